@@ -1,0 +1,1 @@
+"""Render jobs, the command line, the window, the studio and the cluster."""

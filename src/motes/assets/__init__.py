@@ -1,0 +1,1 @@
+"""Reads the files that effects name: meshes, images, fonts and vector fields."""

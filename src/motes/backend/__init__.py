@@ -1,0 +1,1 @@
+"""Runs a graph over arrays, as native vector code or with NumPy."""

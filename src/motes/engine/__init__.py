@@ -1,0 +1,1 @@
+"""The simulation: clock, storage, births, motion, contacts, events and checkpoints."""

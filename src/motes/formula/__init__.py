@@ -1,0 +1,1 @@
+"""Formulas: text and Python functions, lowered to a graph of scalar operations."""

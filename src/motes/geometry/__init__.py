@@ -1,0 +1,1 @@
+"""Triangles, outlines, sweeps and neighbours. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""What users write: effects and their parts, in Python or TOML."""
