@@ -1,0 +1,349 @@
+"""Descriptions: the immutable records that users write.
+
+A class lists its fields as annotations. Checking, loading, saving, printing, the schema and the
+reference all follow from those. They are read on first use, so a class costs nothing to import.
+"""
+
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY
+from functools import cache
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Self,
+    TypeVar,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
+
+import numpy as np
+
+from motes.base.errors import EffectError, suggest
+from motes.model import forms
+from motes.model.forms import Form, Schema, joined, listed, within
+
+D = TypeVar("D", bound="Description")
+
+REQUIRED: Any = inspect.Parameter.empty
+
+
+class Field(NamedTuple):
+    name: str
+    form: Form
+    default: Any
+    positional: bool
+
+
+class _Signature:
+    """Shows a class's fields to `help` and to completion in notebooks."""
+
+    def __get__(self, _: object, cls: type["Description"]) -> inspect.Signature:
+        kinds = (inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        return inspect.Signature(
+            [
+                inspect.Parameter(field.name, kinds[field.positional], default=field.default)
+                for field in fields_of(cls).values()
+            ]
+        )
+
+
+class Description:
+    """Compares by value, pickles, and prints as the code that makes it.
+
+    A base class that has fields but is not itself a type says `abstract=True`.
+    """
+
+    __signature__ = _Signature()
+    _abstract: ClassVar[bool] = True
+    _described: ClassVar[bool] = False
+
+    path: str = ""
+    """Where it is in its effect, for errors. Set by `placed`."""
+    stream: str = ""
+    """What names its random draws. Set by `placed`."""
+
+    def __init_subclass__(cls, abstract: bool = False) -> None:
+        cls._abstract, cls._described = abstract, False
+
+    def __init__(self, /, *args: Any, **named: Any) -> None:
+        fields = fields_of(type(self))
+        for name, raw in _bound(type(self), args, named).items():
+            with within(name):
+                vars(self)[name] = fields[name].form.read(raw)
+        for name, default in self._defaults().items():
+            if vars(self).setdefault(name, default) is REQUIRED:
+                wording = fields[name].form.wording
+                raise EffectError(f'{type_name(type(self))} needs "{name}": {wording}.')
+        self.check()
+
+    def check(self) -> None:
+        """Refuses fields that do not go together. An error's path is relative to this one."""
+
+    def replace(self, **fields: Any) -> Self:
+        """Returns a copy with these fields changed."""
+        return type(self)(**stated(self) | fields)
+
+    def _defaults(self) -> dict[str, Any]:
+        return {name: field.default for name, field in fields_of(type(self)).items()}
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"descriptions cannot be changed. Use .replace({name}=...).")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return self is other or _key(self) == _key(other)
+
+    def __hash__(self) -> int:
+        if "_hash" not in vars(self):
+            vars(self)["_hash"] = hash(_key(self))
+        return int(vars(self)["_hash"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return values_of(self)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={_code(value)}" for name, value in stated(self).items())
+        return f"{type(self).__name__}({arguments})"
+
+
+@dataclass_transform(frozen_default=True)
+def described(cls: type[D]) -> type[D]:
+    """Makes a class's annotations its fields. Those after `_: KW_ONLY` must be named."""
+    cls._described = True
+    return cls
+
+
+@cache
+def fields_of(cls: type[Description]) -> dict[str, Field]:
+    """A class's fields, inherited ones included, in the order of its arguments."""
+    fields = {}
+    for base in reversed(cls.__mro__):
+        if not vars(base).get("_described"):
+            continue
+        positional = True
+        for name, annotation in inspect.get_annotations(base, eval_str=True).items():
+            if annotation is KW_ONLY:
+                positional = False
+            elif get_origin(annotation) is not ClassVar:
+                default = getattr(cls, name, REQUIRED)
+                fields[name] = Field(name, form_of(annotation), default, positional)
+    return dict(sorted(fields.items(), key=lambda item: not item[1].positional))
+
+
+def form_of(annotation: Any) -> Form:
+    """The form that an annotation stands for."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return next(note for note in reversed(arguments) if isinstance(note, Form))
+    if origin in (Union, UnionType) and arguments[1:] == (NoneType,):
+        return forms.Maybe(form_of(arguments[0]))
+    if origin is Literal:
+        return forms.OneOf(*arguments)
+    if origin in (Sequence, tuple):
+        return forms.Many(form_of(arguments[0]))
+    if origin is Mapping:
+        return forms.Named(form_of(arguments[1]))
+    if isinstance(annotation, type) and issubclass(annotation, Description):
+        return Nested(annotation)
+    plain = {
+        bool: forms.Flag,
+        str: forms.Words,
+        float: forms.Constant,
+        int: forms.Whole,
+        Path: forms.FileName,
+    }
+    return plain[annotation]()
+
+
+def type_name(cls: type) -> str:
+    return cls.__name__.lower()
+
+
+def members(family: type[D]) -> dict[str, type[D]]:
+    """The types of a family by their names in TOML. To subclass it is to join it."""
+    found = {type_name(family): family} if family._described and not family._abstract else {}
+    for subclass in family.__subclasses__():
+        found |= members(subclass)
+    return found
+
+
+def values_of(description: Description) -> dict[str, Any]:
+    return {name: getattr(description, name) for name in fields_of(type(description))}
+
+
+def stated(description: Description) -> dict[str, Any]:
+    """The fields that differ from their defaults: all that it takes to make it again."""
+    defaults = description._defaults()
+    return {
+        name: value
+        for name, value in values_of(description).items()
+        if value is not defaults[name] and _key(value) != _key(defaults[name])
+    }
+
+
+def placed(description: D, path: str = "", stream: str | None = None) -> D:
+    """A copy in which every value is a `Slot` that knows its place, at any depth."""
+    stream = path if stream is None else stream
+    description = unplaced(description)
+    copy = object.__new__(type(description))
+    vars(copy).update(path=path, stream=stream, _unplaced=description)
+    for name, field in fields_of(type(description)).items():
+        value = getattr(description, name)
+        vars(copy)[name] = field.form.place(value, joined(path, name), joined(stream, name))
+    return copy
+
+
+def unplaced(description: D) -> D:
+    """The description that a placed one was made from."""
+    return vars(description).get("_unplaced", description)  # type: ignore[no-any-return]
+
+
+def walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Yields the value and everything inside it, each with its path."""
+    yield path, value
+    if isinstance(value, Description | Mapping):
+        parts = values_of(value) if isinstance(value, Description) else value
+        for name, part in parts.items():
+            yield from walk(part, joined(path, name))
+    elif type(value) is tuple:
+        for index, part in enumerate(value):
+            yield from walk(part, f"{path}[{index}]")
+
+
+def to_table(description: Description) -> dict[str, Any]:
+    """Its stated fields as plain data."""
+    fields, table = fields_of(type(description)), {}
+    for name, value in stated(description).items():
+        with within(name):
+            table[name] = fields[name].form.write(value)
+    return table
+
+
+def from_table(cls: type[D], table: Mapping[Any, Any]) -> D:
+    return cls(**lower_keys(table))
+
+
+def lower_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
+    """Files may spell the names of fields in any case."""
+    lowered: dict[str, Any] = {}
+    for key, value in table.items():
+        if str(key).lower() in lowered:
+            raise EffectError("is given twice.", str(key))
+        lowered[str(key).lower()] = value
+    return lowered
+
+
+class Nested(Form):
+    """A description inside another. For a family, its table names a `type`.
+
+    With `short`, anything but a table is that one field: `burst = 50`.
+    """
+
+    def __init__(self, cls: type[Description], short: str = "") -> None:
+        self.cls, self.short = cls, short
+        self.is_family = cls._abstract or not cls._described
+        name = type_name(cls)
+        self.wording = f"an {name}" if name[0] in "aeiou" else f"a {name}"
+
+    def read(self, raw: Any) -> Description:
+        if isinstance(raw, self.cls):
+            return unplaced(raw)
+        if isinstance(raw, type) and issubclass(raw, self.cls):
+            raise EffectError(f"is a class. Call it: {raw.__name__}().")
+        if self.is_family and isinstance(raw, str | Mapping):
+            return self._read_member(lower_keys({"type": raw} if isinstance(raw, str) else raw))
+        if self.short and not self._is_whole_table(raw):
+            try:
+                return self.cls(**{self.short: raw})
+            except EffectError as error:
+                error.path = error.path.removeprefix(self.short).removeprefix(".")
+                raise
+        if isinstance(raw, Mapping):
+            return from_table(self.cls, raw)
+        raise self.refusal(raw)
+
+    def _is_whole_table(self, raw: Any) -> bool:
+        return isinstance(raw, Mapping) and not lower_keys(raw).keys().isdisjoint(
+            fields_of(self.cls)
+        )
+
+    def _read_member(self, table: dict[str, Any]) -> Description:
+        types = members(self.cls)
+        options = listed(list(types))
+        if "type" not in table:
+            raise EffectError(f'needs a "type": {options}.')
+        name = table.pop("type")
+        if not isinstance(name, str) or name.strip().lower() not in types:
+            advice = suggest(forms.shown(name).strip('"'), types) or f" Use {options}."
+            raise EffectError(f"{forms.shown(name)} is not {self.wording}.{advice}", "type")
+        return types[name.strip().lower()](**table)
+
+    def write(self, value: Description) -> Any:
+        table = to_table(value)
+        if self.is_family:
+            return {"type": type_name(type(value)), **table}
+        is_short = list(table) == [self.short] and not self._is_whole_table(table[self.short])
+        return table[self.short] if is_short else table
+
+    def place(self, value: Description, path: str, stream: str) -> Description:
+        return placed(value, path, stream)
+
+    def schema(self) -> Schema:
+        reference = {"$ref": f"#/$defs/{self.cls.__name__}"}
+        if self.short:
+            short = fields_of(self.cls)[self.short].form.schema()
+            return {"anyOf": [reference, short], "x-kind": "table", "x-short": self.short}
+        return {**reference, "x-kind": "typed" if self.is_family else "table"}
+
+
+def _bound(cls: type[Description], args: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
+    """Gives every argument its field's name."""
+    fields, label = fields_of(cls), type_name(cls)
+    positional = [name for name, field in fields.items() if field.positional]
+    if len(args) > len(positional):
+        raise EffectError(f"{label} takes {len(positional)} arguments without names.")
+    given = dict(zip(positional, args, strict=False))
+    for name in named:
+        if name not in fields:
+            advice = suggest(name, fields) or f" It has {listed(list(fields) or ['none'], 'and')}."
+            raise EffectError(f"{label} has no such field.{advice}", name)
+        if name in given:
+            raise EffectError("is given twice.", name)
+    return given | named
+
+
+def _key(value: Any) -> Any:
+    """What is compared and hashed. The order of a table counts, since it is drawn in order."""
+    if isinstance(value, Description):
+        return type(value), *map(_key, values_of(unplaced(value)).values())
+    if isinstance(value, Mapping):
+        return tuple((name, _key(item)) for name, item in value.items())
+    if isinstance(value, tuple):
+        return tuple(map(_key, value))
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    return value
+
+
+def _code(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{name!r}: {_code(item)}" for name, item in value.items()) + "}"
+    if type(value) is tuple:
+        return "[" + ", ".join(map(_code, value)) + "]"
+    if isinstance(value, np.ndarray):
+        return repr(value.tolist()) if value.size <= 1000 else f"<array of shape {value.shape}>"
+    if isinstance(value, float):
+        return "float('inf')" if value == np.inf else repr(value).removesuffix(".0")
+    return repr(str(value) if isinstance(value, Path) else value)
