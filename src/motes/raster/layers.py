@@ -1,0 +1,28 @@
+"""The full-size buffers in which solids leave their picture for the particles to be drawn over."""
+
+import numpy as np
+
+FAR = 1e30
+"""The depth where nothing solid is. It is finite, so that differences of depths are too."""
+
+
+class Layers:
+    """Planes of float32, each (height, width) and contiguous. They start out unset.
+
+    `color` is red, green, blue and alpha, in linear light and premultiplied. Alpha is read
+    only when the picture is transparent. `depth` is the `Lens`'s depth of the nearest solid; on
+    a canvas it is `canvas_depth` of that solid's emitter.
+    """
+
+    def __init__(self, width: int, height: int) -> None:
+        self.width, self.height = width, height
+        self.color = np.empty((4, height, width), np.float32)
+        self.depth = np.empty((height, width), np.float32)
+
+
+def canvas_depth(emitter: int | None) -> float:
+    """Stacks a canvas: its objects (None) lie at the back, then each emitter by its number.
+
+    An emitter's sprites are drawn over its own solids.
+    """
+    return 1.0 if emitter is None else -float(emitter)
