@@ -1,0 +1,201 @@
+"""Adds, replaces, removes and renames one thing in a TOML text, and leaves the rest as it was.
+
+tomlkit edits each value. It is not given the whole text, because it takes the comment above a
+table for the end of the table before: new keys would go below that comment, and removing a table
+would take its neighbour's comment along.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import tomlkit
+from tomlkit.items import Array
+
+from motes.app.studio.statements import Address, Statement, split
+
+_LINE_WIDTH = 100
+_COLLECTIONS = (("emitters",), ("objects",))
+
+
+class Layout:
+    def __init__(self, text: str) -> None:
+        self._read(text)
+
+    def __str__(self) -> str:
+        return "".join(map(str, self._statements)) + self._tail
+
+    def add(self, address: Address, value: Any) -> None:
+        """Adds a key to a table, or inserts an item into a list."""
+        parent, key = address[:-1], address[-1]
+        if pair := self._pair_holding(parent):
+            self._edit(pair, parent, lambda container: _with_item(container, key, value))
+        elif isinstance(key, int):
+            later = self._under(address)
+            place = later[0] if later else self._under(parent)[-1] + 1
+            self._insert(place, f"\n[[{_dotted(parent)}]]\n{_pairs(value)}")
+        else:
+            self._add_key(parent, key, value)
+
+    def replace(self, address: Address, value: Any) -> None:
+        if pair := self._pair_holding(address):
+            self._edit(pair, address, lambda _: _item(value))
+        else:
+            self.remove(address)
+            self.add(address, value)
+
+    def remove(self, address: Address) -> None:
+        parent, key = address[:-1], address[-1]
+        if pair := self._pair_holding(parent):
+            self._edit(pair, parent, lambda container: _without_item(container, key))
+            return
+        self._drop(self._under(address))
+        if len(parent) > 1 and not self._under(parent):  # Only what was dropped made it exist.
+            self.add(parent, [] if isinstance(key, int) else {})
+
+    def rename(self, address: Address, name: str) -> None:
+        parent, key = address[:-1], address[-1]
+        if pair := self._pair_holding(parent):
+            self._edit(pair, parent, lambda table: _with_key_renamed(table, key, name))
+            return
+        for statement in (self._statements[index] for index in self._under(address)):
+            start = 0 if statement.is_header else len(statement.table)
+            if start < len(address):
+                renamed = (*parent, name, *statement.address[len(address) :])
+                statement.key = _dotted(renamed[start:])
+        self._read(str(self))
+
+    def wrap_in_list(self, address: Address) -> bool:
+        """Turns `[table]` into `[[table]]`. False if there is no such header."""
+        header = self._header(address)
+        if header is None or self._under(address)[0] != header:
+            return False
+        statement = self._statements[header]
+        statement.opening, statement.rest = "[[", statement.rest.replace("]", "]]", 1)
+        self._read(str(self))
+        return True
+
+    def _read(self, text: str) -> None:
+        self._statements, self._tail = split(text)
+
+    def _under(self, address: Address) -> list[int]:
+        return [n for n, s in enumerate(self._statements) if s.address[: len(address)] == address]
+
+    def _header(self, address: Address) -> int | None:
+        matches = (n for n, s in enumerate(self._statements) if s.is_header and s.table == address)
+        return next(matches, None)
+
+    def _pair_holding(self, address: Address) -> Statement | None:
+        pairs = (s for s in self._statements if not s.is_header)
+        return next((s for s in pairs if address[: len(s.address)] == s.address), None)
+
+    def _add_key(self, parent: Address, key: str, value: Any) -> None:
+        family, header = self._under(parent), self._header(parent)
+        pairs = [
+            n
+            for n in family
+            if not self._statements[n].is_header and len(self._statements[n].table) <= len(parent)
+        ]
+        table = self._statements[pairs[-1]].table if pairs else parent
+        is_dotted = table != parent
+        if isinstance(value, dict) and parent in ((), *_COLLECTIONS) and not is_dotted:
+            place = family[-1] + 1 if family else len(self._statements)
+            self._insert(place, _section((*parent, key), value))
+        elif pairs or header is not None or not parent:
+            last = pairs[-1] if pairs else -1 if header is None else header
+            self._insert(last + 1, _pair((*parent[len(table) :], key), value))
+        elif family:
+            self._insert(family[0], _section(parent, {key: value}))
+        else:
+            self.add(parent, {key: value})
+
+    def _insert(self, index: int, text: str) -> None:
+        before = "".join(map(str, self._statements[:index]))
+        after = "".join(map(str, self._statements[index:])) + self._tail
+        if not before:  # The file's opening comment stays on top.
+            comments = self._statements[0].above if self._statements else after
+            opening, blank, _ = comments.partition("\n\n")
+            if blank:
+                before, after = opening + blank, after.removeprefix(opening + "\n")
+            text = text.lstrip("\n")
+        self._read(before + text + after)
+
+    def _drop(self, indices: list[int]) -> None:
+        """A table takes its own comments with it. A lone pair leaves those above it."""
+        parts = [str(statement) for statement in self._statements]
+        is_table = any(self._statements[index].is_header for index in indices)
+        for index in indices:
+            above = self._statements[index].above
+            detached = above[: above.rfind("\n\n") + 1]
+            parts[index] = detached if is_table else above
+        self._read("".join(parts) + self._tail)
+
+    def _edit(self, pair: Statement, address: Address, change: Callable[[Any], Any]) -> None:
+        """Replaces what is at `address`, inside the pair's value, by `change` of it."""
+        root = tomlkit.parse("value" + pair.rest)
+        *way, last = ("value", *address[len(pair.address) :])
+        holder: Any = root
+        for key in way:
+            holder = holder[key]
+        changed = change(holder[last])
+        if changed is not holder[last]:
+            holder[last] = changed
+        pair.rest = root.as_string().removeprefix("value")
+
+
+def _with_item(container: Any, key: str | int, value: Any) -> Any:
+    if isinstance(container, Array) and isinstance(key, int):
+        container.insert(key, _item(value))
+        if isinstance(value, dict) and len(text := container.as_string()) > _LINE_WIDTH - 12:
+            return container if "\n" in text else tomlkit.value(_one_per_line(container))
+        return container
+    return _item({**container, key: value})
+
+
+def _without_item(container: Any, key: str | int) -> Any:
+    if isinstance(container, Array) and isinstance(key, int):
+        del container[key]
+        return container
+    return _item({name: value for name, value in container.items() if name != key})
+
+
+def _with_key_renamed(table: Any, key: str | int, name: str) -> Any:
+    return _item({name if old == key else old: value for old, value in table.items()})
+
+
+def _item(value: Any) -> Any:
+    return tomlkit.value(_spell(value))
+
+
+def _spell(value: Any) -> str:
+    """A value on one line, with spaces inside braces. What tomlkit has read keeps its spelling."""
+    if isinstance(value, dict):
+        pairs = ", ".join(f"{_dotted([key])} = {_spell(item)}" for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list) and not isinstance(value, Array):
+        return f"[{', '.join(map(_spell, value))}]"
+    return tomlkit.item(value).as_string()
+
+
+def _one_per_line(items: Iterable[Any]) -> str:
+    return "[\n" + "".join(f"  {_spell(item)},\n" for item in items) + "]"
+
+
+def _dotted(address: Iterable[str | int]) -> str:
+    return ".".join(tomlkit.key(key).as_string() for key in address if isinstance(key, str))
+
+
+def _pair(address: Address, value: Any) -> str:
+    line = f"{_dotted(address)} = {_spell(value)}\n"
+    if len(line) > _LINE_WIDTH and isinstance(value, list) and isinstance(value[0], dict):
+        return f"{_dotted(address)} = {_one_per_line(value)}\n"
+    return line
+
+
+def _pairs(table: dict[str, Any]) -> str:
+    return "".join(_pair((key,), value) for key, value in table.items())
+
+
+def _section(address: Address, table: dict[str, Any]) -> str:
+    if address in _COLLECTIONS and table and all(isinstance(v, dict) for v in table.values()):
+        return "".join(_section((*address, name), value) for name, value in table.items())
+    return f"\n[{_dotted(address)}]\n{_pairs(table)}"
