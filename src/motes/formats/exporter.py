@@ -1,0 +1,48 @@
+"""What a format must do to take the particles themselves, rather than pictures of them."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from motes.formats.timeline import Timeline
+
+if TYPE_CHECKING:
+    from motes.engine.view import View
+
+Arrays = dict[str, np.ndarray]
+
+
+class Exporter(ABC):
+    """Is told `begin`, then `write` for each frame in order, then `finish`.
+
+    `write` runs on another thread while the next frame is simulated. In a resumed export it may
+    be given arrays that an earlier run captured, and is not told of frames that have their file.
+    """
+
+    def __init__(self, path: Path, timeline: Timeline, stamp: str) -> None:
+        """Refuses what cannot work, and writes nothing.
+
+        `stamp` is a line of ASCII that names the job. A frame's own file must hold it in its first
+        or last 4 kB, which is how a resumed export knows that the frame is its own.
+        """
+        self.path, self.timeline, self.stamp = path, timeline, stamp
+
+    def path_of(self, frame: int) -> Path | None:
+        """The frame's own file, or None if all frames go into one."""
+        return None
+
+    def begin(self, view: "View") -> None:  # noqa: B027
+        """Notes what does not change. The view is at the timeline's start."""
+
+    @abstractmethod
+    def capture(self, view: "View") -> Arrays:
+        """Copies out all that is needed of this moment, as plain arrays with no objects."""
+
+    @abstractmethod
+    def write(self, frame: int, arrays: Arrays) -> None:
+        """Writes one frame, through `atomic_path` if it has its own file."""
+
+    def finish(self) -> None:  # noqa: B027
+        """Writes `path`, through `atomic_path`, unless the frames' own files are all there is."""

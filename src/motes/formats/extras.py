@@ -1,0 +1,19 @@
+"""Importing a library that comes with one of the package's extras."""
+
+from importlib import import_module
+from typing import Any
+
+from motes.base.errors import EffectError
+
+_PACKAGES = {"play": "pygame-ce", "usd": "usd-core", "exr": "OpenEXR", "cluster": "distributed"}
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    """Imports `module`, or says how to install it. `purpose` starts that sentence."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise EffectError(
+            f"{purpose} needs the motes[{extra}] extra. "
+            f"Install it with: pip install {_PACKAGES[extra]}"
+        ) from None

@@ -1,0 +1,54 @@
+"""Which moments of an effect a render or an export shows."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Real
+
+from motes.base.errors import EffectError
+
+MOST_FRAMES = 1_000_000
+LATEST_SECOND = 1_000_000
+FPS_RANGE = (0.01, 1000)
+_SNAP = 1e-6
+"""In frames. 0.1 s at 30 fps is 3 frames, though the product of those floats is a little more."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Frame `n` shows `start + n / fps`. The frame at the very end is left out, so loops close."""
+
+    start: float
+    fps: Fraction
+    count: int
+    is_still: bool = False
+
+    def time_of(self, frame: int) -> float:
+        return self.start + float(frame / self.fps)
+
+
+def timeline_of(
+    length: float, fps: float, start: float | None, duration: float | None, time: float | None
+) -> Timeline:
+    """Checks the time arguments. `length` is the effect's own duration."""
+    rate = Fraction(_within(fps, "fps", *FPS_RANGE)).limit_denominator(1001)
+    if time is not None:
+        if start or duration is not None:
+            raise EffectError("is one still, so it takes no start or duration", "time")
+        return Timeline(_within(time, "time", 0, LATEST_SECOND), rate, 1, is_still=True)
+    first = _within(0 if start is None else start, "start", 0, LATEST_SECOND)
+    seconds = _within(length if duration is None else duration, "duration", 0, LATEST_SECOND)
+    if seconds == 0:
+        raise EffectError("must be more than 0. For one still, give a time instead.", "duration")
+    count = max(1, math.ceil(seconds * rate - _SNAP))
+    if count > MOST_FRAMES:
+        raise EffectError(f"makes {count:,} frames; the limit is {MOST_FRAMES:,}", "duration")
+    return Timeline(first, rate, count)
+
+
+def _within(value: object, name: str, least: float, most: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise EffectError(f"must be a number, not {value!r}", name)
+    if not (value <= most and least <= float(value)):
+        raise EffectError(f"must be from {least} to the limit of {most:,}, not {value}", name)
+    return float(value)
