@@ -1,0 +1,48 @@
+"""Looks that have a surface: they are lit, and hide what is behind them."""
+
+from dataclasses import KW_ONLY
+
+from motes.model.description import described
+from motes.model.fields import Align, Angles, Color, Length, Share
+from motes.model.looks.look import Look
+from motes.model.shapes import Box, Shape
+
+
+class Solid(Look, abstract=True):
+    """An `intensity` of 1 only reflects light; what is above 1 glows."""
+
+
+@described
+class Ball(Solid):
+    """A lit sphere."""
+
+    _: KW_ONLY
+    gloss: Share = 0.4
+    """From matt at 0 to polished at 1."""
+
+
+@described
+class Model(Solid):
+    """A lit copy of a shape for each particle."""
+
+    shape: Shape = Box()
+    _: KW_ONLY
+    size: Length = 1.0
+    """Multiplies the shape."""
+    rotation: Angles = 0.0
+    align: Align = None
+    """Turns its own up along its motion."""
+    gloss: Share = 0.2
+    """From matt at 0 to polished at 1."""
+
+
+@described
+class Water(Solid):
+    """Particles merged into one surface, which reflects and refracts.
+
+    They merge where they touch, so give a liquid a `size` of about twice its spacing.
+    """
+
+    _: KW_ONLY
+    color: Color = "#7cc4ec"
+    """The tint that it gives to what is seen through a quarter of a meter of it."""

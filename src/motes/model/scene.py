@@ -1,0 +1,175 @@
+"""What surrounds the particles: objects, lights, the camera and its film."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from motes.base.errors import EffectError
+from motes.formula.scope import Kind
+from motes.model.description import Description, Nested, described, lower_keys
+from motes.model.fields import (
+    Align,
+    Amount,
+    Angles,
+    Color,
+    Length,
+    Number,
+    NumberOrVector,
+    Share,
+    Value,
+    Vector,
+)
+from motes.model.forms import Constant, FileName, Form, Many, Schema
+from motes.model.shapes import Image, Shape
+
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
+_MOST_STOPS = 32
+
+
+@described
+class Camera(Description):
+    """Where a 3D effect is seen from. The world's up is always up in the picture."""
+
+    position: Vector = (0.0, 2.0, 8.0)
+    look_at: Vector = 0.0
+    """The point in the middle of the picture."""
+    fov: Annotated[Any, Value(Kind.NUMBER, above=0, most=175)] = 40.0
+    """The angle from the bottom of the picture to its top, in degrees."""
+    height: Length | None = None
+    """Gives an orthographic view, which is this high in the world's units."""
+
+    def check(self) -> None:
+        position, target = ((0.0,) * 3 if v == 0.0 else v for v in (self.position, self.look_at))
+        if position == target:
+            raise EffectError('is the same as "position", so the camera faces no way.', "look_at")
+
+
+@described
+class Gradient(Description):
+    """A background that blends colours from the top of the picture to its bottom."""
+
+    gradient: Annotated[Any, Many(Value(Kind.COLOR), 2, _MOST_STOPS, "two or more colours")]
+    at: (
+        Annotated[Any, Many(Constant(least=0, most=1), 2, _MOST_STOPS, "a list of stops")] | None
+    ) = None
+    """Where each colour lies, from 0 at the top to 1 at the bottom. Evenly spaced by default."""
+
+    def check(self) -> None:
+        if self.at is None:
+            return
+        if len(self.at) != len(self.gradient):
+            raise EffectError(f"has {len(self.at)} stops for {len(self.gradient)} colours.", "at")
+        if list(self.at) != sorted(self.at):
+            raise EffectError("must rise from each stop to the next.", "at")
+
+
+class Background(Form):
+    """A colour in any form of value, a `Gradient`, or the `Path` of an image."""
+
+    wording = "a colour, { gradient = [...] } or the name of an image file"
+
+    def __init__(self) -> None:
+        self._color, self._gradient, self._file = Value(Kind.COLOR), Nested(Gradient), FileName()
+        self._color.wording = self.wording
+
+    def read(self, raw: Any) -> Any:
+        if isinstance(raw, Image):
+            raw = raw.file
+        return self._form_of(raw).read(raw)
+
+    def write(self, value: Any) -> Any:
+        return self._form_of(value).write(value)
+
+    def place(self, value: Any, path: str, stream: str) -> Any:
+        return self._form_of(value).place(value, path, stream)
+
+    def schema(self) -> Schema:
+        forms = (self._color, self._gradient, self._file)
+        return {"anyOf": [form.schema() for form in forms], "x-kind": "color"}
+
+    def _form_of(self, raw: Any) -> Form:
+        if isinstance(raw, Gradient) or (
+            isinstance(raw, Mapping) and "gradient" in lower_keys(raw)
+        ):
+            return self._gradient
+        is_name = isinstance(raw, str) and Path(raw.strip()).suffix.lower() in _IMAGE_SUFFIXES
+        return self._file if is_name or isinstance(raw, os.PathLike) else self._color
+
+
+@described
+class Film(Description):
+    """How light becomes pixels. With the defaults, a colour comes out as typed."""
+
+    background: Annotated[Any, Background()] = "black"
+    """An image covers the frame. A formula may use `uv`, -1 to 1 across it."""
+    _: KW_ONLY
+    exposure: Number = 0.0
+    """In stops: each one doubles the light."""
+    bloom: Amount = 0.0
+    """The strength of the glow that spreads from bright light."""
+    tonemap: Literal["none", "filmic", "aces", "reinhard"] = "none"
+    """How light brighter than white is brought into range. "none" clips it."""
+    shutter: Annotated[float, Constant(least=0, most=4)] = 0.0
+    """Motion blur, as a share of the time between frames."""
+    blending: Literal["linear", "srgb"] = "linear"
+    """"srgb" mixes colours as 2D game engines do."""
+
+
+@described
+class Object(Description):
+    """A shape in the world. It is drawn, and particles can be born from it and collide with it."""
+
+    shape: Shape
+    position: Vector = 0.0
+    rotation: Angles = 0.0
+    _: KW_ONLY
+    align: Align = None
+    """Turns its own up along its motion."""
+    scale: NumberOrVector = 1.0
+    color: Color = "#b4b4b4"
+    """A formula may use `position` and `normal`, in the object's own frame, to make a pattern."""
+    gloss: Share = 0.2
+    """From matt at 0 to polished at 1."""
+    glow: Amount = 0.0
+    """How much of its colour it gives off with no light on it."""
+    visible: bool = True
+    """An object that is not drawn still collides and emits."""
+
+
+class Light(Description):
+    """Lights objects, solid looks and `lit` sprites."""
+
+
+@described
+class Sun(Light):
+    """Parallel light from far away, which casts shadows."""
+
+    direction: Vector = "-up"
+    """The way that the light travels. On a canvas it also shines into the picture."""
+    color: Color = "white"
+    intensity: Amount = 1.0
+    """At 1, a surface that faces it has its own colour."""
+    _: KW_ONLY
+    shadows: bool = True
+
+
+@described
+class Lamp(Light):
+    """Light from a point, which weakens with the square of distance. It casts no shadows."""
+
+    position: Vector
+    """On a canvas, the lamp hangs half a meter in front of this point."""
+    color: Color = "white"
+    intensity: Amount = 1.0
+    """At 1, a surface that faces it from a meter away has its own colour."""
+
+
+@described
+class Ambient(Light):
+    """Even light from all around."""
+
+    color: Color = "white"
+    intensity: Amount = 1.0
+    """At 1, every surface has its own colour."""
