@@ -78,10 +78,9 @@ class Description:
         for name, raw in _bound(type(self), args, named).items():
             with within(name):
                 vars(self)[name] = fields[name].form.read(raw)
-        for name, default in self._defaults().items():
-            if vars(self).setdefault(name, default) is REQUIRED:
-                wording = fields[name].form.wording
-                raise EffectError(f'{type_name(type(self))} needs "{name}": {wording}.')
+        for name, field in fields.items():
+            if vars(self).setdefault(name, field.default) is REQUIRED:
+                raise EffectError(f'{type_name(type(self))} needs "{name}": {field.form.wording}.')
         self.check()
 
     def check(self) -> None:
@@ -91,8 +90,16 @@ class Description:
         """Returns a copy with these fields changed."""
         return type(self)(**stated(self) | fields)
 
-    def _defaults(self) -> dict[str, Any]:
-        return {name: field.default for name, field in fields_of(type(self)).items()}
+    def _stated(self) -> dict[str, Any]:
+        fields = fields_of(type(self))
+        return {
+            name: value
+            for name, value in values_of(self).items()
+            if value is not fields[name].default and _key(value) != _key(fields[name].default)
+        }
+
+    def _identity(self) -> Mapping[str, Any]:
+        return values_of(self)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"descriptions cannot be changed. Use .replace({name}=...).")
@@ -111,7 +118,8 @@ class Description:
         return int(vars(self)["_hash"])
 
     def __getstate__(self) -> dict[str, Any]:
-        return values_of(self)
+        # Hashes of text differ from one process to the next.
+        return {name: value for name, value in vars(self).items() if name != "_hash"}
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={_code(value)}" for name, value in stated(self).items())
@@ -185,12 +193,7 @@ def values_of(description: Description) -> dict[str, Any]:
 
 def stated(description: Description) -> dict[str, Any]:
     """The fields that differ from their defaults: all that it takes to make it again."""
-    defaults = description._defaults()
-    return {
-        name: value
-        for name, value in values_of(description).items()
-        if value is not defaults[name] and _key(value) != _key(defaults[name])
-    }
+    return unplaced(description)._stated()
 
 
 def placed(description: D, path: str = "", stream: str | None = None) -> D:
@@ -227,7 +230,7 @@ def to_table(description: Description) -> dict[str, Any]:
     fields, table = fields_of(type(description)), {}
     for name, value in stated(description).items():
         with within(name):
-            table[name] = fields[name].form.write(value)
+            table[name] = False if value is None else fields[name].form.write(value)
     return table
 
 
@@ -327,7 +330,7 @@ def _bound(cls: type[Description], args: Sequence[Any], named: dict[str, Any]) -
 def _key(value: Any) -> Any:
     """What is compared and hashed. The order of a table counts, since it is drawn in order."""
     if isinstance(value, Description):
-        return type(value), *map(_key, values_of(unplaced(value)).values())
+        return type(value), _key(unplaced(value)._identity())
     if isinstance(value, Mapping):
         return tuple((name, _key(item)) for name, item in value.items())
     if isinstance(value, tuple):

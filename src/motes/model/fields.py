@@ -148,6 +148,18 @@ class _Component(Value):
         return self._normal(raw)
 
 
+class _Corners(Many):
+    def __init__(self) -> None:
+        corner = Many(Constant(), 2, 3, "a corner of 2 or 3 numbers")
+        super().__init__(corner, 2, 2, "two corners, such as [[-1, -1, -1], [1, 1, 1]]")
+
+    def read(self, raw: Any) -> tuple[Any, ...]:
+        low, high = super().read(raw)
+        if len(low) != len(high) or any(a >= b for a, b in zip(low, high, strict=True)):
+            raise EffectError("the first corner must be below the second along every axis.")
+        return low, high
+
+
 _ANY_NUMBER = Constant(endless=True)
 _COMPONENTS = Many(_Component(Kind.NUMBER))
 _CURVE_ADVICE = " A list is always a vector; a curve is { curve = [...] }."
@@ -178,7 +190,11 @@ def _read_varying(table: dict[str, Any]) -> Varying:
 
 def _verify_color(parts: tuple[Any, ...]) -> None:
     numbers = [part for part in parts if isinstance(part, float)]
-    if len(numbers) == len(parts) > 2 and max(numbers) > 1 and all(n in range(256) for n in numbers):
+    if (
+        len(numbers) == len(parts) > 2
+        and max(numbers) > 1
+        and all(n in range(256) for n in numbers)
+    ):
         code = "".join(f"{int(n):02x}" for n in numbers)
         shares = ", ".join(f"{n / 255:.3g}" for n in numbers[:3])
         raise EffectError(f'colours run from 0 to 1. Write "#{code}" or [{shares}].')
@@ -204,6 +220,11 @@ Size = Annotated[Any, Value(Kind.SIZE, least=0)]
 NumberOrVector = Annotated[Any, Value(Kind.NUMBER_OR_VECTOR)]
 Anything = Annotated[Any, Value(Kind.ANY, endless=True)]
 
+Rate = Annotated[Any, Value(Kind.NUMBER, least=0, most=1e9)]
+"""Births a second."""
+
+Bounds = Annotated[Any, _Corners()]
+"""The lowest and the highest corner of a box, as constants."""
 Positive = Annotated[float, Constant(above=0)]
 """A constant above zero, such as a shape's radius."""
 File = Annotated[Any, FileName()]

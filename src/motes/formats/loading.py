@@ -1,0 +1,56 @@
+"""Opens an effect by its name in the gallery, or from any file that motes reads."""
+
+import os
+from pathlib import Path
+
+from motes.base.errors import EffectError, suggest
+from motes.base.files import FilePath
+from motes.model import gallery
+from motes.model.effect import Effect
+from motes.model.effect_file import read_effect
+from motes.model.forms import shown
+
+DESIGNER_SUFFIXES = (".pex", ".plist")
+
+
+def load(effect: Effect | FilePath) -> Effect:
+    """Opens a gallery name, a TOML file, or a Particle Designer `.pex` or `.plist` file."""
+    if isinstance(effect, Effect):
+        return effect
+    path = find(effect)
+    if path.suffix.lower() in DESIGNER_SUFFIXES:
+        from motes.formats.designer import read_designer
+
+        return read_designer(path)
+    if path.suffix.lower() == ".motes":
+        raise EffectError("is a checkpoint. Open it with Simulation.restore.", file=path)
+    return read_effect(path)
+
+
+def find(name: FilePath) -> Path:
+    """The file that a name stands for. A bare word is looked up in the gallery first."""
+    if not isinstance(name, str | os.PathLike):
+        raise EffectError(f"an effect is a gallery name or a path, not {shown(name)}.")
+    text = os.fsdecode(name)
+    path = Path(text if os.path.exists(text) else text.replace("\\", "/"))
+    is_word = isinstance(name, str) and path.name == text and not path.suffix
+    if is_word:
+        try:
+            return gallery.path_of(text)
+        except EffectError as error:
+            if not os.path.isfile(path):
+                advice = f' Did you mean "{text}.toml"?' if os.path.isfile(f"{text}.toml") else ""
+                raise (
+                    EffectError(f"no such file.{advice}", file=text) if advice else error
+                ) from None
+    if not os.path.exists(path):
+        raise EffectError(f"no such file.{_nearest(path)}", file=text)
+    return path
+
+
+def _nearest(missing: Path) -> str:
+    try:
+        beside = [name for name in os.listdir(missing.parent) if name.endswith(missing.suffix)]
+    except (OSError, ValueError):
+        beside = []
+    return suggest(missing.name, beside) or suggest(missing.stem, gallery.names())

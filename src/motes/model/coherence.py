@@ -1,0 +1,89 @@
+"""Checks that the parts of an effect go together: names, references and dimensions."""
+
+import keyword
+import unicodedata
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from motes.base.errors import EffectError, suggest
+from motes.model.contacts import EDGES
+from motes.model.emitter import Emitter
+from motes.model.forms import listed, shown, within
+from motes.model.rules import SETTABLE, Rule
+from motes.model.variables import BUILT_IN
+
+if TYPE_CHECKING:
+    from motes.model.effect import Effect
+
+
+def check_effect(effect: "Effect") -> None:
+    if effect.canvas is not None and effect.camera is not None:
+        raise EffectError('an effect has a "camera" (3D) or a "canvas" (2D), not both.', "camera")
+    for name in effect.params:
+        _check_variable_name(name, f"params.{name}")
+    for name in effect.objects:
+        if name in effect.emitters:
+            raise EffectError("is also an emitter's name. Rename one of them.", f"objects.{name}")
+        if name == EDGES and effect.canvas is not None:
+            raise EffectError("already names the border of the canvas.", f"objects.{name}")
+    for name, emitter in effect.emitters.items():
+        with within(f"emitters.{name}"):
+            _check_attributes(emitter, effect)
+            _check_objects(emitter, effect)
+            _check_rules(emitter, effect)
+
+
+def _check_variable_name(name: str, path: str) -> None:
+    if name in BUILT_IN:
+        raise EffectError(f'"{name}" is built into formulas. Choose another name.', path)
+    is_plain = name.isidentifier() and unicodedata.normalize("NFKC", name) == name
+    if not is_plain or keyword.iskeyword(name) or name.startswith("_"):
+        raise EffectError(
+            f"{shown(name)} cannot be used in a formula. A name is a letter, then letters, digits "
+            "or _, and is not one of Python's keywords.",
+            path,
+        )
+
+
+def _check_attributes(emitter: Emitter, effect: "Effect") -> None:
+    for name in emitter.attributes:
+        _check_variable_name(name, f"attributes.{name}")
+        if name in effect.params:
+            raise EffectError("is also a param's name. Rename one of them.", f"attributes.{name}")
+
+
+def _check_objects(emitter: Emitter, effect: "Effect") -> None:
+    if emitter.object in effect.emitters:
+        raise EffectError(
+            f"{shown(emitter.object)} is an emitter, and emitters ride only on objects. "
+            'To give birth at its particles, give it a rule with "emit".',
+            "object",
+        )
+    if emitter.object is not None:
+        _check_known(emitter.object, effect.objects, "an object", "object")
+    surfaces = [*effect.objects, *([EDGES] if effect.canvas else [])]
+    for index, contact in enumerate(emitter.collide):
+        path = f"collide[{index}].object"
+        for name in contact.object or ():
+            if name == EDGES and name not in surfaces:
+                raise EffectError('only a canvas has "edges". In 3D, add a box object.', path)
+            _check_known(name, surfaces, "an object", path)
+
+
+def _check_rules(emitter: Emitter, effect: "Effect") -> None:
+    for index, rule in enumerate(emitter.rules):
+        if not isinstance(rule, Rule):
+            continue
+        if rule.emit is not None:
+            _check_known(rule.emit, effect.emitters, "an emitter", f"rules[{index}].emit")
+        settable = [*SETTABLE, *emitter.attributes]
+        for name in rule.set:
+            what = "an attribute or a variable that a rule can set"
+            _check_known(name, settable, what, f"rules[{index}].set.{name}")
+
+
+def _check_known(name: str, known: Collection[str], what: str, path: str) -> None:
+    if name not in known:
+        options = listed([shown(option) for option in known][:12])
+        advice = suggest(name, known) or (f" Use {options}." if known else " The effect has none.")
+        raise EffectError(f"{shown(name)} is not {what}.{advice}", path)

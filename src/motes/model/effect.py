@@ -1,0 +1,150 @@
+"""Effects: emitters and objects in a scene, with the params that tune them."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import KW_ONLY
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from motes.base import limits
+from motes.base.errors import EffectError, suggest
+from motes.base.files import FilePath
+from motes.formula.colors import CSS_COLORS, parse_color
+from motes.formula.scope import Kind
+from motes.model.coherence import check_effect
+from motes.model.description import Description, Nested, described, unplaced
+from motes.model.emitter import Emitter
+from motes.model.fields import Value
+from motes.model.forms import EMPTY, Constant, Many, Named, Schema, Table, Whole
+from motes.model.scene import Camera, Film, Light, Object
+from motes.model.source import Source
+from motes.model.units import METER
+
+LONGEST_DURATION = 1e6
+
+
+class _Setting(Value):
+    """A constant number, vector or colour."""
+
+    def __init__(self) -> None:
+        super().__init__(Kind.ANY)
+        self.wording = "a constant number, vector or colour"
+
+    def read(self, raw: Any) -> Any:
+        value = super().read(raw)
+        if isinstance(value, bool):
+            return float(value)
+        is_color = isinstance(value, str) and parse_color(value) is not None
+        parts = value if isinstance(value, tuple) else (value,)
+        if not is_color and not all(isinstance(part, float) for part in parts):
+            raise self.refusal(raw, suggest(raw, CSS_COLORS) if isinstance(raw, str) else "")
+        return value
+
+    def place(self, value: Any, path: str, stream: str) -> Any:
+        return value
+
+    def schema(self) -> Schema:
+        return {"type": ["number", "array", "string"], "x-kind": "setting"}
+
+
+@described
+class Param(Description):
+    """A named value that every formula can use, and that can be changed while the effect runs."""
+
+    value: Annotated[Any, _Setting()]
+    """A number, vector or colour."""
+    min: Annotated[Any, _Setting()] | None = None
+    """Where its slider starts."""
+    max: Annotated[Any, _Setting()] | None = None
+    """Where its slider ends."""
+
+    def check(self) -> None:
+        if isinstance(self.min, float) and isinstance(self.max, float) and self.max < self.min:
+            raise EffectError(f"{self.max:g} is below the min, {self.min:g}.", "max")
+
+
+class _Emitters(Named):
+    def read(self, raw: Any) -> Table:
+        return super().read({"particles": raw} if isinstance(raw, Emitter) else raw)
+
+
+_CANVAS = Many(Whole(least=1, most=limits.FRAME_SIDE), 2, 2, "[width, height] in pixels")
+
+
+@described
+class Effect(Description):
+    """A whole particle effect. It is 3D unless it has a `canvas`."""
+
+    emitters: Annotated[Any, _Emitters(Nested(Emitter))] = EMPTY
+    """Emitters by name. In Python, a lone emitter is named "particles"."""
+    objects: Mapping[str, Object] = EMPTY
+    """Things to draw, emit from and collide with, by name."""
+    params: Mapping[str, Annotated[Any, Nested(Param, short="value")]] = EMPTY
+    """Values by name, for formulas to use and for sliders to change."""
+    _: KW_ONLY
+    camera: Camera | None = None
+    """The view in 3D. By default one is placed so that the whole effect is seen."""
+    canvas: Annotated[Sequence[int], _CANVAS] | None = None
+    """Makes the effect 2D, in pixels from the top left, with y down."""
+    lights: Sequence[Light] | None = None
+    """What lights objects and lit particles, in place of the default lights."""
+    film: Film = Film()
+    """How light becomes a picture."""
+    duration: Annotated[float, Constant(above=0, most=LONGEST_DURATION)] = 5.0
+    """The seconds that a render or a loop lasts. A simulation runs on past it."""
+    loop: bool = False
+    """Whether the end joins the start without a seam."""
+    prewarm: Annotated[float, Constant(least=0, most=3600)] = 0.0
+    """Starts steady rates this many seconds before 0."""
+    steps_per_second: Annotated[float, Constant(least=1, most=10_000)] = 60.0
+    """How finely time is simulated, whatever the frame rate."""
+    seed: Annotated[int, Whole(least=0, most=2**64)] = 0
+    """Another seed gives other random draws."""
+    description: str = ""
+    """A line that says what it shows."""
+
+    def check(self) -> None:
+        fitted = ((name, each.fitted(self.dimensions)) for name, each in self.emitters.items())
+        vars(self)["emitters"] = Table(fitted)
+        check_effect(self)
+
+    @property
+    def dimensions(self) -> int:
+        return 3 if self.canvas is None else 2
+
+    @property
+    def meter(self) -> float:
+        """The length that defaults are measured in: 1, or 100 pixels on a canvas."""
+        return METER[self.dimensions]
+
+    @property
+    def file(self) -> Path | None:
+        """The file that it was loaded from."""
+        return self._source.file
+
+    @property
+    def _source(self) -> Source:
+        return vars(unplaced(self)).get("source") or Source()
+
+    def loaded_from(self, source: Source) -> Self:
+        """Notes where it was written, for the sake of later errors."""
+        vars(self)["source"] = source
+        return self
+
+    def locating(self) -> AbstractContextManager[None]:
+        """Inside, an error about one of its fields gains the file and line of that field."""
+        return self._source.locating()
+
+    def replace(self, **fields: Any) -> Self:
+        """Returns a copy with these fields changed."""
+        return super().replace(**fields).loaded_from(self._source)
+
+    def save(self, path: FilePath) -> None:
+        """Writes it as TOML. The files that it names are written relative to that file."""
+        from motes.model.effect_file import write_effect
+
+        write_effect(unplaced(self), path)
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        return import_module("motes.app.notebook").show_effect(self)

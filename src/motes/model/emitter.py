@@ -1,0 +1,184 @@
+"""Emitters: when, where and how particles are born, and what acts on them afterwards."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import KW_ONLY
+from functools import lru_cache
+from typing import Annotated, Any, Literal, Self
+
+from motes.base import limits
+from motes.base.errors import EffectError
+from motes.formula.scope import Kind
+from motes.model.contacts import Contact
+from motes.model.description import Description, Nested, described, fields_of, unplaced, values_of
+from motes.model.fields import (
+    Angles,
+    Anything,
+    Length,
+    Number,
+    ObjectName,
+    Rate,
+    Value,
+    Vector,
+)
+from motes.model.forces import Force
+from motes.model.forms import EMPTY, Constant, Table, Whole
+from motes.model.looks import Look, Sprite
+from motes.model.presets import PRESET, Preset
+from motes.model.rules import Rule, RuleOrScript, Script
+from motes.model.shapes import Shape
+
+Moment = Annotated[float, Constant(least=0)]
+
+GROUPS = {
+    "start from": ("preset",),
+    "when": ("rate", "burst", "spacing", "start", "stop"),
+    "where": ("shape", "region", "position", "rotation", "align", "object", "offset"),
+    "how": ("direction", "spread", "speed", "velocity", "inherit"),
+    "what": ("lifetime", "mass", "attributes"),
+    "life": ("forces", "collide", "rules", "look", "space"),
+    "limits": ("capacity", "when_full"),
+}
+"""An emitter's fields under the headings that editors show."""
+
+_TIMINGS = ("rate", "burst", "spacing")
+
+
+@described
+class Burst(Description):
+    """Many particles born at one moment."""
+
+    count: Annotated[Any, Value(Kind.NUMBER, least=0, most=limits.PARTICLES)]
+    """How many."""
+    at: Sequence[Moment] = (0.0,)
+    """The times at which it fires."""
+    every: Annotated[float, Constant(least=0.001)] | None = None
+    """Repeats it, this many seconds apart."""
+
+
+@described
+class Emitter(Description):
+    """Gives birth to particles, and says how they live and look.
+
+    With no `rate`, `burst` or `spacing`, it waits for a rule or for `Simulation.emit`.
+    """
+
+    _: KW_ONLY
+    preset: Annotated[Preset, PRESET] | None = None
+    """A ready-made emitter, whose fields the others override. Any of `rate`, `burst` and
+    `spacing` replaces all three of its own, and `attributes` are added to its own."""
+
+    rate: Rate | None = None
+    """Births a second. The first is at `start`."""
+    burst: Annotated[Burst, Nested(Burst, short="count")] | None = None
+    """How many are born at time 0, or a burst with times of its own."""
+    spacing: Length | None = None
+    """One birth each time that the emitter has moved this far."""
+    start: Moment = 0.0
+    """When births begin."""
+    stop: Annotated[float, Constant(least=0, endless=True)] | None = None
+    """When births end."""
+
+    shape: Shape | None = None
+    """Where particles are born. By default the shape of `object`, or else a point."""
+    region: Literal["surface", "volume", "edge", "fill"] = "surface"
+    """A solid's skin or a flat shape's face, a solid's inside, a flat shape's outline, or an
+    even lattice inside, for liquids and grains."""
+    position: Vector = 0.0
+    """Where its origin is."""
+    rotation: Angles = 0.0
+    """In degrees: about x, then y, then z; on a canvas, one angle, clockwise."""
+    align: Annotated[Any, Value(Kind.VECTOR, words=("velocity",))] | None = None
+    """Turns its own up along its motion, or along a vector."""
+    object: ObjectName | None = None
+    """An object that it rides on. Its pose is then relative to that object."""
+    offset: Vector = 0.0
+    """Added to each particle's place of birth, last of all."""
+
+    direction: Annotated[Any, Value(Kind.VECTOR, words=("up", "normal"))] = "up"
+    """Which way particles set off, in the emitter's frame. "normal" leaves the shape."""
+    spread: Annotated[Any, Value(Kind.NUMBER, least=0, most=180)] = 0.0
+    """The half-angle, in degrees, of the cone round `direction`. 180 is all round."""
+    speed: Number = 0.0
+    """How fast particles set off."""
+    velocity: Vector = 0.0
+    """Added to the velocity at birth, in the emitter's frame."""
+    inherit: Number = 0.0
+    """The share that particles take of the velocity of the emitter, or of their parent."""
+
+    lifetime: Annotated[Any, Value(Kind.NUMBER, least=0, endless=True)] = 1.0
+    """Seconds from birth to death. It may be `inf`."""
+    mass: Length = 1.0
+    """What the force of a push is divided by."""
+    attributes: Mapping[str, Anything] = EMPTY
+    """Your own variables for each particle, with their values at birth."""
+
+    forces: Sequence[Force] = ()
+    """What accelerates the particles."""
+    collide: Sequence[Contact] = ()
+    """What they do when they meet objects."""
+    rules: Sequence[Annotated[Rule | Script, RuleOrScript()]] = ()
+    """What else happens to them, in order, at the end of each step."""
+    look: Sequence[Look] = (Sprite(),)
+    """How they are drawn: one look, several, or none."""
+    space: Literal["world", "local"] = "world"
+    """With "local", live particles are carried along with the emitter."""
+
+    capacity: Annotated[int, Whole(least=1, most=limits.PARTICLES)] | None = None
+    """The most that may be alive at once. By default it grows as needed."""
+    when_full: Literal["skip", "recycle"] = "skip"
+    """At its capacity, whether births are skipped or take the place of the oldest particles."""
+
+    def __init__(self, /, *args: Any, **named: Any) -> None:
+        if named.get("preset") is not None:
+            # TOML has no None, so `false` takes away what the preset has.
+            optional = [name for name, field in fields_of(Emitter).items() if field.default is None]
+            named |= {name: None for name in optional if named.get(name) is False}
+        super().__init__(*args, **named)
+        if self.preset is not None:
+            vars(self)["_own"] = Table((name, vars(self)[name]) for name in self._sorted(named))
+            self._take_preset(3)
+
+    def check(self) -> None:
+        if self.stop is not None and self.stop < self.start:
+            raise EffectError(f"{self.stop:g} is before the start, {self.start:g}.", "stop")
+
+    @property
+    def own_shape(self) -> bool:
+        """False if it has no shape, or only its preset's."""
+        return unplaced(self)._stated().get("shape") is not None
+
+    def fitted(self, dimensions: int) -> Self:
+        """An equal emitter in which the fields from a preset suit this many dimensions."""
+        if self.preset is None:
+            return self
+        fitted = copy(self)
+        fitted._take_preset(dimensions)
+        return fitted
+
+    def _take_preset(self, dimensions: int) -> None:
+        own, ready = self._stated(), _fields_of_preset(self.preset, dimensions)
+        replaced = {*own, *(_TIMINGS if any(name in own for name in _TIMINGS) else ())}
+        vars(self).update((name, ready[name]) for name in ready if name not in replaced)
+        vars(self)["attributes"] = Table({**ready["attributes"], **own.get("attributes", {})})
+
+    @staticmethod
+    def _sorted(names: Mapping[str, Any]) -> list[str]:
+        return [name for name in fields_of(Emitter) if name in names]
+
+    def _stated(self) -> dict[str, Any]:
+        # A field that equals its default still overrides a preset.
+        return super()._stated() if self.preset is None else dict(vars(self)["_own"])
+
+    def _identity(self) -> Mapping[str, Any]:
+        return super()._identity() if self.preset is None else self._stated()
+
+
+@lru_cache(maxsize=256)
+def _fields_of_preset(preset: Preset, dimensions: int) -> dict[str, Any]:
+    return values_of(Emitter(**preset.table(dimensions)))
+
+
+def preset(name: str, /, scale: float = 1.0, **fields: Any) -> Emitter:
+    """A ready-made emitter, such as "fire", at any scale. Other fields override its own."""
+    return Emitter(preset={"type": name, "scale": scale}, **fields)

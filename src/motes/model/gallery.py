@@ -1,0 +1,21 @@
+"""The effects that ship with motes."""
+
+from pathlib import Path
+
+from motes.base.errors import EffectError, suggest
+from motes.model.forms import shown
+
+FOLDER = Path(__file__).parents[1] / "gallery"
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+
+
+def path_of(name: str) -> Path:
+    """Its file. The name may be in any case, and have _ or a space for a hyphen."""
+    plain = name.strip().lower().replace("_", "-").replace(" ", "-")
+    if plain not in names():
+        advice = suggest(name, names()) or ' "motes list" shows what is.'
+        raise EffectError(f"{shown(name)} is not in the gallery.{advice}")
+    return FOLDER / f"{plain}.toml"

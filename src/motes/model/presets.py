@@ -1,0 +1,82 @@
+"""Presets: ready-made emitters, each a TOML file of an emitter's fields.
+
+One file serves every scale, in 2D and 3D. Its formulas measure lengths in `meter`, and its shape's
+numbers are meters. An optional `[canvas]` table holds the fields that differ in 2D.
+"""
+
+import re
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from motes.model.description import Description, Nested, described
+from motes.model.fields import Positive
+from motes.model.forms import Form, OneOf, Schema
+from motes.model.units import METER
+
+FOLDER = Path(__file__).parents[1] / "presets"
+
+
+@cache
+def names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+
+
+class _Name(Form):
+    wording = "the name of a preset"
+
+    def read(self, raw: Any) -> str:
+        return OneOf(*names()).read(raw)
+
+    def schema(self) -> Schema:
+        return OneOf(*names()).schema()
+
+
+@described
+class Preset(Description):
+    """A ready-made emitter to start from."""
+
+    type: Annotated[str, _Name()]
+    """Its name."""
+    scale: Positive = 1.0
+    """Multiplies its lengths, speeds and accelerations. Its timing stays the same."""
+
+    def table(self, dimensions: int) -> dict[str, Any]:
+        """Its fields as plain data."""
+        fields = dict(_read(self.type))
+        on_canvas = fields.pop("canvas", {})
+        if dimensions == 2:
+            fields |= on_canvas
+        return _scaled(fields, self.scale, METER[dimensions])
+
+
+PRESET = Nested(Preset, short="type")
+
+
+@cache
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _scaled(fields: dict[str, Any], scale: float, meter: float) -> dict[str, Any]:
+    def in_formulas(value: Any) -> Any:
+        is_affected = isinstance(value, str) and scale != 1
+        return re.sub(r"\bmeter\b", f"({scale!r} * meter)", value) if is_affected else value
+
+    def in_shape(value: Any) -> Any:
+        return value * scale * meter if type(value) in (int, float) else value
+
+    return {
+        name: _mapped(value, in_shape if name == "shape" else in_formulas)
+        for name, value in fields.items()
+    }
+
+
+def _mapped(data: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(data, dict):
+        return {key: _mapped(item, change) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_mapped(item, change) for item in data]
+    return change(data)

@@ -1,0 +1,69 @@
+"""Rules: what particles do at the end of each step, beyond moving."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
+
+from motes.base import limits
+from motes.base.errors import EffectError
+from motes.formula.scope import Kind
+from motes.model.description import Description, Nested, described
+from motes.model.fields import Anything, Condition, EmitterName, Rate, Value
+from motes.model.forms import EMPTY, Form
+
+SETTABLE = ("position", "velocity", "mass", "lifetime")
+"""What a rule may set, besides attributes."""
+
+
+@described
+class Rule(Description):
+    """Changes, kills or emits from particles. Rules run in order at the end of each step."""
+
+    when: Condition = True
+    """Which particles it applies to. It may also use `born`, `dying` and `hit`."""
+    set: Mapping[str, Anything] = EMPTY
+    """New values for `position`, `velocity`, `mass`, `lifetime` or attributes."""
+    kill: Condition = False
+    """Whether they die."""
+    emit: EmitterName | None = None
+    """An emitter that gives birth with its origin at the particle."""
+    count: Annotated[Any, Value(Kind.NUMBER, least=0, most=limits.PARTICLES)] = 1.0
+    """How many it emits each time."""
+    rate: Rate | None = None
+    """How many it emits a second, for as long as `when` holds, instead of `count`."""
+
+    def check(self) -> None:
+        if self.emit is None and (self.count != 1 or self.rate is not None):
+            field = "count" if self.rate is None else "rate"
+            raise EffectError('needs "emit", the name of the emitter that gives birth.', field)
+        if self.count != 1 and self.rate is not None:
+            raise EffectError('a rule takes "count" or "rate", not both.', "rate")
+
+
+class _Function(Form):
+    wording = "a function of (particles, dt)"
+
+    def read(self, raw: Any) -> Any:
+        if not callable(raw):
+            raise self.refusal(raw)
+        return raw
+
+    def write(self, value: Any) -> Any:
+        raise EffectError("a Script is Python code, and cannot be saved. Say it with a Rule.")
+
+
+@described
+class Script(Description):
+    """A rule written in Python, for what formulas cannot say. It cannot be saved as TOML."""
+
+    function: Annotated[Callable[[Any, float], object], _Function()]
+    """Called as `function(particles, dt)` once a step, with writable NumPy arrays."""
+
+
+class RuleOrScript(Nested):
+    def __init__(self) -> None:
+        super().__init__(Rule)
+
+    def read(self, raw: Any) -> Description:
+        if callable(raw) and not isinstance(raw, type):
+            raise self.refusal(raw, " Wrap a function: Script(function).")
+        return raw if isinstance(raw, Script) else super().read(raw)

@@ -1,0 +1,82 @@
+"""Writes plain data as TOML, laid out as a person would."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from motes.base.errors import EffectError
+
+WIDTH = 100
+
+
+def toml_text(data: Mapping[str, Any], headed: Collection[tuple[str, ...]] = ()) -> str:
+    """The tables at the addresses in `headed` get headers, as do any too long for a line."""
+    return "\n\n".join(_sections(data, (), "", headed)) + "\n"
+
+
+def _sections(
+    table: Mapping[str, Any],
+    address: tuple[str, ...],
+    header: str,
+    headed: Collection[tuple[str, ...]],
+) -> Iterator[str]:
+    pairs, below = [], {}
+    for name, value in table.items():
+        opening = f"{_key(name)} = "
+        if (*address, name) in headed or _is_too_wide_for_braces(value, len(opening)):
+            below[name] = value
+        else:
+            pairs.append(opening + _wrapped(value, len(opening)))
+    if pairs or not below or header.startswith("[["):
+        yield "\n".join(filter(None, [header, *pairs]))
+    for name, value in below.items():
+        dotted = ".".join(map(_key, (*address, name)))
+        for item in value if isinstance(value, list) else [value]:
+            title = f"[[{dotted}]]" if isinstance(value, list) else f"[{dotted}]"
+            yield from _sections(item, (*address, name), title, headed)
+
+
+def _is_too_wide_for_braces(value: Any, column: int) -> bool:
+    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        return any(_is_too_wide_for_braces(item, 3) for item in value)
+    return isinstance(value, dict) and column + len(inline(value)) > WIDTH
+
+
+def _wrapped(value: Any, column: int) -> str:
+    """A long list takes several lines: one for each table, or as many other items as fit."""
+    if not isinstance(value, list):
+        return inline(value)
+    items = [inline(item) for item in value]
+    if column + sum(len(item) + 2 for item in items) <= WIDTH:
+        return f"[{', '.join(items)}]"
+    lines: list[str] = []
+    for item in items:
+        if not lines or item[0] == "{" or len(lines[-1]) + len(item) + 2 > WIDTH:
+            lines.append(" ")
+        lines[-1] += f" {item},"
+    return "\n".join(["[", *lines, "]"])
+
+
+def inline(value: Any) -> str:
+    """A value on one line."""
+    if isinstance(value, dict):
+        pairs = ", ".join(f"{_key(name)} = {inline(item)}" for name, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(inline, value))}]"
+    if isinstance(value, str):
+        return _quoted(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return repr(value) if repr(value) == "-0.0" else repr(value).removesuffix(".0")
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
+
+
+def _quoted(text: str) -> str:
+    if re.search("[\ud800-\udfff]", text):
+        raise EffectError(f"{text[:60]!a} is not valid Unicode, and cannot be saved.")
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,180 @@
+"""Values made of other values: ranges, choices and curves."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import Annotated, Any, Literal
+
+from motes.base.errors import EffectError
+from motes.formula.graph import literal
+from motes.formula.library import clamp, where
+from motes.formula.scope import Kind, Scope, Slot
+from motes.formula.vectors import Color, Vec
+from motes.model.description import described
+from motes.model.fields import Number, Value, Varying
+from motes.model.forms import Constant, Many
+
+MOST_KEYS = 256
+
+_BLENDABLE = Value(Kind.ANY)
+_NUMBERS = Many(Constant(), 1, MOST_KEYS, "a list of numbers")
+_WEIGHTS = Many(Constant(least=0), 1, MOST_KEYS, "a list of numbers")
+
+
+@described
+class Range(Varying):
+    """A value drawn once for each particle, evenly between two others.
+
+    Vectors are drawn per component, and colours along the line between the two.
+    """
+
+    min: Annotated[Any, _BLENDABLE]
+    """One end."""
+    max: Annotated[Any, _BLENDABLE]
+    """The other end."""
+
+    def outcomes(self) -> dict[str, Any]:
+        return {"min": self.min, "max": self.max}
+
+    def lower(self, p: Scope, slot: Slot) -> Any:
+        ends, rebuild = _lowered_outcomes(self, p, slot)
+        parts = []
+        for axis, (low, high) in enumerate(zip(*ends, strict=True)):
+            stream = f"{slot.stream}.{axis}" if rebuild is Vec else slot.stream
+            parts.append(low + (high - low) * p.random(stream))
+        return rebuild(parts)
+
+
+@described
+class Choice(Varying):
+    """One of several values, picked once for each particle."""
+
+    choice: Annotated[Sequence[Any], Many(Value(Kind.ANY, endless=True), 1, MOST_KEYS)]
+    """The values to pick from."""
+    weights: Annotated[Sequence[float], _WEIGHTS] | None = None
+    """How likely each one is, relative to the others. By default they are equally likely."""
+
+    def check(self) -> None:
+        _check_one_each(self.weights, self.choice, "weights")
+        if self.weights is not None and not any(self.weights):
+            raise EffectError("must not all be 0.", "weights")
+
+    def outcomes(self) -> dict[str, Any]:
+        return {f"choice[{index}]": value for index, value in enumerate(self.choice)}
+
+    def lower(self, p: Scope, slot: Slot) -> Any:
+        options, rebuild = _lowered_outcomes(self, p, slot)
+        totals = list(accumulate(self.weights or [1.0] * len(options)))
+        draw = p.random(slot.stream)
+        passed = [draw >= literal(total / totals[-1]) for total in totals[:-1]]
+        return rebuild([_last_passed(passed, part) for part in zip(*options, strict=True)])
+
+
+@described
+class Curve(Varying):
+    """A value that runs through keys. Before the first stop and after the last, it holds."""
+
+    curve: Annotated[Sequence[Any], Many(_BLENDABLE, 1, MOST_KEYS)]
+    """The keys. Each may be a constant, a range, a choice or a formula."""
+    at: Annotated[Sequence[float], _NUMBERS] | None = None
+    """Each key's stop, in rising order. By default they are evenly spaced from 0 to 1."""
+    over: Number = "progress"
+    """The formula that the stops are measured in."""
+    ease: Literal["linear", "smooth", "step"] = "linear"
+    """Between keys: a straight line, a spline that never overshoots, or the last key reached."""
+
+    def check(self) -> None:
+        _check_one_each(self.at, self.curve, "at")
+        for index, (earlier, later) in enumerate(pairwise(self.at or ()), start=1):
+            if later < earlier:
+                raise EffectError(f"must rise, but {later:g} follows {earlier:g}.", f"at[{index}]")
+
+    @property
+    def stops(self) -> Sequence[float]:
+        gaps = max(len(self.curve) - 1, 1)
+        return self.at or [index / gaps for index in range(len(self.curve))]
+
+    def outcomes(self) -> dict[str, Any]:
+        return {f"curve[{index}]": key for index, key in enumerate(self.curve)}
+
+    def lower(self, p: Scope, slot: Slot) -> Any:
+        keys, rebuild = _lowered_outcomes(self, p, slot)
+        over = p(slot.part(self.over, ".over", Kind.NUMBER))
+        passed = [over >= literal(stop) for stop in self.stops[1:]]
+        if self.ease == "step" or not passed:
+            return rebuild([_last_passed(passed, part) for part in zip(*keys, strict=True)])
+
+        # Only the piece that a particle is in is worked out. After the last key comes a flat
+        # one, so that the curve ends on that key exactly.
+        widths = [later - earlier for earlier, later in pairwise(self.stops)]
+        start = _last_passed(passed[:-1], [literal(stop) for stop in self.stops[:-1]])
+        scale = _last_passed(passed[:-1], [literal(_inverse(width)) for width in widths])
+        along = clamp((over - start) * scale, 0.0, 1.0)
+        parts = []
+        for part in zip(*keys, strict=True):
+            *lower_terms, value = (
+                _last_passed(passed, terms) for terms in self._polynomials(part, widths)
+            )
+            for term in reversed(lower_terms):
+                value = value * along + term
+            parts.append(value)
+        return rebuild(parts)
+
+    def _polynomials(self, keys: Sequence[Any], widths: list[float]) -> list[Sequence[Any]]:
+        """For each power from 0 up, its coefficient in every piece."""
+        rises = [later - earlier for earlier, later in pairwise(keys)]
+        if self.ease == "linear":
+            return [keys, rises]
+        is_closed = len(keys) > 2 and self.curve[0] == self.curve[-1]
+        slopes = pairwise(_monotone_slopes(rises, widths, is_closed))
+        pieces = []
+        for rise, width, (first, last) in zip(rises, widths, slopes, strict=True):
+            leaving, arriving = first * literal(width), last * literal(width)
+            cubic = leaving + arriving - 2.0 * rise
+            pieces.append((leaving, rise - leaving - cubic, cubic))
+        return [keys, *zip(*pieces, strict=True)]
+
+
+def _monotone_slopes(rises: list[Any], widths: list[float], is_closed: bool) -> list[Any]:
+    """The slope at each key: the harmonic mean of those on either side, or flat at a turn.
+
+    An open curve starts and ends flat. A closed one runs on smoothly into its own start.
+    """
+    secants = [rise * literal(_inverse(width)) for rise, width in zip(rises, widths, strict=True)]
+    sides = [secants[-1], *secants, secants[0]] if is_closed else secants
+    slopes = [where(a * b > 0.0, 2.0 * a * b / (a + b), 0.0) for a, b in pairwise(sides)]
+    return slopes if is_closed else [0.0, *slopes, 0.0]
+
+
+def _inverse(width: float) -> float:
+    """Two keys at one stop make a sharp edge, with no piece between them."""
+    return 1 / width if width > 1e-20 else 0.0
+
+
+def _last_passed(passed: Sequence[Any], values: Sequence[Any]) -> Any:
+    """The first value, or the one after the last condition that holds. Past the values, 0."""
+    picked = values[0]
+    for condition, value in zip(passed, [*values[1:], 0.0], strict=False):
+        picked = where(condition, value, picked)
+    return picked
+
+
+def _check_one_each(numbers: Sequence[float] | None, values: Sequence[Any], name: str) -> None:
+    if numbers is not None and len(numbers) != len(values):
+        raise EffectError(f"needs one number for each of {len(values)}, not {len(numbers)}.", name)
+
+
+def _lowered_outcomes(
+    varying: Varying, p: Scope, slot: Slot
+) -> tuple[list[Sequence[Any]], Callable[[list[Any]], Any]]:
+    """Each outcome as a row of equally many numbers, and what makes a value of such a row."""
+    slots = [slot.part(value, f".{step}") for step, value in varying.outcomes().items()]
+    values = [p(part) for part in slots]
+    if any(isinstance(value, Color) for value in values):
+        colors = [p(part.part(part.value, "", Kind.COLOR)) for part in slots]
+        return [(*color, color.alpha) for color in colors], lambda row: Color(row[:3], row[3])
+    sizes = {len(value) for value in values if isinstance(value, Vec)}
+    if not sizes:
+        return [(value,) for value in values], lambda row: row[0]
+    if len(sizes) > 1:
+        raise EffectError("mixes vectors of 2 and of 3 numbers.", slot.path)
+    return [value if isinstance(value, Vec) else (value,) * max(sizes) for value in values], Vec
