@@ -1,0 +1,143 @@
+"""Forces between particles. The engine's solvers do the work that one particle's formula cannot."""
+
+from dataclasses import KW_ONLY
+
+from motes.base.errors import EffectError
+from motes.formula import library as f
+from motes.formula.graph import column
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec
+from motes.model.description import described
+from motes.model.fields import Amount, Bounds, Number, Positive, Share, Vector
+from motes.model.forces import Force, Pull
+
+FLOCK_SENSES = ("away", "heading", "middle")
+
+_DROP_METERS = 0.05
+_WINGSPAN_METERS = 0.25
+_SIGHT_SPACINGS = 3.0
+_FARTHEST_SIGHT_SPACINGS = 100.0
+_CRUISE_RATE = 2.0
+"""How quickly, per second, a member of a flock gets back to its cruising speed."""
+
+
+@described
+class Interaction(Force, abstract=True):
+    """A force that particles exert on each other."""
+
+    _: KW_ONLY
+    group: str = ""
+    """Emitters whose forces have the same type and group feel each other."""
+
+    def act(self, p: Scope) -> Pull:
+        return Pull()
+
+    def rest_spacing(self, meter: float) -> float | None:
+        """How far apart `region = "fill"` sets particles, if this force has a say."""
+        return None
+
+
+@described
+class Liquid(Interaction):
+    """Makes particles an incompressible liquid, which pours, splashes and pools."""
+
+    spacing: Positive | None = None
+    """Each particle fills a cube of this side, and stays half of it from walls. 0.05 meters."""
+    viscosity: Share = 0.02
+    """From 0, which splashes for longest, to 1, which creeps like honey."""
+    cohesion: Share = 0.1
+    """How strongly it holds together in drops and strands."""
+
+    def rest_spacing(self, meter: float) -> float:
+        return self.spacing or _DROP_METERS * meter
+
+
+@described
+class Repel(Interaction):
+    """Makes particles solid grains, which do not overlap and pile up."""
+
+    spacing: Positive | None = None
+    """The diameter of a grain: 0.05 meters unless given."""
+    friction: Amount = 0.6
+    """Coulomb's coefficient, on each other and on walls. More makes steeper heaps."""
+
+    def rest_spacing(self, meter: float) -> float:
+        return self.spacing or _DROP_METERS * meter
+
+
+@described
+class Flock(Interaction):
+    """Makes particles fly together, as birds and fish do."""
+
+    spacing: Positive | None = None
+    """The distance that they try to keep: 0.25 meters unless given."""
+    separation: Amount = "40 * meter"
+    """The acceleration away from a neighbour that is about to touch."""
+    alignment: Amount = 4.0
+    """How quickly they turn to their neighbours' heading, per second."""
+    cohesion: Amount = "3 * meter"
+    """The acceleration toward their neighbours, and for strays, toward the flock."""
+    speed: Amount = "2 * meter"
+    """The speed at which they cruise."""
+    sight: Positive | None = None
+    """How far they see each other: three spacings unless given."""
+
+    def rest_spacing(self, meter: float) -> float:
+        return self.spacing or _WINGSPAN_METERS * meter
+
+    def reach(self, meter: float) -> float:
+        """The distance within which others are neighbours."""
+        spacing = self.rest_spacing(meter)
+        sight = self.sight or _SIGHT_SPACINGS * spacing
+        if not spacing <= sight <= _FARTHEST_SIGHT_SPACINGS * spacing:
+            most = _FARTHEST_SIGHT_SPACINGS * spacing
+            message = f"must be from the spacing, {spacing:g}, to {most:g}."
+            raise EffectError(message, f"{self.path}.sight")
+        return sight
+
+    def act(self, p: Scope) -> Pull:
+        away, heading, middle = (_sensed(p, f"flock.{name}") for name in FLOCK_SENSES)
+        alignment = p(self.alignment)
+        course = f.normalize(heading * alignment + f.normalize(p.velocity) * _CRUISE_RATE)
+        return Pull(
+            acceleration=away * p(self.separation) + middle * p(self.cohesion),
+            drag=alignment + _CRUISE_RATE,
+            air=course * p(self.speed),
+        )
+
+
+@described
+class Gas(Interaction):
+    """Particles heat and ride a grid of incompressible air, which flows round objects.
+
+    Emitters that share the air take `bounds`, `spacing`, `buoyancy`, `cooling`, `vorticity` and
+    `wind` from the first of them.
+    """
+
+    _: KW_ONLY
+    heat: Amount = "exp(-2 * age)"
+    """How hot a particle makes the air round it."""
+    buoyancy: Number = "4 * meter"
+    """The upward acceleration of air whose heat is 1. Negative sinks, as cold fog does."""
+    cooling: Amount = 0.7
+    """How quickly the air loses its heat, per second."""
+    vorticity: Amount = 1.0
+    """How strongly swirls are kept spinning, which makes smoke billow. 0 is a smooth flow."""
+    wind: Vector = 0.0
+    """The velocity of the air outside the bounds, which blows through them."""
+    stir: Share = "exp(-20 * age)"
+    """How much of its own velocity a particle gives to the air."""
+    drag: Amount = 30.0
+    """How quickly particles take on the air's velocity, per second. Embers need less."""
+    bounds: Bounds | None = None
+    """The lowest and highest corner of the grid: the canvas, or 6 meters above the emitters."""
+    spacing: Positive | None = None
+    """The side of a cell. Unless given, there are about 16,000 on a canvas and 64,000 in 3D."""
+
+    def act(self, p: Scope) -> Pull:
+        return Pull(drag=p(self.drag), air=_sensed(p, "gas.air"))
+
+
+def _sensed(p: Scope, name: str) -> Vec:
+    """A vector that a solver works out for each particle before it moves."""
+    return Vec(column(f"{name}.{axis}") for axis in range(p.dimensions))
