@@ -1,0 +1,98 @@
+"""Exporting an effect's particles for other programs to draw."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from motes.app.jobs.conveyor import Conveyor
+from motes.app.jobs.stores import Spool, check_writable, missing_frames
+from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
+from motes.app.watch import Watch, current_watch
+from motes.base.files import FilePath, atomic_path
+from motes.engine.simulation import Simulation
+from motes.engine.view import view_of
+from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters import SUFFIXES, exporter_for
+from motes.formats.pictures import WRITERS
+from motes.formats.timeline import timeline_of
+from motes.model.effect import Effect
+
+
+def export(
+    effect: Effect | FilePath,
+    output: FilePath,
+    *,
+    size: Size = None,
+    fps: float = 30,
+    start: float = 0,
+    duration: float | None = None,
+    time: float | None = None,
+    seed: int | None = None,
+    set: Settings = None,
+    threads: int | None = None,
+    resume: bool = False,
+) -> Path:
+    """Exports to POV-Ray (.pov), USD (.usdc, .usda), PLY or .npz, and returns the output's path.
+
+    The arguments are those of `render`. `size` is the picture that the camera is set up for.
+    """
+    path = output_path(output, SUFFIXES, WRITERS, "render, not export")
+    effect = effect_of(effect, set, seed)
+    take = Take(effect, timeline_of(effect.duration, fps, start, duration, time))
+    size = size_of(size, effect)
+    stamp, watch = take.stamp(size), current_watch()
+    exporter, count = exporter_for(path, take.timeline, stamp, size), take.timeline.count
+    with effect.locating():
+        job = _Job(take, exporter, Simulation(effect, threads=threads), watch)
+        if first := exporter.path_of(0):
+            job.run(
+                missing_frames(lambda n: exporter.path_of(n) or first, count, stamp, resume, watch)
+            )
+        elif resume:
+            # Keeping each frame doubles the writing, so only a job that asks to be resumable does.
+            spool = Spool(path, stamp, ".npz")
+            with spool.opened(resume, watch):
+                job.run(range(count), spool)
+        else:
+            check_writable(path)
+            job.run(range(count))
+    return exporter.path
+
+
+class _Job:
+    def __init__(self, take: Take, exporter: Exporter, sim: Simulation, watch: Watch) -> None:
+        self._take, self._exporter, self._sim, self._watch = take, exporter, sim, watch
+
+    def run(self, frames: Sequence[int], spool: Spool | None = None) -> None:
+        count = self._take.timeline.count
+        self._watch.begin(count, kept=count - len(frames))
+        self._take.seek(self._sim, 0, self._watch)
+        self._exporter.begin(view_of(self._sim))
+        with Conveyor(self._write, 1, self._watch) as conveyor:
+            for frame in frames:
+                conveyor.put(
+                    (frame, self._spooled(frame, spool) if spool else self._capture(frame))
+                )
+                self._watch.advance()
+        self._exporter.finish()
+
+    def _capture(self, frame: int) -> Arrays:
+        self._take.seek(self._sim, frame, self._watch)
+        return self._exporter.capture(view_of(self._sim))
+
+    def _spooled(self, frame: int, spool: Spool) -> Arrays:
+        piece = range(frame, frame + 1)
+        if not spool.missing([piece]):
+            self._watch.kept += 1
+            with np.load(spool.path_of(piece)) as kept:
+                names, *values = kept.values()
+                return dict(zip(names.tolist(), values, strict=True))
+        arrays = self._capture(frame)
+        with atomic_path(spool.path_of(piece)) as file:
+            np.savez(file, np.array(list(arrays), str), *arrays.values())
+        return arrays
+
+    def _write(self, frames: Iterator[tuple[int, Arrays]]) -> None:
+        for frame, arrays in frames:
+            self._exporter.write(frame, arrays)

@@ -1,0 +1,186 @@
+"""Spreading runs of frames over the workers of a Dask cluster."""
+
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from motes.app.jobs.parcel import pack
+from motes.app.jobs.take import Take, files_of
+from motes.app.jobs.workshop import Workshop
+from motes.app.watch import Watch
+from motes.base.errors import EffectError
+from motes.base.files import atomic_path
+from motes.formats.extras import import_extra
+from motes.formats.pictures.writer import Writer
+
+CONNECT_SECONDS = 4
+NO_WORKER_SECONDS = 30
+_RUN_FRAMES = 8
+_RUNS_PER_THREAD = 2
+"""One to work on and one waiting, so that no worker stands idle for a round trip."""
+_GLANCE_SECONDS = 0.2
+_LOOPBACK = "127.0.0.1"
+
+
+def spread(
+    address: str,
+    take: Take,
+    writer: Writer,
+    pieces: Sequence[range],
+    path_of: Callable[[range], Path],
+    watch: Watch,
+) -> str | None:
+    """Has workers make the pieces, and saves them here. Returns why all are empty, if they are."""
+    distributed = import_extra("distributed", "cluster", "Rendering on a cluster")
+    parcel = pack((take, writer), files_of(take.effect))
+    reasons = []
+    with _connected(distributed, address, min(writer.footage.threads, len(pieces))) as client:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # As a task rather than scattered data, it is made again if its worker dies.
+            workshop = client.submit(Workshop, parcel, version("motes"), pure=False)
+        for run, delivery in _Dealer(client, workshop, pieces, watch).deliveries():
+            for piece, data in zip(run, delivery.pieces, strict=True):
+                with atomic_path(path_of(piece)) as file:
+                    file.write_bytes(data)
+                watch.advance(len(piece))
+            reasons.append(delivery.why_empty)
+    return reasons[-1] if all(reasons) else None
+
+
+class _Dealer:
+    """Deals runs in order and a few at a time, so that every worker only ever simulates forward."""
+
+    def __init__(self, client: Any, workshop: Any, pieces: Sequence[range], watch: Watch) -> None:
+        self._client, self._workshop, self._watch = client, workshop, watch
+        self._waiting = deque(pieces)
+        self._dealt: dict[Any, tuple[str, list[range]]] = {}
+        self._finished: SimpleQueue[Any] = SimpleQueue()
+        self._workers_seen = time.monotonic()
+
+    def deliveries(self) -> Iterator[tuple[list[range], Any]]:
+        while self._waiting or self._dealt:
+            self._watch.check()
+            self._deal(self._threads_by_worker())
+            try:
+                future = self._finished.get(timeout=_GLANCE_SECONDS)
+            except Empty:
+                continue
+            try:
+                delivery = future.result(timeout=_GLANCE_SECONDS)
+            except TimeoutError:  # Its worker died before it was fetched, so it is being redone.
+                self._finished.put(future)
+                continue
+            yield self._dealt.pop(future)[1], delivery
+            future.release()
+
+    def _threads_by_worker(self) -> dict[str, int]:
+        if self._client.status != "running":
+            raise ConnectionError("the connection to the Dask scheduler was lost")
+        threads: dict[str, int] = self._client.nthreads()
+        if threads:
+            self._workers_seen = time.monotonic()
+        elif time.monotonic() - self._workers_seen > NO_WORKER_SECONDS:
+            raise ConnectionError(
+                f"the cluster has had no workers for {NO_WORKER_SECONDS} seconds. "
+                f"Start one with: dask worker {self._client.scheduler.address}"
+            )
+        return threads
+
+    def _deal(self, threads: dict[str, int]) -> None:
+        loads = Counter(worker for worker, _ in self._dealt.values())
+        while self._waiting and threads:
+            worker = min(threads, key=lambda worker: loads[worker] / threads[worker])
+            # The last runs go to whoever is free first, so that all finish together.
+            is_nearly_done = len(self._waiting) <= sum(threads.values())
+            if loads[worker] >= threads[worker] * (1 if is_nearly_done else _RUNS_PER_THREAD):
+                return
+            loads[worker] += 1
+            run = self._next_run(sum(threads.values()))
+            future = self._client.submit(
+                Workshop.make,
+                self._workshop,
+                run,
+                workers=[worker],
+                allow_other_workers=True,
+                priority=-run[0].start,
+                pure=False,
+            )
+            self._dealt[future] = worker, run
+            future.add_done_callback(self._finished.put)
+
+    def _next_run(self, threads: int) -> list[range]:
+        most = min(_RUN_FRAMES // len(self._waiting[0]), len(self._waiting) // (4 * threads))
+        return [self._waiting.popleft() for _ in range(max(1, most))]
+
+
+@contextmanager
+def _connected(distributed: Any, address: str, local_workers: int) -> Iterator[Any]:
+    if not isinstance(address, str) or not address.strip():
+        raise EffectError('must be "local" or an address such as tcp://host:8786', "cluster")
+    address = address.strip()
+    with ExitStack() as stack:
+        stack.enter_context(_quiet())
+        if address.lower() == "local":
+            address = stack.enter_context(_local_cluster(distributed, local_workers))
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError):
+            raise EffectError(
+                f"no Dask scheduler answers at {address}. Give the address that `dask scheduler` "
+                'prints, such as tcp://host:8786, or "local".',
+                "cluster",
+            ) from None
+        yield stack.enter_context(client)
+
+
+@contextmanager
+def _local_cluster(distributed: Any, workers: int) -> Iterator[str]:
+    """Workers are programs of their own, so the calling script needs no `__main__` guard."""
+    with ExitStack() as stack:
+        cluster = distributed.LocalCluster(
+            n_workers=0,
+            host=_LOOPBACK,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            silence_logs=logging.CRITICAL,
+        )
+        stack.enter_context(cluster)
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="motes-"))
+        command = [
+            *(sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address),
+            *("--nthreads=1", "--no-nanny", "--memory-limit=0", f"--host={_LOOPBACK}"),
+            *("--no-dashboard", f"--dashboard-address={_LOOPBACK}:0"),
+            f"--death-timeout={NO_WORKER_SECONDS}",
+        ]
+        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), folder)
+        for _ in range(workers):
+            worker = subprocess.Popen(
+                command, stderr=subprocess.DEVNULL, env=os.environ | scratch, start_new_session=True
+            )
+            stack.callback(worker.wait)
+            stack.callback(worker.kill)
+        yield cluster.scheduler_address
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs a traceback for each dropped connection; what matters of them is raised."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

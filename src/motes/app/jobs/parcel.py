@@ -1,0 +1,53 @@
+"""An effect and its files as one lump of bytes, for a machine that shares no disk with this one."""
+
+import io
+import os
+import pickle
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
+
+from motes.app.jobs.take import with_companions
+from motes.base.files import read_bytes
+
+MOST_FILE_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Parcel:
+    pickled: bytes
+    files: dict[str, bytes]
+    """By their names under the folder that they will be unpacked in."""
+
+    def unpack(self, folder: Path) -> Any:
+        """The value, with every path in it pointing to a copy of its file under `folder`."""
+        for name, data in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, name: str) -> Path:
+                return folder / name
+
+        return Unpickler(io.BytesIO(self.pickled)).load()
+
+
+def pack(value: Any, paths: list[Path]) -> Parcel:
+    """Pickles the value, functions included, together with the files at `paths`."""
+    import cloudpickle
+
+    files, names = {}, {}
+    for n, path in enumerate(paths):
+        group = [path, *with_companions(path)[1:]]
+        root = os.path.commonpath([file.parent for file in group])
+        places = [PurePath(str(n), file.relative_to(root)).as_posix() for file in group]
+        names[path] = places[0]
+        for place, file in zip(places, group, strict=True):
+            files[place] = read_bytes(file, MOST_FILE_BYTES)
+
+    class Pickler(cloudpickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            return names.get(part) if isinstance(part, Path) else None
+
+    Pickler(stream := io.BytesIO()).dump(value)
+    return Parcel(stream.getvalue(), files)

@@ -1,0 +1,140 @@
+"""What a render or an export is asked to show, checked before any long work."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from motes.app.watch import Watch
+from motes.base.errors import EffectError, suggest
+from motes.base.files import FilePath
+from motes.base.limits import FRAME_SIDE
+from motes.engine.simulation import Simulation
+from motes.formats.loading import load
+from motes.formats.timeline import Timeline
+from motes.model.description import Description, walk
+from motes.model.effect import Effect
+from motes.model.forms import listed
+from motes.model.overrides import overridden, parse_setting
+
+Settings = Mapping[str, Any] | Iterable[str] | None
+Size = tuple[int, int] | str | None
+
+STAMP = re.compile(rb"motes job [0-9a-f]{16}")
+_STRIDE_SECONDS = 0.25
+"""The most that is simulated between two chances to cancel."""
+
+
+@dataclass(frozen=True)
+class Take:
+    """An effect, with its settings and seed applied, and the moments of it that are wanted."""
+
+    effect: Effect
+    timeline: Timeline
+
+    def seek(self, sim: Simulation, frame: int, watch: Watch) -> None:
+        time = self.timeline.time_of(frame)
+        while not self.effect.loop and sim.time + _STRIDE_SECONDS < time:
+            watch.check()
+            sim.seek(sim.time + _STRIDE_SECONDS)
+        watch.check()
+        sim.seek(time)
+
+    def stamp(self, *settings: object) -> str:
+        """A line that differs whenever a frame would. More frames do not change the first ones."""
+        digest = hashlib.sha256(repr((self.timeline.start, self.timeline.fps, settings)).encode())
+        for path, value in walk(self.effect):
+            if path != "description":
+                digest.update(repr(path).encode() + _essence(value))
+        return f"motes job {digest.hexdigest()[:16]}"
+
+
+def effect_of(source: Effect | FilePath, settings: Settings, seed: int | None) -> Effect:
+    """`settings` maps params or paths of fields to values, or lists them as "NAME=VALUE"."""
+    if not isinstance(settings, Mapping):
+        texts = [settings] if isinstance(settings, str) else settings or []
+        if not isinstance(texts, Iterable) or not all(isinstance(text, str) for text in texts):
+            raise EffectError('must be a dict such as {"power": 9}.', "set")
+        settings = dict(map(parse_setting, texts))
+    changes = dict(settings)
+    effect = load(source)
+    if changes:
+        effect = overridden(effect, changes)
+    return effect if seed is None else effect.replace(seed=seed)
+
+
+def size_of(size: Size, effect: Effect, default: tuple[int, int] = (1280, 720)) -> tuple[int, int]:
+    """A frame's width and height, from a pair or from text such as "1280x720"."""
+    sides: Any = size
+    if size is None:
+        sides = [max(1, round(side)) for side in effect.canvas or default]
+    elif isinstance(size, str):
+        match = re.fullmatch(r"\s*(\d{1,9})\s*[xX\u00d7*,]\s*(\d{1,9})\s*", size)
+        sides = match and [int(side) for side in match.groups()]
+    is_pair = isinstance(sides, Collection) and len(sides) == 2
+    if not is_pair or any(isinstance(n, bool) or not isinstance(n, Integral) for n in sides):
+        raise EffectError(f"must be a width and a height such as 1280x720, not {size!r}", "size")
+    width, height = map(int, sides)
+    if not (0 < width <= FRAME_SIDE and 0 < height <= FRAME_SIDE):
+        limit = f"each side must be from 1 to the limit of {FRAME_SIDE}"
+        raise EffectError(f"is {width}x{height}, but {limit}", "size")
+    return width, height
+
+
+def output_path(
+    output: FilePath, suffixes: Collection[str], others: Collection[str], other_job: str
+) -> Path:
+    """Refuses a path whose suffix is not one of `suffixes`. `others` belong to `other_job`."""
+    if not isinstance(output, str | os.PathLike) or "\0" in os.fspath(output):
+        raise EffectError(f"must be the name of a file, not {output!r}", "output")
+    path = Path(os.path.expanduser(output))
+    suffix = path.suffix.lower()
+    if suffix in others:
+        raise EffectError(f"{suffix} files are written by {other_job}", file=path)
+    if suffix not in suffixes:
+        problem = f"{suffix} is not a format that can be written" if suffix else "has no extension"
+        hint = suggest(suffix, suffixes)
+        raise EffectError(f"{problem}.{hint} Use {listed(list(suffixes))}.", file=path)
+    return path
+
+
+def files_of(effect: Effect) -> list[Path]:
+    """The files that the effect names."""
+    return list(dict.fromkeys(value for _, value in walk(effect) if isinstance(value, Path)))
+
+
+def with_companions(path: Path) -> list[Path]:
+    """The file, and those that it names in turn. Whoever reads them reports what is missing."""
+    from motes.assets.meshes import companions_of
+
+    if not path.is_file():
+        return []
+    others = (Path(os.path.abspath(file)) for file in companions_of(path))
+    return [path, *filter(Path.is_file, others)]
+
+
+def _essence(value: Any) -> bytes:
+    """What a value contributes to the frames, apart from the values inside it."""
+    if isinstance(value, Path):
+        return b"".join(map(_digest_of, with_companions(value)))
+    if isinstance(value, np.ndarray):
+        return repr(value.shape).encode() + value.tobytes()
+    if isinstance(value, CodeType):
+        return value.co_code + b"".join(map(_essence, (*value.co_names, *value.co_consts)))
+    if callable(value) and hasattr(value, "__code__"):
+        return _essence(value.__code__)
+    if callable(value) or isinstance(value, Description | Mapping | tuple | frozenset):
+        return type(value).__name__.encode()
+    return repr(value).encode()
+
+
+def _digest_of(file: Path) -> bytes:
+    with open(file, "rb") as data:
+        return hashlib.file_digest(data, "sha256").digest()

@@ -1,0 +1,34 @@
+"""OpenEXR: linear light with premultiplied alpha, in half floats."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motes.formats.extras import import_extra
+from motes.formats.pictures.writer import Writer
+
+_BRIGHTEST = float(np.finfo(np.float16).max)
+
+
+class ExrWriter(Writer):
+    piece_suffix = ".exr"
+    wants_linear = True
+
+    def check(self) -> None:
+        _library()
+
+    def write_piece(self, file: Path, frames: Iterable[np.ndarray]) -> None:
+        (light,) = frames
+        exr = _library()
+        header = {"compression": exr.ZIP_COMPRESSION, "type": exr.scanlineimage}
+        if self.footage.stamp:
+            header["comments"] = self.footage.stamp
+        # OpenEXR writes an array that is not contiguous wrongly, with no error.
+        halves = np.ascontiguousarray(np.minimum(light, _BRIGHTEST), np.float16)
+        exr.File(header, {"RGBA": halves}).write(str(file))
+
+
+def _library() -> Any:
+    return import_extra("OpenEXR", "exr", "Writing EXR")

@@ -1,0 +1,85 @@
+"""Sprite sheets: an even grid of frames, and JSON in TexturePacker's hash format."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motes.base.errors import EffectError
+from motes.formats.pictures.png import PngWriter, read_png, write_png
+
+LONGEST_SIDE = 16384
+"""The largest texture that graphics cards commonly take."""
+MARGIN = 2
+"""Pixels round each frame that repeat its edge, so that filtering never reaches a neighbour."""
+
+
+class SheetWriter(PngWriter):
+    def check(self) -> None:
+        count, (width, height) = self.footage.count, self.footage.size
+        self._cell = width + 2 * MARGIN, height + 2 * MARGIN
+        room = (LONGEST_SIDE // self._cell[0]) * (LONGEST_SIDE // self._cell[1])
+        if count > room:
+            raise EffectError(
+                f"{count:,} frames of {width}x{height} pass the limit of {LONGEST_SIDE} pixels a "
+                f"side, which holds {room:,}. Lower the size, the fps or the duration.",
+                "sheet",
+            )
+        self._columns = min(range(1, min(count, LONGEST_SIDE) + 1), key=self._awkwardness)
+
+    def join(self, pieces: Iterable[Path], file: Path) -> None:
+        write_png(file, self._size(self._columns), self._rows(iter(pieces)))
+
+    def companions(self, path: Path) -> dict[Path, str]:
+        names = [f"{path.stem}_{n:04d}" for n in range(self.footage.count)]
+        width, height = self._size(self._columns)
+        atlas = {
+            "frames": {name: self._entry(n) for n, name in enumerate(names)},
+            "animations": {path.stem: names},
+            "meta": {
+                "app": "motes",
+                "image": path.name,
+                "format": "RGBA8888",
+                "size": {"w": width, "h": height},
+                "scale": "1",
+                "columns": self._columns,
+                "rows": height // self._cell[1],
+                "fps": float(self.footage.fps),
+            },
+        }
+        return {path.with_suffix(".json"): json.dumps(atlas, indent=2) + "\n"}
+
+    def _size(self, columns: int) -> tuple[int, int]:
+        return columns * self._cell[0], math.ceil(self.footage.count / columns) * self._cell[1]
+
+    def _awkwardness(self, columns: int) -> tuple[bool, bool, int, int]:
+        """A grid with no blank cell is best, since some engines play every cell; then a square."""
+        short, long = sorted(self._size(columns))
+        is_neat = self.footage.count % columns == 0 and long <= 2 * short
+        return long > LONGEST_SIDE, not is_neat, long, -columns
+
+    def _rows(self, pieces: Iterator[Path]) -> Iterator[np.ndarray]:
+        width, height = self._cell
+        while row := list(islice(pieces, self._columns)):
+            band = np.zeros((height, self._columns, width, 4), np.uint8)
+            for column, piece in enumerate(row):
+                margins = (MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)
+                band[:, column] = np.pad(read_png(piece), margins, "edge")
+            yield band.reshape(height, -1, 4)
+
+    def _entry(self, frame: int) -> dict[str, Any]:
+        row, column = divmod(frame, self._columns)
+        size = dict(zip("wh", self.footage.size, strict=True))
+        corner = {"x": column * self._cell[0] + MARGIN, "y": row * self._cell[1] + MARGIN}
+        return {
+            "frame": corner | size,
+            "rotated": False,
+            "trimmed": False,
+            "spriteSourceSize": {"x": 0, "y": 0} | size,
+            "sourceSize": size,
+            "anchor": {"x": 0.5, "y": 0.5},
+        }
