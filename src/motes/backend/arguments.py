@@ -1,0 +1,78 @@
+"""The one block of memory through which native code finds a program's numbers and arrays."""
+
+import ctypes
+from collections.abc import Mapping
+
+import numpy as np
+
+from motes.formula.program import Program
+
+
+class Uniforms(dict[str, ctypes.c_double]):
+    """Numbers by name, in cells that kernels read in place. A new cell holds 0."""
+
+    def __missing__(self, name: str) -> ctypes.c_double:
+        return self.setdefault(name, ctypes.c_double())
+
+
+class Arguments:
+    """Eight bytes for each: the literals, then the address of each uniform and of each column,
+    then each table's address followed by its last index.
+
+    Without `columns`, the caller's own code finds the columns and stores the results.
+    """
+
+    def __init__(self, program: Program, uniforms: Uniforms, columns: bool = True) -> None:
+        self._tables = program.inputs("lookup")
+        self._columns = program.inputs("column") | program.outputs() if columns else {}
+        self._cells = {name: uniforms[name] for name in program.inputs("uniform")}
+        self._literals = len(program.literals)
+        slots = [("uniform", name) for name in self._cells]
+        slots += [("column", name) for name in self._columns]
+        slots += [(role, name) for name in self._tables for role in ("lookup", "last")]
+        self._slots = {slot: n for n, slot in enumerate(slots, self._literals)}
+        self._block = (ctypes.c_uint64 * (self._literals + len(slots)))()
+        (ctypes.c_double * self._literals).from_buffer(self._block)[:] = program.literals
+        for name, cell in self._cells.items():
+            self._block[self._slots["uniform", name]] = ctypes.addressof(cell)
+        self._dtypes = self._tables | self._columns
+        self.address = ctypes.addressof(self._block)
+        self.arrays: dict[str, np.ndarray] = {}
+        self.rows = -1 if self._dtypes else 2**31
+        """How many rows every column has, or -1 until all arrays are bound."""
+
+    def slot(self, role: str, name: str | int) -> int:
+        """Where a "literal", "uniform", "column", "lookup" or a table's "last" is in the block."""
+        return name if isinstance(name, int) else self._slots[role, name]
+
+    def bind(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Takes those of the arrays that the program names."""
+        bound, is_changed = self.arrays, False
+        for name in self._dtypes:
+            array = arrays.get(name)
+            if array is not None and array is not bound.get(name):
+                self._point(name, array)
+                is_changed = True
+        if is_changed and len(bound) == len(self._dtypes):
+            self.rows = min([len(bound[name]) for name in self._columns], default=2**31)
+
+    def unbound(self) -> list[str]:
+        return [name for name in self._dtypes if name not in self.arrays]
+
+    def _point(self, name: str, array: np.ndarray) -> None:
+        dtype = self._dtypes[name]
+        is_same_bits = (dtype, array.dtype.char) in (("uint32", "i"), ("bool", "B"))
+        if (
+            array.ndim != 1
+            or not array.flags.c_contiguous
+            or not (array.dtype == dtype or is_same_bits)
+        ):
+            raise TypeError(f"{name} must be a flat, contiguous array of {dtype}")
+        array = array.view(dtype) if is_same_bits else array
+        if name in self._columns:
+            self._block[self._slots["column", name]] = array.ctypes.data
+        if name in self._tables:
+            array = array if len(array) else np.zeros(1, dtype)
+            self._block[self._slots["lookup", name]] = array.ctypes.data
+            self._block[self._slots["last", name]] = min(len(array), 2**31) - 1
+        self.arrays[name] = array

@@ -1,0 +1,73 @@
+"""A program, ready to run over arrays on either back end."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from motes.backend.arguments import Arguments, Uniforms
+from motes.backend.interpreter import interpret
+from motes.base.threads import WORTH_A_THREAD_NS, split
+from motes.formula.program import Program
+
+__all__ = ["BACKENDS", "Kernel", "Uniforms", "evaluate"]
+
+BACKENDS = ("native", "numpy")
+_NS_PER_OPERATION = 0.015
+_NS_PER_COLUMN = 0.1
+
+
+class Kernel:
+    """It compiles when it first has rows to run, or on `prepare`."""
+
+    def __init__(self, program: Program, uniforms: Uniforms, backend: str = "native") -> None:
+        self.program, self.uniforms, self._backend = program, uniforms, backend
+        self._arguments = Arguments(program, uniforms)
+        self._run: Callable[[int, int], int] | None = None
+        self.bind = self._arguments.bind
+        operations = sum(step.varying for step in program.steps[: program.dense_steps])
+        columns = len(program.stores) + len(program.inputs("column")) + 1
+        self._ns_each = operations * _NS_PER_OPERATION + columns * _NS_PER_COLUMN
+
+    def prepare(self) -> Callable[[int, int], int]:
+        if self._run is None and self._backend == "numpy":
+            self._run = partial(interpret, self.program, self.uniforms, self._arguments.arrays)
+        elif self._run is None:
+            from motes.backend.native import native_function
+
+            function = native_function(self.program, self._arguments)
+            self._run = partial(function, self._arguments.address)
+        return self._run
+
+    def run(self, start: int, stop: int, threads: int = 1) -> int:
+        """Runs the rows from `start` up to `stop`, and returns the tally."""
+        if stop <= start:
+            return 0
+        if start < 0 or stop > self._arguments.rows:
+            unbound = self._arguments.unbound()
+            raise IndexError(f"not bound: {unbound}" if unbound else f"no rows {start} to {stop}")
+        run = self._run or self.prepare()
+        if threads == 1 or (stop - start) * self._ns_each < WORTH_A_THREAD_NS:
+            return run(start, stop)
+        return sum(split(run, start, stop, threads, self._ns_each))
+
+
+def evaluate(
+    values: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray] | None = None,
+    count: int = 1,
+    uniforms: Uniforms | None = None,
+    wide: bool = False,
+) -> dict[str, np.ndarray]:
+    """Computes nodes once through NumPy, which is quicker than compiling them."""
+    program = Program({f"={name}": value for name, value in values.items()}, wide=wide)
+    results = {name: np.empty(count, dtype) for name, dtype in program.outputs().items()}
+    interpret(
+        program,
+        Uniforms() if uniforms is None else uniforms,
+        {**(arrays or {}), **results},
+        0,
+        count,
+    )
+    return {name[1:]: array for name, array in results.items()}

@@ -1,0 +1,36 @@
+"""Randomness without state: a draw is a hash of a particle's key and the name of a stream."""
+
+import zlib
+from typing import Any
+
+from motes.formula.graph import Node
+from motes.formula.operations import UINT
+
+GOLDEN = 0x9E3779B9
+"""2**32 over the golden ratio: its multiples spread evenly."""
+_MASK = 0xFFFFFFFF
+
+
+def scrambled(x: Any) -> Any:
+    """A one-to-one mix of 32 bits, for a node, a uint32 array or an int.
+
+    The multipliers are those of the public-domain hash known as lowbias32.
+    """
+    for shift, multiplier in ((16, 0x7FEB352D), (15, 0x846CA68B)):
+        x = (x ^ (x >> shift)) * multiplier
+        x = x & _MASK if isinstance(x, int) else x
+    return x ^ (x >> 16)
+
+
+def name_bits(name: str) -> int:
+    return int(scrambled(zlib.crc32(name.encode("utf-8", "surrogatepass"))))
+
+
+def salt(name: str) -> Node:
+    """A name's bits as a literal, so that emitters that differ only in name share their code."""
+    return Node("literal", UINT, (), name_bits(name))
+
+
+def fraction(bits: Node) -> Node:
+    """From 0 up to but not including 1."""
+    return ((bits >> 8).as_float() * 2.0**-24).within(0, 1)  # type: ignore[no-any-return]

@@ -1,0 +1,74 @@
+"""What each operation of a graph means, in NumPy. The native back end must give the same bits."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+FLOAT, DOUBLE, UINT, BOOL = "float32", "float64", "uint32", "bool"
+
+MOST_UINT = 2.0**31 - 128
+"""Conversions clamp to this, the largest float32 that a signed 32-bit integer holds."""
+FLOAT_LAYOUTS = {FLOAT: (23, 127), DOUBLE: (52, 1023)}
+"""The bits of the fraction, and the bias of the exponent."""
+
+
+def _least(a: Any, b: Any) -> Any:
+    return np.where(a < b, a, b)
+
+
+def _most(a: Any, b: Any) -> Any:
+    return np.where(a > b, a, b)
+
+
+def _to_uint(x: Any) -> Any:
+    return _least(_most(x, 0), MOST_UINT).astype(UINT)
+
+
+def _power_of_two(n: Any) -> Any:
+    fraction_bits, bias = FLOAT_LAYOUTS[n.dtype.name]
+    exponent = _least(_most(n, 1 - bias), bias).astype(f"i{n.itemsize}")
+    return ((exponent + bias) << fraction_bits).view(n.dtype)
+
+
+def _exponent(x: Any) -> Any:
+    fraction_bits, bias = FLOAT_LAYOUTS[x.dtype.name]
+    return (((x.view(f"i{x.itemsize}") >> fraction_bits) & (2 * bias + 1)) - bias).astype(x.dtype)
+
+
+MEANINGS: dict[str, Callable[..., Any]] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "neg": np.negative,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "floor": np.floor,
+    "round": np.rint,
+    # Compare and select, so a NaN in the first operand gives the second.
+    "min": _least,
+    "max": _most,
+    "lt": np.less,
+    "le": np.less_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+    "not": np.invert,
+    "shl": lambda a, b: a << (b & 31),
+    "shr": lambda a, b: a >> (b & 31),
+    "select": np.where,
+    "pow2": _power_of_two,
+    "exponent": _exponent,
+    "to_uint": _to_uint,
+    "to_float": lambda x: x.astype(FLOAT),
+    "to_double": lambda x: x.astype(DOUBLE),
+}
+
+
+def fold(op: str, operands: list[tuple[Any, str]]) -> Any:
+    """One operation on (value, dtype) pairs, as a Python number."""
+    with np.errstate(all="ignore"):
+        return MEANINGS[op](*[np.array(value, dtype) for value, dtype in operands]).item()

@@ -1,0 +1,100 @@
+"""A graph put in order, with equal nodes shared: what a back end runs."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from motes.base.errors import EffectError
+from motes.base.limits import KERNEL_OPERATIONS
+from motes.formula.graph import Node, as_node
+from motes.formula.operations import DOUBLE, FLOAT
+
+
+class Step(NamedTuple):
+    """`args` are the numbers of earlier steps. For an input, `value` is its name; for a literal,
+    its place in `Program.literals`; for a constant, its number, with floats in hexadecimal."""
+
+    op: str
+    dtype: str
+    args: tuple[int, ...]
+    value: Any
+    varying: bool
+
+
+class Program:
+    """Computes each of `stores` for every row, and writes it to the array of that name.
+
+    A row's inputs are all read before any of its results is written. Rows where `tally` holds
+    are counted, and only in those are the `sparse` stores sure to be written. Floats are stored
+    as float32, or with `wide` as float64.
+    """
+
+    def __init__(
+        self,
+        stores: Mapping[str, Any],
+        tally: Node | None = None,
+        sparse: Mapping[str, Any] | None = None,
+        wide: bool = False,
+    ) -> None:
+        self.steps: list[Step] = []
+        self.literals: list[float] = []
+        self._wide = wide
+        self._by_node: dict[Node, int] = {}
+        self._by_step: dict[Step, int] = {}
+        self.stores = {name: self._result(value) for name, value in stores.items()}
+        self.tally = None if tally is None else self._add(as_node(tally).as_bool())
+        self.dense_steps = len(self.steps)
+        """The steps after this many serve only the sparse stores."""
+        self.sparse = {name: self._result(value) for name, value in (sparse or {}).items()}
+        del self._by_node, self._by_step
+
+    def inputs(self, op: str) -> dict[str, str]:
+        """The type of each "column", "lookup" table or "uniform" that it reads, by name."""
+        return {step.value: step.dtype for step in self.steps if step.op == op}
+
+    def outputs(self) -> dict[str, str]:
+        return {name: self.steps[n].dtype for name, n in (self.stores | self.sparse).items()}
+
+    def _result(self, value: Any) -> int:
+        node = as_node(value)
+        if node.dtype in (FLOAT, DOUBLE):
+            node = node.widen() if self._wide else node.narrow()
+        return self._add(node)
+
+    def _add(self, root: Node) -> int:
+        numbers, waiting = self._by_node, [root]
+        while waiting:
+            node = waiting[-1]
+            missing = [arg for arg in node.args if arg not in numbers]
+            if missing:
+                waiting.extend(reversed(missing))
+            elif waiting.pop() not in numbers:
+                numbers[node] = self._number(node)
+        return numbers[root]
+
+    def _number(self, node: Node) -> int:
+        value = node.value
+        if node.op == "literal":
+            self.literals.append(float(value))
+            value = len(self.literals) - 1
+        elif isinstance(value, float):
+            value = value.hex()
+        args = tuple([self._by_node[arg] for arg in node.args])
+        step = Step(node.op, node.dtype, args, value, node.varying)
+        number = self._by_step.setdefault(step, len(self.steps))
+        if number == len(self.steps):
+            if number == KERNEL_OPERATIONS:
+                raise EffectError(
+                    f"its formulas need more than the limit of {KERNEL_OPERATIONS:,} operations."
+                )
+            self.steps.append(step)
+        return number
+
+
+def inputs_of(roots: Iterable[Node]) -> set[str]:
+    """The names of all columns, tables and uniforms that these nodes depend on."""
+    seen, waiting = set(roots), list(roots)
+    while waiting:
+        fresh = set(waiting.pop().args) - seen
+        seen |= fresh
+        waiting.extend(fresh)
+    return {node.value for node in seen if isinstance(node.value, str)}
