@@ -18,7 +18,6 @@ SIGNATURE = b"\x89PNG\r\n\x1a\n"
 ENDING = b"\0\0\0\0IEND\xaeB`\x82"
 _RGBA = 6
 _UP_FILTER = 2
-_COMPRESSION = 3
 
 
 class PngWriter(Writer):
@@ -48,7 +47,7 @@ def write_png(
     file: Path, size: tuple[int, int], bands: Iterable[np.ndarray], comment: str = ""
 ) -> None:
     """Writes one picture from bands of its rows, each (rows, width, 4), from the top down."""
-    compressor = zlib.compressobj(_COMPRESSION)
+    compressor = zlib.compressobj(strategy=zlib.Z_RLE)  # On smooth light: quicker, and smaller.
     above = np.zeros(4 * size[0], np.uint8)
     with open(file, "wb") as out:
         _begin(out, size)
