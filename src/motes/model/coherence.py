@@ -5,15 +5,24 @@ import unicodedata
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from motes.base.errors import EffectError, suggest
+from motes.base.errors import EffectError, blame, suggest
+from motes.formula.colors import parse_color
+from motes.formula.parser import FUNCTIONS, names_in
+from motes.formula.scope import BUILT_INS, EVERYWHERE, INPUT, Kind, Scope, Slot
 from motes.model.contacts import EDGES
+from motes.model.description import placed, walk
 from motes.model.emitter import Emitter
+from motes.model.fields import Varying
 from motes.model.forms import listed, shown, within
 from motes.model.rules import SETTABLE, Rule
-from motes.model.variables import BUILT_IN
+from motes.model.values import Curve
 
 if TYPE_CHECKING:
     from motes.model.effect import Effect
+
+_VARIABLES = (*sorted(BUILT_INS), "along")
+_BEFORE_BIRTH = ("rate", "spacing", "position", "rotation", "align")
+"""The fields of an emitter that belong to no particle."""
 
 
 def check_effect(effect: "Effect") -> None:
@@ -31,10 +40,52 @@ def check_effect(effect: "Effect") -> None:
             _check_attributes(emitter, effect)
             _check_objects(emitter, effect)
             _check_rules(emitter, effect)
+    _check_values(placed(effect))
+
+
+def _check_values(effect: "Effect") -> None:
+    """Finds misspelt names and vectors of the wrong size. Formulas' types show when compiled."""
+    _check_slots(
+        (tuple(effect.objects.values()), effect.camera, effect.lights, effect.film),
+        _scope(effect, _VARIABLES),
+    )
+    before_birth = _scope(effect, (*EVERYWHERE, *INPUT))
+    for emitter in effect.emitters.values():
+        _check_slots(tuple(getattr(emitter, name) for name in _BEFORE_BIRTH), before_birth)
+        _check_slots(emitter, _scope(effect, (*_VARIABLES, *emitter.attributes)))
+
+
+def _scope(effect: "Effect", names: Collection[str]) -> Scope:
+    variables = dict.fromkeys((*names, *effect.params))
+    return Scope(effect.dimensions, variables, "before a particle is born")
+
+
+def _check_slots(part: object, p: Scope) -> None:
+    for _, value in walk(part):
+        if isinstance(value, Slot):
+            _check_slot(value, p)
+
+
+def _check_slot(slot: Slot, p: Scope) -> None:
+    value, knows_colors = slot.value, slot.kind in (Kind.COLOR, Kind.ANY)
+    if isinstance(value, Varying):
+        for step, outcome in value.outcomes().items():
+            _check_slot(slot.part(outcome, step), p)
+        if isinstance(value, Curve):
+            _check_slot(slot.part(value.over, "over", Kind.NUMBER), p)
+    elif isinstance(value, tuple):
+        p(slot._replace(value=(0.0,) * len(value)))
+        for index, part in enumerate(value):
+            _check_slot(slot.part(part, f"[{index}]", Kind.NUMBER), p)
+    elif isinstance(value, str) and not value.startswith("#"):
+        with blame(slot.path):
+            for name in sorted(names_in(value)):
+                if not (knows_colors and parse_color(name)):
+                    p.variable(name, knows_colors)
 
 
 def _check_variable_name(name: str, path: str) -> None:
-    if name in BUILT_IN:
+    if name in _VARIABLES or name in FUNCTIONS:
         raise EffectError(f'"{name}" is built into formulas. Choose another name.', path)
     is_plain = name.isidentifier() and unicodedata.normalize("NFKC", name) == name
     if not is_plain or keyword.iskeyword(name) or name.startswith("_"):

@@ -11,7 +11,7 @@ from motes.base import limits
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.formula.colors import CSS_COLORS, parse_color
-from motes.formula.scope import Kind
+from motes.formula.scope import Kind, constant_scope
 from motes.model.coherence import check_effect
 from motes.model.description import Description, Nested, described, unplaced
 from motes.model.emitter import Emitter
@@ -19,7 +19,6 @@ from motes.model.fields import Value
 from motes.model.forms import EMPTY, Constant, Many, Named, Schema, Table, Whole
 from motes.model.scene import Camera, Film, Light, Object
 from motes.model.source import Source
-from motes.model.units import METER
 
 LONGEST_DURATION = 1e6
 
@@ -116,7 +115,7 @@ class Effect(Description):
     @property
     def meter(self) -> float:
         """The length that defaults are measured in: 1, or 100 pixels on a canvas."""
-        return METER[self.dimensions]
+        return float(constant_scope(self.dimensions).meter.value)
 
     @property
     def file(self) -> Path | None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.formula.scope import Kind
+from motes.model import interactions  # noqa: F401  (Its forces join the family.)
 from motes.model.contacts import Contact
 from motes.model.description import Description, Nested, described, fields_of, unplaced, values_of
 from motes.model.fields import (

@@ -9,7 +9,7 @@ import numpy as np
 from motes.base.errors import EffectError
 from motes.formula.parser import parse
 from motes.formula.scope import Kind, Scope, Slot
-from motes.formula.tracing import trace
+from motes.formula.tracing import Expression, trace
 from motes.model.description import (
     Description,
     fields_of,
@@ -86,6 +86,8 @@ class Value(Form):
             return _read_text(raw)
         if isinstance(raw, Varying):
             return raw
+        if isinstance(raw, Expression):
+            return trace(raw)
         if isinstance(raw, Mapping):
             return _read_varying(lower_keys(raw))
         if is_list(raw) and 2 <= len(raw) <= 4:

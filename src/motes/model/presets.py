@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
+from motes.formula.scope import constant_scope
 from motes.model.description import Description, Nested, described
 from motes.model.fields import Positive
 from motes.model.forms import Form, OneOf, Schema
-from motes.model.units import METER
 
 FOLDER = Path(__file__).parents[1] / "presets"
 
@@ -49,7 +49,7 @@ class Preset(Description):
         on_canvas = fields.pop("canvas", {})
         if dimensions == 2:
             fields |= on_canvas
-        return _scaled(fields, self.scale, METER[dimensions])
+        return _scaled(fields, self.scale, constant_scope(dimensions).meter.value)
 
 
 PRESET = Nested(Preset, short="type")

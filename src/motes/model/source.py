@@ -35,10 +35,19 @@ class Source(NamedTuple):
     def _locate(self, error: EffectError) -> None:
         if error.file in (None, self.name):
             error.file, error.line = self.name, error.line or self.line_of(error.path)
+            error.message += self._comma_advice(error)
         elif self.name and error.path:
             # The fault is in a file that the effect names. Say both places.
             inner = EffectError(error.message, "", error.file, error.line)
             error.message, error.file, error.line = str(inner), self.name, self.line_of(error.path)
+
+    def _comma_advice(self, error: EffectError) -> str:
+        """`[0, 1,5, 0]` is valid TOML, so it shows only as a list of the wrong length."""
+        line = self.text.split("\n")[error.line - 1] if error.line and self.text else ""
+        found = re.search(r"\[[-+\d.,; ]*?(?<![\d.])(\d+,\d+)[],]", line[:1000])
+        if not found or "comma" in error.message or not re.search(r"list of|numbers", error.message):
+            return ""
+        return f" If {found[1]} has a decimal comma, write it with a point."
 
     def line_of(self, path: str) -> int | None:
         """The line of the field at this path, or else of the nearest thing that holds it."""

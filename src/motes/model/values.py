@@ -36,12 +36,8 @@ class Range(Varying):
         return {"min": self.min, "max": self.max}
 
     def lower(self, p: Scope, slot: Slot) -> Any:
-        ends, rebuild = _lowered_outcomes(self, p, slot)
-        parts = []
-        for axis, (low, high) in enumerate(zip(*ends, strict=True)):
-            stream = f"{slot.stream}.{axis}" if rebuild is Vec else slot.stream
-            parts.append(low + (high - low) * p.random(stream))
-        return rebuild(parts)
+        low, high = (p(slot.part(end, step)) for step, end in self.outcomes().items())
+        return p.between(low, high, slot.stream)
 
 
 @described

@@ -1,0 +1,93 @@
+"""Imports Particle Designer effects: Starling's `.pex` and cocos2d's `.plist`."""
+
+import hashlib
+import os
+import warnings
+from contextlib import suppress
+from functools import cache
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from motes.base.errors import EffectError, EffectWarning
+from motes.base.files import FilePath, atomic_path
+from motes.formats.designer.settings import Settings
+from motes.formats.designer.texture import Texture, texture_of
+from motes.formats.designer.translation import Translation
+from motes.model.effect import Effect
+from motes.model.effect_file import effect_text
+from motes.model.source import Source
+
+
+def read_designer(path: FilePath, y_up: bool | None = None) -> Effect:
+    """`y_up` overrides which way the file's y points. An embedded texture goes to the cache."""
+    settings = Settings(Path(path))
+    texture = texture_of(settings)
+    file = texture.file or _cache_folder() / f"{hashlib.sha256(texture.data).hexdigest()[:32]}.png"
+    effect, _ = _translated(settings, texture, file, y_up)
+    if not _holds(file, texture.data):
+        _write(file, texture.data)
+    return effect
+
+
+def import_designer(path: FilePath, out: FilePath, y_up: bool | None = None) -> list[Path]:
+    """Writes the effect as TOML with its texture beside it, and returns the files written."""
+    settings, out = Settings(Path(path)), Path(out)
+    if out.suffix.lower() != ".toml":
+        raise EffectError("an imported effect is written to a .toml file.", file=out)
+    texture = texture_of(settings)
+    file = _place_beside(out, texture)
+    effect, unmatched = _translated(settings, texture, file, y_up)
+    notes = [f"Imported from {settings.path.name!r}.", *unmatched]
+    text = "".join(f"# {note}\n" for note in notes) + effect_text(effect, out.parent)
+    is_new = not _holds(file, texture.data)
+    with atomic_path(out) as temporary:
+        temporary.write_bytes(text.encode())
+        if is_new:
+            _write(file, texture.data)
+    return [out, file] if is_new else [out]
+
+
+def _translated(
+    settings: Settings, texture: Texture, texture_file: Path, y_up: bool | None
+) -> tuple[Effect, list[str]]:
+    source, translation = Source(str(settings.path)), Translation(settings, y_up)
+    with source.locating():
+        effect = translation.effect(texture, texture_file).loaded_from(source)
+    for note in translation.unmatched:
+        warnings.warn(f"{settings.path}: {note}", EffectWarning, stacklevel=4)
+    return effect, translation.unmatched
+
+
+def _place_beside(out: Path, texture: Texture) -> Path:
+    """A name that is free, or that already holds this very picture."""
+    if texture.file and texture.file.parent.resolve() == out.parent.resolve():
+        return out.with_name(texture.file.name)
+    suffix = texture.file.suffix if texture.file else ".png"
+    files = (out.with_name(out.stem + (f"-{n}" if n > 1 else "") + suffix) for n in count(1))
+    return next(
+        f for f in files if f != out and (not os.path.lexists(f) or _holds(f, texture.data))
+    )
+
+
+def _cache_folder() -> Path:
+    """The user's own cache, or a temporary folder where that cannot be written."""
+    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    folder = Path(base or os.path.expanduser("~/.cache")) / "motes" / "textures"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else Path(_temporary_folder().name)
+
+
+@cache
+def _temporary_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="motes-")
+
+
+def _holds(file: Path, data: bytes) -> bool:
+    return os.path.isfile(file) and file.stat().st_size == len(data) and file.read_bytes() == data
+
+
+def _write(file: Path, data: bytes) -> None:
+    with atomic_path(file) as temporary:
+        temporary.write_bytes(data)
