@@ -1,0 +1,58 @@
+"""Remembers what was read from a file, until the file changes or the room is needed."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from functools import wraps
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from motes.base.files import FilePath
+
+MOST_BYTES = 512 << 20
+MOST_FILES = 64
+
+
+class _Measured(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+T = TypeVar("T", bound=_Measured)
+
+_kept: OrderedDict[Hashable, Any] = OrderedDict()
+_lock = threading.Lock()
+
+
+def stamp(path: FilePath) -> Hashable:
+    """A value that changes whenever the file does."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None  # Whoever reads the file says what is wrong with it.
+    return os.path.abspath(path), status.st_mtime_ns, status.st_size
+
+
+def cached_by_file(read: Callable[[Path], T]) -> Callable[[FilePath], T]:
+    """Shares the results of `read`, so they must never be changed."""
+
+    @wraps(read)
+    def read_once(path: FilePath) -> T:
+        key = read, stamp(path)
+        with _lock:
+            if key in _kept:
+                _kept.move_to_end(key)
+                return _kept[key]
+        result = read(Path(path))
+        with _lock:
+            _kept[key] = result
+            while len(_kept) > 1 and _is_overfull():
+                _kept.popitem(last=False)
+        return result
+
+    return read_once
+
+
+def _is_overfull() -> bool:
+    return len(_kept) > MOST_FILES or sum(kept.nbytes for kept in _kept.values()) > MOST_BYTES

@@ -1,0 +1,212 @@
+"""Shapes made from text, pictures and tile maps."""
+
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from motes.assets.images import read_image
+from motes.base.errors import EffectError
+from motes.formula import library as f
+from motes.formula.graph import editable, lookup
+from motes.formula.vectors import Color
+from motes.geometry import outlines
+from motes.geometry.arrays import frozen
+from motes.geometry.contours import area_below_zero, area_of_cells
+from motes.geometry.outlines import Outline
+from motes.geometry.sweeps import FLAT, UPRIGHT, extrude
+from motes.geometry.triangles import Triangles
+from motes.model.description import described
+from motes.model.fields import File, Positive
+from motes.model.forms import Array, Schema, is_list, within
+from motes.model.shapes import scatter, spots
+from motes.model.shapes.dimensions import Thickness
+from motes.model.shapes.flat import Figure
+from motes.model.shapes.shape import Shape, or_meters
+from motes.model.shapes.spots import Dice, Sampler, Spot
+
+MOST_CHARACTERS = 2000
+MOST_TILES = 1_000_000
+_MOST_SAMPLED_SIDE = 2048
+_MOST_TRACED_SIDE = 512
+
+
+@described
+class Text(Figure):
+    """Lettering, centred on its origin. In 3D it stands upright and faces +z."""
+
+    _axes: ClassVar[np.ndarray] = UPRIGHT
+
+    text: str
+    """What it says. Each line is centred."""
+    font: File | None = None
+    """A .ttf or .otf file. The built-in font has the Latin alphabet, and needs nothing installed."""
+    height: Positive | None = None
+    """The height of a capital letter. One meter by default."""
+    depth: Thickness = 0.0
+    """In 3D, how thick the letters are."""
+
+    def check(self) -> None:
+        if not self.text.strip():
+            raise EffectError("must not be blank.", "text")
+        if len(self.text) > MOST_CHARACTERS:
+            raise EffectError(
+                f"is longer than the limit of {MOST_CHARACTERS:,} characters.", "text"
+            )
+
+    def _figure(self, dimensions: int) -> Outline:
+        import shapely
+
+        from motes.assets.lettering import lettering
+
+        with within("font" if self.font else "text"):
+            area = lettering(self.text, self.font)
+        centre = np.reshape(area.bounds, (2, 2)).mean(axis=0)
+        scale = or_meters(self.height, 1, dimensions) * np.array([1, -1])
+        return outlines.around(shapely.transform(area, lambda points: (points - centre) * scale))
+
+    def _surface(self) -> Triangles:
+        return extrude(self._made("_figure", 3), UPRIGHT, -self.depth / 2, self.depth / 2)
+
+    def _on_surface(self) -> Sampler:
+        return scatter.on_surface(self.surface()) if self.depth else super()._on_surface()
+
+    def _on_edge(self) -> Sampler:
+        return spots.in_space(self._edge_sampler(3), UPRIGHT, is_face=False, depth=self.depth)
+
+    def _closed_surface(self) -> Triangles:
+        if not self.depth:
+            raise EffectError(
+                'flat text has no volume. Give it a "depth", or use region = "surface".'
+            )
+        return self.surface()
+
+
+@described
+class Image(Figure):
+    """A picture, centred on its origin. In 3D it stands upright and faces +z.
+
+    Particles are born in proportion to its alpha, and `shape_color` is the pixel's colour. Its
+    edge, and its form as an object, is where the alpha is half of the highest.
+    """
+
+    _axes: ClassVar[np.ndarray] = UPRIGHT
+
+    file: File
+    """A PNG, JPEG, WebP, GIF, BMP, TIFF or TGA file."""
+    height: Positive | None = None
+    """One meter by default. The width follows from the picture."""
+
+    def half_size(self, dimensions: int) -> np.ndarray:
+        """Half the width and height of the whole picture, clear parts included."""
+        rows, columns, _ = self._pixels().shape
+        return np.array([columns / rows, 1]) * or_meters(self.height, 1, dimensions) / 2
+
+    def _pixels(self, most_side: int | None = None) -> np.ndarray:
+        with within("file"):
+            pixels = read_image(self.file)
+        step = -(-max(pixels.shape[:2]) // most_side) if most_side else 1
+        return _shrunk(pixels, step) if step > 1 else pixels
+
+    def _visible(self, most_side: int) -> np.ndarray:
+        pixels = self._pixels(most_side)
+        if not pixels[..., 3].any():
+            raise EffectError("is wholly transparent.", "file", self.file)
+        return pixels
+
+    def _figure(self, dimensions: int) -> Outline:
+        alpha, half = self._visible(_MOST_TRACED_SIDE)[..., 3], self.half_size(dimensions)
+        pixel = 2 * half / alpha.shape[::-1]
+        # A border of its own pixels carries opaque sides out to the frame, where they are cut.
+        levels = np.pad(alpha.max() / 2 - alpha.T, 1, "edge")
+        area = area_below_zero(levels, -half - pixel / 2, pixel, np.array([-half, half]))
+        return outlines.around(area)
+
+    def _face_sampler(self, dimensions: int) -> Sampler:
+        pixels, half = self._visible(_MOST_SAMPLED_SIDE), self.half_size(dimensions)
+        rows, columns = np.nonzero(pixels[..., 3])
+        shown, cells = pixels[rows, columns], np.stack([columns, rows], axis=1)
+        lottery = scatter.Lottery(shown[:, 3], "area", cell=cells, color=shown[:, :3])
+
+        def draw(dice: Dice) -> Spot:
+            item = lottery.draw(dice)
+            cell = item["cell"] + f.vec(dice.share(), dice.share())
+            position = cell * spots.sizes(2 * half / pixels.shape[1::-1]) - spots.sizes(half)
+            return Spot(position, f.normalize(position), Color(item["color"]))
+
+        return Sampler(draw, lottery.tables)
+
+    def _edge_sampler(self, dimensions: int) -> Sampler:
+        pixels, half = self._visible(_MOST_TRACED_SIDE), self.half_size(dimensions)
+        edge, counts = super()._edge_sampler(dimensions), np.array(pixels.shape[1::-1])
+
+        def draw(dice: Dice) -> Spot:
+            spot = edge.draw(dice)
+            place = (spot.position + spots.sizes(half)) * spots.sizes(counts / (2 * half))
+            # Half a pixel in, since the colour of a clear pixel means nothing.
+            column, row = f.clamp(f.floor(place - spot.normal / 2), 0, spots.sizes(counts - 1))
+            first = (row * editable(counts[0]) + column).as_uint() * 4
+            return spot._replace(color=Color(lookup("shape.pixels", first + k) for k in range(3)))
+
+        return Sampler(draw, {**edge.tables, "shape.pixels": frozen(pixels.ravel())})
+
+
+class _Grid(Array):
+    """Rows of numbers or of characters, held as ones and zeros."""
+
+    def __init__(self) -> None:
+        super().__init__(np.float64, 2, wording='rows of numbers, or of text such as "##..#"')
+
+    def read(self, raw: Any) -> np.ndarray:
+        rows = raw.strip("\r\n").splitlines() if isinstance(raw, str) else raw
+        if is_list(rows) and len(rows) and all(isinstance(row, str) for row in rows):
+            width = max(map(len, rows))
+            self._refuse_large(width * len(rows))
+            rows = [[mark not in " .0" for mark in row.ljust(width)] for row in rows]
+        cells = super().read(rows)
+        self._refuse_large(cells.size)
+        return frozen(cells > 0, np.uint8)
+
+    def _refuse_large(self, count: int) -> None:
+        if count > MOST_TILES:
+            raise EffectError(f"has {count:,} tiles, above the limit of {MOST_TILES:,}.")
+
+    def write(self, value: np.ndarray) -> Any:
+        return ["".join(".#"[cell] for cell in row) for row in value.tolist()]
+
+    def schema(self) -> Schema:
+        return {"type": ["array", "string"], "x-kind": "array"}
+
+
+@described
+class Tiles(Shape):
+    """A game's level, with its first tile's corner at the origin.
+
+    On a canvas its rows run down. In 3D they run along z, and each tile is a cube on the ground.
+    """
+
+    grid: Annotated[Any, _Grid()]
+    """A number above 0 is a tile. In text, anything but a space, "." or "0" is one."""
+    size: Positive | None = None
+    """The side of a tile. One meter by default."""
+
+    def _floor_plan(self, dimensions: int) -> Outline:
+        return outlines.around(area_of_cells(self.grid, or_meters(self.size, 1, dimensions)))
+
+    def _outline(self) -> Outline:
+        return self._floor_plan(2)
+
+    def _surface(self) -> Triangles:
+        return extrude(self._floor_plan(3), FLAT, 0, or_meters(self.size, 1, 3))
+
+    def _closed_surface(self) -> Triangles:
+        return self.surface()
+
+
+def _shrunk(pixels: np.ndarray, step: int) -> np.ndarray:
+    """Each block of `step` pixels a side as one, with its colours weighted by alpha."""
+    sums = pixels.copy()
+    sums[..., :3] *= pixels[..., 3:]
+    for axis in (0, 1):
+        sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], step), axis)
+    sums[..., :3] /= np.maximum(sums[..., 3:], 1e-30)
+    return sums

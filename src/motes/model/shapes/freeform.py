@@ -1,0 +1,139 @@
+"""Shapes of any form: meshes, and formulas."""
+
+from dataclasses import KW_ONLY
+from typing import Annotated, Any
+
+import numpy as np
+
+from motes.base.errors import EffectError
+from motes.formula.graph import column
+from motes.formula.scope import Kind, Slot, constant_scope
+from motes.formula.vectors import Vec
+from motes.geometry import contours, outlines
+from motes.geometry.outlines import Outline
+from motes.geometry.triangles import Triangles
+from motes.model.description import described
+from motes.model.fields import Bounds, File, Positive, Value
+from motes.model.forms import Array, Whole, within
+from motes.model.shapes.shape import Shape
+
+_Vertices = Annotated[Any, Array(np.float32, 2, wording="a list of points, [x, y, z]")]
+_Faces = Annotated[Any, Array(np.int32, 2, wording="rows of 3 or more numbers of vertices")]
+
+
+@described
+class Mesh(Shape):
+    """A model from a file, or from arrays. On a canvas it is its silhouette, seen from +z."""
+
+    file: File | None = None
+    """An OBJ, STL, PLY, OFF, glTF or GLB file."""
+    size: Positive | None = None
+    """Centres it, and makes its longest side this long."""
+    _: KW_ONLY
+    vertices: _Vertices | None = None
+    """Instead of a file: its points. Points of two numbers are a flat figure."""
+    faces: _Faces | None = None
+    """With `vertices`: the corners of each face, counted from 0."""
+
+    def check(self) -> None:
+        given = [part is not None for part in (self.file, self.vertices, self.faces)]
+        if given not in ([True, False, False], [False, True, True]):
+            raise EffectError('a mesh needs either a "file", or "vertices" and "faces".')
+        if self.vertices is None or self.faces is None:
+            return
+        if self.vertices.shape[1] not in (2, 3):
+            raise EffectError("must have 3 numbers each, or 2 for a flat figure.", "vertices")
+        if self.faces.shape[1] < 3 or not len(self.faces):
+            raise EffectError("must be one or more rows of at least 3 corners.", "faces")
+        if self.faces.min() < 0 or self.faces.max() >= len(self.vertices):
+            raise EffectError(f"must name vertices from 0 to {len(self.vertices) - 1}.", "faces")
+
+    def _as_given(self) -> Triangles:
+        if self.vertices is None or self.faces is None:
+            from motes.assets.meshes import read_mesh
+
+            with within("file"):
+                return read_mesh(self.file)
+        from motes.geometry.polygons import triangulated
+
+        is_flat = self.vertices.shape[1] == 2
+        vertices = np.insert(self.vertices, 1, 0, axis=1) if is_flat else self.vertices
+        counts = np.full(len(self.faces), self.faces.shape[1])
+        return Triangles(vertices, triangulated(vertices, self.faces.ravel(), counts))
+
+    def _surface(self) -> Triangles:
+        mesh = self._as_given()
+        if self.size is None:
+            return mesh
+        low, high = mesh.bounds
+        scale = self.size / ((high - low).max() or 1)
+        return Triangles((mesh.vertices - (low + high) / 2) * scale, mesh.faces)
+
+    def _outline(self) -> Outline:
+        corners = self.surface().corners
+        is_flat = self.vertices is not None and self.vertices.shape[1] == 2
+        seen = corners[..., ::2] if is_flat else corners[..., :2] * (1, -1)
+        return outlines.around(contours.area_of_triangles(seen))
+
+    def _why_no_volume(self) -> str:
+        name = f'"{self.file.name}"' if self.file else "this mesh"
+        return (
+            f"{name} is open along {len(self.surface().rim):,} edges, so it has no volume. "
+            'Close its holes, or use region = "surface".'
+        )
+
+
+class _Distance(Value):
+    """A formula that is worked out once, and so is not placed among an effect's values."""
+
+    def place(self, value: Any, path: str, stream: str) -> Any:
+        return value
+
+
+@described
+class Implicit(Shape):
+    """Wherever a formula is negative. It is meshed once, so it cannot read the time or params."""
+
+    distance: Annotated[Any, _Distance(Kind.NUMBER)]
+    """A formula in `position`, such as "length(position) - 1"."""
+    bounds: Bounds
+    """The lowest and the highest corner of a box around it. What is outside is cut off."""
+    _: KW_ONLY
+    resolution: Annotated[int, Whole(least=4, most=256)] = 64
+    """Cells along the box's longest side. A canvas gets eight times as many."""
+
+    def _surface(self) -> Triangles:
+        surface = contours.surface_at_zero(self._distances, self._box(3), self.resolution)
+        if not len(surface.faces):
+            raise _nowhere_negative()
+        return surface
+
+    def _outline(self) -> Outline:
+        area = contours.area_within(self._distances, self._box(2), 8 * self.resolution)
+        if area.is_empty:
+            raise _nowhere_negative()
+        return outlines.around(area)
+
+    def _closed_surface(self) -> Triangles:
+        return self.surface()
+
+    def _box(self, dimensions: int) -> np.ndarray:
+        box = np.array(self.bounds)
+        if box.shape[1] != dimensions:
+            raise EffectError(f"must have {dimensions} numbers each in {dimensions}D.", "bounds")
+        return box
+
+    def _distances(self, points: np.ndarray) -> np.ndarray:
+        from motes.backend.kernel import evaluate
+
+        axes = {
+            f"position.{k}": np.ascontiguousarray(x, np.float32) for k, x in enumerate(points.T)
+        }
+        scope = constant_scope(len(axes)).given(position=Vec(map(column, axes)))
+        distance = scope(Slot(self.distance, "distance", Kind.NUMBER))
+        distances = evaluate({"distance": distance}, axes, len(points))["distance"]
+        return np.nan_to_num(distances, nan=1e30, posinf=1e30, neginf=-1e30).astype(np.float64)
+
+
+def _nowhere_negative() -> EffectError:
+    return EffectError("is not negative anywhere within bounds, so the shape is empty.", "distance")

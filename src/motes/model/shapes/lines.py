@@ -1,0 +1,92 @@
+"""Points and lines."""
+
+import numpy as np
+
+from motes.base.errors import EffectError
+from motes.formula import library as f
+from motes.formula.vectors import Vec
+from motes.geometry import outlines
+from motes.geometry.arrays import bounds_of, unit
+from motes.geometry.outlines import Outline
+from motes.geometry.sweeps import tube
+from motes.geometry.triangles import Triangles, no_triangles
+from motes.model.description import described
+from motes.model.shapes import scatter
+from motes.model.shapes.dimensions import Path, Thickness
+from motes.model.shapes.shape import Region, Shape
+from motes.model.shapes.spots import Dice, Sampler, Spot
+
+
+@described
+class Point(Shape):
+    """The origin. Its normals point every way."""
+
+    def _surface(self) -> Triangles:
+        return no_triangles()
+
+    def _outline(self) -> Outline:
+        return outlines.polyline(np.zeros((1, 2)))
+
+    def _sampler(self, dimensions: int, region: Region) -> Sampler:
+        return Sampler(lambda dice: Spot(Vec([0.0] * dimensions), dice.direction()))
+
+    def _why_no_volume(self) -> str:
+        return 'a point cannot be filled. Give the emitter a shape, such as a "box".'
+
+
+@described
+class Line(Shape):
+    """A path through points. With a thickness it is a tube, or on a canvas a band."""
+
+    points: Path
+    """Two or more. In 3D, points of two numbers lie on the ground, as [x, z]."""
+    thickness: Thickness = 0.0
+    """The diameter. Its ends and bends are round."""
+    closed: bool = False
+    """Whether the last point is joined to the first."""
+
+    def check(self) -> None:
+        if (self.points == self.points[0]).all():
+            raise EffectError('are all the same. For one place, use type = "point".', "points")
+
+    def _path(self, dimensions: int) -> np.ndarray:
+        """Its points with none repeated, but for the first at the end of a closed line."""
+        points = np.r_[self.points, self.points[:1]] if self.closed else self.points
+        if points.shape[1] > dimensions:
+            raise EffectError("must be [x, y] on a canvas, but have 3 numbers each.", "points")
+        if points.shape[1] < dimensions:
+            points = np.insert(points, 1, 0, axis=1)
+        return points[np.r_[True, (points[1:] != points[:-1]).any(axis=1)]]
+
+    def _extent(self, dimensions: int) -> np.ndarray:
+        return bounds_of(self._path(dimensions)) + np.array([[-0.5], [0.5]]) * self.thickness
+
+    def _surface(self) -> Triangles:
+        if not self.thickness:
+            return no_triangles()
+        return tube(self._path(3)[: -1 if self.closed else None], self.thickness / 2, self.closed)
+
+    def _outline(self) -> Outline:
+        if not self.thickness:
+            return outlines.polyline(self._path(2))
+        import shapely
+
+        return outlines.around(shapely.LineString(self._path(2)).buffer(self.thickness / 2))
+
+    def _sampler(self, dimensions: int, region: Region) -> Sampler:
+        if dimensions == 2 or (self.thickness and region != "edge"):
+            return super()._sampler(dimensions, region)
+        path = self._path(3)
+        segments = np.stack([path[:-1], path[1:]], axis=1)
+        along = scatter.on_segments(segments, unit(np.diff(path, axis=0)))
+
+        def draw(dice: Dice) -> Spot:
+            position, heading, _ = along.draw(dice)
+            return Spot(position, f.normalize(f.cross(heading, dice.direction())))
+
+        return Sampler(draw, along.tables)
+
+    def _closed_surface(self) -> Triangles:
+        if not self.thickness:
+            raise EffectError('a line needs a "thickness" to be filled.')
+        return self.surface()

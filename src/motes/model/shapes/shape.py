@@ -1,0 +1,148 @@
+"""What every shape can do. A new shape needs only `_surface` and `_outline`."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from motes.assets.cache import stamp
+from motes.base.errors import EffectError
+from motes.base.limits import PARTICLES
+from motes.formula.scope import Scope
+from motes.geometry.chords import flat_grid_points, grid_points
+from motes.geometry.outlines import Outline, signed_areas
+from motes.geometry.triangles import Triangles
+from motes.model.description import Description, type_name, unplaced, values_of
+from motes.model.forms import within
+from motes.model.shapes import scatter
+from motes.model.shapes.spots import Dice, Sampler, Spot
+
+Region = Literal["surface", "volume", "edge", "fill"]
+
+
+class Shape(Description, abstract=True):
+    """A form in its own frame. Each has a meaning both in 3D and on a canvas."""
+
+    _is_solid: ClassVar[bool] = False
+    """Whether its "surface" is a skin even on a canvas, where that is its outline."""
+
+    def sample(self, p: Scope, region: Region) -> Spot:
+        """The graph of a place drawn evenly from a region. It reads `tables`."""
+        return self._made("_sampler", p.dimensions, region).draw(Dice(p))
+
+    def tables(self, dimensions: int, region: Region) -> dict[str, np.ndarray]:
+        return dict(self._made("_sampler", dimensions, region).tables)
+
+    def surface(self) -> Triangles:
+        """Its form in 3D."""
+        return self._made("_surface")
+
+    def outline(self) -> Outline:
+        """Its form on a canvas."""
+        return self._made("_outline")
+
+    def extent(self, dimensions: int) -> np.ndarray:
+        """The lowest and highest corner of the box around it."""
+        return self._made("_extent", dimensions)
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        """Which of the rows of 2 or 3 coordinates are inside."""
+        return (self.outline() if points.shape[1] == 2 else self.surface()).contains(points)
+
+    def lattice(self, dimensions: int, spacing: float) -> np.ndarray:
+        """The centres of the cubes of side `spacing` that fill it, lowest layer first."""
+        return self._made("_lattice", dimensions, spacing)
+
+    def files(self) -> list[Path]:
+        return [value for value in values_of(self).values() if isinstance(value, Path)]
+
+    def _made(self, method: str, *arguments: Hashable) -> Any:
+        with within(self.path):
+            return _remembered(unplaced(self), tuple(map(stamp, self.files())), method, arguments)
+
+    def _surface(self) -> Triangles:
+        raise NotImplementedError
+
+    def _outline(self) -> Outline:
+        raise NotImplementedError
+
+    def _extent(self, dimensions: int) -> np.ndarray:
+        return (self.outline() if dimensions == 2 else self.surface()).bounds
+
+    def _sampler(self, dimensions: int, region: Region) -> Sampler:
+        if dimensions == 2:
+            is_edge = region == "edge" or (region == "surface" and self._is_solid)
+            return self._on_outline() if is_edge else self._on_face()
+        if region == "edge":
+            return self._on_edge()
+        return self._on_surface() if region == "surface" else self._in_volume()
+
+    def _on_face(self) -> Sampler:
+        return scatter.on_face(self.outline())
+
+    def _on_outline(self) -> Sampler:
+        return scatter.on_outline(self.outline())
+
+    def _on_surface(self) -> Sampler:
+        return scatter.on_surface(self.surface())
+
+    def _in_volume(self) -> Sampler:
+        return scatter.in_volume(self._closed_surface())
+
+    def _on_edge(self) -> Sampler:
+        if self._is_solid or self.surface().is_closed:
+            raise EffectError(
+                f'this {type_name(type(self))} is a solid, and has no edge. Use region = "surface" '
+                'or "volume".'
+            )
+        return scatter.on_rim(self.surface())
+
+    def _closed_surface(self) -> Triangles:
+        if not self._is_solid and not self.surface().is_closed:
+            raise EffectError(self._why_no_volume())
+        return self.surface()
+
+    def _why_no_volume(self) -> str:
+        return (
+            f'this {type_name(type(self))} is flat, and has no volume. Use region = "surface" '
+            'or "edge".'
+        )
+
+    def _lattice(self, dimensions: int, spacing: float) -> np.ndarray:
+        low, high = self.extent(dimensions)
+        counts = np.maximum(np.floor((high - low) / spacing + 1e-3), 1)
+        first = (low + high - (counts - 1) * spacing) / 2
+        if dimensions == 2:
+            corners = (self.outline().triangles - first) / spacing
+            _refuse_overfull(signed_areas(corners).sum(), counts, spacing)
+            cells = flat_grid_points(corners) * (1, -1)
+        else:
+            surface = self._closed_surface()
+            corners = (surface.corners - first) / spacing
+            prisms = signed_areas(corners[..., :2]) * corners[..., 2].mean(axis=1)
+            _refuse_overfull((prisms * surface.outward).sum(), counts, spacing)
+            cells = grid_points(corners, surface.outward)
+        if not len(cells):
+            raise EffectError(f"is too small or thin to hold a particle of size {spacing:g}.")
+        cells = cells[np.argsort(cells[:, 1], kind="stable")]
+        return (first + cells * spacing * ((1, -1) if dimensions == 2 else 1)).astype(np.float32)
+
+
+def or_meters(length: float | None, meters: float, dimensions: int) -> float:
+    """A length, or if it was not given, its default."""
+    return meters * (100 if dimensions == 2 else 1) if length is None else length
+
+
+@lru_cache(maxsize=96)
+def _remembered(shape: Shape, stamps: Hashable, method: str, arguments: Any) -> Any:
+    """Equal shapes share their work, so an edit elsewhere in an effect meshes nothing again."""
+    return getattr(shape, method)(*arguments)
+
+
+def _refuse_overfull(volume: float, counts: np.ndarray, spacing: float) -> None:
+    if max(volume, counts.prod() / counts.min()) > PARTICLES:
+        raise EffectError(
+            f"filling it at a spacing of {spacing:g} passes the limit of {PARTICLES:,} particles."
+        )

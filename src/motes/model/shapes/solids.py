@@ -1,0 +1,240 @@
+"""Solids that are given by their dimensions. On a canvas, each is its own cross-section."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from motes.base.errors import EffectError
+from motes.formula import library as f
+from motes.formula.graph import editable
+from motes.formula.vectors import Vec
+from motes.geometry import outlines
+from motes.geometry.arrays import circle_points, unit
+from motes.geometry.outlines import Outline
+from motes.geometry.sweeps import UPRIGHT, extrude, lathe
+from motes.geometry.triangles import Triangles
+from motes.model.description import described
+from motes.model.fields import Positive
+from motes.model.shapes import spots
+from motes.model.shapes.dimensions import ThreeSides, half_sides
+from motes.model.shapes.flat import ROUND
+from motes.model.shapes.shape import Shape, or_meters
+from motes.model.shapes.spots import Dice, Sampler, Spot
+
+
+class Solid(Shape, abstract=True):
+    _is_solid: ClassVar[bool] = True
+
+    def _half(self, dimensions: int) -> np.ndarray:
+        """Half its size along each axis."""
+        raise NotImplementedError
+
+    def _extent(self, dimensions: int) -> np.ndarray:
+        return np.array([-self._half(dimensions), self._half(dimensions)])
+
+
+@described
+class Sphere(Solid):
+    """A ball."""
+
+    radius: Positive | None = None
+    """Half a meter by default."""
+
+    def _half(self, dimensions: int) -> np.ndarray:
+        return np.full(dimensions, or_meters(self.radius, 0.5, dimensions))
+
+    def _surface(self) -> Triangles:
+        meridian = circle_points(64)[np.arange(-16, 17)]
+        return lathe((meridian * self._half(3)[0], meridian))
+
+    def _outline(self) -> Outline:
+        return outlines.convex(ROUND * self._half(2))
+
+    def _on_face(self) -> Sampler:
+        return spots.in_ball(self._half(2)[0], 2)
+
+    def _on_outline(self) -> Sampler:
+        return spots.on_ball(self._half(2)[0], 2)
+
+    def _on_surface(self) -> Sampler:
+        return spots.on_ball(self._half(3)[0], 3)
+
+    def _in_volume(self) -> Sampler:
+        return spots.in_ball(self._half(3)[0], 3)
+
+
+@described
+class Box(Solid):
+    """A box. Surfaces have two sides, so it is also a container."""
+
+    size: ThreeSides = None
+    """Its sides along x, y and z. One meter by default."""
+
+    def _half(self, dimensions: int) -> np.ndarray:
+        return half_sides(self.size, dimensions, dimensions)
+
+    def _surface(self) -> Triangles:
+        half = self._half(3)
+        return extrude(outlines.rectangle(-half[:2], half[:2]), UPRIGHT, -half[2], half[2])
+
+    def _outline(self) -> Outline:
+        return outlines.rectangle(*self._extent(2))
+
+    def _on_face(self) -> Sampler:
+        return spots.in_box(self._half(2))
+
+    def _on_outline(self) -> Sampler:
+        return spots.on_box(self._half(2))
+
+    def _on_surface(self) -> Sampler:
+        return spots.on_box(self._half(3))
+
+    def _in_volume(self) -> Sampler:
+        return spots.in_box(self._half(3))
+
+
+@described
+class Column(Solid, abstract=True):
+    """A round solid that stands upright."""
+
+    radius: Positive | None = None
+    """Half a meter by default."""
+    height: Positive | None = None
+    """One meter by default."""
+
+    def _half(self, dimensions: int) -> np.ndarray:
+        radius = or_meters(self.radius, 0.5, dimensions)
+        return np.array([radius, or_meters(self.height, 1, dimensions) / 2, radius][:dimensions])
+
+    def _turned(self, dice: Dice, spot: Spot) -> Spot:
+        """Turns a spot whose position is in units of the radius and of half the height."""
+        return _about_up(
+            dice, spot._replace(position=spot.position * spots.sizes(self._half(3)[:2]))
+        )
+
+
+@described
+class Cylinder(Column):
+    """A cylinder with closed ends."""
+
+    def _surface(self) -> Triangles:
+        r, h, _ = self._half(3)
+        return lathe(*_straight_strips([(0, -h), (r, -h), (r, h), (0, h)]))
+
+    def _outline(self) -> Outline:
+        return outlines.rectangle(*self._extent(2))
+
+    def _on_surface(self) -> Sampler:
+        def draw(dice: Dice) -> Spot:
+            radius, half_height, _ = self._half(3)
+            end = dice.sign()
+            side = Spot(f.vec(1, dice.signed()), f.vec(1, 0))
+            cap = Spot(f.vec(dice.radius(2), end), f.vec(0, end))
+            return self._turned(dice, dice.among([2 * half_height, radius], [side, cap]))
+
+        return Sampler(draw)
+
+    def _in_volume(self) -> Sampler:
+        return Sampler(
+            lambda dice: self._turned(dice, Spot(f.vec(dice.radius(2), dice.signed()), f.vec(1, 0)))
+        )
+
+
+@described
+class Cone(Column):
+    """A cone with a closed base and its tip up. Its origin is halfway up."""
+
+    def _surface(self) -> Triangles:
+        r, h, _ = self._half(3)
+        return lathe(*_straight_strips([(0, -h), (r, -h), (0, h)]))
+
+    def _outline(self) -> Outline:
+        return outlines.convex(np.array([(0, -1), (1, 1), (-1, 1)]) * self._half(2))
+
+    def _side_normal(self) -> Vec:
+        radius, half_height, _ = self._half(3)
+        return spots.sizes(unit(np.array([2 * half_height, radius])))
+
+    def _on_surface(self) -> Sampler:
+        def draw(dice: Dice) -> Spot:
+            radius, half_height, _ = self._half(3)
+            out = dice.radius(2)
+            side = Spot(f.vec(out, 1 - 2 * out), self._side_normal())
+            base = Spot(f.vec(out, -1), f.vec(0, -1))
+            slant = math.sqrt(radius**2 + 4 * half_height**2)
+            return self._turned(dice, dice.among([slant, radius], [side, base]))
+
+        return Sampler(draw)
+
+    def _in_volume(self) -> Sampler:
+        def draw(dice: Dice) -> Spot:
+            down = dice.radius(3)
+            place = f.vec(down * dice.radius(2), 1 - 2 * down)
+            return self._turned(dice, Spot(place, self._side_normal()))
+
+        return Sampler(draw)
+
+
+@described
+class Torus(Solid):
+    """A ring that lies flat."""
+
+    radius: Positive | None = None
+    """From its centre to the middle of its tube. Half a meter by default."""
+    thickness: Positive | None = None
+    """The diameter of its tube. Half of `radius` by default."""
+
+    def _radii(self, dimensions: int) -> tuple[float, float]:
+        radius = or_meters(self.radius, 0.5, dimensions)
+        thickness = self.thickness or radius / 2
+        if thickness > 2 * radius:
+            raise EffectError(f"must be at most twice the radius, {2 * radius:g}.", "thickness")
+        return radius, thickness / 2
+
+    def check(self) -> None:
+        if self.radius:
+            self._radii(3)
+
+    def _half(self, dimensions: int) -> np.ndarray:
+        ring, tube = self._radii(dimensions)
+        return np.full(2, ring + tube) if dimensions == 2 else np.array([ring, 0, ring]) + tube
+
+    def _surface(self) -> Triangles:
+        ring, tube = self._radii(3)
+        section = circle_points(32)[np.arange(-1, 32)]
+        return lathe((section * tube + (ring, 0), section))
+
+    def _outline(self) -> Outline:
+        ring, tube = self._radii(2)
+        rings = [ROUND * (ring + tube), ROUND[::-1] * (ring - tube)]
+        return outlines.around(outlines.enclosed(rings))
+
+    def _on_surface(self) -> Sampler:
+        return self._around(spots.on_ball(self._radii(3)[1], 2))
+
+    def _in_volume(self) -> Sampler:
+        return self._around(spots.in_ball(self._radii(3)[1], 2))
+
+    def _around(self, section: Sampler) -> Sampler:
+        def draw(dice: Dice) -> Spot:
+            ring = editable(self._radii(3)[0])
+            position, normal, _ = section.draw(dice)
+            # The outer half of the tube is the larger. A point trades places with its mirror
+            # image just often enough to make up for that, so no draw is ever thrown away.
+            mirror = f.vec(f.where(dice.signed() * ring < position.x, 1.0, -1.0), 1)
+            return _about_up(dice, Spot(position * mirror + f.vec(ring, 0), normal * mirror))
+
+        return Sampler(draw)
+
+
+def _about_up(dice: Dice, spot: Spot) -> Spot:
+    """Turns a spot of (radius, y) to any side of the upright axis."""
+    x, z = dice.turn()
+    position, normal = (f.vec(v.x * x, v.y, v.x * z) for v in spot[:2])
+    return Spot(position, normal)
+
+
+def _straight_strips(corners: list[tuple[float, float]]) -> list[tuple[np.ndarray, np.ndarray]]:
+    profile = outlines.polyline(np.array(corners))
+    return list(zip(profile.segments, np.stack([profile.normals] * 2, axis=1), strict=True))
