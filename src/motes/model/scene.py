@@ -139,7 +139,10 @@ class Object(Description):
 
 
 class Light(Description):
-    """Lights objects, solid looks and `lit` sprites."""
+    """Lights objects, solid looks and `lit` smoke."""
+
+    color: Color
+    intensity: Amount
 
 
 @described

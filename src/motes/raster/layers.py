@@ -11,13 +11,19 @@ class Layers:
 
     `color` is red, green, blue and alpha, in linear light and premultiplied. Alpha is read
     only when the picture is transparent. `depth` is the `Lens`'s depth of the nearest solid; on
-    a canvas it is `canvas_depth` of that solid's emitter.
+    a canvas it is `canvas_depth` of that solid's emitter. That solid hides the share `cover` of
+    the pixel, and the rest sees as far as `behind`.
     """
 
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
         self.color = np.empty((4, height, width), np.float32)
-        self.depth = np.empty((height, width), np.float32)
+        self.depths = np.empty((3, height, width), np.float32)
+        self.depth, self.cover, self.behind = self.depths
+        self.has_depth = False
+        """Whether anything solid is in it. If not, the three planes of `depths` mean nothing."""
+        self.version = 0
+        """Changes whenever the content does."""
 
 
 def canvas_depth(emitter: int | None) -> float:

@@ -1,0 +1,65 @@
+"""The soft darkness on a plane round the objects near it, which seats them on the ground."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from motes.engine.view import View
+from motes.formula.graph import Node
+from motes.formula.vectors import Vec
+from motes.raster.lens import Lens
+from motes.raster.lighting.props import Prop
+from motes.raster.lighting.shader import (
+    Arrays,
+    blurred,
+    chained,
+    interpolated,
+    inverted,
+    publish,
+    transformed,
+)
+from motes.raster.lighting.shadows import depth_map, facing
+
+_SIDE = 160
+_REACHES = (1, 3, 9)
+"""In cells. Each is a blur of all that is not much higher above the plane than that."""
+_DARKEST = 0.9
+
+
+class ContactShade:
+    """Kept while nothing moves."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._drawn_for: Any = None
+        self._map_from_world = np.zeros((3, 4))
+        self._openness = np.ones((_SIDE, _SIDE), np.float32)
+
+    def openness(self, point: Vec) -> Node:
+        """The share of the light from all around that reaches a point of the plane."""
+        return interpolated([self._name], transformed(self._name, point)[:2], (_SIDE, _SIDE))[0]
+
+    def prepare(
+        self, view: View, lens: Lens, normal: np.ndarray, height: float, props: Sequence[Prop]
+    ) -> Arrays:
+        """The plane is where `normal` times a point is `height`. The normal faces the camera."""
+        wanted = (normal.tobytes(), height, [prop.key for prop in props])
+        if wanted != self._drawn_for:
+            self._draw(facing(normal), height, props)
+            self._drawn_for = wanted
+        publish(view, self._name, chained(self._map_from_world, inverted(lens.view_from_world)))
+        return {self._name: self._openness.reshape(-1)}
+
+    def _draw(self, turn: np.ndarray, height: float, props: Sequence[Prop]) -> None:
+        boxes = [prop.corners() @ turn.T - (0, 0, height) for prop in props]
+        above = [n for n, box in enumerate(boxes) if box[:, 2].max() > 0]
+        corners = np.vstack([boxes[n] for n in above] or [np.zeros(3)])[:, :2]
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        cell = max((high - low).max(), 1e-9) / (_SIDE - 4 * _REACHES[-1] - 4)
+        origin = np.append((low + high) / 2 / cell - _SIDE / 2, height / cell)
+        self._map_from_world = np.column_stack([turn / cell, -origin])
+        lowest = depth_map([props[n] for n in above], self._map_from_world, (_SIDE, _SIDE))
+        hidden = sum(blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
+        openness = 1 - hidden * (_DARKEST / len(_REACHES))
+        self._openness[:] = openness * openness

@@ -1,0 +1,83 @@
+"""Glowing particles, gathered into a few round lamps."""
+
+from typing import Any
+
+import numpy as np
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.vectors import Vec, uniform_vector
+from motes.raster.lens import Lens
+from motes.raster.lighting.shader import publish
+from motes.raster.lighting.sources import Source, glows
+
+_SPLITS = 3
+_LAMPS = 2**_SPLITS
+_SAMPLES = 2000
+_GAIN = 1.0
+"""The true factor is 1 / pi, but a picture shows a fire far dimmer than it is beside its ground."""
+_CANVAS_LIFT = 0.3
+"""How far in front of a canvas its glows are, in meters."""
+
+
+def lamp(number: int) -> tuple[Vec, Any, Vec]:
+    """A lamp's place in view space, radius and colour. Number 0 stands for all the others."""
+    parts = uniform_vector(f"glow.{number}", 7)
+    return Vec(parts[:3]), parts[3], Vec(parts[4:])
+
+
+def glow_at(point: Vec, normal: Vec | None) -> Any:
+    """The light on a surface, or with no normal, on smoke."""
+    total: Any = 0.0
+    for number in range(1, _LAMPS + 1):
+        place, radius, color = lamp(number)
+        offset = place - point
+        square = f.dot(offset, offset) + radius * radius
+        if normal is None:
+            total = total + color * (0.5 / square)
+        else:
+            # A lamp that is partly above the surface's horizon still lights it.
+            facing = f.max(f.dot(offset, normal) + 0.25 * radius, 0.0)
+            total = total + color * (facing / (square * f.sqrt(square)))
+    return total
+
+
+def publish_glow(view: View, lens: Lens, glowing: list[Source]) -> None:
+    particles = np.concatenate([glows(source, _SAMPLES) for source in glowing], axis=1)
+    lamps = gathered(particles)
+    matrix = lens.view_from_world
+    lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
+    lamps[:, 4:] *= _GAIN
+    if lens.is_canvas:
+        lamps[:, 2] = -_CANVAS_LIFT * view.effect.meter
+    for number, parts in enumerate(lamps):
+        publish(view, f"glow.{number}", parts)
+
+
+def gathered(particles: np.ndarray) -> np.ndarray:
+    """One lamp for all the particles, and then the lamps that share their light between them.
+
+    Each group is halved across its longest axis. A particle near the cut belongs partly to both
+    halves, so that the lamps move smoothly, with no memory of earlier frames.
+    """
+    if not particles.shape[1]:
+        return np.tile([0.0, 0, 0, 1, 0, 0, 0], (_LAMPS + 1, 1))
+    colors, power = particles[4:], particles[4:].sum(axis=0)
+    origin = particles[:3] @ power / power.sum()
+    places = particles[:3] - origin[:, None]
+    products = (places[:, None] * places).reshape(9, -1)
+    moments = np.vstack([places, products, particles[3:4] ** 2]).T * power[:, None]
+    shares, levels = np.ones((1, len(power))), []
+    for split in range(_SPLITS + 1):
+        means = shares @ moments / np.maximum(shares @ power, 1e-300)[:, None]
+        middles = means[:, :3]
+        spreads = means[:, 3:12].reshape(-1, 3, 3) - middles[:, :, None] * middles[:, None]
+        squares = np.trace(spreads, axis1=1, axis2=2) + means[:, 12]
+        radii = np.sqrt(np.maximum(squares, 1e-12))
+        levels.append(np.column_stack([middles + origin, radii, shares @ colors.T]))
+        if split < _SPLITS:
+            axes = np.linalg.eigh(spreads).eigenvectors[:, :, -1] / radii[:, None]
+            side = axes @ places - (axes * middles).sum(axis=1, keepdims=True)
+            upper = shares * np.clip(0.5 + 2 * side, 0, 1)
+            shares = np.vstack([upper, shares - upper])
+    return np.vstack([levels[0], levels[-1]])

@@ -1,0 +1,245 @@
+"""An effect's lights, and the graph code that shades by them. All of it is in view space."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.vectors import Vec, uniform_vector
+from motes.model.description import placed
+from motes.model.scene import Ambient, Lamp, Light, Sun
+from motes.raster.lens import Lens, Optics
+from motes.raster.lighting import glow
+from motes.raster.lighting.props import Prop, props_of
+from motes.raster.lighting.shader import Arrays, publish
+from motes.raster.lighting.shadows import ObjectShadow, ParticleShadow
+from motes.raster.lighting.sources import is_glowing, is_shading, puffs, sources
+from motes.raster.srgb import exactly_decoded
+
+# Both are balanced so that a floor, or a canvas, has about its own colour.
+DEFAULT_LIGHTS = {
+    3: (
+        Sun((0.6, -0.75, -0.35), "#fff8ee", 0.9),
+        Sun((-0.7, -0.2, -0.68), "#e0eaff", 0.2, shadows=False),
+        Ambient("#f2f6ff", 0.33),
+    ),
+    2: (Sun((0.6, 0.8), intensity=0.7 * math.sqrt(2)), Ambient(intensity=0.3)),
+}
+_CANVAS_LAMP_LIFT = 0.5
+_LAMP_RADIUS = 0.05
+_PUFFS = 8000
+_CASTING_OPACITY = 0.5
+
+
+class Surface(NamedTuple):
+    point: Vec
+    normal: Vec
+    """Of length 1."""
+    material: Vec
+    """As `props.MATERIAL` says."""
+    openness: Any = 1.0
+    """The share of the light from all around that reaches it."""
+
+
+class Beam(NamedTuple):
+    """Light from one direction."""
+
+    toward: Vec
+    color: Any
+
+
+def lighting_of(view: View, lens: Lens) -> "Lighting":
+    """The lighting of this frame. Nothing is worked out until it is asked for."""
+    key = ("lighting", lens.is_perspective)
+    if key not in view.cache:
+        view.cache[key] = Lighting(view, lens)
+    lighting: Lighting = view.cache[key]
+    lighting.begin(view, lens)
+    return lighting
+
+
+class Lighting:
+    def __init__(self, view: View, lens: Lens) -> None:
+        self.begin(view, lens)
+        self._optics = Optics(lens)
+        effect = view.effect
+        defaults = DEFAULT_LIGHTS[effect.dimensions]
+        lights = effect.lights if effect.lights is not None else map(placed, defaults)
+        self._lights: dict[str, Light] = {f"light.{n}": light for n, light in enumerate(lights)}
+        self._has_glow = bool(sources(view, is_glowing))
+        casting = [name for name, light in self._lights.items() if getattr(light, "shadows", 0)]
+        has_casters = not lens.is_canvas and any(not prop.is_plane for prop in self.props)
+        has_puffs = bool(sources(view, is_shading))
+        self._hard = {name: ObjectShadow(f"{name}.objects") for name in casting if has_casters}
+        self._soft = {name: ParticleShadow(f"{name}.particles") for name in casting if has_puffs}
+
+    def begin(self, view: View, lens: Lens) -> None:
+        self._view, self._lens = view, lens
+        self._props: list[Prop] | None = None
+        self._surface_tables: Arrays | None = None
+        self._particle_tables: Arrays | None = None
+
+    @property
+    def props(self) -> list[Prop]:
+        if self._props is None:
+            self._props = props_of(self._view)
+        return self._props
+
+    @property
+    def casters(self) -> list[Prop]:
+        return [p for p in self.props if not p.is_plane and p.material[-1] >= _CASTING_OPACITY]
+
+    @property
+    def is_shaded_by_particles(self) -> bool:
+        """Whether surfaces in this frame depend on more than uniforms and objects."""
+        is_possible = bool(self._soft) and not self._lens.is_canvas
+        return is_possible and any(crowd.count for crowd, _ in sources(self._view, is_shading))
+
+    @property
+    def seen_height(self) -> float:
+        """The height of the picture in the world, at what the camera looks at."""
+        lens, camera = self._lens, self._view.camera
+        depth = math.dist(camera.position, camera.look_at) if lens.is_perspective else 1.0
+        return (depth or 1.0) * lens.height / lens.focal
+
+    def on_surface(self, surface: Surface) -> Vec:
+        """The light that leaves toward the eye, premultiplied, and its alpha."""
+        point, normal, material, openness = surface
+        color, (gloss, own_glow, opacity) = Vec(material[:3]), material[3:]
+        eye = self.toward_eye(point)
+        falling = self._ambient()
+        if self._has_glow:
+            falling = falling + glow.glow_at(point, normal)
+        falling = falling * openness + own_glow
+        for beam in self._beams(point, normal):
+            falling = falling + beam.color * f.max(f.dot(normal, beam.toward), 0.0)
+        # What is nearly clear still mirrors, as glass does, but what has faded away does not.
+        polish = f.min(3 * gloss, 1.0) * f.min(8 * opacity, 1.0)
+        mirror = fresnel(f.dot(normal, eye), 0.04) * gloss * gloss * polish
+        sheen = self.highlights(point, normal, gloss) * polish
+        sheen = sheen + self.surroundings(normal, eye) * (mirror * openness)
+        light = color * falling * (opacity * (1 - mirror)) + sheen
+        return f.vec(f.max(light, 0.0), f.mix(opacity, 1.0, mirror))
+
+    def on_smoke(self, point: Vec) -> Vec:
+        """The light that multiplies the colour of a lit sprite or volume."""
+        falling = self._ambient() + sum(beam.color for beam in self._beams(point, None)) * 0.8
+        return falling + glow.glow_at(point, None) if self._has_glow else falling
+
+    def highlights(self, point: Vec, normal: Vec, gloss: Any) -> Any:
+        """The lights as a surface mirrors them, by the GGX distribution of its facets."""
+        eye, matt = self.toward_eye(point), 1 - gloss
+        rough = (0.03 + 0.5 * matt * matt) ** 2
+        beams = list(self._beams(point, normal))
+        if self._has_glow:
+            place, radius, color = glow.lamp(0)
+            beams.append(_beam_from(place - point, 2 * radius, color))
+        total: Any = f.vec(0.0, 0.0, 0.0)
+        for beam in beams:
+            facing = f.dot(normal, beam.toward)
+            squared = (facing + f.dot(normal, eye)) ** 2 / (2.0001 + 2 * f.dot(eye, beam.toward))
+            spread = f.min(squared, 1.0) * (rough - 1) + 1
+            total = total + beam.color * (0.015 * rough * f.clamp(4 * facing) / (spread * spread))
+        return total
+
+    def surroundings(self, normal: Vec, eye: Vec) -> Any:
+        """What a mirror shows besides the lights: a bright sky over a dark ground."""
+        mirrored = normal * (2 * f.dot(normal, eye)) - eye
+        rise = f.dot(mirrored, uniform_vector("light.up", 3))
+        return uniform_vector("light.sky", 3) * (0.15 + f.smoothstep(-0.15, 0.45, rise))
+
+    def toward_eye(self, point: Vec) -> Vec:
+        return -f.normalize(point) if self._optics.is_perspective else f.vec(0.0, 0.0, -1.0)
+
+    def _ambient(self) -> Vec:
+        return uniform_vector("light.ambient", 3)
+
+    def _beams(self, point: Vec, normal: Vec | None) -> Iterator[Beam]:
+        for name, light in self._lights.items():
+            place, color = uniform_vector(f"{name}.place", 3), uniform_vector(f"{name}.color", 3)
+            if isinstance(light, Lamp):
+                yield _beam_from(place - point, _LAMP_RADIUS * self._view.effect.meter, color)
+            elif isinstance(light, Sun):
+                yield Beam(place, color * self._sunlit(name, point, normal))
+
+    def _sunlit(self, name: str, point: Vec, normal: Vec | None) -> Any:
+        share = self._hard[name].sunlit(point, normal) if name in self._hard else 1.0
+        if name in self._soft and (normal is None or not self._optics.is_canvas):
+            through = self._soft[name].sunlit(point)
+            # Inside smoke, light that has been scattered many times gets much further.
+            scattered = through if normal is not None else f.sqrt(f.sqrt(through))
+            share = share * f.mix(through, scattered, 0.3)
+        return share
+
+    def surface_tables(self) -> Arrays:
+        """Sets the frame's uniforms, and returns the arrays that surfaces look up."""
+        if self._surface_tables is None:
+            self._publish()
+            self._surface_tables = {}
+            for name, shadow in self._hard.items():
+                direction, height = self._direction(name), self.seen_height
+                self._surface_tables |= shadow.prepare(
+                    self._view, self._lens, direction, self.casters, height
+                )
+        return self._surface_tables | ({} if self._lens.is_canvas else self._shade_of_particles())
+
+    def smoke_tables(self) -> Arrays:
+        """As `surface_tables`, for `on_smoke`."""
+        return self.surface_tables() | self._shade_of_particles()
+
+    def _shade_of_particles(self) -> Arrays:
+        if self._particle_tables is None:
+            self._particle_tables = {}
+            if self._soft:
+                shading = sources(self._view, is_shading)
+                table = np.concatenate([puffs(source, _PUFFS) for source in shading], axis=1)
+            for name, shadow in self._soft.items():
+                direction = self._direction(name)
+                self._particle_tables |= shadow.prepare(self._view, self._lens, direction, table)
+        return self._particle_tables
+
+    def _publish(self) -> None:
+        view, lens = self._view, self._lens
+        matrix, meter = lens.view_from_world, view.effect.meter
+        ambient, sky = np.zeros(3), np.zeros(3)
+        for name, light in self._lights.items():
+            color = exactly_decoded(np.maximum(view.evaluate(light.color)[:3], 0))
+            color = np.nan_to_num(color * max(view.evaluate(light.intensity), 0))
+            if isinstance(light, Lamp):
+                position = (*view.evaluate(light.position), -_CANVAS_LAMP_LIFT * meter)[:3]
+                publish(view, f"{name}.place", matrix @ (*position, 1))
+                publish(view, f"{name}.color", color * (meter**2 * (1 + _LAMP_RADIUS**2)))
+            elif isinstance(light, Sun):
+                travel = self._direction(name) + np.array([0, 0, lens.is_canvas])
+                publish(view, f"{name}.place", matrix[:, :3] @ -travel / np.linalg.norm(travel))
+                publish(view, f"{name}.color", color)
+                sky += 0.5 * color
+            else:
+                ambient += color
+        publish(view, "light.ambient", ambient)
+        publish(view, "light.sky", sky + 2 * ambient)
+        publish(view, "light.up", -matrix[:, 1] if lens.is_canvas else matrix[:, 1])
+        lens.publish(view.uniforms)
+        if self._has_glow:
+            glow.publish_glow(view, lens, sources(view, is_glowing))
+
+    def _direction(self, name: str) -> np.ndarray:
+        """A sun's, in the world and of length 1. One that is zero shines straight down."""
+        sun: Any = self._lights[name]
+        direction = np.array((*self._view.evaluate(sun.direction), 0.0)[:3])
+        length = np.linalg.norm(direction)
+        down = np.array([0.0, 1 if self._lens.is_canvas else -1, 0])
+        return direction / length if 0 < length < np.inf else down
+
+
+def fresnel(facing: Any, head_on: float) -> Any:
+    """The share of light that is mirrored, by Schlick's formula."""
+    return head_on + (1 - head_on) * f.clamp(1 - facing) ** 5
+
+
+def _beam_from(offset: Vec, radius: Any, color: Vec) -> Beam:
+    square = f.dot(offset, offset)
+    return Beam(offset * (1 / f.sqrt(square + 1e-20)), color * (1 / (square + radius * radius)))

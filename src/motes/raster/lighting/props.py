@@ -1,0 +1,111 @@
+"""The visible objects, as they stand in one frame."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motes.assets.images import read_image
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.colors import to_linear
+from motes.formula.graph import as_node
+from motes.formula.vectors import Vec, column_vector
+from motes.model.description import stated, unplaced
+from motes.model.scene import Object
+from motes.model.shapes import Image, Plane, Shape
+from motes.raster.lighting.shader import Arrays, flat, interpolated
+from motes.raster.srgb import exactly_decoded
+
+MATERIAL = 6
+"""A material is linear red, green and blue, then gloss, glow and opacity."""
+
+
+class Prop(NamedTuple):
+    description: Object
+    shape: Shape
+    matrix: np.ndarray
+    """(3, 4), to the world. On a canvas it leaves z alone."""
+    material: tuple[float, ...]
+    """With a pattern, only its opacity means anything: whether it is below 1."""
+    has_pattern: bool
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """Equal as long as it fills the same space."""
+        return self.shape, self.matrix.tobytes()
+
+    @property
+    def is_plane(self) -> bool:
+        return isinstance(self.shape, Plane)
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.material[-1] >= 1
+
+    def corners(self) -> np.ndarray:
+        """Those of its box, in a 3D world."""
+        own = np.array(list(product(*self.shape.extent(3).T)))
+        return own @ self.matrix[:, :3].T + self.matrix[:, 3]
+
+
+def props_of(view: View) -> list[Prop]:
+    props = []
+    for body in view.bodies.values():
+        if getattr(body.description, "visible", False):
+            given = body.matrix(view.time)
+            matrix, size = np.eye(3, 4), len(given)
+            matrix[:size, :size], matrix[:size, 3] = given[:, :size], given[:, size]
+            if np.isfinite(matrix).all():
+                props.append(Prop(body.description, body.shape, matrix, *_material(view, body)))
+    return props
+
+
+def material_at(view: View, thing: Object, shape: Shape, position: Vec, normal: Vec) -> Vec:
+    """The graph of an object's material, at a place in its own frame."""
+    size = view.effect.dimensions
+    p = view.scope().given(position=Vec(position[:size]), normal=Vec(normal[:size]))
+    color = p(thing.color)
+    albedo = f.vec(*to_linear(color))
+    if isinstance(shape, Image):
+        tint = albedo if "color" in stated(unplaced(thing)) else 1.0
+        albedo = to_linear(_picture_at(thing.path, shape, position, size)) * tint
+    gloss = f.clamp(p(thing.gloss)) if size == 3 else 0.0
+    return f.vec(albedo, gloss, f.max(p(thing.glow), 0.0), f.clamp(color.alpha))
+
+
+def _picture_at(name: str, image: Image, position: Vec, dimensions: int) -> Vec:
+    rows, columns = read_image(image.file).shape[:2]
+    width, height = 2 * image.half_size(dimensions)
+    x = (position.x / width + 0.5) * columns - 0.5
+    y = (position.y / (height if dimensions == 2 else -height) + 0.5) * rows - 0.5
+    tables = [f"{name}.picture.{n}" for n in range(4)]
+    *color, alpha = interpolated(tables, (x, y), (columns, rows))
+    return Vec(color) / f.max(alpha, 1e-6)
+
+
+def picture_tables(prop: Prop) -> Arrays:
+    """What the material of an `Image` looks up. Premultiplying hides the colour of clear pixels."""
+    if not isinstance(prop.shape, Image):
+        return {}
+    *color, alpha = read_image(prop.shape.file).reshape(-1, 4).T
+    planes = np.array([*(part * alpha for part in color), alpha])
+    return flat(f"{prop.description.path}.picture", planes)
+
+
+def _material(view: View, body: Any) -> tuple[tuple[float, ...], bool]:
+    thing, key = body.description, ("pattern", body.description.path, isinstance(body.shape, Image))
+    if key not in view.cache:
+        view.cache[key] = material_at(view, thing, body.shape, *(column_vector(n, 3) for n in "pn"))
+    if any(part.varying for part in view.cache[key]):
+        opacity = as_node(view.cache[key][-1])
+        return (1.0, 1.0, 1.0, 0.0, 0.0, 1.0 if opacity.equals(1) else 0.5), True
+    *color, alpha = np.nan_to_num(view.evaluate(thing.color))
+    gloss = np.clip(view.evaluate(thing.gloss), 0, 1) if view.effect.dimensions == 3 else 0.0
+    parts = (
+        *exactly_decoded(np.maximum(color, 0)),
+        gloss,
+        max(view.evaluate(thing.glow), 0),
+        np.clip(alpha, 0, 1),
+    )
+    return tuple(np.nan_to_num(parts).tolist()), False

@@ -1,0 +1,105 @@
+"""Graph code that runs over pixels or fragments, and the pieces that such code shares."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motes.backend.kernel import Kernel
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.graph import Node, lane, lookup, uniform
+from motes.formula.program import Program
+from motes.formula.vectors import Vec, uniform_vector
+
+Arrays = dict[str, np.ndarray]
+
+
+class Shader:
+    """A kernel that can tell whether running it again would give the same result."""
+
+    def __init__(self, view: View, stores: Mapping[str, Any], only: Node | None = None) -> None:
+        """With `only`, runs of rows in which that never holds are skipped."""
+        program = Program(stores) if only is None else Program({}, only, stores)
+        self._kernel = Kernel(program, view.uniforms, view.backend)
+        self._cells = [view.uniforms[name] for name in program.inputs("uniform")]
+        self._names = [*program.inputs("column"), *program.inputs("lookup"), *program.outputs()]
+        self._threads = view.threads
+
+    def reading(self) -> tuple[float, ...]:
+        """The uniforms that it depends on."""
+        return tuple(cell.value for cell in self._cells)
+
+    def run(self, arrays: Arrays, stop: int, start: int = 0) -> None:
+        if stop > start:
+            self._kernel.bind({name: arrays[name] for name in self._names})
+            self._kernel.run(start, stop, self._threads)
+
+
+def publish(view: View, name: str, numbers: ArrayLike) -> None:
+    """Sets the uniforms that `uniform_vector(name, ...)` reads."""
+    for n, number in enumerate(np.ravel(numbers).tolist()):
+        view.uniforms[f"{name}.{n}"].value = number
+
+
+def flat(name: str, planes: np.ndarray) -> Arrays:
+    """Names the planes of an array as `column_vector(name, ...)` reads them."""
+    return {f"{name}.{n}": plane.reshape(-1) for n, plane in enumerate(planes)}
+
+
+def transformed(name: str, point: Vec, weight: float = 1.0) -> Vec:
+    """A point times a published (3, 4) matrix. A direction has `weight` 0."""
+    matrix = uniform_vector(name, 12)
+    return Vec(f.dot(point, matrix[n : n + 3]) + matrix[n + 3] * weight for n in (0, 4, 8))
+
+
+def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """The (3, 4) matrix that applies `inner`, then `outer`."""
+    matrix = outer[:, :3] @ inner
+    matrix[..., 3] += outer[:, 3]
+    return matrix
+
+
+def inverted(matrix: np.ndarray) -> np.ndarray:
+    turn = np.linalg.pinv(matrix[:, :3])
+    return np.column_stack([turn, -turn @ matrix[:, 3]])
+
+
+def pixel_of_row() -> Vec:
+    """The middle of the pixel that a row of a whole frame stands for."""
+    width, index = uniform("lens.width"), lane().widen() + 0.5
+    y = f.floor(index * (1 / width))
+    return f.vec((index - y * width).narrow(), y.narrow() + 0.5)
+
+
+def interpolated(tables: Sequence[str], place: Sequence[Node], sizes: Sequence[Any]) -> Vec:
+    """Reads grids linearly between their cells. The first axis is the one that varies fastest."""
+    corner: Any = 0
+    stride: Any = 1
+    steps = []
+    for coordinate, size in zip(place, sizes, strict=True):
+        held = f.clamp(coordinate, 0.0, f.max(size - 1.001, 0.0))
+        cell = f.floor(held)
+        corner = corner + cell.as_uint() * stride
+        steps.append((stride, held - cell))
+        stride = stride * (size if isinstance(size, int) else size.as_uint())
+
+    def read(table: str, index: Node, axes: int) -> Any:
+        if not axes:
+            return lookup(table, index)
+        step, share = steps[axes - 1]
+        return f.mix(read(table, index, axes - 1), read(table, index + step, axes - 1), share)
+
+    return Vec(read(table, corner, len(steps)) for table in tables)
+
+
+def blurred(planes: np.ndarray, radius: int) -> np.ndarray:
+    """A bell-shaped blur of the last two axes, which reaches twice the radius. Outside is 0."""
+    for axis in (-1, -1, -2, -2):
+        rows = np.moveaxis(planes, axis, 0)
+        padding = [(radius + 1, radius)] + [(0, 0)] * (rows.ndim - 1)
+        sums = np.cumsum(np.pad(rows, padding), axis=0)
+        width = 2 * radius + 1
+        planes = np.moveaxis((sums[width:] - sums[:-width]) / width, 0, axis)
+    return planes

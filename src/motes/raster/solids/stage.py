@@ -1,0 +1,159 @@
+"""Draws a frame's background and solids into layers, doing again only what has changed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from motes.engine.view import Crowd, View
+from motes.formula.program import inputs_of
+from motes.model.looks.solid import Solid, Water
+from motes.raster.layers import Layers, canvas_depth
+from motes.raster.lens import Lens
+from motes.raster.lighting import Lighting
+from motes.raster.lighting.props import Prop
+from motes.raster.lighting.shader import Shader
+from motes.raster.solids.backdrop import Backdrop
+from motes.raster.solids.fragments import Fragments, lit_shader
+from motes.raster.solids.particles import draw_solids
+from motes.raster.solids.scenery import Scenery
+from motes.raster.solids.sky import Sky
+from motes.raster.solids.water import draw_water
+
+_versions = count(1)
+
+
+class Stage:
+    def __init__(self) -> None:
+        self._set: _Set | None = None
+        self._set_for: Any = None
+
+    def draw(
+        self,
+        view: View,
+        lens: Lens,
+        lighting: Lighting,
+        crowds: Sequence[Crowd],
+        transparent: bool,
+        objects: bool = True,
+    ) -> Layers | None:
+        """The layers, which must not be written to, or None if they would be one colour."""
+        props = [prop for prop in lighting.props if objects and prop.material[-1] > 0]
+        cast = [(prop.description.path, prop.shape, prop.is_opaque) for prop in props]
+        wanted = (lighting, lens.width, lens.height, transparent, cast)
+        if self._set is None or wanted != self._set_for:
+            self._set, self._set_for = _Set(view, lens, lighting, props, transparent), wanted
+        solids = [
+            (crowd, look)
+            for crowd in crowds
+            for look in crowd.emitter.look
+            if isinstance(look, Solid) and crowd.count
+        ]
+        if not props and not solids and self._set.sky.is_plain:
+            return None
+        return self._set.draw(view, lens, props, solids)
+
+    def moves(self, view: View) -> bool:
+        """Whether the layers change while the shutter is open."""
+        looks = (look for crowd in view.crowds for look in crowd.emitter.look)
+        if any(isinstance(look, Solid) for look in looks):
+            return True
+        shown = [b for b in view.bodies.values() if getattr(b.description, "visible", False)]
+        return bool(shown) and (_camera_moves(view) or not all(body.is_still for body in shown))
+
+
+def _camera_moves(view: View) -> bool:
+    camera = view.effect.camera
+    slots = [camera.position, camera.look_at, camera.fov, camera.height] if camera else []
+    values = [view.scope()(slot) for slot in slots if slot is not None]
+    return bool(inputs_of([n for v in values for n in (v if isinstance(v, tuple) else [v])]))
+
+
+class _Set:
+    """All that is kept between frames for one effect, size and cast of objects."""
+
+    def __init__(
+        self, view: View, lens: Lens, lighting: Lighting, props: list[Prop], transparent: bool
+    ) -> None:
+        self._view, self._lens, self._lighting = view, lens, lighting
+        self.sky = Sky(view, lens, transparent)
+        _, opaque, clear = self._sorted(props)
+        self._opaque = Scenery(view, lens, opaque) if opaque else None
+        self._clear = Scenery(view, lens, clear) if clear else None
+        self._backdrop: Backdrop | None = None
+        self._placed_for: Any = None
+        self._lit_for: Any = None
+        self._depths_are_bare = False
+
+    @cached_property
+    def _layers(self) -> Layers:
+        return Layers(self._lens.width, self._lens.height)
+
+    @cached_property
+    def _fragments(self) -> Fragments:
+        return Fragments(self._lens, self._view.threads)
+
+    @cached_property
+    def _shader(self) -> Shader:
+        return lit_shader(self._view, self._lens, self._lighting)
+
+    def _sorted(self, props: list[Prop]) -> tuple[list[Prop], list[Prop], list[Prop]]:
+        """The endless planes, the objects drawn before particles, and those drawn after."""
+        if self._lens.is_canvas:
+            return [], props, []
+        finite = [prop for prop in props if not prop.is_plane]
+        planes = [prop for prop in props if prop.is_plane]
+        return planes, [p for p in finite if p.is_opaque], [p for p in finite if not p.is_opaque]
+
+    def draw(
+        self, view: View, lens: Lens, props: list[Prop], solids: list[tuple[Crowd, Solid]]
+    ) -> Layers:
+        layers, lighting = self._layers, self._lighting
+        planes, opaque, clear = self._sorted(props)
+        lens.publish(view.uniforms)
+        tables = lighting.surface_tables() if props or solids else {}
+        self._backdrop = self._backdrop or Backdrop(view, lens, lighting, planes, self.sky)
+        groups = [group for group in (self._opaque, self._clear) if group]
+        placed_for = (lens if props else None, [(prop.key, prop.material) for prop in props])
+        lit_for = (
+            placed_for,
+            self._backdrop.prepare(view, lens, lighting, planes),
+            [(self._shader.reading(), group.reading()) for group in groups],
+        )
+        is_lasting = not solids and not (props and lighting.is_shaded_by_particles)
+        if is_lasting and lit_for == self._lit_for:
+            return layers
+
+        has_moved = placed_for != self._placed_for
+        with_depth = has_moved or not self._depths_are_bare
+        self._placed_for = self._lit_for = None
+        layers.has_depth, layers.version = bool(props or solids), next(_versions)
+        self._backdrop.draw_colors(view, tables, layers)
+        if with_depth and layers.has_depth:
+            self._backdrop.draw_depths(layers)
+        if self._opaque:
+            if has_moved:
+                self._opaque.draw(view, lens, opaque, layers)
+            self._opaque.lay_down(lens, self._shader, tables, layers, with_depth)
+        self._draw_particles(view, lens, solids)
+        if self._clear:
+            self._clear.draw(view, lens, clear, layers)
+            self._clear.lay_down(lens, self._shader, tables, layers, True)
+        self._depths_are_bare = bool(props) and not solids and not self._clear
+        self._placed_for, self._lit_for = placed_for, lit_for if is_lasting else None
+        return layers
+
+    def _draw_particles(self, view: View, lens: Lens, solids: list[tuple[Crowd, Solid]]) -> None:
+        layers, fragments = self._layers, self._fragments
+        numbers = {crowd.name: number for number, crowd in enumerate(view.crowds)}
+        if not lens.is_canvas:  # Water refracts what has been drawn, so it comes last.
+            solids = sorted(solids, key=lambda solid: isinstance(solid[1], Water))
+        for crowd, look in solids:
+            level = canvas_depth(numbers[crowd.name]) if lens.is_canvas else None
+            if isinstance(look, Water):
+                draw_water(view, lens, self._lighting, crowd, look, fragments, layers)
+                fragments.lay_down(layers, level)
+                continue
+            for _ in draw_solids(view, lens, crowd, look, fragments, layers):
+                fragments.shade(self._shader, self._lighting.surface_tables())
+                fragments.lay_down(layers, level)
