@@ -108,6 +108,11 @@ class Form:
         return EffectError(f"must be {self.wording}, not {shown(raw)}.{advice}")
 
 
+def _written(form: Form, value: Any, step: str) -> Any:
+    with within(step):
+        return form.write(value)
+
+
 class Flag(Form):
     wording = "true or false"
 
@@ -309,7 +314,7 @@ class Many(Form):
         return tuple(items)
 
     def write(self, value: tuple[Any, ...]) -> Any:
-        return [self.form.write(item) for item in value]
+        return [_written(self.form, item, f"[{index}]") for index, item in enumerate(value)]
 
     def place(self, value: tuple[Any, ...], path: str, stream: str) -> tuple[Any, ...]:
         # Streams count within a type, so that adding a force reshuffles no other's draws.
@@ -370,7 +375,7 @@ class Named(Form):
         return Table(items)
 
     def write(self, value: Table) -> Any:
-        return {name: self.form.write(item) for name, item in value.items()}
+        return {name: _written(self.form, item, name) for name, item in value.items()}
 
     def place(self, value: Table, path: str, stream: str) -> Table:
         return Table(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from motes.base.errors import EffectError, suggest
-from motes.model.description import Description, fields_of, type_name
+from motes.model.description import Description, fields_of, stated, type_name
 from motes.model.effect import Effect, Param
 from motes.model.forms import Table, refuse_decimal_comma, shown, within
 from motes.model.toml_reading import parse_toml
@@ -33,11 +33,13 @@ def parse_setting(setting: str) -> tuple[str, Any]:
 
 def overridden(effect: Effect, settings: Mapping[str, Any]) -> Effect:
     """A copy with these params and fields changed. A list's items go by number or by type."""
+    fields = fields_of(Effect)
     for name, value in settings.items():
         steps = [quoted or bare for quoted, bare in _STEP.findall(name)]
-        if name in effect.params:
-            steps = ["params", name]
-        elif not steps or steps[0].lower() not in fields_of(Effect):
+        if steps and steps[0] in effect.params and (len(steps) == 1 or steps[0] not in fields):
+            steps = ["params", *steps]
+        is_new_param = len(steps) == 2 and steps[0] == "params" and steps[1] not in effect.params
+        if not steps or steps[0].lower() not in fields or is_new_param:
             raise EffectError(f"is not a param or a field's path.{_advice(name, effect)}", name)
         effect = _changed(effect, steps, value)
     return effect
@@ -59,10 +61,10 @@ def _changed(holder: Any, steps: list[str], value: Any) -> Any:
         return _changed_field(holder, steps, value)
     if isinstance(holder, Table):
         name, *rest = steps
-        if name not in holder:
+        if name not in holder and rest:
             raise EffectError(f"there is no such name.{_options(name, holder)}", name)
         with within(name):
-            return {**holder, name: _changed(holder[name], rest, value)}
+            return {**holder, name: _changed(holder.get(name), rest, value)}
     if isinstance(holder, tuple):
         index, rest = _item_of(holder, steps)
         with within(f"[{index}]"):
@@ -72,8 +74,10 @@ def _changed(holder: Any, steps: list[str], value: Any) -> Any:
     raise EffectError(f"{shown(holder)} has no parts. Set it as a whole.", steps[0])
 
 
-def _changed_field(holder: Description, steps: list[str], value: Any) -> Description:
+def _changed_field(holder: Description, steps: list[str], value: Any) -> Any:
     name, fields = steps[0].lower(), fields_of(type(holder))
+    if steps == ["type"] and name not in fields:
+        return {**stated(holder), "type": value}
     if name not in fields:
         advice = _options(name, fields)
         raise EffectError(f"{type_name(type(holder))} has no such field.{advice}", name)

@@ -25,7 +25,11 @@ def names() -> tuple[str, ...]:
 
 
 class _Name(Form):
-    wording = "the name of a preset"
+    """The names are those of the files, which are listed only when a preset is used."""
+
+    @property
+    def wording(self) -> str:  # type: ignore[override]
+        return OneOf(*names()).wording
 
     def read(self, raw: Any) -> str:
         return OneOf(*names()).read(raw)

@@ -45,7 +45,11 @@ class Source(NamedTuple):
         """`[0, 1,5, 0]` is valid TOML, so it shows only as a list of the wrong length."""
         line = self.text.split("\n")[error.line - 1] if error.line and self.text else ""
         found = re.search(r"\[[-+\d.,; ]*?(?<![\d.])(\d+,\d+)[],]", line[:1000])
-        if not found or "comma" in error.message or not re.search(r"list of|numbers", error.message):
+        if (
+            not found
+            or "comma" in error.message
+            or not re.search(r"list of|numbers", error.message)
+        ):
             return ""
         return f" If {found[1]} has a decimal comma, write it with a point."
 

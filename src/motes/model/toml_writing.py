@@ -44,7 +44,7 @@ def _is_too_wide_for_braces(value: Any, column: int) -> bool:
 
 
 def _wrapped(value: Any, column: int) -> str:
-    """A long list takes several lines: one for each table, or as many other items as fit."""
+    """A long list takes several lines: one for each table or long item, else as many as fit."""
     if not isinstance(value, list):
         return inline(value)
     items = [inline(item) for item in value]
@@ -52,7 +52,12 @@ def _wrapped(value: Any, column: int) -> str:
         return f"[{', '.join(items)}]"
     lines: list[str] = []
     for item in items:
-        if not lines or item[0] == "{" or len(lines[-1]) + len(item) + 2 > WIDTH:
+        if (
+            not lines
+            or len(item) > WIDTH / 4
+            or item[0] == "{"
+            or len(lines[-1]) + len(item) + 2 > WIDTH
+        ):
             lines.append(" ")
         lines[-1] += f" {item},"
     return "\n".join(["[", *lines, "]"])

@@ -203,7 +203,10 @@ class Translation:
         if is_inside or self.settings.is_cocos:
             keys = [[span.clamped(1) for span in end] for end in ends]
             return _over_life(*(key if len(key) > 1 else key[0] for key in keys))
-        mixes = [f"clamp(mix({a}, {b}, progress), 0, 1)" for a, b in zip(*ends, strict=True)]
+        mixes = [
+            a.clamped(1) if a == b and a.low == a.high else f"clamp(mix({a}, {b}, progress), 0, 1)"
+            for a, b in zip(*ends, strict=True)
+        ]
         return mixes if len(mixes) > 1 else mixes[0]
 
     def _blend(self) -> tuple[str, bool]:

@@ -1,0 +1,102 @@
+"""Writes docs/reference.md from the classes, so that it cannot fall behind them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import motes as m
+from motes.model import presets
+from motes.model.contacts import Contact
+from motes.model.description import REQUIRED, Description, Field, fields_of, members, type_name
+from motes.model.fields import Varying
+from motes.model.forces import Force
+from motes.model.looks import Look
+from motes.model.scene import Light
+from motes.model.schema import help_of, help_of_fields
+from motes.model.shapes import Shape
+from motes.model.toml_writing import inline
+
+PAGE = Path(__file__).parents[1] / "reference.md"
+
+INTRODUCTION = """\
+# Reference
+
+<!-- Written by docs/make/reference.py. Edit the docstrings of the classes instead. -->
+
+TOML keys and Python arguments are the same words, and `type = "drag"` is `m.Drag`. A heading shows
+the arguments that Python takes without names. Times are in seconds and angles in degrees. `meter`
+is 1 in 3D and 100 pixels on a canvas.
+
+A field that takes a number, vector or colour takes any [form of value](formulas.md), unless it
+says "constant" or "whole". `motes schema` prints the same facts as JSON Schema, for editors."""
+
+CHAPTERS: dict[str, list[type[Description]] | type[Description]] = {
+    "Effects": [m.Effect, m.Param, m.Camera, m.Film, m.Gradient, m.Object],
+    "Emitters": [m.Emitter, m.Burst, presets.Preset],
+    "Values": Varying,
+    "Shapes": Shape,
+    "Forces": Force,
+    "Contacts": Contact,
+    "Rules": [m.Rule, m.Script],
+    "Looks": Look,
+    "Lights": Light,
+}
+
+
+def page() -> str:
+    contents = [
+        f"| [{title}](#{title.lower()}) | {', '.join(f'`{c.__name__}`' for c in _classes(title))} |"
+        for title in CHAPTERS
+    ]
+    blocks = [INTRODUCTION, "\n".join(["| Chapter | Classes |", "|---|---|", *contents])]
+    return "\n\n".join(blocks + [block for title in CHAPTERS for block in _chapter(title)]) + "\n"
+
+
+def _classes(title: str) -> list[type[Description]]:
+    chapter = CHAPTERS[title]
+    if isinstance(chapter, list):
+        return chapter
+    ours = [cls for cls in members(chapter).values() if cls.__module__.startswith("motes.")]
+    return sorted(ours, key=type_name)
+
+
+def _chapter(title: str) -> Iterator[str]:
+    yield f"## {title}"
+    family, shared = CHAPTERS[title], []
+    if not isinstance(family, list):
+        yield help_of(family)
+        shared = _rows(family)
+    if shared:
+        yield from ("They all have these fields.", _table(shared))
+    for cls in _classes(title):
+        positional = [name for name, field in fields_of(cls).items() if field.positional]
+        yield f"### {cls.__name__}" + (f"({', '.join(positional)})" if positional else "")
+        yield help_of(cls)
+        if rows := [row for row in _rows(cls) if row not in shared]:
+            yield _table(rows)
+        if cls is presets.Preset:
+            yield 'In Python it is `m.preset("fire", scale=2, ...)`, which gives an `Emitter`.'
+
+
+def _rows(cls: type[Description]) -> list[tuple[str, ...]]:
+    helps = help_of_fields(cls)
+    return [
+        (f"`{name}`", field.form.wording, _default(field), helps.get(name, ""))
+        for name, field in fields_of(cls).items()
+    ]
+
+
+def _default(field: Field) -> str:
+    if field.default is REQUIRED:
+        return "required"
+    written = None if field.default is None else field.form.write(field.default)
+    return "" if written in (None, [], {}, "") else f"`{inline(written)}`"
+
+
+def _table(rows: list[tuple[str, ...]]) -> str:
+    lines = [" | ".join(" ".join(cell.replace("|", r"\|").split()) for cell in row) for row in rows]
+    heading = ["| Field | Takes | Default | Meaning |", "|---|---|---|---|"]
+    return "\n".join(heading + [f"| {line} |" for line in lines])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

@@ -1,0 +1,136 @@
+"""A fuzzer for each reader of users' files and text. Each is given a folder to write in."""
+
+import base64
+import gzip
+import io
+import plistlib
+import re
+import tomllib
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from fuzz.mutations import ODD_NUMBERS, containers, damaged, restructured, with_odd_numbers
+from PIL import Image
+from support import DATA
+
+import motes as m
+from motes.backend.kernel import evaluate
+from motes.formats.designer import import_designer
+from motes.formula.graph import column
+from motes.formula.operations import UINT
+from motes.formula.parser import FUNCTIONS
+from motes.formula.scope import Kind, Scope, Slot, constant_scope
+from motes.formula.vectors import Vec, named_parts
+from motes.model import gallery, presets
+from motes.model.effect_file import effect_text, parse_effect
+from motes.model.schema import schema
+from motes.model.toml_writing import toml_text
+
+
+class Formulas:
+    """Parses, lowers and evaluates text that is, or nearly is, a formula."""
+
+    ATOMS = ("age", "position", "up", "meter", "pi", "red", "'#f80'", "True", "parent.age", "r")
+    OPERATORS = "+ - * / // % ** < <= == != & | and or".split()  # noqa: SIM905
+    WRAPPERS = ("-{}", "~{}", "not {}", "({}).x", "({}).z", "({})", "[{}]", "random(fresh={})")
+
+    def __init__(self, folder: Path) -> None:
+        ages = np.float32([0, 1, -1e30, 1e-40, np.inf, np.nan])
+        self.arrays = {"age": ages, "key": np.arange(6, dtype=np.uint32)}
+
+    def make(self, rng: Random) -> bytes:
+        text = f"r = {self._expression(rng, 1)}; {self._expression(rng, rng.randint(1, 4))}"
+        return damaged(text.encode(), rng) if rng.random() < 0.3 else text.encode()
+
+    def _expression(self, rng: Random, depth: int) -> str:
+        if not depth or rng.random() < 0.15:
+            return str(rng.choice(rng.choice([self.ATOMS[:5]] * 6 + [self.ATOMS, ODD_NUMBERS])))
+        a, b, c = (self._expression(rng, depth - 1) for _ in range(3))
+        arguments = ", ".join([a, b, c][: rng.choice([0, 1, 1, 1, 2, 2, 3])])
+        call, operation = f"{rng.choice(FUNCTIONS)}({arguments})", rng.choice(self.OPERATORS)
+        rare = rng.choice([f"({a} if {b} else {c})", f"[{a}, {b}]", f"vec({a}, {b}, {c})"])
+        wrapped = rng.choice(self.WRAPPERS).format(a)
+        return rng.choice([call, call, f"({a} {operation} {b})", rare, wrapped])
+
+    def feed(self, data: bytes) -> None:
+        dimensions, age = 2 + len(data) % 2, column("age")
+        variables = {"age": age, "position": Vec([age] * dimensions)}
+        variables |= constant_scope(dimensions).variables
+        p = Scope(dimensions, variables, "here", column("key", UINT))
+        formula = m.Choice([data.decode(errors="surrogateescape")]).choice[0]
+        evaluate(named_parts("value", p(Slot(formula, kind=Kind.ANY))), self.arrays, 6)
+
+
+class Effects:
+    """Loads damaged scenes. What loads must save to an equal effect."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / "effect.toml"
+        self.texts = [gallery.path_of(name).read_bytes() for name in gallery.names()]
+        self.texts += [
+            f'[emitters.a]\npreset = {{ type = "{name}", scale = 2 }}\n'.encode()
+            for name in presets.names()[:2]
+        ]
+        self.tables = [tomllib.loads(text.decode()) for text in self.texts]
+        classes = schema()["$defs"].values()
+        self.names = sorted({name for cls in classes for name in cls.get("properties", ())})
+        types = [name for cls in classes for name in cls.get("x-types", ())]
+        holders = [holder for table in self.tables for holder in containers(table)]
+        self.values = [*types, *({"type": name} for name in types), *holders]
+        self.values += [
+            item for each in holders if isinstance(each, dict) for item in each.values()
+        ]
+
+    def make(self, rng: Random) -> bytes:
+        if rng.random() < 0.3:
+            return damaged(rng.choice(self.texts), rng)
+        text = toml_text(restructured(rng.choice(self.tables), rng, self.names, self.values))
+        return text.replace("datetime.date(2000, 1, 1)", "2000-01-01").encode()
+
+    def feed(self, data: bytes) -> None:
+        self.file.write_bytes(data)
+        effect = m.load(self.file)
+        assert parse_effect(effect_text(effect, self.file.parent), self.file) == effect
+
+
+class Imports:
+    """Imports damaged Particle Designer files. What imports must load."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        picture = io.BytesIO()
+        Image.new("RGBA", (4, 2), "white").save(picture, "TIFF")
+        self.picture = picture.getvalue()
+        Image.new("LA", (2, 2)).save(folder / "spark.png")
+        files = sorted((DATA / "designer").glob("*/*.p[el]*"))
+        self.samples = [self._with_small_texture(file.read_bytes()) for file in files]
+
+    @staticmethod
+    def _with_small_texture(sample: bytes) -> bytes:
+        """So that damage falls on the settings more often than on the picture."""
+        sample = re.sub(rb"[A-Za-z0-9+/=]{200,}", b"PICTURE", sample)
+        return re.sub(rb'(?<=[">])[^"<>]*\.png', b"spark.png", sample)
+
+    def make(self, rng: Random) -> bytes:
+        def maybe(data: bytes, chance: float) -> bytes:
+            return damaged(data, rng) if rng.random() < chance else data
+
+        packed = maybe(gzip.compress(maybe(self.picture, 0.2), mtime=0), 0.05)
+        data = rng.choice(self.samples).replace(b"PICTURE", base64.b64encode(packed))
+        if b"<plist" in data and rng.random() < 0.3:
+            return maybe(plistlib.dumps(plistlib.loads(data), fmt=plistlib.FMT_BINARY), 0.9)
+        return maybe(with_odd_numbers(data, rng), 0.4)
+
+    def feed(self, data: bytes) -> None:
+        (self.folder / "effect.pex").write_bytes(data)
+        written = import_designer(self.folder / "effect.pex", self.folder / "effect.toml")
+        try:
+            m.load(written[0])
+        except m.EffectError as error:
+            raise AssertionError("what was imported does not load") from error
+        for file in written:
+            file.unlink()
+
+
+FUZZERS = {"formulas": Formulas, "effects": Effects, "imports": Imports}
