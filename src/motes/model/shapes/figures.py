@@ -39,7 +39,7 @@ class Text(Figure):
     text: str
     """What it says. Each line is centred."""
     font: File | None = None
-    """A .ttf or .otf file. The built-in font has the Latin alphabet, and needs nothing installed."""
+    """A .ttf or .otf file. The built-in font has Latin letters and their accents."""
     height: Positive | None = None
     """The height of a capital letter. One meter by default."""
     depth: Thickness = 0.0

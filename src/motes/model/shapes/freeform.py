@@ -1,6 +1,7 @@
 """Shapes of any form: meshes, and formulas."""
 
 from dataclasses import KW_ONLY
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -47,6 +48,11 @@ class Mesh(Shape):
             raise EffectError("must be one or more rows of at least 3 corners.", "faces")
         if self.faces.min() < 0 or self.faces.max() >= len(self.vertices):
             raise EffectError(f"must name vertices from 0 to {len(self.vertices) - 1}.", "faces")
+
+    def files(self) -> list[Path]:
+        from motes.assets.meshes import buffer_files
+
+        return [self.file, *buffer_files(self.file)] if self.file else []
 
     def _as_given(self) -> Triangles:
         if self.vertices is None or self.faces is None:

@@ -56,11 +56,17 @@ class Shape(Description, abstract=True):
         return self._made("_lattice", dimensions, spacing)
 
     def files(self) -> list[Path]:
+        """Every file that it is read from."""
+        return self._named_files()
+
+    def _named_files(self) -> list[Path]:
         return [value for value in values_of(self).values() if isinstance(value, Path)]
 
     def _made(self, method: str, *arguments: Hashable) -> Any:
         with within(self.path):
-            return _remembered(unplaced(self), tuple(map(stamp, self.files())), method, arguments)
+            return _remembered(
+                unplaced(self), tuple(map(stamp, self._named_files())), method, arguments
+            )
 
     def _surface(self) -> Triangles:
         raise NotImplementedError

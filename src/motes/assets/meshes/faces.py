@@ -1,0 +1,31 @@
+"""What each mesh format's reader returns, and the limits that they share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motes.base.errors import EffectError
+
+MOST_FILE_BYTES = 512 << 20
+MOST_TRIANGLES = 10_000_000
+
+
+class Faces(NamedTuple):
+    vertices: np.ndarray
+    corners: np.ndarray
+    """The numbers of every face's vertices, from 0, laid end to end."""
+    counts: np.ndarray
+    """How many corners each face has."""
+
+
+def of_triangles(vertices: np.ndarray, corners: np.ndarray) -> Faces:
+    return Faces(vertices, corners, np.full(len(corners) // 3, 3))
+
+
+def refuse_too_many(triangles: int) -> None:
+    if triangles > MOST_TRIANGLES:
+        raise EffectError(f"has more than the limit of {MOST_TRIANGLES:,} triangles")
+
+
+def cut_off(what: str) -> EffectError:
+    return EffectError(f"is cut off or damaged: {what}")

@@ -1,0 +1,135 @@
+"""PLY: as text, and binary in both byte orders."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from motes.assets.meshes.faces import Faces, cut_off
+from motes.assets.reading import parse_numbers, plain_text
+from motes.base.errors import EffectError
+
+_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_OLD_TYPES = {
+    "char": "int8",
+    "uchar": "uint8",
+    "short": "int16",
+    "ushort": "uint16",
+    "int": "int32",
+    "uint": "uint32",
+    "float": "float32",
+    "double": "float64",
+}
+
+
+class _Property(NamedTuple):
+    name: str
+    dtype: np.dtype
+    is_list: bool
+    length_dtype: np.dtype
+    """For a list, the type of the length that goes before it."""
+
+
+class _Element(NamedTuple):
+    name: str
+    rows: int
+    properties: list[_Property]
+
+
+class _Column(NamedTuple):
+    values: np.ndarray
+    lengths: np.ndarray
+
+
+def read_ply(data: bytes) -> Faces:
+    if b"binary" not in data[:40]:
+        data = plain_text(data)
+    end = re.search(rb"end_header[ \t]*\r?\n", data, re.I)
+    if not end or data[:3].lower() != b"ply":
+        raise cut_off('it has no header from "ply" to "end_header"')
+    is_text, elements = _header(data[: end.start()].decode("latin-1").lower())
+    # Text is read as if it were a binary file in which everything is a double.
+    body = _Body(parse_numbers(data[end.end() :]).tobytes() if is_text else data[end.end() :])
+    read = {element.name: body.columns(element) for element in elements}
+    vertex, face = read.get("vertex", {}), read.get("face", {})
+    if not all(axis in vertex and (vertex[axis].lengths == 1).all() for axis in "xyz"):
+        raise EffectError('has no vertices with "x", "y" and "z"')
+    nothing = _Column(np.empty(0), np.empty(0, int))
+    corners = face.get("vertex_indices") or face.get("vertex_index") or nothing
+    return Faces(np.stack([vertex[axis].values for axis in "xyz"], axis=1), *corners)
+
+
+def _header(text: str) -> tuple[bool, list[_Element]]:
+    order: str | None = None
+    elements: list[_Element] = []
+
+    def dtype(name: str) -> np.dtype:
+        if name not in (*_OLD_TYPES, *_OLD_TYPES.values()) or order is None:
+            raise cut_off(f"its header has no format, or the unknown type {name[:20]!r}")
+        return np.dtype(order + np.dtype(_OLD_TYPES.get(name, name)).char if order else "f8")
+
+    for line in text.splitlines():
+        match line.split():
+            case ["format", name, _] if name in _ORDERS:
+                order = _ORDERS[name]
+            case ["element", name, rows] if re.fullmatch("[0-9]{1,12}", rows):
+                elements.append(_Element(name, int(rows), []))
+            case ["property", "list", length, kind, name] if elements:
+                elements[-1].properties.append(_Property(name, dtype(kind), True, dtype(length)))
+            case ["property", kind, name] if elements:
+                elements[-1].properties.append(_Property(name, dtype(kind), False, dtype(kind)))
+            case ["format" | "element" | "property", *_]:
+                raise cut_off(f"its header has the line {line[:60]!r}")
+    return not order, [element for element in elements if element.rows and element.properties]
+
+
+class _Body:
+    def __init__(self, data: bytes) -> None:
+        self._data, self._at = data, 0
+
+    def columns(self, element: _Element) -> dict[str, _Column]:
+        """Reads all rows at once if their lists are as long as the first's, as is usual."""
+        if element.rows > len(self._data) - self._at:
+            raise cut_off(f'it is too short for {element.rows:,} of "{element.name}"')
+        start = self._at
+        lengths = [len(values) for values in self._row(element)]
+        self._at = start
+        return self._even_rows(element, lengths) or self._uneven_rows(element)
+
+    def _even_rows(self, element: _Element, lengths: list[int]) -> dict[str, _Column] | None:
+        fields: list[tuple[str, np.dtype, tuple[int]]] = []
+        for n, (part, length) in enumerate(zip(element.properties, lengths, strict=True)):
+            fields += [(f"length{n}", part.length_dtype, (1,))] if part.is_list else []
+            fields += [(f"values{n}", part.dtype, (length,))]
+        row = np.dtype(fields)
+        if self._at + row.itemsize * element.rows > len(self._data):
+            return None
+        rows, columns = np.frombuffer(self._data, row, element.rows, self._at), {}
+        for n, (part, length) in enumerate(zip(element.properties, lengths, strict=True)):
+            if part.is_list and (rows[f"length{n}"] != length).any():
+                return None
+            columns[part.name] = _Column(rows[f"values{n}"].ravel(), np.full(len(rows), length))
+        self._at += rows.nbytes
+        return columns
+
+    def _uneven_rows(self, element: _Element) -> dict[str, _Column]:
+        if not any(part.is_list for part in element.properties):
+            raise cut_off(f'it is too short for {element.rows:,} of "{element.name}"')
+        columns = zip(*[self._row(element) for _ in range(element.rows)], strict=True)
+        return {
+            part.name: _Column(np.concatenate(lists), np.array(list(map(len, lists))))
+            for part, lists in zip(element.properties, columns, strict=True)
+        }
+
+    def _row(self, element: _Element) -> list[np.ndarray]:
+        return [
+            self._take(part.dtype, self._take(part.length_dtype, 1)[0] if part.is_list else 1)
+            for part in element.properties
+        ]
+
+    def _take(self, dtype: np.dtype, count: float) -> np.ndarray:
+        if not 0 <= float(count) * dtype.itemsize <= len(self._data) - self._at:
+            raise cut_off("it ends before its header says")
+        values = np.frombuffer(self._data, dtype, int(count), self._at)
+        self._at += values.nbytes
+        return values

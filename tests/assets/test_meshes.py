@@ -1,0 +1,140 @@
+import json
+import random
+import struct
+
+import numpy as np
+import pytest
+import trimesh
+from pytest import approx
+from support import DATA, needs_data
+
+from motes.assets.meshes import read_mesh
+from motes.base.errors import EffectError
+from motes.model.shapes import Mesh
+
+LISTING = DATA / "meshes" / "expected.json"
+EXPECTED = json.loads(LISTING.read_text()) if LISTING.exists() else {}
+BOX = trimesh.creation.box((1, 2, 3))
+TEXTS = {
+    "a.obj": BOX.export(file_type="obj"),
+    "a.off": BOX.export(file_type="off"),
+    "a.stl": BOX.export(file_type="stl_ascii"),
+    "a.ply": BOX.export(file_type="ply", encoding="ascii").decode(),
+}
+FILES = {name: text.encode() for name, text in TEXTS.items()} | {
+    f"b.{kind}": BOX.export(file_type=kind) for kind in ("stl", "ply", "glb")
+}
+
+
+def read(folder, name, data):
+    path = folder / f"{len(list(folder.iterdir()))}{name}"
+    path.write_bytes(data)
+    return read_mesh(path)
+
+
+@needs_data
+@pytest.mark.parametrize("name", [name for name in EXPECTED if not name.startswith("_")])
+def test_every_sample_has_its_bounds_and_area(name):
+    mesh, expected = read_mesh(DATA / "meshes" / name), EXPECTED[name]
+    # Faces that are not flat have an area that depends on how they are split.
+    leeway = 0.05 if "polygon_area" in expected and "concave" not in name else 1e-4
+    assert len(mesh.faces) == expected["triangles"]
+    assert mesh.bounds == approx(np.array(expected["bounds"]), rel=1e-5, abs=1e-6)
+    assert mesh.areas.sum() == approx(expected.get("polygon_area", expected["area"]), rel=leeway)
+    assert mesh.is_closed == expected["watertight"]
+
+
+@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace(" ", " \t").replace("\n", " \n\n").upper().encode(),
+        lambda text: text.rstrip().encode(),
+    ],
+)
+def test_text_reads_however_it_was_saved(tmp_path, name, saved):
+    assert read(tmp_path, name.upper(), saved(TEXTS[name])).areas.sum() == approx(22)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_cut_off_file_is_refused_by_name(tmp_path, name):
+    assert read(tmp_path, name, FILES[name]).is_closed
+    # OBJ states no counts, so it can only be seen to be cut off before its faces or within one.
+    for share in (0, 0.02, 0.3, 0.6) if name == "a.obj" else (0, 0.02, 0.3, 0.6, 0.9):
+        with pytest.raises(EffectError, match=name):
+            read(tmp_path, name, FILES[name][: int(share * len(FILES[name]))])
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_damaged_file_reads_or_is_refused(tmp_path, name):
+    chance = random.Random(1)
+    for _ in range(60):
+        data = bytearray(FILES[name])
+        for _ in range(2):
+            data[chance.randrange(len(data))] = chance.choice(b"\0\xff\n -09e,/")
+        try:
+            assert np.isfinite(read(tmp_path, name, data).corners).all()
+        except EffectError as error:
+            assert name in str(error)
+
+
+def test_obj_counts_back_from_each_face(tmp_path):
+    text = b"v 0 0 0\nv 1 0 0\nv 0 1 0 1 0 0\nf -3 -2 -1\nv 0 0 4\nf 1/1 \\\n 2//1 -1/2/3 # note\n"
+    assert read(tmp_path, "a.obj", text).areas == approx([0.5, 2])
+
+
+def test_big_endian_ply_with_faces_of_several_sizes(tmp_path):
+    header = (
+        b"ply\nformat binary_big_endian 1.0\nelement vertex 4\nproperty double x\n"
+        b"property double y\nproperty double z\nelement face 2\n"
+        b"property list uchar short vertex_index\nend_header\n"
+    )
+    body = struct.pack(">12dB3hB4h", 0, 0, 0, 2, 0, 0, 2, 2, 0, 0, 2, 0, 3, 0, 1, 2, 4, 0, 1, 2, 3)
+    assert read(tmp_path, "a.ply", header + body).areas.sum() == 6
+
+
+@pytest.fixture
+def gltf(tmp_path):
+    """A document whose buffers are files in the test's folder."""
+    files = trimesh.exchange.gltf.export_gltf(BOX.scene())
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    return json.loads(files["model.gltf"])
+
+
+def test_gltf_reads_the_files_beside_it_and_moves_its_nodes(tmp_path, gltf):
+    turn = [0, 0, 0.5**0.5, 0.5**0.5]
+    gltf["nodes"] = [
+        {"children": [1], "rotation": turn},
+        {"mesh": 0, "translation": [5, 0, 0], "scale": [-1, 1, 1]},
+    ]
+    gltf["scenes"] = [{"nodes": [0]}]
+    mesh = read(tmp_path, "a.gltf", json.dumps(gltf).encode())
+    assert mesh.bounds == approx(np.array([(-1, 4.5, -1.5), (1, 5.5, 1.5)]))
+    assert (mesh.outward == 1).all()
+    assert set(Mesh(tmp_path / "model.gltf").files()) >= set(tmp_path.glob("*.bin"))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"nodes": [{"children": [0]}], "scenes": [{"nodes": [0]}]}, "its own"),
+        ({"buffers": [{"uri": "../other.bin"}] * 2}, "not in its folder"),
+        ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "without compression"),
+        ({"accessors": [{"componentType": 5126, "count": 10**12}] * 2}, "limit"),
+    ],
+)
+def test_gltf_that_cannot_be_read_says_why(tmp_path, gltf, change, words):
+    with pytest.raises(EffectError, match=words):
+        read(tmp_path, "a.gltf", json.dumps(gltf | change).encode())
+
+
+def test_a_mesh_is_fitted_to_its_size_and_follows_its_file(tmp_path):
+    BOX.copy().apply_translation((7, 7, 7)).export(tmp_path / "a.obj")
+    shape = Mesh(tmp_path / "a.obj", size=6)
+    assert shape.extent(3) == approx(np.array([(-1, -2, -3), (1, 2, 3)]))
+    trimesh.creation.icosphere(1).export(tmp_path / "a.obj")
+    assert len(shape.surface().faces) == 80
