@@ -22,7 +22,7 @@ SPRITES = DATA / "sprites"
 @pytest.mark.parametrize("path", sorted(SPRITES.glob("*")), ids=lambda path: path.name)
 def test_every_sprite_is_a_shape_as_large_as_its_opaque_part(path):
     alpha = read_image(path)[..., 3]
-    assert alpha == approx(np.asarray(Picture.open(path).convert("RGBA"))[..., 3] / 255)
+    assert np.allclose(alpha, np.asarray(Picture.open(path).convert("RGBA"))[..., 3] / 255)
     corners = Image(path, height=len(alpha)).outline().triangles
     area = shapely.area(shapely.polygons(corners)).sum()
     assert area == approx((alpha > alpha.max() / 2).sum(), rel=0.1)

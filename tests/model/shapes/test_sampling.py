@@ -126,7 +126,7 @@ def kept_by_rejection(function, dimensions):
 
 def assert_on_border_facing_out(spot, function, error):
     assert np.abs(function(*spot.position.T)).max() < error
-    assert np.linalg.norm(spot.normal, axis=1) == approx(1, abs=1e-4)
+    assert np.allclose(np.linalg.norm(spot.normal, axis=1), 1, atol=1e-4)
     step = spot.normal * 0.02
     assert np.mean(function(*(spot.position + step).T) > 0.01) > 0.98
     assert np.mean(function(*(spot.position - step).T) < -0.005) > 0.95

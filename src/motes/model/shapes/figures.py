@@ -14,6 +14,7 @@ from motes.geometry.arrays import frozen
 from motes.geometry.contours import area_below_zero, area_of_cells
 from motes.geometry.outlines import Outline
 from motes.geometry.sweeps import FLAT, UPRIGHT, extrude
+from motes.geometry.tiles import TileOutline
 from motes.geometry.triangles import Triangles
 from motes.model.description import described
 from motes.model.fields import File, Positive
@@ -189,14 +190,12 @@ class Tiles(Shape):
     size: Positive | None = None
     """The side of a tile. One meter by default."""
 
-    def _floor_plan(self, dimensions: int) -> Outline:
-        return outlines.around(area_of_cells(self.grid, or_meters(self.size, 1, dimensions)))
-
     def _outline(self) -> Outline:
-        return self._floor_plan(2)
+        return TileOutline(self.grid, or_meters(self.size, 1, 2))
 
     def _surface(self) -> Triangles:
-        return extrude(self._floor_plan(3), FLAT, 0, or_meters(self.size, 1, 3))
+        size = or_meters(self.size, 1, 3)
+        return extrude(outlines.around(area_of_cells(self.grid, size)), FLAT, 0, size)
 
     def _closed_surface(self) -> Triangles:
         return self.surface()
