@@ -13,6 +13,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+Quad = Any
+"""For annotations. A quad exists only inside kernels."""
+
 _FLOATS = ir.VectorType(ir.FloatType(), 4)
 _INT = ir.IntType(32)
 _INTS = ir.VectorType(_INT, 4)
@@ -83,6 +86,29 @@ def splat(builder: Any, number: Any) -> Any:
     return _repeated(builder, number)
 
 
+@_instruction(_QUAD, *[types.float32] * 4)
+def quad(builder: Any, *numbers: Any) -> Any:
+    vector = _FLOATS(ir.Undefined)
+    for lane, number in enumerate(numbers):
+        vector = builder.insert_element(vector, number, _INT(lane))
+    return vector
+
+
+@_instruction(types.float32, _QUAD, types.intp)
+def part(builder: Any, vector: Any, lane: Any) -> Any:
+    return builder.extract_element(vector, lane)
+
+
+@_instruction(_QUAD, _QUAD, _QUAD)
+def lowest(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+@_instruction(_QUAD, _QUAD, _QUAD)
+def highest(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
 @_instruction(_QUAD, None, types.intp)
 def get(builder: Any, rows: Any, row: Any) -> Any:
     """A row of a contiguous (n, 4) array."""
@@ -90,9 +116,9 @@ def get(builder: Any, rows: Any, row: Any) -> Any:
 
 
 @_instruction(types.void, None, types.intp, _QUAD)
-def put(builder: Any, rows: Any, row: Any, quad: Any) -> None:
+def put(builder: Any, rows: Any, row: Any, vector: Any) -> None:
     """Writes a row of a contiguous (n, 4) array."""
-    builder.store(quad, _row(builder, rows, row), align=4)
+    builder.store(vector, _row(builder, rows, row), align=4)
 
 
 @_instruction(_QUAD, None, types.intp)
@@ -109,9 +135,9 @@ def dot(builder: Any, a: Any, b: Any) -> Any:
 
 
 @_instruction(types.intp, _QUAD, _QUAD)
-def lanes_within(builder: Any, quad: Any, bound: Any) -> Any:
+def lanes_within(builder: Any, vector: Any, bound: Any) -> Any:
     """A bit for each lane that is at most the bound's."""
-    bits = builder.bitcast(builder.fcmp_ordered("<=", quad, bound), ir.IntType(4))
+    bits = builder.bitcast(builder.fcmp_ordered("<=", vector, bound), ir.IntType(4))
     return builder.zext(bits, ir.IntType(types.intp.bitwidth))
 
 

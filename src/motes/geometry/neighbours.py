@@ -5,6 +5,8 @@ coordinates, modulo the size of the table. So there are no bounds, a far point c
 does, and the three cells of a row stay next to each other in memory.
 """
 
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +41,15 @@ def padded(vectors: ndarray) -> ndarray:
     rows = np.zeros((len(vectors), 4), np.float32)
     rows[:, : vectors.shape[1]] = vectors
     return rows
+
+
+@cache
+def directions(dimensions: int) -> ndarray:
+    """Unit vectors that point all ways, padded, for parting points that coincide."""
+    ways = np.array(list(product(range(-5, 6), repeat=dimensions)), np.float64)
+    lengths = np.sqrt((ways * ways).sum(axis=1))
+    keep = (lengths > 3) & (lengths <= 5)
+    return padded(ways[keep] / lengths[keep, None])
 
 
 def find_neighbours(
