@@ -187,6 +187,8 @@ def test_text_that_only_looks_like_a_path_is_left_alone():
         ("strength", "strenght", '23: emitters.jet.forces[1].strenght: drag has no such field. Did you mean "strength"?'),
         ('"drag"', '"darg"', '23: emitters.jet.forces[1].type: "darg" is not a force. Did you mean "drag"?'),
         ("20000", "-5", "16: emitters.jet.rate: must not be negative"),
+        ("20000", '"-5"', "16: emitters.jet.rate: must not be negative"),
+        ("duration = 4", 'duration = "4"', '2: duration: must be a constant number, not "4". Write it without quotes'),
         ("20000", "nan", "16: emitters.jet.rate: must be a finite number"),
         ("20000", "1e12", "16: emitters.jet.rate: 1e+12 is above the limit of 1,000,000,000"),
         ("20000", '"age"', '16: emitters.jet.rate: "age" is not known before a particle is born'),

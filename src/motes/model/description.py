@@ -7,7 +7,6 @@ reference all follow from those. They are read on first use, so a class costs no
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY
-from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import (
@@ -64,6 +63,7 @@ class Description:
     __signature__ = _Signature()
     _abstract: ClassVar[bool] = True
     _described: ClassVar[bool] = False
+    _fields: ClassVar[dict[str, Field]]
 
     path: str = ""
     """Where it is in its effect, for errors. Set by `placed`."""
@@ -133,9 +133,14 @@ def described(cls: type[D]) -> type[D]:
     return cls
 
 
-@cache
 def fields_of(cls: type[Description]) -> dict[str, Field]:
     """A class's fields, inherited ones included, in the order of its arguments."""
+    if "_fields" not in vars(cls):
+        cls._fields = _read_fields(cls)
+    return cls._fields
+
+
+def _read_fields(cls: type[Description]) -> dict[str, Field]:
     fields = {}
     for base in reversed(cls.__mro__):
         if not vars(base).get("_described"):
@@ -234,10 +239,6 @@ def to_table(description: Description) -> dict[str, Any]:
     return table
 
 
-def from_table(cls: type[D], table: Mapping[Any, Any]) -> D:
-    return cls(**lower_keys(table))
-
-
 def lower_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
     """Files may spell the names of fields in any case."""
     lowered: dict[str, Any] = {}
@@ -274,7 +275,7 @@ class Nested(Form):
                 error.path = error.path.removeprefix(self.short).removeprefix(".")
                 raise
         if isinstance(raw, Mapping):
-            return from_table(self.cls, raw)
+            return self.cls(**lower_keys(raw))
         raise self.refusal(raw)
 
     def _is_whole_table(self, raw: Any) -> bool:

@@ -54,13 +54,13 @@ def _check_format(number: object) -> None:
             "format",
         )
     if isinstance(number, bool) or number != FORMAT:
-        raise EffectError(f"must be {FORMAT}, not {shown(number)}.", "format")
+        raise EffectError(f"must be the number {FORMAT}, not {shown(number)}.", "format")
 
 
 def effect_text(effect: Effect, folder: FilePath = ".") -> str:
     """Its TOML, with the files that it names written relative to `folder`."""
     with relative_to(Path(os.path.abspath(folder))):
-        fields = {"emitters": {}} | to_table(effect)
+        fields: dict[str, Any] = {"emitters": {}} | to_table(effect)
     table = {"format": FORMAT} | {name: fields[name] for name in fields if name not in _SECTIONS}
     table |= {name: fields[name] for name in _SECTIONS if name in fields}
     headed: set[tuple[str, ...]] = {(name,) for name in _SECTIONS}

@@ -26,6 +26,7 @@ from motes.model.forms import (
     Words,
     is_list,
     is_number,
+    is_numeral,
     refuse_decimal_comma,
     shown,
     within,
@@ -169,8 +170,8 @@ _CURVE_ADVICE = " A list is always a vector; a curve is { curve = [...] }."
 
 def _read_text(raw: str) -> str | float:
     text = str(raw).strip()
-    if text.lower() == "inf":
-        return np.inf
+    if text.lower() == "inf" or is_numeral(text):
+        return _ANY_NUMBER.read(float(text))
     if not text.startswith("#"):
         refuse_decimal_comma(text)
         parse(text)

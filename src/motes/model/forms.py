@@ -77,6 +77,12 @@ def is_number(raw: object) -> bool:
     return isinstance(raw, Real) and not isinstance(raw, bool)
 
 
+def is_numeral(raw: object) -> bool:
+    """True for text that is only a number."""
+    numeral = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+    return isinstance(raw, str) and re.fullmatch(numeral, raw.strip()) is not None
+
+
 def refuse_decimal_comma(raw: object) -> None:
     if isinstance(raw, str) and re.fullmatch(r"\s*[-+]?\d+,\d+\s*", raw):
         right = raw.strip().replace(",", ".")
@@ -180,7 +186,7 @@ class Constant(Form):
     def read(self, raw: Any) -> float:
         refuse_decimal_comma(raw)
         if not is_number(raw):
-            raise self.refusal(raw)
+            raise self.refusal(raw, " Write it without quotes." if is_numeral(raw) else "")
         if self.endless and raw == math.inf:
             return math.inf
         if not abs(raw if isinstance(raw, int) else float(raw)) <= LARGEST:
@@ -228,7 +234,7 @@ class Array(Form):
         if given.ndim not in self.axes or given.dtype.kind not in "biuf":
             raise self.refusal(raw)
         with np.errstate(all="ignore"):
-            array = given.astype(self.dtype, order="C")
+            array: np.ndarray = given.astype(self.dtype, order="C")
         if not np.isfinite(array).all():
             raise EffectError("must hold only finite numbers.")
         if array.dtype.kind in "iu" and not np.array_equal(array, given):

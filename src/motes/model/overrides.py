@@ -7,7 +7,7 @@ from typing import Any
 from motes.base.errors import EffectError, suggest
 from motes.model.description import Description, fields_of, stated, type_name
 from motes.model.effect import Effect, Param
-from motes.model.forms import Table, refuse_decimal_comma, shown, within
+from motes.model.forms import Table, is_numeral, refuse_decimal_comma, shown, within
 from motes.model.toml_reading import parse_toml
 
 _STEP = re.compile(r'"([^"]*)"|([^.\[\]]+)')
@@ -25,10 +25,9 @@ def parse_setting(setting: str) -> tuple[str, Any]:
         except EffectError as error:
             if text[0] in "[{":
                 raise EffectError(error.message) from None
-    is_number = re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text)
-    return name, float(text) if is_number else {"true": True, "false": False}.get(
-        text.lower(), text
-    )
+    if is_numeral(text):
+        return name, float(text)
+    return name, {"true": True, "false": False}.get(text.lower(), text)
 
 
 def overridden(effect: Effect, settings: Mapping[str, Any]) -> Effect:

@@ -23,6 +23,7 @@ _LONG_KEY = rf"(?:\.[^.,=\n\[\]]*+){{{DEEPEST}}}"
 _TOO_DEEP = f"is nested deeper than the limit of {DEEPEST} levels."
 
 _ADVICE = {
+    "^```": "Remove the lines of backticks that came with the text.",
     "[\u2018\u2019\u201c\u201d]": 'Use straight quotes, ", rather than curly ones.',
     r"=\s*[-+]?\d+,\d": "That is a decimal comma: write a point, as in 1.5. A list needs [ ].",
     r"(?<![\w\"])\.\d|\d\.(?!\d)": "A number needs a digit on both sides of its point, as in 0.5.",

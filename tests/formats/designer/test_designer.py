@@ -158,6 +158,14 @@ def test_the_texture_is_upright_with_its_players_aspect(write, kind, height):
 
 
 @pytest.mark.parametrize(
+    "turn", [{"rotationStart": 90, "rotationEnd": 90}, {"rotationIsDir": True, "angle": -90}]
+)
+def test_sprites_turn_clockwise(write, turn):
+    pixels, middle = drawn(write("plist", maxParticles=1, **turn), 0.5)
+    assert pixels[middle, [middle + 5, middle - 5]].tolist() == [[255, 255, 255], [255, 0, 0]]
+
+
+@pytest.mark.parametrize(
     ("source", "destination", "level"), [(770, 771, 0.36 * 0.4), (770, 1, 0.16), (1, 772, 0.8)]
 )
 def test_two_sprites_blend_in_srgb(write, source, destination, level):
@@ -169,7 +177,7 @@ def test_two_sprites_blend_in_srgb(write, source, destination, level):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"blendFuncSource": 775}, {"blendFuncDestination": 774}, {"rotationIsDir": True}]
+    "setting", [{"blendFuncSource": 775}, {"blendFuncDestination": 774}, {"yCoordFlipped": -1}]
 )
 def test_what_cannot_be_matched_is_named(write, setting, tmp_path):
     with pytest.warns(m.EffectWarning, match=next(iter(setting))):

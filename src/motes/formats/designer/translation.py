@@ -15,6 +15,7 @@ _CANVAS_SIDES = range(256, 1025, 64)
 
 _ONE, _SOURCE_ALPHA, _ONE_MINUS_SOURCE_ALPHA, _DESTINATION_ALPHA = 1, 770, 771, 772
 
+_TOWARD = "a = radians({}); vec(cos(a), sin(a))"
 _OUTWARD = "a = radians({}); out = -vec(cos(a), sin(a)); "
 _AROUND = "vec(-out.y, out.x) * radians(turning)"
 
@@ -64,6 +65,7 @@ class Translation:
             self.unmatched.append(f"yCoordFlipped: players disagree on {flipped:g}. y is down.")
         self._y = -1 if (flipped == 1 if y_up is None else y_up) else 1
         """What turns the file's y and its angles into the canvas's."""
+        self._faces_launch = settings["rotationIsDir"] and not settings["emitterType"]
 
     def effect(self, texture: Texture, texture_file: Path) -> Effect:
         mode = self.settings["emitterType"]
@@ -121,20 +123,19 @@ class Translation:
             forces.append({"type": "vortex", "position": "center", "strength": around.value})
         fields = self._launch() | {"speed": speed.value, "forces": forces}
         if any(inward) or any(around):
-            fields["attributes"] = {"center": "position"}
+            fields["attributes"] = fields.get("attributes", {}) | {"center": "position"}
         if any(jitter):
             fields["offset"] = {"min": [0.0 - half for half in jitter], "max": jitter}
-        if settings["rotationIsDir"]:
-            self.unmatched.append('rotationIsDir: is left out. Try align = "velocity" in the look.')
         life = self._span("particleLifespan").high
         pull = math.hypot(*gravity) + max(-inward.low, 0) + around.reach
         return fields, max(jitter) + speed.reach * life + pull * life**2 / 2
 
     def _launch(self) -> dict[str, Any]:
-        spread = abs(self.settings["angleVariance"])
+        angle, spread = self._span("angle", sign=self._y), abs(self.settings["angleVariance"])
+        if self._faces_launch:
+            return {"attributes": {"heading": angle.value}, "direction": _TOWARD.format("heading")}
         if spread > 180 and spread % 180:  # Some directions are then covered once more than others.
-            angle = self._span("angle", sign=self._y)
-            return {"direction": f"a = radians({angle}); vec(cos(a), sin(a))"}
+            return {"direction": _TOWARD.format(angle)}
         middle = math.radians(self._y * self.settings["angle"])
         direction = [_rounded(math.cos(middle)), _rounded(math.sin(middle))]
         return {"direction": direction, "spread": min(_rounded(spread), 180)}
@@ -174,14 +175,19 @@ class Translation:
         blend, is_weighted = self._blend()
         if blend == "alpha" and not texture.has_alpha:
             self.unmatched.append("texture: has no alpha, so it is drawn as a glow, not a square.")
-        turns = [self._span(f"rotation{end}").value for end in ("Start", "End")]
         return {
             "size": self._size(texture.aspect),
             "color": self._tint("Red", "Green", "Blue"),
             "opacity": self._tint("Alpha") if is_weighted else 1,
-            "rotation": _over_life(*turns),
+            "rotation": self._rotation(),
             "blend": blend,
         }
+
+    def _rotation(self) -> Any:
+        first, last = self._span("rotationStart"), self._span("rotationEnd")
+        if self._faces_launch:
+            return f"heading + ({last} - {first}) * progress"
+        return _over_life(first.value, last.value)
 
     def _size(self, aspect: float) -> Any:
         ends = [self._span(f"{end}ParticleSize") for end in ("start", "finish")]
