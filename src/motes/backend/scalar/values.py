@@ -1,0 +1,144 @@
+"""The values of scalar code: LLVM numbers, arrays, and tuples of them that exist only in Python."""
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+
+from motes.backend.llvm import F32, F64, I1, I8, I64
+
+_SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_ON_FLOATS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
+_ON_WHOLES = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.RShift: "ashr"}
+_ON_BITS = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor"}
+
+
+class Array(NamedTuple):
+    """With no axes it is a record, or the place of one number."""
+
+    address: Any
+    shape: tuple[Any, ...]
+    dtype: np.dtype
+
+    def element(self, builder: Any, index: Any) -> "Array":
+        for side in self.shape[1:]:
+            index = builder.mul(index, side)
+        offset = builder.mul(index, I64(self.dtype.itemsize))
+        return Array(
+            builder.gep(self.address, [offset], source_etype=I8), self.shape[1:], self.dtype
+        )
+
+    def field(self, builder: Any, name: str) -> "Array":
+        dtype, offset = (self.dtype.fields or {})[name][:2]
+        address = builder.gep(self.address, [I64(offset)], source_etype=I8)
+        return Array(address, tuple(map(I64, dtype.shape)), dtype.base)
+
+    def read(self, builder: Any) -> Any:
+        if self.shape or self.dtype.fields:
+            return self
+        number = builder.load(self.address, typ=self._stored_type())
+        if self.dtype.kind == "f":
+            return builder.fpext(number, F64)
+        return builder.sext(number, I64)
+
+    def write(self, builder: Any, value: Any) -> None:
+        if self.dtype.kind == "f":
+            number = builder.fptrunc(converted(builder, value, F64), self._stored_type())
+        else:
+            number = builder.trunc(converted(builder, value, I64), self._stored_type())
+        builder.store(number, self.address)
+
+    def _stored_type(self) -> Any:
+        if self.dtype.kind == "f":
+            return F32 if self.dtype.itemsize == 4 else F64
+        return ir.IntType(8 * self.dtype.itemsize)
+
+
+def as_value(value: Any) -> Any:
+    """Makes Python's numbers constants, inside tuples too. All else stays as it is."""
+    if isinstance(value, tuple):
+        return rebuilt(type(value), [as_value(part) for part in value])
+    kind = {bool: I1, int: I64, float: F64}.get(type(value))
+    return value if kind is None else kind(value)
+
+
+def rebuilt(kind: Any, parts: list[Any]) -> Any:
+    return tuple(parts) if kind is tuple else kind(*parts)
+
+
+def mapped(function: Callable[..., Any], *values: Any) -> Any:
+    """Applies a function to the matching numbers of values that have one shape."""
+    first = values[0]
+    if isinstance(first, tuple):
+        return rebuilt(
+            type(first), [mapped(function, *parts) for parts in zip(*values, strict=True)]
+        )
+    return function(*values) if isinstance(first, ir.Value) else first
+
+
+def numbers_of(value: Any) -> Iterator[Any]:
+    if isinstance(value, tuple):
+        for part in value:
+            yield from numbers_of(part)
+    elif isinstance(value, ir.Value):
+        yield value
+
+
+def load_slots(builder: Any, block: Any, like: Any) -> Any:
+    """Reads a value of that shape from eight bytes for each of its numbers."""
+    slots = _slots(builder, block)
+    return mapped(lambda number: builder.load(next(slots), typ=number.type), like)
+
+
+def store_slots(builder: Any, block: Any, like: Any, value: Any) -> None:
+    slots = _slots(builder, block)
+    mapped(lambda a, b: builder.store(converted(builder, b, a.type), next(slots)), like, value)
+
+
+def _slots(builder: Any, block: Any) -> Iterator[Any]:
+    for n in range(1 << 16):
+        yield builder.gep(block, [I64(n)], source_etype=I64)
+
+
+def converted(builder: Any, number: Any, kind: Any) -> Any:
+    """Widens a condition to a whole number, and that to a float. Never narrows."""
+    if number.type == kind:
+        return number
+    if kind == F64 and isinstance(number, ir.Constant):
+        return F64(float(number.constant))
+    if number.type == I1:
+        return converted(builder, builder.zext(number, I64), kind)
+    if kind != F64:
+        raise TypeError(f"a {number.type} cannot be kept in a {kind}")
+    return builder.sitofp(number, F64)
+
+
+def alike(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
+    kind = a.type if a.type == b.type else F64 if F64 in (a.type, b.type) else I64
+    return converted(builder, a, kind), converted(builder, b, kind)
+
+
+def truth(builder: Any, number: Any) -> Any:
+    return number if number.type == I1 else compared(builder, ast.NotEq, number, I64(0))
+
+
+def compared(builder: Any, operator: type, a: Any, b: Any) -> Any:
+    a, b = alike(builder, a, b)
+    on_floats = builder.fcmp_unordered if operator is ast.NotEq else builder.fcmp_ordered
+    return (on_floats if a.type == F64 else builder.icmp_signed)(_SIGNS[operator], a, b)
+
+
+def combined(builder: Any, operator: type, a: Any, b: Any) -> Any:
+    if operator in _ON_BITS:
+        return getattr(builder, _ON_BITS[operator])(*alike(builder, a, b))
+    is_float = operator is ast.Div or F64 in (a.type, b.type)
+    kind, names = (F64, _ON_FLOATS) if is_float else (I64, _ON_WHOLES)
+    return getattr(builder, names[operator])(
+        converted(builder, a, kind), converted(builder, b, kind)
+    )
+
+
+def chosen(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+    return mapped(lambda x, y: builder.select(condition, *alike(builder, x, y)), a, b)

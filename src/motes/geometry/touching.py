@@ -1,0 +1,293 @@
+"""Where a moving ball first touches a surface, and how far a point is from one.
+
+Every surface is thickened by the ball's radius, which is never zero, so triangles that share an
+edge leave no crack between them. Along a line, the distance to a convex piece is a convex
+function: Newton's method from the start never steps past its first root, and lands on a flat
+face in one step. Surfaces are stretched by `scale`, so that distances are the world's.
+"""
+
+from math import inf, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from motes.geometry.points import (
+    ZERO,
+    Point,
+    add,
+    cross,
+    dot,
+    inverse,
+    length,
+    minus,
+    moved,
+    point_at,
+    stretched,
+    times,
+    unit,
+)
+from motes.geometry.surfaces import BORDER, BOX, MESH, PLANE, SPHERE, Surfaces
+
+MOST_NEWTON_STEPS = 48
+
+
+class Sweep(NamedTuple):
+    start: Point
+    way: Point
+    radius: float
+    tolerance: float
+
+
+class Touch(NamedTuple):
+    share: float
+    """How much of the way is gone. Above 1 there is no touch."""
+    normal: Point
+    gap: float
+    """From the ball to the surface: about zero, or less where they began overlapped."""
+    bend: float
+    """The curvature of the inside of a sphere, and otherwise zero."""
+
+
+MISS = Touch(inf, ZERO, 0.0, 0.0)
+
+
+def first_touch(surfaces: Surfaces, index: int, scale: Point, sweep: Sweep) -> Touch:
+    form = surfaces.forms[index]
+    half = stretched((form.x, form.y, form.z), scale)
+    if form.kind == MESH:
+        return _touch_mesh(surfaces, form, scale, sweep)
+    if form.kind == PLANE:
+        return _touch_plane(sweep)
+    if form.kind == SPHERE:
+        return _touch_sphere(half, sweep)
+    if form.kind == BORDER or length(_beyond_box(sweep.start, half)) == 0.0:
+        return _touch_walls(half, sweep)
+    return _touch_convex(BOX, half, ZERO, ZERO, sweep, 0.0, 1.0)
+
+
+def nearest(
+    surfaces: Surfaces, index: int, scale: Point, point: Point, reach: float
+) -> tuple[float, Point]:
+    """The height over a surface, negative behind it, and the outward normal.
+
+    Beyond `reach` the height may be infinite.
+    """
+    form = surfaces.forms[index]
+    half = stretched((form.x, form.y, form.z), scale)
+    if form.kind == MESH:
+        return _height_over_mesh(surfaces, form, scale, point, reach)
+    if form.kind == PLANE:
+        return point[1] * form.y, (0.0, form.y, 0.0)
+    if form.kind == SPHERE:
+        return _height_over_sphere(point, half)
+    height, outward = _height_over_box(point, half)
+    return (-height, times(outward, -1.0)) if form.kind == BORDER else (height, outward)
+
+
+def _touch_plane(sweep: Sweep) -> Touch:
+    side = 1.0 if sweep.start[1] >= 0.0 else -1.0
+    gap, closing = sweep.start[1] * side - sweep.radius, -sweep.way[1] * side
+    if closing <= 0.0:
+        return MISS
+    return Touch(max(gap, 0.0) / closing, (0.0, side, 0.0), min(gap, 0.0), 0.0)
+
+
+def _touch_sphere(half: Point, sweep: Sweep) -> Touch:
+    """A sphere that is scaled unevenly is an ellipsoid, and the radius is added to its axes."""
+    side = 1.0 if length(stretched(sweep.start, inverse(half))) >= 1.0 else -1.0
+    least = min(half[0], half[1], half[2])
+    growth = max(side * sweep.radius, -0.99 * least)
+    shrink = inverse(add(half, (growth, growth, growth)))
+    start, way = stretched(sweep.start, shrink), stretched(sweep.way, shrink)
+    a, b, c = dot(way, way), dot(start, way), dot(start, start) - 1.0
+    # The discriminant, in a form that keeps its digits for a small sphere far away.
+    across = cross(start, way)
+    square = a - dot(across, across)
+    if side * c <= 0.0 and side * b < 0.0:
+        share = 0.0
+    elif side < 0.0 and a > 0.0:
+        share = (sqrt(max(square, 0.0)) - b) / a
+    elif b < 0.0 and square >= 0.0:
+        share = c / (sqrt(square) - b)
+    else:
+        return MISS
+    if share > 1.0:
+        return MISS
+    at = moved(start, way, share)
+    slope = stretched(at, shrink)
+    gap = min(side * (length(at) - 1.0) * length(at) / length(slope), 0.0)
+    along = stretched(unit(sweep.way), shrink)
+    bend = dot(along, along) / length(slope) if side < 0.0 else 0.0
+    return Touch(share, times(unit(slope), side), gap, bend)
+
+
+def _touch_walls(half: Point, sweep: Sweep) -> Touch:
+    """The inside of a box. From outside it is touched only by a ball that has come in."""
+    touch, comes_in, goes_out = MISS, 0.0, inf
+    for axis in range(3):
+        side = 1.0 if sweep.way[axis] > 0.0 else -1.0
+        ahead, closing = half[axis] - sweep.start[axis] * side, abs(sweep.way[axis])
+        if closing == 0.0:
+            if abs(sweep.start[axis]) > half[axis]:
+                return MISS
+            continue
+        comes_in = max(comes_in, (ahead - 2.0 * half[axis]) / closing)
+        goes_out = min(goes_out, ahead / closing)
+        gap = ahead - sweep.radius
+        if max(gap, 0.0) / closing < touch.share:
+            touch = Touch(max(gap, 0.0) / closing, _along_axis(axis, -side), min(gap, 0.0), 0.0)
+    return touch if comes_in <= min(goes_out, 1.0) else MISS
+
+
+def _touch_convex(
+    kind: int, a: Point, b: Point, c: Point, sweep: Sweep, share: float, limit: float
+) -> Touch:
+    """Newton's method, against a box of half size `a` or the triangle `a b c`."""
+    for step in range(MOST_NEWTON_STEPS):
+        at = moved(sweep.start, sweep.way, share)
+        offset = _beyond_box(at, a) if kind == BOX else _beyond_triangle(at, a, b, c)
+        distance = length(offset)
+        closing, gap = -dot(offset, sweep.way) / distance, distance - sweep.radius
+        if not closing > 0.0:
+            break
+        if gap <= sweep.tolerance or step == MOST_NEWTON_STEPS - 1:
+            return Touch(share, times(offset, 1.0 / distance), min(gap, 0.0), 0.0)
+        share += gap / closing
+        if share > limit:
+            break
+    return MISS
+
+
+def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep) -> Touch:
+    shrink = inverse(scale)
+    start, pad = stretched(sweep.start, shrink), times(shrink, sweep.radius)
+    ahead, behind = add(start, pad), minus(start, pad)
+    pace = inverse(add(stretched(sweep.way, shrink), (1e-200, 1e-200, 1e-200)))
+    touch, limit, index = MISS, 1.0, 0
+    while index < form.nodes:
+        node = surfaces.nodes[form.root + index]
+        if not _meets_box(node, ahead, behind, pace, limit):
+            index = node.skip
+            continue
+        index += 1
+        if node.skip != index:
+            continue
+        for triangle in range(node.first, surfaces.nodes[form.root + index].first):
+            a, b, c = _triangle(surfaces.corners, form.first_corner + 9 * triangle, scale)
+            share = _enters_slab(a, b, c, sweep, limit)
+            if share <= limit:
+                other = _touch_convex(MESH, a, b, c, sweep, share, limit)
+                if other.share < touch.share:
+                    touch, limit = other, other.share
+    return touch
+
+
+def _meets_box(node: np.record, ahead: Point, behind: Point, pace: Point, limit: float) -> bool:
+    x0, x1 = (node.x0 - ahead[0]) * pace[0], (node.x1 - behind[0]) * pace[0]
+    y0, y1 = (node.y0 - ahead[1]) * pace[1], (node.y1 - behind[1]) * pace[1]
+    z0, z1 = (node.z0 - ahead[2]) * pace[2], (node.z1 - behind[2]) * pace[2]
+    enters = max(max(min(x0, x1), min(y0, y1)), max(min(z0, z1), 0.0))
+    leaves = min(min(max(x0, x1), max(y0, y1)), min(max(z0, z1), limit))
+    return enters <= leaves
+
+
+def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> float:
+    """When the ball comes within its radius of a triangle's plane: a quick first step."""
+    normal = cross(minus(b, a), minus(c, a))
+    height, rise = dot(minus(sweep.start, a), normal), dot(sweep.way, normal)
+    gap = abs(height) - sweep.radius * length(normal)
+    if gap <= 0.0:
+        return 0.0
+    closing = -rise if height > 0.0 else rise
+    return gap / closing if gap <= closing * limit else inf
+
+
+def _height_over_mesh(
+    surfaces: Surfaces, form: np.record, scale: Point, point: Point, reach: float
+) -> tuple[float, Point]:
+    x, y, z = stretched(point, inverse(scale))
+    height, normal, index = inf, ZERO, 0
+    while index < form.nodes:
+        node = surfaces.nodes[form.root + index]
+        outside = (
+            max(max(node.x0 - x, x - node.x1), 0.0) * scale[0],
+            max(max(node.y0 - y, y - node.y1), 0.0) * scale[1],
+            max(max(node.z0 - z, z - node.z1), 0.0) * scale[2],
+        )
+        if not dot(outside, outside) <= reach * reach:
+            index = node.skip
+            continue
+        index += 1
+        if node.skip != index:
+            continue
+        for triangle in range(node.first, surfaces.nodes[form.root + index].first):
+            a, b, c = _triangle(surfaces.corners, form.first_corner + 9 * triangle, scale)
+            offset = _beyond_triangle(point, a, b, c)
+            if length(offset) <= reach:
+                reach, outward = length(offset), _outward(a, b, c)
+                side = -1.0 if dot(offset, outward) < 0.0 else 1.0
+                height, normal = reach * side, times(offset, side) if reach > 1e-12 else outward
+    return height, unit(normal)
+
+
+def _outward(a: Point, b: Point, c: Point) -> Point:
+    """A triangle's normal, or for a segment in the plane, the direction (dy, -dx)."""
+    side = minus(b, a)
+    normal = cross(side, minus(c, a))
+    return normal if dot(normal, normal) > 0.0 else (side[1], -side[0], 0.0)
+
+
+def _triangle(corners: np.ndarray, first: int, scale: Point) -> tuple[Point, Point, Point]:
+    return (
+        stretched(point_at(corners, first), scale),
+        stretched(point_at(corners, first + 3), scale),
+        stretched(point_at(corners, first + 6), scale),
+    )
+
+
+def _beyond_triangle(point: Point, a: Point, b: Point, c: Point) -> Point:
+    """From the nearest place on a triangle, which may have no area, to the point."""
+    ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
+    from_a, from_b, from_c = minus(point, a), minus(point, b), minus(point, c)
+    normal = cross(ab, bc)
+    best, least = ZERO, inf
+    for edge, offset in ((ab, from_a), (bc, from_b), (ca, from_c)):
+        if dot(cross(edge, offset), normal) <= 0.0:
+            share = min(max(dot(offset, edge) / (dot(edge, edge) + 1e-300), 0.0), 1.0)
+            beyond = moved(offset, edge, -share)
+            if dot(beyond, beyond) < least:
+                best, least = beyond, dot(beyond, beyond)
+    return best if least < inf else times(normal, dot(from_a, normal) / dot(normal, normal))
+
+
+def _beyond_box(point: Point, half: Point) -> Point:
+    return (
+        point[0] - min(max(point[0], -half[0]), half[0]),
+        point[1] - min(max(point[1], -half[1]), half[1]),
+        point[2] - min(max(point[2], -half[2]), half[2]),
+    )
+
+
+def _height_over_sphere(point: Point, half: Point) -> tuple[float, Point]:
+    shrunk = stretched(point, inverse(half))
+    size, slope = length(shrunk), stretched(shrunk, inverse(half))
+    if size == 0.0:
+        return -half[1], (0.0, 1.0, 0.0)
+    return (size - 1.0) * size / length(slope), unit(slope)
+
+
+def _height_over_box(point: Point, half: Point) -> tuple[float, Point]:
+    """The distance, negative inside, and the outward normal."""
+    beyond = _beyond_box(point, half)
+    if length(beyond) > 0.0:
+        return length(beyond), unit(beyond)
+    height, outward = -inf, ZERO
+    for axis in range(3):
+        if abs(point[axis]) - half[axis] > height:
+            height = abs(point[axis]) - half[axis]
+            outward = _along_axis(axis, 1.0 if point[axis] >= 0.0 else -1.0)
+    return height, outward
+
+
+def _along_axis(axis: int, amount: float) -> Point:
+    return amount * (axis == 0), amount * (axis == 1), amount * (axis == 2)
