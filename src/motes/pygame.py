@@ -1,0 +1,115 @@
+"""Effects in a pygame game: `motes.pygame.draw(sim, screen)`. Works with pygame-ce and pygame."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from motes.base.errors import EffectError, suggest
+from motes.base.limits import FRAME_SIDE
+from motes.engine.simulation import Simulation
+from motes.engine.view import View, view_of
+from motes.raster.artist import artist_of
+from motes.raster.lens import Lens, camera_lens
+
+if TYPE_CHECKING:
+    from pygame import Rect, Surface
+
+    from motes.model.effect import Effect
+
+__all__ = ["draw", "prepare"]
+
+_FRAME_TIME = 1 / 60
+"""What the film's `shutter` is a share of."""
+_SHIFTS = [f"shift.{n}" for n in range(4)]
+
+
+def draw(
+    sim: Simulation,
+    screen: "Surface",
+    offset: Sequence[float] = (0, 0),
+    only: Iterable[str] | str | None = None,
+) -> None:
+    """Draws over what is on the screen, within its clip rect, one canvas pixel to one pixel.
+
+    `offset` is added to every position. `only` lists the emitters to draw, and leaves out the
+    objects. The film's background and bloom are not drawn: they would touch every pixel.
+    """
+    view = view_of(sim)
+    names = None if only is None else _emitters(view, only)
+    if not hasattr(screen, "get_clip"):
+        raise EffectError(f"must be a pygame Surface, not {type(screen).__name__}.", "screen")
+    clip = screen.get_clip()
+    if not (clip.width and clip.height):
+        return
+    lens = _lens(view, screen, clip, offset)
+    if screen.get_bytesize() == 4:
+        return _draw(view, lens, screen, clip.topleft, names)
+    import pygame
+
+    copy = pygame.Surface(clip.size, depth=32)
+    copy.blit(screen, (0, 0), clip)
+    _draw(view, lens, copy, (0, 0), names)
+    screen.blit(copy, clip)
+
+
+def prepare(effect: "Effect") -> None:
+    """Compiles now all that stepping and drawing the effect need, so that no frame waits for it."""
+    import pygame
+
+    sim = Simulation(effect)
+    view = view_of(sim)
+    for crowd in view.crowds:
+        sim.emit(crowd.name, 1)
+    surfaces = [pygame.Surface((64, 64), flags, 32) for flags in (0, pygame.SRCALPHA)]
+    for seconds in (0, 1.5, 1):
+        sim.advance(seconds / effect.steps_per_second)
+        for surface in surfaces:
+            draw(sim, surface)
+    for surface in surfaces:
+        lens = _lens(view, surface, surface.get_clip(), (0, 0))
+        artist_of(view, "screen", surface.get_masks()[3] != 0).compile(view, lens)
+
+
+def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
+    names = [only] if isinstance(only, str) else list(only)
+    for name in names:
+        if name not in view.effect.emitters:
+            advice = suggest(name, view.effect.emitters)
+            raise EffectError(f'there is no emitter named "{name}".{advice}', "only")
+    return names
+
+
+def _lens(view: View, screen: "Surface", clip: "Rect", offset: Any) -> Lens:
+    """Its frame is the clip rect."""
+    try:
+        x, y = offset
+        x, y = float(x) - clip.x, float(y) - clip.y
+    except (TypeError, ValueError):
+        raise EffectError(f"must be two numbers, not {offset!r}.", "offset") from None
+    width, height = clip.size
+    if max(width, height) > FRAME_SIDE:
+        raise EffectError(
+            f"is above the limit of {FRAME_SIDE} pixels a side. Draw within a clip rect.", "screen"
+        )
+    if view.effect.canvas:
+        return Lens(width, height, 1.0, (x, y))
+    lens = camera_lens(screen.get_size(), view.camera)
+    return lens._replace(
+        width=width, height=height, center=(lens.center[0] + x, lens.center[1] + y)
+    )
+
+
+def _draw(
+    view: View, lens: Lens, screen: "Surface", corner: tuple[int, int], only: list[str] | None
+) -> None:
+    red, green, blue, _ = screen.get_shifts()
+    target = dict(zip(_SHIFTS, (red, green, blue, 48 - red - green - blue), strict=True))
+    pixels = np.asarray(screen.get_view("2"))  # It keeps the surface locked while it lives.
+    try:
+        target["pitch"] = pitch = screen.get_pitch() // 4
+        target["pixels"] = pixels.ctypes.data + 4 * (corner[1] * pitch + corner[0])
+        artist = artist_of(view, "screen", screen.get_masks()[3] != 0)
+        artist.draw(view, lens, target, _FRAME_TIME, only)
+    finally:
+        del pixels

@@ -1,0 +1,155 @@
+"""The film, as graphs: from what was painted to the colours that are shown."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from motes.formula import library as f
+from motes.formula.graph import Node, as_node, column
+from motes.formula.operations import UINT
+from motes.formula.vectors import Vec, column_vector, each
+from motes.raster import srgb
+from motes.raster.tiles import ALPHA, COVERING
+
+Output = Literal["bytes", "linear", "screen"]
+
+
+class Stock(NamedTuple):
+    """All that the film's code depends on. "screen" develops onto the pixels that are there."""
+
+    output: Output
+    channels: int
+    is_linear: bool
+    tonemap: str
+    has_layers: bool
+    has_bloom: bool
+
+    @property
+    def is_transparent(self) -> bool:
+        return self.channels > COVERING
+
+    @property
+    def layer_planes(self) -> int:
+        return self.has_layers * (4 if self.is_transparent or self.output == "screen" else 3)
+
+
+def _filmic(light: Vec) -> Vec:
+    """Leaves dark colours as they are, and lets any colour burn slowly out to white."""
+    light += f.max(f.max(*light) - 1, 0.0) * 0.015
+    return 1 - 1 / (1 + light * (1 + light * 0.5))
+
+
+def _aces(light: Vec) -> Vec:
+    """Krzysztof Narkowicz's fit of the ACES curve."""
+    return light * (2.51 * light + 0.03) / (light * (2.43 * light + 0.59) + 0.14)
+
+
+_TONEMAPS: dict[str, Callable[[Vec], Any]] = {
+    "none": lambda light: light,
+    "filmic": _filmic,
+    "aces": _aces,
+    "reinhard": lambda light: light / (1 + light),
+}
+
+
+class _Layer(NamedTuple):
+    """Premultiplied light and alpha. `covering` sums the part of the light that is not additive."""
+
+    light: Vec
+    alpha: Any
+    covering: Any
+
+    def over(self, under: "_Layer") -> "_Layer":
+        through = 1 - self.alpha
+        return _Layer(*(top + bottom * through for top, bottom in zip(self, under, strict=True)))
+
+
+def _painted(stock: Stock) -> _Layer:
+    channels = [*column_vector("paint", stock.channels), 0.0, 0.0]
+    return _Layer(Vec(channels[:ALPHA]), channels[ALPHA], channels[COVERING])
+
+
+def _solids(stock: Stock) -> _Layer:
+    light = column_vector("layer", 3)
+    alpha = column("layer.3") if stock.layer_planes > ALPHA else 1.0
+    if not stock.is_linear:
+        light = each(srgb.encoded, light * (1 / (alpha + 1e-9))) * alpha
+    return _Layer(light, alpha, sum(light))
+
+
+def _on_screen(stock: Stock) -> _Layer:
+    pixel = column("pixel", UINT)
+    *color, alpha = (((pixel >> shift) & 255).as_float() * (1 / 255) for shift in _shifts(stock))
+    alpha = alpha if stock.is_transparent else 1.0
+    light = (each(srgb.decoded, Vec(color)) if stock.is_linear else Vec(color)) * alpha
+    return _Layer(light, alpha, sum(light))
+
+
+def _shifts(stock: Stock) -> list[Any]:
+    """Where red, green, blue and alpha lie in a pixel's word."""
+    return [column(f"shift.{n}", UINT) if stock.output == "screen" else 8 * n for n in range(4)]
+
+
+def glowing(stock: Stock) -> Vec:
+    """The light that blooms: all of the particles', and what solids have above white."""
+    painted = _painted(stock)
+    if not stock.has_layers:
+        return painted.light
+    return painted.light + f.max(_solids(stock).light - 1, 0.0) * (1 - painted.alpha)
+
+
+def developed(stock: Stock) -> Vec:
+    """Red, green, blue and alpha: in sRGB with straight alpha, or else linear and premultiplied."""
+    picture, tonemap = _painted(stock), _TONEMAPS[stock.tonemap]
+    if stock.has_layers:
+        picture = picture.over(_solids(stock))
+    elif stock.output != "screen" and not stock.is_transparent:
+        picture = picture.over(_Layer(column_vector("background", 3), 1.0, 0.0))
+    light = picture.light + column_vector("glow", 3) if stock.has_bloom else picture.light
+    picture = _Layer(
+        light * column("exposure"), picture.alpha, picture.covering * column("exposure")
+    )
+    if stock.output == "screen":
+        # The game's own picture is not tone mapped.
+        picture = picture._replace(light=tonemap(picture.light)).over(_on_screen(stock))
+        tonemap = _TONEMAPS["none"]
+    if stock.output == "linear":
+        return _in_linear_light(picture, stock)
+
+    def shown(light: Vec) -> Vec:
+        return each(srgb.encoded if stock.is_linear else f.clamp, tonemap(light))
+
+    return _straight(picture, shown) if stock.is_transparent else f.vec(shown(picture.light), 1.0)
+
+
+def _in_linear_light(picture: _Layer, stock: Stock) -> Vec:
+    light, alpha = picture.light, picture.alpha if stock.is_transparent else 1.0
+    if stock.is_linear:
+        return f.vec(light, alpha)
+    scale = f.max(f.max(*light), alpha, 1e-9)
+    return f.vec(each(srgb.decoded, light * (1 / scale)) * scale, alpha)
+
+
+def _straight(picture: _Layer, shown: Callable[[Vec], Vec]) -> Vec:
+    """What covers keeps its own colour and alpha. Light on top of that gets the least alpha with
+    which it looks right over black."""
+    alpha = f.clamp(picture.alpha)
+    covering = f.min(picture.light * f.clamp(picture.covering / sum(picture.light)), alpha * 1e6)
+    own = covering * (1 / (alpha + 1e-12))
+    over_black = shown(own) * alpha + f.max(
+        shown(picture.light) - shown(f.min(covering, alpha)), 0.0
+    )
+    alpha = f.min(f.max(alpha, *over_black), 1.0)
+    return f.vec(f.min(over_black * f.where(alpha > 0.4 / 255, 1 / alpha, 0.0), 1.0), alpha)
+
+
+def packed(stock: Stock) -> Node:
+    """The word of a pixel, from its "shown" channels and the "rounding" to add to their levels."""
+    levels = column_vector("shown", 4) * 255 + column("rounding")
+    parts = [level.as_uint() for level in levels]
+    if not stock.is_transparent:
+        parts[ALPHA] = as_node(255).as_uint()
+    shifts = _shifts(stock)
+    if stock.output == "screen" and not stock.is_transparent:
+        parts[ALPHA] = (column("pixel", UINT) >> shifts[ALPHA]) & 255
+    red, green, blue, alpha = (part << shift for part, shift in zip(parts, shifts, strict=True))
+    return red | green | blue | alpha  # type: ignore[no-any-return]

@@ -1,0 +1,172 @@
+"""Sprites: flat pictures that face the camera."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from motes.formula import library as f
+from motes.formula.graph import Node
+from motes.formula.program import inputs_of
+from motes.formula.scope import Scope, Slot
+from motes.formula.vectors import Vec
+from motes.model.looks import Sprite
+from motes.raster.looks.masks import MASKS, Mask, Spot, soft, square
+from motes.raster.looks.texture import Texture, texture_of
+from motes.raster.marks import PIXEL, Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
+
+LEAST_SOFT_RADIUS = 1.21
+"""In pixels. A soft spot of this radius adds up to the same light wherever it lies among them."""
+_LEAST_HARD_RADIUS = 0.5
+_PROBES = [(math.modf(0.5 + n * 0.6180339887)[0] * 2 - 1, (n + 0.5) / 4 - 1) for n in range(8)]
+"""Evenly spread places at which a formula's mean is taken."""
+
+
+class SpriteMarker(Marker):
+    draws = Sprite
+
+    @cached_property
+    def _texture(self) -> Texture | None:
+        return texture_of(self.look) if self.look.texture else None
+
+    @property
+    def texels(self) -> np.ndarray | None:
+        return self._texture and self._texture.texels
+
+    def prepare(self, view: Any, crowd: Any) -> tuple[int, dict[str, np.ndarray]]:
+        return crowd.count, {"levels": self._texture.levels} if self._texture else {}
+
+    def mark(self, p: Scope, setting: Setting) -> Mark:
+        return _Sprite(self.look, p, setting, self._texture).mark(self.is_additive)
+
+
+class _Sprite:
+    """The graph of one sprite."""
+
+    def __init__(self, look: Any, p: Scope, setting: Setting, texture: Texture | None) -> None:
+        self._look, self._p, self._setting, self._texture = look, p, setting, texture
+        self._mask = self._choose_mask()
+        self._seen = seen = setting.optics.to_view(p.position)
+        size = p(look.size)
+        self._is_stretched = look.stretch.value != 0
+        self._is_oblong = self._is_stretched or isinstance(look.size.value, tuple)
+        self._is_oblong |= isinstance(size, tuple) and size[0] is not size[1]
+        self._size = f.max(0.0, size if isinstance(size, tuple) else f.vec(size, size))
+        true = self._size * (0.5 * setting.optics.scale_at(seen.z))
+        self._velocity = setting.optics.pixel_velocity(
+            seen, setting.optics.turn_to_view(p.velocity)
+        )
+        if self._is_stretched:
+            true += f.vec(0.0, 0.5 * f.length(self._velocity) * f.max(0.0, p(look.stretch)))
+        self._radii = f.max(_LEAST_HARD_RADIUS if self._mask.is_hard else LEAST_SOFT_RADIUS, true)
+        self._gain = true.x * true.y / (self._radii.x * self._radii.y)
+        self._across, self._inner_turn = self._turns()
+
+    def _choose_mask(self) -> Mask:
+        mask = self._look.mask
+        if isinstance(mask, Slot):
+            mean = sum(self._formula(f.vec(*probe)) for probe in _PROBES) / len(_PROBES)
+            return Mask(
+                lambda spot: self._formula(spot.uv) * square(spot),
+                mean,
+                (0.7, 2.0),
+                is_hard=True,
+                is_round=False,
+            )
+        return MASKS[mask or ("square" if self._texture else "soft")]
+
+    def _scope_at(self, uv: Vec) -> Scope:
+        """A formula's `uv` has y running the way that the effect's own y does."""
+        uv = f.clamp(uv, -1.0, 1.0)
+        return self._p.given(uv=uv if self._p.dimensions == 2 else f.vec(uv.x, -uv.y))
+
+    def _formula(self, uv: Vec) -> Node:
+        return f.clamp(self._scope_at(uv)(self._look.mask))
+
+    def _turns(self) -> tuple[Vec | None, Vec | None]:
+        """The direction of its width on the screen, and the turn of the picture within a streak."""
+        look, turn, heading = self._look, None, None
+        if look.rotation.value != 0:
+            angle = f.radians(self._p(look.rotation))
+            turn = f.vec(f.cos(angle), f.sin(angle))
+        if look.align or self._is_stretched:
+            ahead = f.normalize(self._velocity)
+            heading = f.where(f.dot(ahead, ahead) > 0.5, f.vec(-ahead.y, ahead.x), f.vec(1.0, 0.0))
+        if heading is None or turn is None:
+            return heading or turn, None
+        if self._is_stretched:
+            return heading, turn
+        return heading * turn.x + f.vec(-heading.y, heading.x) * turn.y, None
+
+    def mark(self, is_additive: bool) -> Mark:
+        mask, seen, setting = self._mask, self._seen, self._setting
+        extent = self._radii * (math.sqrt(2) if self._inner_turn and not mask.is_round else 1)
+        if mask.is_hard:
+            extent += 0.75 if mask.is_round else 0.5
+        motion = setting.motion_of(seen, self._p.velocity)
+        outline = Outline(
+            setting.optics.to_pixel(seen), extent, mask.is_round, self._across, motion
+        )
+        diameter = f.min(*self._size)
+        paint = outline.exposed(self._shade)
+        return Mark(
+            outline,
+            paint,
+            self._p.alive,
+            seen.z,
+            diameter,
+            1.0 if self._reads_uv else strength_of(self._tint, is_additive),
+            (diameter * -0.25, diameter * (0.0 if mask.is_hard and not self._texture else 0.3)),
+            self._is_smooth(),
+        )
+
+    @cached_property
+    def _reads_uv(self) -> bool:
+        return bool(inputs_of([*self._tint.light, self._tint.alpha]) & {"x", "y"})
+
+    @cached_property
+    def _tint(self) -> Paint:
+        """The same at every pixel, unless it reads `uv`."""
+        return self._setting.paint_of(self._look, self._scope_at(PIXEL))
+
+    @cached_property
+    def _lamplight(self) -> Lamplight:
+        return Lamplight(self._setting, self._seen, 0.5 * f.min(*self._size))
+
+    def _is_smooth(self) -> Node | None:
+        least = self._mask.smooth
+        if self._texture and self._look.mask is None and not self._look.pixelated:
+            least = self._texture.smooth_radius
+        elif self._texture:
+            return None
+        return None if least is None or self._reads_uv else f.min(*self._radii) > least
+
+    def _shade(self, offset: Vec) -> Paint:
+        look, uv = self._look, offset * (1 / self._radii)
+        upright = uv
+        if self._inner_turn:
+            uv = f.vec(f.dot(uv, self._inner_turn), f.cross(self._inner_turn, uv))
+        paint = self._setting.paint_of(look, self._scope_at(uv)) if self._reads_uv else self._tint
+        paint = paint.times(self._gain)
+        if self._texture:
+            light, alpha = self._texture.at(
+                uv, self._radii, self._p.progress, look.pixelated, self._setting
+            )
+            paint = Paint(paint.light * light, paint.alpha * alpha)
+        if look.lit:
+            if self._across:
+                right, down = self._across, f.vec(-self._across.y, self._across.x)
+                upright = right * upright.x + down * upright.y
+            paint = Paint(paint.light * self._lamplight.at(upright), paint.alpha)
+        return paint.times(
+            self._cover(Spot(uv, self._radii, self._is_oblong, self._p, look.stream))
+        )
+
+    def _cover(self, spot: Spot) -> Node:
+        mask = self._mask
+        if mask.detail is None:
+            return mask.cover(spot)
+        sharpness = f.smoothstep(*mask.detail, f.min(*spot.radii))
+        blur, area = (square, 1.0) if mask.is_hard else (soft, MASKS["soft"].area)
+        return mask.cover(spot) * sharpness + blur(spot) * (mask.area / area * (1 - sharpness))

@@ -1,0 +1,74 @@
+"""Volumes: spheres of medium, integrated along the view ray."""
+
+from motes.formula import library as f
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec
+from motes.model.looks import Volume
+from motes.raster.looks.sprite import LEAST_SOFT_RADIUS
+from motes.raster.marks import Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
+
+_SMOOTH_RADIUS = 32
+_SMOOTH_SOFTNESS = 0.9
+_LEAST_CLEARANCE = 0.04
+"""Keeps the outline finite as the eye enters the sphere."""
+
+
+class VolumeMarker(Marker):
+    """At the share r of its radius, the density is `density * (1 - softness * r**2) ** 2`."""
+
+    draws = Volume
+
+    def mark(self, p: Scope, setting: Setting) -> Mark:
+        look, optics = self.look, setting.optics
+        seen, size = optics.to_view(p.position), f.max(0.0, p(look.size))
+        radius, softness = 0.5 * size, f.clamp(p(look.softness))
+        outline = _outline(seen, radius, setting)._replace(
+            motion=setting.motion_of(seen, p.velocity)
+        )
+        radii = f.max(LEAST_SOFT_RADIUS, outline.radii)
+        gain = outline.radii.x * outline.radii.y / (radii.x * radii.y)
+        outline = outline._replace(radii=radii)
+        paint = setting.paint_of(look, p).times(gain)
+        thickness = size * f.max(0.0, p(look.density))
+        lamplight = Lamplight(setting, seen, radius) if look.lit else None
+
+        def shade(offset: Vec) -> Paint:
+            place = offset * (1 / radii)
+            square = f.min(f.dot(place, place), 1.0)
+            # Half the chord, times the mean of the density along it.
+            middle, fall = 1 - softness * square, softness * (1 - square)
+            mean = middle * (middle - fall * (2 / 3)) + fall * fall * 0.2
+            shaded = paint.times(1 - f.exp(-thickness * f.sqrt(1 - square) * mean))
+            if not lamplight:
+                return shaded
+            if outline.across:
+                place = (
+                    outline.across * place.x + f.vec(-outline.across.y, outline.across.x) * place.y
+                )
+            return Paint(shaded.light * lamplight.at(place), shaded.alpha)
+
+        is_smooth = (radii.y > _SMOOTH_RADIUS) & (softness > _SMOOTH_SOFTNESS)
+        strength = strength_of(paint, False) * thickness
+        return Mark(
+            outline,
+            outline.exposed(shade),
+            p.alive,
+            seen.z,
+            size,
+            strength,
+            (-radius, radius),
+            is_smooth,
+        )
+
+
+def _outline(seen: Vec, radius: object, setting: Setting) -> Outline:
+    """In perspective a sphere is an ellipse, whose long axis points away from the middle."""
+    optics = setting.optics
+    if not optics.is_perspective:
+        return Outline(optics.to_pixel(seen), f.vec(radius, radius) * optics.focal, True)
+    aside = f.vec(seen.x, seen.y)
+    clearance = f.max(seen.z * seen.z - radius * radius, _LEAST_CLEARANCE * radius * radius)
+    center = optics.center + aside * (optics.focal * seen.z / clearance)
+    short = optics.focal * radius / f.sqrt(clearance)
+    long = short * f.sqrt(1 + f.dot(aside, aside) / clearance)
+    return Outline(center, f.vec(long, short), True, f.normalize(aside + f.vec(1e-6 * radius, 0.0)))

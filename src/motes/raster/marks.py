@@ -1,0 +1,191 @@
+"""Marks: what a look leaves on the picture for one particle, as graph code.
+
+A look writes one graph from the particle to the pixel. What does not depend on `PIXEL` is worked
+out once per particle, and the rest becomes the look's own painter.
+"""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from motes.formula import library as f
+from motes.formula.colors import to_linear
+from motes.formula.graph import Node, column, uniform
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec, uniform_vector
+from motes.raster.lens import Optics
+
+PIXEL = f.vec(column("x"), column("y"))
+BRIGHTEST = 1e6
+_MOMENTS = 4
+"""A moving mark is shaded at this many moments of the time for which it covers the pixel."""
+
+
+class Setting(NamedTuple):
+    """How the whole picture is made. `lighting` is that of any frame of the effect."""
+
+    optics: Optics
+    is_linear: bool
+    is_blurred: bool
+    lighting: Any
+
+    def light_of(self, color: Vec) -> Vec:
+        """A colour, in the terms in which the film blends."""
+        return Vec(to_linear(color) if self.is_linear else color)
+
+    def paint_of(self, look: Any, p: Scope) -> "Paint":
+        """What a look's `color`, `opacity` and `intensity` come to."""
+        color = p(look.color)
+        alpha = f.clamp(p(look.opacity) * color.alpha)
+        strength = alpha * f.min(BRIGHTEST, f.max(0.0, p(look.intensity)))
+        return Paint(self.light_of(f.max(color, 0.0)) * strength, alpha)
+
+    def motion_of(self, seen: Vec, velocity: Vec) -> Vec | None:
+        """The pixels by which a point moves while the shutter is open, with the camera's part."""
+        if not self.is_blurred:
+            return None
+        rows = [uniform_vector(f"shutter.drift.{n}", 4) for n in range(3)]
+        drift = Vec(f.dot(row, f.vec(seen, 1.0)) for row in rows)
+        way = self.optics.turn_to_view(velocity) * uniform("shutter.seconds")
+        return self.optics.pixel_velocity(seen, way + drift)
+
+
+class Paint(NamedTuple):
+    """Premultiplied light, and the share of what is behind that it covers."""
+
+    light: Vec
+    alpha: Node
+
+    def times(self, share: Any) -> "Paint":
+        return Paint(self.light * share, self.alpha * share)
+
+
+class Outline(NamedTuple):
+    """An ellipse or a rectangle, in pixels, outside which a mark is clear.
+
+    `across` is the direction of its first radius, or None if it is upright.
+    """
+
+    center: Vec
+    radii: Vec
+    is_round: bool
+    across: Vec | None = None
+    motion: Vec | None = None
+
+    def own(self, offset: Vec) -> Vec:
+        """An offset on the screen, along its own axes."""
+        if self.across is None:
+            return offset
+        return f.vec(f.dot(offset, self.across), f.cross(self.across, offset))
+
+    def reach(self, direction: Vec) -> Node:
+        """How far it reaches from its centre, as a dot product with the direction."""
+        parts = f.abs(self.own(direction) * self.radii)
+        is_plain = not self.is_round or any(part.equals(0) for part in parts)
+        reach = parts.x + parts.y if is_plain else f.length(parts)
+        return reach if self.motion is None else reach + abs(f.dot(self.motion, direction)) * 0.5
+
+    def lengthwise(self) -> Vec | None:
+        """The direction in which it is longest, if that may be slanted."""
+        if self.across is None:
+            return self.motion
+        down = f.vec(-self.across.y, self.across.x)
+        axis = f.where(self.radii.x > self.radii.y, self.across * self.radii.x, down * self.radii.y)
+        if self.motion is None:
+            return axis
+        return f.where(f.dot(self.motion, self.motion) > 4 * f.dot(axis, axis), self.motion, axis)
+
+    def exposed(self, shade: Callable[[Vec], Paint]) -> Paint:
+        """The pixel's paint, where `shade` takes offsets along the outline's own axes."""
+        offset = self.own(PIXEL - self.center)
+        if self.motion is None:
+            return shade(offset)
+        way = self.own(self.motion) + 1e-3  # Never quite at rest, so that it can be divided by.
+        crossing = _through_disc if self.is_round else _through_square
+        enters, leaves = crossing(offset * (1 / self.radii), way / self.radii)
+        enters = f.clamp(enters, -0.5, 0.5)
+        lasts = (f.clamp(leaves, enters, 0.5) - enters) * (1 / _MOMENTS)
+        paints = [shade(offset - way * (enters + lasts * (n + 0.5))) for n in range(_MOMENTS)]
+        return Paint(*(sum(parts) for parts in zip(*paints, strict=True))).times(lasts)
+
+
+def _through_disc(point: Vec, way: Vec) -> tuple[Node, Node]:
+    """The times between which `point - time * way` is within the unit circle."""
+    slowness = 1 / f.length(way)
+    direction = way * slowness
+    aside, middle = f.cross(direction, point), f.dot(direction, point) * slowness
+    half = f.sqrt(f.max(1 - aside * aside, 0.0)) * slowness
+    return middle - half, middle + half
+
+
+def _through_square(point: Vec, way: Vec) -> tuple[Node, Node]:
+    middle, half = point * (1 / way), f.abs(1 / way)
+    return f.max(*(middle - half)), f.min(*(middle + half))
+
+
+class Mark(NamedTuple):
+    """`size` is its diameter in the world, and `strength` is zero if it would not show.
+
+    It begins to show where a solid is farther than `depth + sinks[0]`, and is whole from
+    `depth + sinks[1]`. Where `is_smooth` holds, it need only be shaded every few pixels.
+    """
+
+    outline: Outline
+    paint: Paint
+    is_alive: Node
+    depth: Node
+    size: Node
+    strength: Node
+    sinks: tuple[Any, Any]
+    is_smooth: Node | None = None
+
+
+class Marker:
+    """Makes the marks of one look of one emitter. To add a look, subclass this."""
+
+    draws: ClassVar[type]
+
+    def __init__(self, look: Any) -> None:
+        self.look = look
+        self.is_additive = getattr(look, "blend", "") == "add"
+        self.is_lit: bool = getattr(look, "lit", False)
+
+    def mark(self, p: Scope, setting: Setting) -> Mark:
+        raise NotImplementedError
+
+    def prepare(self, view: Any, crowd: Any) -> tuple[int, dict[str, np.ndarray]]:
+        """The number of marks in this frame, and the arrays to bind beside the crowd's."""
+        return crowd.count, {}
+
+    def per_mark(self, node: Node) -> Node | None:
+        """Replaces a node of the particle's graph, where marks and particles are not one to one."""
+        return None
+
+    @property
+    def texels(self) -> np.ndarray | None:
+        """The table of that name, which its painter may read."""
+        return None
+
+
+def strength_of(paint: Paint, is_additive: bool) -> Node:
+    light: Node = sum(paint.light)
+    return light if is_additive else light + paint.alpha
+
+
+class Lamplight:
+    """The light on a puff: taken at four points of it, and spread evenly between them."""
+
+    def __init__(self, setting: Setting, seen: Vec, radius: Node) -> None:
+        step = radius * 0.5
+        left, right, above, below = (
+            setting.lighting.on_smoke(seen + f.vec(x * step, y * step, -0.5 * step))
+            for x, y in ((-1, 0), (1, 0), (0, -1), (0, 1))
+        )
+        self._middle = (left + right + above + below) * 0.25
+        self._slopes = right - left, below - above
+
+    def at(self, place: Vec) -> Vec:
+        """`place` runs from -1 to 1 across the puff, along the screen's axes."""
+        light = self._middle + self._slopes[0] * place.x + self._slopes[1] * place.y
+        return f.max(light, 0.0)

@@ -1,0 +1,343 @@
+"""Writes native loops in Python syntax, for the parts of drawing that a graph cannot say.
+
+A function under `@routine` runs once, and what it does with its `Value`s becomes machine code.
+Whole numbers are 64 bits wide there. Unlike Numba's, such code is ready in milliseconds, can
+take in a user's formulas, and costs no import.
+"""
+
+import ctypes
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partialmethod, wraps
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from motes.backend.jit import compile_module
+
+WHOLE, REAL = ir.IntType(64), ir.FloatType()
+WORD, HALF_WORD = ir.IntType(32), ir.IntType(16)
+_ADDRESS = ir.PointerType()
+_SIGNATURE = ir.FunctionType(WHOLE, [WHOLE] * 4)
+_CALLABLE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_KEPT_ROUTINES = 256
+
+
+def _element(kind: ir.Type) -> ir.Type:
+    return kind.element if isinstance(kind, ir.VectorType) else kind
+
+
+class Value:
+    """A number or a vector in the code being written. Scalars spread to meet vectors."""
+
+    def __init__(self, code: "Code", raw: ir.Value) -> None:
+        self.code, self.raw = code, raw
+
+    def _meet(self, other: "Value | float") -> tuple[ir.Value, ir.Value]:
+        if not isinstance(other, Value):
+            other = self.code.constant(other, _element(self.raw.type))
+        lanes = max(getattr(value.raw.type, "count", 0) for value in (self, other))
+        return self.spread(lanes).raw, other.spread(lanes).raw
+
+    def _operate(self, whole: str, real: str, other: "Value | float") -> "Value":
+        name = real if _element(self.raw.type) == REAL else whole
+        return Value(self.code, getattr(self.code.builder, name)(*self._meet(other)))
+
+    def _compare(self, sign: str, other: "Value | float") -> "Value":
+        builder = self.code.builder
+        is_real = _element(self.raw.type) == REAL
+        compare = builder.fcmp_ordered if is_real else builder.icmp_signed
+        return Value(self.code, compare(sign, *self._meet(other)))
+
+    __add__ = __radd__ = partialmethod(_operate, "add", "fadd")
+    __sub__ = partialmethod(_operate, "sub", "fsub")
+    __mul__ = __rmul__ = partialmethod(_operate, "mul", "fmul")
+    __truediv__ = partialmethod(_operate, "", "fdiv")
+    __floordiv__ = partialmethod(_operate, "udiv", "")
+    __and__ = partialmethod(_operate, "and_", "")
+    __or__ = partialmethod(_operate, "or_", "")
+    __lshift__ = partialmethod(_operate, "shl", "")
+    __rshift__ = partialmethod(_operate, "lshr", "")
+    __lt__ = partialmethod(_compare, "<")
+    __le__ = partialmethod(_compare, "<=")
+    __gt__ = partialmethod(_compare, ">")
+    __ge__ = partialmethod(_compare, ">=")
+    equals = partialmethod(_compare, "==")
+
+    def __rsub__(self, other: float) -> "Value":
+        return self.code.constant(other, _element(self.raw.type)) - self
+
+    def __invert__(self) -> "Value":
+        return Value(self.code, self.code.builder.not_(self.raw))
+
+    def unless(self, condition: "Value", other: "Value | float") -> "Value":
+        """`other` where the condition holds, and this value elsewhere."""
+        this, that = self._meet(other)
+        return Value(self.code, self.code.builder.select(condition.raw, that, this))
+
+    def at_least(self, other: "Value | float") -> "Value":
+        return self.unless(~(self > other), other)
+
+    def at_most(self, other: "Value | float") -> "Value":
+        return self.unless(~(self < other), other)
+
+    def spread(self, lanes: int) -> "Value":
+        """A scalar in every lane. A vector, or a count of 0, changes nothing."""
+        if not lanes or isinstance(self.raw.type, ir.VectorType):
+            return self
+        blank = ir.Constant(ir.VectorType(self.raw.type, lanes), None)
+        first = self.code.builder.insert_element(blank, self.raw, WORD(0))
+        return Value(self.code, first).pick([0] * lanes)
+
+    def pick(self, lanes: Sequence[int], more: "Value | None" = None) -> "Value":
+        """A vector of the given lanes. Those of `more` are numbered after this one's."""
+        order = ir.Constant(ir.VectorType(WORD, len(lanes)), list(lanes))
+        other = (more or self).raw
+        return Value(self.code, self.code.builder.shuffle_vector(self.raw, other, order))
+
+    def lane(self, index: int) -> "Value":
+        return Value(self.code, self.code.builder.extract_element(self.raw, WORD(index)))
+
+    def fold(self, combine: Callable[["Value", "Value"], "Value"]) -> "Value":
+        """Combines all lanes into one scalar."""
+        value, count = self, self.raw.type.count
+        while count := count // 2:
+            value = combine(value.pick(range(count)), value.pick(range(count, 2 * count)))
+        return value.lane(0)
+
+    def all(self) -> "Value":
+        return self.bits_as(ir.IntType(self.raw.type.count)).equals(-1)
+
+    def sqrt(self) -> "Value":
+        """Of a vector of reals."""
+        kind = self.raw.type
+        root = self.code.module.declare_intrinsic(
+            f"llvm.sqrt.v{kind.count}f32", fnty=ir.FunctionType(kind, [kind])
+        )
+        return Value(self.code, self.code.builder.call(root, [self.raw]))
+
+    def bits(self) -> "Value":
+        """A vector of conditions as one whole number, the first in the lowest bit."""
+        return self.bits_as(ir.IntType(self.raw.type.count)).to(WHOLE)
+
+    def bits_as(self, kind: ir.Type) -> "Value":
+        return Value(self.code, self.code.builder.bitcast(self.raw, kind))
+
+    def to(self, kind: ir.Type) -> "Value":
+        """Converts a scalar. A real must be in range; a narrow whole number has no sign."""
+        builder, own = self.code.builder, self.raw.type
+        if REAL in (own, kind):
+            convert = builder.fptosi if own == REAL else builder.sitofp
+        else:
+            convert = builder.zext if own.width < kind.width else builder.trunc
+        return Value(self.code, convert(self.raw, kind))
+
+    def pointing_at(self, kind: ir.Type) -> "Pointer":
+        return Pointer(self.code, self.code.builder.inttoptr(self.raw, _ADDRESS), kind)
+
+
+class Pointer:
+    """An array in the code being written. Whole numbers are read from it as 64 bits."""
+
+    def __init__(self, code: "Code", raw: ir.Value, kind: ir.Type) -> None:
+        self.code, self.raw, self.kind = code, raw, kind
+
+    def __add__(self, offset: Value | int) -> "Pointer":
+        index = offset.raw if isinstance(offset, Value) else WHOLE(offset)
+        raw = self.code.builder.gep(self.raw, [index], source_etype=self.kind)
+        return Pointer(self.code, raw, self.kind)
+
+    def __getitem__(self, index: Value | int) -> Value:
+        value = Value(self.code, self.code.builder.load((self + index).raw, typ=self.kind))
+        return value if self.kind == REAL else value.to(WHOLE)
+
+    def __setitem__(self, index: Value | int, value: Value | float) -> None:
+        """Stores a scalar, or a vector's lanes from this index on."""
+        if not isinstance(value, Value):
+            value = self.code.constant(value, self.kind)
+        elif value.raw.type == WHOLE:
+            value = value.to(self.kind)
+        self.code.builder.store(value.raw, (self + index).raw).align = 4
+
+    def vector(self, index: Value | int, lanes: int) -> Value:
+        kind = ir.VectorType(self.kind, lanes)
+        return Value(self.code, self.code.builder.load((self + index).raw, align=4, typ=kind))
+
+    def of(self, kind: ir.Type) -> "Pointer":
+        return Pointer(self.code, self.raw, kind)
+
+    @property
+    def address(self) -> Value:
+        return Value(self.code, self.code.builder.ptrtoint(self.raw, WHOLE))
+
+    def prefetch(self) -> None:
+        self.code.intrinsic("llvm.prefetch.p0", self.raw, WORD(0), WORD(3), WORD(1))
+
+
+class Variable:
+    """A value that changes as the code runs."""
+
+    def __init__(self, first: Value) -> None:
+        self._code, self._kind = first.code, first.raw.type
+        self._place = self._code.scratch(self._kind, 1).raw
+        self.set(first)
+
+    def get(self) -> Value:
+        return Value(self._code, self._code.builder.load(self._place, typ=self._kind))
+
+    def set(self, value: Value | float) -> None:
+        raw = value.raw if isinstance(value, Value) else ir.Constant(self._kind, value)
+        self._code.builder.store(raw, self._place)
+
+
+class Code:
+    """One function being written. It takes four whole numbers, and returns one."""
+
+    def __init__(self) -> None:
+        self.module = ir.Module()
+        function = ir.Function(self.module, _SIGNATURE, "routine")
+        self._entry = ir.IRBuilder(function.append_basic_block())
+        self.builder = ir.IRBuilder(function.append_basic_block())
+        self._entry.position_before(self._entry.branch(self.builder.block))
+        self.parameters = [Value(self, argument) for argument in function.args]
+
+    def text(self) -> str:
+        """Pixels need not agree to the bit across machines, so products and sums may fuse."""
+        return re.sub(r"= f(add|sub|mul) ", r"= f\1 contract nsz ", str(self.module))
+
+    def constant(self, value: Any, kind: ir.Type = REAL) -> Value:
+        """A number, or a vector from an array."""
+        if isinstance(value, np.ndarray):
+            return Value(self, ir.Constant(ir.VectorType(kind, value.size), value.ravel().tolist()))
+        return Value(self, ir.Constant(kind, float(value) if kind == REAL else value))
+
+    def whole(self, number: int) -> Value:
+        return self.constant(number, WHOLE)
+
+    def scratch(self, kind: ir.Type, count: int) -> Pointer:
+        """A little memory that lasts for the call."""
+        place = self._entry.alloca(ir.ArrayType(kind, count))
+        place.type = _ADDRESS
+        return Pointer(self, place, kind)
+
+    @contextmanager
+    def when(self, condition: Value) -> Iterator[None]:
+        with self.builder.if_then(condition.raw):
+            yield
+
+    def either(self, condition: Value) -> Any:
+        """`with code.either(c) as (then, otherwise)`, and then `with` each of those."""
+        return self.builder.if_else(condition.raw)
+
+    @contextmanager
+    def repeat(self, condition: Callable[[], Value]) -> Iterator[None]:
+        test, body, done = (self.builder.append_basic_block() for _ in range(3))
+        self.builder.branch(test)
+        self.builder.position_at_end(test)
+        self.builder.cbranch(condition().raw, body, done)
+        self.builder.position_at_end(body)
+        yield
+        self.builder.branch(test).set_metadata("llvm.loop", self._as_written())
+        self.builder.position_at_end(done)
+
+    def _as_written(self) -> ir.Value:
+        """Keeps a loop from being unrolled or vectorised, which only lengthens compiling."""
+        hint = self.module.add_metadata(["llvm.loop.disable_nonforced"])
+        loop = self.module.add_metadata([str(len(self.module.metadata)), hint])
+        loop.operands = (loop, hint)
+        return loop
+
+    @contextmanager
+    def loop(self, start: Value | int, stop: Value | int, step: int = 1) -> Iterator[Value]:
+        index = Variable(start if isinstance(start, Value) else self.whole(start))
+        with self.repeat(lambda: index.get() < stop):
+            now = index.get()
+            yield now
+            index.set(now + step)
+
+    def call(self, address: Value, *parameters: Value | Pointer) -> Value:
+        """Calls another routine."""
+        raws = [(p.address if isinstance(p, Pointer) else p).raw for p in parameters]
+        function = self.builder.inttoptr(address.raw, ir.PointerType(_SIGNATURE))
+        return Value(self, self.builder.call(function, raws + [WHOLE(0)] * (4 - len(raws))))
+
+    def intrinsic(self, name: str, *raws: ir.Value) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [raw.type for raw in raws])
+        self.builder.call(self.module.declare_intrinsic(name, fnty=kind), raws)
+
+
+class Routine:
+    """Compiled code. `run` takes four whole numbers, and releases the GIL."""
+
+    def __init__(self, write: Callable[..., Value | None], *choices: Any) -> None:
+        code = Code()
+        result = write(code, *choices)
+        code.builder.ret(result.raw if result else WHOLE(0))
+        self._library = compile_module(code.text(), optimize=True)
+        self.address: int = self._library.address("routine")
+        self.run = _CALLABLE(self.address)
+
+
+def routine(write: Callable[..., Value | None]) -> Callable[..., Routine]:
+    """Turns `write(code, *choices)` into a function from the choices to their `Routine`."""
+
+    @lru_cache(_KEPT_ROUTINES)
+    @wraps(write)
+    def compiled(*choices: Any) -> Routine:
+        return Routine(write, *choices)
+
+    return compiled
+
+
+class Layout:
+    """Names the arguments of routines. Each is a WHOLE, a REAL, or an array: `[its kind]`."""
+
+    def __init__(self, **kinds: Any) -> None:
+        self.kinds = kinds
+        self.slots = {name: slot for slot, name in enumerate(kinds)}
+
+    def read(self, address: Value) -> SimpleNamespace:
+        """The arguments at an address, for the code being written."""
+        block = address.pointing_at(WHOLE)
+        found = {}
+        for slot, (name, kind) in enumerate(self.kinds.items()):
+            is_array = isinstance(kind, list)
+            value = (block + slot).of(WHOLE if is_array else kind)[0]
+            found[name] = value.pointing_at(kind[0]) if is_array else value
+        return SimpleNamespace(**found)
+
+
+class Arguments:
+    """The memory behind a `Layout`. It keeps alive whatever it points at."""
+
+    def __init__(self, layout: Layout, **values: Any) -> None:
+        self._slots, self._kinds = layout.slots, layout.kinds
+        self._wholes = (ctypes.c_int64 * len(layout.slots))()
+        self._reals = (ctypes.c_float * (2 * len(layout.slots))).from_buffer(self._wholes)
+        self._held: dict[str, Any] = {}
+        self.address = ctypes.addressof(self._wholes)
+        self.update(values)
+
+    def update(self, values: Mapping[str, Any]) -> None:
+        """Takes numbers, arrays, and whatever has an `address`."""
+        for name, value in values.items():
+            if self._held.get(name) is value:
+                continue
+            self._held[name] = value
+            if self._kinds[name] is REAL:
+                self._reals[2 * self._slots[name]] = value
+            elif isinstance(value, np.ndarray):
+                self._wholes[self._slots[name]] = value.ctypes.data
+            else:
+                self._wholes[self._slots[name]] = getattr(value, "address", value)
+
+
+def aligned(count: int, dtype: Any = np.float32) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = count * np.dtype(dtype).itemsize
+    spare = np.zeros(size + 64, np.uint8)
+    start = -spare.ctypes.data % 64
+    return spare[start : start + size].view(dtype)

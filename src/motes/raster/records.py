@@ -1,0 +1,108 @@
+"""From a look's mark to the record that is kept of it, and the brush that paints that record."""
+
+from typing import Any
+
+from motes.formula import library as f
+from motes.formula.graph import Node, as_node, editable
+from motes.formula.operations import UINT
+from motes.formula.scope import Scope
+from motes.raster.binning import NOWHERE
+from motes.raster.layers import canvas_depth
+from motes.raster.marks import PIXEL, Mark, Marker, Outline, Setting
+from motes.raster.painting import COARSE_BIT, Brush
+from motes.raster.shaders import rewritten, split
+from motes.raster.tiles import BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
+
+REASONS = ("dead", "not finite", "behind the camera", "of size zero", "invisible", "off screen")
+"""Why a mark is left out. The first that applies is kept in place of its record."""
+_LARGEST = 1e30
+_STEEPEST_BAND = 64.0
+
+
+def plan_records(
+    marker: Marker, p: Scope, setting: Setting, form: TileFormat, emitter: int
+) -> tuple[Brush, list[Node]]:
+    """Gives the brush, and the words of a record followed by the mark's reach and its order."""
+    mark, optics = marker.mark(p, setting), setting.optics
+    light, alpha = mark.paint
+    paint = [*light] if marker.is_additive else [*light, alpha, sum(light)][: form.channels]
+    shader, fields = split(paint, PIXEL)
+    names, words = tuple(fields), list(fields.values())
+
+    def added(more: list[Node]) -> tuple[int, ...]:
+        words.extend(more)
+        return tuple(range(len(words) - len(more), len(words)))
+
+    band = added(_band(mark.outline))
+    fade = added(_fade(mark, emitter if optics.is_canvas else None) if form.has_depth else [])
+    brush = Brush(shader, names, band, fade, mark.is_smooth is not None)
+    *header, reach = _placement(mark, setting, words)
+    columns = [*header, *words, *[as_node(0.0)] * (brush.record_size - len(words) - len(header))]
+    columns += [reach] if optics.is_canvas or form.channels == 3 else [reach, _order(mark.depth)]
+    return brush, rewritten(columns, marker.per_mark)
+
+
+def _placement(mark: Mark, setting: Setting, words: list[Node]) -> tuple[Node, Node, Node]:
+    """The record's two first words, and the mark's reach."""
+    outline, optics = mark.outline, setting.optics
+    reach = f.vec(outline.reach(f.vec(1, 0)), outline.reach(f.vec(0, 1))) - 0.5
+    is_smooth: Any = False if mark.is_smooth is None else mark.is_smooth
+    reach += f.where(is_smooth, BLOCK, 0.0)
+    first = f.max(outline.center - reach, 0.0)
+    last = f.min(outline.center + reach, f.vec(optics.width, optics.height) - 0.5)
+    numbers = [*outline.center, *(word for word in words if word.dtype != UINT)]
+    passes = [
+        mark.is_alive,
+        sum(f.abs(number) for number in numbers) < _LARGEST,
+        mark.depth > optics.near,
+        as_node(mark.size) > 0,
+        as_node(mark.strength) > 0,
+        (f.floor(first.x) <= last.x) & (f.floor(first.y) <= last.y),
+    ]
+    reason, is_drawn = as_node(0).as_uint(), as_node(True)
+    for passed in passes:
+        is_drawn &= passed
+        reason += is_drawn.as_uint()
+    (left, top), (right, bottom) = (
+        [(part * (1 / BLOCK)).as_uint() for part in corner] for corner in (first, last)
+    )
+    tiles = (
+        _divided(left, BLOCKS_ACROSS)
+        | _divided(right, BLOCKS_ACROSS) << 8
+        | _divided(top, BLOCKS_DOWN) << 16
+        | _divided(bottom, BLOCKS_DOWN) << 24
+    )
+    bottom |= as_node(is_smooth).as_uint() << COARSE_BIT
+    return (
+        f.where(is_drawn, left | right << 16, reason),
+        top | bottom << 16,
+        f.where(is_drawn, tiles, NOWHERE),
+    )
+
+
+def _divided(block: Node, by: int) -> Node:
+    """Exact for every block of the largest frame."""
+    return (block * -(-(1 << 16) // by)) >> 16  # type: ignore[no-any-return]
+
+
+def _band(outline: Outline) -> list[Node]:
+    """A slanted strip that holds the mark: its blocks per pixel down, and its two edges at y = 0."""
+    direction = outline.lengthwise()
+    if direction is None:
+        return []
+    slope = f.clamp(direction.x / direction.y, -_STEEPEST_BAND, _STEEPEST_BAND)
+    half = outline.reach(f.vec(1.0, -slope)) + abs(slope) * (BLOCK - 1) / 2 - 0.45
+    middle = outline.center.x - slope * outline.center.y
+    return [slope * (1 / BLOCK), (middle - half) * (1 / BLOCK), (middle + half) * (1 / BLOCK) + 1]
+
+
+def _fade(mark: Mark, emitter: int | None) -> list[Node]:
+    if emitter is not None:
+        return [editable(canvas_depth(emitter) - 0.75), as_node(2.0)]
+    begins, whole = mark.sinks
+    return [mark.depth + begins, 1 / f.max(whole - begins, 1e-9)]
+
+
+def _order(depth: Node) -> Node:
+    """Rises as the depth falls, and tells apart depths that differ by a part in a million."""
+    return ((40 - f.log(depth)) * 2.0**24).as_uint()  # type: ignore[no-any-return]

@@ -1,0 +1,98 @@
+"""Graphs that run on a block of pixels at a time, inside a routine."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+
+from motes.backend.llvm import Emitter
+from motes.formula.graph import Node, as_node, column
+from motes.formula.operations import BOOL, DOUBLE, UINT
+from motes.formula.program import Program, Step
+from motes.raster.native import WORD, Code, Pointer, Value
+from motes.raster.tiles import LANES
+
+
+class Shader(NamedTuple):
+    """A graph of columns and constants alone. Equal shaders make equal code."""
+
+    steps: tuple[Step, ...]
+    results: tuple[int, ...]
+
+    @classmethod
+    def of(cls, results: Iterable[Any]) -> "Shader":
+        program = Program({str(n): result for n, result in enumerate(results)})
+        return cls(tuple(program.steps), tuple(program.stores.values()))
+
+    def run(
+        self, code: Code, inputs: Mapping[str, Value], table: tuple[Pointer, Value] | None = None
+    ) -> list[Value]:
+        """`inputs` are the columns, as scalars or vectors. `table` is an array and its length."""
+
+        def leaf(step: Step) -> Any:
+            if table and step.op == "lookup":
+                return table[0].raw, (table[1] - 1).to(WORD).raw
+            value = inputs[step.value].spread(LANES)
+            return (value.bits_as(ir.VectorType(WORD, LANES)) if step.dtype == UINT else value).raw
+
+        emitter = Emitter(code.builder, self, LANES, leaf)  # type: ignore[arg-type]
+        return [Value(code, emitter.vector(result)) for result in self.results]
+
+
+def in_order(roots: Iterable[Node]) -> list[Node]:
+    """Every node that these depend on, after its own arguments."""
+    found: dict[Node, None] = {}
+    waiting = list(roots)[::-1]
+    while waiting:
+        if missing := [arg for arg in waiting[-1].args if arg not in found]:
+            waiting += reversed(missing)
+        else:
+            found[waiting.pop()] = None
+    return list(found)
+
+
+def rewritten(roots: list[Node], replace: Callable[[Node], Node | None]) -> list[Node]:
+    """A copy of a graph, with each node replaced for which `replace` gives another."""
+    copies: dict[Node, Node] = {}
+    for node in in_order(roots):
+        copy = replace(node)
+        if copy is None and node.args:
+            args = tuple([copies[arg] for arg in node.args])
+            copy = Node(node.op, node.dtype, args, node.value, node.varying, node.grows)
+        copies[node] = node if copy is None else copy
+    return [copies[root] for root in roots]
+
+
+def split(results: list[Any], per_pixel: Iterable[Node]) -> tuple[Shader, dict[str, Node]]:
+    """Cuts a graph where pixels come in. Gives the part after, and what it needs from before."""
+    roots, shaded = [as_node(result) for result in results], set(per_pixel)
+    needed = dict.fromkeys(roots)
+    for node in in_order(roots):
+        if not shaded.isdisjoint(node.args):
+            shaded.add(node)
+            needed.update(dict.fromkeys(node.args))
+    border = [node for node in needed if node not in shaded and not _is_constant(node)]
+    numbers = Program({str(n): node for n, node in enumerate(border)}).stores.values()
+    names: dict[int, str] = {}
+    fields: dict[str, Node] = {}
+    readers = {
+        node: _carry(node, names.setdefault(number, f"field.{len(names)}"), fields)
+        for node, number in zip(border, numbers, strict=True)
+    }
+    return Shader.of(rewritten(roots, readers.get)), fields
+
+
+def _is_constant(node: Node) -> bool:
+    return node.op == "constant" or (node.op.startswith("to_") and _is_constant(node.args[0]))
+
+
+def _carry(node: Node, name: str, fields: dict[str, Node]) -> Node:
+    """Puts a node into fields of 32 bits, and returns the node that reads it back."""
+    if node.dtype == DOUBLE:
+        fields[name], fields[f"{name}.rest"] = node.narrow(), node - node.narrow().widen()
+        return column(name).widen() + column(f"{name}.rest").widen()  # type: ignore[no-any-return]
+    if node.dtype == BOOL:
+        fields[name] = node.as_float()
+        return column(name).as_bool()
+    fields[name] = node
+    return column(name, node.dtype)

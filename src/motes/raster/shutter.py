@@ -1,0 +1,59 @@
+"""Motion blur. The shutter is open for as long before a frame's time as after it.
+
+Marks are smeared along their way exactly, in one pass. Solids are drawn at several moments.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from motes.engine.view import View
+from motes.raster.layers import Layers
+from motes.raster.lens import Lens, camera_lens
+
+_MOMENTS = 7
+
+
+@contextmanager
+def _moment(view: View, lens: Lens, later: float) -> Iterator[Lens]:
+    """Moves the view in time, and gives the lens as it is then."""
+    view.rewind(-later)
+    try:
+        if lens.is_canvas:
+            yield lens
+        else:
+            yield camera_lens((lens.width, lens.height), view.camera)._replace(center=lens.center)
+    finally:
+        view.rewind(0)
+
+
+def open_shutter(view: View, lens: Lens, seconds: float) -> None:
+    """Sets the uniforms that `Setting.motion_of` reads.
+
+    The drift is how far the camera's own motion carries a point of view space.
+    """
+    drift, now = np.zeros((3, 4)), np.vstack([lens.view_from_world, [0, 0, 0, 1]])
+    for side in () if lens.is_canvas else (-1, 1):
+        with _moment(view, lens, side * seconds / 2) as then:
+            drift += side * then.view_from_world @ np.linalg.inv(now)
+    view.uniforms["shutter.seconds"].value = seconds
+    for (row, column), number in np.ndenumerate(drift):
+        view.uniforms[f"shutter.drift.{row}.{column}"].value = number
+
+
+def exposed_layers(
+    view: View, lens: Lens, seconds: float, draw: Callable[[Lens], Layers | None]
+) -> Layers | None:
+    """The mean of the layers at several moments, with the depths of the middle one."""
+    middle = draw(lens)
+    if middle is None:
+        return None
+    mean = Layers(lens.width, lens.height)
+    mean.color[:], mean.depths[:], mean.has_depth = middle.color, middle.depths, middle.has_depth
+    for step in range(-(_MOMENTS // 2), _MOMENTS // 2 + 1):
+        if step:
+            with _moment(view, lens, seconds * step / _MOMENTS) as then:
+                mean.color += (draw(then) or middle).color
+    mean.color *= 1 / _MOMENTS
+    return mean

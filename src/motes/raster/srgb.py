@@ -1,0 +1,52 @@
+"""sRGB as polynomials, for pixels: good to a twentieth of a level, and several times quicker."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from motes.formula import library as f
+from motes.formula.elementary import polynomial
+from motes.formula.graph import Node
+
+_TOE, _TOE_SLOPE = 0.04045, 12.92
+
+
+def exactly_decoded(srgb: np.ndarray) -> np.ndarray:
+    return np.where(srgb > _TOE, ((srgb + 0.055) / 1.055) ** 2.4, srgb / _TOE_SLOPE)
+
+
+def exactly_encoded(linear: np.ndarray) -> np.ndarray:
+    curve = 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055
+    return np.where(linear > _TOE / _TOE_SLOPE, curve, linear * _TOE_SLOPE)
+
+
+def _fit(function: Callable[[Any], Any], least: float, degree: int, relative: bool) -> list[float]:
+    """The polynomial in `x - 0.5` that is nearest to a function, from `least` to 1."""
+    x = least + (1 - least) * np.sin(np.linspace(0, np.pi / 2, 64)) ** 2
+    weights = function(x) ** -0.6 if relative else None
+    return [round(float(c), 7) for c in np.polyfit(x - 0.5, function(x), degree, w=weights)[::-1]]
+
+
+@cache
+def _encoder() -> list[float]:
+    return _fit(
+        lambda root: 1.055 * root ** (2 / 2.4) - 0.055, (_TOE / _TOE_SLOPE) ** 0.5, 7, False
+    )
+
+
+@cache
+def _decoder() -> list[float]:
+    return _fit(lambda x: ((x + 0.055) / 1.055) ** 2.4, _TOE, 6, True)
+
+
+def encoded(linear: Node) -> Node:
+    """Light outside 0 to 1 is clipped."""
+    linear = f.clamp(linear)
+    curve = polynomial(f.sqrt(linear) - 0.5, _encoder())
+    return f.where(linear > _TOE / _TOE_SLOPE, curve, linear * _TOE_SLOPE)
+
+
+def decoded(srgb: Node) -> Node:
+    return f.where(srgb > _TOE, polynomial(srgb - 0.5, _decoder()), srgb * (1 / _TOE_SLOPE))
