@@ -33,6 +33,7 @@ class Camera(Description):
     """Where a 3D effect is seen from. The world's up is always up in the picture."""
 
     position: Vector = (0.0, 2.0, 8.0)
+    """Where the camera is."""
     look_at: Vector = 0.0
     """The point in the middle of the picture."""
     fov: Annotated[Any, Value(Kind.NUMBER, above=0, most=175)] = 40.0
@@ -51,6 +52,7 @@ class Gradient(Description):
     """A background that blends colours from the top of the picture to its bottom."""
 
     gradient: Annotated[Any, Many(Value(Kind.COLOR), 2, _MOST_STOPS, "two or more colours")]
+    """The colours, from the top down."""
     at: (
         Annotated[Any, Many(Constant(least=0, most=1), 2, _MOST_STOPS, "a list of stops")] | None
     ) = None
@@ -122,12 +124,16 @@ class Object(Description):
     """A shape in the world. It is drawn, and particles can be born from it and collide with it."""
 
     shape: Shape
+    """Its form, in its own frame."""
     position: Vector = 0.0
+    """Where its origin is."""
     rotation: Angles = 0.0
+    """About x, then y, then z. On a canvas, one angle, clockwise."""
     _: KW_ONLY
     align: Align = None
     """Turns its own up along its motion."""
     scale: NumberOrVector = 1.0
+    """Multiplies its size, evenly or along each of its own axes."""
     color: Color = "#b4b4b4"
     """A formula may use `position` and `normal`, in the object's own frame, to make a pattern."""
     gloss: Share = 0.2
@@ -152,10 +158,12 @@ class Sun(Light):
     direction: Vector = "-up"
     """The way that the light travels. On a canvas it also shines into the picture."""
     color: Color = "white"
+    """The colour of its light."""
     intensity: Amount = 1.0
     """At 1, a surface that faces it has its own colour."""
     _: KW_ONLY
     shadows: bool = True
+    """Whether objects and particles block it."""
 
 
 @described
@@ -165,6 +173,7 @@ class Lamp(Light):
     position: Vector
     """On a canvas, the lamp hangs half a meter in front of this point."""
     color: Color = "white"
+    """The colour of its light."""
     intensity: Amount = 1.0
     """At 1, a surface that faces it from a meter away has its own colour."""
 
@@ -174,5 +183,6 @@ class Ambient(Light):
     """Even light from all around."""
 
     color: Color = "white"
+    """The colour of its light."""
     intensity: Amount = 1.0
     """At 1, every surface has its own colour."""

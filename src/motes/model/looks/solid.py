@@ -26,10 +26,12 @@ class Model(Solid):
     """A lit copy of a shape for each particle."""
 
     shape: Shape = Box()
+    """What each particle looks like. On a canvas it is the shape's flat outline."""
     _: KW_ONLY
     size: Length = 1.0
     """Multiplies the shape."""
     rotation: Angles = 0.0
+    """About x, then y, then z. On a canvas, one angle, clockwise."""
     align: Align = None
     """Turns its own up along its motion."""
     gloss: Share = 0.2

@@ -10,7 +10,8 @@ from motes.formula.graph import Node
 from motes.formula.vectors import Vec
 from motes.raster.lens import Lens
 from motes.raster.lighting.props import Prop
-from motes.raster.lighting.shader import (
+from motes.raster.lighting.shadows import facing, map_of
+from motes.raster.scan.shader import (
     Arrays,
     blurred,
     chained,
@@ -19,7 +20,6 @@ from motes.raster.lighting.shader import (
     publish,
     transformed,
 )
-from motes.raster.lighting.shadows import depth_map, facing
 
 _SIDE = 160
 _REACHES = (1, 3, 9)
@@ -46,20 +46,20 @@ class ContactShade:
         """The plane is where `normal` times a point is `height`. The normal faces the camera."""
         wanted = (normal.tobytes(), height, [prop.key for prop in props])
         if wanted != self._drawn_for:
-            self._draw(facing(normal), height, props)
+            self._draw(view, facing(normal), height, props)
             self._drawn_for = wanted
         publish(view, self._name, chained(self._map_from_world, inverted(lens.view_from_world)))
         return {self._name: self._openness.reshape(-1)}
 
-    def _draw(self, turn: np.ndarray, height: float, props: Sequence[Prop]) -> None:
+    def _draw(self, view: View, turn: np.ndarray, height: float, props: Sequence[Prop]) -> None:
         boxes = [prop.corners() @ turn.T - (0, 0, height) for prop in props]
-        above = [n for n, box in enumerate(boxes) if box[:, 2].max() > 0]
-        corners = np.vstack([boxes[n] for n in above] or [np.zeros(3)])[:, :2]
+        props = [prop for prop, box in zip(props, boxes, strict=True) if box[:, 2].max() > 0]
+        corners = np.vstack([box for box in boxes if box[:, 2].max() > 0] or [np.zeros(3)])[:, :2]
         low, high = corners.min(axis=0), corners.max(axis=0)
         cell = max((high - low).max(), 1e-9) / (_SIDE - 4 * _REACHES[-1] - 4)
         origin = np.append((low + high) / 2 / cell - _SIDE / 2, height / cell)
         self._map_from_world = np.column_stack([turn / cell, -origin])
-        lowest = depth_map([props[n] for n in above], self._map_from_world, (_SIDE, _SIDE))
+        lowest = -map_of(view, props, self._map_from_world, (_SIDE, _SIDE))
         hidden = sum(blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
         openness = 1 - hidden * (_DARKEST / len(_REACHES))
         self._openness[:] = openness * openness

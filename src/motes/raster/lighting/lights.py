@@ -14,9 +14,9 @@ from motes.model.scene import Ambient, Lamp, Light, Sun
 from motes.raster.lens import Lens, Optics
 from motes.raster.lighting import glow
 from motes.raster.lighting.props import Prop, props_of
-from motes.raster.lighting.shader import Arrays, publish
 from motes.raster.lighting.shadows import ObjectShadow, ParticleShadow
 from motes.raster.lighting.sources import is_glowing, is_shading, puffs, sources
+from motes.raster.scan.shader import Arrays, publish
 from motes.raster.srgb import exactly_decoded
 
 # Both are balanced so that a floor, or a canvas, has about its own colour.

@@ -14,7 +14,7 @@ from motes.formula.vectors import Vec, column_vector
 from motes.model.description import stated, unplaced
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
-from motes.raster.lighting.shader import Arrays, flat, interpolated
+from motes.raster.scan.shader import Arrays, flat, interpolated
 from motes.raster.srgb import exactly_decoded
 
 MATERIAL = 6

@@ -12,7 +12,10 @@ from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
 from motes.raster.lighting.props import Prop
-from motes.raster.lighting.shader import (
+from motes.raster.native import Arguments
+from motes.raster.scan.blobs import BLOBS, SPARE, spread_puffs
+from motes.raster.scan.maps import nearness_map
+from motes.raster.scan.shader import (
     Arrays,
     chained,
     interpolated,
@@ -22,12 +25,11 @@ from motes.raster.lighting.shader import (
 )
 
 _BORDER = 4
-_MAP_SIDES = 96, 1024
+_MOST_CELLS_A_SIDE = 1024
 _CELLS_ACROSS_VIEW = 300
 """Ties the softness of shadows to the picture, whatever its size in pixels."""
 _GRID = 96, 96, 32
-_MOST_SPREADING = 1.5e6
-"""Cells times puffs, beyond which fewer and denser puffs are spread."""
+_MOST_FOOTPRINTS = 1e6
 
 
 def facing(direction: np.ndarray) -> np.ndarray:
@@ -39,15 +41,9 @@ def facing(direction: np.ndarray) -> np.ndarray:
     return np.array([[1 - x * x * k, x, -x * z * k], [-x * z * k, z, 1 - z * z * k], direction])
 
 
-def depth_map(props: Sequence[Prop], map_from_world: np.ndarray, size: Sequence[int]) -> np.ndarray:
-    from motes.raster.lighting._kernels import draw_depths
-
-    depths = np.full((size[1], size[0]), FAR, np.float32)
-    for prop in props:
-        matrix = chained(map_from_world, prop.matrix)
-        surface = prop.shape.surface()
-        draw_depths(depths, surface.vertices @ matrix[:, :3].T + matrix[:, 3], surface.faces)
-    return depths
+def map_of(view: View, props: Sequence[Prop], map_from_world: np.ndarray, size: Any) -> np.ndarray:
+    poses = chained(map_from_world, np.reshape([prop.matrix for prop in props], (-1, 3, 4)))
+    return nearness_map(view, [prop.shape for prop in props], poses, *map(int, size))
 
 
 class ObjectShadow:
@@ -57,7 +53,7 @@ class ObjectShadow:
         self._name = name
         self._drawn_for: Any = None
         self._map_from_world = np.zeros((3, 4))
-        self._depths = np.full((1, 1), FAR, np.float32)
+        self._nearness = np.full((1, 1), -FAR, np.float32)
 
     def sunlit(self, point: Vec, normal: Vec | None) -> Node:
         """The share of the sun that reaches a surface, or with no normal, smoke."""
@@ -74,7 +70,7 @@ class ObjectShadow:
 
         def row(start: Node) -> Any:
             taps = enumerate(across)
-            return sum(f.where(lookup(self._name, start + n) > z - 1, w, 0.0) for n, w in taps)
+            return sum(f.where(lookup(self._name, start + n) < 1 - z, w, 0.0) for n, w in taps)
 
         return sum(row(corner + stride * n) * weight for n, weight in enumerate(down))  # type: ignore[return-value]
 
@@ -85,23 +81,23 @@ class ObjectShadow:
         cell = float(f"{height / _CELLS_ACROSS_VIEW:.2g}")
         wanted = (cell, direction.tobytes(), [prop.key for prop in props])
         if wanted != self._drawn_for:
-            self._draw(facing(direction), props, cell)
+            self._draw(view, facing(direction), props, cell)
             self._drawn_for = wanted
         publish(view, self._name, chained(self._map_from_world, inverted(lens.view_from_world)))
         cell = 1 / (np.linalg.norm(self._map_from_world[0, :3]) or 1.0)
-        publish(view, f"{self._name}.size", (*self._depths.shape[::-1], cell))
-        return {self._name: self._depths.reshape(-1)}
+        publish(view, f"{self._name}.size", (*self._nearness.shape[::-1], cell))
+        return {self._name: self._nearness.reshape(-1)}
 
-    def _draw(self, turn: np.ndarray, props: Sequence[Prop], cell: float) -> None:
+    def _draw(self, view: View, turn: np.ndarray, props: Sequence[Prop], cell: float) -> None:
         corners = np.vstack([prop.corners() for prop in props] or [np.zeros(3)]) @ turn.T
         low, high = corners.min(axis=0), corners.max(axis=0)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
         side = (high - low)[:2].max()
-        cell *= 2 ** np.ceil(np.log2(max(side / cell / _MAP_SIDES[1], 1)))
+        cell *= 2 ** np.ceil(np.log2(max(side / cell / _MOST_CELLS_A_SIDE, 1)))
         first = np.floor(low / cell) - _BORDER
         size = (np.ceil(high / cell) + _BORDER - first)[:2].astype(int) + 1
         self._map_from_world = np.column_stack([turn / cell, -first])
-        self._depths = depth_map(props, self._map_from_world, size)
+        self._nearness = map_of(view, props, self._map_from_world, size)
 
 
 def _linear(share: Node) -> list[Any]:
@@ -135,21 +131,24 @@ class ParticleShadow:
         return {self._name: self._grid.reshape(-1)}
 
     def _fill(self, turn: np.ndarray, puffs: np.ndarray) -> np.ndarray:
-        from motes.raster.lighting._kernels import spread_puffs
-
         places, radii, areas = turn @ puffs[:3], puffs[3], puffs[4]
         low, high = _bulk(places, radii, areas)
-        cells = (high - low) / (np.array(_GRID) - 7)
+        cells = (high - low) / np.subtract(_GRID, (SPARE + 6, 6, 7))
         # Coarser cells, where puffs are so wide that fine ones would cost much and show nothing.
         footprints = 4 * (radii**2).sum() / (cells[0] * cells[1])
-        cells[:2] *= max(1.0, np.sqrt(4 * footprints / _MOST_SPREADING))
+        cells[:2] *= max(1.0, np.sqrt(footprints / _MOST_FOOTPRINTS))
         first = low / cells - 3
-        middles = places / cells[:, None] - first[:, None] + [[0], [0], [1]]
-        reaches = radii / cells[:, None] + [[1.3], [1.3], [1]]
-        table = np.vstack([middles, reaches, areas / (cells[0] * cells[1])])
+        x, y, z = places / cells[:, None] - first[:, None]
+        wide, high, deep = radii / cells[:, None] + [[1.5], [1.5], [1]]
+        peaks = areas * 3 / (np.pi * wide * high * cells[0] * cells[1])
+        # A puff starts to shade a little past its middle, so that a lone one is fully lit.
+        table = np.array([x, y, wide, high, z + 1, deep, peaks], np.float32)
         grid = self._grid
         grid.fill(0)
-        spread_puffs(grid, table, *(np.empty(side, np.float32) for side in _GRID[:2]))
+        sizes = {"count": len(x), "pitch": _GRID[0], "plane": grid[0].size, "planes": len(grid)}
+        arguments = Arguments(BLOBS, table=table, grid=grid, **sizes)
+        spread_puffs().run(arguments.address, 1, _GRID[1] - 1, 0)
+        grid[:, :, 0] = grid[:, :, -1] = 0
         for _ in range(2):
             for layer in range(1, len(grid)):
                 grid[layer] += grid[layer - 1]

@@ -13,7 +13,7 @@ from motes.raster.lens import Lens, Optics
 from motes.raster.lighting import Lighting, Surface
 from motes.raster.lighting.contact import ContactShade
 from motes.raster.lighting.props import MATERIAL, Prop, material_at
-from motes.raster.lighting.shader import (
+from motes.raster.scan.shader import (
     Arrays,
     Shader,
     chained,

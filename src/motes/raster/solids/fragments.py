@@ -1,8 +1,10 @@
-"""Fragments: the pieces of surface that pixels show, kept in bands of rows for threads to share."""
+"""Fragments: the pieces of surface that pixels show, kept in bands of rows for threads to share.
 
-import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+They pass through three steps. Drawing says which shape each is of, resolving finds its depth,
+normal, material and how much of it shows, and shading finds its light.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,124 +12,176 @@ import numpy as np
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import column
+from motes.formula.graph import Node, column, lookup, uniform
+from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, column_vector, named_parts
-from motes.raster.layers import Layers
+from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens, Optics
 from motes.raster.lighting import Lighting, Surface
 from motes.raster.lighting.props import MATERIAL
-from motes.raster.lighting.shader import Arrays, Shader
+from motes.raster.native import Arguments, aligned
+from motes.raster.scan import cover
+from motes.raster.scan.shader import Arrays, Shader, divided, flat, kept_shader, looked_up
+from motes.raster.scan.triangles import SetUp, triangle_at
+from motes.raster.solids.laying import LAYING, lay_down
 
-COLUMNS = (
-    *("x", "y", "depth", "normal.0", "normal.1", "normal.2", "cover", "owner"),
-    *(f"material.{n}" for n in range(MATERIAL)),
-    *(f"light.{n}" for n in range(4)),
+ROWS = 24
+_WORDS = ("pixel", "shape", "mask")
+_REALS = (
+    *("place.0", "place.1", "level", "facing.0", "facing.1", "facing.2", "share"),
+    *(f"paint.{n}" for n in range(MATERIAL)),
 )
-"""The rows of a band's array, as the kernels number them."""
-BAND = 48
-NO_DEPTHS = np.empty((3, 0, 0), np.float32)
-
-Drawing = Callable[[int, np.ndarray], int]
-"""Fills an array with the fragments of the band at a top row, and counts them, even if too many."""
-
-
-def surface_of_fragment(lens: Lens) -> Surface:
-    pixel = f.vec(column("x"), column("y")) + 0.5
-    point = Optics(lens).from_pixel(pixel, column("depth"))
-    point = Vec((point.x, point.y, 0.0)) if lens.is_canvas else point
-    normal = f.normalize(column_vector("normal", 3))
-    return Surface(point, normal, column_vector("material", MATERIAL))
-
-
-def lit_shader(view: View, lens: Lens, lighting: Lighting) -> Shader:
-    return Shader(view, named_parts("light", lighting.on_surface(surface_of_fragment(lens))))
+_SPARE = 2 * cover.LANES
+"""Room that the native loops may read or write past a band's last fragment."""
+_buffers: list[tuple[np.ndarray, np.ndarray]] = []
 
 
 class Fragments:
-    def __init__(self, lens: Lens, threads: int) -> None:
-        self._width, self._height, self._threads = lens.width, lens.height, threads
-        self._tops = range(0, lens.height, BAND)
-        self._bands = [np.empty((len(COLUMNS), 0), np.float32) for _ in self._tops]
-        self._counts = [0] * len(self._tops)
-        self._spare_samples: list[tuple[np.ndarray, np.ndarray]] = []
+    def __init__(self, view: View, lens: Lens) -> None:
+        self._width, self._height, self._threads = lens.width, lens.height, view.threads
+        self._counts = [0] * -(-lens.height // ROWS)
+        self._make_room(0)
 
-    def draw(self, drawing: Drawing) -> None:
-        def draw_band(n: int) -> int:
-            while (count := drawing(self._tops[n], self._bands[n])) > self._bands[n].shape[1]:
-                # An odd number of cache lines keeps the rows from evicting each other.
-                room = (count * 3 // 2 // 16 | 1) * 16 + 32
-                self._bands[n] = np.empty((len(COLUMNS), room), np.float32)
+    def _make_room(self, count: int) -> None:
+        self._room = -(-(count + count // 2 + _SPARE) // 16) * 16
+        # An odd number of cache lines keeps the columns from evicting each other.
+        size = (self._room * len(self._counts) // 16 | 1) * 16
+        self._light = np.empty((4, size), np.float32)
+        self._columns = flat("shine", self._light)
+        self._columns |= zip(_WORDS, np.zeros((len(_WORDS), size), np.uint32), strict=True)
+        self._columns |= zip(_REALS, np.empty((len(_REALS), size), np.float32), strict=True)
+
+    def draw(self, shapes: SetUp, are_balls: bool, is_layered: bool) -> None:
+        pitch = -(-self._width // 4) * 4
+        sizes = {"width": self._width, "height": self._height, "pitch": pitch, "rows": ROWS}
+        given = {
+            name: shapes.columns[name] for name in (cover.BALL if are_balls else cover.TRIANGLE)
+        }
+        arguments = Arguments(cover.BAND, count=shapes.count, limit=shapes.limit, **sizes, **given)
+        run = cover.draw_fragments(are_balls, is_layered).run
+
+        def draw_band(band: int) -> int:
+            buffers = _clean_buffers(4 * pitch * ROWS)
+            count: int = run(arguments.address, band, *(part.ctypes.data for part in buffers))
+            _buffers.append(buffers)
             return count
 
-        self._counts = each(draw_band, len(self._tops), self._threads)
+        while True:
+            arguments.update({"room": self._room} | {name: self._columns[name] for name in _WORDS})
+            self._counts = each(draw_band, len(self._counts), self._threads)
+            if max(self._counts) + _SPARE <= self._room:
+                return
+            self._make_room(max(self._counts))
 
-    @contextmanager
-    def samples(self, top: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Lends the scratch in which a band is drawn. The kernels leave it clean."""
-        try:
-            samples, seen = self._spare_samples.pop()
-        except IndexError:
-            samples = np.empty((BAND, self._width, 4, 5), np.float32)
-            seen = np.zeros((BAND, self._width), np.uint8)
-        yield samples, seen[: self._height - top]
-        self._spare_samples.append((samples, seen))
+    def take(self, pixels: np.ndarray) -> None:
+        """Makes one fragment for each of these pixels, which are numbered in rising order."""
+        starts = np.arange(1, len(self._counts)) * ROWS * self._width
+        bands = np.split(pixels, np.searchsorted(pixels, starts))
+        self._counts = [len(band) for band in bands]
+        if max(self._counts) + _SPARE > self._room:
+            self._make_room(max(self._counts))
+        for n, band in enumerate(bands):
+            self._columns["pixel"][n * self._room :][: len(band)] = band
+            self._columns["mask"][n * self._room :][: len(band)] = 0
 
-    def shade(self, shader: Shader, tables: Arrays) -> None:
-        for band, count in zip(self._bands, self._counts, strict=True):
-            if count:
-                shader.run(tables | dict(zip(COLUMNS, band, strict=True)), count)
+    def run(self, shader: Shader, tables: Arrays) -> None:
+        if any(self._counts):
+            self._in_bands(shader.bound(tables | self._columns))
 
-    def lay_down(self, layers: Layers, level: float | None, with_depth: bool = True) -> None:
-        """`level` is the one depth that they all have on a canvas."""
-        from motes.raster.solids._kernels import lay_down
+    def lay_down(self, layers: Layers, with_depth: bool = True) -> None:
+        arguments = Arguments(
+            LAYING,
+            **{name: self._columns[name] for name in ("pixel", "mask", "level")},
+            light=self._light,
+            room=self._light.shape[1],
+            color=layers.color,
+            depths=layers.depths,
+            plane=layers.depth.size,
+        )
+        run = lay_down(with_depth).run
+        self._in_bands(lambda start, stop: run(arguments.address, start, stop, 0))
 
-        depths = layers.depths if with_depth else NO_DEPTHS
-        arguments = layers.color, depths, math.nan if level is None else level
-        filled = [pair for pair in zip(self._bands, self._counts, strict=True) if pair[1]]
-        each(lambda n: lay_down(*filled[n], *arguments), len(filled), self._threads)
-
-
-def boxes_round(lens: Lens, middles: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Left, right, top and bottom of the pixels that spheres in view space (3, n) may touch."""
-    nearest = middles[2] - radii
-    if lens.is_perspective:
-        depths = np.maximum([nearest, middles[2] + radii], 1e-6 * lens.near)[:, None]
-        low = ((middles[:2] - radii) / depths).min(axis=0)
-        high = ((middles[:2] + radii) / depths).max(axis=0)
-    else:
-        low, high = middles[:2] - radii, middles[:2] + radii
-    center = np.reshape(lens.center, (2, 1))
-    return pixel_boxes(lens, low * lens.focal + center, high * lens.focal + center)
-
-
-def pixel_boxes(lens: Lens, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Boxes of whole pixels round corners (2, n), and a last one round them all."""
-    boxes = np.empty((low.shape[1] + 1, 4), np.int32)
-    for axis, side in enumerate((lens.width, lens.height)):
-        boxes[:-1, 2 * axis] = first = np.clip(low[axis], 0, side)
-        boxes[:-1, 2 * axis + 1] = last = np.clip(np.ceil(high[axis]), 0, side)
-        boxes[-1, 2 * axis : 2 * axis + 2] = first.min(initial=side), last.max(initial=0)
-    return boxes
+    def _in_bands(self, work: Callable[[int, int], Any]) -> None:
+        spans = [(n * self._room, n * self._room + c) for n, c in enumerate(self._counts) if c]
+        each(lambda n: work(*spans[n]), len(spans), self._threads)
 
 
-def copies_drawing(
-    fragments: Fragments,
-    lens: Lens,
-    layers: Layers,
-    kernel: Callable[..., int],
-    boxes: np.ndarray,
-    materials: np.ndarray,
-    is_layered: bool,
-    *geometry: Any,
-) -> Drawing:
-    """Binds `draw_balls` or `draw_meshes`. On a canvas, what comes later is always on top."""
-    depths = NO_DEPTHS if lens.is_canvas else layers.depths
-    shared = depths, lens.near, boxes, np.ascontiguousarray(materials, np.float32), is_layered
+def _clean_buffers(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The samples of a band, which no other thread has. They are shared by all pictures."""
+    try:
+        while len((buffers := _buffers.pop())[0]) < size:
+            pass
+    except IndexError:
+        buffers = aligned(size), aligned(size, np.uint32)
+        buffers[0][:], buffers[1][:] = -FAR, cover.NOBODY
+    return buffers
 
-    def drawing(top: int, out: np.ndarray) -> int:
-        if top >= boxes[-1, 3] or top + BAND <= boxes[-1, 2]:
-            return 0
-        with fragments.samples(top) as scratch:
-            return kernel(*scratch, top, *shared, out, *geometry)
 
-    return drawing
+def resolver(view: View, lens: Lens, are_balls: bool) -> Shader:
+    """It looks up the shapes as they were drawn, "material" by their owner, and the layers."""
+
+    def stores() -> dict[str, Any]:
+        shape, mask = column("shape", UINT), column("mask", UINT)
+        bits = [((mask >> n) & 1).as_float() for n in range(4)]
+        # The middle of the samples that it covers is inside it, which the pixel's may not be.
+        inset = Vec(f.dot(Vec(bits), Vec(axis)) for axis in cover.SAMPLES.T) * (1 / sum(bits))
+        place = divided(column("pixel", UINT), uniform("lens.width")) + inset
+        depth, normal = (_ball_at if are_balls else triangle_at)(shape, place, lens.is_perspective)
+        material = looked_up("material", MATERIAL, lookup("owner", shape))
+        found = placed_among_layers(lens, place, depth, normal, sum(bits) * 0.25)
+        found |= named_parts("place", place) | named_parts("facing", normal)
+        return found | named_parts("paint", material)
+
+    return kept_shader(view, ("resolver", lens.is_perspective, are_balls), stores)
+
+
+def _ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
+    x, y, pixels, depth, radius = (lookup(name, shape) for name in cover.BALL[-5:])
+    u, v = (pixel - f.vec(x, y)) * (1 / pixels)
+    bulge = f.sqrt(f.max(1 - u * u - v * v, 0.0))
+    sight = f.vec(0.0, 0.0, 1.0)
+    if is_perspective:
+        aside = f.vec(x - uniform("lens.center.0"), y - uniform("lens.center.1"))
+        sight = f.normalize(f.vec(aside, uniform("lens.focal")))
+    normal = f.vec(u * sight.z, v * sight.z, -(u * sight.x + v * sight.y)) - sight * bulge
+    return depth - radius * bulge, f.normalize(normal)
+
+
+def placed_among_layers(
+    lens: Lens, place: Vec, depth: Node, normal: Vec, share: Any
+) -> dict[str, Any]:
+    """A fragment's "level" in the layers, and the "share" of its pixel that they leave to it."""
+    if lens.is_canvas:
+        return {"level": uniform("canvas.level"), "share": share}
+    optics, pixel = Optics(lens), column("pixel", UINT)
+    there, hiding, behind = looked_up("depths", 3, pixel)
+
+    def slope(step: Any) -> Any:
+        """The gentler of the steps on both sides, since one may be a cliff."""
+        before = there - lookup("depths.0", pixel - step)
+        after = lookup("depths.0", pixel + step) - there
+        return f.max(f.min(before, after), 0.0) + f.min(f.max(before, after), 0.0)
+
+    # Where two surfaces cut, the line between them is found from their slopes.
+    theirs = f.vec(slope(1), slope(optics.width.as_uint()))
+    ray = optics.from_pixel(place, 1.0) if lens.is_perspective else f.vec(0.0, 0.0, 1.0)
+    own = Vec(normal[:2]) / (optics.scale_at(depth) * f.max(-f.dot(normal, ray), 0.3))
+    slack = 1e-5 * abs(depth) + 1e-20
+    gap = there + f.dot(theirs, f.fract(place) - 0.5) - depth + slack
+    ahead = f.clamp(0.5 + gap / (f.length(theirs - own) * share + slack))
+    shown = f.mix(f.where(depth < behind, 1 - hiding, 0.0), 1.0, ahead)
+    return {"level": depth, "share": share * shown}
+
+
+def surface_of_fragment(lens: Lens) -> Surface:
+    depth: Any = 0.0 if lens.is_canvas else column("level")
+    point = Optics(lens).from_pixel(column_vector("place", 2), depth)
+    return Surface(point, column_vector("facing", 3), column_vector("paint", MATERIAL))
+
+
+def lit_shader(view: View, lens: Lens, lighting: Lighting) -> Shader:
+    def stores() -> dict[str, Any]:
+        light = lighting.on_surface(surface_of_fragment(lens))
+        return named_parts("shine", f.min(light, FAR) * column("share"))
+
+    return kept_shader(view, ("lit", lighting), stores)

@@ -13,7 +13,7 @@ from motes.formula.graph import uniform
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
 from motes.raster.lens import Lens
-from motes.raster.lighting.shader import Arrays, Shader, flat, pixel_of_row
+from motes.raster.scan.shader import Arrays, Shader, flat, pixel_of_row
 from motes.raster.srgb import exactly_decoded
 
 

@@ -12,7 +12,7 @@ from motes.raster.layers import Layers, canvas_depth
 from motes.raster.lens import Lens
 from motes.raster.lighting import Lighting
 from motes.raster.lighting.props import Prop
-from motes.raster.lighting.shader import Shader
+from motes.raster.scan.shader import Shader
 from motes.raster.solids.backdrop import Backdrop
 from motes.raster.solids.fragments import Fragments, lit_shader
 from motes.raster.solids.particles import draw_solids
@@ -79,7 +79,7 @@ class _Set:
         self.sky = Sky(view, lens, transparent)
         _, opaque, clear = self._sorted(props)
         self._opaque = Scenery(view, lens, opaque) if opaque else None
-        self._clear = Scenery(view, lens, clear) if clear else None
+        self._clear = [Scenery(view, lens, [prop]) for prop in clear]
         self._backdrop: Backdrop | None = None
         self._placed_for: Any = None
         self._lit_for: Any = None
@@ -91,7 +91,7 @@ class _Set:
 
     @cached_property
     def _fragments(self) -> Fragments:
-        return Fragments(self._lens, self._view.threads)
+        return Fragments(self._view, self._lens)
 
     @cached_property
     def _shader(self) -> Shader:
@@ -113,7 +113,7 @@ class _Set:
         lens.publish(view.uniforms)
         tables = lighting.surface_tables() if props or solids else {}
         self._backdrop = self._backdrop or Backdrop(view, lens, lighting, planes, self.sky)
-        groups = [group for group in (self._opaque, self._clear) if group]
+        groups = [group for group in (self._opaque, *self._clear) if group]
         placed_for = (lens if props else None, [(prop.key, prop.material) for prop in props])
         lit_for = (
             placed_for,
@@ -131,14 +131,16 @@ class _Set:
         self._backdrop.draw_colors(view, tables, layers)
         if with_depth and layers.has_depth:
             self._backdrop.draw_depths(layers)
+        view.uniforms["canvas.level"].value = canvas_depth(None)
         if self._opaque:
             if has_moved:
                 self._opaque.draw(view, lens, opaque, layers)
-            self._opaque.lay_down(lens, self._shader, tables, layers, with_depth)
+            self._opaque.lay_down(self._shader, tables, layers, with_depth)
         self._draw_particles(view, lens, solids)
-        if self._clear:
-            self._clear.draw(view, lens, clear, layers)
-            self._clear.lay_down(lens, self._shader, tables, layers, True)
+        depths = [lens.project(prop.corners().mean(axis=0))[2] for prop in clear]
+        for n in sorted(range(len(clear)), key=depths.__getitem__, reverse=True):
+            self._clear[n].draw(view, lens, [clear[n]], layers)
+            self._clear[n].lay_down(self._shader, tables, layers, True)
         self._depths_are_bare = bool(props) and not solids and not self._clear
         self._placed_for, self._lit_for = placed_for, lit_for if is_lasting else None
         return layers
@@ -149,11 +151,10 @@ class _Set:
         if not lens.is_canvas:  # Water refracts what has been drawn, so it comes last.
             solids = sorted(solids, key=lambda solid: isinstance(solid[1], Water))
         for crowd, look in solids:
-            level = canvas_depth(numbers[crowd.name]) if lens.is_canvas else None
+            view.uniforms["canvas.level"].value = canvas_depth(numbers[crowd.name])
             if isinstance(look, Water):
                 draw_water(view, lens, self._lighting, crowd, look, fragments, layers)
-                fragments.lay_down(layers, level)
                 continue
             for _ in draw_solids(view, lens, crowd, look, fragments, layers):
-                fragments.shade(self._shader, self._lighting.surface_tables())
-                fragments.lay_down(layers, level)
+                fragments.run(self._shader, self._lighting.surface_tables())
+                fragments.lay_down(layers)

@@ -1,6 +1,6 @@
 """Graph code that runs over pixels or fragments, and the pieces that such code shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,6 @@ class Shader:
         program = Program(stores) if only is None else Program({}, only, stores)
         self._kernel = Kernel(program, view.uniforms, view.backend)
         self._cells = [view.uniforms[name] for name in program.inputs("uniform")]
-        self._names = [*program.inputs("column"), *program.inputs("lookup"), *program.outputs()]
         self._threads = view.threads
 
     def reading(self) -> tuple[float, ...]:
@@ -33,8 +32,22 @@ class Shader:
 
     def run(self, arrays: Arrays, stop: int, start: int = 0) -> None:
         if stop > start:
-            self._kernel.bind({name: arrays[name] for name in self._names})
+            self._kernel.bind(arrays)
             self._kernel.run(start, stop, self._threads)
+
+    def bound(self, arrays: Arrays) -> Callable[[int, int], int]:
+        """A function of start and stop, which several threads may call at once."""
+        self._kernel.bind(arrays)
+        self._kernel.prepare()
+        return self._kernel.run
+
+
+def kept_shader(view: View, key: Hashable, stores: Callable[[], Mapping[str, Any]]) -> Shader:
+    """A shader that is built once for the simulation."""
+    if key not in view.cache:
+        view.cache[key] = Shader(view, stores())
+    shader: Shader = view.cache[key]
+    return shader
 
 
 def publish(view: View, name: str, numbers: ArrayLike) -> None:
@@ -66,11 +79,22 @@ def inverted(matrix: np.ndarray) -> np.ndarray:
     return np.column_stack([turn, -turn @ matrix[:, 3]])
 
 
+def divided(whole: Node, divisor: Node) -> Vec:
+    """The remainder and the quotient of a whole number, exactly."""
+    wide = whole.widen()
+    quotient = f.floor((wide + 0.5) * (1 / divisor))
+    return f.vec((wide - quotient * divisor).narrow(), quotient.narrow())
+
+
 def pixel_of_row() -> Vec:
     """The middle of the pixel that a row of a whole frame stands for."""
-    width, index = uniform("lens.width"), lane().widen() + 0.5
-    y = f.floor(index * (1 / width))
-    return f.vec((index - y * width).narrow(), y.narrow() + 0.5)
+    middle: Vec = divided(lane(), uniform("lens.width")) + 0.5
+    return middle
+
+
+def looked_up(name: str, size: int, index: Node) -> Vec:
+    """A vector from the tables that `flat(name, ...)` names."""
+    return Vec(lookup(f"{name}.{n}", index) for n in range(size))
 
 
 def interpolated(tables: Sequence[str], place: Sequence[Node], sizes: Sequence[Any]) -> Vec:

@@ -1,0 +1,166 @@
+"""Shapes as triangles, and posed copies of them set up for `cover` to draw."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.graph import Node, lane, lookup
+from motes.formula.vectors import Vec, named_parts, uniform_vector
+from motes.model.shapes import Shape
+from motes.raster.layers import FAR
+from motes.raster.lens import Lens
+from motes.raster.scan.cover import BOX, TRIANGLE
+from motes.raster.scan.shader import Arrays, divided, flat, kept_shader, looked_up, publish
+
+_STROKE = 2.0
+"""The width at which a line of no thickness is drawn on a canvas."""
+_OVERLAP = 0.002
+"""Edges are moved out by this many pixels, so that rounding leaves no cracks between them."""
+_NORMALS = tuple(f"normal_{part}.{axis}" for part in "xyc" for axis in range(3))
+
+
+class Faces:
+    """The faces of several shapes with a pose each, or of one shape that has many."""
+
+    def __init__(self, shapes: Sequence[Shape], dimensions: int, is_lit: bool = True) -> None:
+        corners = [_corners(shape, dimensions) for shape in shapes]
+        counts = [len(part) for part in corners]
+        self.faces, self._is_lit = sum(counts), is_lit
+        self.starts = [0, *accumulate(counts)]
+        self._tables = {
+            "mesh.corners": np.concatenate(corners, dtype=np.float32).reshape(-1),
+            "mesh.owner": np.arange(len(shapes), dtype=np.float32).repeat(counts),
+        }
+        if is_lit:
+            normals = [_normals(s, dimensions, c) for s, c in zip(shapes, corners, strict=True)]
+            self._tables["mesh.normals"] = np.concatenate(normals, dtype=np.float32).reshape(-1)
+        self._names = TRIANGLE + (_NORMALS if is_lit else ())
+        self._columns = np.empty((len(self._names), 0), np.float32)
+
+    @cached_property
+    def reach(self) -> float:
+        """The distance from the origin to the furthest corner."""
+        corners = self._tables["mesh.corners"].reshape(-1, 3)
+        return float(np.linalg.norm(corners, axis=1).max(initial=0))
+
+    def set_up(self, view: View, lens: Lens, poses: Arrays, copies: int = 1) -> "SetUp":
+        """`poses` are tables "pose.0" to "pose.11", the rows of matrices to view space."""
+        count = self.faces * copies
+        if count > self._columns.shape[1]:
+            self._columns = np.empty((len(self._names), count + count // 4 + 16), np.float32)
+        columns = dict(zip(self._names, self._columns, strict=True))
+        publish(
+            view, "scan", (self.faces, lens.width, lens.height, lens.near, lens.focal, *lens.center)
+        )
+        key = ("triangles", lens.is_perspective, self._is_lit)
+        shader = kept_shader(view, key, lambda: _set_up(lens.is_perspective, self._is_lit))
+        shader.run(self._tables | poses | columns, count)
+        return SetUp(columns, count, 1 / lens.near if lens.is_perspective else -lens.near)
+
+
+class SetUp(NamedTuple):
+    """Shapes as `cover` takes them."""
+
+    columns: Arrays
+    count: int  # type: ignore[assignment]
+    limit: float
+
+
+def pose_tables(poses: np.ndarray) -> Arrays:
+    """Takes (n, 3, 4) matrices."""
+    return flat("pose", np.ascontiguousarray(poses.reshape(-1, 12).T, np.float32))
+
+
+def triangle_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
+    """The depth of a triangle that has been set up, and its normal, at a place inside it."""
+    x, y = pixel - f.vec(lookup("left", shape), lookup("top", shape))
+    near_x, near_y, near_c, nearest = (lookup(name, shape) for name in TRIANGLE[-4:])
+    near = f.min(x * near_x + y * near_y + near_c, nearest)
+    along_x, along_y, first = (looked_up(f"normal_{part}", 3, shape) for part in "xyc")
+    depth = 1 / f.max(near, 1e-20) if is_perspective else -near
+    return depth, f.normalize(along_x * x + along_y * y + first)
+
+
+def box_of(low: Vec, high: Vec, size: Vec, shows: Node) -> dict[str, Any]:
+    """The whole pixels between two corners, or none."""
+    low, high = f.clamp(f.floor(low), 0.0, size), f.clamp(f.floor(high) + 1, 0.0, size)
+    bottom = f.where(shows & (high.x > low.x), high.y, 0.0)
+    return dict(zip(BOX, (low.x, high.x, low.y, bottom), strict=True))
+
+
+def _set_up(is_perspective: bool, is_lit: bool) -> dict[str, Any]:
+    """Works in homogeneous coordinates, so that a corner behind the eye needs no clipping."""
+    faces, width, height, near, focal, *center = uniform_vector("scan", 7)
+    face, copy = divided(lane(), faces)
+    owner = lookup("mesh.owner", face) + copy
+    pose = looked_up("pose", 12, owner)
+    x, y, z, origin = (Vec(pose[n::4]) for n in range(4))
+
+    def of_corners(table: str) -> list[Vec]:
+        first = face.as_uint() * 9
+        return [Vec(lookup(table, first + 3 * n + k) for k in range(3)) for n in range(3)]
+
+    seen = [x * c.x + y * c.y + z * c.z + origin for c in of_corners("mesh.corners")]
+    depths = [corner.z for corner in seen]
+    weights = depths if is_perspective else [1.0] * 3
+    points = [Vec(c[:2]) * focal + Vec(center) * w for c, w in zip(seen, weights, strict=True)]
+    pixels = [point * (1 / weight) for point, weight in zip(points, weights, strict=True)]
+    is_ahead = f.min(*depths) > near if is_perspective else True
+    low, high = f.where(is_ahead, f.min(*pixels), -FAR), f.where(is_ahead, f.max(*pixels), FAR)
+    size = f.vec(width, height)
+
+    # Measured from the corner of its box, a small triangle loses no digits.
+    corner = f.clamp(f.floor(low), 0.0, size)
+    a, b, c = (f.vec(point - corner * w, w) for point, w in zip(points, weights, strict=True))
+    volume = f.dot(a, f.cross(b, c))
+    edges = [f.cross(*pair) * (1 / volume) for pair in ((b, c), (c, a), (a, b))]
+    shows = (abs(volume) > 1e-30) & (abs(volume) < FAR) & (f.max(*depths) > near)
+    if is_perspective:
+        nearness, nearest = sum(edges), f.where(is_ahead, 1 / f.min(*depths), FAR)
+    else:
+        rises = edges[1] * (depths[0] - depths[1]) + edges[2] * (depths[0] - depths[2])
+        nearness, nearest = rises - f.vec(0.0, 0.0, depths[0]), -f.min(*depths)
+    widened = [e + f.vec(0.0, 0.0, _OVERLAP * (abs(e.x) + abs(e.y))) for e in edges]
+    stores = box_of(low, high, size, shows)
+    stores |= zip(TRIANGLE[4:], f.vec(owner, *widened, nearness, nearest), strict=True)
+    if is_lit:
+        # Cofactors turn normals as the winding turns, also when a shape is mirrored or flattened.
+        turn = [f.cross(y, z), f.cross(z, x), f.cross(x, y)]
+        normals = [
+            turn[0] * n.x + turn[1] * n.y + turn[2] * n.z for n in of_corners("mesh.normals")
+        ]
+        normals = [f.normalize(normal) * -f.sign(volume) for normal in normals]
+        for k, part in enumerate("xyc"):
+            slope = sum(n * edge[k] for n, edge in zip(normals, edges, strict=True))
+            stores |= named_parts(f"normal_{part}", slope)
+    return stores
+
+
+def _corners(shape: Shape, dimensions: int) -> np.ndarray:
+    if dimensions == 3:
+        return shape.surface().corners
+    outline = shape.outline()
+    filled = outline.triangles if len(outline.triangles) else _stroked(outline.segments)
+    return np.pad(filled, [(0, 0), (0, 0), (0, 1)])
+
+
+def _normals(shape: Shape, dimensions: int, corners: np.ndarray) -> np.ndarray:
+    """They are on the side from which the face winds anticlockwise, whichever side is out."""
+    normals = shape.surface().normals if dimensions == 3 else np.zeros_like(corners) + np.eye(3)[2]
+    winding = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    is_flipped = (winding * normals.sum(axis=1)).sum(axis=1) < 0
+    return np.where(is_flipped[:, None, None], -normals, normals)
+
+
+def _stroked(segments: np.ndarray) -> np.ndarray:
+    start, end = segments.transpose(1, 0, 2)
+    lengths = np.linalg.norm(end - start, axis=1, keepdims=True)
+    along = (end - start) * (_STROKE / 2) / np.maximum(lengths, 1e-20)
+    start, end, aside = start - along, end + along, along[:, ::-1] * (-1, 1)
+    a, b, c, d = start - aside, start + aside, end + aside, end - aside
+    return np.concatenate([np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)])

@@ -1,0 +1,194 @@
+"""Merges drops into one skin, on a grid over the picture whose cells are a few to a drop.
+
+Each drop adds a soft field. The skin's outline is where the sum is as strong as at the rim of a
+lone drop, and its shape is the blurred depth of the drops in front.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motes.base.threads import each
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.graph import Node, column, lane, uniform
+from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
+from motes.raster.layers import FAR
+from motes.raster.lens import Lens, Optics
+from motes.raster.lighting.props import MATERIAL
+from motes.raster.native import Arguments
+from motes.raster.scan.blobs import BLOBS, DROP_REACH, SPARE, spread_drops
+from motes.raster.scan.shader import Arrays, divided, interpolated, kept_shader, publish
+
+_CELLS_PER_RADIUS = 2.5
+_TAPS = 6
+_SMOOTHING_PASSES = 2
+_CLIFF_RADII = 5.0
+"""A step in depth of this many radii parts two surfaces."""
+_RIM = (1 - DROP_REACH**-2) ** 2
+_PLANES = ("front", "field", "thickness", "weight", "depth")
+"""As `spread_drops` fills them. Parts of the material follow, and then what is made from them."""
+_MADE = ("spare", "normal.0", "normal.1", "normal.2")
+
+
+class Skin(NamedTuple):
+    cover: Node
+    depth: Node
+    normal: Vec
+    thickness: Node
+    fullness: Node
+    """0 at the outline, and 1 at the middle of a lone drop."""
+    material: Vec
+
+
+class Merged:
+    """`varying` numbers the parts of the material that differ between the drops."""
+
+    def __init__(self) -> None:
+        self.varying: tuple[int, ...] = ()
+        self._memory = np.empty(0, np.float32)
+        self._planes: Arrays = {}
+        self._box = np.zeros((2, 2))
+
+    def merge(self, view: View, lens: Lens, drops: Arrays) -> Arrays:
+        """Returns the tables that `skin_at` reads."""
+        # The harmonic mean hardly feels the few drops that come close to the camera.
+        usual = float(1 / np.mean(1 / drops["pixels"]))
+        cell, radius = max(1.0, usual / _CELLS_PER_RADIUS), float(drops["radius"].mean())
+        middles = np.array([drops["x"], drops["y"]])
+        reaches = np.maximum(drops["pixels"], cell) * DROP_REACH
+        corners = [(middles - reaches).min(axis=1), (middles + reaches).max(axis=1) + 1]
+        self._box = np.clip(corners, 0, (lens.width, lens.height)).astype(int)
+        first = np.floor(self._box[0] / cell) - 2
+        width, height = (np.ceil(self._box[1] / cell) + 3 - first).astype(int)
+
+        material = [drops[f"material.{n}"] for n in range(MATERIAL)]
+        self.varying = tuple(n for n, part in enumerate(material) if np.ptp(part))
+        places = middles / cell - first[:, None]
+        rows = [*places, reaches / cell, reaches / cell, drops["depth"], drops["radius"]]
+        table = np.array(rows + [material[n] for n in self.varying], np.float32)
+        self._spread(view, table, width + SPARE, height)
+
+        publish(view, "skin", (*first, 1 / cell, width + SPARE, height, radius, usual / cell))
+        publish(view, "skin.material", [part[0] for part in material])
+        self._shape(view, lens, width + SPARE)
+        return {f"skin.{name}": plane for name, plane in self._planes.items()}
+
+    def _spread(self, view: View, table: np.ndarray, pitch: int, height: int) -> None:
+        names = [*_PLANES, *(f"material.{n}" for n in self.varying), *_MADE]
+        size = len(names) * pitch * height
+        if size > len(self._memory):
+            self._memory = np.empty(size + size // 2, np.float32)
+        grid = self._memory[:size].reshape(len(names), height, pitch)
+        self._planes = dict(zip(names, grid.reshape(len(names), -1), strict=True))
+        sizes = {"count": table.shape[1], "pitch": pitch, "plane": pitch * height}
+        arguments = Arguments(BLOBS, table=table, grid=grid, **sizes)
+        run, pieces = spread_drops(len(self.varying)).run, 3 * view.threads - 2
+
+        def fill(piece: int) -> None:
+            top, bottom = (int(height * n // pieces) for n in (piece, piece + 1))
+            grid[0, top:bottom], grid[1:, top:bottom] = FAR, 0
+            run(arguments.address, top, bottom, 0)
+
+        each(fill, pieces, view.threads)
+
+    def _shape(self, view: View, lens: Lens, pitch: int) -> None:
+        """Leaves the smooth depth in "front", and the weighted depth and normal in theirs."""
+        planes = self._planes
+        size, front, spare = len(planes["front"]), planes["front"], planes["spare"]
+        kept_shader(view, "skin.depth", _mean_depth).run(planes, size)
+        if not lens.is_canvas and size > 2 * _TAPS * pitch:
+            smooth = kept_shader(view, "skin.smooth", _smoothed)
+            for source, target, step in [
+                (front, spare, 1),
+                (spare, front, pitch),
+            ] * _SMOOTHING_PASSES:
+                edge = _TAPS * step
+                target[:edge], target[-edge:] = source[:edge], source[-edge:]
+                taps = {f"tap.{n}": source[n * step :] for n in range(2 * _TAPS + 1)}
+                smooth.run(taps | {"smooth": target[edge:]}, size - 2 * edge)
+        around = {
+            f"{name}.{n}": planes[name][pitch + offset :]
+            for name in ("front", "weight")
+            for n, offset in enumerate((-1, 1, -pitch, pitch))
+        }
+        inner = {name: plane[pitch:] for name, plane in planes.items()}
+        normals = kept_shader(view, ("skin.normals", lens.is_perspective), lambda: _normals(lens))
+        normals.run(inner | around, size - 2 * pitch)
+
+    def pixels(self, view: View, lens: Lens) -> np.ndarray:
+        """The numbers of the pixels that the skin may cover, in rising order."""
+        top, bottom = self._box[:, 1]
+        covered = np.zeros((bottom - top) * lens.width, bool)
+        view.uniforms["skin.top"].value = top
+
+        def stores() -> dict[str, Any]:
+            place = divided(lane(), uniform("lens.width")) + f.vec(0.5, 0.5 + uniform("skin.top"))
+            return {"covered": _read(["field"], place)[0] > 0.4 * _RIM}
+
+        tables = {"skin.field": self._planes["field"], "covered": covered}
+        kept_shader(view, "skin.covered", stores).run(tables, len(covered))
+        return np.flatnonzero(covered) + top * lens.width
+
+
+def _mean_depth() -> dict[str, Any]:
+    weight = column("weight")
+    return {"front": f.where(weight > 1e-6, column("depth") / weight, FAR)}
+
+
+def _smoothed() -> dict[str, Any]:
+    """Blurs along one axis. Taps count in pairs, so that a slope keeps to the very rim."""
+    *_, radius, cells = uniform_vector("skin", 7)
+    taps = column_vector("tap", 2 * _TAPS + 1)
+    middle, total, weights = taps[_TAPS], 0.0, 1.0
+    for n in range(1, _TAPS + 1):
+        before, after = taps[_TAPS - n] - middle, taps[_TAPS + n] - middle
+        bend = abs(before + after) + 0.25 * abs(before - after)
+        nearness = f.max(1 - n * _CELLS_PER_RADIUS / ((_TAPS + 1) * cells), 0.0)
+        weight = f.max(1 - bend * (1 / (_CLIFF_RADII * radius)), 0.0) * nearness
+        total, weights = total + weight * (before + after), weights + 2 * weight
+    return {"smooth": middle + total / weights}
+
+
+def _normals(lens: Lens) -> dict[str, Any]:
+    _, _, per_pixel, _, _, radius, _ = uniform_vector("skin", 7)
+    depth, weight = column("front"), column("weight")
+    depths, weights = column_vector("front", 4), column_vector("weight", 4)
+
+    def rise(before: Node, after: Node) -> Any:
+        steps = [depth - before, after - depth]
+        joined = [(abs(step) < _CLIFF_RADII * radius).as_float() for step in steps]
+        return f.dot(Vec(steps), Vec(joined)) / f.max(sum(joined), 1.0)
+
+    slope = f.vec(rise(*depths[:2]), rise(*depths[2:])) * (per_pixel * Optics(lens).scale_at(depth))
+    # Where the field thins out, the skin curves away as the rim of a drop does.
+    fall = f.vec(weights[0] - weights[1], weights[2] - weights[3])
+    sine = f.sqrt(f.clamp((1 - weight) * (1 / (1 - _RIM)), 0.0, 0.98))
+    outward = f.vec(fall * (sine / f.sqrt(f.dot(fall, fall) + 1e-3)), 0.0)
+    normal = outward + f.normalize(f.vec(slope, -1.0)) * f.sqrt(1 - sine * sine)
+    weighted = f.where(depth < FAR, f.vec(normal, depth) * weight, 0.0)
+    return named_parts("normal", Vec(weighted[:3])) | {"depth": weighted[3]}
+
+
+def _read(planes: list[str], place: Vec) -> Vec:
+    left, top, per_pixel, pitch, height, *_ = uniform_vector("skin", 7)
+    cell = place * per_pixel - f.vec(left, top)
+    return interpolated([f"skin.{name}" for name in planes], cell, (pitch, height))
+
+
+def skin_at(place: Vec, varying: tuple[int, ...]) -> Skin:
+    """The graph of the skin at a place in the picture."""
+    field, thickness, weight, depth, *normal = _read([*_PLANES[1:], *_MADE[1:]], place)
+    rises = [_read(["field"], place + step)[0] - field for step in ((0.25, 0.0), (0.0, 0.25))]
+    cover = f.clamp(0.5 + (field - _RIM) / (4 * f.length(Vec(rises)) + 1e-6))
+    unweigh, material = 1 / f.max(weight, 1e-6), list(uniform_vector("skin.material", MATERIAL))
+    for n, part in zip(varying, _read([f"material.{n}" for n in varying], place), strict=True):
+        material[n] = part * unweigh
+    return Skin(
+        f.where(weight > 1e-5, cover, 0.0),
+        depth * unweigh - 0.5 * uniform("skin.5"),
+        f.normalize(Vec(normal) - (0.0, 0.0, 1e-6)),
+        thickness,
+        (field - _RIM) * (1 / (1 - _RIM)),
+        Vec(material),
+    )
