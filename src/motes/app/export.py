@@ -63,11 +63,12 @@ def export(
 class _Job:
     def __init__(self, take: Take, exporter: Exporter, sim: Simulation, watch: Watch) -> None:
         self._take, self._exporter, self._sim, self._watch = take, exporter, sim, watch
+        self._next_frame = 0
 
     def run(self, frames: Sequence[int], spool: Spool | None = None) -> None:
         count = self._take.timeline.count
         self._watch.begin(count, kept=count - len(frames))
-        self._take.seek(self._sim, 0, self._watch)
+        self._sim.seek(self._take.timeline.start)
         self._exporter.begin(view_of(self._sim))
         with Conveyor(self._write, 1, self._watch) as conveyor:
             for frame in frames:
@@ -78,7 +79,11 @@ class _Job:
         self._exporter.finish()
 
     def _capture(self, frame: int) -> Arrays:
-        self._take.seek(self._sim, frame, self._watch)
+        # A long seek may leap, which would give children other ids than the kept frames have.
+        for passed in range(self._next_frame, frame + 1):
+            self._watch.check()
+            self._sim.seek(self._take.timeline.time_of(passed))
+        self._next_frame = frame + 1
         return self._exporter.capture(view_of(self._sim))
 
     def _spooled(self, frame: int, spool: Spool) -> Arrays:

@@ -233,6 +233,10 @@ def import_file(
     output: Annotated[
         str | None, Option(*_OUTPUT, metavar="OUT.toml", help="[default: FILE.toml, here]")
     ] = None,
+    y_up: Annotated[
+        bool | None,
+        Option("--y-up/--y-down", help="Which way its player's y points.  [default: by format]"),
+    ] = None,
 ) -> None:
     """Turn a Particle Designer or cocos2d file into TOML."""
     from motes.formats.designer import import_designer
@@ -240,7 +244,7 @@ def import_file(
     path = Path(output) if output else _unused(Path(f"{Path(file).stem}.toml"), "name with -o")
     if path.suffix.lower() != ".toml":
         raise EffectError("must be a .toml file", file=path)
-    print(f"Wrote {' and '.join(map(str, import_designer(Path(file), path)))}")
+    print(f"Wrote {' and '.join(map(str, import_designer(Path(file), path, y_up)))}")
 
 
 @app.command()

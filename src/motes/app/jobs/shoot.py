@@ -34,7 +34,7 @@ class Shoot:
         """Why no frame so far shows a particle: "" once one does, and None before the first."""
 
     def draw(self, frame: int) -> np.ndarray:
-        self._take.seek(self._sim, frame, self._watch)
+        self._sim.seek(self._take.timeline.time_of(frame))
         renderer = self._renderer
         pixels = (renderer.draw_linear if self._writer.wants_linear else renderer.draw)(self._sim)
         if self.why_empty != "":

@@ -12,11 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from motes.app.watch import Watch
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.limits import FRAME_SIDE
-from motes.engine.simulation import Simulation
 from motes.formats.loading import load
 from motes.formats.timeline import Timeline
 from motes.model.description import Description, walk
@@ -28,8 +26,6 @@ Settings = Mapping[str, Any] | Iterable[str] | None
 Size = tuple[int, int] | str | None
 
 STAMP = re.compile(rb"motes job [0-9a-f]{16}")
-_STRIDE_SECONDS = 0.25
-"""The most that is simulated between two chances to cancel."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +34,6 @@ class Take:
 
     effect: Effect
     timeline: Timeline
-
-    def seek(self, sim: Simulation, frame: int, watch: Watch) -> None:
-        time = self.timeline.time_of(frame)
-        while not self.effect.loop and sim.time + _STRIDE_SECONDS < time:
-            watch.check()
-            sim.seek(sim.time + _STRIDE_SECONDS)
-        watch.check()
-        sim.seek(time)
 
     def stamp(self, *settings: object) -> str:
         """A line that differs whenever a frame would. More frames do not change the first ones."""
@@ -112,11 +100,11 @@ def files_of(effect: Effect) -> list[Path]:
 
 def with_companions(path: Path) -> list[Path]:
     """The file, and those that it names in turn. Whoever reads them reports what is missing."""
-    from motes.assets.meshes import companions_of
+    from motes.assets.meshes import buffer_files
 
     if not path.is_file():
         return []
-    others = (Path(os.path.abspath(file)) for file in companions_of(path))
+    others = (Path(os.path.abspath(file)) for file in buffer_files(path))
     return [path, *filter(Path.is_file, others)]
 
 

@@ -1,0 +1,50 @@
+"""The job around the exporters. Each format's own tests are in `formats`."""
+
+import os
+
+import numpy as np
+import pytest
+
+import motes as m
+from motes.app.watch import Cancelled, Watch, watching
+
+SPRAY = m.Effect(m.Emitter(rate=50, speed=m.Range(1, 3), spread=40), duration=1)
+
+
+class StopAtSix(Watch):
+    def advance(self, frames=1):
+        self.is_cancelled = self.done == 6
+        super().advance(frames)
+
+
+def contents(folder):
+    def read(path):
+        if path.suffix != ".npz":
+            return path.read_bytes()
+        with np.load(path) as arrays:
+            return {name: array.tobytes() for name, array in arrays.items()}
+
+    return {path.relative_to(folder): read(path) for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["a.pov", "##.ply", "a.npz", "a.usda"])
+def test_a_resumed_export_equals_one_that_was_never_stopped(tmp_path, name):
+    if name == "a.usda":
+        pytest.importorskip("pxr")
+    m.export(SPRAY, tmp_path / "plain" / name, fps=10)
+    resumed = tmp_path / "resumed" / name
+    with watching(StopAtSix()), pytest.raises(Cancelled):
+        m.export(SPRAY, resumed, fps=10, resume=True)
+    with pytest.raises(m.EffectError, match="different effect"):
+        m.export(SPRAY, resumed, fps=10, seed=2, resume=True)
+    with watching(Watch()) as watch:
+        m.export(SPRAY, resumed, fps=10, resume=True)
+    assert 4 <= watch.kept < watch.done == 10
+    assert contents(tmp_path / "resumed") == contents(tmp_path / "plain")
+
+
+@pytest.mark.parametrize(("name", "words"), [("a.mp4", "render"), ("a.usdx", r"\.usdc")])
+def test_an_export_refuses_other_formats(tmp_path, name, words):
+    with pytest.raises(m.EffectError, match=words):
+        m.export(SPRAY, tmp_path / name)
+    assert os.listdir(tmp_path) == []
