@@ -80,9 +80,16 @@ def _chapter(title: str) -> Iterator[str]:
 def _rows(cls: type[Description]) -> list[tuple[str, ...]]:
     helps = help_of_fields(cls)
     return [
-        (f"`{name}`", field.form.wording, _default(field), helps.get(name, ""))
+        (f"`{name}`", field.form.wording + _bounds(field), _default(field), helps.get(name, ""))
         for name, field in fields_of(cls).items()
     ]
+
+
+def _bounds(field: Field) -> str:
+    facts = field.form.schema()
+    words = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to"}
+    bounds = [f"{word} {facts[key]:,.15g}" for key, word in words.items() if key in facts]
+    return f", {' '.join(bounds)}" if bounds else ""
 
 
 def _default(field: Field) -> str:

@@ -122,10 +122,13 @@ class Translation:
         if any(around):
             forces.append({"type": "vortex", "position": "center", "strength": around.value})
         fields = self._launch() | {"speed": speed.value, "forces": forces}
+        offset: Any = {"min": [0.0 - half for half in jitter], "max": jitter} if any(jitter) else 0
         if any(inward) or any(around):
-            fields["attributes"] = fields.get("attributes", {}) | {"center": "position"}
-        if any(jitter):
-            fields["offset"] = {"min": [0.0 - half for half in jitter], "max": jitter}
+            centered = {"center": "position"}
+            if offset:
+                centered, offset = {"jitter": offset, "center": "position - jitter"}, "jitter"
+            fields["attributes"] = fields.get("attributes", {}) | centered
+        fields["offset"] = offset
         life = self._span("particleLifespan").high
         pull = math.hypot(*gravity) + max(-inward.low, 0) + around.reach
         return fields, max(jitter) + speed.reach * life + pull * life**2 / 2
@@ -144,14 +147,14 @@ class Translation:
         """A rule puts each particle on its spiral. Its velocity carries it between steps."""
         first, last = self._orbit_span("maxRadius"), self._orbit_span("minRadius")
         keeps_radius = self.settings.is_cocos and self.settings["minRadius"] == -1
+        now, at_birth = _OUTWARD.format("phase + turning * age"), _OUTWARD.format("phase")
         attributes = {
-            "center": "position",
             "phase": self._span("angle", sign=self._y).value,
             "turning": self._orbit_span("rotatePerSecond", self._y).value,
             "first_radius": first.value,
             "last_radius": "first_radius" if keeps_radius else last.value,
+            "center": f"{at_birth}position - out * first_radius",
         }
-        now, at_birth = _OUTWARD.format("phase + turning * age"), _OUTWARD.format("phase")
         radius = "mix(first_radius, last_radius, progress)"
         growth = "(last_radius - first_radius) / lifetime"
         on_spiral = {
