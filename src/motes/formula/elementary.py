@@ -14,7 +14,7 @@ _MOST_WHOLE_EXPONENT = 32
 _LN2 = 0.6931471805599453
 _LN2_HIGH = 0.693359375
 """The leading bits of ln 2, so that its product with a whole exponent is exact."""
-_EXP_RANGE = 87.0
+_EXP_RANGE = 86.0
 _SMALLEST_NORMAL = 2.0**-126
 
 
@@ -52,14 +52,14 @@ def _quarter_sine(turns: Node) -> Node:
 
 
 def exponential(x: Node) -> Node:
+    """It is 0 below -86, and beyond the range of float32 above 89."""
     x = x.as_float()
-    held = least(_EXP_RANGE + 1, most(-_EXP_RANGE, x)).wrapped()
+    held = least(_EXP_RANGE + 3, most(-_EXP_RANGE, x)).wrapped()
     whole = unary("round", held * (1 / _LN2))
     rest = held - whole * _LN2_HIGH - whole * (_LN2 - _LN2_HIGH)
     series = [1 / math.factorial(n) for n in _terms(held, 7, 13)]
-    result = polynomial(rest, series) * unary("pow2", whole)
-    result = select(x < -_EXP_RANGE, 0.0, select(x > _EXP_RANGE + 1, math.inf, result))
-    return result.within(0, math.inf)
+    result = polynomial(rest, series).within(0.7, 1.5) * 2 * unary("pow2", whole - 1)
+    return select(x < -_EXP_RANGE, 0.0, result)
 
 
 def logarithm(x: Node) -> Node:

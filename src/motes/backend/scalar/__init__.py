@@ -4,8 +4,8 @@ The swept resolver is some sixty small functions. Numba takes half a minute over
 optimises each again inside every caller. Here they become one module, optimised once.
 
 Floats are 64 bits wide and whole numbers too, whatever an array holds. A variable keeps the type
-that it is first given. Nothing is allocated and no index is checked, and a negative one does not
-count from the end. The same functions also run as ordinary Python, for debugging.
+that it is first given. A small `np.empty` lives on the stack. No index is checked, and a negative
+one does not count from the end. The same functions also run as ordinary Python, for debugging.
 """
 
 import ctypes

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache, partial, reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 
 from motes.backend.llvm import F64, I1, I64, POINTER, intrinsic
@@ -20,6 +21,7 @@ from motes.backend.scalar.values import (
     load_slots,
     mapped,
     numbers_of,
+    slot_count,
     store_slots,
     truth,
 )
@@ -53,9 +55,16 @@ def _magnitude(builder: Any, x: Any) -> Any:
     return _extreme(ast.Gt, builder, x, builder.neg(x))
 
 
+def _on_the_stack(builder: Any, count: Any, dtype: Any) -> Array:
+    return Array(_room(builder, (count,) * count.constant), (count,), np.dtype(dtype))
+
+
 _BUILT_INS: dict[Any, Callable[..., Any]] = {
     min: partial(_extreme, ast.Lt),
     max: partial(_extreme, ast.Gt),
+    np.minimum: partial(_extreme, ast.Lt),
+    np.maximum: partial(_extreme, ast.Gt),
+    np.empty: _on_the_stack,
     abs: _magnitude,
     math.sqrt: lambda builder, x: intrinsic(builder, "sqrt", F64, x),
     int: lambda builder, x: intrinsic(builder, "fptosi.sat", I64, x, typed=(I64, F64)),
@@ -67,7 +76,7 @@ def _room(builder: Any, like: Any) -> Any:
     """Stack space for a value. In the entry block, LLVM turns it into registers."""
     first = ir.IRBuilder(builder.function.entry_basic_block)
     first.position_at_start(first.block)
-    room = first.alloca(ir.ArrayType(I64, sum(1 for _ in numbers_of(like))))
+    room = first.alloca(ir.ArrayType(I64, slot_count(like)))
     room.type = POINTER
     builder.position_at_end(builder.block)
     return room
@@ -230,7 +239,10 @@ class _Function(ast.NodeVisitor):
         owner = self.visit(node.value)
         if isinstance(owner, Array):
             return self._place(node, owner).read(self._builder)
-        index, value = self.visit(node.slice), owner[0]
+        index = self.visit(node.slice)
+        if isinstance(owner, ir.Value):
+            return self._builder.extract_element(owner, index)
+        value = owner[0]
         if isinstance(index, ir.Constant):
             return owner[index.constant]
         for n, other in enumerate(owner[1:], 1):

@@ -4,10 +4,9 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 from llvmlite import ir
 
-from motes.backend.llvm import F32, F64, I1, I8, I64
+from motes.backend.llvm import F32, F64, I1, I8, I64, splat
 
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _ON_FLOATS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
@@ -20,7 +19,7 @@ class Array(NamedTuple):
 
     address: Any
     shape: tuple[Any, ...]
-    dtype: np.dtype
+    dtype: Any
 
     def element(self, builder: Any, index: Any) -> "Array":
         for side in self.shape[1:]:
@@ -31,7 +30,7 @@ class Array(NamedTuple):
         )
 
     def field(self, builder: Any, name: str) -> "Array":
-        dtype, offset = (self.dtype.fields or {})[name][:2]
+        dtype, offset = self.dtype.fields[name][:2]
         address = builder.gep(self.address, [I64(offset)], source_etype=I8)
         return Array(address, tuple(map(I64, dtype.shape)), dtype.base)
 
@@ -86,26 +85,46 @@ def numbers_of(value: Any) -> Iterator[Any]:
         yield value
 
 
+def slot_count(like: Any) -> int:
+    return sum(_lanes(number.type) for number in numbers_of(like))
+
+
 def load_slots(builder: Any, block: Any, like: Any) -> Any:
     """Reads a value of that shape from eight bytes for each of its numbers."""
-    slots = _slots(builder, block)
-    return mapped(lambda number: builder.load(next(slots), typ=number.type), like)
+    slots = _slots(builder, block, like)
+    return mapped(lambda number: builder.load(next(slots), typ=number.type, align=8), like)
 
 
 def store_slots(builder: Any, block: Any, like: Any, value: Any) -> None:
-    slots = _slots(builder, block)
-    mapped(lambda a, b: builder.store(converted(builder, b, a.type), next(slots)), like, value)
+    slots = _slots(builder, block, like)
+    mapped(lambda a, b: builder.store(converted(builder, b, a.type), next(slots), 8), like, value)
 
 
-def _slots(builder: Any, block: Any) -> Iterator[Any]:
-    for n in range(1 << 16):
-        yield builder.gep(block, [I64(n)], source_etype=I64)
+def _slots(builder: Any, block: Any, like: Any) -> Iterator[Any]:
+    offset = 0
+    for number in numbers_of(like):
+        yield builder.gep(block, [I64(offset)], source_etype=I64) if offset else block
+        offset += _lanes(number.type)
+
+
+def _lanes(kind: Any) -> int:
+    return kind.count if isinstance(kind, ir.VectorType) else 1
+
+
+def _operand(builder: Any, value: Any) -> Any:
+    """Arithmetic on a record's row of float32s works on all of them at once, as in NumPy."""
+    if not isinstance(value, Array):
+        return value
+    row = builder.load(value.address, typ=ir.VectorType(F32, value.shape[0].constant), align=4)
+    return builder.fpext(row, ir.VectorType(F64, row.type.count))
 
 
 def converted(builder: Any, number: Any, kind: Any) -> Any:
     """Widens a condition to a whole number, and that to a float. Never narrows."""
     if number.type == kind:
         return number
+    if _lanes(kind) > 1:
+        return splat(builder, converted(builder, number, F64), kind.count)
     if kind == F64 and isinstance(number, ir.Constant):
         return F64(float(number.constant))
     if number.type == I1:
@@ -116,7 +135,8 @@ def converted(builder: Any, number: Any, kind: Any) -> Any:
 
 
 def alike(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
-    kind = a.type if a.type == b.type else F64 if F64 in (a.type, b.type) else I64
+    a, b = _operand(builder, a), _operand(builder, b)
+    kind = max(a.type, b.type, key=lambda kind: (_lanes(kind), kind == F64, kind == I64))
     return converted(builder, a, kind), converted(builder, b, kind)
 
 
@@ -124,20 +144,22 @@ def truth(builder: Any, number: Any) -> Any:
     return number if number.type == I1 else compared(builder, ast.NotEq, number, I64(0))
 
 
-def compared(builder: Any, operator: type, a: Any, b: Any) -> Any:
+def compared(builder: Any, operator: Any, a: Any, b: Any) -> Any:
     a, b = alike(builder, a, b)
     on_floats = builder.fcmp_unordered if operator is ast.NotEq else builder.fcmp_ordered
-    return (on_floats if a.type == F64 else builder.icmp_signed)(_SIGNS[operator], a, b)
-
-
-def combined(builder: Any, operator: type, a: Any, b: Any) -> Any:
-    if operator in _ON_BITS:
-        return getattr(builder, _ON_BITS[operator])(*alike(builder, a, b))
-    is_float = operator is ast.Div or F64 in (a.type, b.type)
-    kind, names = (F64, _ON_FLOATS) if is_float else (I64, _ON_WHOLES)
-    return getattr(builder, names[operator])(
-        converted(builder, a, kind), converted(builder, b, kind)
+    return (builder.icmp_signed if isinstance(a.type, ir.IntType) else on_floats)(
+        _SIGNS[operator], a, b
     )
+
+
+def combined(builder: Any, operator: Any, a: Any, b: Any) -> Any:
+    a, b = alike(builder, a, b)
+    if operator in _ON_BITS:
+        return getattr(builder, _ON_BITS[operator])(a, b)
+    if not isinstance(a.type, ir.IntType):
+        return getattr(builder, _ON_FLOATS[operator])(a, b)
+    kind, names = (F64, _ON_FLOATS) if operator is ast.Div else (I64, _ON_WHOLES)
+    return getattr(builder, names[operator])(*(converted(builder, x, kind) for x in (a, b)))
 
 
 def chosen(builder: Any, condition: Any, a: Any, b: Any) -> Any:

@@ -1,0 +1,229 @@
+"""What a particle is at the moment of its birth, as graph code."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from motes.base.errors import EffectError, blame
+from motes.engine.carrier import frame_uniforms
+from motes.engine.poses import Frame, Pose, glances, scope_after, velocity_between
+from motes.engine.variables import clock_scope
+from motes.formula.elementary import cosine, sine
+from motes.formula.graph import Node, editable, lane, lookup, most, uniform
+from motes.formula.hashing import scrambled
+from motes.formula.library import clamp, normalize, sqrt, vec, where
+from motes.formula.operations import UINT
+from motes.formula.rotations import from_up
+from motes.formula.scope import Scope, Slot
+from motes.formula.vectors import Color, Vec, named_parts, rebuilt
+from motes.model.shapes import Point, Spot
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+
+PLACE = "before a particle is born"
+
+
+class Variant(NamedTuple):
+    """What sets one of an emitter's birth kernels apart from the others."""
+
+    is_steered: bool = False
+    parent: str | None = None
+    """The emitter whose rule gives the births."""
+    given: tuple[str, ...] = ()
+    """Fields and attributes whose values are read from tables, by `given_row`."""
+    changes: tuple[tuple[str, Any], ...] = ()
+    """Fields that are replaced."""
+
+
+class Ticket(NamedTuple):
+    """Which birth a row is. `lead` is the share of the step that is left after it."""
+
+    key: Node
+    lead: Node
+    index: Node
+    count: Node
+
+
+def nth_birth() -> Node:
+    """A row's place in the batch that is being born."""
+    return lane() - uniform("birth.row", UINT)  # type: ignore[no-any-return]
+
+
+def given_row() -> Node:
+    """A table of one row serves every birth, since a lookup's index is clamped."""
+    return nth_birth() + uniform("birth.skipped", UINT)  # type: ignore[no-any-return]
+
+
+def ticket_of(variant: Variant) -> Ticket:
+    nth = nth_birth()
+    if variant.parent is not None:
+        index, row = lookup("child.index", nth, UINT), lookup("child.row", nth, UINT)
+        key = scrambled(scrambled(index) ^ lookup("event.key", row, UINT))
+        count = lookup("event.count", row, UINT)
+        return Ticket(key, lookup("child.lead", nth).widen(), index.widen(), count.widen())
+    nth = nth * uniform("birth.stride", UINT)
+    key = scrambled(scrambled(nth + uniform("birth.first", UINT)) ^ uniform("birth.series", UINT))
+    number, whole = nth.widen() + uniform("birth.first"), uniform("birth.whole")
+    lead = clamp(1 - (uniform("birth.origin") + number * uniform("birth.gap")))
+    return Ticket(key, lead, where(whole > 0, number, 0.0), most(whole, 1.0))
+
+
+class Birth:
+    """Lowers an emitter's birth fields. `state` holds the particle, by the names of variables."""
+
+    def __init__(self, pool: "Pool", emitter: Any, variant: Variant, sites: int = 1) -> None:
+        self._pool, self._emitter, self._variant, self._sites = pool, emitter, variant, sites
+        self.ticket = ticket = ticket_of(variant)
+        self.attributes: dict[str, Any] = {}
+        self.id = nth_birth() + uniform("birth.id", UINT)
+        p = clock_scope(pool.world.effect, PLACE, key=ticket.key)
+        self._seconds = (1 - ticket.lead) * p.dt
+        p = scope_after(p, self._seconds).given(**self._parent_variables())
+        p = p.given(id=self.id.widen(), index=ticket.index, count=ticket.count)
+        p = self._with_attributes(p, must=False)
+        pose, spot = self._pose(p, self._seconds), self._spot(p)
+        placed = p.given(
+            position=pose.point(spot.position),
+            normal=pose.normal(spot.normal),
+            shape_color=spot.color,
+        )
+        position = placed.position + self._field(placed, "offset")
+        placed = self._with_attributes(placed.given(position=position), must=True)
+        velocity = pose.direction(self._launch(placed, spot) + self._field(placed, "velocity"))
+        inherit = self._field(placed, "inherit")
+        if not inherit.equals(0):
+            velocity = velocity + self._source_velocity(p, spot.position) * inherit
+        self.state = {
+            "position": position,
+            "velocity": velocity,
+            "lifetime": most(self._field(placed, "lifetime"), 0.0),
+            "mass": self._field(placed, "mass"),
+        }
+
+    def stores(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+        """A value for each of a pool's columns. Those that birth knows nothing of are 0."""
+        values = {
+            **{
+                part: n
+                for name, x in self.state.items()
+                for part, n in named_parts(name, x).items()
+            },
+            **named_parts("was", self.state["position"]),
+            "id": self.id,
+            "key": self.ticket.key,
+            "born_step": uniform("step", UINT),
+            "born_lead": self.ticket.lead,
+            "hit_age": -1.0,
+        }
+        for name, value in self.attributes.items():
+            values |= named_parts(f"attribute.{name}", value)
+        zeros = {UINT: uniform("step", UINT) * 0}
+        return {name: values.get(name, zeros.get(dtype, 0.0)) for name, dtype in columns.items()}
+
+    def _parent_variables(self) -> dict[str, Any]:
+        """Those of every emitter that feeds this one. What this birth's parent lacks is 0."""
+        world, parent = self._pool.world, self._variant.parent
+        row = lookup("child.row", nth_birth(), UINT)
+        variables = {}
+        for name in sorted(world.parents[self._pool.name], key=lambda name: name == parent):
+            leaf: Callable[[str], Any] = (
+                (lambda part: lookup(part, row)) if name == parent else (lambda _: 0.0)
+            )
+            for variable, like in world.pools[name].bequest().items():
+                variables[f"parent.{variable}"] = rebuilt(f"event.{variable}", like, leaf)
+        return variables
+
+    def _with_attributes(self, p: Scope, must: bool) -> Scope:
+        """Each attribute is worked out as early as it can be, so that most fields can use it."""
+        for name, slot in self._emitter.attributes.items():
+            with suppress(*(() if must else (EffectError,))):
+                if name not in self.attributes:
+                    value = self._value(p, f"attribute.{name}", slot)
+                    with blame(slot.path):
+                        self.attributes[name] = self._pool.as_attribute(name, value)
+                    p = p.given(**{name: self.attributes[name]})
+        return p
+
+    def _value(self, p: Scope, name: str, slot: Slot) -> Any:
+        if name not in self._variant.given:
+            return p(slot)
+        like = self._pool.shape_of_field(name)
+        return rebuilt(f"given.{name}", like, lambda part: lookup(part, given_row()))
+
+    def _field(self, p: Scope, name: str) -> Any:
+        return self._value(p, name, getattr(self._emitter, name))
+
+    def _pose(self, p: Scope, seconds: Any) -> Pose:
+        pool, variant, size = self._pool, self._variant, p.dimensions
+        if (
+            pool.is_local
+            and not {"position", "rotation"} & set(variant.given)
+            and variant.parent is None
+        ):
+            axes, origin = frame_uniforms(f"carried.{pool.name}", size)
+            return Pose([Frame(origin, axes)])
+        angles = self._field(p, "rotation") if "rotation" in variant.given else None
+        pose = pool.body.pose(p, seconds, variant.is_steered, self._emitter, angles)
+        if "position" in variant.given:
+            return _with_origin(pose, self._field(p, "position"))
+        if variant.parent is None:
+            return pose
+        nth = nth_birth()
+        row, index = lookup("child.row", nth, UINT), lookup("child.index", nth, UINT).as_float()
+        place, stride = (
+            rebuilt(name, p.up, lambda part: lookup(part, row))
+            for name in ("event.place", "event.stride")
+        )
+        pose = _with_origin(pose, place + stride * index)
+        if self._emitter.align == "velocity":
+            turn = from_up(p.variable("parent.velocity"))
+            return Pose([*pose[:-1], pose[-1]._replace(turn=turn.after(pose[-1].turn))])
+        return pose
+
+    def _spot(self, p: Scope) -> Spot:
+        if self._emitter.region == "fill":
+            site = nth_birth()
+            site = (site * uniform("birth.stride", UINT)).widen() + uniform("birth.first")
+            place = rebuilt(
+                "lattice", p.up, lambda part: lookup(part, site % editable(self._sites))
+            )
+            return Spot(place, p.up, Color((1.0, 1.0, 1.0)))
+        shape = self._pool.shape_of(self._emitter) or Point()
+        return shape.sample(p, self._emitter.region)
+
+    def _launch(self, p: Scope, spot: Spot) -> Vec:
+        """The velocity that `direction`, `spread` and `speed` give, in the emitter's frame."""
+        way = "given" if "direction" in self._variant.given else self._emitter.direction
+        if way in ("up", "normal"):
+            axis = p.up if way == "up" else spot.normal
+        else:
+            axis = normalize(self._field(p, "direction"))
+        spread, stream = self._field(p, "spread"), self._emitter.spread.stream
+        if not spread.equals(0):
+            turn = from_up(axis)
+            axis = turn(_in_cone(p, clamp(spread, 0.0, 180.0) * (1 / 360), stream))
+        return axis * self._field(p, "speed")  # type: ignore[no-any-return]
+
+    def _source_velocity(self, p: Scope, point: Vec) -> Vec:
+        if self._variant.parent is not None:
+            return p.variable("parent.velocity")  # type: ignore[no-any-return]
+        before, after = (self._pose(p, seconds) for seconds in glances(p, self._seconds))
+        return velocity_between(p, before, after, point)
+
+
+def _with_origin(pose: Pose, origin: Vec) -> Pose:
+    """The pose, turned as it is, with the emitter's origin at a point of the world."""
+    inner = [frame._replace(origin=origin * 0.0) for frame in pose]
+    return Pose([*inner[:-1], inner[-1]._replace(origin=origin)])
+
+
+def _in_cone(p: Scope, half_turns: Node, stream: str) -> Vec:
+    """A direction within that angle of up, with none more likely than another."""
+    share = p.random(f"{stream}.tilt")
+    if p.dimensions == 2:
+        turns = (2 * share - 1) * half_turns
+        return vec(sine(turns), -cosine(turns))
+    drop = share * 2 * sine(half_turns * 0.5) ** 2
+    radius, around = sqrt(most(drop * (2 - drop), 0.0)), p.random(f"{stream}.around")
+    return vec(radius * cosine(around), 1 - drop, radius * sine(around))

@@ -1,0 +1,238 @@
+"""Checkpoints: a simulation's whole state as one file, which holds data and never code.
+
+Format 1 is an uncompressed ZIP archive of `checkpoint.json`, `effect.toml`, and one `.npy` file
+for each column of particles and each array of a force between particles.
+"""
+
+import hashlib
+import io
+import json
+import math
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from motes.base import limits
+from motes.base.errors import EffectError
+from motes.base.files import FilePath, atomic_path
+from motes.engine import inputs
+from motes.engine.schedule import Progress
+from motes.engine.seeking import State, state_of
+from motes.engine.tracks import Track
+from motes.engine.world import World
+from motes.model.description import Nested, unplaced, walk
+from motes.model.effect_file import effect_text, parse_effect
+from motes.model.forms import relative_to
+from motes.model.shapes import Shape
+
+if TYPE_CHECKING:
+    from motes.engine.simulation import Simulation
+
+FORMAT = 1
+_SHAPE = Nested(Shape)
+_DAMAGE = (
+    *(zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError, OverflowError, OSError),
+    *(ValueError, TypeError, LookupError, AttributeError),
+)
+
+
+def write_checkpoint(sim: "Simulation", path: FilePath) -> None:
+    world, folder = sim._world, Path(os.path.abspath(path)).parent
+    state, reshaped = state_of(world), _reshaped(world)
+    with relative_to(folder):
+        shapes = {name: _SHAPE.write(shape) for name, shape in reshaped.items()}
+    facts = {
+        "format": FORMAT,
+        "seed": world.seed,
+        "step": state.step,
+        "fraction": sim._fraction,
+        "emits": sim._emits,
+        "params": dict(sim.params),
+        "pressed": sim.pressed,
+        "clicked": bool(world.clicked.value),
+        "tracks": {track.name: track.state() for track in world.tracks},
+        "shapes": shapes,
+        "emitters": {name: _named_counters(each) for name, each in state.counters.items()},
+        "interactions": [list(arrays) for arrays in state.interactions],
+        "files": _digests((sim.effect, reshaped), folder),
+    }
+    text = effect_text(sim.effect, folder)
+    with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        archive.writestr("checkpoint.json", json.dumps(facts, indent=1))
+        archive.writestr("effect.toml", text)
+        for name, array in _arrays(world, state):
+            with archive.open(name, "w", force_zip64=array.nbytes > 1 << 30) as member:
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+
+
+def read_checkpoint(
+    cls: type["Simulation"], path: FilePath, threads: int | None, backend: str
+) -> "Simulation":
+    if not Path(path).is_file():
+        raise EffectError("no such file", file=path)
+    with _refusing_damage(path), zipfile.ZipFile(path) as archive:
+        facts = json.loads(_member(archive, "checkpoint.json"))
+        if facts["format"] != FORMAT:
+            raise EffectError(
+                f"is a checkpoint of format {facts['format']!s:.20}, but this version of motes reads "
+                f"format {FORMAT}. Upgrade motes."
+            )
+        folder = Path(os.path.abspath(path)).parent
+        effect = parse_effect(_member(archive, "effect.toml").decode(), path)
+        with relative_to(folder):
+            shapes = {name: _SHAPE.read(table) for name, table in facts["shapes"].items()}
+        _check_files(facts["files"], _digests((effect, shapes), folder))
+        sim = cls(effect, facts["seed"], facts["params"], threads, backend)
+        for name, shape in shapes.items():
+            sim.reshape(name, shape)
+        _restore_input(sim, facts)
+        state = _read_state(archive, facts, sim._world)
+        sim._seeker.resume(state)
+        sim._step, sim._fraction = state.step, float(facts["fraction"])
+        if not (0 <= sim._fraction < 1 and 0 <= sim.time <= limits.LATEST_TIME):
+            raise ValueError("its time is out of range")
+        return sim
+
+
+@contextmanager
+def _refusing_damage(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except EffectError as error:
+        error.file, error.line = error.file or str(path), None
+        raise
+    except _DAMAGE as error:
+        with open(path, "rb") as file:
+            is_archive = file.read(2) == b"PK"
+        cause = f"is a damaged or cut-off checkpoint: {error!s:.100}"
+        raise EffectError(
+            cause if is_archive else "is not a motes checkpoint.", file=path
+        ) from None
+
+
+def _reshaped(world: World) -> dict[str, Shape]:
+    bodies = [*world.bodies.values(), *(pool.body for pool in world.parents_first)]
+    return {b.name: unplaced(b.shape) for b in bodies if b.shape is not b.description.shape}
+
+
+def _digests(value: Any, folder: Path) -> dict[str, str]:
+    """Of every file that shapes the motion. Textures and backgrounds may change freely."""
+    digests = {}
+    for place, part in walk(value):
+        is_seen_only = ".look" in place or ".film." in place
+        is_field = isinstance(part, Path) and ".forces[" in place
+        files = part.files() if isinstance(part, Shape) else [part] if is_field else []
+        for file in [] if is_seen_only else files:
+            if not file.is_file():
+                raise EffectError(f'needs "{file}", which is missing.')
+            with open(file, "rb") as stream:
+                digests[_relative(file, folder)] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return digests
+
+
+def _relative(file: Path, folder: Path) -> str:
+    return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
+
+
+def _check_files(saved: dict[str, str], found: dict[str, str]) -> None:
+    for name, digest in saved.items():
+        if found.get(name, digest) != digest:
+            raise EffectError(f'cannot go on: "{name}" has changed since it was saved.')
+
+
+def _named_counters(counters: list[Any]) -> dict[str, Any]:
+    next_id, newborn, batches, progress, carried = counters
+    named = {"next_id": next_id, "newborn": newborn, "batches": batches, "carried": carried}
+    return named | {"schedule": progress._asdict()}
+
+
+def _counters(named: dict[str, Any], rows: int, world: World) -> list[Any]:
+    schedule = Progress()._asdict()
+    progress = Progress(**{key: type(old)(named["schedule"][key]) for key, old in schedule.items()})
+    next_id, newborn, carried = int(named["next_id"]), int(named["newborn"]), named["carried"]
+    finite = (progress.start, progress.anchor, progress.total, progress.per_step, progress.walked)
+    if any(map(math.isnan, progress)) or not all(abs(number) < 1e18 for number in finite):
+        raise ValueError("a schedule is out of range")
+    if not 0 <= newborn <= rows <= next_id < 2**63:
+        raise ValueError("its counts of particles disagree")
+    if carried is not None:
+        carried = np.reshape(np.array(carried, float), (world.effect.dimensions, -1))
+    return [next_id, newborn, int(named["batches"]), progress, carried]
+
+
+def _arrays(world: World, state: State) -> Iterator[tuple[str, np.ndarray]]:
+    for n, (name, pool) in enumerate(world.pools.items()):
+        for (column, dtype), bits in zip(pool.rows.dtypes.items(), state.rows[name], strict=True):
+            yield _column_name(n, column, pool.emitter.path), bits.view(dtype)
+    for n, arrays in enumerate(state.interactions):
+        for name, array in arrays.items():
+            yield f"interactions/{n}/{name}.npy", array
+
+
+def _column_name(number: int, column: str, emitter_path: str) -> str:
+    """Emitters go by number, because their names may be anything."""
+    return f"emitters/{number}/{column.replace(f'{emitter_path}.', '')}.npy"
+
+
+def _read_state(archive: zipfile.ZipFile, facts: dict[str, Any], world: World) -> State:
+    counters, rows = {}, {}
+    for n, (name, pool) in enumerate(world.pools.items()):
+        columns = [
+            _array(archive, _column_name(n, column, pool.emitter.path)).astype(
+                dtype, casting="equiv"
+            )
+            for column, dtype in pool.rows.dtypes.items()
+        ]
+        rows[name] = np.stack([column.reshape(-1).view(np.uint32) for column in columns])
+        counters[name] = _counters(facts["emitters"][name], rows[name].shape[1], world)
+    interactions = [
+        {name: _array(archive, f"interactions/{n}/{name}.npy") for name in names}
+        for n, names in enumerate(facts["interactions"])
+    ]
+    return State(int(facts["step"]), counters, rows, interactions)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Members are stored as they are, so none can unpack to more than the file's own size."""
+    if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
+        raise ValueError(f"{name} has been compressed")
+    return archive.read(name)
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """The header's size is believed only if the data is there."""
+    data = _member(archive, name)
+    stream = io.BytesIO(data)
+    np.lib.format.read_magic(stream)
+    try:
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    except Exception as error:  # NumPy passes on whatever Python's tokenizer raises.
+        raise ValueError(f"{name} has no readable header") from error
+    if dtype.kind not in "biuf":
+        raise ValueError(f"{name} does not hold numbers")
+    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(
+        shape, order="F" if is_fortran else "C"
+    )
+
+
+def _restore_input(sim: "Simulation", facts: dict[str, Any]) -> None:
+    world, size = sim._world, sim.effect.dimensions
+    tracks: dict[str, tuple[Track, int]] = {world.pointer.name: (world.pointer, size)}
+    for body in (*world.bodies.values(), *(pool.body for pool in world.parents_first)):
+        tracks |= {
+            body.place.name: (body.place, size),
+            body.angles.name: (body.angles, 2 * size - 3),
+        }
+    for name, state in facts["tracks"].items():
+        track, parts = tracks[name]
+        track.restore(state, partial(inputs.vector, size=parts, path=name))
+        world.tracks.append(track)
+    world.show_pointer()
+    world.pressed.value, world.clicked.value = bool(facts["pressed"]), bool(facts["clicked"])
+    sim._emits = int(facts["emits"])

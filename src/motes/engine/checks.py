@@ -1,0 +1,157 @@
+"""Finds an effect's mistakes before any long work, and what keeps a loop from closing."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from motes.backend.kernel import Uniforms, evaluate
+from motes.engine.births import PLACE
+from motes.engine.seeking import LONGEST_WARM_UP, longest_lives
+from motes.engine.variables import clock_scope, names_read, present_scope
+from motes.engine.world import World
+from motes.formula.graph import Node, column, lane
+from motes.formula.hashing import scrambled
+from motes.formula.scope import BUILT_INS, Kind, Scope, Slot
+from motes.formula.vectors import Vec, named_parts
+from motes.model.description import values_of, walk
+from motes.model.effect import Effect
+from motes.model.interactions import Interaction
+from motes.model.rules import Script
+
+_SAMPLES = 32
+_MOMENTS = 48
+_SEAM_SHARE = 0.02
+"""A jump counts if it is more than this share of how far the value ranges over the loop."""
+
+
+def check_pictures(world: World) -> None:
+    """Lowers the formulas that only drawing would otherwise reach."""
+    effect = world.effect
+    p = clock_scope(effect, "outside an emitter")
+    surface = p.given(position=p.up, normal=p.up, uv=Vec((0.0, 0.0)))
+    for slot in _slots((effect.camera, effect.lights)):
+        p(slot)
+    for slot in _slots((effect.film, *effect.objects.values())):
+        if ".shape." not in slot.path:
+            surface(slot)
+    for pool in world.parents_first:
+        particle = present_scope(effect, pool.stored_state())
+        for look in pool.emitter.look:
+            scope = look.at_middle(particle)
+            for slot in values_of(look).values():
+                if isinstance(slot, Slot):
+                    scope(slot)
+
+
+def warnings_for(effect: Effect) -> list[str]:
+    """Raises the first mistake, or lists what will not work as its author probably hopes."""
+    with effect.locating():
+        world = World(effect, effect.seed, 1, "numpy")
+        check_pictures(world)
+        for body in world.bodies.values():
+            body.shape.extent(effect.dimensions)
+        return [*_cannot_close(world), *_jumps(world)] if effect.loop else []
+
+
+def _slots(value: Any) -> list[Slot]:
+    return [part for _, part in walk(value) if isinstance(part, Slot)]
+
+
+def _cannot_close(world: World) -> Iterator[str]:
+    lives, ending = longest_lives(world), "so the loop cannot close exactly."
+    for name, pool in world.pools.items():
+        emitter, path = pool.emitter, pool.emitter.path
+        if any(isinstance(rule, Script) for rule in emitter.rules):
+            yield f"{path}.rules: a script may do anything, {ending}"
+        elif lives[name] >= LONGEST_WARM_UP:
+            yield f"{path}.lifetime: it is endless or has no known bound, {ending}"
+        for force in emitter.forces:
+            if isinstance(force, Interaction):
+                yield f"{force.path}: forces between particles never repeat, {ending}"
+        if _feeds_itself(world, name):
+            yield f"{path}.rules: it is in a cycle of emitters that feed each other, {ending}"
+        if emitter.capacity and emitter.when_full == "skip" and _may_fill(pool, lives[name]):
+            yield f"{path}.capacity: births are skipped when it is full, {ending}"
+        if "id" in names_read(emitter):
+            yield f'{path}: it reads "id", which never repeats, {ending} Use random() or "index".'
+
+
+def _feeds_itself(world: World, name: str) -> bool:
+    ancestors, waiting = set(), [name]
+    while waiting:
+        fresh = set(world.parents[waiting.pop()]) - ancestors
+        ancestors |= fresh
+        waiting += fresh
+    return name in ancestors
+
+
+def _may_fill(pool: Any, life: float) -> bool:
+    """Whether more than its capacity are born within any one lifetime."""
+    world, clock = pool.world, pool.world.clock
+    if world.parents[pool.name] or life >= LONGEST_WARM_UP:
+        return True
+    steps, births = math.ceil(life * clock.rate) + 1, []
+    stretch = max(1, clock.cycle // 1000)
+    for clock.step in range(0, clock.cycle, stretch):
+        births.append(pool.schedule.skip_to(min(clock.step + stretch, clock.cycle)))
+    clock.step, (cycles, rest) = 0, divmod(math.ceil(steps / stretch), len(births))
+    totals = np.cumsum([0, *births, *births])
+    most = cycles * sum(births) + (totals[rest:] - totals[: len(totals) - rest]).max()
+    return bool(most > pool.emitter.capacity)
+
+
+def _jumps(world: World) -> Iterator[str]:
+    """Tries each formula of time at the loop's two ends, for a sample of made-up particles."""
+    effect = world.effect
+    owners = [(effect.camera, effect.lights, effect.film, effect.objects), *world.pools.values()]
+    for owner in owners:
+        slots = _slots(getattr(owner, "emitter", owner))
+        for slot in (slot for slot in slots if {"t", "progress"} & _time_names(slot)):
+            is_of_life = any(
+                f".{part}" in slot.path for part in ("forces", "collide", "rules", "look")
+            )
+            if _is_seam_visible(world, _made_up_scope(world, owner, is_of_life), slot):
+                yield (
+                    f"{slot.path}: it jumps where the loop wraps from t = {effect.duration:g} to 0. "
+                    'Make it repeat, as "sin(2 * pi * t / duration)" does.'
+                )
+
+
+def _time_names(slot: Slot) -> set[str]:
+    """A curve reads `progress` unless it says otherwise."""
+    has_curve = any(getattr(part, "over", None) is not None for _, part in walk(slot.value))
+    return names_read(slot) | ({"progress"} if has_curve else set())
+
+
+def _made_up_scope(world: World, owner: Any, is_of_life: bool) -> Scope:
+    p = clock_scope(world.effect, PLACE, column("t"), scrambled(lane() & (_SAMPLES - 1)))
+
+    def made_up(name: str, like: Any) -> Any:
+        if isinstance(like, Vec):
+            return type(like)(p.random(f"{name}.{n}") * p.meter for n in range(len(like)))
+        return p.random(name)
+
+    vectors = ("position", "velocity", "normal", "hit_normal")
+    shapes = dict.fromkeys(BUILT_INS - set(p.variables) | {"along"}, 0.0)
+    shapes |= dict.fromkeys(vectors, p.up) | {"uv": Vec((0, 0)), "shape_color": Vec((0, 0, 0))}
+    shapes |= {"progress": 0.0} if is_of_life else {}
+    shapes |= getattr(owner, "attributes", {})
+    for parent in world.parents.get(getattr(owner, "name", ""), ()):
+        shapes |= {f"parent.{name}": like for name, like in world.pools[parent].bequest().items()}
+    return p.given(**{name: made_up(name, like) for name, like in shapes.items()})
+
+
+def _is_seam_visible(world: World, p: Scope, slot: Slot) -> bool:
+    parts: dict[str, Node] = named_parts("", p(slot))
+    times = np.linspace(0, world.effect.duration, _MOMENTS, dtype=np.float32).repeat(_SAMPLES)
+    uniforms = Uniforms(world.uniforms)
+    results = evaluate(
+        {k: n.as_float() for k, n in parts.items()}, {"t": times}, len(times), uniforms
+    )
+    values = np.nan_to_num(np.stack(list(results.values()))).reshape(-1, _MOMENTS, _SAMPLES)
+    jump = np.abs(values[:, -1] - values[:, 0])
+    if slot.kind is Kind.ANGLES or slot.path.endswith(".rotation"):
+        jump = np.abs((jump + 180) % 360 - 180)
+    return bool((jump > _SEAM_SHARE * np.ptp(values, axis=1) + 1e-6).any())

@@ -1,0 +1,128 @@
+"""The kernels that move a pool's particles, and hand them to its contacts."""
+
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any
+
+from motes.backend.kernel import Kernel
+from motes.engine.clock import Leg
+from motes.engine.flight import Flight, Landing, Motion, fly
+from motes.engine.variables import age_at, life_scope, seconds_flown
+from motes.formula.graph import as_node, most, uniform
+from motes.formula.program import Program
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec, column_vector, named_parts
+from motes.model.forces import Force, Pull
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+
+_LEAN_OPERATIONS = 150
+"""A kernel longer than this gains too little from a lean twin to be worth compiling twice."""
+
+
+class Stride(Enum):
+    """The kinds of motion kernel."""
+
+    EXACT = auto()
+    """Each row flies from its birth, if that is in the leg."""
+    LEAN = auto()
+    """All rows fly for the whole leg, so they share the costly factors."""
+    KICK = auto()
+    """Forces change the velocity, and nothing moves."""
+    DRIFT = auto()
+    """Rows move straight, and meet objects."""
+
+
+class _NeighboursPush(Force):
+    def act(self, p: Scope) -> Pull:
+        return Pull(acceleration=column_vector("push", p.dimensions))
+
+
+class Mover:
+    def __init__(self, pool: "Pool") -> None:
+        self._pool = pool
+        self._forces = [*pool.emitter.forces, *[_NeighboursPush()] * ("push.0" in pool.rows)]
+        self._tables = {name: t for force in self._forces for name, t in force.tables().items()}
+        self._kernels: dict[Stride, Kernel] = {}
+        self._bound: dict[Stride, Any] = {}
+        # Rules need to know exactly where a particle died.
+        self._stops_at_death = bool(pool.emitter.rules)
+        self._has_lean: bool | None = False if self._stops_at_death else None
+        self.kernel(Stride.EXACT)
+
+    def prepare(self) -> None:
+        self.kernel(Stride.EXACT).prepare()
+        if self._is_lean_worthwhile():
+            self.kernel(Stride.LEAN).prepare()
+
+    def run(self, leg: Leg, start: int, newborn: int, stride: Stride = Stride.EXACT) -> None:
+        """Moves the rows from `start` on. The last `newborn` of them were born in this step."""
+        pool = self._pool
+        stop, contacts = pool.rows.count, pool.contacts if stride is not Stride.KICK else None
+        if stop <= start:
+            return
+        if contacts is not None and contacts.prepare(leg):
+            self._kernels.clear()
+            self._bound.clear()
+        split, near = start, 0
+        if stride is Stride.EXACT and start < stop - newborn and self._is_lean_worthwhile():
+            split = stop - newborn
+            near = self._run(Stride.LEAN, start, split)
+        near += self._run(stride, split, stop)
+        if near and contacts is not None:
+            contacts.resolve(pool.rows, start, stop, leg)
+
+    def kernel(self, stride: Stride) -> Kernel:
+        if stride not in self._kernels:
+            world = self._pool.world
+            self._kernels[stride] = Kernel(self._program(stride), world.uniforms, world.backend)
+        return self._kernels[stride]
+
+    def _is_lean_worthwhile(self) -> bool:
+        if self._has_lean is None:
+            program = self.kernel(Stride.EXACT).program
+            dense = program.steps[: program.dense_steps]
+            self._has_lean = sum(step.varying for step in dense) < _LEAN_OPERATIONS
+        return self._has_lean
+
+    def _run(self, stride: Stride, start: int, stop: int) -> int:
+        if stop <= start:
+            return 0
+        pool, kernel = self._pool, self.kernel(stride)
+        if self._bound.get(stride) is not pool.rows.arrays:
+            self._bound[stride] = pool.rows.arrays
+            kernel.bind(self._tables | pool.rows.arrays)
+        if pool.contacts is not None:
+            kernel.bind(pool.contacts.arrays(pool.rows))
+        return kernel.run(start, stop, pool.world.threads)
+
+    def _program(self, stride: Stride) -> Program:
+        pool, state = self._pool, self._pool.stored_state()
+        begin, lifetime = uniform("left.begin"), state["lifetime"]
+        span = (begin - uniform("left")) * uniform("dt")
+        start_age = age_at(begin)
+        moving = start_age < lifetime
+        if stride is not Stride.LEAN:
+            span = seconds_flown(begin, lifetime if self._stops_at_death else None)
+            start_age, moving = most(start_age, 0.0), moving & (span > 0)
+        x, v, t = state["position"], state["velocity"], uniform("t.middle", grows=True)
+
+        def scope_at(position: Vec, velocity: Vec) -> Scope:
+            now = state | {"position": position, "velocity": velocity}
+            return life_scope(pool.world.effect, now, start_age + span * 0.5, t)
+
+        if stride is Stride.DRIFT:
+            motion = Motion(x + v * span, v, v * 0.0, as_node(0.0))
+        else:
+            motion = fly(self._forces, scope_at, x, v, span)
+        if stride is Stride.KICK:
+            return Program(named_parts("velocity", motion.velocity))
+        landing = Landing(motion.position, motion.velocity, {}, {}, None)
+        if pool.contacts is not None:
+            flight = Flight(x, v, *motion[:2], span, start_age, moving, *motion[2:])
+            landing = pool.contacts.land(scope_at(x, v), flight)
+        stores = named_parts("position", landing.position) | named_parts(
+            "velocity", landing.velocity
+        )
+        changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}
+        return Program(changed | landing.stores, landing.tally, landing.sparse)

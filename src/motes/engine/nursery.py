@@ -1,0 +1,143 @@
+"""Runs a pool's birth kernels: for its schedule, for other emitters' rules, and on demand."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from motes.backend.kernel import Kernel
+from motes.base.errors import EffectError, blame
+from motes.engine.births import Birth, Variant
+from motes.engine.schedule import Batch
+from motes.formula.program import Program
+from motes.model.description import placed, unplaced
+from motes.model.interactions import Interaction
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+
+_KEPT_VARIANTS = 32
+_FILL_METERS = 0.05
+_PLAIN, _STEERED = Variant(), Variant(is_steered=True)
+_CELLS = ("row", "id", "series", "first", "skipped", "stride", "origin", "gap", "whole")
+
+
+class Nursery:
+    def __init__(self, pool: "Pool") -> None:
+        self._pool = pool
+        self._cells = [pool.world.uniforms[f"birth.{name}"] for name in _CELLS]
+        self._kernels: dict[Variant, _BirthKernel] = {}
+
+    def forget(self) -> None:
+        """Drops its kernels, because the shape has changed."""
+        self._kernels.clear()
+
+    def kernel(self, variant: Variant) -> "_BirthKernel":
+        if variant not in self._kernels:
+            if len(self._kernels) == _KEPT_VARIANTS:
+                del self._kernels[next(iter(self._kernels))]
+            self._kernels[variant] = _BirthKernel(self._pool, variant)
+        return self._kernels[variant]
+
+    def needs_of(self, parent: str) -> set[str]:
+        """What a parent's rule must log for its children."""
+        tables = self.kernel(Variant(parent=parent)).kernel.program.inputs("lookup")
+        return {name for name in tables if name.startswith("event.")}
+
+    def deliver(
+        self,
+        batch: Batch,
+        variant: Variant | None = None,
+        tables: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
+        pool = self._pool
+        birth = self.kernel(variant or (_STEERED if pool.body.is_steered else _PLAIN))
+        if birth.sites and batch.whole:
+            batch = batch._replace(size=min(batch.size, birth.sites))
+        stride = pool.world.thinning(batch.size)
+        skipped, size = pool.make_room(-(-batch.size // stride), batch.path)
+        numbers = batch.series, batch.first + skipped, skipped, stride
+        self._run(birth, size, (*numbers, batch.origin, batch.gap, batch.whole), tables)
+
+    def adopt(
+        self, parent: str, path: str, log: Mapping[str, np.ndarray], start: int, stop: int
+    ) -> None:
+        """Gives birth to the children of the events that a rule logged in those rows."""
+        pool = self._pool
+        events = np.flatnonzero(log["event.count"][start:stop]) + start
+        if not len(events):
+            return
+        counts = log["event.count"][events].astype(np.int64)
+        ends = np.cumsum(counts)
+        stride = pool.world.thinning(int(ends[-1]))
+        skipped, size = pool.make_room(-(-int(ends[-1]) // stride), path)
+        numbers = np.arange(skipped, skipped + size) * stride
+        event = np.searchsorted(ends, numbers, side="right")
+        rows, index = events[event], numbers - (ends - counts)[event]
+        lead = np.maximum(log["event.lead"][rows] - index * log["event.gap"][rows], 0)
+        order = np.argsort(-lead, kind="stable")
+        children = {
+            "child.row": rows[order].astype(np.uint32),
+            "child.index": index[order].astype(np.uint32),
+            "child.lead": lead[order].astype(np.float32),
+        }
+        pool.fed_by = path
+        birth = self.kernel(Variant(pool.body.is_steered, parent))
+        self._run(birth, size, (0, 0, 0, 1, 0, 0, 0), {**log, **children})
+
+    def _run(
+        self,
+        birth: "_BirthKernel",
+        size: int,
+        numbers: tuple[float, ...],
+        tables: Mapping[str, np.ndarray] | None,
+    ) -> None:
+        pool, rows = self._pool, self._pool.rows
+        if not size:
+            return
+        for cell, number in zip(self._cells, (rows.count, pool.next_id, *numbers), strict=True):
+            cell.value = number
+        if birth.bound is not rows.arrays:
+            birth.bound = rows.arrays
+            birth.kernel.bind(rows.arrays)
+        if tables:
+            birth.kernel.bind(tables)
+        birth.kernel.run(rows.count, rows.count + size, pool.world.threads)
+        pool.welcome(size)
+
+
+class _BirthKernel:
+    def __init__(self, pool: "Pool", variant: Variant) -> None:
+        world, emitter = pool.world, pool.emitter
+        if variant.changes:
+            changed = unplaced(emitter).replace(**dict(variant.changes))
+            emitter = placed(changed.fitted(world.effect.dimensions), emitter.path, emitter.stream)
+        shape, tables = pool.shape_of(emitter), {}
+        self.sites = 0
+        with blame(f"{emitter.path}.region"):
+            if emitter.region == "fill":
+                tables = _lattice(
+                    shape, world.effect.dimensions, _rest_spacing(emitter, world.effect.meter)
+                )
+                self.sites = len(tables["lattice.0"])
+            elif shape is not None:
+                tables = shape.tables(world.effect.dimensions, emitter.region)
+            birth = Birth(pool, emitter, variant, self.sites)
+        self.lifetime = birth.state["lifetime"]
+        columns = {name: kind for name, kind in pool.rows.dtypes.items() if name[:6] != "trail."}
+        with blame(emitter.path):
+            self.kernel = Kernel(Program(birth.stores(columns)), world.uniforms, world.backend)
+        self.kernel.bind(tables)
+        self.bound: object = None
+
+
+def _rest_spacing(emitter: Any, meter: float) -> float:
+    spacings = [f.rest_spacing(meter) for f in emitter.forces if isinstance(f, Interaction)]
+    return next(filter(None, spacings), _FILL_METERS * meter)
+
+
+def _lattice(shape: Any, dimensions: int, spacing: float) -> dict[str, np.ndarray]:
+    sites = () if shape is None else shape.lattice(dimensions, spacing)
+    if not len(sites):
+        raise EffectError(f'"fill" needs a shape with room for particles {spacing:g} apart.')
+    return {f"lattice.{axis}": np.ascontiguousarray(sites[:, axis]) for axis in range(dimensions)}

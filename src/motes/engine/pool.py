@@ -1,0 +1,340 @@
+"""One emitter's particles, and what happens to them in a step."""
+
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from motes.backend.compaction import squeeze
+from motes.backend.kernel import Kernel
+from motes.base import limits
+from motes.base.errors import EffectError, blame
+from motes.engine import rules
+from motes.engine.births import Birth, Variant
+from motes.engine.bodies import Body
+from motes.engine.carrier import Carrier
+from motes.engine.clock import Leg
+from motes.engine.history import History
+from motes.engine.motion import Mover, Stride
+from motes.engine.nursery import Nursery
+from motes.engine.particles import ScriptRun
+from motes.engine.schedule import Schedule
+from motes.engine.storage import Storage
+from motes.engine.variables import age_at, life_scope, names_read, stored_state
+from motes.formula.graph import as_node, column, uniform
+from motes.formula.operations import BOOL, FLOAT, UINT
+from motes.formula.program import Program, inputs_of
+from motes.formula.vectors import Color, Vec, named_parts, wording
+from motes.model.looks import Trail
+from motes.model.rules import Script
+
+if TYPE_CHECKING:
+    from motes.engine.world import World
+
+_STEPS_BETWEEN_SWEEPS = 32
+_HIT_NAMES = {"hit", "hit_speed", "hit_normal", "dying"}
+
+
+class Pool:
+    """Rows that are still to be moved, or ruled, in this step are always the last so many."""
+
+    def __init__(self, world: "World", name: str) -> None:
+        self.world, self.name = world, name
+        self.emitter: Any = world.effect.emitters[name]
+        self.body = Body(world, name, self.emitter, world.bodies.get(self.emitter.object))
+        self.is_local = self.emitter.space == "local"
+        self.wants_hits = bool(self.emitter.collide) and bool(
+            _HIT_NAMES & names_read(self.emitter.rules)
+        )
+        self.least_radius = 0.0
+        self.attributes: dict[str, Any] = {}
+        """For each attribute, a value of the same shape."""
+        self.next_id = self.newborn = self.unmoved = self.unruled = 0
+        self.fed_by = ""
+        """The last rule that gave it children."""
+        self.was_full = False
+        self._batches = self._steps_unswept = 0
+        self._has_mass = True
+
+    def plan(self) -> None:
+        """Works out what its particles hold. Its parents have been planned, but for cycles."""
+        emitter, effect = self.emitter, self.world.effect
+        self.attributes = Birth(self, emitter, Variant()).attributes
+        self._has_mass = self._uses_mass()
+        self.schedule = Schedule(self.world, self.body)
+        self.contacts: Any = None
+        if emitter.collide:
+            from motes.engine.contacts import contacts_of
+
+            self.contacts = contacts_of(self)
+        trails = [look.seconds for look in emitter.look if isinstance(look, Trail)]
+        self.history = History(max(trails), self.world.clock, effect.dimensions) if trails else None
+
+    def build(self, more_columns: dict[str, Any]) -> None:
+        """Makes its storage and its kernels for birth and motion."""
+        self.rows = Storage(self._columns() | more_columns)
+        self.nursery, self.mover = Nursery(self), Mover(self)
+        self.nursery.kernel(Variant())
+        self.carrier = Carrier(self) if self.is_local else None
+        lifetime, start_age = column("lifetime"), age_at(1.0)
+        self._living = self._marker(age_at(uniform("left")) < lifetime)
+        self._keeping = self._marker((start_age < lifetime) | (start_age <= 0))
+
+    def build_rules(self) -> None:
+        """Comes last, because a rule logs only what the births of its children read."""
+        self.rules: list[Any] = []
+        for is_script, run in groupby(self.emitter.rules, lambda rule: isinstance(rule, Script)):
+            if is_script:
+                self.rules += [ScriptRun(self, script) for script in run]
+            else:
+                self.rules.append(rules.RuleRun(self, list(run)))
+
+    def stored_state(self) -> dict[str, Any]:
+        return stored_state(self.world.effect.dimensions, self._has_mass, self.attributes)
+
+    def column_of(self, variable: str) -> str:
+        return f"attribute.{variable}" if variable in self.attributes else variable
+
+    def bequest(self) -> dict[str, Any]:
+        """What its children can know of a parent, each with a value of the same shape."""
+        numbers = ("id", "speed", "age", "lifetime", "progress", "mass", "hit_speed")
+        vector = Vec([0.0] * self.world.effect.dimensions)
+        shapes: dict[str, Any] = dict.fromkeys((*numbers, *self.emitter.attributes), 0.0)
+        return (
+            shapes | dict.fromkeys(("position", "velocity", "hit_normal"), vector) | self.attributes
+        )
+
+    def shape_of(self, emitter: Any) -> Any:
+        """What it emits from: a shape that it was given, or its object's, or its preset's."""
+        is_reshaped = self.body.shape is not self.emitter.shape
+        if emitter.shape != self.emitter.shape:
+            return emitter.shape
+        if self.body.mount is None or emitter.own_shape or is_reshaped:
+            return self.body.shape
+        return self.body.mount.shape
+
+    def shape_of_field(self, name: str) -> Any:
+        """A value of the same shape as a birth field, or as `attribute.name`."""
+        size = self.world.effect.dimensions
+        if name in ("position", "offset", "direction", "velocity") or (name, size) == (
+            "rotation",
+            3,
+        ):
+            return Vec([0.0] * size)
+        return self.attributes.get(name.removeprefix("attribute."), 0.0) if "." in name else 0.0
+
+    def as_attribute(self, name: str, value: Any) -> Any:
+        """The value in the shape that the attribute has."""
+        like = self.attributes.get(name, value)
+        if isinstance(like, Vec) and not isinstance(value, Vec) and as_node(value).equals(0):
+            value = Vec([0.0] * len(like))
+        if isinstance(like, Vec) != isinstance(value, Vec) or (
+            isinstance(like, Vec) and len(like) != len(value)
+        ):
+            raise EffectError(f'is {wording(value)}, but "{name}" is {wording(like)}.')
+        if isinstance(like, Vec) and type(like) is not type(value):
+            return Color(value) if isinstance(like, Color) else Vec(value)
+        return value
+
+    def give_birth(self, fraction: float) -> None:
+        """Delivers what is scheduled up to that fraction of the step."""
+        for batch in self.schedule.due(fraction):
+            self.nursery.deliver(batch)
+
+    def begin_leg(self, leg: Leg) -> None:
+        rows = self.rows
+        self.unmoved = self.unruled = rows.count
+        if self.carrier is not None:
+            self.carrier.carry(leg.end)
+        if self.wants_hits:
+            rows["hit_age"][: rows.count] = -1
+        if "was.0" in rows:
+            rows.block("was")[:, : rows.count] = rows.block("position")[:, : rows.count]
+
+    def move(self, leg: Leg) -> None:
+        self.mover.run(leg, self.rows.count - self.unmoved, self.newborn)
+        self.unmoved = 0
+
+    def apply_rules(self) -> None:
+        waiting, self.unruled = self.unruled, 0
+        for run in self.rules:
+            # Its own children wait behind the rows that are being ruled.
+            stop = self.rows.count - self.unruled
+            run.run(max(stop - waiting, 0), stop)
+
+    def end_leg(self, leg: Leg) -> None:
+        if self._batches > 1:
+            self._sort_newborn()
+        if not leg.is_kept:
+            return
+        self.newborn = self._batches = 0
+        self._steps_unswept += 1
+        if self.history is not None:
+            self.history.record(self.rows)
+        if self._steps_unswept > _STEPS_BETWEEN_SWEEPS:
+            self._sweep(tolerated=self.rows.count // 8)
+
+    def fly(self, begin: float, end: float, stride: Stride = Stride.EXACT) -> None:
+        """Moves all rows over a part of the step, for forces that take steps of their own."""
+        self.mover.run(self.world.clock.enter(begin, end), 0, self.newborn, stride)
+
+    def kick(self, begin: float, end: float) -> None:
+        self.fly(begin, end, Stride.KICK)
+
+    def drift(self, begin: float, end: float) -> None:
+        self.fly(begin, end, Stride.DRIFT)
+
+    def make_room(self, wanted: int, path: str) -> tuple[int, int]:
+        """How many of these births to pass over, and how many then to give."""
+        rows, capacity, skipped = self.rows, self.emitter.capacity, 0
+        if rows.count + wanted <= min(rows.capacity, capacity or limits.PARTICLES):
+            return 0, wanted
+        recycles = capacity is not None and self.emitter.when_full == "recycle"
+        if recycles:
+            skipped, wanted = max(wanted - capacity, 0), min(wanted, capacity)
+        self._sweep(most=capacity - wanted if recycles else None)
+        if capacity is not None and rows.count + wanted > capacity:
+            wanted, self.was_full = capacity - rows.count, True
+        if self.world.rows_in_use() + wanted > limits.PARTICLES:
+            raise EffectError(
+                f'would take "{self.name}" past the limit of {limits.PARTICLES:,} live particles. '
+                'Emit fewer, shorten their lifetime, or set a "capacity".',
+                path,
+            )
+        if rows.is_tight(rows.count + wanted):
+            rows.grow(rows.count + wanted)
+        return skipped, wanted
+
+    def welcome(self, size: int) -> None:
+        """Takes in the rows that a birth kernel has just written."""
+        if self.history is not None:
+            self.history.begin(self.rows, self.rows.count, self.rows.count + size)
+        self.rows.count += size
+        self.next_id += size
+        self.newborn += size
+        self.unmoved += size
+        self.unruled += size
+        self._batches += 1
+
+    def clear(self) -> None:
+        self.rows.count = self.newborn = self.unmoved = self.unruled = self._batches = 0
+
+    def live_count(self) -> int:
+        return self._mark(self._living)
+
+    def owes_children(self) -> bool:
+        """Whether some that died since the last kept step have yet to meet a rule that emits."""
+        emits = any(getattr(rule, "emit", None) for rule in self.emitter.rules)
+        return emits and self._mark(self._keeping) > 0
+
+    def live_rows(self) -> np.ndarray:
+        self._mark(self._living)
+        return np.flatnonzero(self.rows.scratch("mark", BOOL)[: self.rows.count])
+
+    def ages(self, rows: Any = slice(None), fraction: float | None = None) -> np.ndarray:
+        """At the end of the current leg, or at a fraction of the step: negative before birth."""
+        clock, count = self.world.clock, self.rows.count
+        left = self.world.uniforms["left"].value if fraction is None else 1 - fraction
+        whole = np.uint32((clock.step + 1) % 2**32) - self.rows["born_step"][:count][rows]
+        steps = whole.astype(FLOAT) - np.float32(left) + self.rows["born_lead"][:count][rows]
+        return (np.maximum(steps, 0) if fraction is None else steps) / np.float32(clock.rate)  # type: ignore[no-any-return]
+
+    def ids(self, rows: Any = slice(None)) -> np.ndarray:
+        """Only the low 32 bits are stored; the rest follow from the next id."""
+        behind = np.uint32(self.next_id % 2**32) - self.rows["id"][: self.rows.count][rows]
+        return np.uint64(self.next_id) - behind.astype(np.uint64)  # type: ignore[no-any-return]
+
+    def counters(self) -> list[Any]:
+        """Its state, apart from its rows."""
+        carried = None if self.carrier is None else self.carrier.matrix.tolist()
+        return [self.next_id, self.newborn, self._batches, self.schedule.progress, carried]
+
+    def restore(self, counters: list[Any], data: np.ndarray | None) -> None:
+        """Without `data`, it only takes back the births since those counters."""
+        if data is None:
+            self.rows.count -= self.next_id - counters[0]
+        else:
+            self.rows.count = 0
+            if data.shape[1] > self.rows.capacity:
+                self.rows.grow(data.shape[1])
+            self.rows.count = data.shape[1]
+            self.rows.data[:, : data.shape[1]] = data
+        self.next_id, self.newborn, self._batches, self.schedule.progress, carried = counters
+        if self.carrier is not None:
+            self.carrier.place(carried)
+
+    def prepare(self) -> None:
+        """Compiles all that it is likely to run."""
+        variants = [Variant(parent=parent) for parent in self.world.parents[self.name]]
+        variants += [
+            Variant(is_steered, given=given)
+            for is_steered in (False, True)
+            for given in ((), ("position",))
+        ]
+        kernels = [self.nursery.kernel(variant).kernel for variant in variants]
+        kernels += [part.kernel for part in (*self.rules, self.carrier) if hasattr(part, "kernel")]
+        for kernel in (*kernels, self._living, self._keeping):
+            kernel.prepare()
+        self.mover.prepare()
+        self.body.probe(True)()
+
+    def _uses_mass(self) -> bool:
+        emitter = self.emitter
+        if emitter.mass.value != 1 or "mass" in names_read(emitter):
+            return True
+        if any(isinstance(rule, Script) or "mass" in rule.set for rule in emitter.rules):
+            return True
+        if any(
+            "parent" in names_read(self.world.effect.emitters[r.emit])
+            for r in emitter.rules
+            if r.emit
+        ):
+            return True
+        p = life_scope(self.world.effect, self.stored_state(), age_at(0.0))
+        values = [value for force in emitter.forces for value in force.act(p) if value is not None]
+        return "mass" in inputs_of([n for value in values for n in named_parts("", value).values()])
+
+    def _columns(self) -> dict[str, Any]:
+        size, floats = self.world.effect.dimensions, ["born_lead"]
+        for name, value in self.stored_state().items():
+            if name != "id" and (name != "mass" or self._has_mass):
+                floats += named_parts(self.column_of(name), value)
+        if self.wants_hits:
+            floats += ["hit_age", "hit_speed"]
+            floats += [
+                f"{name}.{n}" for name in ("hit_normal", "hit_position") for n in range(size)
+            ]
+        floats += rules.columns_for(self.emitter.rules, size)
+        floats += [] if self.history is None else self.history.columns
+        columns = dict.fromkeys(("id", "key", "born_step"), UINT) | dict.fromkeys(floats, FLOAT)
+        return columns | ({} if self.contacts is None else self.contacts.columns)
+
+    def _marker(self, condition: Any) -> Kernel:
+        with blame(self.emitter.path):
+            program = Program({"mark": condition}, condition)
+        return Kernel(program, self.world.uniforms, self.world.backend)
+
+    def _mark(self, marker: Kernel) -> int:
+        self.rows.scratch("mark", BOOL)
+        marker.bind(self.rows.arrays)
+        return marker.run(0, self.rows.count, self.world.threads)
+
+    def _sweep(self, tolerated: int = 0, most: int | None = None) -> None:
+        """Squeezes out those that were dead before this step, and the oldest beyond `most`."""
+        rows, world = self.rows, self.world
+        kept, keep = self._mark(self._keeping), rows.scratch("mark", BOOL)
+        self._steps_unswept = 0
+        if most is not None and kept > most:
+            keep[: np.flatnonzero(keep[: rows.count])[kept - most - 1] + 1] = False
+            kept = most
+        if rows.count - kept > tolerated:
+            squeeze(rows.data, keep, rows.count, world.threads, world.backend)
+            rows.count = kept
+            self.newborn, self.unmoved, self.unruled = (
+                min(n, kept) for n in (self.newborn, self.unmoved, self.unruled)
+            )
+
+    def _sort_newborn(self) -> None:
+        newborn = slice(self.rows.count - self.newborn, self.rows.count)
+        order = np.argsort(-self.rows["born_lead"][newborn], kind="stable")
+        self.rows.data[:, newborn] = self.rows.data[:, newborn][:, order]

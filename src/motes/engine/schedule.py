@@ -1,0 +1,232 @@
+"""When an emitter gives birth: steadily, in bursts, or by the distance that it moves."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from motes.base.errors import EffectError
+from motes.engine.clock import SNAP
+from motes.engine.probe import Probe
+from motes.engine.variables import clock_scope
+from motes.formula.graph import uniform
+from motes.formula.hashing import name_bits, scrambled
+from motes.formula.operations import UINT
+from motes.formula.scope import Slot
+
+if TYPE_CHECKING:
+    from motes.engine.bodies import Body
+    from motes.engine.world import World
+
+_MOST_BIRTHS = 1e15
+_STEADY, _SPACED, _BURST = map(name_bits, ("rate", "spacing", "burst"))
+
+
+class Batch(NamedTuple):
+    """Births numbered from `first`, with number n at the moment `origin + n * gap` of the step.
+
+    `series` and its number make a particle's key. A `whole` above 0 is the size of a burst.
+    """
+
+    path: str
+    series: int
+    first: int
+    size: int
+    origin: float
+    gap: float = 0.0
+    whole: int = 0
+
+
+class Progress(NamedTuple):
+    """How far a schedule has come. Its moments count from `base`, the start of a loop's cycle."""
+
+    base: int = 0
+    start: float = 0.0
+    stop: float = math.inf
+    run: int = 0
+    """How often it has been started by hand, so that each time looks different."""
+    made: int = 0
+    anchor: float = 0.0
+    total: float = 0.0
+    per_step: float = -1.0
+    """From the moment `anchor`, at which `total` births were owed, so many more are each step.
+    It is negative until the first."""
+    bursts_until: float = -math.inf
+    spaced: int = 0
+    walked: float = 0.0
+    walked_until: float = -math.inf
+    is_paused: bool = False
+    """Stops a loop from starting it again."""
+
+
+class Schedule:
+    def __init__(self, world: "World", body: "Body") -> None:
+        self._world, self._body, self._clock = world, body, world.clock
+        self._emitter = emitter = body.description
+        self._t, self._key = world.uniforms["t.schedule"], world.uniforms["schedule.key"]
+        self._rate, self._spacing = self._probe(emitter.rate), self._probe(emitter.spacing)
+        self._count = self._probe(emitter.burst.count if emitter.burst else None)
+        self._salt = scrambled(world.seed_bits ^ name_bits(body.name))
+        self._start = emitter.start * self._clock.rate
+        self._stop = math.inf if emitter.stop is None else emitter.stop * self._clock.rate
+        self._stop = min(self._stop, self._clock.cycle or math.inf)
+        self.reset()
+
+    def reset(self, base: int = 0) -> None:
+        """Goes back to the beginning, which for a loop is that of the cycle at `base`."""
+        is_warm = not self._clock.cycle and not self._start
+        anchor = -self._world.effect.prewarm * self._clock.rate if is_warm else self._start
+        self.progress = Progress(base, self._start, self._stop, anchor=anchor)
+
+    def start(self, moment: float) -> None:
+        """Starts it over from that moment, unless it is a steady one that is running."""
+        at, now = self.progress, moment - self.progress.base
+        if self._clock.cycle:
+            self.progress = at._replace(is_paused=False)
+        elif self._count is not None or not at.start <= now < at.stop:
+            stop = now + self._stop - self._start
+            self.progress = Progress(0, now, stop, at.run + 1, anchor=now)
+
+    def stop(self, moment: float) -> None:
+        if self._clock.cycle:
+            self.progress = self.progress._replace(is_paused=True)
+        else:
+            self.progress = self.progress._replace(stop=min(self.progress.stop, moment))
+
+    def is_over(self, moment: float) -> bool:
+        """Whether no birth can follow."""
+        at = self.progress
+        flows = self._spacing is not None or (
+            self._rate is not None and (bool(self._rate.inputs) or self._rate()[0] > 0)
+        )
+        if self._clock.cycle:
+            return at.is_paused or not (flows or self._count)
+        if max(moment, at.start) >= at.stop - SNAP:
+            return True
+        return not flows and next(self._firings(at.bursts_until, at.stop - SNAP), None) is None
+
+    def due(self, fraction: float) -> list[Batch]:
+        """The births not yet given, up to that fraction of the step. The step's end is left out."""
+        clock, at = self._clock, self.progress
+        if clock.cycle and at.base != clock.cycle_start:
+            self.reset(clock.cycle_start)
+            self.progress = at = self.progress._replace(is_paused=at.is_paused)
+        step = clock.step - at.base
+        until = min(step + 1 - SNAP, step + fraction + SNAP, at.stop - SNAP)
+        batches: list[Batch] = []
+        if self._rate is not None:
+            batches += self._steady(step, until)
+        if self._count is not None and until > at.bursts_until:
+            batches += self._bursts(until)
+        if self._spacing is not None and until > at.start:
+            batches += self._spaced(step, min(step + fraction, at.stop))
+        return [] if at.is_paused else batches
+
+    def skip_to(self, step: int) -> int:
+        """Passes over all steps before that one, and returns how many births they held."""
+        clock, total = self._clock, 0
+        here, can_leap = (
+            clock.step,
+            self._spacing is None and (not self._rate or self._rate.is_steady),
+        )
+        while clock.step < step:
+            is_cycle_start = clock.cycle and clock.step == clock.cycle_start
+            cycles = (step - clock.step) // clock.cycle if is_cycle_start else 0
+            end = min(step, clock.cycle_start + clock.cycle) if clock.cycle else step
+            births = 0
+            # The first step fixes the rate, from which the last one then counts all the rest.
+            for clock.step in {clock.step: 0, end - 1: 0} if can_leap else range(clock.step, end):  # noqa: B020
+                births += sum(batch.size for batch in self.due(1))
+            total += births * max(cycles, 1)
+            clock.step = end + max(cycles - 1, 0) * clock.cycle
+        clock.step = here
+        return total
+
+    def _probe(self, slot: Slot | None) -> Probe | None:
+        if slot is None:
+            return None
+        t, key = uniform("t.schedule", grows=True), uniform("schedule.key", UINT)
+        node = clock_scope(self._world.effect, "before a particle is born", t, key)(slot)
+        if node.is_known and node.value < 0:
+            raise EffectError(f"cannot be negative, but is {node.value:g}.", slot.path)
+        return Probe([node], self._world.uniforms, self._world.backend)
+
+    def _value(self, probe: Probe, moment: float, key: int) -> float:
+        self._t.value, self._key.value = moment / self._clock.rate, key
+        value = probe()[0]
+        return min(value, _MOST_BIRTHS) if value > 0 else 0.0
+
+    def _series(self, kind: int) -> int:
+        return int(scrambled(self._salt ^ kind) + self.progress.run * 0x9E3779B9) & 0xFFFFFFFF
+
+    def _steady(self, step: int, until: float) -> list[Batch]:
+        assert self._rate is not None
+        at = self.progress
+        if until <= at.anchor:
+            return []
+        # A rate that only params change counts from its start, even if steps were leapt over.
+        is_first = self._rate.is_steady and at.per_step < 0
+        begin = at.anchor if is_first else min(max(step, at.anchor), at.stop)
+        middle = (begin + min(step + 1, at.stop)) / 2
+        per_step = self._value(self._rate, middle, self._salt) / self._clock.rate
+        if self._clock.cycle and per_step and self._rate.is_steady:
+            window = at.stop - at.start
+            per_step = max(1, round(per_step * window)) / window
+        if per_step != at.per_step:
+            total = at.total + (begin - at.anchor) * max(at.per_step, 0)
+            self.progress = at = at._replace(anchor=begin, total=total, per_step=per_step)
+        made = math.ceil(at.total + (until - at.anchor) * per_step)
+        if made <= at.made or not per_step:
+            return []
+        self.progress = Progress(*at[:4], made, *at[5:])
+        origin = at.anchor - at.total / per_step - step
+        series = self._series(_STEADY)
+        return [
+            Batch(self._emitter.rate.path, series, at.made, made - at.made, origin, 1 / per_step)
+        ]
+
+    def _firings(self, after: float, until: float) -> Iterator[tuple[float, int]]:
+        """The moments of bursts in that span, each with a number of its own."""
+        burst, start, rate = self._emitter.burst, self.progress.start, self._clock.rate
+        for n, time in enumerate(burst.at if burst else ()):
+            first = start + time * rate
+            if burst.every is None:
+                yield from [(first, n)] if after < first <= until else []
+                continue
+            gap = burst.every * rate
+            repeat = math.floor(max(after - first, 0) / gap)
+            while (moment := first + repeat * gap) <= until:
+                if moment > after:
+                    yield moment, n + repeat * len(burst.at)
+                repeat += 1
+
+    def _bursts(self, until: float) -> list[Batch]:
+        assert self._count is not None
+        at, batches = self.progress, []
+        for moment, number in sorted(self._firings(at.bursts_until, until)):
+            series = scrambled((self._series(_BURST) + number) & 0xFFFFFFFF)
+            size = math.floor(self._value(self._count, moment, series) + 0.5)
+            origin = moment - (self._clock.step - at.base)
+            batches.append(Batch(self._emitter.burst.path, series, 0, size, origin, 0.0, size))
+        if batches:
+            self.progress = at._replace(bursts_until=until)
+        return batches
+
+    def _spaced(self, step: int, end: float) -> list[Batch]:
+        assert self._spacing is not None
+        at, clock = self.progress, self._clock
+        begin = max(step, at.start, at.walked_until)
+        spacing = self._value(self._spacing, (begin + end) / 2, self._salt)
+        if end <= begin or not spacing:
+            return []
+        places = [
+            self._body.matrix((at.base + x) / clock.rate)[:, -1].tolist() for x in (begin, end)
+        ]
+        strides = math.dist(*places) / spacing
+        if not 0 < strides < math.inf:
+            return []
+        walked = at.walked + min(strides, _MOST_BIRTHS)
+        made = max(at.spaced, math.ceil(walked - SNAP))
+        self.progress = at._replace(spaced=made, walked=walked, walked_until=end)
+        gap = (end - begin) / strides
+        origin, series = begin - step - at.walked * gap, self._series(_SPACED)
+        return [Batch(self._emitter.spacing.path, series, at.spaced, made - at.spaced, origin, gap)]

@@ -1,0 +1,73 @@
+"""Interval arithmetic: the least and the most that a node can be."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from motes.formula.graph import Node
+from motes.formula.operations import BOOL, UINT
+
+Interval = tuple[float, float]
+_ANY: Interval = (-math.inf, math.inf)
+
+
+def bounds_of(root: Node, inputs: Mapping[str, Interval]) -> Interval:
+    """Never too narrow, but for rounding. Inputs that are not listed may be anything."""
+    found: dict[Node, Interval] = {}
+    waiting = [root]
+    while waiting:
+        node = waiting[-1]
+        if missing := [arg for arg in node.args if arg not in found]:
+            waiting += missing
+            continue
+        low, high = _interval(waiting.pop(), [found[arg] for arg in node.args], inputs)
+        least, most = node.bounds or _ANY
+        found[node] = (
+            (least, most)
+            if math.isnan(low) or math.isnan(high)
+            else (max(low, least), min(high, most))
+        )
+    return found[root]
+
+
+def _interval(node: Node, args: list[Interval], inputs: Mapping[str, Interval]) -> Interval:
+    if node.is_known:
+        return node.value, node.value
+    if node.dtype in (BOOL, UINT):
+        return 0, 1 if node.dtype == BOOL else 2**32
+    if isinstance(node.value, str):
+        return inputs.get(node.value, _ANY)
+    if node.op == "mul" and node.args[0] is node.args[1]:
+        args = [_size(args[0])] * 2
+    return _RULES[node.op](*args) if node.op in _RULES else _ANY
+
+
+def _product(a: Interval, b: Interval) -> Interval:
+    corners = [x * y if x and y else 0.0 for x in a for y in b]
+    return min(corners), max(corners)
+
+
+def _size(a: Interval) -> Interval:
+    return max(a[0], -a[1], 0), max(-a[0], a[1])
+
+
+def _power_of_two(n: float) -> float:
+    return 2.0 ** min(max(n, -1000), 1000)
+
+
+_RULES: dict[str, Callable[..., Interval]] = {
+    "add": lambda a, b: (a[0] + b[0], a[1] + b[1]),
+    "sub": lambda a, b: (a[0] - b[1], a[1] - b[0]),
+    "mul": _product,
+    "div": lambda a, b: _product(a, (1 / b[1], 1 / b[0])) if b[0] > 0 or b[1] < 0 else _ANY,
+    "neg": lambda a: (-a[1], -a[0]),
+    "abs": _size,
+    "sqrt": lambda a: (math.sqrt(max(a[0], 0)), math.sqrt(max(a[1], 0))),
+    "floor": lambda a: (a[0] - 1, a[1]),
+    "round": lambda a: (a[0] - 0.5, a[1] + 0.5),
+    "min": lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
+    "max": lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
+    "select": lambda _, a, b: (min(a[0], b[0]), max(a[1], b[1])),
+    "pow2": lambda a: (_power_of_two(a[0]), _power_of_two(a[1])),
+    "to_float": lambda a: a,
+    "to_double": lambda a: a,
+}

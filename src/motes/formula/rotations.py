@@ -1,0 +1,57 @@
+"""Rotations as graph code, in 2D and 3D."""
+
+from typing import Any
+
+from motes.formula.elementary import cosine, sine
+from motes.formula.graph import select
+from motes.formula.library import dot, normalize, vec, where
+from motes.formula.vectors import Vec
+
+
+class Turn(tuple[Vec, ...]):
+    """Where each axis goes. Call it to turn a vector."""
+
+    def __call__(self, vector: Vec) -> Vec:
+        first, *rest = (axis * part for axis, part in zip(self, vector, strict=True))
+        return sum(rest, first)  # type: ignore[no-any-return]
+
+    def after(self, first: "Turn") -> "Turn":
+        return Turn(self(axis) for axis in first)
+
+
+def cos_sin(degrees: Any) -> tuple[Any, Any]:
+    """Exact at every quarter turn."""
+    turns = degrees / 360
+    cos, sin = cosine(turns), sine(turns)
+    return select(sin == 0, select(cos < 0, -1.0, 1.0), cos), select(
+        cos == 0, select(sin < 0, -1.0, 1.0), sin
+    )
+
+
+def from_angles(degrees: Any) -> Turn:
+    """About x, then y, then z; or for one angle, clockwise on a canvas."""
+    if not isinstance(degrees, Vec):
+        cos, sin = cos_sin(degrees)
+        return Turn((vec(cos, sin), vec(-sin, cos)))
+    (cx, sx), (cy, sy), (cz, sz) = map(cos_sin, degrees)
+    about_x = Turn((vec(1, 0, 0), vec(0, cx, sx), vec(0, -sx, cx)))
+    about_y = Turn((vec(cy, 0, -sy), vec(0, 1, 0), vec(sy, 0, cy)))
+    about_z = Turn((vec(cz, sz, 0), vec(-sz, cz, 0), vec(0, 0, 1)))
+    return about_z.after(about_y.after(about_x))
+
+
+def from_up(heading: Vec) -> Turn:
+    """The shortest turn that takes up to `heading`, or none if that is zero."""
+    up = vec(0, 1, 0) if len(heading) == 3 else vec(0, -1)
+    way = normalize(heading)
+    way = where(dot(way, way) > 0.5, way, up)
+    if len(heading) == 2:
+        return Turn((vec(-way.y, way.x), -way))
+    x, y, z = way
+    level = x * x + z * z
+    # This is 1 / (1 + y), in a form that stays exact as the heading nears straight down.
+    bend = select(y < 0, (1 - y) / level, 1 / (1 + y))
+    is_down = (y < 0) & (level < 1e-20)
+    sideways = where(is_down, vec(-1, 0, 0), vec(1 - bend * x * x, -x, -bend * x * z))
+    forward = where(is_down, vec(0, 0, 1), vec(-bend * x * z, -z, 1 - bend * z * z))
+    return Turn((sideways, way, forward))
