@@ -8,10 +8,10 @@ from typing import Any
 from motes.formula.tracing import call as _call
 
 __all__ = [
-    *("abs", "atan2", "blackbody", "clamp", "cos", "cross", "curl", "degrees", "dot", "exp"),
-    *("floor", "fract", "gaussian", "hsv", "length", "log", "max", "min", "mix", "noise"),
-    *("normalize", "pi", "pow", "radians", "random", "random_direction", "rgb", "sign", "sin"),
-    *("smoothstep", "sqrt", "tan", "vec", "where"),
+    "abs", "atan2", "blackbody", "clamp", "cos", "cross", "curl", "degrees", "dot", "exp",
+    "floor", "fract", "gaussian", "hsv", "length", "log", "max", "min", "mix", "noise",
+    "normalize", "pi", "pow", "radians", "random", "random_direction", "rgb", "sign", "sin",
+    "smoothstep", "sqrt", "tan", "vec", "where",
 ]  # fmt: skip
 
 pi = 3.141592653589793

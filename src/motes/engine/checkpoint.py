@@ -80,8 +80,8 @@ def read_checkpoint(
         facts = json.loads(_member(archive, "checkpoint.json"))
         if facts["format"] != FORMAT:
             raise EffectError(
-                f"is a checkpoint of format {facts['format']!s:.20}, but this version of motes reads "
-                f"format {FORMAT}. Upgrade motes."
+                f"is a checkpoint of format {facts['format']!s:.20}, but this version of motes "
+                f"reads format {FORMAT}. Upgrade motes."
             )
         folder = Path(os.path.abspath(path)).parent
         effect = parse_effect(_member(archive, "effect.toml").decode(), path)

@@ -75,7 +75,7 @@ def _cannot_close(world: World) -> Iterator[str]:
         if emitter.capacity and emitter.when_full == "skip" and _may_fill(pool, lives[name]):
             yield f"{path}.capacity: births are skipped when it is full, {ending}"
         if "id" in names_read(emitter):
-            yield f'{path}: it reads "id", which never repeats, {ending} Use random() or "index".'
+            yield f'{path}: it reads "id", which never repeats, {ending} Use random().'
 
 
 def _feeds_itself(world: World, name: str) -> bool:
@@ -94,7 +94,8 @@ def _may_fill(pool: Any, life: float) -> bool:
         return True
     steps, births = math.ceil(life * clock.rate) + 1, []
     stretch = max(1, clock.cycle // 1000)
-    for clock.step in range(0, clock.cycle, stretch):
+    for step in range(0, clock.cycle, stretch):
+        clock.step = step
         births.append(pool.schedule.skip_to(min(clock.step + stretch, clock.cycle)))
     clock.step, (cycles, rest) = 0, divmod(math.ceil(steps / stretch), len(births))
     totals = np.cumsum([0, *births, *births])

@@ -54,7 +54,7 @@ class Motion(NamedTuple):
 
 
 def arc_factors(drag: Any, seconds: Any) -> tuple[Any, Any, Any]:
-    """After that time, `v = v0 * kept + push * coasted` and `x = x0 + v0 * coasted + push * pushed`."""
+    """Then `v = v0 * kept + push * coasted` and `x = x0 + v0 * coasted + push * pushed`."""
     drag = as_node(drag)
     if drag.equals(0):
         return 1.0, seconds, 0.5 * seconds * seconds

@@ -158,7 +158,8 @@ def _tables(name: str, rows: np.ndarray, like: Any, count: int) -> dict[str, np.
     one = (len(like),) if isinstance(like, Vec) else ()
     if rows.shape not in (one, (count, *one)):
         raise EffectError(
-            f"must be {wording(like)}, or an array of shape {(count, *one)}, not of shape {rows.shape}."
+            f"must be {wording(like)}, or an array of shape {(count, *one)}, "
+            f"not of shape {rows.shape}."
         )
     with np.errstate(over="ignore"):
         parts = np.ascontiguousarray(rows.reshape(-1, one[0] if one else 1).T, np.float32)

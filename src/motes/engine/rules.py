@@ -167,7 +167,7 @@ class _Lowering:
         self._emits |= count > 0
 
     def _once(self, rule: Rule, p: Scope, holds: Node) -> _Event:
-        """At the moment of the event that `when` names. A count's fraction is the chance of one more."""
+        """At the moment of the event that `when` names. A fraction is the chance of one more."""
         wanted, named = p(rule.count), names_read(rule.when)
         count = floor(wanted) + (p.random(f"{rule.stream}.extra", True) < wanted - floor(wanted))
         age, place = p.age, p.position

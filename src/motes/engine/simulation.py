@@ -106,7 +106,7 @@ class Simulation:
 
     @_located
     def seek(self, time: float) -> None:
-        """Goes to a time. Going back replays the effect with the params and poses as they are now."""
+        """Goes to a time. Going back replays the effect with today's params and poses."""
         self._check_time(inputs.number(time, "time"))
         step, fraction = self._world.clock.split(time * self._world.clock.rate)
         is_back = (step, fraction) < (self._step, self._fraction - 1e-9)

@@ -152,6 +152,6 @@ class Crowd:
         return self._pool.ids(self._pool.live_rows())
 
     def history(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        """Seconds before now, and every row's positions then. Only an emitter with a trail has it."""
+        """Seconds before now, and every row's positions then. Only for one with a trail."""
         assert self._pool.history is not None
         return self._pool.history.recall(self._pool.rows, self._view.moment, seconds)

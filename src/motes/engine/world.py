@@ -1,6 +1,7 @@
 """An effect in motion: its pools and bodies, and the order of a step."""
 
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 from motes.backend.kernel import Uniforms
@@ -68,7 +69,7 @@ class World:
         self.clicked.value = 0
 
     def preview(self, fraction: float) -> None:
-        """Shows a moment of the next step: its scheduled births, motion and contacts, but no rules."""
+        """Shows a moment of the next step: scheduled births, motion and contacts, no rules."""
         if self.previewed == fraction:
             return
         self.end_preview()
@@ -224,5 +225,5 @@ def _in_order(parents: dict[str, list[str]]) -> list[str]:
             return list(TopologicalSorter(graph).static_order())
         except CycleError as error:
             ring = error.args[1]
-            parent, child = min(zip(ring, ring[1:], strict=False), key=lambda e: listed.index(e[1]))
+            parent, child = min(pairwise(ring), key=lambda e: listed.index(e[1]))
             graph[child].remove(parent)

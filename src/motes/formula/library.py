@@ -6,13 +6,15 @@ from typing import Any
 
 from motes.base.errors import EffectError
 from motes.formula import elementary
+from motes.formula.colors import blackbody, hsv, rgb
 from motes.formula.graph import Node, as_node, least, most, select, unary
+from motes.formula.noise import curl, noise
 from motes.formula.vectors import Vec, each, wording
 
 __all__ = [
-    *("abs", "atan2", "blackbody", "clamp", "cos", "cross", "curl", "degrees", "dot", "exp"),
-    *("floor", "fract", "hsv", "length", "log", "max", "min", "mix", "noise", "normalize", "pow"),
-    *("radians", "rgb", "sign", "sin", "smoothstep", "sqrt", "tan", "vec", "where"),
+    "abs", "atan2", "blackbody", "clamp", "cos", "cross", "curl", "degrees", "dot", "exp",
+    "floor", "fract", "hsv", "length", "log", "max", "min", "mix", "noise", "normalize", "pow",
+    "radians", "rgb", "sign", "sin", "smoothstep", "sqrt", "tan", "vec", "where",
 ]  # fmt: skip
 
 _TINY_SQUARE = 1e-36
