@@ -18,8 +18,15 @@ from motes.raster.lens import Optics
 
 PIXEL = f.vec(column("x"), column("y"))
 BRIGHTEST = 1e6
-_MOMENTS = 4
-"""A moving mark is shaded at this many moments of the time for which it covers the pixel."""
+_MOMENTS = {
+    0.04691: 0.118463,
+    0.230765: 0.239314,
+    0.5: 0.284446,
+    0.769235: 0.239314,
+    0.95309: 0.118463,
+}
+"""When a moving mark is shaded, in the time for which it covers the pixel, and with what weight.
+They are Gauss and Legendre's."""
 
 
 class Setting(NamedTuple):
@@ -105,8 +112,11 @@ class Outline(NamedTuple):
         crossing = _through_disc if self.is_round else _through_square
         enters, leaves = crossing(offset * (1 / self.radii), way / self.radii)
         enters = f.clamp(enters, -0.5, 0.5)
-        lasts = (f.clamp(leaves, enters, 0.5) - enters) * (1 / _MOMENTS)
-        paints = [shade(offset - way * (enters + lasts * (n + 0.5))) for n in range(_MOMENTS)]
+        lasts = f.clamp(leaves, enters, 0.5) - enters
+        paints = [
+            shade(offset - way * (enters + lasts * moment)).times(weight)
+            for moment, weight in _MOMENTS.items()
+        ]
         return Paint(*(sum(parts) for parts in zip(*paints, strict=True))).times(lasts)
 
 

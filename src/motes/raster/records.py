@@ -3,7 +3,7 @@
 from typing import Any
 
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, editable
+from motes.formula.graph import Node, as_node, editable, select
 from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.raster.binning import NOWHERE
@@ -74,9 +74,9 @@ def _placement(mark: Mark, setting: Setting, words: list[Node]) -> tuple[Node, N
     )
     bottom |= as_node(is_smooth).as_uint() << COARSE_BIT
     return (
-        f.where(is_drawn, left | right << 16, reason),
+        select(is_drawn, left | right << 16, reason),
         top | bottom << 16,
-        f.where(is_drawn, tiles, NOWHERE),
+        select(is_drawn, tiles, NOWHERE),
     )
 
 

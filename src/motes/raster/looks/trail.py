@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motes.formula import library as f
-from motes.formula.graph import Node, lane, lookup
+from motes.formula.graph import Node, lane, least, lookup, most
 from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
@@ -122,7 +122,7 @@ class _Spline:
     """The cubic across this mark's span, from the four remembered places around it."""
 
     def __init__(self, dimensions: int) -> None:
-        rows = [f.max(_SPAN, 1) - 1, _SPAN, _SPAN + 1, f.min(_SPAN + 2, _SPANS)]
+        rows = [most(_SPAN, 1) - 1, _SPAN, _SPAN + 1, least(_SPAN + 2, _SPANS)]
         self._ages = ages = [lookup("trail.ages", row) for row in rows]
         self._points = points = [
             Vec(

@@ -1,11 +1,13 @@
 """Volumes: spheres of medium, integrated along the view ray."""
 
 from motes.formula import library as f
+from motes.formula.graph import Node
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Volume
+from motes.raster.lens import Optics
 from motes.raster.looks.sprite import LEAST_SOFT_RADIUS
-from motes.raster.marks import Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
+from motes.raster.marks import PIXEL, Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
 
 _SMOOTH_RADIUS = 32
 _SMOOTH_SOFTNESS = 0.9
@@ -22,19 +24,17 @@ class VolumeMarker(Marker):
         look, optics = self.look, setting.optics
         seen, size = optics.to_view(p.position), f.max(0.0, p(look.size))
         radius, softness = 0.5 * size, f.clamp(p(look.softness))
-        outline = _outline(seen, radius, setting)._replace(
-            motion=setting.motion_of(seen, p.velocity)
-        )
+        outline, slant = _outline(seen, radius, optics)
         radii = f.max(LEAST_SOFT_RADIUS, outline.radii)
         gain = outline.radii.x * outline.radii.y / (radii.x * radii.y)
-        outline = outline._replace(radii=radii)
+        outline = outline._replace(radii=radii, motion=setting.motion_of(seen, p.velocity))
         paint = setting.paint_of(look, p).times(gain)
         thickness = size * f.max(0.0, p(look.density))
         lamplight = Lamplight(setting, seen, radius) if look.lit else None
 
         def shade(offset: Vec) -> Paint:
             place = offset * (1 / radii)
-            square = f.min(f.dot(place, place), 1.0)
+            square = 1 - f.clamp((1 - f.dot(place, place)) * slant)
             # Half the chord, times the mean of the density along it.
             middle, fall = 1 - softness * square, softness * (1 - square)
             mean = middle * (middle - fall * (2 / 3)) + fall * fall * 0.2
@@ -61,14 +61,18 @@ class VolumeMarker(Marker):
         )
 
 
-def _outline(seen: Vec, radius: object, setting: Setting) -> Outline:
-    """In perspective a sphere is an ellipse, whose long axis points away from the middle."""
-    optics = setting.optics
+def _outline(seen: Vec, radius: Node, optics: Optics) -> tuple[Outline, Node | float]:
+    """In perspective a sphere is an ellipse, whose long axis points away from the middle.
+
+    Also gives what the square of the pixel's chord must be multiplied by, for its ray's slant.
+    """
     if not optics.is_perspective:
-        return Outline(optics.to_pixel(seen), f.vec(radius, radius) * optics.focal, True)
-    aside = f.vec(seen.x, seen.y)
+        return Outline(optics.to_pixel(seen), f.vec(radius, radius) * optics.focal, True), 1.0
+    aside, ray = f.vec(seen.x, seen.y), (PIXEL - optics.center) * (1 / optics.focal)
     clearance = f.max(seen.z * seen.z - radius * radius, _LEAST_CLEARANCE * radius * radius)
     center = optics.center + aside * (optics.focal * seen.z / clearance)
     short = optics.focal * radius / f.sqrt(clearance)
-    long = short * f.sqrt(1 + f.dot(aside, aside) / clearance)
-    return Outline(center, f.vec(long, short), True, f.normalize(aside + f.vec(1e-6 * radius, 0.0)))
+    widening = 1 + f.dot(aside, aside) / clearance
+    outward = f.normalize(aside + f.vec(1e-6 * radius, 0.0))
+    slant = widening / (1 + f.dot(ray, ray))
+    return Outline(center, f.vec(short * f.sqrt(widening), short), True, outward), slant

@@ -1,0 +1,94 @@
+"""Stepping and drawing additive sprites of 8 px in a game, beside a plain Python particle list."""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pygame
+
+import motes as m
+import motes.pygame
+from benchmarks.sprites import SIZE, hidden_screen, soft_sprite
+from benchmarks.timing import THREADS, Result, race
+
+_STEP = 1 / 60
+_GRAVITY = 60.0
+_DIAMETER = 8
+_FADES = 32
+_FRAMES = 10
+
+
+class _ParticleList:
+    """As a careful user writes it: lists of numbers, and one call that blits ready tints."""
+
+    def __init__(self, place: tuple[float, float], count: int, speed: float) -> None:
+        self._place, self._rate, self._speed = place, count, speed
+        self._particles: list[list[float]] = []
+        self._owed = 0.0
+        fades = [np.array([1, 0.6, 0.2, 1]) * (1 - n / _FADES) for n in range(_FADES)]
+        self._tints = [soft_sprite(_DIAMETER, color).convert() for color in fades]
+
+    def frame(self, screen: pygame.Surface) -> None:
+        self._owed += self._rate * _STEP
+        while self._owed >= 1:
+            self._owed -= 1
+            angle, speed = random.random() * math.tau, self._speed * (0.2 + 0.8 * random.random())
+            self._particles.append(
+                [*self._place, math.cos(angle) * speed, math.sin(angle) * speed, 0]
+            )
+        living, blits, tints, step, fall = [], [], self._tints, _STEP, _GRAVITY * _STEP
+        for p in self._particles:
+            p[4] = age = p[4] + step
+            if age < 1:
+                p[3] += fall
+                p[0] = x = p[0] + p[2] * step
+                p[1] = y = p[1] + p[3] * step
+                living.append(p)
+                blits.append((tints[int(age * _FADES)], (x, y)))
+        self._particles = living
+        screen.fblits(blits, pygame.BLEND_RGB_ADD)
+
+
+class _Effect:
+    def __init__(self, place: tuple[float, float], count: int, speed: float) -> None:
+        emitter = m.Emitter(
+            rate=count,
+            position=place,
+            spread=180,
+            speed=m.Range(0.2 * speed, speed),
+            forces=[m.Gravity(_GRAVITY)],
+            look=m.Sprite(size=_DIAMETER, color="#ff9933", opacity=m.Curve([1, 0]), blend="add"),
+        )
+        self._sim = m.Simulation(m.Effect(emitter, canvas=SIZE), threads=THREADS)
+
+    def frame(self, screen: pygame.Surface) -> None:
+        self._sim.advance(_STEP)
+        motes.pygame.draw(self._sim, screen)
+
+
+def game(kind: type, effects: int, count: int, speed: float) -> Callable[[], None]:
+    """Plays some frames of a game whose effects have filled up."""
+    screen = hidden_screen()
+    places = [(140 + n % 6 * 200, 100 + n // 6 * 120) for n in range(effects)]
+    playing = [kind(place if effects > 1 else (640, 340), count, speed) for place in places]
+
+    def play(frames: int = _FRAMES) -> None:
+        for _ in range(frames):
+            screen.fill("#101828")
+            for effect in playing:
+                effect.frame(screen)
+
+    play(70)
+    return play
+
+
+def run() -> Iterator[Result]:
+    for name, shape, target in (
+        ("30 effects of 200 in a game", (30, 200, 100.0), 1.0),
+        ("one effect of 50,000 in a game", (1, 50_000, 350.0), 4.0),
+    ):
+        ours, peer = (
+            t * 1e3 / _FRAMES for t in race(game(_Effect, *shape), game(_ParticleList, *shape))
+        )
+        yield Result(name, ours, "a Python list, cached blits", peer, "ms a frame", target)

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from raster.drawing import (
+    FRONT_VIEW,
+    SIZE,
+    one,
+    pixels,
+    simulation,
+    soft_spot,
+    to_levels,
+    to_linear,
+)
+
+import motes as m
+import motes.pygame
+from motes.backend import jit
+
+pygame = pytest.importorskip("pygame")
+
+BLUE_DISC = m.Sprite(size=20, mask="disc", color="#3366cc")
+
+
+def noisy(size=SIZE):
+    screen = pygame.Surface(size, depth=32)
+    pygame.surfarray.blit_array(screen, np.random.default_rng(1).integers(0, 256, (*size, 3)))
+    return screen
+
+
+def rgb(screen):
+    return pygame.surfarray.array3d(screen).swapaxes(0, 1).astype(int)
+
+
+def test_light_is_added_to_the_games_picture_and_other_pixels_are_not_touched():
+    screen = noisy()
+    before, spot = rgb(screen), 0.5 * soft_spot((60, 33), 20)
+    glow = one(m.Sprite(size=40, blend="add", intensity=0.5), (60, 33))
+    motes.pygame.draw(simulation(glow, film=m.Film("red", bloom=1)), screen)
+    assert np.abs(rgb(screen) - to_levels(to_linear(before) + spot[..., None])).max() < 0.6
+    assert np.array_equal(rgb(screen)[spot == 0], before[spot == 0])
+    assert not screen.get_locked()
+
+
+def test_a_screen_of_one_colour_gets_what_the_renderer_draws():
+    smoke = one(
+        m.Sprite(size=m.Range(5, 70), color=m.Range("red", "white")), burst=30, shape=m.Circle(60)
+    )
+    screen = pygame.Surface(SIZE, depth=32)
+    screen.fill("#204060")
+    motes.pygame.draw(simulation(smoke), screen)
+    assert np.abs(rgb(screen) - pixels(smoke, film=m.Film("#204060"))[..., :3]).max() <= 1
+
+
+def test_offset_moves_the_effect_and_the_canvas_does_not_bound_it():
+    screen = pygame.Surface(SIZE, depth=32)
+    motes.pygame.draw(simulation(one(BLUE_DISC, (1000, -500))), screen, offset=(-970, 540))
+    assert screen.get_at((30, 40))[:3] == (51, 102, 204)
+
+
+def test_the_clip_rect_and_a_subsurfaces_edge_are_respected():
+    sim = simulation(one(BLUE_DISC.replace(size=500)))
+    clipped, parent, rect = noisy(), noisy(), pygame.Rect(13, 7, 66, 35)
+    expected = rgb(clipped)
+    expected[7:42, 13:79] = (51, 102, 204)
+    clipped.set_clip(rect)
+    motes.pygame.draw(sim, clipped)
+    motes.pygame.draw(sim, parent.subsurface(rect))
+    assert np.array_equal(rgb(clipped), expected)
+    assert np.array_equal(rgb(parent), expected)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: pygame.Surface(SIZE, depth=24),
+        lambda: pygame.Surface(SIZE, depth=16),
+        lambda: pygame.Surface(SIZE, 0, 32, (0xFF, 0xFF00, 0xFF0000, 0)),
+        lambda: pygame.image.frombuffer(bytearray(128 * 96 * 4), SIZE, "ARGB"),
+    ],
+)
+def test_any_pixel_format_gets_the_right_colour(make):
+    motes.pygame.draw(simulation(one(BLUE_DISC)), screen := make())
+    assert screen.get_at((64, 48)) == pytest.approx((51, 102, 204, 255), abs=6)
+
+
+def test_a_surface_with_alpha_gains_it():
+    screen = pygame.Surface(SIZE, pygame.SRCALPHA)
+    sim = simulation(one(BLUE_DISC.replace(opacity=0.5)))
+    for alpha in (128, 192):
+        motes.pygame.draw(sim, screen)
+        assert screen.get_at((64, 48)) == (51, 102, 204, alpha)
+    assert screen.get_at((0, 0)) == (0, 0, 0, 0)
+
+
+def test_only_picks_emitters():
+    sim = simulation(one(BLUE_DISC, (30, 48)), one(BLUE_DISC, (90, 48)))
+    motes.pygame.draw(sim, screen := pygame.Surface(SIZE, depth=32), only=["e1"])
+    assert (screen.get_at((30, 48)).b, screen.get_at((90, 48)).b) == (0, 204)
+    with pytest.raises(m.EffectError, match='no emitter named "e11". Did you mean "e1"'):
+        motes.pygame.draw(sim, screen, only=["e11"])
+
+
+def test_solids_and_3d_effects_are_drawn_over_the_game_too():
+    screen = noisy()
+    before = rgb(screen)
+    ball = one(m.Ball(size=3, color="red", gloss=0), (0, 0, 0))
+    motes.pygame.draw(simulation(ball, camera=FRONT_VIEW), screen, offset=(20, 0))
+    changed = (rgb(screen) != before).any(-1)
+    assert changed.sum() == pytest.approx(np.pi * 15**2, rel=0.1)
+    assert np.argwhere(changed).mean(0) == pytest.approx((47.5, 83.5), abs=0.5)
+
+
+def test_after_prepare_no_frame_compiles():
+    sparks = m.Emitter(speed=50, spread=180, look=[m.Sprite(mask="star", rotation=7), m.Trail()])
+    shell = one(m.Sprite(), lifetime=0.3, rules=[m.Rule("dying", emit="sparks", count=20)])
+    effect = m.Effect({"shell": shell, "sparks": sparks}, canvas=SIZE)
+    motes.pygame.prepare(effect)
+    before, sim, screen = jit.compilations, m.Simulation(effect), noisy((300, 200))
+    for _ in range(40):
+        sim.advance(1 / 50)
+        motes.pygame.draw(sim, screen)
+    assert len(sim) == 20
+    assert jit.compilations == before
