@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from motes.base.errors import EffectError
+from motes.formula.colors import parse_color
 from motes.formula.scope import Kind
 from motes.model.description import Description, Nested, described, lower_keys
 from motes.model.fields import (
@@ -21,7 +22,7 @@ from motes.model.fields import (
     Value,
     Vector,
 )
-from motes.model.forms import Constant, FileName, Form, Many, Schema
+from motes.model.forms import Constant, FileName, Form, Many, Schema, is_list
 from motes.model.shapes import Image, Shape
 
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
@@ -79,6 +80,8 @@ class Background(Form):
     def read(self, raw: Any) -> Any:
         if isinstance(raw, Image):
             raw = raw.file
+        if is_list(raw) and len(raw) and all(_names_a_color(part) for part in raw):
+            raise self.refusal(raw)
         return self._form_of(raw).read(raw)
 
     def write(self, value: Any) -> Any:
@@ -98,6 +101,10 @@ class Background(Form):
             return self._gradient
         is_name = isinstance(raw, str) and Path(raw.strip()).suffix.lower() in _IMAGE_SUFFIXES
         return self._file if is_name or isinstance(raw, os.PathLike) else self._color
+
+
+def _names_a_color(raw: Any) -> bool:
+    return isinstance(raw, str) and parse_color(raw) is not None
 
 
 @described

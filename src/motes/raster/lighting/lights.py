@@ -1,7 +1,6 @@
 """An effect's lights, and the graph code that shades by them. All of it is in view space."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +41,8 @@ class Surface(NamedTuple):
     """As `props.MATERIAL` says."""
     openness: Any = 1.0
     """The share of the light from all around that reaches it."""
+    casts: bool = True
+    """Whether it may be in the map of shadows itself."""
 
 
 class Beam(NamedTuple):
@@ -107,36 +108,36 @@ class Lighting:
 
     def on_surface(self, surface: Surface) -> Vec:
         """The light that leaves toward the eye, premultiplied, and its alpha."""
-        point, normal, material, openness = surface
+        point, normal, material, openness, _ = surface
         color, (gloss, own_glow, opacity) = Vec(material[:3]), material[3:]
         eye = self.toward_eye(point)
         falling = self._ambient()
         if self._has_glow:
             falling = falling + glow.glow_at(point, normal)
         falling = falling * openness + own_glow
-        for beam in self._beams(point, normal):
+        beams = self.beams(point, normal * float(surface.casts))
+        for beam in beams:
             falling = falling + beam.color * f.max(f.dot(normal, beam.toward), 0.0)
         # What is nearly clear still mirrors, as glass does, but what has faded away does not.
         polish = f.min(3 * gloss, 1.0) * f.min(8 * opacity, 1.0)
         mirror = fresnel(f.dot(normal, eye), 0.04) * gloss * gloss * polish
-        sheen = self.highlights(point, normal, gloss) * polish
+        sheen = self.highlights(beams, point, normal, gloss) * polish
         sheen = sheen + self.surroundings(normal, eye) * (mirror * openness)
         light = color * falling * (opacity * (1 - mirror)) + sheen
         return f.vec(f.max(light, 0.0), f.mix(opacity, 1.0, mirror))
 
     def on_smoke(self, point: Vec) -> Vec:
         """The light that multiplies the colour of a lit sprite or volume."""
-        falling = self._ambient() + sum(beam.color for beam in self._beams(point, None)) * 0.8
+        falling = self._ambient() + sum(beam.color for beam in self.beams(point, None)) * 0.8
         return falling + glow.glow_at(point, None) if self._has_glow else falling
 
-    def highlights(self, point: Vec, normal: Vec, gloss: Any) -> Any:
+    def highlights(self, beams: list[Beam], point: Vec, normal: Vec, gloss: Any) -> Any:
         """The lights as a surface mirrors them, by the GGX distribution of its facets."""
         eye, matt = self.toward_eye(point), 1 - gloss
         rough = (0.03 + 0.5 * matt * matt) ** 2
-        beams = list(self._beams(point, normal))
         if self._has_glow:
             place, radius, color = glow.lamp(0)
-            beams.append(_beam_from(place - point, 2 * radius, color))
+            beams = [*beams, _beam_from(place - point, 2 * radius, color)]
         total: Any = f.vec(0.0, 0.0, 0.0)
         for beam in beams:
             facing = f.dot(normal, beam.toward)
@@ -157,13 +158,18 @@ class Lighting:
     def _ambient(self) -> Vec:
         return uniform_vector("light.ambient", 3)
 
-    def _beams(self, point: Vec, normal: Vec | None) -> Iterator[Beam]:
+    def beams(self, point: Vec, normal: Vec | None) -> list[Beam]:
+        """The light of lamps and suns. Shadows are looked up a little along the normal, if any."""
+        beams = []
         for name, light in self._lights.items():
             place, color = uniform_vector(f"{name}.place", 3), uniform_vector(f"{name}.color", 3)
             if isinstance(light, Lamp):
-                yield _beam_from(place - point, _LAMP_RADIUS * self._view.effect.meter, color)
+                beams.append(
+                    _beam_from(place - point, _LAMP_RADIUS * self._view.effect.meter, color)
+                )
             elif isinstance(light, Sun):
-                yield Beam(place, color * self._sunlit(name, point, normal))
+                beams.append(Beam(place, color * self._sunlit(name, point, normal)))
+        return beams
 
     def _sunlit(self, name: str, point: Vec, normal: Vec | None) -> Any:
         share = self._hard[name].sunlit(point, normal) if name in self._hard else 1.0

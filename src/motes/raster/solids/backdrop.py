@@ -129,7 +129,7 @@ class Backdrop:
 
         point = optics.from_pixel(pixel_of_row(), f.min(depth, 1e12))
         normal = f.normalize(blended("normal"))
-        surface = Surface(point, normal, blended("material"), blended("openness"))
+        surface = Surface(point, normal, blended("material"), blended("openness"), casts=False)
         lit = lighting.on_surface(surface) * blended("strength")
         return self._sky.color * (1 - lit[3]) + lit
 

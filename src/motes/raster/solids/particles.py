@@ -19,7 +19,7 @@ from motes.raster.scan.shader import Arrays, flat
 from motes.raster.scan.triangles import Faces, SetUp, box_of
 from motes.raster.solids.fragments import Fragments, resolver
 
-_LEAST_RADIUS = 0.7
+_LEAST_RADIUS = 1.0
 """In pixels. A smaller ball is drawn this large and fainter, so that it does not flicker."""
 _OPAQUE = 0.998
 _OPACITY = f"material.{MATERIAL - 1}"

@@ -19,7 +19,6 @@ from motes.raster.solids.fragments import Fragments, placed_among_layers
 from motes.raster.solids.merging import Merged, Skin, skin_at
 from motes.raster.solids.particles import picked, seen_particles
 
-_LEAST_RADIUS = 1.0
 _TINT_METERS = 0.25
 _BENDING = 0.33
 """The share of the surface's tilt by which a ray turns, for an index of refraction of 4/3."""
@@ -35,7 +34,7 @@ def draw_water(
     fragments: Fragments,
     layers: Layers,
 ) -> None:
-    drops = seen_particles(lens, crowd, look, least_radius=_LEAST_RADIUS)
+    drops = seen_particles(lens, crowd, look)
     drops = drops if lens.is_canvas else _unhidden(drops, layers)
     if not len(drops["x"]):
         return
@@ -89,6 +88,6 @@ def _shaded(view: View, optics: Optics, lighting: Lighting, place: Vec, skin: Sk
     inner = color * f.sqrt(f.mix(passing, color, 0.6)) * lighting.on_smoke(point)
     light = f.mix(bent * passing, inner, milk) + color * glow
     light = f.mix(light, lighting.surroundings(normal, eye), mirror)
-    light = light + lighting.highlights(point, normal, _GLOSS)
+    light = light + lighting.highlights(lighting.beams(point, None), point, normal, _GLOSS)
     hidden = 1 - sum(passing) * (1 / 3) * (1 - milk) * (1 - mirror)
     return f.vec(f.max(light, 0.0) - straight * (1 - hidden), hidden) * opacity
