@@ -1,0 +1,92 @@
+"""NumPy archives, for analysis. They keep the effect's own units and axes."""
+
+import zipfile
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+
+from motes.base.files import atomic_path
+from motes.engine.view import Crowd, View
+from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.particles import appearance, attributes_of, captured, looks_of, part_of
+from motes.formats.numbered import numbered
+from motes.formats.timeline import Timeline
+from motes.formula.scope import Scope
+
+
+class _Table:
+    """Arrays that grow by rows. They wait in one file without a name, and so take no memory."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.spill = TemporaryFile(dir=folder)  # noqa: SIM115
+        self._pieces: dict[str, list[tuple[int, int]]] = {}
+        self._headers: dict[str, dict[str, Any]] = {}
+
+    def append(self, name: str, rows: np.ndarray) -> None:
+        earlier = self._headers[name]["shape"][0] if name in self._headers else 0
+        shape = (earlier + len(rows), *rows.shape[1:])
+        self._headers[name] = {"descr": rows.dtype.str, "fortran_order": False, "shape": shape}
+        self._pieces.setdefault(name, []).append((self.spill.tell(), rows.nbytes))
+        self.spill.write(np.ascontiguousarray(rows).data)
+
+    def save(self, path: Path, comment: str) -> None:
+        with self.spill, atomic_path(path) as part, zipfile.ZipFile(part, "w") as archive:
+            archive.comment = comment.encode()
+            for name, header in self._headers.items():
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                    np.lib.format.write_array_header_1_0(member, header)
+                    for start, size in self._pieces[name]:
+                        self.spill.seek(start)
+                        member.write(self.spill.read(size))
+
+
+class NpzExporter(Exporter):
+    """One archive holds the rows of all frames end to end, unless its name is numbered."""
+
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        super().__init__(path, timeline, stamp)
+        self._sequence = numbered(path)
+        self._table: _Table | None = None
+
+    def path_of(self, frame: int) -> Path | None:
+        return self._sequence.path_of(frame) if self._sequence else None
+
+    def begin(self, view: View) -> None:
+        self._emitters = [crowd.name for crowd in view.crowds]
+
+    def capture(self, view: View) -> Arrays:
+        def columns(p: Scope, crowd: Crowd) -> dict[str, Any]:
+            state = {name: p.variable(name) for name in ("position", "velocity", "age", "lifetime")}
+            return state | appearance(p, looks_of(crowd)[0]) | attributes_of(p, crowd)
+
+        return captured(view, "npz", columns)
+
+    def write(self, frame: int, arrays: Arrays) -> None:
+        table = self._table = self._table or _Table(self.path.parent)
+        table.append("time", np.array([self.timeline.time_of(frame)]))
+        for number, emitter in enumerate(self._emitters):
+            columns = part_of(arrays, number)
+            columns["frame"] = np.full(len(columns["id"]), frame, np.int32)
+            for name, rows in columns.items():
+                short = name.removeprefix("attribute.")
+                table.append(f"{emitter}.{name if short in columns else short}", rows)
+        if own := self.path_of(frame):
+            self._save(own)
+
+    def finish(self) -> None:
+        self._save(self.path)
+
+    def close(self) -> None:
+        if self._table:
+            self._table.spill.close()
+
+    def _save(self, path: Path) -> None:
+        if self._table:
+            self._table.save(path, self.stamp)
+        self._table = None
+
+
+exporter = NpzExporter

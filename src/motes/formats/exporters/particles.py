@@ -1,0 +1,106 @@
+"""What exporters read of the particles, and the space that they write in.
+
+That space is in metres, right-handed, with y up. A canvas stands in it at z = 0, facing +z, with
+its bottom left corner at the origin.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from motes.engine.view import Crowd, View
+from motes.formats.exporter import Arrays
+from motes.formula import library as f
+from motes.formula.colors import to_linear
+from motes.formula.scope import Scope
+from motes.formula.vectors import Color, Vec
+from motes.model.description import placed
+from motes.model.effect import Effect
+from motes.model.looks import Look, Model, Sprite
+
+_PLAIN_LOOK = placed(Sprite())
+
+
+def space_from_world(effect: Effect) -> np.ndarray:
+    """A (3, 4) matrix."""
+    if effect.canvas is None:
+        return np.eye(3, 4)
+    return np.array([(1, 0, 0, 0), (0, -1, 0, effect.canvas[1]), (0, 0, -1, 0)]) / effect.meter
+
+
+def looks_of(crowd: Crowd) -> tuple[Look, ...]:
+    """Its looks. One that is not drawn still has a size and a colour to export."""
+    return crowd.emitter.look or (_PLAIN_LOOK,)
+
+
+def in_space(p: Scope, effect: Effect) -> dict[str, Any]:
+    """The position and velocity, in the exporters' space."""
+    if effect.canvas is None:
+        return {"position": p.position, "velocity": p.velocity}
+    (x, y), (vx, vy) = p.position, p.velocity
+    return {
+        "position": f.vec(x, effect.canvas[1] - y, 0.0) / p.meter,
+        "velocity": f.vec(vx, -vy, 0.0) / p.meter,
+    }
+
+
+def appearance(p: Scope, look: Look) -> dict[str, Any]:
+    """`size` is a diameter in the effect's units, and `color` is sRGB."""
+    p = look.at_middle(p)
+    size, color = p(look.size), p(look.color)
+    if isinstance(look, Model):
+        size = size * float(min(np.ptp(look.shape.extent(p.dimensions), axis=0).max(), 1e6))
+    return {
+        "size": f.max(size[0] if isinstance(size, Vec) else size, 0.0),
+        "color": f.max(Vec(color), 0.0),
+        "opacity": f.clamp(p(look.opacity) * color.alpha),
+        "intensity": f.max(p(look.intensity), 0.0),
+    }
+
+
+def physical_appearance(p: Scope, look: Look) -> dict[str, Any]:
+    """As `appearance`, in metres and linear light."""
+    seen = appearance(p, look)
+    return seen | {"size": seen["size"] / p.meter, "color": Vec(to_linear(Color(seen["color"])))}
+
+
+def attributes_of(p: Scope, crowd: Crowd) -> dict[str, Any]:
+    """The emitter's own attributes, each as `attribute.<name>`."""
+    values = {f"attribute.{name}": p.variable(name) for name in crowd.emitter.attributes}
+    return {name: Vec(v) if isinstance(v, Color) else v for name, v in values.items()}
+
+
+def captured(view: View, key: str, build: Callable[[Scope, Crowd], dict[str, Any]]) -> Arrays:
+    """For the nth emitter, its `id` and each value that `build` names, as `<n>/<name>`."""
+    arrays = {}
+    for n, crowd in enumerate(view.crowds):
+        values = crowd.evaluate(key, lambda p, crowd=crowd: build(p, crowd))
+        arrays |= prefixed(n, {"id": crowd.ids(), **values})
+    return arrays
+
+
+def prefixed(prefix: object, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def part_of(arrays: Arrays, prefix: object) -> Arrays:
+    """Undoes `prefixed`."""
+    start = f"{prefix}/"
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
+
+
+def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names in ASCII letters, digits and underscores, all different even in any case."""
+    import unicodedata
+
+    used, found = {name.lower() for name in taken}, []
+    for name in names:
+        unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+        word = re.sub(r"[^A-Za-z0-9_]|^(?=[0-9])", "_", unaccented)[:60] or "_"
+        while word.lower() in used:
+            word += "_"
+        used.add(word.lower())
+        found.append(word)
+    return found

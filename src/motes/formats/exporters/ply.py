@@ -1,0 +1,118 @@
+"""PLY point clouds: one binary file for each frame, with all emitters in it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motes.base.files import atomic_path
+from motes.engine.view import Crowd, View
+from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.particles import (
+    appearance,
+    attributes_of,
+    captured,
+    identifiers,
+    in_space,
+    looks_of,
+    part_of,
+)
+from motes.formats.numbered import Numbered, numbered
+from motes.formats.timeline import Timeline
+from motes.formula import library as f
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec
+
+_FLOATS = ("x", "y", "z", "vx", "vy", "vz", "size", "age", "lifetime", "intensity")
+_CHANNELS = ("red", "green", "blue", "alpha")
+_RESERVED = (*_FLOATS, *_CHANNELS, "id", "emitter", "nx", "ny", "nz", "s", "t")
+_CHUNK = 8192
+"""Rows are woven together this many at a time, so that they stay in the cache."""
+
+
+class PlyExporter(Exporter):
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        self._sequence = numbered(path)
+        if self._sequence is None and not timeline.is_still:
+            self._sequence = Numbered(path.parent, f"{path.stem}_", 4, path.suffix)
+            path = path.with_stem(f"{path.stem}_####")
+        super().__init__(path, timeline, stamp)
+
+    def path_of(self, frame: int) -> Path:
+        return self._sequence.path_of(frame) if self._sequence else self.path
+
+    def begin(self, view: View) -> None:
+        self._emitters = [crowd.name for crowd in view.crowds]
+
+    def capture(self, view: View) -> Arrays:
+        def columns(p: Scope, crowd: Crowd) -> dict[str, Any]:
+            motion, seen = in_space(p, view.effect), appearance(p, looks_of(crowd)[0])
+            floats = (
+                *motion["position"],
+                *motion["velocity"],
+                seen["size"] / p.meter,
+                p.age,
+                p.lifetime,
+                seen["intensity"],
+            )
+            levels = f.clamp(f.vec(seen["color"], seen["opacity"])) * 255 + 0.5
+            named = dict(zip(_FLOATS, floats, strict=True))
+            named["rgba"] = sum(level.as_uint() << 8 * k for k, level in enumerate(levels))
+            for name, value in attributes_of(p, crowd).items():
+                is_vector = isinstance(value, Vec)
+                named |= (
+                    {f"{name}_{a}": v for a, v in zip("xyz", value, strict=False)}
+                    if is_vector
+                    else {name: value}
+                )
+            return named
+
+        return captured(view, "ply", columns)
+
+    def write(self, frame: int, arrays: Arrays) -> None:
+        crowds = [part_of(arrays, n) for n in range(len(self._emitters))]
+        extras = list(dict.fromkeys(name for crowd in crowds for name in crowd if "." in name))
+        row = np.dtype(
+            [(name, "<f4") for name in _FLOATS]
+            + [(name, "<u4") for name in ("rgba", "id", "emitter")]
+            + [(name, "<f4") for name in extras]
+        )
+        with atomic_path(self.path_of(frame)) as path, path.open("wb") as file:
+            file.write(self._header(frame, sum(len(crowd["id"]) for crowd in crowds), extras))
+            for number, crowd in enumerate(crowds):
+                rows, count = np.zeros(_CHUNK, row), len(crowd["id"])
+                rows["emitter"] = number
+                for start in range(0, count, _CHUNK):
+                    chunk = rows[: count - start]
+                    for name, values in crowd.items():
+                        chunk[name] = values[start : start + _CHUNK]
+                    file.write(chunk.data)
+
+    def _header(self, frame: int, count: int, extras: list[str]) -> bytes:
+        lines = [
+            "ply",
+            "format binary_little_endian 1.0",
+            f"comment {self.stamp}",
+            f"comment time {self.timeline.time_of(frame):.9g}",
+            *(f"comment emitter {n} {_comment(name)}" for n, name in enumerate(self._emitters)),
+            f"element vertex {count}",
+            *(f"property float {name}" for name in _FLOATS),
+            *(f"property uchar {name}" for name in _CHANNELS),
+            "property uint id",
+            "property uint emitter",
+            *(
+                f"property float {name}"
+                for name in identifiers((n.partition(".")[2] for n in extras), _RESERVED)
+            ),
+            "end_header\n",
+        ]
+        return "\n".join(lines).encode("ascii")
+
+
+def _comment(name: str) -> str:
+    """Quoted as in JSON. Many readers stop at the header's last word wherever they meet it."""
+    return json.dumps(name).replace("end_header", "end\\u005fheader")
+
+
+exporter = PlyExporter

@@ -1,0 +1,113 @@
+"""POV-Ray: a scene, its .ini, the include files, and a folder with the data of every frame."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from motes.base.errors import EffectError
+from motes.base.files import atomic_path
+from motes.engine.view import View
+from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.particles import part_of, prefixed
+from motes.formats.exporters.povray.language import quoted
+from motes.formats.exporters.povray.setting import Setting
+from motes.formats.exporters.povray.systems import systems_of
+from motes.formats.exporters.scenery import scenery_of
+from motes.formats.timeline import Timeline
+
+_SCENE = """\
+// Written by motes. To ray-trace it, run this in its folder: povray {ini}
+// To change how particles look, call another macro below. motes.inc lists them.
+#version 3.7;
+global_settings {{ assumed_gamma 1 }}
+
+{includes}
+
+#declare Take = {take};
+
+Motes_Camera(Take)
+Motes_Background(Take)
+Motes_Lights(Take)
+Motes_Objects(Take)
+
+{calls}
+"""
+
+_INI = """\
+Input_File_Name="{scene}"
+Width={size[0]}
+Height={size[1]}
+Output_File_Type=N
+Antialias=on
+Antialias_Threshold=0.1
+Antialias_Depth=2
+Jitter=off
+Display=off
+"""
+
+
+class PovRayExporter(Exporter):
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        super().__init__(path, timeline, stamp)
+        if not path.name.isascii() or not path.name.isprintable() or set(path.name) & set('"\\;#'):
+            raise EffectError(
+                'POV-Ray cannot open a file of this name. Use ASCII, without " \\ ; or #.',
+                file=path,
+            )
+        self._size, self._folder = size, path.with_name(f"{path.stem}_frames")
+
+    def path_of(self, frame: int) -> Path:
+        return self._folder / f"{frame:04d}.inc"
+
+    def begin(self, view: View) -> None:
+        self._systems, self._loops = systems_of(view), view.effect.loop
+        self._setting = Setting(view, self._size, self._folder)
+
+    def capture(self, view: View) -> Arrays:
+        arrays = prefixed("scene", scenery_of(view, self._size) | self._setting.capture(view))
+        for n, system in enumerate(self._systems):
+            arrays |= prefixed(n, system.capture(view))
+        return arrays
+
+    def write(self, frame: int, arrays: Arrays) -> None:
+        """The frame's .inc comes last, so where it exists the files that it names do too."""
+        path, scene = self.path_of(frame), part_of(arrays, "scene")
+        lines = [f"// {self.stamp}", f"#declare Motes_Time = {self.timeline.time_of(frame):.9g};"]
+        lines += self._setting.lines(scene)
+        for n, system in enumerate(self._systems):
+            lines += system.write(part_of(arrays, n), path.with_name(f"{path.stem}_{n}"))
+        _write(path, "\n".join(lines) + "\n")
+
+    def finish(self) -> None:
+        for include in files(__name__).iterdir():
+            if include.name.endswith(".inc"):
+                _write(self.path.with_name(include.name), include.read_text("utf-8"))
+        self._setting.write_backdrop()
+        _write(self._folder / "shapes.inc", self._setting.shapes())
+        _write(self._folder / "models.inc", "\n".join(s.model() for s in self._systems))
+        _write(
+            self._folder / "take.inc",
+            f"#declare Motes_Frames = {self.timeline.count};\n"
+            f"#declare Motes_Loops = {int(self._loops)};\n",
+        )
+        animation = f"Initial_Frame=0\nFinal_Frame={self.timeline.count - 1}\n"
+        ini = _INI.format(scene=self.path.name, size=self._size)
+        _write(self.path.with_suffix(".ini"), ini + animation * (self.timeline.count > 1))
+        _write(self.path, self._scene())
+
+    def _scene(self) -> str:
+        drawn = [system for system in self._systems if system.ready_look]
+        names = dict.fromkeys(["motes", *(f"motes_{system.ready_look}" for system in drawn)])
+        return _SCENE.format(
+            ini=self.path.with_suffix(".ini").name,
+            includes="\n".join(f'#include "{name}.inc"' for name in names),
+            take=quoted(self.path.stem),
+            calls="\n".join(f"Motes_{s.ready_look.title()}(Take, {quoted(s.name)})" for s in drawn),
+        )
+
+
+def _write(path: Path, text: str) -> None:
+    with atomic_path(path) as part:
+        part.write_bytes(text.encode(errors="replace"))
+
+
+exporter = PovRayExporter

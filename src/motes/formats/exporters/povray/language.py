@@ -1,0 +1,85 @@
+"""Spelling things in POV-Ray's scene language.
+
+Its space is left-handed, so z is negated. A scene then looks the same through its usual camera.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from motes.formats.exporters.scenery import triangles_of
+from motes.model.shapes import Box, Cone, Cylinder, Plane, Shape, Sphere
+
+MIRROR = np.array([1, 1, -1], np.float32)
+_ROWS_AT_ONCE = 10_000
+
+
+def quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
+
+
+def literal(value: Any) -> str:
+    """A number or a vector."""
+    return "".join(rows([np.array([value])], ""))
+
+
+def rows(columns: Sequence[np.ndarray], end: str = ",\n") -> Iterator[str]:
+    """Text with a row of numbers and vectors for each row of the columns."""
+    row = ",".join(_pattern(column) for column in columns) + end
+    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+        table = np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns])
+        finite = np.nan_to_num(table.astype(np.float64), posinf=1e30, neginf=-1e30) + 0.0
+        yield row * len(table) % tuple(finite.ravel().tolist())
+
+
+def _pattern(column: np.ndarray) -> str:
+    number = "%d" if column.dtype.kind in "iub" else "%.7g"
+    return number if column.ndim == 1 else f"<{','.join([number] * column.shape[1])}>"
+
+
+def matrix(pose: np.ndarray) -> str:
+    """From a (3, 4) matrix into the exporters' space."""
+    return f"matrix {literal((pose.T * MIRROR).ravel())}"
+
+
+def solid(shape: Shape, dimensions: int) -> str:
+    """The shape in its own frame, not mirrored. Nothing, if it has no surface."""
+    x, y, z = (*shape.extent(dimensions)[1], 0)[:3]
+    exact = {
+        Plane: "plane { y, 0 }",
+        Sphere: f"sphere {{ 0, {x:.7g} }}",
+        Box: f"box {{ -{literal((x, y, z))}, {literal((x, y, z))} }}",
+        Cylinder: f"cylinder {{ -{y:.7g} * y, {y:.7g} * y, {x:.7g} }}",
+        Cone: f"cone {{ -{y:.7g} * y, {x:.7g}, {y:.7g} * y, 0 }}",
+    }
+    if dimensions == 3 and type(shape) in exact:
+        return exact[type(shape)]
+    surface = triangles_of(shape, dimensions)
+    is_whole = surface.areas > 0
+    if not is_whole.any():
+        return ""
+    normals, numbers = np.unique(
+        surface.normals[is_whole].reshape(-1, 3).round(4), axis=0, return_inverse=True
+    )
+    lists = {
+        "vertex_vectors": surface.vertices,
+        "normal_vectors": normals,
+        "face_indices": surface.faces[is_whole],
+        "normal_indices": numbers.reshape(-1, 3),
+    }
+    parts = (
+        f"{name} {{ {len(items)},\n{''.join(rows([items]))[:-2]} }}"
+        for name, items in lists.items()
+    )
+    return "mesh2 {\n" + "\n".join(parts) + "\n}"
+
+
+def section(name: str, lines: Sequence[str]) -> list[str]:
+    """Lines of a frame's file that count only when that part of it is asked for."""
+    return [f"#if (Motes_Wants({quoted(name)}))", *(f"  {line}" for line in lines), "#end"]
+
+
+def declared(**values: Any) -> list[str]:
+    return [f"#declare Motes_{name} = {literal(value)};" for name, value in values.items()]

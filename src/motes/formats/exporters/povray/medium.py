@@ -1,0 +1,137 @@
+"""Particles blurred into a grid of densities, for POV-Ray's media.
+
+A container for each particle would be exact, but POV-Ray crashes where a few hundred overlap.
+"""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motes.formats.exporter import Arrays
+
+_SPREAD = 0.16
+"""The standard deviation of the blur that stands for a particle, over its diameter."""
+_OUTLIERS = 0.0005
+_MOST_SIDE = 400
+
+
+class Puffs(NamedTuple):
+    positions: np.ndarray
+    sizes: np.ndarray
+    amounts: np.ndarray
+    """(count, 4): the area that each hides, times its red, green and blue light, and alone."""
+
+    @classmethod
+    def of(cls, columns: Arrays) -> "Puffs":
+        size, sweep = columns["size"], columns["velocity"] * columns["stretch"][:, None]
+        with np.errstate(all="ignore"):
+            length = size * columns["aspect"] + np.linalg.norm(sweep, axis=1)
+            area = np.pi / 4 * size * length * columns["cover"] * columns["opacity"]
+            light = columns["color"] * columns["intensity"][:, None]
+            amounts = np.column_stack([light * area[:, None], area]).astype(np.float64)
+            shown = np.isfinite(amounts).all(axis=1) & (area > 0)
+        # A streak is stood in for by three points along it.
+        shares = (-1 / 3, 0, 1 / 3) if sweep[shown].any() else (0,)
+        positions = [columns["position"][shown] + sweep[shown] * share for share in shares]
+        repeats = len(shares)
+        return cls(
+            np.concatenate(positions),
+            np.tile(size[shown], repeats),
+            np.tile(amounts[shown] / repeats, (repeats, 1)),
+        )
+
+
+class Medium(NamedTuple):
+    df3: bytes
+    """Four grids end to end along z: red, green and blue light, and what is hidden."""
+    values: dict[str, Any]
+
+
+def glow_of(puffs: Puffs) -> dict[str, Any]:
+    """One lamp that gives the light of them all."""
+    weights = puffs.amounts[:, :3].sum(axis=1)
+    if not weights.any():
+        return {}
+    middle = np.average(puffs.positions, axis=0, weights=weights)
+    spread = np.average(
+        ((puffs.positions - middle) ** 2).sum(axis=1) + puffs.sizes**2 / 4, weights=weights
+    )
+    light = puffs.amounts[:, :3].sum(axis=0) / np.pi
+    return {"Glow_Position": middle, "Glow_Radius": np.sqrt(spread), "Glow_Color": light}
+
+
+def medium_of(puffs: Puffs, most_cells: int) -> Medium | None:
+    if not len(puffs.sizes):
+        return None
+    corner, cell, counts = _grid_for(puffs, most_cells)
+    grid = _blurred(puffs, (puffs.positions - corner) / cell, puffs.sizes * _SPREAD / cell, counts)
+    for axis in (1, 2, 3):  # It ends in nothing, so neither its box nor the next grid shows.
+        ramp = np.minimum(np.arange(grid.shape[axis]), np.arange(grid.shape[axis])[::-1]) / 3
+        np.moveaxis(grid, axis, -1)[:] *= ramp.clip(0, 1)
+    peaks = np.maximum([grid[:3].max(), grid[3].max()], 1e-30)
+    levels = (grid * (65535 / peaks[[0, 0, 0, 1], None, None, None]) + 0.5).astype(">u2")
+    header = (counts * (1, 1, 4)).astype(">u2")
+    return Medium(
+        header.tobytes() + levels.tobytes(),
+        {
+            "Grid_Corner": corner,
+            "Grid_Size": counts * cell,
+            "Grid_Cell": cell,
+            "Grid_Light": peaks[0] / cell**3,
+            "Grid_Density": peaks[1] / cell**3,
+            "Grid_Puff": np.average(puffs.sizes, weights=puffs.amounts[:, 3]),
+        },
+    )
+
+
+def _grid_for(puffs: Puffs, most_cells: int) -> tuple[np.ndarray, float, np.ndarray]:
+    """Cells come in a few sizes and keep their places, so the medium does not shimmer."""
+    picked = slice(None, None, len(puffs.sizes) // 20_000 + 1)
+    weights, reach = puffs.amounts[picked, 3], 3 * _SPREAD * puffs.sizes[picked, None]
+    low, high = (
+        np.quantile(
+            puffs.positions[picked] + side * reach,
+            share,
+            axis=0,
+            weights=weights,
+            method="inverted_cdf",
+        ).astype(np.float64)
+        for side, share in ((-1, _OUTLIERS), (1, 1 - _OUTLIERS))
+    )
+    finest = max(
+        np.median(puffs.sizes[picked]) * _SPREAD / 2, (high - low).max() / _MOST_SIDE, 1e-6
+    )
+    cell = 2 ** (np.ceil(3 * np.log2(finest)) / 3)
+    while ((high - low) / cell + 8).prod() > most_cells:
+        cell *= 2 ** (1 / 3)
+    corner = (np.floor(low / cell) - 3) * cell
+    return corner, cell, np.ceil((high - corner) / cell).astype(int) + 4
+
+
+def _blurred(
+    puffs: Puffs, places: np.ndarray, spreads: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """(4, z, y, x). The widest go in first, and each blur takes all so far to the next width."""
+    from scipy.ndimage import gaussian_filter
+
+    is_inside = ((places >= 0) & (places < counts - 1)).all(axis=1)
+    ranks = np.log2(spreads.clip(0.7, counts.max()) / 0.7).round().astype(int)
+    grid = np.zeros((4, *counts[::-1]), np.float32)
+    for rank in range(ranks.max(), -1, -1):
+        rows = is_inside & (ranks == rank)
+        _add(grid, places[rows], puffs.amounts[rows])
+        spread = 0.7 * 2**rank * (0.75**0.5 if rank else 1)
+        grid = gaussian_filter(grid, spread, mode="constant", truncate=3, axes=(1, 2, 3))
+    return grid
+
+
+def _add(grid: np.ndarray, places: np.ndarray, amounts: np.ndarray) -> None:
+    """Shares each amount among the eight cells around its place."""
+    first = places.astype(int)
+    shares = np.array([1 - (places - first), places - first], np.float32)
+    for x, y, z in itertools.product((0, 1), repeat=3):
+        cells = np.ravel_multi_index(tuple((first + np.array([x, y, z])).T[::-1]), grid.shape[1:])
+        weights = shares[x, :, 0] * shares[y, :, 1] * shares[z, :, 2]
+        for channel, amount in zip(grid, amounts.T.astype(np.float32), strict=True):
+            np.add.at(channel.reshape(-1), cells, weights * amount)

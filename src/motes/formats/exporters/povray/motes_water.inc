@@ -1,0 +1,40 @@
+// Motes_Water(Take, System): drops that run together into one clear, refracting surface.
+// Declare Motes_Water_Material before this file is included, to make it of something else.
+
+#include "motes.inc"
+
+#ifndef (Motes_Water_Material)
+  #declare Motes_Water_Material = material {
+    texture {
+      pigment { rgb <0.72, 0.88, 1> transmit 0.86 }
+      finish {
+        ambient 0 diffuse 0.9 emission 0.25
+        specular 6 roughness 0.003
+        reflection { 0.03, 1 fresnel } conserve_energy
+      }
+    }
+    interior { ior 1.33 fade_color <0.35, 0.7, 0.9> fade_distance 0.3 fade_power 1001 }
+  }
+#end
+
+#macro Motes_Water(Motes_Take, Motes_System)
+  Motes_Open(Motes_Take, Motes_System)
+  #if (Motes_Count)
+    blob {
+      threshold 0.5
+      #for (Index, 1, Motes_Count)
+        Motes_Next()
+        // At this reach, a drop on its own is as large as its size says.
+        #local Reach = max(0.924 * Motes_Size, 1e-6);
+        #local Sweep = Motes_Velocity * Motes_Stretch / 2;
+        #if (vlength(Sweep) > Reach / 4)
+          cylinder { Motes_Position - Sweep, Motes_Position + Sweep, Reach, 1 }
+        #else
+          sphere { Motes_Position, Reach, 1 }
+        #end
+      #end
+      material { Motes_Water_Material }
+      hollow
+    }
+  #end
+#end

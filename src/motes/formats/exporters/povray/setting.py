@@ -1,0 +1,113 @@
+"""The camera, background, lights and objects of a frame, in POV-Ray's language."""
+
+from pathlib import Path
+
+import numpy as np
+
+from motes.base.files import atomic_path
+from motes.engine.view import View
+from motes.formats.exporter import Arrays
+from motes.formats.exporters.povray.language import (
+    MIRROR,
+    declared,
+    literal,
+    matrix,
+    section,
+    solid,
+)
+from motes.formats.exporters.scenery import lights_of, visible_objects
+from motes.model.scene import Ambient, Sun
+from motes.model.shapes import Plane
+from motes.raster.lens import camera_lens, canvas_lens
+from motes.raster.solids.sky import Sky
+from motes.raster.srgb import exactly_decoded, exactly_encoded
+
+
+class Setting:
+    def __init__(self, view: View, size: tuple[int, int], folder: Path) -> None:
+        self._objects, self._lights = list(visible_objects(view).values()), lights_of(view)
+        self._dimensions, self._folder = view.effect.dimensions, folder
+        self._backdrop = _backdrop(view, size)
+
+    def capture(self, view: View) -> Arrays:
+        film = view.effect.film
+        color = view.evaluate(film.background)[:3] if self._backdrop is None else (0, 0, 0)
+        return {
+            "background": exactly_decoded(np.maximum(color, 0)),
+            "film": np.array([2.0 ** view.evaluate(film.exposure), film.tonemap != "none"]),
+        }
+
+    def lines(self, scene: Arrays) -> list[str]:
+        (_, up, back, position), (distance, height, is_perspective) = (
+            scene["frame"] * MIRROR,
+            scene["lens"],
+        )
+        gain, is_mapped = scene["film"]
+        colors = scene["lights"][:, 1] * gain
+        is_ambient = np.array([isinstance(light, Ambient) for light in self._lights], bool)
+        color = literal(scene["background"] * gain)
+        return [
+            *declared(
+                Camera_Location=position,
+                Camera_Look_At=position - back * distance,
+                Camera_Sky=up,
+                Camera_Height=height,
+                Camera_Perspective=is_perspective,
+                Flat=self._dimensions == 2,
+                Gain=gain,
+                Tone_Mapped=is_mapped,
+                Ambient=colors[is_ambient].sum(axis=0),
+            ),
+            *section(
+                "background",
+                [f"background {{ rgb {color} }}" if self._backdrop is None else "Motes_Backdrop()"],
+            ),
+            *section("lights", self._light_lines(scene["lights"][:, 0] * MIRROR, colors)),
+            *section("objects", self._object_lines(scene)),
+        ]
+
+    def _light_lines(self, places: np.ndarray, colors: np.ndarray) -> list[str]:
+        lines = []
+        for light, place, color in zip(self._lights, places, colors, strict=True):
+            if isinstance(light, Sun):
+                shadows = int(light.shadows and self._dimensions == 3)
+                lines.append(f"Motes_Sun({literal(place)}, {literal(color)}, {shadows})")
+            elif not isinstance(light, Ambient):
+                lines.append(f"Motes_Lamp({literal(place)}, {literal(color)}, 0.05)")
+        return lines
+
+    def _object_lines(self, scene: Arrays) -> list[str]:
+        lines = ['#include concat(Motes_Folder, "shapes.inc")']
+        for n, (pose, material) in enumerate(zip(scene["poses"], scene["materials"], strict=True)):
+            if not np.linalg.det(pose[:, :3]):
+                continue
+            surface = f"Motes_Surface({literal(material[:3])}, {literal(material[3:])[1:-1]})"
+            if isinstance(self._objects[n], Plane) and self._dimensions == 3:
+                surface = f"Motes_Fading({surface})"
+            body = f"object {{ Motes_Shape_{n} {matrix(pose)} texture {{ {surface} }} hollow }}"
+            lines.append(f"#ifdef (Motes_Shape_{n}) {body} #undef Motes_Shape_{n} #end")
+        return lines
+
+    def shapes(self) -> str:
+        solids = (solid(shape, self._dimensions) for shape in self._objects)
+        return "".join(
+            f"#declare Motes_Shape_{n} = {text}\n" for n, text in enumerate(solids) if text
+        )
+
+    def write_backdrop(self) -> None:
+        if self._backdrop is not None:
+            from PIL import Image
+
+            with atomic_path(self._folder / "background.png") as part:
+                Image.fromarray(self._backdrop).save(part)
+
+
+def _backdrop(view: View, size: tuple[int, int]) -> np.ndarray | None:
+    """The background's pixels, unless it is one colour."""
+    lens = camera_lens(size, view.camera) if view.camera else canvas_lens(size, view.effect.canvas)
+    sky = Sky(view, lens, transparent=False)
+    if sky.is_plain:
+        return None
+    lens.publish(view.uniforms)
+    linear = np.stack(list(sky.arrays(view).values()), axis=1).reshape(size[1], size[0], 3)
+    return (exactly_encoded(np.nan_to_num(linear).clip(0, 1)) * 255 + 0.5).astype(np.uint8)

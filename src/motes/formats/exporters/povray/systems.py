@@ -1,0 +1,200 @@
+"""A system is an emitter's particles as one of its looks sees them."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motes.base.files import atomic_path
+from motes.engine.view import Crowd, View
+from motes.formats.exporter import Arrays
+from motes.formats.exporters.particles import (
+    attributes_of,
+    identifiers,
+    in_space,
+    looks_of,
+    physical_appearance,
+    space_from_world,
+)
+from motes.formats.exporters.povray.language import (
+    MIRROR,
+    declared,
+    literal,
+    quoted,
+    rows,
+    section,
+    solid,
+)
+from motes.formats.exporters.povray.medium import Puffs, glow_of, medium_of
+from motes.formula import library as f
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec
+from motes.model.looks import Ball, Look, Model, Sprite, Trail, Volume, Water
+from motes.raster.looks.masks import MASKS
+from motes.raster.solids.particles import _axes as model_axes
+
+_DENSE = 10_000
+"""With this many particles a second, or in a burst, glowing sprites read as one medium."""
+_MEDIUM_CELLS, _SPARE_CELLS = 1_500_000, 100_000
+_MIRRORED = ("position", "velocity", "across", "up", "ahead")
+
+
+class System:
+    """`ready_look` names the macro that draws it most as motes does, if it is drawn."""
+
+    def __init__(self, view: View, crowd: int, look: int, name: str) -> None:
+        self._crowd, self._number, self.name = crowd, look, name
+        self._look = looks_of(view.crowds[crowd])[look]
+        self._effect = view.effect
+        is_drawn = bool(view.crowds[crowd].emitter.look)
+        self.ready_look = _ready_look(view, view.crowds[crowd], self._look) if is_drawn else ""
+
+    def capture(self, view: View) -> Arrays:
+        crowd = view.crowds[self._crowd]
+        values = crowd.evaluate(("povray", self._number), lambda p: self._columns(p, crowd))
+        return {"id": crowd.ids(), **values}
+
+    def _columns(self, p: Scope, crowd: Crowd) -> dict[str, Any]:
+        life = {name: p.variable(name) for name in ("age", "lifetime", "progress")}
+        return {
+            "random": p.random("povray"),
+            **in_space(p, self._effect),
+            **life,
+            **physical_appearance(p, self._look),
+            **self._own_columns(self._look.at_middle(p)),
+            **attributes_of(p, crowd),
+        }
+
+    def _own_columns(self, p: Scope) -> dict[str, Any]:
+        """What only some looks have. `cover` is the share of its disc that a particle hides."""
+        look, size = self._look, p(self._look.size)
+        own: dict[str, Any] = {
+            "aspect": 1.0,
+            "stretch": 0.0,
+            "rotation": 0.0,
+            "gloss": 0.4,
+            "cover": 1.0,
+        }
+        if isinstance(look, Sprite):
+            own |= {"stretch": f.max(p(look.stretch), 0.0), "rotation": p(look.rotation)}
+            own["cover"] = MASKS[_mask_of(look)].area * 4 / math.pi
+            if isinstance(size, Vec):
+                own["aspect"] = f.max(size.y, 0.0) / f.max(size.x, 1e-9)
+        elif isinstance(look, Trail):
+            own |= {"stretch": f.min(p.age, look.seconds) / 2, "cover": 0.5}
+        elif isinstance(look, Volume):
+            own["cover"] = 1 - f.exp(-p(look.density) * size * (2 / 3 - p(look.softness) / 2))
+        elif isinstance(look, Ball | Model):
+            own["gloss"] = f.clamp(p(look.gloss))
+        if isinstance(look, Model):
+            axes = model_axes(p, look)[: p.dimensions]
+            axes = [*(f.vec(*(*axis, 0.0)[:3]) for axis in axes), f.vec(0.0, 0.0, 1.0)][:3]
+            scale = Vec(np.diag(space_from_world(self._effect)).tolist()) * size
+            own |= {name: axis * scale for name, axis in zip(_MIRRORED[2:], axes, strict=True)}
+        return own
+
+    def model(self) -> str:
+        """What a `Model` look copies."""
+        text = (
+            solid(self._look.shape, self._effect.dimensions)
+            if isinstance(self._look, Model)
+            else ""
+        )
+        return "\n".join(
+            section(f"system {self.name}", [f"#declare Motes_Model = {text}"] if text else [])
+        )
+
+    def write(self, columns: Arrays, stem: Path) -> list[str]:
+        """Writes its files beside the frame's, and returns its part of that."""
+        is_finite = np.isfinite(columns["position"]).all(axis=1)
+        columns = {
+            name: values[is_finite] * MIRROR if name in _MIRRORED else values[is_finite]
+            for name, values in columns.items()
+        }
+        count, look = len(columns["id"]), self._look
+        lines = declared(
+            Found=True,
+            Count=count,
+            Adds=getattr(look, "blend", "") == "add",
+            Aligned=bool(getattr(look, "align", None)),
+        )
+        lines.append(f"#declare Motes_Mask = {quoted(_mask_of(look))};")
+        if count:
+            lines += _write_rows(columns, stem) + self._write_medium(columns, stem)
+        return section(f"system {self.name}", lines)
+
+    def _write_medium(self, columns: Arrays, stem: Path) -> list[str]:
+        puffs = Puffs.of(columns)
+        lines = declared(**glow_of(puffs))
+        cells = _MEDIUM_CELLS if self.ready_look in ("fire", "smoke") else _SPARE_CELLS
+        if medium := medium_of(puffs, cells):
+            with atomic_path(stem.with_suffix(".df3")) as part:
+                part.write_bytes(medium.df3)
+            lines += declared(**medium.values)
+            lines.append(f'#declare Motes_Grid_File = "{stem.name}.df3";')
+        return lines
+
+
+def systems_of(view: View) -> list[System]:
+    """An emitter's first look has its name, and the later ones are "name 2" and so on."""
+    taken, systems = {crowd.name for crowd in view.crowds}, []
+    for n, crowd in enumerate(view.crowds):
+        for k in range(len(looks_of(crowd))):
+            name = f"{crowd.name} {k + 1}" if k else crowd.name
+            while k and name in taken:
+                name += "'"
+            taken.add(name)
+            systems.append(System(view, n, k, name))
+    return systems
+
+
+def _write_rows(columns: Arrays, stem: Path) -> list[str]:
+    """POV-Ray parses slowly, so what all the particles share is said once."""
+    own = [name for name in columns if name.startswith("attribute.")]
+    words = dict(zip(own, identifiers(name.replace("a", "A", 1) for name in own), strict=True))
+    named = {f"Motes_{words.get(name, name.title())}": values for name, values in columns.items()}
+    varying = {n: v for n, v in named.items() if n == "Motes_Id" or (v != v[0]).any()}
+    with atomic_path(stem.with_suffix(".txt")) as part, part.open("w") as file:
+        file.writelines(rows(list(varying.values())))
+    return [
+        *(f"#declare {name} = {literal(values[0])};" for name, values in named.items()),
+        f'#declare Motes_Rows_File = "{stem.name}.txt";',
+        f"#macro Motes_Next() #read (Motes_Rows, {', '.join(varying)}) #end",
+    ]
+
+
+def _mask_of(look: Look) -> str:
+    mask = getattr(look, "mask", None)
+    return (
+        mask
+        if isinstance(mask, str)
+        else "soft"
+        if isinstance(look, Sprite | Trail | Volume)
+        else "disc"
+    )
+
+
+def _ready_look(view: View, crowd: Crowd, look: Look) -> str:
+    if isinstance(look, Ball | Model):
+        return "solids"
+    if view.effect.dimensions == 2:
+        return "sprites"
+    if isinstance(look, Water):
+        return "water"
+    if isinstance(look, Volume):
+        return "smoke" if look.lit else "fire"
+    if not isinstance(look, Sprite):
+        return "sprites"
+    if look.blend == "alpha":
+        return "smoke" if look.lit or look.mask == "puff" else "sprites"
+    if look.mask in ("star", "flare"):
+        return "glitter"
+    if look.mask in ("flame", "puff") or _is_dense(view, crowd):
+        return "fire"
+    return "sparks" if look.stretch.value else "sprites"
+
+
+def _is_dense(view: View, crowd: Crowd) -> bool:
+    rate = crowd.emitter.rate
+    return crowd.count >= _DENSE or (rate is not None and view.evaluate(rate) >= _DENSE)

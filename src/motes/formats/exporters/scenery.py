@@ -1,0 +1,118 @@
+"""The camera, objects and lights of one frame, as plain arrays in the exporters' space."""
+
+import numpy as np
+
+from motes.backend.kernel import evaluate
+from motes.engine.view import View
+from motes.formats.exporter import Arrays
+from motes.formats.exporters.particles import space_from_world
+from motes.formula.vectors import column_vector, named_parts
+from motes.geometry.triangles import Triangles, from_corners
+from motes.model.description import placed
+from motes.model.scene import Lamp, Light, Sun
+from motes.model.shapes import Shape
+from motes.raster.lens import camera_lens, canvas_lens
+from motes.raster.lighting.lights import DEFAULT_LIGHTS
+from motes.raster.lighting.props import MATERIAL, Prop, material_at, picture_tables, props_of
+from motes.raster.srgb import exactly_decoded
+
+_CANVAS_DISTANCE = 500.0
+_CANVAS_LAMP_LIFT = 0.5
+_LAYER = 0.002
+"""On a canvas, each object lies this far in front of the one before, and behind all particles."""
+_PATTERN_SAMPLES = 256
+
+
+def visible_objects(view: View) -> dict[str, Shape]:
+    bodies = view.bodies.items()
+    return {name: body.shape for name, body in bodies if getattr(body.description, "visible", 0)}
+
+
+def lights_of(view: View) -> list[Light]:
+    given = view.effect.lights
+    return list(map(placed, DEFAULT_LIGHTS[view.effect.dimensions]) if given is None else given)
+
+
+def triangles_of(shape: Shape, dimensions: int) -> Triangles:
+    """In the shape's own frame and units."""
+    if dimensions == 3:
+        return shape.surface()
+    corners = np.insert(shape.outline().triangles[:, ::-1], 2, 0, axis=2)
+    return from_corners(corners, np.broadcast_to((0, 0, -1), corners.shape))
+
+
+def scenery_of(view: View, size: tuple[int, int]) -> Arrays:
+    """`poses` and `materials` follow `visible_objects`, and `lights` follows `lights_of`."""
+    props = {prop.description.path: prop for prop in props_of(view)}
+    names, space = list(visible_objects(view)), space_from_world(view.effect)
+    # An object whose pose is not finite has no prop. It is left with no size.
+    poses, materials = np.zeros((len(names), 3, 4)), np.zeros((len(names), MATERIAL))
+    for n, name in enumerate(names):
+        if prop := props.get(view.bodies[name].description.path):
+            poses[n], materials[n] = (
+                space @ np.r_[prop.matrix, [(0, 0, 0, 1)]],
+                _material(view, prop),
+            )
+            poses[n, 2, 3] += (n - len(names)) * _LAYER * (view.effect.dimensions == 2)
+    lights = [_light(view, light, space) for light in lights_of(view)]
+    return {
+        **_camera(view, size),
+        "poses": poses,
+        "materials": materials,
+        "lights": np.nan_to_num(np.reshape(lights, (-1, 2, 3))),
+    }
+
+
+def _camera(view: View, size: tuple[int, int]) -> Arrays:
+    """`frame` is right, up, back and position. `lens` is distance, height seen, and perspective.
+
+    The height is that at a depth of 1, if in perspective.
+    """
+    if view.camera is None:
+        canvas, meter = view.effect.canvas, view.effect.meter
+        position = (canvas[0] / meter / 2, canvas[1] / meter / 2, _CANVAS_DISTANCE)
+        height = size[1] / canvas_lens(size, canvas).focal / meter
+        return {"frame": np.r_[np.eye(3), [position]], "lens": np.array([position[2], height, 0])}
+    lens = camera_lens(size, view.camera)
+    distance = np.linalg.norm(np.subtract(view.camera.look_at, lens.eye)) or 1.0
+    return {
+        "frame": np.array(
+            [lens.right, np.negative(lens.down), np.negative(lens.forward), lens.eye]
+        ),
+        "lens": np.array([distance, size[1] / lens.focal, lens.is_perspective]),
+    }
+
+
+def _light(view: View, light: Light, space: np.ndarray) -> np.ndarray:
+    """A lamp's position or the way that a sun's light travels, and then its linear colour."""
+    color = exactly_decoded(np.maximum(view.evaluate(light.color)[:3], 0))
+    place, meter = np.zeros(3), view.effect.meter
+    if isinstance(light, Lamp):
+        place = space @ (*(*view.evaluate(light.position), -_CANVAS_LAMP_LIFT * meter)[:3], 1)
+    elif isinstance(light, Sun):
+        way = np.array(view.evaluate(light.direction))
+        way = way / np.linalg.norm(way) if way.any() else np.eye(len(way))[1] * (-1) ** len(way)
+        place = space[:, :3] @ (*way, 1)[:3]
+        place /= np.linalg.norm(place)
+    return np.array([place, color * max(view.evaluate(light.intensity), 0)])
+
+
+def _material(view: View, prop: Prop) -> np.ndarray:
+    """A pattern or picture is exported as its mean."""
+    if not prop.has_pattern:
+        return np.array(prop.material)
+    surface = triangles_of(prop.shape, view.effect.dimensions)
+    if not surface.areas.any():
+        return np.array(prop.material)
+    chance = np.random.default_rng(0)
+    faces = chance.choice(
+        len(surface.areas), _PATTERN_SAMPLES, p=surface.areas / surface.areas.sum()
+    )
+    weights = chance.dirichlet(np.ones(3), _PATTERN_SAMPLES)[..., None]
+    rows = {"p": (surface.corners[faces] * weights).sum(axis=1), "n": surface.face_normals[faces]}
+    arrays = {f"{name}.{k}": rows[name][:, k].astype(np.float32) for name in rows for k in range(3)}
+    material = material_at(view, prop.description, prop.shape, *(column_vector(n, 3) for n in rows))
+    parts = evaluate(
+        named_parts("m", material), arrays | picture_tables(prop), _PATTERN_SAMPLES, view.uniforms
+    )
+    return np.nan_to_num([parts[f"m.{k}"].mean() for k in range(MATERIAL)])

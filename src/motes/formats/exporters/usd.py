@@ -1,0 +1,84 @@
+"""USD: points over time, with the objects, the lights and the camera."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from motes.base.errors import EffectError
+from motes.base.files import atomic_path
+from motes.engine.view import Crowd, View
+from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.particles import (
+    attributes_of,
+    captured,
+    in_space,
+    looks_of,
+    part_of,
+    physical_appearance,
+    prefixed,
+)
+from motes.formats.exporters.scenery import scenery_of
+from motes.formats.extras import import_extra
+from motes.formats.timeline import Timeline
+from motes.formula.scope import Scope
+
+MOST_TEXT_POINTS = 20_000_000
+"""Summed over all frames. Text is held in memory until its end."""
+_BYTES_BETWEEN_SAVES = 32 << 20
+
+
+class UsdExporter(Exporter):
+    """Frame `n` is time code `n`."""
+
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        super().__init__(path, timeline, stamp)
+        self._errors = import_extra("pxr.Tf", "usd", "USD").ErrorException
+        self._size, self._is_text = size, path.suffix.lower() == ".usda"
+        self._points = self._unsaved = 0
+        self._file = ExitStack()
+
+    def begin(self, view: View) -> None:
+        from motes.formats.exporters.usd_stage import Stage
+
+        self._stage = Stage(self._file.enter_context(atomic_path(self.path)), self.timeline)
+        self._stage.define(view, self._size)
+        self._count = len(view.crowds)
+
+    def capture(self, view: View) -> Arrays:
+        def columns(p: Scope, crowd: Crowd) -> dict[str, Any]:
+            seen = physical_appearance(p, looks_of(crowd)[0])
+            life = {"age": p.age, "lifetime": p.lifetime}
+            return in_space(p, view.effect) | seen | life | attributes_of(p, crowd)
+
+        return captured(view, "usd", columns) | prefixed("scene", scenery_of(view, self._size))
+
+    def write(self, frame: int, arrays: Arrays) -> None:
+        crowds = [part_of(arrays, n) for n in range(self._count)]
+        self._points += sum(len(crowd["id"]) for crowd in crowds)
+        if self._is_text and self._points > MOST_TEXT_POINTS:
+            limit = f"{MOST_TEXT_POINTS:,} particles over all frames"
+            raise EffectError(f"passes the limit for .usda of {limit}. Use .usdc.", file=self.path)
+        self._stage.set_frame(frame, crowds, part_of(arrays, "scene"))
+        # Once a binary layer is saved, its arrays are left on the disk.
+        self._unsaved += sum(array.nbytes for array in arrays.values())
+        if self._unsaved > _BYTES_BETWEEN_SAVES and not self._is_text:
+            self._save()
+
+    def finish(self) -> None:
+        self._save()
+        del self._stage
+        self._file.close()
+
+    def close(self) -> None:
+        vars(self).pop("_stage", None)
+        self._file.__exit__(GeneratorExit, GeneratorExit(), None)  # Drops an unfinished file.
+
+    def _save(self) -> None:
+        try:
+            self._stage.save()
+        except self._errors as error:
+            raise OSError(f"{self.path}: cannot be written: {str(error).strip()}") from None
+        self._unsaved = 0
+
+
+exporter = UsdExporter

@@ -1,0 +1,187 @@
+"""The prims of an exported USD stage. Importing this needs the `usd` extra."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
+
+from motes.engine.view import View
+from motes.formats.exporter import Arrays
+from motes.formats.exporters.particles import identifiers
+from motes.formats.exporters.scenery import lights_of, triangles_of, visible_objects
+from motes.formats.timeline import Timeline
+from motes.geometry.triangles import Triangles
+from motes.model.scene import Lamp, Light, Sun
+
+_TYPES = Sdf.ValueTypeNames
+_ARRAYS = {
+    (): (_TYPES.FloatArray, Vt.FloatArray),
+    (2,): (_TYPES.Float2Array, Vt.Vec2fArray),
+    (3,): (_TYPES.Float3Array, Vt.Vec3fArray),
+}
+_PRIMVARS = ("age", "lifetime", "intensity")
+_APERTURE = 0.24
+"""24 mm high. USD measures lenses in tenths of the stage's unit."""
+_LAMP_RADIUS = 0.05
+
+
+class Stage:
+    def __init__(self, path: Path, timeline: Timeline) -> None:
+        is_text = path.suffix.lower() == ".usda"
+        kind = Sdf.FileFormat.FindById("usda" if is_text else "usdc")
+        self._stage = stage = Usd.Stage.Open(Sdf.Layer.New(kind, str(path)))
+        UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.y)
+        UsdGeom.SetStageMetersPerUnit(stage, 1.0)
+        stage.SetTimeCodesPerSecond(float(timeline.fps))
+        stage.SetFramesPerSecond(float(timeline.fps))
+        stage.SetStartTimeCode(0)
+        stage.SetEndTimeCode(timeline.count - 1)
+        stage.SetDefaultPrim(UsdGeom.Xform.Define(stage, "/Effect").GetPrim())
+
+    def define(self, view: View, size: tuple[int, int]) -> None:
+        objects, lights = visible_objects(view), lights_of(view)
+        self._aspect = size[0] / size[1]
+        self._camera = UsdGeom.Camera.Define(self._stage, "/Effect/Camera")
+        self._points = self._named(UsdGeom.Points, "Particles", [c.name for c in view.crowds])
+        self._meshes = self._named(UsdGeom.Mesh, "Objects", objects)
+        self._lights = [self._light(n, light) for n, light in enumerate(lights)]
+        for mesh, shape in zip(self._meshes, objects.values(), strict=True):
+            _set_triangles(mesh, triangles_of(shape, view.effect.dimensions))
+        for prim in (self._camera, *self._meshes, *self._lights):
+            prim.AddTransformOp()
+        material = self._material()
+        for prim in (*self._points, *self._meshes):
+            UsdShade.MaterialBindingAPI.Apply(prim.GetPrim()).Bind(material)
+
+    def set_frame(self, frame: int, crowds: list[Arrays], scene: Arrays) -> None:
+        for points, columns in zip(self._points, crowds, strict=True):
+            _set_points(points, columns, frame)
+        self._set_camera(scene, frame)
+        for mesh, pose, material in zip(
+            self._meshes, scene["poses"], scene["materials"], strict=True
+        ):
+            _set_pose(mesh, pose.T, frame)
+            mesh.CreateDisplayColorPrimvar("constant").Set([tuple(material[:3].tolist())], frame)
+            mesh.CreateDisplayOpacityPrimvar("constant").Set([float(material[-1])], frame)
+        for light, (place, color) in zip(self._lights, scene["lights"], strict=True):
+            _set_light(light, place, color, frame)
+
+    def save(self) -> None:
+        self._stage.GetRootLayer().Save()
+
+    def _named(self, schema: Any, group: str, names: Iterable[str]) -> list[Any]:
+        """A prim's path can spell only some names, so the name itself is its display name."""
+        UsdGeom.Scope.Define(self._stage, f"/Effect/{group}")
+        prims = [
+            schema.Define(self._stage, f"/Effect/{group}/{word}") for word in identifiers(names)
+        ]
+        for prim, name in zip(prims, names, strict=True):
+            prim.GetPrim().SetMetadata("displayName", name)
+        return prims
+
+    def _light(self, number: int, light: Light) -> Any:
+        UsdGeom.Scope.Define(self._stage, "/Effect/Lights")
+        schemas = {Sun: UsdLux.DistantLight, Lamp: UsdLux.SphereLight}
+        path = f"/Effect/Lights/{type(light).__name__}_{number}"
+        return schemas.get(type(light), UsdLux.DomeLight).Define(self._stage, path)
+
+    def _material(self) -> Any:
+        """Shows `displayColor`, which renderers otherwise leave to their viewports."""
+        material = UsdShade.Material.Define(self._stage, "/Effect/Material")
+        reader, surface = (
+            UsdShade.Shader.Define(self._stage, f"/Effect/Material/{name}")
+            for name in ("Color", "Surface")
+        )
+        reader.CreateIdAttr("UsdPrimvarReader_float3")
+        reader.CreateInput("varname", _TYPES.String).Set("displayColor")
+        surface.CreateIdAttr("UsdPreviewSurface")
+        color = surface.CreateInput("diffuseColor", _TYPES.Color3f)
+        color.ConnectToSource(reader.CreateOutput("result", _TYPES.Float3))
+        material.CreateSurfaceOutput().ConnectToSource(
+            surface.CreateOutput("surface", _TYPES.Token)
+        )
+        return material
+
+    def _set_camera(self, scene: Arrays, frame: int) -> None:
+        camera, (distance, height, is_perspective) = self._camera, scene["lens"].tolist()
+        aperture = _APERTURE if is_perspective else 10 * height
+        _set_pose(camera, scene["frame"], frame)
+        camera.CreateProjectionAttr("perspective" if is_perspective else "orthographic")
+        for attribute, value in (
+            (camera.CreateVerticalApertureAttr(), aperture),
+            (camera.CreateHorizontalApertureAttr(), aperture * self._aspect),
+            (camera.CreateFocalLengthAttr(), _APERTURE / height),
+            (camera.CreateClippingRangeAttr(), Gf.Vec2f(distance / 500, distance * 500)),
+        ):
+            attribute.Set(value, frame)
+            if frame == 0:  # For readers that ask with no time.
+                attribute.Set(value)
+
+
+def _set_points(points: Any, columns: Arrays, frame: int) -> None:
+    positions, widths = _array(columns["position"]), _array(columns["size"])
+    points.CreatePointsAttr().Set(positions, frame)
+    points.CreateWidthsAttr().Set(widths, frame)
+    points.CreateVelocitiesAttr().Set(_array(columns["velocity"]), frame)
+    points.CreateIdsAttr().Set(Vt.Int64Array.FromNumpy(columns["id"].view(np.int64)), frame)
+    points.CreateExtentAttr().Set(_extent(columns["position"], columns["size"]), frame)
+    points.CreateDisplayColorPrimvar("vertex").Set(_array(columns["color"]), frame)
+    points.CreateDisplayOpacityPrimvar("vertex").Set(_array(columns["opacity"]), frame)
+    own = [name for name in columns if name.startswith("attribute.")]
+    words = identifiers(
+        (name.partition(".")[2] for name in own), (*_PRIMVARS, "displayColor", "displayOpacity")
+    )
+    for word, name in zip((*_PRIMVARS, *words), (*_PRIMVARS, *own), strict=True):
+        kind = _ARRAYS[columns[name].shape[1:]][0]
+        UsdGeom.PrimvarsAPI(points).CreatePrimvar(word, kind, "vertex").Set(
+            _array(columns[name]), frame
+        )
+
+
+def _array(rows: np.ndarray) -> Any:
+    return _ARRAYS[rows.shape[1:]][1].FromNumpy(np.ascontiguousarray(rows, np.float32))
+
+
+def _extent(positions: np.ndarray, sizes: np.ndarray) -> Any:
+    if not len(sizes):
+        return _array(np.zeros((2, 3)))
+    radius = np.fmax.reduce(sizes) / 2
+    low, high = ([pick.reduce(axis) for axis in positions.T] for pick in (np.fmin, np.fmax))
+    return _array(np.array([low - radius, high + radius]))
+
+
+def _set_triangles(mesh: Any, surface: Triangles) -> None:
+    faces, normals = surface.faces.copy(), surface.normals.copy()
+    is_flipped = surface.outward < 0
+    faces[is_flipped], normals[is_flipped] = faces[is_flipped, ::-1], normals[is_flipped, ::-1]
+    mesh.CreatePointsAttr(_array(surface.vertices))
+    mesh.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(faces.ravel()))
+    mesh.CreateFaceVertexCountsAttr(Vt.IntArray.FromNumpy(np.full(len(faces), 3, np.int32)))
+    mesh.CreateNormalsAttr(_array(normals.reshape(-1, 3)))
+    mesh.SetNormalsInterpolation("faceVarying")
+    mesh.CreateExtentAttr(_array(surface.bounds))
+    mesh.CreateSubdivisionSchemeAttr("none")
+    mesh.CreateDoubleSidedAttr(True)
+
+
+def _set_pose(prim: Any, rows: np.ndarray, frame: int) -> None:
+    """`rows` are where its three axes point, and then its position."""
+    matrix = Gf.Matrix4d(np.column_stack([rows, (0, 0, 0, 1)]).tolist())
+    prim.GetOrderedXformOps()[0].Set(matrix, frame)
+
+
+def _set_light(light: Any, place: np.ndarray, color: np.ndarray, frame: int) -> None:
+    """Intensities are such that a white surface is as bright as motes draws it."""
+    rows, gain = np.eye(4, 3), 1.0
+    if isinstance(light, UsdLux.SphereLight):
+        light.CreateRadiusAttr(_LAMP_RADIUS)
+        rows[3], gain = place, 1 / _LAMP_RADIUS**2
+    elif isinstance(light, UsdLux.DistantLight):
+        light.CreateNormalizeAttr(True)
+        rows[:3], gain = Gf.Matrix3d(Gf.Rotation((0, 0, -1), Gf.Vec3d(*place.tolist()))), np.pi
+    _set_pose(light, rows, frame)
+    brightest = float(color.max())
+    light.CreateColorAttr().Set(tuple((color / (brightest or 1)).tolist()), frame)
+    light.CreateIntensityAttr().Set(brightest * gain, frame)
