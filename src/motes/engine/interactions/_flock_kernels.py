@@ -25,7 +25,7 @@ def sense(
     directions: ndarray,
     senses: ndarray,
 ) -> None:
-    """Writes three rows for each: the way out of the crush, the mean heading, the way to the middle.
+    """Writes three rows for each: the way out of the crush, the heading, the way to the middle.
 
     Each is at most about 1 long.
     """

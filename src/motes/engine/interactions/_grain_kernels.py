@@ -23,6 +23,8 @@ _LONGEST_SHIFT = float32(0.4)
 @inlined
 def _recalled(starts: ndarray, partners: ndarray, impulses: ndarray, owner: int, who: int) -> Quad:
     """The impulse that this pair had in the last sub-step."""
+    if owner + 1 >= len(starts):  # It sat out the last sub-step.
+        return splat(ZERO)
     for contact in range(starts[owner], starts[owner + 1]):
         if partners[contact] == who:
             return get(impulses, contact)

@@ -42,6 +42,10 @@ class Air:
         self._spectrum = _inverse_eigenvalues(cells)
         self.block(np.zeros(0, np.intp), np.zeros((0, len(cells))))
 
+    def inner_cells(self) -> ndarray:
+        """The flat indices of all but the outermost cells."""
+        return np.flatnonzero(~self._outside)
+
     def block(self, solid: ndarray, velocity: ndarray) -> None:
         """Makes these inner cells, given by flat index, the only solid ones."""
         self._solid = solid
@@ -67,7 +71,13 @@ class Air:
         kernels.deposit(self._layout, places, gifts, heat, air, stirred)
         touched = np.flatnonzero(stirred[:, 3] > 1e-4)
         momentum, weight = stirred[touched, :3], stirred[touched, 3:]
-        air[touched, :3] += (momentum - air[touched, :3] * weight) / np.maximum(weight, 1)
+        # They only ever speed it up, or those born at rest would pin the air down.
+        given = momentum / weight
+        lead = ((given - air[touched, :3]) * given).sum(axis=1, keepdims=True)
+        share = np.maximum(lead, 0) / (
+            (given * given).sum(axis=1, keepdims=True) + np.float32(1e-6)
+        )
+        air[touched, :3] += given * np.minimum(share * np.minimum(weight, 1), 1)
 
     def step(self, dt: float, lift: tuple[float, ...], cooling: float, vorticity: float) -> None:
         """`lift` is the acceleration of air whose heat is 1."""

@@ -1,15 +1,16 @@
 """The walls near each particle, as planes."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
+from motes.backend.scalar import bound
 from motes.base.threads import split
 from motes.engine.contacts.obstacles import Obstacle
 from motes.engine.contacts.terrain import Terrain
+from motes.engine.interactions.wall_search import find_walls
 
 _NS_PER_QUERY = 40
 
@@ -57,15 +58,13 @@ class Surroundings:
         """Up to one wall per dimension for each padded point, so that corners count in full."""
         if self._terrain is None:
             return Walls.none(len(points))
-        from motes.engine.interactions._wall_kernels import find_walls
-
         self._terrain.follow(begin, end)
         count, most = len(points), self._world.effect.dimensions
         planes = np.empty((count, most, 8), np.float32)
         distances = np.empty((count, most), np.float32)
         starts = np.zeros(count + 1, np.intp)
         asked = self._terrain.course(end - begin), self._is_wall, kinds, points, float(reach)
-        work = partial(find_walls, *asked, planes, distances, starts[1:])
+        work = bound(find_walls, *asked, planes, distances, starts[1:])
         split(work, 0, count, self._world.threads, _NS_PER_QUERY * self._is_wall.shape[1])
         found = np.flatnonzero(distances < np.inf)
         planes = planes.reshape(-1, 8).take(found, axis=0).reshape(-1, 4)

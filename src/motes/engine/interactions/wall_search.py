@@ -1,18 +1,16 @@
-"""Finds the walls near each point."""
+"""Finds the walls near each point. `backend.scalar` compiles this."""
 
 import numpy as np
 from numpy import ndarray
 
-from motes.engine.contacts._wall_kernels import height_over, surface_velocity
+from motes.engine.contacts.walls import height_over, surface_velocity
 from motes.engine.contacts.layout import Course
-from motes.geometry._parts import whole
-from motes.geometry._vector_kernels import ZERO, dot, minus, moved, point_at, times
+from motes.geometry.points import ZERO, dot, minus, moved, point_at, times
 
 _SAME_WALL = 0.85
 """The cosine between two normals above which they belong to one curved wall."""
 
 
-@whole
 def find_walls(
     course: Course,
     is_wall: ndarray,
@@ -33,9 +31,9 @@ def find_walls(
     for i in range(start, stop):
         probe = point = point_at(points[i], 0)
         count = 0
-        for _ in range(distances.shape[1]):
+        for _ in range(len(distances[i])):
             gap, normal, nearest = reach, ZERO, -1
-            for index in range(is_wall.shape[1]):
+            for index in range(len(course.obstacles)):
                 if is_wall[kinds[i], index]:
                     height, outward = height_over(
                         course, index, course.poses[0, index], probe, 0.0, reach
@@ -46,9 +44,9 @@ def find_walls(
             if nearest < 0:
                 break
             distance = gap + dot(minus(point, probe), normal)
-            is_new = 0 <= distance < reach
+            is_new = distance >= 0 and distance < reach
             for earlier in range(count):
-                is_new &= dot(point_at(planes[i, earlier], 0), normal) < _SAME_WALL
+                is_new = is_new and dot(point_at(planes[i, earlier], 0), normal) < _SAME_WALL
             if is_new:
                 place, seconds = moved(probe, normal, -gap), course.seconds / len(course.poses)
                 velocity = surface_velocity(course.poses[0, nearest], place, seconds)
@@ -60,5 +58,5 @@ def find_walls(
                 count += 1
             probe = moved(probe, normal, 1.001 * reach - gap)
         counts[i] = count
-        for unused in range(count, distances.shape[1]):
+        for unused in range(count, len(distances[i])):
             distances[i, unused] = np.inf

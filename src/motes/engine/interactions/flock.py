@@ -1,0 +1,59 @@
+"""`Flock`: tells each member what it senses. The force's own formula does the steering."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy import ndarray
+
+from motes.base.threads import split
+from motes.engine.interactions import _flock_kernels as kernels
+from motes.engine.interactions.group import Group
+from motes.geometry.neighbours import directions, find_neighbours
+from motes.model.interactions import FLOCK_SENSES
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+    from motes.engine.world import World
+
+_MOST_NEIGHBOURS = {2: 48, 3: 96}
+_ROOM_FOR_ONE = 1.5
+"""A flock counts as together within the ball that gives each member this many spacings."""
+
+
+class Solver(Group):
+    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+        super().__init__(world, forces)
+        self._spacing = self.agreed("spacing", lambda force: force.rest_spacing(self.meter))
+        self._sight = self.agreed("sight", lambda force: force.reach(self.meter))
+        for name in FLOCK_SENSES:
+            self.keep_vector(f"flock.{name}")
+
+    def before_motion(self) -> None:
+        (members, _), size, threads = self.members(), self.dimensions, self.world.threads
+        if not len(members):
+            return
+        self.refuse_too_many(len(members), self._spacing)
+        points = members.read_vectors("position", size)
+        near = find_neighbours(points, size, self._sight, _MOST_NEIGHBOURS[size], threads)
+        headings = _capped(members.read_vectors("velocity", size), 1e-9).take(near.order, 0)
+        found = np.empty((len(members), len(FLOCK_SENSES), 4), np.float32)
+        given = *near[1:4], headings, np.float32(self._spacing), np.float32(self._sight)
+        ways, out = directions(size), found.reshape(-1, 4)
+        split(lambda a, b: kernels.sense(a, b, *given, ways, out), 0, len(members), threads, 200)
+        senses = np.empty_like(found)
+        senses[near.order] = found
+        senses[:, FLOCK_SENSES.index("middle")] += self._homesickness(points)
+        for index, name in enumerate(FLOCK_SENSES):
+            members.write_vectors(f"flock.{name}", size, senses[:, index])
+
+    def _homesickness(self, points: ndarray) -> ndarray:
+        """Draws strays back. The middle is the median, which one far away cannot move."""
+        radius = _ROOM_FOR_ONE * self._spacing * len(points) ** (1 / self.dimensions)
+        home = np.median(points, axis=0) - points
+        return _capped(home, 2 * radius) * 2 - _capped(home, radius)
+
+
+def _capped(vectors: ndarray, length: float) -> ndarray:
+    """In units of that length, and no longer than 1."""
+    lengths = np.sqrt((vectors * vectors).sum(axis=1, keepdims=True))
+    return vectors / np.maximum(lengths, np.float32(length))  # type: ignore[no-any-return]

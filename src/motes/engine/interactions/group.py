@@ -1,0 +1,148 @@
+"""The particles of several emitters, read and written as one set of arrays."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy import ndarray
+
+from motes.backend.kernel import Kernel
+from motes.base.errors import EffectError
+from motes.engine.variables import age_at, life_scope
+from motes.formula.graph import as_node, column, uniform
+from motes.formula.library import dot
+from motes.formula.operations import FLOAT
+from motes.formula.program import Program
+from motes.formula.scope import Scope
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+    from motes.engine.world import World
+
+MOST_NEIGHBOURING = 4_000_000
+"""Particles that feel their neighbours take up to 900 bytes each."""
+_FARTHEST = 1e18
+
+
+class Members:
+    """The rows that take part just now, pool after pool. Vectors are padded."""
+
+    def __init__(self, pools: Sequence["Pool"], rows: list[ndarray]) -> None:
+        self._pools, self._rows = pools, rows
+        self._ends = np.cumsum([len(each) for each in rows]).tolist()
+
+    def __len__(self) -> int:
+        return int(self._ends[-1])
+
+    def kinds(self) -> ndarray:
+        """The index of each one's pool."""
+        return np.arange(len(self._rows)).repeat([len(each) for each in self._rows])
+
+    def read(self, name: str) -> ndarray:
+        return np.concatenate([pool.rows[name].take(rows) for pool, rows, _ in self._parts()])
+
+    def write(self, name: str, values: ndarray) -> None:
+        for pool, rows, part in self._parts():
+            pool.rows[name][rows] = values[part]
+
+    def read_vectors(self, name: str, size: int) -> ndarray:
+        vectors = np.zeros((len(self), 4), np.float32)
+        for axis in range(size):
+            vectors[:, axis] = self.read(f"{name}.{axis}")
+        return vectors
+
+    def write_vectors(self, name: str, size: int, vectors: ndarray) -> None:
+        for axis in range(size):
+            self.write(f"{name}.{axis}", vectors[:, axis])
+
+    def _parts(self) -> Iterator[tuple["Pool", Any, slice]]:
+        for pool, rows, end in zip(self._pools, self._rows, self._ends, strict=True):
+            yield pool, rows, slice(end - len(rows), end)
+
+
+class Group:
+    """What every solver shares. `forces` is each pool's own statement of the force."""
+
+    takes_over: ClassVar[bool] = False
+    """Whether `move` is called instead of the pools' own motion."""
+
+    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+        self.world, self.forces, self.pools = world, forces, list(forces)
+        self.first = forces[self.pools[0]]
+        self.dimensions, self.meter = world.effect.dimensions, world.effect.meter
+        self.columns: dict[str, Any] = {}
+        self._kernels: dict[Pool, Kernel] = {}
+        self._bound: dict[Pool, Any] = {}
+        self._name = f"{self.first.path}.own"
+        self._traits = 0
+        for pool in self.pools:
+            self._kernels[pool] = self._census(pool)
+
+    def traits(self, force: Any, p: Scope) -> Sequence[Any]:
+        """Up to four numbers that the solver needs to know of each particle."""
+        return ()
+
+    def takes_part(self, p: Scope, age: Any) -> Any:
+        """A further condition on those that are alive. `age` is negative before birth."""
+        return True
+
+    def before_motion(self) -> None:
+        """Called in each step, after its births."""
+
+    def state(self) -> dict[str, ndarray]:
+        """What a checkpoint must hold besides the pools' columns."""
+        return {}
+
+    def restore(self, state: dict[str, ndarray]) -> None:
+        """Takes back what `state` gave."""
+
+    def keep_vector(self, name: str) -> None:
+        self.columns |= {f"{name}.{axis}": FLOAT for axis in range(self.dimensions)}
+
+    def members(self) -> tuple[Members, ndarray]:
+        """Those alive at the begin of the clock's leg, and a padded row of traits for each."""
+        rows = []
+        for pool, kernel in self._kernels.items():
+            if self._bound.get(pool) is not pool.rows.arrays:
+                for name, dtype in kernel.program.outputs().items():
+                    pool.rows.scratch(name, dtype)
+                self._bound[pool] = pool.rows.arrays
+                kernel.bind(pool.rows.arrays)
+            kernel.run(0, pool.rows.count, self.world.threads)
+            rows.append(np.flatnonzero(pool.rows[self._name][: pool.rows.count]))
+        members = Members(self.pools, rows)
+        return members, members.read_vectors(self._name, self._traits)
+
+    def refuse_too_many(self, count: int, spacing: float) -> None:
+        if count > MOST_NEIGHBOURING:
+            wider = 1.01 * spacing * (count / MOST_NEIGHBOURING) ** (1 / self.dimensions)
+            raise EffectError(
+                f"{count:,} particles that feel each other would not fit in memory: the limit is "
+                f"{MOST_NEIGHBOURING:,}. Emit fewer, or fill at a spacing of {wider:.3g}.",
+                f"{self.first.path}.spacing",
+            )
+
+    def agreed(self, field: str, value_of: Callable[[Any], float]) -> float:
+        """A constant that all the forces must have alike."""
+        value = value_of(self.first)
+        for force in self.forces.values():
+            if value_of(force) != value:
+                raise EffectError(
+                    f"is {value_of(force):g}, but {value:g} in {self.first.path}. Make them equal, "
+                    'or give one a "group" of its own, so that they do not feel each other.',
+                    f"{force.path}.{field}",
+                )
+        return value
+
+    def _census(self, pool: "Pool") -> Kernel:
+        age = age_at(uniform("left.begin"))
+        p = life_scope(self.world.effect, pool.stored_state(), age)
+        traits = [as_node(trait) for trait in self.traits(self.forces[pool], p)]
+        self._traits = len(traits)
+        # One that is not finite would spoil all its neighbours.
+        size = dot(p.position, p.position) + dot(p.velocity, p.velocity)
+        is_sound = sum(map(abs, traits), size) < _FARTHEST
+        is_member = (age < column("lifetime")) & is_sound & self.takes_part(p, age)
+        stores = {f"{self._name}.{index}": trait for index, trait in enumerate(traits)}
+        program = Program(stores | {self._name: is_member})
+        return Kernel(program, self.world.uniforms, self.world.backend)

@@ -1,0 +1,76 @@
+"""`Liquid`: its fields, in the units of the pressure solver."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy import ndarray
+
+from motes.engine.interactions import pressure
+from motes.engine.interactions.group import Members
+from motes.engine.interactions.packed import Packed, near_top
+from motes.engine.interactions.walls import Walls
+from motes.formula.library import clamp
+from motes.formula.operations import FLOAT
+from motes.formula.scope import Scope
+from motes.geometry.neighbours import Neighbours
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+    from motes.engine.world import World
+
+_BEARABLE_PRESSURE = 0.09
+_MIXING_RATE = 1000.0
+"""How quickly, per second, neighbours share their velocities at a viscosity of 1."""
+_LEAST_GRIP, _GRIP = 40.0, 1500.0
+"""The same between a wall and what is beside it, at viscosities of 0 and 1."""
+_COHESION = 20.0
+"""About the acceleration between two neighbours at a cohesion of 1, in meters."""
+
+
+class Solver(Packed):
+    reach, wall_reach = pressure.REACH, pressure.WALL_REACH
+    most_neighbours, longest_stride = pressure.MOST_NEIGHBOURS, 0.8
+
+    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+        super().__init__(world, forces)
+        self.agreed("spacing", lambda force: force.rest_spacing(self.meter))
+        self.columns["pressure"] = FLOAT
+
+    def traits(self, force: Any, p: Scope) -> Sequence[Any]:
+        return clamp(p(force.viscosity)), clamp(p(force.cohesion))
+
+    def rate_for_load(self, members: Members, traits: ndarray) -> float:
+        for_pressure = math.sqrt(near_top(members.read("pressure")) / _BEARABLE_PRESSURE)
+        return max(for_pressure, _MIXING_RATE * near_top(traits[:, 0]))
+
+    def solve(
+        self,
+        members: Members,
+        near: Neighbours,
+        walls: Walls,
+        velocity: ndarray,
+        traits: ndarray,
+        seconds: float,
+    ) -> tuple[ndarray, ndarray]:
+        squared = np.float32(seconds * seconds)
+        material = material_of(traits, seconds, self.spacing / self.meter)
+        last = members.read("pressure").take(near.order) * squared
+        flow = pressure.solve(
+            near, walls, velocity, material, last, self.dimensions, self.world.threads
+        )
+        last[near.order] = flow.pressure / squared
+        members.write("pressure", last)
+        return flow.velocity, flow.shift
+
+
+def material_of(traits: ndarray, seconds: float, meters: float) -> ndarray:
+    """For a sub-step and a spacing: each particle's half of the mixing and of the cohesion, and
+    its grip on walls. The caps are what a sub-step can take without overshooting."""
+    viscosity, cohesion = traits[:, 0], traits[:, 1]
+    material = np.empty_like(traits)
+    material[:, 0] = np.minimum(viscosity * (_MIXING_RATE * seconds / 2), 0.5)
+    material[:, 1] = np.minimum(cohesion * (_COHESION * seconds * seconds / meters), 0.05)
+    material[:, 2] = np.minimum((_LEAST_GRIP + viscosity * _GRIP) * seconds, 2)
+    return material

@@ -1,0 +1,192 @@
+"""What liquids and grains share: particles that take up room, and move in sub-steps.
+
+In a sub-step the other forces change the velocities, the solver corrects them, and the particles
+drift. The drift is swept against the contacts, so nothing leaks whatever the solver does.
+"""
+
+import math
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy import ndarray
+
+from motes.engine.interactions.group import Group, Members
+from motes.engine.interactions.walls import Surroundings, Walls
+from motes.formula.graph import uniform
+from motes.formula.library import dot
+from motes.formula.operations import UINT
+from motes.formula.scope import Scope
+from motes.geometry.neighbours import Neighbours, find_neighbours, padded
+from motes.model.contacts import Kill, Stick
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+    from motes.engine.world import World
+
+_SUB_STEPS_A_SECOND = 120, 1920
+"""The fewest and the most."""
+_MOST_FOR_SPEED = 720
+_AFTER_A_FLOOD = 360
+"""When most particles are new, their weight is not known yet."""
+_EASING = 3.0
+"""The share of its sub-steps that it may give up in a second."""
+_OUTLIERS = 0.02
+"""The share of particles whose speed or load does not count toward the number of sub-steps."""
+_BULLET = 8.0
+"""One that goes further than this many spacings in a sub-step passes through the others."""
+_BALL = {2: math.pi, 3: math.pi * 4 / 3}
+_OVERCROWDED = 2.5
+
+
+class Packed(Group):
+    """The solver works in spacings and sub-steps, on arrays in the neighbour grid's order."""
+
+    takes_over = True
+    reach: ClassVar[float]
+    wall_reach: ClassVar[float]
+    most_neighbours: ClassVar[dict[int, int]]
+    longest_stride: ClassVar[float]
+    """How many spacings a particle should move in a sub-step, at most."""
+
+    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+        super().__init__(world, forces)
+        for pool, force in forces.items():
+            pool.least_radius = force.rest_spacing(self.meter) / 2
+        self.spacing = 2 * max(pool.least_radius for pool in self.pools)
+        self.keep_vector("push")
+        self.columns["rank"] = UINT
+        self._surroundings = Surroundings(world, [_walls_of(pool) for pool in self.pools])
+        self._rate = 0.0
+        self._bullet_speed = world.uniforms[f"{self.first.path}.bullet_speed"]
+
+    def solve(
+        self,
+        members: Members,
+        near: Neighbours,
+        walls: Walls,
+        velocity: ndarray,
+        traits: ndarray,
+        seconds: float,
+    ) -> tuple[ndarray, ndarray]:
+        """Returns the velocities and the shifts."""
+        raise NotImplementedError
+
+    def rate_for_load(self, members: Members, traits: ndarray) -> float:
+        """The sub-steps a second that it takes to bear the particles' weight."""
+        raise NotImplementedError
+
+    def takes_part(self, p: Scope, age: Any) -> Any:
+        bullet_speed = uniform(f"{self.first.path}.bullet_speed")
+        return (age >= 0) & (dot(p.velocity, p.velocity) < bullet_speed * bullet_speed)
+
+    def move(self) -> None:
+        """Leaves the last acceleration by neighbours in `push`, for frames between steps."""
+        for pool in self.pools:
+            pool.rows.block("push")[:, : pool.rows.count] = 0
+        count = self._count_sub_steps()
+        for index in range(count):
+            self._sub_step(index / count, (index + 1) / count)
+
+    def state(self) -> dict[str, ndarray]:
+        return {"rate": np.array([self._rate])}
+
+    def restore(self, state: dict[str, ndarray]) -> None:
+        self._rate = float(state["rate"][0])
+
+    def _count_sub_steps(self) -> int:
+        clock = self.world.clock
+        clock.enter(1.0, 1.0)
+        self._bullet_speed.value = math.inf
+        members, traits = self.members()
+        self.refuse_too_many(len(members), self.spacing)
+        fewest, most = _SUB_STEPS_A_SECOND
+        rates = [fewest, self._rate / (1 + _EASING * clock.dt)]
+        if len(members):
+            velocity = members.read_vectors("velocity", self.dimensions)
+            speed = math.sqrt(near_top(_dot(velocity, velocity))) / self.spacing
+            rates += [
+                min(speed / self.longest_stride, _MOST_FOR_SPEED),
+                self.rate_for_load(members, traits),
+            ]
+            if 2 * np.count_nonzero(members.read("rank")) < len(members):
+                rates.append(_AFTER_A_FLOOD)
+        self._rate = min(max(rates), most)
+        count = math.ceil(self._rate * clock.dt - 1e-6)
+        self._bullet_speed.value = _BULLET * self.spacing * count * clock.rate
+        return count
+
+    def _sub_step(self, begin: float, end: float) -> None:
+        for pool in self.pools:
+            pool.kick(begin, end)
+        members, traits = self.members()
+        size = self.dimensions
+        if len(members):
+            before = members.read_vectors("velocity", size)
+            velocity, shift = self._correct(members, before, traits, begin, end)
+            travel = velocity + shift
+            members.write_vectors("velocity", size, travel)
+        for pool in self.pools:
+            pool.drift(begin, end)
+        if len(members):
+            _add_rebounds(velocity, shift, members.read_vectors("velocity", size) - travel)
+            members.write_vectors("velocity", size, velocity)
+            if end == 1:
+                rate = self.world.clock.rate / (end - begin)
+                members.write_vectors("push", size, (velocity - before) * np.float32(rate))
+
+    def _correct(
+        self, members: Members, velocity: ndarray, traits: ndarray, begin: float, end: float
+    ) -> tuple[ndarray, ndarray]:
+        """The solver's velocities and shifts, both as speeds in the world."""
+        world, size = self.world, self.dimensions
+        leg, seconds = world.clock.enter(begin, end), (end - begin) * world.clock.dt
+        per_length, per_speed = np.float32(1 / self.spacing), np.float32(seconds / self.spacing)
+        points = members.read_vectors("position", size)
+        near = find_neighbours(
+            points * per_length, size, self.reach, self.most_neighbours[size], world.threads
+        )
+        order, rank = near.order, np.empty_like(near.order)
+        rank[order] = np.arange(len(order))
+        kinds, reach = members.kinds().take(order), self.wall_reach * self.spacing
+        walls = self._surroundings.walls_near(points.take(order, 0), kinds, reach, *leg[:2])
+        given = velocity.take(order, 0) * per_speed, traits.take(order, 0), seconds
+        velocity, shift = self.solve(members, near, walls.scaled(per_length, per_speed), *given)
+        self._scatter_newborn(near, members.read("rank").take(order) == 0, shift)
+        members.write("rank", rank + 1)
+        return velocity.take(rank, 0) / per_speed, shift.take(rank, 0) / per_speed
+
+    def _scatter_newborn(self, near: Neighbours, is_new: ndarray, shift: ndarray) -> None:
+        """Spreads those born in a crush over the room that they need, which pushing does slowly."""
+        size, new = self.dimensions, np.flatnonzero(is_new)
+        crowd = near.counts[new] * near.thinning[new]
+        is_crushed = crowd > _OVERCROWDED * _BALL[size] * self.reach**size
+        if count := np.count_nonzero(is_crushed):
+            draws = np.random.default_rng([self.world.seed_bits, abs(self.world.clock.step), count])
+            spots = padded(draws.uniform(-1, 1, (3 * count + 64, size)))
+            radius = (crowd[is_crushed].astype(float) / _BALL[size]) ** (1 / size)
+            shift[new[is_crushed]] = spots[_dot(spots, spots) < 1][:count] * radius[:, None]
+
+
+def near_top(values: ndarray) -> float:
+    """The highest value but for a few outliers."""
+    index = len(values) - 1 - math.ceil(_OUTLIERS * (len(values) - 1))
+    return float(np.partition(values, index)[index])
+
+
+def _walls_of(pool: "Pool") -> list[Any]:
+    """A drain must not hold the particles back, nor glue keep them off."""
+    obstacles = [] if pool.contacts is None else pool.contacts.obstacles
+    return [each for each in obstacles if not isinstance(each.contact, Kill | Stick)]
+
+
+def _add_rebounds(velocity: ndarray, shift: ndarray, rebound: ndarray) -> None:
+    """Adds what the contacts did, less the part that only a shift can have caused."""
+    squared = _dot(rebound, rebound)
+    rows = np.flatnonzero(squared)
+    by_shift = np.clip(-2 * _dot(shift[rows], rebound[rows]) / squared[rows], 0, 1)
+    velocity[rows] += rebound[rows] * (1 - by_shift[:, None])
+
+
+def _dot(a: ndarray, b: ndarray) -> ndarray:
+    products = a * b
+    return products[:, 0] + products[:, 1] + products[:, 2]

@@ -1,0 +1,71 @@
+"""`Repel`: its fields, in the units of the friction solver."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy import ndarray
+
+from motes.engine.interactions import friction
+from motes.engine.interactions.group import Members
+from motes.engine.interactions.packed import Packed, near_top
+from motes.engine.interactions.walls import Walls
+from motes.formula.library import clamp
+from motes.formula.scope import Scope
+from motes.geometry.neighbours import Neighbours
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+    from motes.engine.world import World
+
+_BEARABLE_IMPULSE = 0.15
+_MASSES = 1e-6, 1e6
+
+
+class Solver(Packed):
+    reach, wall_reach = friction.REACH, friction.WALL_REACH
+    most_neighbours, longest_stride = friction.MOST_NEIGHBOURS, 0.6
+
+    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+        super().__init__(world, forces)
+        self._memory, self._seconds = friction.Memory(), 1.0
+
+    def traits(self, force: Any, p: Scope) -> Sequence[Any]:
+        radius = force.rest_spacing(self.meter) / 2
+        return radius, clamp(p(force.friction), 0, 100), clamp(p.mass, *_MASSES)
+
+    def rate_for_load(self, members: Members, traits: ndarray) -> float:
+        impulses = self._memory.impulses
+        return (
+            math.sqrt(near_top(abs(impulses).ravel()) / _BEARABLE_IMPULSE) / self._seconds
+            if len(impulses)
+            else 0.0
+        )
+
+    def solve(
+        self,
+        members: Members,
+        near: Neighbours,
+        walls: Walls,
+        velocity: ndarray,
+        traits: ndarray,
+        seconds: float,
+    ) -> tuple[ndarray, ndarray]:
+        traits[:, 0] /= self.spacing
+        if seconds != self._seconds:
+            self._memory.impulses[:] *= (seconds / self._seconds) ** 2
+        names = members.read("rank").take(near.order)
+        velocity, shift, self._memory = friction.solve(
+            near, walls, velocity, traits, names, self._memory, self.dimensions
+        )
+        self._seconds = seconds
+        return velocity, shift
+
+    def state(self) -> dict[str, ndarray]:
+        return super().state() | self._memory._asdict() | {"seconds": np.array([self._seconds])}
+
+    def restore(self, state: dict[str, ndarray]) -> None:
+        super().restore(state)
+        self._memory = friction.Memory(*(state[name] for name in friction.Memory._fields))
+        self._seconds = float(state["seconds"][0])
