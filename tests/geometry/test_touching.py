@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from motes.backend.scalar import bound
 from motes.geometry.bvh import tree_of
+from motes.geometry.bvh_layout import leaf_range
 from motes.geometry.clearance import clearance_of
 from motes.geometry.points import column_of
 from motes.geometry.surfaces import MESH, Surface, packed
@@ -65,7 +66,7 @@ def test_the_middle_of_a_hollow_mesh_is_known_to_be_clear():
     assert grid.distances[tuple(side // 2 for side in grid.distances.shape)] > 0.3
 
 
-def test_thousands_of_equal_triangles_do_not_overflow_the_stack():
+def test_thousands_of_equal_triangles_each_get_one_place():
     nodes = tree_of(np.tile(np.eye(3), (5000, 1, 1))).nodes
-    assert nodes[-1]["first"] == 5000
-    assert np.diff(nodes["first"]).max() <= 3
+    leaves = sorted(leaf_range(link) for link in nodes["links"].ravel() if link < 0)
+    assert [n for leaf in leaves for n in range(*leaf)] == list(range(5000))

@@ -4,27 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.geometry.bvh_layout import build
-
-NODE = np.dtype(
-    [(name, np.float32) for name in ("x0", "y0", "z0", "x1", "y1", "z1")]
-    + [("skip", np.int32), ("first", np.int32)]
-)
-"""A box, the node that follows its whole subtree, and its first triangle.
-
-Nodes lie in depth-first order, so a walk needs no stack: it goes on to the next node where the
-box is met, and to `skip` where it is not. A leaf's `skip` is the next node, and its triangles
-end where that node's begin. One spare node closes the list.
-"""
-
-_DEEPEST = 66
-"""Each level of the tree settles at least one bit of a key."""
+from motes.geometry.bvh_layout import NODE, build
 
 
 class Tree(NamedTuple):
     nodes: np.ndarray
     corners: np.ndarray
     """Nine float32s a triangle, flat, in the order of the leaves."""
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """(2, 3), and zero where there are no triangles."""
+        root = self.nodes[0]
+        if not len(self.corners):
+            return np.zeros((2, 3))
+        low, high = (root[end][:, root["links"] != 0] for end in ("low", "high"))
+        return np.array([low.min(axis=1), high.max(axis=1)], float)
 
 
 def tree_of(corners: np.ndarray) -> Tree:
@@ -33,23 +28,22 @@ def tree_of(corners: np.ndarray) -> Tree:
 
     corners = np.array(corners, np.float32, order="C").reshape(-1, 9)
     count = len(corners)
-    if not count:
-        return Tree(np.zeros(1, NODE), corners.ravel())
     index_bits = count.bit_length()
     centres = corners[:, 0:3] + corners[:, 3:6] + corners[:, 6:9]
     keys = _morton_codes(centres, (63 - index_bits) // 3) << index_bits | np.arange(count)
     keys.sort()
     corners = corners.take(keys & ((1 << index_bits) - 1), axis=0).ravel()
-    nodes = np.zeros(2 * count, NODE)
-    bound(build, keys, corners, nodes, np.empty(_DEEPEST, np.int64))(0, count)
-    return Tree(nodes[: nodes[0]["skip"] + 1].copy(), corners)
+    nodes = np.empty(count // 2 + 1, NODE)
+    used = np.zeros(1, np.int64)
+    bound(build, keys, corners, nodes, used)(0, count)
+    return Tree(nodes[: used[0]].copy(), corners)
 
 
 def _morton_codes(points: np.ndarray, bits: int) -> np.ndarray:
     """Interleaves the bits of each point's cell in a cubic grid, a byte at a time."""
     axes = np.ascontiguousarray(points.T, np.float64)
-    axes -= axes.min(axis=1, keepdims=True)
-    axes *= ((1 << bits) - 1) / (axes.max() or 1.0)
+    axes -= axes.min(axis=1, keepdims=True, initial=np.inf)
+    axes *= ((1 << bits) - 1) / (axes.max(initial=0) or 1.0)
     spread = sum((np.arange(256) >> bit & 1) << 3 * bit for bit in range(8))
     codes = np.zeros(len(points), np.int64)
     for axis, cells in enumerate(axes.astype(np.int32)):

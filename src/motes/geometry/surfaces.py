@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.geometry.bvh import NODE, Tree
+from motes.geometry.bvh import Tree
+from motes.geometry.bvh_layout import NODE
 
 PLANE, SPHERE, BOX, BORDER, MESH = range(5)
 """A plane is y = 0, with its normal as `half`. A border is a box that is only met from inside."""
 
 FORM = np.dtype(
-    [(name, np.int64) for name in ("kind", "root", "first_corner", "nodes")]
+    [(name, np.int64) for name in ("kind", "root", "first_corner")]
     + [(name, np.float64) for name in ("x", "y", "z")]
 )
 """One surface: its kind, where its tree lies, and its half size."""
@@ -35,11 +36,11 @@ def packed(surfaces: Sequence[Surface]) -> Surfaces:
     """Lays the surfaces' trees end to end. A tree that several share is stored once."""
     forms = np.zeros(len(surfaces), FORM)
     trees: list[Tree] = []
-    places: dict[int, tuple[int, int, int]] = {id(None): (0, 0, 0)}
+    places: dict[int, tuple[int, int]] = {id(None): (0, 0)}
     root = first_corner = 0
     for index, (kind, half, tree) in enumerate(surfaces):
         if tree is not None and id(tree) not in places:
-            places[id(tree)] = (root, first_corner, len(tree.nodes) - 1)
+            places[id(tree)] = (root, first_corner)
             root, first_corner = root + len(tree.nodes), first_corner + len(tree.corners)
             trees.append(tree)
         forms[index] = (kind, *places[id(tree)], *half)

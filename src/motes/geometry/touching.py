@@ -7,10 +7,11 @@ face in one step. Surfaces are stretched by `scale`, so that distances are the w
 """
 
 from math import inf, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from motes.geometry.bvh_layout import MOST_PENDING, WIDTH, leaf_range
 from motes.geometry.points import (
     ZERO,
     Point,
@@ -163,16 +164,17 @@ def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep)
     start, pad = stretched(sweep.start, shrink), times(shrink, sweep.radius)
     ahead, behind = add(start, pad), minus(start, pad)
     pace = inverse(add(stretched(sweep.way, shrink), (1e-200, 1e-200, 1e-200)))
-    touch, limit, index = MISS, 1.0, 0
-    while index < form.nodes:
-        node = surfaces.nodes[form.root + index]
-        if not _meets_box(node, ahead, behind, pace, limit):
-            index = node.skip
+    touch, limit = MISS, 1.0
+    pending, top = np.empty(MOST_PENDING, np.int64), 1
+    pending[0] = 0
+    while top:
+        top -= 1
+        if pending[top] >= 0:
+            node = surfaces.nodes[form.root + pending[top]]
+            top = _pushed(pending, top, node, _lateness(node, ahead, behind, pace, limit))
             continue
-        index += 1
-        if node.skip != index:
-            continue
-        for triangle in range(node.first, surfaces.nodes[form.root + index].first):
+        first, end = leaf_range(pending[top])
+        for triangle in range(first, end):
             a, b, c = _triangle(surfaces.corners, form.first_corner + 9 * triangle, scale)
             share = _enters_slab(a, b, c, sweep, limit)
             if share <= limit:
@@ -182,13 +184,23 @@ def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep)
     return touch
 
 
-def _meets_box(node: np.record, ahead: Point, behind: Point, pace: Point, limit: float) -> bool:
-    x0, x1 = (node.x0 - ahead[0]) * pace[0], (node.x1 - behind[0]) * pace[0]
-    y0, y1 = (node.y0 - ahead[1]) * pace[1], (node.y1 - behind[1]) * pace[1]
-    z0, z1 = (node.z0 - ahead[2]) * pace[2], (node.z1 - behind[2]) * pace[2]
-    enters = max(max(min(x0, x1), min(y0, y1)), max(min(z0, z1), 0.0))
-    leaves = min(min(max(x0, x1), max(y0, y1)), min(max(z0, z1), limit))
-    return enters <= leaves
+def _lateness(node: Any, ahead: Point, behind: Point, pace: Point, limit: float) -> Any:
+    """How long after leaving one slab of each child's box the path enters the last."""
+    x0, x1 = (node.low[0] - ahead[0]) * pace[0], (node.high[0] - behind[0]) * pace[0]
+    y0, y1 = (node.low[1] - ahead[1]) * pace[1], (node.high[1] - behind[1]) * pace[1]
+    z0, z1 = (node.low[2] - ahead[2]) * pace[2], (node.high[2] - behind[2]) * pace[2]
+    enters = np.maximum(np.minimum(x0, x1), np.minimum(y0, y1))
+    leaves = np.minimum(np.maximum(x0, x1), np.maximum(y0, y1))
+    enters = np.maximum(enters, np.maximum(np.minimum(z0, z1), 0.0))
+    return enters - np.minimum(leaves, np.minimum(np.maximum(z0, z1), limit))
+
+
+def _pushed(pending: np.ndarray, top: int, node: Any, misses: Any) -> int:
+    """Stacks the children that are not missed, without a branch. Returns the new top."""
+    for child in range(WIDTH):
+        pending[top] = node.links[child]
+        top += misses[child] <= 0.0
+    return top
 
 
 def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> float:
@@ -205,22 +217,17 @@ def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> fl
 def _height_over_mesh(
     surfaces: Surfaces, form: np.record, scale: Point, point: Point, reach: float
 ) -> tuple[float, Point]:
-    x, y, z = stretched(point, inverse(scale))
-    height, normal, index = inf, ZERO, 0
-    while index < form.nodes:
-        node = surfaces.nodes[form.root + index]
-        outside = (
-            max(max(node.x0 - x, x - node.x1), 0.0) * scale[0],
-            max(max(node.y0 - y, y - node.y1), 0.0) * scale[1],
-            max(max(node.z0 - z, z - node.z1), 0.0) * scale[2],
-        )
-        if not dot(outside, outside) <= reach * reach:
-            index = node.skip
+    local, height, normal = stretched(point, inverse(scale)), inf, ZERO
+    pending, top = np.empty(MOST_PENDING, np.int64), 1
+    pending[0] = 0
+    while top:
+        top -= 1
+        if pending[top] >= 0:
+            node = surfaces.nodes[form.root + pending[top]]
+            top = _pushed(pending, top, node, _squared_gaps(node, local, scale) - reach * reach)
             continue
-        index += 1
-        if node.skip != index:
-            continue
-        for triangle in range(node.first, surfaces.nodes[form.root + index].first):
+        first, end = leaf_range(pending[top])
+        for triangle in range(first, end):
             a, b, c = _triangle(surfaces.corners, form.first_corner + 9 * triangle, scale)
             offset = _beyond_triangle(point, a, b, c)
             if length(offset) <= reach:
@@ -228,6 +235,13 @@ def _height_over_mesh(
                 side = -1.0 if dot(offset, outward) < 0.0 else 1.0
                 height, normal = reach * side, times(offset, side) if reach > 1e-12 else outward
     return height, unit(normal)
+
+
+def _squared_gaps(node: Any, point: Point, scale: Point) -> Any:
+    x = np.maximum(np.maximum(node.low[0] - point[0], point[0] - node.high[0]), 0.0) * scale[0]
+    y = np.maximum(np.maximum(node.low[1] - point[1], point[1] - node.high[1]), 0.0) * scale[1]
+    z = np.maximum(np.maximum(node.low[2] - point[2], point[2] - node.high[2]), 0.0) * scale[2]
+    return x * x + y * y + z * z
 
 
 def _outward(a: Point, b: Point, c: Point) -> Point:

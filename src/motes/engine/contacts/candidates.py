@@ -1,0 +1,159 @@
+"""Graph code that picks the particles whose flight may have met an obstacle.
+
+Every particle takes a test of a few comparisons against boxes in the world. Only vectors in
+which one passes go on to a finer test in the obstacle's frame. Both may err only toward yes.
+"""
+
+import operator
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from motes.backend.kernel import Uniforms
+from motes.engine.contacts import layout
+from motes.engine.contacts.obstacles import Solid
+from motes.engine.contacts.poses import Passage
+from motes.formula.graph import Node, as_node, least, lookup, most, uniform
+from motes.formula.library import dot, length
+from motes.formula.vectors import Vec, each, uniform_vector
+from motes.geometry import surfaces
+
+MOST_BOXES = 4
+"""More obstacles than this share one box."""
+MOST_FINE_TESTS = 16
+_ROUNDING = 8 * layout.SKIN
+
+
+class Sieve:
+    """Its graph depends only on the kinds of the surfaces. All else is in uniforms and tables."""
+
+    def __init__(self, name: str, uniforms: Uniforms, dimensions: int, meter: float) -> None:
+        self._name, self._uniforms = name, uniforms
+        self._dimensions, self._meter = dimensions, meter
+
+    def tests(
+        self, solids: Sequence[Solid], radii: Sequence[Node], start: Vec, end: Vec
+    ) -> tuple[Node, Node]:
+        """The coarse test and the fine one."""
+        kinds = [solid.surface.kind for solid in solids]
+        unbounded = [
+            self._meets_plane(n, radii[n], start, end)
+            if kind == surfaces.PLANE
+            else self._leaves_box(n, radii[n], end)
+            for n, kind in enumerate(kinds)
+            if kind in (surfaces.PLANE, surfaces.BORDER)
+        ]
+        bounded = _bounded(solids)
+        if len(bounded) > MOST_BOXES:
+            radius = reduce(most, [radii[n] for n in bounded])
+            boxes = [self._meets_box("all", radius, start, end)]
+        else:
+            boxes = [self._meets_box(n, radii[n], start, end) for n in bounded]
+        coarse = _any([*unbounded, *boxes])
+        if len(bounded) > MOST_FINE_TESTS:
+            return coarse, coarse
+        middle, half_way = (start + end) * 0.5, length(end - start) * 0.5
+        near = [
+            self._clearance(n, solids[n], middle) < half_way + (radii[n] + self._number(n, "pad"))
+            for n in bounded
+        ]
+        return coarse, _any([*unbounded, *near])
+
+    def tables(self, solids: Sequence[Solid]) -> dict[str, np.ndarray]:
+        return {
+            f"{self._name}.{n}.clearance": solid.clearance.distances.ravel()
+            for n, solid in enumerate(solids)
+            if solid.clearance is not None
+        }
+
+    def aim(self, solids: Sequence[Solid], passages: Sequence[Passage], slacks: np.ndarray) -> None:
+        """Sets the uniforms for a leg."""
+        boxes = {}
+        for n, (solid, way) in enumerate(zip(solids, passages, strict=True)):
+            last = way.poses[-1]
+            frame = last[layout.FRAME_AT_END : layout.WORLD_FROM_OBJECT].reshape(3, 4)
+            if solid.bounds is None:
+                self._set(n, normal=frame[1, :3], level=-frame[1, 3])
+                self._set(n, pad=way.travel + _ROUNDING * (self._meter + abs(frame[1, 3])))
+                continue
+            low = way.poses[:, layout.LOW : layout.HIGH].min(axis=0)
+            high = way.poses[:, layout.HIGH : layout.MAGNITUDE].max(axis=0)
+            pad = _ROUNDING * (self._meter + last[layout.MAGNITUDE : layout.WOBBLE].max())
+            pad += slacks[n] + way.poses[:, layout.WOBBLE].max()
+            pad *= -1 if solid.surface.kind == surfaces.BORDER else 1
+            self._set(n, low=low - pad, high=high + pad, pad=pad + way.travel)
+            self._aim_frame(n, solid, frame, last[layout.SCALE : layout.LOW])
+            boxes[n] = low - pad, high + pad
+        if len(bounded := [boxes[n] for n in _bounded(solids)]) > MOST_BOXES:
+            self._set("all", low=np.fmin.reduce(bounded)[0], high=np.fmax.reduce(bounded)[1])
+
+    def _aim_frame(self, n: int, solid: Solid, frame: np.ndarray, scale: np.ndarray) -> None:
+        """Sets the map from the world to a unit sphere, to a box's frame, or to a grid's cells."""
+        count, grid = self._dimensions, solid.clearance
+        frame, scale = frame[:count].copy(), scale[:count]
+        half = np.multiply(solid.surface.half[:count], scale)
+        with np.errstate(all="ignore"):
+            if solid.surface.kind == surfaces.SPHERE:
+                frame /= half[:, None]
+                self._set(n, unit=half.min())
+            elif grid is not None:
+                frame /= (scale * grid.cell)[:, None]
+                frame[:, 3] -= grid.low / grid.cell
+                self._set(n, unit=scale.min(), last=np.subtract(grid.distances.shape, 1))
+        self._set(n, half=half, shift=frame[:, 3])
+        self._set(n, **{f"row{axis}": row[:3] for axis, row in enumerate(frame)})
+
+    def _clearance(self, n: int, solid: Solid, point: Vec) -> Node:
+        """No more than the distance from the point to the surface."""
+        rows = [self._vector(n, f"row{axis}") for axis in range(self._dimensions)]
+        local = Vec(dot(row, point) for row in rows) + self._vector(n, "shift")
+        if solid.surface.kind == surfaces.SPHERE:
+            return abs(length(local) - 1) * self._number(n, "unit")
+        if solid.surface.kind == surfaces.BOX:
+            return abs(reduce(most, abs(local) - self._vector(n, "half")))
+        if solid.clearance is None:
+            return as_node(np.inf)
+        index = as_node(0).as_uint()
+        for place, last in zip(local, self._vector(n, "last"), strict=True):
+            index = index * (last + 1).as_uint() + least(place, last).as_uint()
+        return lookup(f"{self._name}.{n}.clearance", index) * self._number(n, "unit")
+
+    def _meets_box(self, n: int | str, radius: Node, start: Vec, end: Vec) -> Node:
+        above = each(operator.ge, each(most, start, end), self._vector(n, "low") - radius)
+        below = each(operator.le, each(least, start, end), self._vector(n, "high") + radius)
+        return reduce(operator.and_, [*above, *below])
+
+    def _leaves_box(self, n: int, radius: Node, end: Vec) -> Node:
+        below = each(operator.le, end, self._vector(n, "low") + radius)
+        return _any([*below, *each(operator.ge, end, self._vector(n, "high") - radius)])
+
+    def _meets_plane(self, n: int, radius: Node, start: Vec, end: Vec) -> Node:
+        normal, level = self._vector(n, "normal"), self._number(n, "level")
+        first, last = dot(normal, start), dot(normal, end)
+        reach = dot(abs(normal) * _ROUNDING, abs(end)) + (radius + self._number(n, "pad"))
+        return (least(first, last) <= level + reach) & (most(first, last) >= level - reach)
+
+    def _number(self, n: int | str, name: str) -> Node:
+        return uniform(f"{self._name}.{n}.{name}")
+
+    def _vector(self, n: int | str, name: str) -> Vec:
+        return uniform_vector(f"{self._name}.{n}.{name}", self._dimensions)
+
+    def _set(self, n: int | str, **values: Any) -> None:
+        for name, value in values.items():
+            if isinstance(value, np.ndarray):
+                for axis, number in enumerate(value.tolist()):
+                    self._uniforms[f"{self._name}.{n}.{name}.{axis}"].value = number
+            else:
+                self._uniforms[f"{self._name}.{n}.{name}"].value = value
+
+
+def _bounded(solids: Sequence[Solid]) -> list[int]:
+    unbounded = (surfaces.PLANE, surfaces.BORDER)
+    return [n for n, solid in enumerate(solids) if solid.surface.kind not in unbounded]
+
+
+def _any(conditions: Iterable[Node]) -> Node:
+    return reduce(operator.or_, conditions, as_node(False))

@@ -1,0 +1,80 @@
+"""The things that an emitter's contacts name, and the surfaces of their shapes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motes.geometry import surfaces
+from motes.geometry.bvh import tree_of
+from motes.geometry.clearance import Clearance, clearance_of
+from motes.geometry.surfaces import Surface
+from motes.model.contacts import EDGES, Contact
+from motes.model.shapes import Box, Circle, Plane, Rect, Shape, Sphere
+
+_ENDLESS = 1e30
+"""The half depth of a rectangle on a canvas, whose front and back are never met."""
+
+
+class Solid(NamedTuple):
+    """A shape as the resolver sees it."""
+
+    surface: Surface
+    bounds: np.ndarray | None
+    """(2, 3), or None for a plane."""
+    clearance: Clearance | None = None
+
+
+class Obstacle(NamedTuple):
+    name: str
+    body: Any
+    """None for the edges of the canvas."""
+    contact: Any = None
+
+
+def obstacles_of(contacts: Sequence[Contact], bodies: Any) -> list[Obstacle]:
+    """An object takes the first contact that names it, or else the first that names none."""
+    chosen: dict[str, Contact] = {}
+    for contact in sorted(contacts, key=lambda contact: contact.object is None):
+        for name in bodies if contact.object is None else contact.object:
+            chosen.setdefault(name, contact)
+    return [
+        Obstacle(name, None if name == EDGES else bodies[name], contact)
+        for name, contact in chosen.items()
+    ]
+
+
+def border_of(canvas: Sequence[float]) -> tuple[Solid, np.ndarray]:
+    """The edges of a canvas, and their pose."""
+    x, y = canvas[0] / 2, canvas[1] / 2
+    bounds = np.array([[-x, -y, 0], [x, y, 0]])
+    solid = Solid(Surface(surfaces.BORDER, (x, y, _ENDLESS)), bounds)
+    return solid, np.array([[1, 0, x], [0, 1, y]])
+
+
+@lru_cache(maxsize=16)
+def solid_of(shape: Shape, dimensions: int) -> Solid:
+    """Planes, spheres and boxes stay exact. All else is triangles, or on a canvas, segments."""
+    is_flat = dimensions == 2
+    if isinstance(shape, Plane):
+        return Solid(Surface(surfaces.PLANE, (0.0, -1.0 if is_flat else 1.0, 0.0)), None)
+    bounds = np.pad(shape.extent(dimensions), ((0, 0), (0, 3 - dimensions)))
+    x, y, z = bounds[1].tolist()
+    if isinstance(shape, Sphere | Circle if is_flat else Sphere) and x > 0:
+        return Solid(Surface(surfaces.SPHERE, (x, x, x)), bounds)
+    if isinstance(shape, Box | Rect if is_flat else Box):
+        return Solid(Surface(surfaces.BOX, (x, y, _ENDLESS if is_flat else z)), bounds)
+    corners = _segments(shape) if is_flat else shape.surface().corners
+    triangles = np.pad(corners[:, (0, 1, 1)], ((0, 0), (0, 0), (0, 1))) if is_flat else corners
+    tree = tree_of(triangles)
+    surface = Surface(surfaces.MESH, tree=tree)
+    return Solid(surface, tree.bounds, clearance_of(corners) if len(corners) else None)
+
+
+def _segments(shape: Shape) -> np.ndarray:
+    """An outline's segments, each turned so that (dy, -dx) points outward."""
+    outline = shape.outline()
+    way = outline.segments[:, 1] - outline.segments[:, 0]
+    is_backward = way[:, 1] * outline.normals[:, 0] < way[:, 0] * outline.normals[:, 1]
+    return np.where(is_backward[:, None, None], outline.segments[:, ::-1], outline.segments)

@@ -1,0 +1,112 @@
+"""Where obstacles are during a leg, cut into slices in which none turns far."""
+
+import math
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from motes.engine.contacts import layout
+
+MOST_TURN = math.radians(10)
+MOST_SLICES = 64
+
+_CORNERS = np.array(list(product((0, 1), repeat=3)))
+
+
+class Passage(NamedTuple):
+    """One obstacle's way through a leg."""
+
+    poses: np.ndarray
+    """(slices, POSE)"""
+    travel: float
+    """No point of it moves further than this."""
+    turns: bool
+
+
+def solid_matrix(matrix: np.ndarray) -> np.ndarray:
+    """A pose as (3, 4). A canvas's lies in the plane z = 0."""
+    if len(matrix) == 3:
+        return matrix
+    (a, b, x), (c, d, y) = matrix.tolist()
+    return np.array([[a, b, 0, x], [c, d, 0, y], [0, 0, math.sqrt(a * a + c * c), 0]])
+
+
+def slices_for(keys: np.ndarray) -> int:
+    """How many slices it takes to follow an object through these poses."""
+    axes = keys[:, :, :3]
+    if (axes == axes[0]).all():
+        return 1
+    with np.errstate(all="ignore"):
+        steps = np.diff(axes / _lengths(axes, 1)[:, None], axis=0)
+    # One of the object's axes is at least 55 degrees from that of the turn, and sin 55 = 1 / 1.22.
+    turn = 1.25 * np.nan_to_num(_lengths(steps, 1)).max(axis=1).sum()
+    return min(int(turn / MOST_TURN) + 1, MOST_SLICES)
+
+
+def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
+    """From poses at each slice's begin, middle and end, and its own bounds; None for a plane."""
+    ends, middles = keys[::2], keys[1::2]
+    poses = np.zeros((len(middles), layout.POSE))
+    turns = bool((ends[:, :, :3] != ends[0, :, :3]).any())
+    with np.errstate(all="ignore"):
+        scales, inverses = _lengths(ends[1:, :, :3], 1), _inverted(ends)
+        _put(poses, layout.FRAME_AT_BEGIN, inverses[:-1] * scales[:, :, None])
+        _put(poses, layout.FRAME_AT_END, inverses[1:] * scales[:, :, None])
+        _put(poses, layout.WORLD_FROM_OBJECT, ends[1:])
+        _put(poses, layout.SCALE, scales)
+        is_absent = ~np.isfinite(poses).all(axis=1)
+        if bounds is None:
+            travel = _bound_plane(poses, turns)
+        else:
+            travel = _bound_solid(poses, keys, bounds, turns)
+    # What is scaled to nothing cannot be met.
+    poses[is_absent, : layout.WORLD_FROM_OBJECT] = 0
+    poses[is_absent, layout.LOW : layout.HIGH] = np.inf
+    poses[is_absent, layout.HIGH : layout.MAGNITUDE] = -np.inf
+    return Passage(poses, travel, turns)
+
+
+def _bound_solid(poses: np.ndarray, keys: np.ndarray, bounds: np.ndarray, turns: bool) -> float:
+    own = bounds[_CORNERS, (0, 1, 2)]
+    corners = (keys[:, None, :, :3] * own[:, None]).sum(axis=3) + keys[:, None, :, 3]
+    begins, middles, ends = corners[:-1:2], corners[1::2], corners[2::2]
+    low, high = np.minimum(begins, ends).min(axis=1), np.maximum(begins, ends).max(axis=1)
+    moves = _lengths(ends - begins, 2).max(axis=1)
+    bulge = 0.25 * moves[:, None] * turns
+    _put(poses, layout.LOW, low - bulge)
+    _put(poses, layout.HIGH, high + bulge)
+    _put(poses, layout.MAGNITUDE, np.maximum(-low, high))
+    _put(poses, layout.WOBBLE, 2 * _lengths(middles - (begins + ends) / 2, 2).max(axis=1))
+    return float(moves.sum() * (1.5 if turns else 1))
+
+
+def _bound_plane(poses: np.ndarray, turns: bool) -> float:
+    begin, end = (poses[:, at + 4 : at + 8] for at in (layout.FRAME_AT_BEGIN, layout.FRAME_AT_END))
+    tilts = turns and bool((np.abs(begin[:, :3] - end[:, :3]) > 1e-12).any())
+    across = (end[:, :3] != 0) | tilts
+    is_level = across.sum(axis=1, keepdims=True) == 1
+    height = np.maximum(np.abs(begin[:, 3:]), np.abs(end[:, 3:]))
+    poses[:, layout.LOW : layout.HIGH], poses[:, layout.HIGH : layout.MAGNITUDE] = -np.inf, np.inf
+    _put(poses, layout.MAGNITUDE, np.where(across, np.where(is_level, height, np.inf), 0))
+    return math.inf if tilts else float(np.abs(begin[:, 3] - end[:, 3]).sum())
+
+
+def _inverted(matrices: np.ndarray) -> np.ndarray:
+    """By cofactors, which unlike LAPACK give the same bits on every machine."""
+    once, twice = matrices[:, (1, 2, 0)], matrices[:, (2, 0, 1)]
+    cofactors = once[:, :, (1, 2, 0)] * twice[:, :, (2, 0, 1)]
+    cofactors -= once[:, :, (2, 0, 1)] * twice[:, :, (1, 2, 0)]
+    determinants = (cofactors[:, 0] * matrices[:, 0, :3]).sum(axis=1)
+    linear = cofactors.transpose(0, 2, 1) / determinants[:, None, None]
+    shift = -(linear * matrices[:, None, :, 3]).sum(axis=2, keepdims=True)
+    return np.concatenate([linear, shift], axis=2)
+
+
+def _lengths(vectors: np.ndarray, axis: int) -> np.ndarray:
+    return np.sqrt((vectors * vectors).sum(axis=axis))
+
+
+def _put(poses: np.ndarray, first: int, values: np.ndarray) -> None:
+    flat = values.reshape(len(poses), -1)
+    poses[:, first : first + flat.shape[1]] = flat
