@@ -28,7 +28,7 @@ def povray(folder, *arguments):
         ["povray", *arguments, "+WT1"], cwd=folder, capture_output=True, timeout=120
     )
     log = done.stderr.decode(errors="replace")
-    assert done.returncode == 0 and "Warning" not in log.partition("[Parsing")[2], log[-1500:]
+    assert done.returncode == 0 and "Parse Warning" not in log, log.partition("[Parsing")[2][:800]
     return log
 
 
@@ -125,7 +125,7 @@ def test_the_ini_traces_every_frame(tmp_path):
         duration=3,
     )
     m.export(effect, tmp_path / "my take.pov", fps=1, size=SIZE)
-    povray(tmp_path, "my take.ini")
+    povray(tmp_path, '"my take.ini"')
     assert not pixels(tmp_path / "my take0.png").any()
     for n in (1, 2):
         theirs, ours = pixels(tmp_path / f"my take{n}.png")[..., 0], drawn(effect, n)[..., 0]
@@ -145,8 +145,9 @@ def test_an_artists_macro_gets_every_value_of_two_systems(tmp_path):
     #macro Motes_Particle(Id, Random, Position, Velocity, Age, Lifetime, Progress, Size, Color)
       sphere { Position, 0.3 pigment { rgb 1 } }
       #debug concat("got ", vstr(5, <Id, Age, min(Lifetime, 99), Progress, Size>, " ", 0, 2), " ",
-        vstr(3, Position, " ", 0, 1), " ", vstr(3, Velocity, " ", 0, 0), " ", vstr(3, Color, " ", 0, 0),
-        " ", vstr(3, Motes_Attribute_heat, " ", 0, 0), " ", str(Random, 0, 3), "\\n")
+        vstr(3, Position, " ", 0, 1), " ", vstr(3, Velocity, " ", 0, 0), " ",
+        vstr(3, Color, " ", 0, 0), " ", vstr(3, Motes_Attribute_heat * <1, 1, 1>, " ", 0, 0),
+        " ", str(Random, 0, 3), "\\n")
     #end
     Motes_Draw("a", "one")
     Motes_Draw("sub/b", "say \\"é\\"\\n\\\\ #end")

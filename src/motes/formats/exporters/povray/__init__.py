@@ -97,8 +97,9 @@ class PovRayExporter(Exporter):
     def _scene(self) -> str:
         drawn = [system for system in self._systems if system.ready_look]
         names = dict.fromkeys(["motes", *(f"motes_{system.ready_look}" for system in drawn)])
+        ini = self.path.with_suffix(".ini").name
         return _SCENE.format(
-            ini=self.path.with_suffix(".ini").name,
+            ini=f"'\"{ini}\"'" if " " in ini else ini,  # POV-Ray itself splits at spaces.
             includes="\n".join(f'#include "{name}.inc"' for name in names),
             take=quoted(self.path.stem),
             calls="\n".join(f"Motes_{s.ready_look.title()}(Take, {quoted(s.name)})" for s in drawn),
