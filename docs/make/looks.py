@@ -43,11 +43,12 @@ def trails() -> m.Effect:
 
 def volumes() -> m.Effect:
     look = m.Volume(
-        m.Curve([0, 4, 5, 3, 0]),
+        m.Curve([0, 1.2, 2, 2.5, 0]),
         size=m.Curve([0.4, 0.9, 1.2]),
         color="blackbody(mix(2600, 900, progress))",
-        intensity=m.Curve([9, 4, 0.5, 0.1, 0.05]),
+        intensity=m.Curve([12, 6, 0.6, 0.03, 0.01]),
         softness=1,
+        roughness=1,
     )
     forces = [m.Gravity(-3), m.Drag(1.5), m.Turbulence(3, size=0.8)]
     emitter = m.Emitter(rate=90, lifetime=2.2, shape=m.Circle(0.4), forces=forces, look=look)

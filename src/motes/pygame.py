@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from motes.backend.compaction import native_squeeze
 from motes.base.errors import EffectError, suggest
 from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import View, view_of
+from motes.model.looks.solid import Solid
 from motes.raster.artist import artist_of
+from motes.raster.easel import Target
 from motes.raster.lens import Lens, camera_lens
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ __all__ = ["draw", "prepare"]
 
 _FRAME_TIME = 1 / 60
 """What the film's `shutter` is a share of."""
-_SHIFTS = [f"shift.{n}" for n in range(4)]
 
 
 def draw(
@@ -58,17 +58,21 @@ def prepare(effect: "Effect") -> None:
     import pygame
 
     sim = Simulation(effect)
-    view = view_of(sim)
-    for crowd in view.crowds:
-        sim.emit(crowd.name, 1)
-    surfaces = [pygame.Surface((64, 64), flags, 32) for flags in (0, pygame.SRCALPHA)]
-    for seconds in (0, 1.5, 1):
-        sim.advance(seconds / effect.steps_per_second)
-        for surface in surfaces:
-            draw(sim, surface)
-    for surface in surfaces:
-        lens = _lens(view, surface, surface.get_clip(), (0, 0))
-        artist_of(view, "screen", surface.get_masks()[3] != 0).compile(view, lens)
+    for pool in sim._world.pools.values():
+        pool.prepare()
+    native_squeeze()
+    for flags in (0, pygame.SRCALPHA):
+        surface = pygame.Surface((64, 64), flags, 32)
+        draw(sim, surface)
+        view = view_of(sim)
+        artist_of(view, "screen", bool(flags)).compile(
+            _lens(view, surface, surface.get_clip(), (0, 0))
+        )
+    if any(isinstance(look, Solid) for crowd in view.crowds for look in crowd.emitter.look):
+        # Solids compile as they are drawn.
+        for crowd in view.crowds:
+            sim.emit(crowd.name, 1)
+        draw(sim, pygame.display.get_surface() or surface)
 
 
 def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
@@ -103,13 +107,12 @@ def _lens(view: View, screen: "Surface", clip: "Rect", offset: Any) -> Lens:
 def _draw(
     view: View, lens: Lens, screen: "Surface", corner: tuple[int, int], only: list[str] | None
 ) -> None:
-    red, green, blue, _ = screen.get_shifts()
-    target = dict(zip(_SHIFTS, (red, green, blue, 48 - red - green - blue), strict=True))
-    pixels = np.asarray(screen.get_view("2"))  # It keeps the surface locked while it lives.
+    (red, green, blue, _), pitch = screen.get_shifts(), screen.get_pitch() // 4
+    shifts = red, green, blue, 48 - red - green - blue
+    screen.lock()
     try:
-        target["pitch"] = pitch = screen.get_pitch() // 4
-        target["pixels"] = pixels.ctypes.data + 4 * (corner[1] * pitch + corner[0])
+        pixels = screen._pixels_address + 4 * (corner[1] * pitch + corner[0])
         artist = artist_of(view, "screen", screen.get_masks()[3] != 0)
-        artist.draw(view, lens, target, _FRAME_TIME, only)
+        artist.draw(lens, Target(pixels, pitch, shifts), _FRAME_TIME, only)
     finally:
-        del pixels
+        screen.unlock()

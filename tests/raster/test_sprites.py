@@ -202,7 +202,7 @@ def test_an_empty_picture_has_a_reason(emitter, reason):
     renderer, sim = m.Renderer(SIZE), simulation(emitter, film=m.Film(bloom=1))
     assert not renderer.draw(sim)[..., :3].any()
     assert reason in renderer.why_empty()
-    renderer.draw(sim := simulation(one(m.Sprite())))
+    renderer.draw(simulation(one(m.Sprite())))
     assert renderer.why_empty() == ""
 
 

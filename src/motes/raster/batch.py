@@ -1,116 +1,134 @@
 """Batches: the marks of one look of one emitter, from particles to records that painters read."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from motes.backend.kernel import Kernel
+from motes.base.errors import blame
 from motes.base.threads import WORTH_A_THREAD_NS, each
+from motes.engine.view import View
 from motes.formula.operations import UINT
 from motes.formula.program import Program
+from motes.model.description import unplaced
+from motes.model.effect import Effect
 from motes.raster.binning import NOWHERE, Bins
 from motes.raster.marks import Marker, Setting
 from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, aligned, routine
-from motes.raster.painting import BATCH, coarse_spreader, painter
+from motes.raster.painting import BATCH, Brush, coarse_spreader, painter
 from motes.raster.records import REASONS, plan_records
-from motes.raster.tiles import LANES, TileFormat
+from motes.raster.tiles import ALPHA, LANES, TileFormat
 
 _CHUNK = 4096
 """So many marks are worked out at a time, and packed while they are still in cache."""
-_NS_PER_MARK = 8
+_NS_PER_MARK = 20
 _PACKING = Layout(
     columns=[WORD],
     pitch=WHOLE,
     size=WHOLE,
     records=[REAL],
-    first=WHOLE,
     reaches=[WORD],
     keys=[WORD],
 )
 
 
-class Batch:
-    """Its kernel writes columns: the record's words, then the mark's reach and its place in order."""
+class _Plan(NamedTuple):
+    """`program` writes columns: a record's words, the mark's reach, and its place in the order."""
 
-    def __init__(self, view: Any, number: int, marker: Marker, setting: Setting, form: TileFormat):
-        self.number, self.marker, self.count = number, marker, 0
-        self.is_sorted = form.channels > 3 and not setting.optics.is_canvas
-        crowd = view.crowds[number]
-        self._brush, columns = plan_records(marker, crowd.scope(), setting, form, number)
-        program = Program({f"mark.{n}": node for n, node in enumerate(columns)})
-        self._kernel = Kernel(program, view.uniforms, view.backend)
-        self._dtypes, self._form = program.outputs(), form
-        self._columns = np.empty((len(columns), 0), np.float32)
-        self._packing = Arguments(_PACKING, size=self._brush.record_size)
-        self.arguments = Arguments(BATCH, spread=coarse_spreader(form))
+    brush: Brush
+    program: Program
+
+
+_plans: WeakKeyDictionary[Effect, dict[Hashable, _Plan]] = WeakKeyDictionary()
+"""Kept with the effect, since a game starts many simulations of it."""
+
+
+def _plan_for(view: View, number: int, marker: Marker, setting: Setting, form: TileFormat) -> _Plan:
+    plans = _plans.setdefault(unplaced(view.effect), {})
+    key = marker.look.path, marker.structure, setting.optics.is_perspective, form
+    if key not in plans:
+        with blame(marker.look.path):
+            brush, columns = plan_records(
+                marker, view.crowds[number].scope(), setting, form, number
+            )
+            plans[key] = _Plan(brush, Program({f"mark.{n}": x for n, x in enumerate(columns)}))
+    return plans[key]
+
+
+class Batch:
+    """`room` is how many of the frame's marks are its own, with those that fill the last vector."""
+
+    def __init__(self, view: View, number: int, marker: Marker, setting: Setting, form: TileFormat):
+        self.crowd, self.count, self.room, self._marker = view.crowds[number], 0, 0, marker
+        self.is_sorted = form.channels > ALPHA and not setting.optics.is_canvas
+        brush, program = _plan_for(view, number, marker, setting, form)
+        self._kernel, self._size = Kernel(program, view.uniforms, view.backend), brush.record_size
+        self._kernel.prepare()
+        self._pack = _packer(self.is_sorted)
+        self._columns = np.empty((len(program.stores), 0), np.float32)
+        self._bound: object = None
+        self._packing = Arguments(_PACKING, size=self._size)
+        self.arguments = Arguments(
+            BATCH, painter=painter(brush, form), spread=coarse_spreader(form)
+        )
         if marker.texels is not None:
             self.arguments.update({"texels": marker.texels, "texel_count": len(marker.texels)})
-        self._pack: Any = None
 
-    def compile(self) -> None:
-        self._kernel.prepare()
-        self.arguments.update({"painter": painter(self._brush, self._form)})
-        self._pack = _packer(self.is_sorted).run
-
-    def prepare(self, view: Any, crowd: Any, tables: dict[str, np.ndarray]) -> int:
-        """Binds this frame's arrays, and returns the number of its marks."""
-        self.count = 0
-        if crowd.count:
-            self.count, own = self.marker.prepare(view, crowd)
-            self._kernel.bind(crowd.columns)
+    def prepare(self, is_shown: bool, tables: dict[str, np.ndarray] | None) -> None:
+        """Counts this frame's marks, and binds its arrays."""
+        crowd, count = self.crowd, 0
+        if is_shown and crowd.count:
+            count, own = self._marker.prepare(crowd)
+            if crowd.columns is not self._bound:
+                self._bound = crowd.columns
+                self._kernel.bind(crowd.columns)
             if own or tables:
-                self._kernel.bind(own | tables)
-        if self.count > self._columns.shape[1]:
+                self._kernel.bind(own | (tables or {}))
+        self.count, self.room = count, count + -count % LANES
+        if count > self._columns.shape[1]:
             self._grow()
-        return self.count
-
-    @property
-    def room(self) -> int:
-        """How many of the frame's marks are its own, with those that only fill the last vector."""
-        return self.count + -self.count % LANES
 
     def _grow(self) -> None:
         # An odd number of cache lines, so that the columns do not evict each other.
         pitch = ((self.count + self.count // 2) // LANES + 1 | 1) * LANES
         self._columns = aligned(len(self._columns) * pitch).reshape(-1, pitch)
-        self._kernel.bind(
-            {
-                name: column.view(dtype)
-                for (name, dtype), column in zip(self._dtypes.items(), self._columns, strict=True)
-            }
-        )
-        records = aligned(pitch * self._brush.record_size)
+        outputs = zip(self._kernel.program.outputs().items(), self._columns, strict=True)
+        self._kernel.bind({name: column.view(dtype) for (name, dtype), column in outputs})
+        self.arguments["records"] = records = aligned(pitch * self._size)
         self._packing.update({"columns": self._columns, "pitch": pitch, "records": records})
-        self.arguments.update({"records": records})
 
     def enter(self, bins: Bins, first: int, threads: int) -> None:
         """Works out its marks, and gives them the numbers from `first` on."""
-        if not self._pack:
-            self.compile()
-        self._packing.update({"first": first, "reaches": bins.reaches, "keys": bins.keys})
-        self.arguments.update({"first": first, "stop": first + self.count})
-        threads = threads if self.count * _NS_PER_MARK > WORTH_A_THREAD_NS else 1
-        each(self._enter_chunk, -(-self.count // _CHUNK), threads)
+        count = self.count
+        self._first, self.arguments["first"], self.arguments["stop"] = first, first, first + count
+        self._packing["reaches"], self._packing["keys"] = bins.reaches, bins.keys
+        if count > _CHUNK:
+            threads = threads if count * _NS_PER_MARK > WORTH_A_THREAD_NS else 1
+            each(self._enter_chunk, -(-count // _CHUNK), threads)
+        elif count:
+            self._enter_chunk(0)
 
     def _enter_chunk(self, number: int) -> None:
         start, stop = number * _CHUNK, min((number + 1) * _CHUNK, self.count)
         self._kernel.run(start, stop)
-        self._pack(self._packing.address, start, stop, 0)
+        self._pack.run(self._packing.address, start, stop, self._first)
 
     def hidden(self) -> np.ndarray:
         """How many of this frame's marks were left out for each of the `REASONS`."""
         columns = self._columns[:, : self.count].view(UINT)
-        reasons = columns[0][columns[self._brush.record_size] == NOWHERE]
+        reasons = columns[0][columns[self._size] == NOWHERE]
         return np.bincount(reasons, minlength=len(REASONS))
 
 
 @routine
 def _packer(code: Code, is_sorted: bool) -> None:
     """Turns columns into records, so that a painter finds all of a mark in one cache line."""
-    address, start, stop, _ = code.parameters
+    address, start, stop, first = code.parameters
     given, lanes = _PACKING.read(address), code.constant(np.arange(LANES), WORD)
     with code.loop(start, stop, LANES) as row:
-        columns, number = given.columns + row, given.first + row
+        columns, number = given.columns + row, first + row
         with code.loop(0, given.size, 4) as word:
             a, b, c, d = (columns.vector((word + n) * given.pitch, LANES) for n in range(4))
             front, back = a.pick(range(2 * LANES), b), c.pick(range(2 * LANES), d)

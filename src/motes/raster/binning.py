@@ -10,6 +10,7 @@ from motes.raster.native import (
     Arguments,
     Code,
     Layout,
+    Routine,
     Value,
     Variable,
     aligned,
@@ -22,12 +23,11 @@ its first and last tile down."""
 MOST_ENTRIES = 100_000_000
 SPARE_ENTRIES = 6
 """Painters read this far ahead, to fetch records early."""
-_NS_PER_MARK = 5
+_NS_PER_MARK = 10
 
 _BINS = Layout(
     reaches=[WORD],
     keys=[WORD],
-    count=WHOLE,
     pieces=WHOLE,
     across=WHOLE,
     down=WHOLE,
@@ -44,41 +44,40 @@ class Bins:
     with its place in the order above that.
     """
 
-    def __init__(self) -> None:
-        self.reaches = self.entries = self._tallies = np.empty(0, np.uint32)
-        self.keys = self.starts = np.empty(0, np.int64)
-        self._arguments = Arguments(_BINS)
-        self._grid = (0, 0, 0)
+    def __init__(self, across: int, down: int, is_sorted: bool) -> None:
+        self.reaches = self.entries = np.empty(0, np.uint32)
+        self.keys, self.starts = np.empty(0, np.uint64), np.zeros(across * down + 1, np.int64)
+        self._cells, self._is_sorted, self._pieces = (across + 1) * (down + 1), is_sorted, 0
+        self._arguments = Arguments(_BINS, across=across, down=down, starts=self.starts)
+        self._tally, self._add_up, self._scatter = _tally(is_sorted), _add_up(), _scatter(is_sorted)
 
-    def make_room(self, count: int, is_sorted: bool) -> None:
+    def make_room(self, count: int) -> None:
         if count > len(self.reaches):
             self.reaches = aligned(2 * count, np.uint32)
-        if is_sorted and count > len(self.keys):
-            self.keys = aligned(2 * count, np.uint64)
+            self.keys = aligned(2 * count * self._is_sorted, np.uint64)
+            self._arguments.update({"reaches": self.reaches, "keys": self.keys})
 
-    def fill(self, count: int, is_sorted: bool, across: int, down: int, threads: int) -> int:
+    def fill(self, count: int, threads: int) -> int:
         """Returns the number of entries."""
         pieces = threads if count * _NS_PER_MARK > WORTH_A_THREAD_NS else 1
-        if self._grid != (across, down, pieces):
-            self._lay_out(across, down, pieces)
-        if is_sorted:
+        if pieces != self._pieces:
+            self._pieces = self._arguments["pieces"] = pieces
+            self._arguments["tallies"] = np.empty(pieces * self._cells, np.uint32)
+        if self._is_sorted:
             self.keys[:count].sort()
-        self._arguments.update({"reaches": self.reaches, "keys": self.keys, "count": count})
-        address = self._arguments.address
-        tally, scatter = _tally(is_sorted).run, _scatter(is_sorted).run
-        each(lambda piece: tally(address, piece, 0, 0), pieces, pieces)
-        total: int = _add_up().run(address, 0, 0, 0)
+        self._by_piece(self._tally, count)
+        total: int = self._add_up.run(self._arguments.address, 0, 0, 0)
         if total + SPARE_ENTRIES > len(self.entries):
             self._grow_entries(total)
-        each(lambda piece: scatter(address, piece, 0, 0), pieces, pieces)
+        self._by_piece(self._scatter, count)
         return total
 
-    def _lay_out(self, across: int, down: int, pieces: int) -> None:
-        self._grid = across, down, pieces
-        self._tallies = np.empty(pieces * (across + 1) * (down + 1), np.uint32)
-        self.starts = np.empty(across * down + 1, np.int64)
-        grid = {"across": across, "down": down, "pieces": pieces}
-        self._arguments.update(grid | {"tallies": self._tallies, "starts": self.starts})
+    def _by_piece(self, work: Routine, count: int) -> None:
+        address, pieces = self._arguments.address, self._pieces
+        if pieces == 1:
+            work.run(address, 0, count, 0)
+        else:
+            each(lambda piece: work.run(address, piece, count, 0), pieces, pieces)
 
     def _grow_entries(self, total: int) -> None:
         if total > MOST_ENTRIES:
@@ -94,9 +93,9 @@ class _Piece:
     """One thread's share of the marks, and its own grid of tallies, a tile wider and higher."""
 
     def __init__(self, code: Code, is_sorted: bool) -> None:
-        address, number, *_ = code.parameters
+        address, number, count, _ = code.parameters
         self.bins = bins = _BINS.read(address)
-        self.start, self.stop = (bins.count * n // bins.pieces for n in (number, number + 1))
+        self.start, self.stop = (count * n // bins.pieces for n in (number, number + 1))
         self.pitch = bins.across + 1
         self.cells = self.pitch * (bins.down + 1)
         self.tallies = bins.tallies + number * self.cells

@@ -93,7 +93,7 @@ def _sums(four: list[Value]) -> Value:
 @routine
 def developer(code: Code, stock: Stock) -> None:
     """Writes a tile to the frame's pixels, and leaves it clear."""
-    address, workspace, number, marks = code.parameters
+    address, workspace, number, _ = code.parameters
     given, tile = FILM.read(address), Tile(workspace, stock.channels)
     blocks = tile.blocks
     if stock.has_bloom:
@@ -104,10 +104,7 @@ def developer(code: Code, stock: Stock) -> None:
     is_plain = not (stock.has_layers or stock.has_bloom)
     skips_clear = is_plain and stock.output == "screen"
     blank, has_blank = Variable(code.constant(np.zeros(LANES, int), WORD)), Variable(code.whole(0))
-    with (
-        code.when(marks >= int(skips_clear)),
-        blocks_in(code, tile, given.width, given.height) as (column, row, patch),
-    ):
+    with blocks_in(code, tile, given.width, given.height) as (column, row, patch):
         block = tile.block(column, row, blocks)
         paint = vectors(block, stock.channels)
         bits = [channel.bits_as(_WORDS) for channel in paint]

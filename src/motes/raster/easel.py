@@ -1,9 +1,7 @@
 """The easel: bins a frame's marks, and has threads paint and develop its tiles."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,102 +25,93 @@ from motes.raster.tiles import (
     TileFormat,
 )
 
-_NS_PER_ENTRY, _NS_PER_TILE = 60, 2000
+_NS_PER_ENTRY, _NS_PER_TILE = 100, 2000
 _RUNS_PER_THREAD = 16
 """Tiles are handed out in this many runs, so that threads finish together."""
-_ENTRIES_PER_RUN = 100_000
+_ENTRIES_PER_RUN = 50_000
 """Heavy frames take more runs, so that an interrupt is soon heard."""
 
-_KEPT_EASELS = 3
-
 _spare_tiles: list[tuple[np.ndarray, int]] = []
-_spare_easels: dict[tuple[Any, ...], "Easel"] = {}
+
+
+class Target(NamedTuple):
+    """Where a frame goes: its first pixel's address, and the words from one row to the next.
+
+    On a screen, `shifts` say where red, green, blue and alpha lie in a word.
+    """
+
+    pixels: int
+    pitch: int
+    shifts: tuple[int, ...] = ()
 
 
 class Easel:
-    """All that is kept from frame to frame for one size and stock."""
+    """All that is kept from frame to frame for one size, stock and list of batches."""
 
-    def __init__(self, size: tuple[int, int], stock: Stock, has_depth: bool) -> None:
-        self._size, self._stock = size, stock
-        self._across, self._down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
-        form = TileFormat(stock.channels, has_depth)
-        self._spreader = coarse_spreader(form)
-        self._walker = tile_walker(form)
-        self._bins = Bins()
-        self._film = Arguments(FILM, width=size[0], height=size[1])
+    def __init__(
+        self, size: tuple[int, int], stock: Stock, form: TileFormat, batches: Sequence[Batch]
+    ) -> None:
+        self.stock, self.batches, self._size, self._form = stock, batches, size, form
+        self._across, down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
+        self._tiles = self._across * down
+        self._writes_all = stock.output != "screen" or stock.has_layers
+        self._walker = tile_walker(form, self._writes_all)
+        self._bins = Bins(self._across, down, any(batch.is_sorted for batch in batches))
+        self._film = Arguments(FILM, width=size[0], height=size[1], starts=self._bins.starts)
         self._painting = self._frame((keeper if stock.has_bloom else developer)(stock))
-        self._batches: list[int] = []
+        addresses = np.array([batch.arguments.address for batch in batches], np.int64)
+        self._painting.update({"starts": self._bins.starts, "batches": addresses})
+        self._target: Target | None = None
+        if stock.has_bloom:
+            self._add_bloom()
 
     def _frame(self, finish: Routine) -> Arguments:
         width, height = self._size
-        given = {"finish": finish, "spread": self._spreader, "film": self._film}
+        given = {"finish": finish, "spread": coarse_spreader(self._form), "film": self._film}
         return Arguments(FRAME, width=width, height=height, across=self._across, **given)
 
-    def paint(
-        self,
-        batches: Sequence[Batch],
-        layers: Layers | None,
-        film: Mapping[str, Any],
-        bloom: float,
-        threads: int,
-    ) -> int:
-        """Draws prepared batches. `film` has the frame's pixels, and whatever else the stock needs.
-
-        Returns 0 if no mark was in the frame.
-        """
-        entries = self._bin(batches, threads)
-        self._film.update(film)
-        if layers:
-            self._film.update({"layers": layers.color})
-            self._painting.update({name: getattr(layers, name) for name in DEPTH_PLANES})
-        developing = self._developing if self._stock.has_bloom else None
-        self._walk(self._painting, entries, threads)
-        if developing:
-            self._film.update({"starts": self._bins.starts})
-            self._bloom.spread(bloom)
-            self._walk(developing, 0, threads)
-        return entries
-
-    def _bin(self, batches: Sequence[Batch], threads: int) -> int:
-        bins, first = self._bins, 0
-        is_sorted = any(batch.is_sorted for batch in batches)
-        bins.make_room(sum(batch.room for batch in batches), is_sorted)
-        for batch in batches:
-            batch.enter(bins, first, threads)
-            first += batch.room
-        entries = bins.fill(first, is_sorted, self._across, self._down, threads)
-        addresses = [batch.arguments.address for batch in batches]
-        if addresses != self._batches:
-            self._batches = addresses
-            self._painting.update({"batches": np.array(addresses, np.int64)})
-        self._painting.update({"starts": bins.starts, "entries": bins.entries})
-        return entries
-
-    @cached_property
-    def _bloom(self) -> Bloom:
-        return Bloom(*self._size)
-
-    @cached_property
-    def _developing(self) -> Arguments:
+    def _add_bloom(self) -> None:
         """With bloom, a second walk paints nothing, and develops the tiles that were kept."""
-        tiles, means, glow = self._across * self._down, self._bloom.means, self._bloom.glow
-        self._film.update(
-            {
-                "kept": aligned(tiles * BLOCKS * self._stock.channels * LANES),
-                "means": means,
-                "means_pitch": means.shape[1],
-                "glow": glow,
-                "glow_pitch": glow.shape[1],
-            }
-        )
-        frame = self._frame(developer(self._stock))
-        frame.update({"starts": np.zeros(tiles + 1, np.int64)})
-        return frame
+        self._bloom = bloom = Bloom(*self._size)
+        self._film["kept"] = aligned(self._tiles * BLOCKS * self.stock.channels * LANES)
+        for name, grid in (("means", bloom.means), ("glow", bloom.glow)):
+            self._film.update({name: grid, f"{name}_pitch": grid.shape[1]})
+        self._developing = self._frame(developer(self.stock))
+        self._developing["starts"] = np.zeros(self._tiles + 1, np.int64)
+
+    def load_film(self, exposure: float, bloom: float, background: Sequence[float]) -> None:
+        self._film["exposure"], self._bloom_strength = exposure, bloom
+        self._film.update({f"background.{n}": part for n, part in enumerate(background)})
+
+    def paint(self, target: Target, layers: Layers | None, threads: int) -> int:
+        """Draws the batches as they were last prepared. Returns 0 if no mark was in the frame."""
+        bins, count = self._bins, 0
+        bins.make_room(sum([batch.room for batch in self.batches]))
+        for batch in self.batches:
+            batch.enter(bins, count, threads)
+            count += batch.room
+        if not (count or self._writes_all):
+            return 0
+        entries = bins.fill(count, threads)
+        self._painting["entries"] = bins.entries
+        if target != self._target:
+            self._aim(target)
+        if layers:
+            self._film["layers"] = layers.color
+            self._painting.update({name: getattr(layers, name) for name in DEPTH_PLANES})
+        self._walk(self._painting, entries, threads)
+        if self.stock.has_bloom:
+            self._bloom.spread(self._bloom_strength)
+            self._walk(self._developing, 0, threads)
+        return entries
+
+    def _aim(self, target: Target) -> None:
+        self._target, self._film["pixels"], self._film["pitch"] = target, *target[:2]
+        self._film.update({f"shift.{n}": shift for n, shift in enumerate(target.shifts)})
 
     def _walk(self, frame: Arguments, entries: int, threads: int) -> None:
-        tiles = self._across * self._down
-        is_all_written = self._stock.output != "screen" or self._stock.has_layers
-        if entries * _NS_PER_ENTRY + is_all_written * tiles * _NS_PER_TILE < WORTH_A_THREAD_NS:
+        tiles = self._tiles
+        if entries * _NS_PER_ENTRY + self._writes_all * tiles * _NS_PER_TILE < WORTH_A_THREAD_NS:
             return self._paint_tiles(frame, 0, tiles)
         runs = min(max(threads * _RUNS_PER_THREAD, entries // _ENTRIES_PER_RUN), tiles)
         each(
@@ -139,14 +128,3 @@ class Easel:
             tile = floats, floats.ctypes.data
         self._walker.run(frame.address, start, stop, tile[1])
         _spare_tiles.append(tile)
-
-
-@contextmanager
-def easel_for(size: tuple[int, int], stock: Stock, has_depth: bool) -> Iterator[Easel]:
-    """Lends an easel. Effects share them, so that a new one finds its easel ready."""
-    key = size, stock, has_depth
-    easel = _spare_easels.pop(key, None) or Easel(*key)
-    yield easel
-    _spare_easels[key] = easel
-    for oldest in list(_spare_easels)[:-_KEPT_EASELS]:
-        _spare_easels.pop(oldest, None)

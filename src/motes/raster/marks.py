@@ -4,11 +4,12 @@ A look writes one graph from the particle to the pixel. What does not depend on 
 out once per particle, and the rest becomes the look's own painter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from motes.engine.view import Crowd
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.graph import Node, column, uniform
@@ -164,12 +165,17 @@ class Marker:
     def mark(self, p: Scope, setting: Setting) -> Mark:
         raise NotImplementedError
 
-    def prepare(self, view: Any, crowd: Any) -> tuple[int, dict[str, np.ndarray]]:
+    def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
         """The number of marks in this frame, and the arrays to bind beside the crowd's."""
         return crowd.count, {}
 
     def per_mark(self, node: Node) -> Node | None:
         """Replaces a node of the particle's graph, where marks and particles are not one to one."""
+        return None
+
+    @property
+    def structure(self) -> Hashable:
+        """What its graph depends on, beside the effect's description."""
         return None
 
     @property

@@ -321,18 +321,22 @@ class Arguments:
         self.address = ctypes.addressof(self._wholes)
         self.update(values)
 
-    def update(self, values: Mapping[str, Any]) -> None:
-        """Takes numbers, arrays, and whatever has an `address`."""
-        for name, value in values.items():
-            if self._held.get(name) is value:
-                continue
+    def __setitem__(self, name: str, value: Any) -> None:
+        """Takes a number, an array, or whatever has an `address`."""
+        if type(value) is int and self._kinds[name] is not REAL:
+            self._wholes[self._slots[name]] = value
+            self._held[name] = None
+        elif self._kinds[name] is REAL:
+            self._reals[2 * self._slots[name]] = value
+        elif self._held.get(name) is not value:
             self._held[name] = value
-            if self._kinds[name] is REAL:
-                self._reals[2 * self._slots[name]] = value
-            elif isinstance(value, np.ndarray):
-                self._wholes[self._slots[name]] = value.ctypes.data
-            else:
-                self._wholes[self._slots[name]] = getattr(value, "address", value)
+            is_array = isinstance(value, np.ndarray)
+            address = value.ctypes.data if is_array else getattr(value, "address", value)
+            self._wholes[self._slots[name]] = address
+
+    def update(self, values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            self[name] = value
 
 
 def aligned(count: int, dtype: Any = np.float32) -> np.ndarray:

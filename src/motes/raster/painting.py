@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,30 +84,36 @@ def blocks_in(code: Code, tile: Tile, width: Value, height: Value) -> Iterator[t
 
 
 @routine
-def tile_walker(code: Code, form: TileFormat) -> None:
+def tile_walker(code: Code, form: TileFormat, finishes_empty: bool) -> None:
     """Paints the tiles in a range, and hands each to the frame's `finish`."""
     address, start, stop, workspace = code.parameters
     frame, tile = FRAME.read(address), Tile(workspace, form.channels)
     with code.loop(start, stop) as number:
-        row = number // frame.across
-        tile.origin[0] = (number - row * frame.across) * BLOCKS_ACROSS
-        tile.origin[1] = row * BLOCKS_DOWN
         first, last = frame.starts[number], frame.starts[number + 1]
-        if form.has_depth:
-            with code.when(first < last):
-                _read_depths(code, tile, frame)
-        entry, end = Variable((frame.entries + first).address), (frame.entries + last).address
-        with code.repeat(lambda: entry.get() < end):
-            mark, place = entry.get().pointing_at(WORD)[0], Variable(code.whole(0))
-            with code.repeat(lambda: BATCH.read(frame.batches[place.get()]).stop <= mark):
-                place.set(place.get() + 1)
-            batch = frame.batches[place.get()]
-            entry.set(code.call(BATCH.read(batch).painter, batch, workspace, entry.get(), end))
-        _settle(code, tile, frame.spread)
-        code.call(frame.finish, frame.film, workspace, number, last - first)
+        with nullcontext() if finishes_empty else code.when(first < last):
+            row = number // frame.across
+            tile.origin[0] = (number - row * frame.across) * BLOCKS_ACROSS
+            tile.origin[1] = row * BLOCKS_DOWN
+            if form.has_depth:
+                with code.when(first < last):
+                    _read_depths(code, tile, frame)
+            _paint_entries(code, tile, frame, frame.entries + first, frame.entries + last)
+            code.call(frame.finish, frame.film, workspace, number, last - first)
 
 
-def _read_depths(code: Code, tile: Tile, frame: object) -> None:
+def _paint_entries(code: Code, tile: Tile, frame: Any, first: Pointer, stop: Pointer) -> None:
+    """Calls the painter of each run of marks that are of one batch."""
+    entry, end = Variable(first.address), stop.address
+    with code.repeat(lambda: entry.get() < end):
+        mark, place = entry.get().pointing_at(WORD)[0], Variable(code.whole(0))
+        with code.repeat(lambda: BATCH.read(frame.batches[place.get()]).stop <= mark):
+            place.set(place.get() + 1)
+        batch = frame.batches[place.get()]
+        entry.set(code.call(BATCH.read(batch).painter, batch, tile.address, entry.get(), end))
+    _settle(code, tile, frame.spread)
+
+
+def _read_depths(code: Code, tile: Tile, frame: Any) -> None:
     nearest = Variable(code.constant(np.full(LANES, np.inf)))
     with blocks_in(code, tile, frame.width, frame.height) as (column, row, patch):
         planes = [patch.read(getattr(frame, name), frame.width) for name in DEPTH_PLANES]
@@ -187,7 +193,7 @@ def painter(code: Code, brush: Brush, form: TileFormat) -> Value:
 class _Stroke:
     """The code that paints one mark's part of one tile."""
 
-    def __init__(self, code: Code, brush: Brush, tile: Tile, batch: object, record: Pointer):
+    def __init__(self, code: Code, brush: Brush, tile: Tile, batch: Any, record: Pointer):
         self._code, self._brush, self._tile, self._batch = code, brush, tile, batch
         self._fields = record + HEADER
         self._inputs = {name: self._fields[n] for n, name in enumerate(brush.fields)}

@@ -1,22 +1,20 @@
 """The renderer: a simulation's present moment, as pixels."""
 
 import math
-import weakref
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from motes.base.errors import EffectError
 from motes.base.limits import FRAME_SIDE
+from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
-from motes.raster.artist import artist_of
+from motes.raster.artist import Artist, artist_of
+from motes.raster.easel import Target
 from motes.raster.film import Output
 from motes.raster.lens import camera_lens, canvas_lens
-
-if TYPE_CHECKING:
-    from motes.engine.simulation import Simulation
 
 
 class Renderer:
@@ -28,38 +26,31 @@ class Renderer:
         if not (isinstance(fps, Real) and 0 < fps < math.inf):
             raise EffectError(f"must be a number above 0, not {fps!r}.", "fps")
         self.size, self.transparent, self.fps = _checked(size), bool(transparent), float(fps)
-        self._last: tuple[weakref.ref[Simulation], Output] | None = None
+        self._artist: Artist | None = None
 
     def __repr__(self) -> str:
         return f"Renderer({self.size}, transparent={self.transparent}, fps={self.fps:g})"
 
-    def draw(self, sim: "Simulation") -> np.ndarray:
+    def draw(self, sim: Simulation) -> np.ndarray:
         """Returns (height, width, 4) bytes of sRGB, with straight alpha."""
         return self._draw(sim, "bytes", np.empty((*self.size[::-1], 4), np.uint8))
 
-    def draw_linear(self, sim: "Simulation") -> np.ndarray:
+    def draw_linear(self, sim: Simulation) -> np.ndarray:
         """Returns (height, width, 4) float32 of premultiplied, linear light, not tone mapped."""
         planes = self._draw(sim, "linear", np.empty((4, *self.size[::-1]), np.float32))
         return np.ascontiguousarray(planes.transpose(1, 2, 0))
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or "" if it did."""
-        sim = self._last and self._last[0]()
-        if sim is None or self._last is None:
-            return ""
-        view = view_of(sim)
-        return artist_of(view, self._last[1], self.transparent).why_empty(view)
+        return self._artist.why_empty() if self._artist else ""
 
-    def _draw(self, sim: "Simulation", output: Output, pixels: np.ndarray) -> np.ndarray:
+    def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
         view = view_of(sim)
         canvas = view.effect.canvas
         lens = canvas_lens(self.size, canvas) if canvas else camera_lens(self.size, view.camera)
         with view.effect.locating():
-            artist = artist_of(view, output, self.transparent)
-            artist.draw(
-                view, lens, {"pixels": pixels.ctypes.data, "pitch": lens.width}, 1 / self.fps
-            )
-        self._last = weakref.ref(sim), output
+            self._artist = artist_of(view, output, self.transparent)
+            self._artist.draw(lens, Target(pixels.ctypes.data, lens.width), 1 / self.fps)
         return pixels
 
 

@@ -88,5 +88,7 @@ class Volume(Look):
     """The diameter."""
     softness: Share = 0.0
     """At 0 the medium is even. At 1 it thins out from the centre, so that no rim shows."""
+    roughness: Share = 0.0
+    """Breaks the medium up into billows, which differ from particle to particle."""
     lit: bool = False
     """Whether the lights and nearby glows shade it, as smoke."""

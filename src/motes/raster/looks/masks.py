@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from motes.formula import library as f
 from motes.formula.graph import Node
-from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
+from motes.raster.looks.waves import Draw, billows, wave
 
 
 class Spot(NamedTuple):
@@ -16,11 +16,8 @@ class Spot(NamedTuple):
     uv: Vec
     radii: Vec
     is_oblong: bool
-    p: Scope
-    stream: str
-
-    def random(self, name: str) -> Node:
-        return self.p.random(f"{self.stream}.{name}")
+    random: Draw
+    progress: Node
 
     @property
     def square(self) -> Node:
@@ -82,14 +79,14 @@ def _star(spot: Spot) -> Node:
     """A glint with four points."""
     (x, y), pixel = spot.uv, 1.2 / spot.radii
     rays = _ray(x, y, 0.2, pixel.y) + _ray(y, x, 0.2, pixel.x)
-    return f.min(rays + f.max(1 - spot.square * 5, 0.0) ** 3 * 0.45, 1.0)
+    return f.min(rays + soft(spot) * (0.006 / (spot.square + 0.008)), 1.0)
 
 
 def _flare(spot: Spot) -> Node:
     """A hot core in a wide glow, with six rays and the faint ring that a lens makes."""
     square, pixel = spot.square, 1.2 / f.min(*spot.radii)
-    total = f.max(1 - square, 0.0) ** 3 * 0.012 / (square + 0.011)
-    total += f.max(1 - ((square - 0.3) * 9) ** 2, 0.0) ** 2 * 0.018
+    total = soft(spot) * (0.014 / (square + 0.013))
+    total += f.max(1 - ((square - 0.3) * 9) ** 2, 0.0) ** 2 * 0.008
     for degrees, length in ((8, 1.0), (68, 0.7), (128, 0.7)):
         axis = f.vec(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
         total += (
@@ -98,48 +95,25 @@ def _flare(spot: Spot) -> Node:
     return f.min(total, 1.0)
 
 
-def _wave(turns: Node) -> Node:
-    """Like a sine, from -1 to 1, and a quarter of the work."""
-    part = f.fract(turns) - 0.5
-    return part * (8 - 16 * abs(part))
-
-
-def _billows(point: Vec, phases: list[Node], octaves: int) -> list[Node]:
-    """Octaves of noise from waves that bend each other, which needs no hashing per pixel."""
-    found = []
-    for n in range(octaves):
-        a, b = _wave(point.x + phases[n]), _wave(point.y + phases[n + 1])
-        found.append(
-            _wave(point.x * 0.6 + b * 0.19 + phases[n + 1]) * _wave(point.y * 0.7 + a * 0.17)
-        )
-        point = f.vec(
-            point.x * 1.5 - point.y * 1.2 + b * 0.12, point.x * 1.2 + point.y * 1.5 + a * 0.12
-        )
-    return found
-
-
 def _puff(spot: Spot) -> Node:
     """A ragged cloud that differs by particle, and churns slowly as it ages."""
-    angle = spot.random("turn") * math.tau
-    axis = f.vec(f.cos(angle), f.sin(angle)) * 0.8
-    churn = spot.p.progress * 0.35
-    phases = [spot.random(f"phase{n}") * 5 + churn * (-1) ** n for n in range(4)]
-    point = f.vec(f.dot(axis, spot.uv), f.cross(axis, spot.uv)) + phases[3]
-    large, middle, small = _billows(point, phases, 3)
+    large, middle, small = billows(spot.uv, spot.random, spot.progress)
     body = f.max(1 - spot.square, 0.0)
-    ragged = f.max(body * (0.9 + 0.16 * middle) - 0.16 + large * 0.16 + small * 0.05, 0.0)
-    return f.min(ragged * ragged * (1 + 0.2 * small) * f.min(body * 5, 1.0), 1.0)
+    ragged = f.max(body * 0.95 - 0.17 + large * 0.2 + middle * 0.15 + small * 0.08, 0.0)
+    return f.min(ragged * ragged * f.smoothstep(0.0, 0.3, body), 1.0)
 
 
 def _flame(spot: Spot) -> Node:
-    """A tongue with a round foot and a tip that sways, each particle in its own way."""
+    """A round foot that frays into swaying tongues, each particle in its own way."""
     height = f.clamp(0.5 - 0.5 * spot.uv.y)
-    phase = spot.random("phase") - spot.p.progress * 0.9
-    sway = _wave(height * 0.9 + phase) * 0.26 + _wave(height * 2.1 + phase * 2.3) * 0.09
-    width = f.sqrt(height) * (1 - height) * (1.9 - 0.7 * height)
-    width *= 1 + 0.14 * _wave(height * 1.6 + phase * 1.7 + spot.random("swell"))
-    aside = (spot.uv.x - sway * height) / (width + 1e-3)
-    return f.max(1 - aside * aside, 0.0) ** 2 * f.min(height * 4, 1.0) ** 2 * (1 - height * height)
+    phase = spot.random("phase") * 7 - spot.progress * 0.9
+    sway = wave(height * 0.8 + phase) * 0.24 + wave(height * 2.1 + phase * 2.3) * 0.08
+    x = spot.uv.x - sway * height
+    licks = wave(x * 1.5 + spot.random("licks") + wave(height * 1.3 + phase * 1.7) * 0.16)
+    licks += wave(x * 3.1 + height * 0.5 + phase + licks * 0.1) * 0.45
+    body = 1 - x * x / (height * (1 - height) * (3.2 - 2 * height) + 1e-4)
+    heat = f.max(f.max(body, 0.0) * (1.15 - height * (0.95 - 0.3 * licks)) - 0.3 * height, 0.0)
+    return f.min(heat * heat * f.smoothstep(0.0, 0.3, height) * (1 - height**4), 1.0)
 
 
 MASKS = {
@@ -147,8 +121,8 @@ MASKS = {
     "disc": Mask(_disc, math.pi / 4, (0.7, 1.6), is_hard=True),
     "ring": Mask(_ring, math.pi / 4 * 0.36, (0.7, 2.0), is_hard=True),
     "square": Mask(square, 1.0, is_hard=True, is_round=False),
-    "star": Mask(_star, 0.06, (2.0, 5.0)),
-    "flare": Mask(_flare, 0.03, (2.5, 7.0)),
-    "puff": Mask(_puff, 0.13, (1.5, 4.0), smooth=48),
-    "flame": Mask(_flame, 0.15, (1.5, 4.0), smooth=120, is_round=False),
+    "star": Mask(_star, 0.052, (2.0, 5.0)),
+    "flare": Mask(_flare, 0.038, (2.5, 7.0)),
+    "puff": Mask(_puff, 0.14, (1.5, 4.0), smooth=44),
+    "flame": Mask(_flame, 0.084, (1.5, 4.0), smooth=120, is_round=False),
 }

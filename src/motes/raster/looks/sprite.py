@@ -1,11 +1,14 @@
 """Sprites: flat pictures that face the camera."""
 
 import math
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from motes.assets.cache import stamp
+from motes.engine.view import Crowd
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.program import inputs_of
@@ -14,6 +17,7 @@ from motes.formula.vectors import Vec
 from motes.model.looks import Sprite
 from motes.raster.looks.masks import MASKS, Mask, Spot, soft, square
 from motes.raster.looks.texture import Texture, texture_of
+from motes.raster.looks.waves import draws_of
 from motes.raster.marks import PIXEL, Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
 
 LEAST_SOFT_RADIUS = 1.21
@@ -31,10 +35,14 @@ class SpriteMarker(Marker):
         return texture_of(self.look) if self.look.texture else None
 
     @property
-    def texels(self) -> np.ndarray | None:
-        return self._texture and self._texture.texels
+    def structure(self) -> Hashable:
+        return self._texture and stamp(self.look.texture)
 
-    def prepare(self, view: Any, crowd: Any) -> tuple[int, dict[str, np.ndarray]]:
+    @property
+    def texels(self) -> np.ndarray | None:
+        return self._texture.texels if self._texture else None
+
+    def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
         return crowd.count, {"levels": self._texture.levels} if self._texture else {}
 
     def mark(self, p: Scope, setting: Setting) -> Mark:
@@ -46,7 +54,7 @@ class _Sprite:
 
     def __init__(self, look: Any, p: Scope, setting: Setting, texture: Texture | None) -> None:
         self._look, self._p, self._setting, self._texture = look, p, setting, texture
-        self._mask = self._choose_mask()
+        self._mask, self._draw = self._choose_mask(), draws_of(p, look.stream)
         self._seen = seen = setting.optics.to_view(p.position)
         size = p(look.size)
         self._is_stretched = look.stretch.value != 0
@@ -160,7 +168,7 @@ class _Sprite:
                 upright = right * upright.x + down * upright.y
             paint = Paint(paint.light * self._lamplight.at(upright), paint.alpha)
         return paint.times(
-            self._cover(Spot(uv, self._radii, self._is_oblong, self._p, look.stream))
+            self._cover(Spot(uv, self._radii, self._is_oblong, self._draw, self._p.progress))
         )
 
     def _cover(self, spot: Spot) -> Node:

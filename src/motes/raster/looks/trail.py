@@ -4,10 +4,11 @@ Each short piece of the spline is a mark. Neighbours meet along one line through
 each keeps to its own side of, so a ribbon has neither gaps nor beads.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from motes.engine.view import Crowd
 from motes.formula import library as f
 from motes.formula.graph import Node, lane, least, lookup, most
 from motes.formula.operations import UINT
@@ -47,7 +48,7 @@ class _Joint(NamedTuple):
 class TrailMarker(Marker):
     draws = Trail
 
-    def prepare(self, view: Any, crowd: Any) -> tuple[int, dict[str, np.ndarray]]:
+    def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
         ages, positions = crowd.history(self.look.seconds)
         spans = len(ages) - 1
         pieces = min(max(_FINE_MARKS // max(spans * crowd.count, 1), 1), _MOST_PIECES_PER_SPAN)

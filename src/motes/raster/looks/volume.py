@@ -7,9 +7,10 @@ from motes.formula.vectors import Vec
 from motes.model.looks import Volume
 from motes.raster.lens import Optics
 from motes.raster.looks.sprite import LEAST_SOFT_RADIUS
+from motes.raster.looks.waves import billows, draws_of
 from motes.raster.marks import PIXEL, Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
 
-_SMOOTH_RADIUS = 32
+_SMOOTH_RADIUS = 40
 _SMOOTH_SOFTNESS = 0.9
 _LEAST_CLEARANCE = 0.04
 """Keeps the outline finite as the eye enters the sphere."""
@@ -30,14 +31,19 @@ class VolumeMarker(Marker):
         outline = outline._replace(radii=radii, motion=setting.motion_of(seen, p.velocity))
         paint = setting.paint_of(look, p).times(gain)
         thickness = size * f.max(0.0, p(look.density))
+        draw = draws_of(p, look.stream)
         lamplight = Lamplight(setting, seen, radius) if look.lit else None
 
         def shade(offset: Vec) -> Paint:
             place = offset * (1 / radii)
             square = 1 - f.clamp((1 - f.dot(place, place)) * slant)
             # Half the chord, times the mean of the density along it.
-            middle, fall = 1 - softness * square, softness * (1 - square)
-            mean = middle * (middle - fall * (2 / 3)) + fall * fall * 0.2
+            nearest, fall = 1 - softness * square, softness * (1 - square)
+            mean = nearest * (nearest - fall * (2 / 3)) + fall * fall * 0.2
+            if look.roughness.value != 0:
+                large, middle, small = billows(place, draw, p.progress)
+                lumps = (large + middle * 0.6 + small * 0.3) * (0.5 + square)
+                mean *= f.max(1 + (lumps - square) * f.clamp(p(look.roughness)), 0.0) ** 2
             shaded = paint.times(1 - f.exp(-thickness * f.sqrt(1 - square) * mean))
             if not lamplight:
                 return shaded
