@@ -10,6 +10,8 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from motes.backend import code_cache
+
 KEPT_LIBRARIES = 512
 
 llvm.initialize_native_target()
@@ -30,23 +32,29 @@ CAN_ROUND = FEATURES.get("sse4.1", True)
 class Library:
     """Machine code. It lives as long as this object."""
 
-    def __init__(self, ir_text: str, optimize: bool = False) -> None:
+    def __init__(self, key: str, write_ir: Callable[[], str], optimize: bool) -> None:
+        key = f"{llvm.llvm_version_info} {sys.platform} {CPU} {FEATURES.flatten()} {optimize} {key}"
         with _compiling:
+            code = code_cache.read(key)
             # A context of its own frees the module's types and constants along with it.
             self._context = llvm.create_context()
-            module = llvm.parse_assembly(ir_text, self._context)
+            module = llvm.parse_assembly(write_ir() if code is None else "", self._context)
             module.triple = llvm.get_process_triple()
             machine = llvm.Target.from_triple(module.triple).create_target_machine(
                 cpu=CPU, features=FEATURES.flatten(), opt=2, jit=True
             )
             module.data_layout = str(machine.target_data)
             module.verify()
-            if optimize:
+            if optimize and code is None:
                 options = llvm.create_pipeline_tuning_options(speed_level=1)
                 passes = llvm.create_pass_builder(machine, options)
                 passes.getModulePassManager().run(module, passes)
             self._engine = llvm.create_mcjit_compiler(module, machine)
+            self._engine.set_object_cache(
+                lambda _, made: code_cache.write(key, made), lambda _: code
+            )
             self._engine.finalize_object()
+            self._engine.set_object_cache()
 
     def address(self, name: str) -> int:
         return int(self._engine.get_function_address(name))
@@ -64,9 +72,14 @@ class Library:
 
 def compile_module(ir_text: str, optimize: bool = False) -> Library:
     """`optimize` runs LLVM's passes first, which code that keeps variables in memory needs."""
+    return library_for(ir_text, lambda: ir_text, optimize)
+
+
+def library_for(key: str, write_ir: Callable[[], str], optimize: bool = False) -> Library:
+    """Takes the code from the disk if it is there. The key must settle all of the IR."""
     global compilations
     compilations += 1
-    return Library(ir_text, optimize)
+    return Library(key, write_ir, optimize)
 
 
 def cached(key: Hashable, build: Callable[[], Any]) -> Any:
@@ -81,7 +94,7 @@ def cached(key: Hashable, build: Callable[[], Any]) -> Any:
 
 
 compilations = 0
-"""How many modules this process has compiled."""
+"""How many modules this process has compiled or read from the disk."""
 _cache: OrderedDict[Hashable, Any] = OrderedDict()
 _compiling = threading.RLock()
 if hasattr(os, "register_at_fork"):

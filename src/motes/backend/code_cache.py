@@ -1,0 +1,58 @@
+"""Machine code kept on disk between runs. Whatever goes wrong here only costs a compilation."""
+
+import os
+import sys
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+MOST_BYTES = 200 << 20
+_CHECKSUM = sha256().digest_size
+
+
+def folder() -> Path | None:
+    """`MOTES_CACHE_DIR` if it is set, where empty means none, or else the user's cache folder."""
+    if "MOTES_CACHE_DIR" in os.environ:
+        return Path(os.environ["MOTES_CACHE_DIR"]) if os.environ["MOTES_CACHE_DIR"] else None
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    chosen = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")
+    home = Path(os.path.expanduser(chosen or usual))
+    return home / "motes" if home.is_absolute() else None
+
+
+def read(key: str) -> bytes | None:
+    path = _path_of(key)
+    with suppress(OSError):
+        data = b"" if path is None else path.read_bytes()
+        if data[:_CHECKSUM] == sha256(data[_CHECKSUM:]).digest():
+            return data[_CHECKSUM:]
+    return None
+
+
+def write(key: str, code: bytes) -> None:
+    path = _path_of(key)
+    if path is None:
+        return
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        temporary = path.with_stem(os.urandom(32).hex())
+        temporary.write_bytes(sha256(code).digest() + code)
+        temporary.replace(path)
+        # Listing the folder is slow, so only one write in 64 does it.
+        if int(path.stem, 16) % 64 == 0:
+            trim(path.parent)
+
+
+def trim(place: Path) -> None:
+    """Removes the oldest entries beyond the limit, and no file that is not an entry."""
+    entries = [(path.stat(), path) for path in place.glob("[0-9a-f]" * 64 + ".code")]
+    room = MOST_BYTES
+    for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+        room -= status.st_size
+        if room < 0:
+            path.unlink(missing_ok=True)
+
+
+def _path_of(key: str) -> Path | None:
+    place = folder()
+    return None if place is None else place / f"{sha256(key.encode()).hexdigest()}.code"
