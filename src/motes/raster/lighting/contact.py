@@ -9,8 +9,10 @@ from motes.engine.view import View
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
 from motes.raster.lens import Lens
+from motes.raster.lighting.casters import add_props
 from motes.raster.lighting.props import Prop
-from motes.raster.lighting.shadows import facing, map_of
+from motes.raster.lighting.shadows import facing
+from motes.raster.scan.maps import NearnessMap
 from motes.raster.scan.shader import (
     Arrays,
     blurred,
@@ -59,7 +61,10 @@ class ContactShade:
         cell = max((high - low).max(), 1e-9) / (_SIDE - 4 * _REACHES[-1] - 4)
         origin = np.append((low + high) / 2 / cell - _SIDE / 2, height / cell)
         self._map_from_world = np.column_stack([turn / cell, -origin])
-        lowest = -map_of(view, props, self._map_from_world, (_SIDE, _SIDE))
+        from_below = NearnessMap()
+        from_below.clear(_SIDE, _SIDE)
+        add_props(view, from_below, props, self._map_from_world)
+        lowest = -from_below.cells
         hidden = sum(blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
         openness = 1 - hidden * (_DARKEST / len(_REACHES))
         self._openness[:] = openness * openness

@@ -14,7 +14,7 @@ from motes.raster.scan.shader import publish
 _SPLITS = 3
 _LAMPS = 2**_SPLITS
 _SAMPLES = 2000
-_GAIN = 1.0
+_GAIN = 1.5
 """The true factor is 1 / pi, but a picture shows a fire far dimmer than it is beside its ground."""
 _CANVAS_LIFT = 0.3
 """How far in front of a canvas its glows are, in meters."""

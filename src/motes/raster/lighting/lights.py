@@ -12,8 +12,9 @@ from motes.model.description import placed
 from motes.model.scene import Ambient, Lamp, Light, Sun
 from motes.raster.lens import Lens, Optics
 from motes.raster.lighting import glow
+from motes.raster.lighting.casters import Swarm, is_casting
 from motes.raster.lighting.props import Prop, props_of
-from motes.raster.lighting.shadows import ObjectShadow, ParticleShadow
+from motes.raster.lighting.shadows import ParticleShadow, SolidShadow
 from motes.raster.lighting.sources import is_glowing, is_shading, puffs, sources
 from motes.raster.scan.shader import Arrays, publish
 from motes.raster.srgb import exactly_decoded
@@ -29,6 +30,7 @@ DEFAULT_LIGHTS = {
 }
 _CANVAS_LAMP_LIFT = 0.5
 _LAMP_RADIUS = 0.05
+_HAZE = 0.3
 _PUFFS = 8000
 _CASTING_OPACITY = 0.5
 
@@ -72,9 +74,10 @@ class Lighting:
         self._lights: dict[str, Light] = {f"light.{n}": light for n, light in enumerate(lights)}
         self._has_glow = bool(sources(view, is_glowing))
         casting = [name for name, light in self._lights.items() if getattr(light, "shadows", 0)]
-        has_casters = not lens.is_canvas and any(not prop.is_plane for prop in self.props)
+        solids = [prop for prop in self.props if not prop.is_plane] or sources(view, is_casting)
+        has_casters = bool(solids) and not lens.is_canvas
         has_puffs = bool(sources(view, is_shading))
-        self._hard = {name: ObjectShadow(f"{name}.objects") for name in casting if has_casters}
+        self._hard = {name: SolidShadow(f"{name}.solids") for name in casting if has_casters}
         self._soft = {name: ParticleShadow(f"{name}.particles") for name in casting if has_puffs}
 
     def begin(self, view: View, lens: Lens) -> None:
@@ -96,26 +99,29 @@ class Lighting:
     @property
     def is_shaded_by_particles(self) -> bool:
         """Whether surfaces in this frame depend on more than uniforms and objects."""
-        is_possible = bool(self._soft) and not self._lens.is_canvas
-        return is_possible and any(crowd.count for crowd, _ in sources(self._view, is_shading))
+        tests = [is_casting] * bool(self._hard) + [is_shading] * bool(self._soft)
+        crowds = [crowd for test in tests for crowd, _ in sources(self._view, test)]
+        return not self._lens.is_canvas and any(crowd.count for crowd in crowds)
 
     @property
-    def seen_height(self) -> float:
-        """The height of the picture in the world, at what the camera looks at."""
-        lens, camera = self._lens, self._view.camera
-        depth = math.dist(camera.position, camera.look_at) if lens.is_perspective else 1.0
-        return (depth or 1.0) * lens.height / lens.focal
+    def has_sharp_shadows(self) -> bool:
+        return bool(self._hard)
 
-    def on_surface(self, surface: Surface) -> Vec:
+    def on_surface(self, surface: Surface) -> Any:
         """The light that leaves toward the eye, premultiplied, and its alpha."""
-        point, normal, material, openness, _ = surface
-        color, (gloss, own_glow, opacity) = Vec(material[:3]), material[3:]
+        diffuse, rest = self.reflection(surface)
+        return rest + f.vec(Vec(surface.material[:3]) * diffuse, 0.0)
+
+    def reflection(self, surface: Surface) -> tuple[Vec, Vec]:
+        """The light that the surface's colour multiplies, and the rest of it with the alpha."""
+        point, normal, material, openness, casts = surface
+        gloss, own_glow, opacity = material[3:]
         eye = self.toward_eye(point)
         falling = self._ambient()
         if self._has_glow:
             falling = falling + glow.glow_at(point, normal)
         falling = falling * openness + own_glow
-        beams = self.beams(point, normal * float(surface.casts))
+        beams = self.beams(point, normal, 3) if casts else self.beams(point, 0.0, 4)
         for beam in beams:
             falling = falling + beam.color * f.max(f.dot(normal, beam.toward), 0.0)
         # What is nearly clear still mirrors, as glass does, but what has faded away does not.
@@ -123,12 +129,16 @@ class Lighting:
         mirror = fresnel(f.dot(normal, eye), 0.04) * gloss * gloss * polish
         sheen = self.highlights(beams, point, normal, gloss) * polish
         sheen = sheen + self.surroundings(normal, eye) * (mirror * openness)
-        light = color * falling * (opacity * (1 - mirror)) + sheen
-        return f.vec(f.max(light, 0.0), f.mix(opacity, 1.0, mirror))
+        diffuse = f.max(falling * (opacity * (1 - mirror)), 0.0)
+        return diffuse, f.vec(f.max(sheen, 0.0), f.mix(opacity, 1.0, mirror))
 
     def on_smoke(self, point: Vec) -> Vec:
         """The light that multiplies the colour of a lit sprite or volume."""
-        falling = self._ambient() + sum(beam.color for beam in self.beams(point, None)) * 0.8
+        return self.scattered(self.beams(point, 0.0, 2, _HAZE), point)
+
+    def scattered(self, beams: list[Beam], point: Vec) -> Vec:
+        """All the light at a point, from whichever side."""
+        falling: Vec = self._ambient() + sum(beam.color for beam in beams) * 0.8
         return falling + glow.glow_at(point, None) if self._has_glow else falling
 
     def highlights(self, beams: list[Beam], point: Vec, normal: Vec, gloss: Any) -> Any:
@@ -158,37 +168,39 @@ class Lighting:
     def _ambient(self) -> Vec:
         return uniform_vector("light.ambient", 3)
 
-    def beams(self, point: Vec, normal: Vec | None) -> list[Beam]:
-        """The light of lamps and suns. Shadows are looked up a little along the normal, if any."""
+    def beams(self, point: Vec, lift: Any, taps: int, haze: Any = 0.0) -> list[Beam]:
+        """The light of lamps and suns. `lift` and `taps` are as for `SolidShadow.sunlit`.
+
+        `haze` is the share that has been scattered many times, and so gets much further through
+        particles. With None, they do not shade it at all.
+        """
         beams = []
         for name, light in self._lights.items():
             place, color = uniform_vector(f"{name}.place", 3), uniform_vector(f"{name}.color", 3)
+            if name in self._hard:
+                color = color * self._hard[name].sunlit(point, lift, taps)
+            if name in self._soft and haze is not None and (haze or not self._optics.is_canvas):
+                through = self._soft[name].sunlit(point)
+                color = color * (through * (1 - haze) + f.sqrt(f.sqrt(through)) * haze)
             if isinstance(light, Lamp):
                 beams.append(
                     _beam_from(place - point, _LAMP_RADIUS * self._view.effect.meter, color)
                 )
             elif isinstance(light, Sun):
-                beams.append(Beam(place, color * self._sunlit(name, point, normal)))
+                beams.append(Beam(place, color))
         return beams
-
-    def _sunlit(self, name: str, point: Vec, normal: Vec | None) -> Any:
-        share = self._hard[name].sunlit(point, normal) if name in self._hard else 1.0
-        if name in self._soft and (normal is None or not self._optics.is_canvas):
-            through = self._soft[name].sunlit(point)
-            # Inside smoke, light that has been scattered many times gets much further.
-            scattered = through if normal is not None else f.sqrt(f.sqrt(through))
-            share = share * f.mix(through, scattered, 0.3)
-        return share
 
     def surface_tables(self) -> Arrays:
         """Sets the frame's uniforms, and returns the arrays that surfaces look up."""
         if self._surface_tables is None:
             self._publish()
             self._surface_tables = {}
+            view, casting = self._view, sources(self._view, is_casting) if self._hard else []
+            swarms = [Swarm(view, crowd, look) for crowd, look in casting if crowd.count]
             for name, shadow in self._hard.items():
-                direction, height = self._direction(name), self.seen_height
+                direction = self._direction(name)
                 self._surface_tables |= shadow.prepare(
-                    self._view, self._lens, direction, self.casters, height
+                    view, self._lens, direction, self.casters, swarms
                 )
         return self._surface_tables | ({} if self._lens.is_canvas else self._shade_of_particles())
 

@@ -1,5 +1,6 @@
-"""A sun's shadows: a map of depths for objects, and a grid of transmission for particles."""
+"""A sun's shadows: a map of depths for solids, and a grid of transmission for the rest."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +12,11 @@ from motes.formula.graph import Node, lookup
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
+from motes.raster.lighting.casters import Swarm, add_props
 from motes.raster.lighting.props import Prop
 from motes.raster.native import Arguments
 from motes.raster.scan.blobs import BLOBS, SPARE, spread_puffs
-from motes.raster.scan.maps import nearness_map
+from motes.raster.scan.maps import NearnessMap
 from motes.raster.scan.shader import (
     Arrays,
     chained,
@@ -32,6 +34,13 @@ _GRID = 96, 96, 32
 _MOST_FOOTPRINTS = 1e6
 
 
+def seen_height(view: View, lens: Lens) -> float:
+    """The height of the picture in the world, at what the camera looks at."""
+    camera = view.camera
+    depth = math.dist(camera.position, camera.look_at) if lens.is_perspective else 1.0
+    return (depth or 1.0) * lens.height / lens.focal
+
+
 def facing(direction: np.ndarray) -> np.ndarray:
     """A (3, 3) turn whose z runs along a unit direction. It is smooth for every sun that is up."""
     x, y, z = direction
@@ -41,72 +50,85 @@ def facing(direction: np.ndarray) -> np.ndarray:
     return np.array([[1 - x * x * k, x, -x * z * k], [-x * z * k, z, 1 - z * z * k], direction])
 
 
-def map_of(view: View, props: Sequence[Prop], map_from_world: np.ndarray, size: Any) -> np.ndarray:
-    poses = chained(map_from_world, np.reshape([prop.matrix for prop in props], (-1, 3, 4)))
-    return nearness_map(view, [prop.shape for prop in props], poses, *map(int, size))
-
-
-class ObjectShadow:
-    """The depth of the first object along each ray. It is kept while nothing moves."""
+class SolidShadow:
+    """The depth of the first solid along each ray. It is kept while nothing moves."""
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._drawn_for: Any = None
-        self._map_from_world = np.zeros((3, 4))
-        self._nearness = np.full((1, 1), -FAR, np.float32)
+        self._map = NearnessMap()
 
-    def sunlit(self, point: Vec, normal: Vec | None) -> Node:
-        """The share of the sun that reaches a surface, or with no normal, smoke."""
+    def sunlit(self, point: Vec, lift: Any, taps: int) -> Any:
+        """The share of the sun that gets to a point, through a filter of 2 to 4 taps a side.
+
+        A surface is looked up a little along `lift`, its normal, so as not to shadow itself.
+        """
         width, height, cell = uniform_vector(f"{self._name}.size", 3)
-        if normal is not None:
-            # Stepping off the surface keeps it from shadowing itself under the wide filter.
-            point = point + normal * (2.2 * cell)
-        x, y, z = transformed(self._name, point)
-        x, y = f.clamp(x, 1.0, width - 3), f.clamp(y, 1.0, height - 3)
-        weigh = _linear if normal is None else _cubic
-        across, down = weigh(f.fract(x)), weigh(f.fract(y))
-        stride, back = width.as_uint(), len(across) // 2 - 1
-        corner = (y - back).as_uint() * stride + (x - back).as_uint()
+        x, y, z = transformed(self._name, point + lift * (0.6 * taps * cell))
+        x = f.clamp(x + (1 - taps / 2), 0.0, width - taps)
+        y = f.clamp(y + (1 - taps / 2), 0.0, height - taps)
+        across, down = _spline(f.fract(x), taps), _spline(f.fract(y), taps)
+        stride = width.as_uint()
+        corner = y.as_uint() * stride + x.as_uint()
 
         def row(start: Node) -> Any:
-            taps = enumerate(across)
-            return sum(f.where(lookup(self._name, start + n) < 1 - z, w, 0.0) for n, w in taps)
+            weights = enumerate(across)
+            return sum(f.where(lookup(self._name, start + n) < 1 - z, w, 0.0) for n, w in weights)
 
-        return sum(row(corner + stride * n) * weight for n, weight in enumerate(down))  # type: ignore[return-value]
+        return sum(row(corner + stride * n) * weight for n, weight in enumerate(down))
 
     def prepare(
-        self, view: View, lens: Lens, direction: np.ndarray, props: Sequence[Prop], height: float
+        self,
+        view: View,
+        lens: Lens,
+        direction: np.ndarray,
+        props: Sequence[Prop],
+        swarms: Sequence[Swarm],
     ) -> Arrays:
-        """`height` is that of the picture, in the world."""
-        cell = float(f"{height / _CELLS_ACROSS_VIEW:.2g}")
-        wanted = (cell, direction.tobytes(), [prop.key for prop in props])
-        if wanted != self._drawn_for:
-            self._draw(view, facing(direction), props, cell)
-            self._drawn_for = wanted
-        publish(view, self._name, chained(self._map_from_world, inverted(lens.view_from_world)))
-        cell = 1 / (np.linalg.norm(self._map_from_world[0, :3]) or 1.0)
-        publish(view, f"{self._name}.size", (*self._nearness.shape[::-1], cell))
-        return {self._name: self._nearness.reshape(-1)}
-
-    def _draw(self, view: View, turn: np.ndarray, props: Sequence[Prop], cell: float) -> None:
-        corners = np.vstack([prop.corners() for prop in props] or [np.zeros(3)]) @ turn.T
-        low, high = corners.min(axis=0), corners.max(axis=0)
+        cell = float(f"{seen_height(view, lens) / _CELLS_ACROSS_VIEW:.2g}")
+        turn = facing(direction)
+        low, high = _bounds(turn, props, swarms, turn @ view.camera.look_at, cell)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
-        side = (high - low)[:2].max()
-        cell *= 2 ** np.ceil(np.log2(max(side / cell / _MOST_CELLS_A_SIDE, 1)))
+        cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MOST_CELLS_A_SIDE, 1)))
         first = np.floor(low / cell) - _BORDER
         size = (np.ceil(high / cell) + _BORDER - first)[:2].astype(int) + 1
-        self._map_from_world = np.column_stack([turn / cell, -first])
-        self._nearness = map_of(view, props, self._map_from_world, size)
+        matrix = np.column_stack([turn / cell, -first])
+        wanted = None if swarms else (matrix.tobytes(), *size, [prop.key for prop in props])
+        if swarms or wanted != self._drawn_for:
+            self._map.clear(*size.tolist())
+            add_props(view, self._map, props, matrix)
+            for swarm in swarms:
+                swarm.add_to(view, self._map, matrix)
+            for cells in (self._map.cells, self._map.cells.T):
+                cells[:_BORDER] = cells[-_BORDER:] = -FAR
+            self._drawn_for = wanted
+        publish(view, self._name, chained(matrix, inverted(lens.view_from_world)))
+        publish(view, f"{self._name}.size", (*self._map.cells.shape[::-1], cell))
+        return {self._name: self._map.cells.reshape(-1)}
 
 
-def _linear(share: Node) -> list[Any]:
-    return [1 - share, share]
+def _bounds(
+    turn: np.ndarray, props: Sequence[Prop], swarms: Sequence[Swarm], aim: np.ndarray, cell: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The box round the casters as the sun sees it, but not far beyond what the camera looks at."""
+    reach = _MOST_CELLS_A_SIDE * cell * 0.49
+    corners = [np.clip(prop.corners() @ turn.T, aim - 4 * reach, aim + 4 * reach) for prop in props]
+    for swarm in swarms:
+        if len(swarm.radii):
+            places = np.einsum("ij,jn->in", turn, swarm.middles)
+            ends = (places - swarm.radii).min(axis=1), (places + swarm.radii).max(axis=1)
+            corners.append(np.clip(ends, aim - reach, aim + reach))
+    points = np.vstack(corners or [aim])
+    return points.min(axis=0), points.max(axis=0)
 
 
-def _cubic(share: Node) -> list[Any]:
-    """The weights of a B-spline, which leaves no trace of the cells."""
+def _spline(share: Node, taps: int) -> list[Any]:
+    """The weights of a B-spline. With more taps it leaves less trace of the cells."""
     rest = 1 - share
+    if taps == 2:
+        return [rest, share]
+    if taps == 3:
+        return [0.5 * rest * rest, 0.5 + share * rest, 0.5 * share * share]
     first, last = rest * rest * rest * (1 / 6), share * share * share * (1 / 6)
     second = 2 / 3 - share * share + 3 * last
     return [first, second, 1 - first - second - last, last]
@@ -141,6 +163,11 @@ class ParticleShadow:
         x, y, z = places / cells[:, None] - first[:, None]
         wide, high, deep = radii / cells[:, None] + [[1.5], [1.5], [1]]
         peaks = areas * 3 / (np.pi * wide * high * cells[0] * cells[1])
+        # A stray fades as it leaves the grid, rather than have its shadow cut off.
+        room = np.minimum(
+            np.minimum(x, _GRID[0] - SPARE - x) / wide, np.minimum(y, _GRID[1] - y) / high
+        )
+        peaks *= np.clip(2 * room - 1, 0, 1)
         # A puff starts to shade a little past its middle, so that a lone one is fully lit.
         table = np.array([x, y, wide, high, z + 1, deep, peaks], np.float32)
         grid = self._grid
@@ -161,7 +188,7 @@ def _bulk(places: np.ndarray, radii: np.ndarray, areas: np.ndarray) -> tuple[Any
     weights = areas / areas.sum()
     middle = places @ weights
     spread = np.sqrt((places - middle[:, None]) ** 2 @ weights)
-    reach = 3.5 * spread + 1.5 * np.sqrt(radii**2 @ weights)
+    reach = 4.5 * spread + 1.5 * np.sqrt(radii**2 @ weights)
     low = np.maximum((places - radii).min(axis=1), middle - reach)
     high = np.minimum((places + radii).max(axis=1), middle + reach)
     return low, np.maximum(high, low + 1e-6 * (1 + abs(low)))

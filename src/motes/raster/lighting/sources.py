@@ -16,9 +16,7 @@ Source = tuple[Crowd, Look]
 
 _MASK_COVER = {"disc": 1.0, "square": 1.27, "ring": 0.35, "soft": 0.3, "star": 0.2, "flare": 0.1}
 _OTHER_COVER = 0.4
-_SOLID_COVER = 3.0
-"""A solid's shadow is spread like a puff's, so it takes more than its area to look opaque."""
-_WATER_COVER = 0.25
+_WATER_COVER = 0.06
 
 
 def is_glowing(look: Look) -> bool:
@@ -28,7 +26,8 @@ def is_glowing(look: Look) -> bool:
 
 
 def is_shading(look: Look) -> bool:
-    return look.shadow.value != 0 and getattr(look, "blend", "alpha") == "alpha"
+    is_sheer = not isinstance(look, Ball | Model) and getattr(look, "blend", "alpha") == "alpha"
+    return is_sheer and look.shadow.value != 0
 
 
 def sources(view: View, test: Callable[[Look], bool]) -> list[Source]:
@@ -50,8 +49,7 @@ def puffs(source: Source, most: int) -> np.ndarray:
     """Rows of x, y, z, radius, and the area that is blocked."""
 
     def blocked(p: Scope, look: Look, area: Any) -> Any:
-        gain = _SOLID_COVER if isinstance(look, Ball | Model) else 1.0
-        return f.vec(area * p(look.shadow) * (_WATER_COVER if isinstance(look, Water) else gain))
+        return f.vec(area * p(look.shadow) * (_WATER_COVER if isinstance(look, Water) else 1.0))
 
     return _sampled(source, blocked, most)
 

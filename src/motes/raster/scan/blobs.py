@@ -75,8 +75,9 @@ def spread_puffs(code: Code) -> None:
 def spread_drops(code: Code, extras: int) -> None:
     """Further rows are depth, radius and the extras.
 
-    The planes are the depth of the drop in front, which starts far away, and then the sums of the
-    field, of the thickness, and for the drops near the front, of the field, depth and extras.
+    The planes are the depth of the drop in front, which starts far away; the sums of the field,
+    alone and times the depth and its square; and for the drops near the front, the sums of the
+    field, alone and times the depth and extras.
     """
     drops = _Blobs(code)
     given = drops.given
@@ -85,13 +86,17 @@ def spread_drops(code: Code, extras: int) -> None:
         given.grid[index] = front.unless(room > 0, front.at_most(drops.read(4, n)))
     with code.loop(0, given.count) as n:
         depth, radius, *others = (drops.read(4 + k, n) for k in range(2 + extras))
-        # This makes the thickness of a drop add up to its volume.
-        chord = radius * (4 / DROP_REACH**2)
         falloff = code.constant(1 / _FRONT_RADII) / radius
         with drops.cells(n) as (index, room):
             field, front = room * room, given.grid.vector(index, SPARE)
             lag = ((front - depth) * falloff).unless(front >= FAR, 0)
             near = field * (1 - lag * lag).at_least(0)
-            sums = [field, field * chord, near, *(near * part for part in (depth, *others))]
+            sums = [
+                field,
+                field * depth,
+                field * (depth * depth),
+                near,
+                *(near * part for part in (depth, *others)),
+            ]
             for k, amount in enumerate(sums, start=1):
                 drops.add(given.plane * k + index, amount)

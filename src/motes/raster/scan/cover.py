@@ -128,11 +128,11 @@ class _Band:
 
 
 @routine
-def draw_map(code: Code) -> None:
-    """Draws the nearness of triangles at the middle of each cell."""
+def draw_map(code: Code, are_balls: bool) -> None:
+    """Draws the nearness of shapes at the middle of each cell."""
     band = _Band(code, np.array([(0.5, 0.5)]))
     with code.loop(0, band.band.count) as n, code.when(band.reaches(n)):
-        band.draw(n, _triangle(code, band.band, n), False)
+        band.draw(n, (_ball if are_balls else _triangle)(code, band.band, n), False)
 
 
 @routine

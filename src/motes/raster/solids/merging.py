@@ -26,9 +26,9 @@ _SMOOTHING_PASSES = 2
 _CLIFF_RADII = 5.0
 """A step in depth of this many radii parts two surfaces."""
 _RIM = (1 - DROP_REACH**-2) ** 2
-_PLANES = ("front", "field", "thickness", "weight", "depth")
+_PLANES = ("front", "field", "moment", "thickness", "weight", "depth")
 """As `spread_drops` fills them. Parts of the material follow, and then what is made from them."""
-_MADE = ("spare", "normal.0", "normal.1", "normal.2")
+_MADE = ("spare", "inside", "normal.0", "normal.1", "normal.2")
 
 
 class Skin(NamedTuple):
@@ -36,8 +36,6 @@ class Skin(NamedTuple):
     depth: Node
     normal: Vec
     thickness: Node
-    fullness: Node
-    """0 at the outline, and 1 at the middle of a lone drop."""
     material: Vec
 
 
@@ -64,12 +62,14 @@ class Merged:
 
         material = [drops[f"material.{n}"] for n in range(MATERIAL)]
         self.varying = tuple(n for n, part in enumerate(material) if np.ptp(part))
+        middle = float(drops["depth"].mean())
         places = middles / cell - first[:, None]
-        rows = [*places, reaches / cell, reaches / cell, drops["depth"], drops["radius"]]
+        rows = [*places, reaches / cell, reaches / cell, drops["depth"] - middle, drops["radius"]]
         table = np.array(rows + [material[n] for n in self.varying], np.float32)
         self._spread(view, table, width + SPARE, height)
 
         publish(view, "skin", (*first, 1 / cell, width + SPARE, height, radius, usual / cell))
+        view.uniforms["skin.middle"].value = middle
         publish(view, "skin.material", [part[0] for part in material])
         self._shape(view, lens, width + SPARE)
         return {f"skin.{name}": plane for name, plane in self._planes.items()}
@@ -93,10 +93,13 @@ class Merged:
         each(fill, pieces, view.threads)
 
     def _shape(self, view: View, lens: Lens, pitch: int) -> None:
-        """Leaves the smooth depth in "front", and the weighted depth and normal in theirs."""
+        """Leaves the smooth depth in "front", the weighted depth and normal in theirs, and in
+        "inside" the pixels from the outline.
+        """
         planes = self._planes
+        planes["inside"].fill(-1)
         size, front, spare = len(planes["front"]), planes["front"], planes["spare"]
-        kept_shader(view, "skin.depth", _mean_depth).run(planes, size)
+        kept_shader(view, "skin.depth", _from_sums).run(planes, size)
         if not lens.is_canvas and size > 2 * _TAPS * pitch:
             smooth = kept_shader(view, "skin.smooth", _smoothed)
             for source, target, step in [
@@ -109,7 +112,7 @@ class Merged:
                 smooth.run(taps | {"smooth": target[edge:]}, size - 2 * edge)
         around = {
             f"{name}.{n}": planes[name][pitch + offset :]
-            for name in ("front", "weight")
+            for name in ("front", "weight", "field")
             for n, offset in enumerate((-1, 1, -pitch, pitch))
         }
         inner = {name: plane[pitch:] for name, plane in planes.items()}
@@ -118,22 +121,32 @@ class Merged:
 
     def pixels(self, view: View, lens: Lens) -> np.ndarray:
         """The numbers of the pixels that the skin may cover, in rising order."""
-        top, bottom = self._box[:, 1]
-        covered = np.zeros((bottom - top) * lens.width, bool)
-        view.uniforms["skin.top"].value = top
+        (left, top), (width, height) = self._box[0], self._box[1] - self._box[0]
+        covered = np.zeros(width * height, bool)
+        publish(view, "skin.box", (left, top, width))
 
         def stores() -> dict[str, Any]:
-            place = divided(lane(), uniform("lens.width")) + f.vec(0.5, 0.5 + uniform("skin.top"))
-            return {"covered": _read(["field"], place)[0] > 0.4 * _RIM}
+            *corner, across = uniform_vector("skin.box", 3)
+            place = divided(lane(), across) + Vec(corner) + 0.5
+            return {"covered": _read(["inside"], place)[0] > -0.5}
 
-        tables = {"skin.field": self._planes["field"], "covered": covered}
+        tables = {"skin.inside": self._planes["inside"], "covered": covered}
         kept_shader(view, "skin.covered", stores).run(tables, len(covered))
-        return np.flatnonzero(covered) + top * lens.width
+        found = np.flatnonzero(covered)
+        return found + found // max(width, 1) * (lens.width - width) + (top * lens.width + left)
 
 
-def _mean_depth() -> dict[str, Any]:
+def _from_sums() -> dict[str, Any]:
     weight = column("weight")
-    return {"front": f.where(weight > 1e-6, column("depth") / weight, FAR)}
+    field, radius = f.max(column("field"), 1e-6), uniform("skin.5")
+    mean = column("moment") / field
+    extent = f.sqrt(12 * f.max(column("thickness") / field - mean * mean, 0.0)) + 2 * radius
+    # The volumes of the drops add up, unless they overlap so much that they would overfill it.
+    volume = field * radius * (4 / DROP_REACH**2)
+    return {
+        "front": f.where(weight > 1e-6, column("depth") / weight + uniform("skin.middle"), FAR),
+        "thickness": volume * extent / f.sqrt(volume * volume + extent * extent),
+    }
 
 
 def _smoothed() -> dict[str, Any]:
@@ -167,7 +180,10 @@ def _normals(lens: Lens) -> dict[str, Any]:
     outward = f.vec(fall * (sine / f.sqrt(f.dot(fall, fall) + 1e-3)), 0.0)
     normal = outward + f.normalize(f.vec(slope, -1.0)) * f.sqrt(1 - sine * sine)
     weighted = f.where(depth < FAR, f.vec(normal, depth) * weight, 0.0)
-    return named_parts("normal", Vec(weighted[:3])) | {"depth": weighted[3]}
+    fields = column_vector("field", 4)
+    steepness = 0.5 * per_pixel * f.length(f.vec(fields[1] - fields[0], fields[3] - fields[2]))
+    inside = (column("field") - _RIM) / f.max(steepness, 0.25 * per_pixel)
+    return named_parts("normal", Vec(weighted[:3])) | {"depth": weighted[3], "inside": inside}
 
 
 def _read(planes: list[str], place: Vec) -> Vec:
@@ -178,17 +194,14 @@ def _read(planes: list[str], place: Vec) -> Vec:
 
 def skin_at(place: Vec, varying: tuple[int, ...]) -> Skin:
     """The graph of the skin at a place in the picture."""
-    field, thickness, weight, depth, *normal = _read([*_PLANES[1:], *_MADE[1:]], place)
-    rises = [_read(["field"], place + step)[0] - field for step in ((0.25, 0.0), (0.0, 0.25))]
-    cover = f.clamp(0.5 + (field - _RIM) / (4 * f.length(Vec(rises)) + 1e-6))
+    thickness, weight, depth, inside, *normal = _read([*_PLANES[3:], *_MADE[1:]], place)
     unweigh, material = 1 / f.max(weight, 1e-6), list(uniform_vector("skin.material", MATERIAL))
     for n, part in zip(varying, _read([f"material.{n}" for n in varying], place), strict=True):
         material[n] = part * unweigh
     return Skin(
-        f.where(weight > 1e-5, cover, 0.0),
+        f.where(weight > 1e-5, f.clamp(0.5 + inside), 0.0),
         depth * unweigh - 0.5 * uniform("skin.5"),
         f.normalize(Vec(normal) - (0.0, 0.0, 1e-6)),
         thickness,
-        (field - _RIM) * (1 / (1 - _RIM)),
         Vec(material),
     )

@@ -8,12 +8,12 @@ import numpy as np
 from motes.engine.view import Crowd, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
-from motes.formula.rotations import from_angles, from_up
-from motes.formula.scope import Scope, Slot
-from motes.formula.vectors import Vec, named_parts
+from motes.formula.scope import Scope
+from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Model, Solid
 from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens, Optics
+from motes.raster.lighting.casters import model_axes
 from motes.raster.lighting.props import MATERIAL
 from motes.raster.scan.shader import Arrays, flat
 from motes.raster.scan.triangles import Faces, SetUp, box_of
@@ -49,7 +49,7 @@ def seen_particles(
         found |= {"x": pixel.x, "y": pixel.y, "pixels": radius * scale}
         found |= {"depth": middle.z, "radius": radius}
         if isinstance(look, Model):
-            axes = [optics.turn_to_view(axis) * size for axis in _axes(p, look)]
+            axes = [optics.turn_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))
         shows = (abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
         # Off to the side, perspective stretches a model beyond the circle of its radius.
@@ -66,14 +66,6 @@ def seen_particles(
 
 def picked(seen: Arrays, rows: np.ndarray) -> Arrays:
     return {name: values.take(rows) for name, values in seen.items()}
-
-
-def _axes(p: Scope, look: Model) -> list[Vec]:
-    turn = from_angles(p(look.rotation))
-    if look.align:
-        turn = from_up(p(look.align) if isinstance(look.align, Slot) else p.velocity).after(turn)
-    axes = [turn(Vec(axis)) for axis in np.eye(p.dimensions)]
-    return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]
 
 
 def draw_solids(

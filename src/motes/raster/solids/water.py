@@ -46,7 +46,7 @@ def draw_water(
     key = ("water", lighting, merged.varying)
     shader = kept_shader(view, key, lambda: _stores(view, lens, lighting, merged.varying))
     tables |= flat("color", layers.color) | flat("depths", layers.depths)
-    fragments.run(shader, tables | lighting.smoke_tables())
+    fragments.run(shader, tables | lighting.surface_tables())
     fragments.lay_down(layers)
 
 
@@ -74,7 +74,7 @@ def _shaded(view: View, optics: Optics, lighting: Lighting, place: Vec, skin: Sk
     point = optics.from_pixel(place, skin.depth)
     eye = lighting.toward_eye(point)
     if optics.is_canvas:  # A flat picture of a liquid stands for a slab of it.
-        thickness = f.smoothstep(0.0, 1.0, skin.fullness) * (0.8 * _TINT_METERS * meter)
+        thickness = thickness * (0.5 * _TINT_METERS * meter / uniform("skin.5"))
     lengths = thickness * (1 / (_TINT_METERS * meter))
     passing = f.exp(f.log(f.max(color, 1e-4)) * lengths)
 
@@ -85,9 +85,10 @@ def _shaded(view: View, optics: Optics, lighting: Lighting, place: Vec, skin: Sk
 
     mirror = fresnel(f.dot(normal, eye), 0.03)
     milk = 0.1 + 0.3 * lengths / (lengths + 1)
-    inner = color * f.sqrt(f.mix(passing, color, 0.6)) * lighting.on_smoke(point)
+    beams = lighting.beams(point, normal, 2, None)
+    inner = color * f.sqrt(f.mix(passing, color, 0.6)) * lighting.scattered(beams, point)
     light = f.mix(bent * passing, inner, milk) + color * glow
     light = f.mix(light, lighting.surroundings(normal, eye), mirror)
-    light = light + lighting.highlights(lighting.beams(point, None), point, normal, _GLOSS)
+    light = light + lighting.highlights(beams, point, normal, _GLOSS)
     hidden = 1 - sum(passing) * (1 / 3) * (1 - milk) * (1 - mirror)
     return f.vec(f.max(light, 0.0) - straight * (1 - hidden), hidden) * opacity

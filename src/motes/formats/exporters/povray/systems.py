@@ -31,8 +31,8 @@ from motes.formula import library as f
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Ball, Look, Model, Sprite, Trail, Volume, Water
+from motes.raster.lighting.casters import model_axes
 from motes.raster.looks.masks import MASKS
-from motes.raster.solids.particles import _axes as model_axes
 
 _DENSE = 10_000
 """With this many particles a second, or in a burst, glowing sprites read as one medium."""

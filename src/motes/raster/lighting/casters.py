@@ -1,0 +1,79 @@
+"""What casts sharp shadows: objects, and the particles of `Ball` and `Model` looks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from motes.engine.view import Crowd, View
+from motes.formula import library as f
+from motes.formula.rotations import from_angles, from_up
+from motes.formula.scope import Scope, Slot
+from motes.formula.vectors import Vec
+from motes.model.looks import Ball, Look, Model
+from motes.raster.layers import FAR
+from motes.raster.lighting.props import Prop
+from motes.raster.scan.maps import NearnessMap
+from motes.raster.scan.shader import chained
+from motes.raster.scan.triangles import Faces
+
+_MOST_FACES = 150_000
+"""Models with more than this between them cast the shadows of balls."""
+_BALL_SHARE_OF_REACH = 0.7
+
+
+def is_casting(look: Look) -> bool:
+    return isinstance(look, Ball | Model) and look.shadow.value != 0
+
+
+def model_axes(p: Scope, look: Model) -> list[Vec]:
+    """A particle's own x, y and z in the world. On a canvas it is flat."""
+    turn = from_angles(p(look.rotation))
+    if look.align:
+        turn = from_up(p(look.align) if isinstance(look.align, Slot) else p.velocity).after(turn)
+    axes = [turn(Vec(axis)) for axis in np.eye(p.dimensions)]
+    return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]
+
+
+def add_props(view: View, target: NearnessMap, props: Sequence[Prop], matrix: np.ndarray) -> None:
+    """`matrix` takes the world to the map."""
+    if not props:
+        return
+    shapes, kept = [prop.shape for prop in props], view.cache.get("casters")
+    if kept is None or kept[0] != shapes:
+        kept = view.cache["casters"] = shapes, Faces(shapes, 3, is_lit=False)
+    target.add_faces(view, kept[1], chained(matrix, np.array([prop.matrix for prop in props])))
+
+
+class Swarm:
+    """One look's particles in this frame. A shadow cannot be faint here, so it shrinks instead."""
+
+    def __init__(self, view: View, crowd: Crowd, look: Look) -> None:
+        self._faces: Faces | None = None
+        if isinstance(look, Model):
+            if (key := ("casters", look.path)) not in view.cache:
+                view.cache[key] = Faces([look.shape], 3, is_lit=False)
+            self._faces = view.cache[key]
+
+        def build(p: Scope) -> dict[str, Any]:
+            solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
+            size = p(look.size) * f.sqrt(solidity)
+            axes = model_axes(p, look) if isinstance(look, Model) else []
+            rows = f.vec(p.position, size, *(axis * size for axis in axes))
+            is_sound = (abs(sum(rows)) < FAR) & (size > 0)
+            return {str(n): row for n, row in enumerate(f.where(is_sound, rows, 0.0))}
+
+        table = np.array([*crowd.evaluate(("caster", look.path), build).values()])
+        self._table = table if table[3].all() else table[:, table[3] > 0]
+        self.middles = self._table[:3]
+        self.radii = self._table[3] * (self._faces.reach if self._faces else 0.5)
+
+    def add_to(self, view: View, target: NearnessMap, matrix: np.ndarray) -> None:
+        count, faces = len(self.radii), self._faces
+        if faces and faces.faces * count <= _MOST_FACES:
+            poses = np.vstack([self._table[4:], self.middles]).reshape(4, 3, -1).T
+            target.add_faces(view, faces, chained(matrix, poses), count)
+        else:
+            scale = np.linalg.norm(matrix[0, :3]) * (_BALL_SHARE_OF_REACH if faces else 1)
+            middles = np.einsum("ij,jn->in", matrix[:, :3], self.middles) + matrix[:, 3:]
+            target.add_balls(view, middles, self.radii * scale)
