@@ -90,7 +90,7 @@ class Birth:
         )
         position = placed.position + self._field(placed, "offset")
         placed = self._with_attributes(placed.given(position=position), must=True)
-        velocity = pose.direction(self._launch(placed, spot) + self._field(placed, "velocity"))
+        velocity = self._launch(placed, pose) + pose.direction(self._field(placed, "velocity"))
         inherit = self._field(placed, "inherit")
         if not inherit.equals(0):
             velocity = velocity + self._source_velocity(p, spot.position) * inherit
@@ -192,17 +192,17 @@ class Birth:
         shape = self._pool.shape_of(self._emitter) or Point()
         return shape.sample(p, self._emitter.region)
 
-    def _launch(self, p: Scope, spot: Spot) -> Vec:
-        """The velocity that `direction`, `spread` and `speed` give, in the emitter's frame."""
+    def _launch(self, p: Scope, pose: Pose) -> Vec:
+        """The velocity that `direction`, `spread` and `speed` give, in the world."""
         way = "given" if "direction" in self._variant.given else self._emitter.direction
         if way in ("up", "normal"):
-            axis = p.up if way == "up" else spot.normal
+            axis = p.up if way == "up" else p.normal
         else:
             axis = normalize(self._field(p, "direction"))
         spread, stream = self._field(p, "spread"), self._emitter.spread.stream
         if not spread.equals(0):
-            turn = from_up(axis)
-            axis = turn(_in_cone(p, clamp(spread, 0.0, 180.0) * (1 / 360), stream))
+            axis = from_up(axis)(_in_cone(p, clamp(spread, 0.0, 180.0) * (1 / 360), stream))
+        axis = axis if way == "normal" else pose.direction(axis)
         return axis * self._field(p, "speed")  # type: ignore[no-any-return]
 
     def _source_velocity(self, p: Scope, point: Vec) -> Vec:

@@ -115,8 +115,8 @@ def _jumps(world: World) -> Iterator[str]:
             )
             if _is_seam_visible(world, _made_up_scope(world, owner, is_of_life), slot):
                 yield (
-                    f"{slot.path}: it jumps where the loop wraps from t = {effect.duration:g} to 0. "
-                    'Make it repeat, as "sin(2 * pi * t / duration)" does.'
+                    f"{slot.path}: it jumps where the loop wraps from t = {effect.duration:g} "
+                    'to 0. Make it repeat, as "sin(2 * pi * t / duration)" does.'
                 )
 
 

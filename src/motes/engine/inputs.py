@@ -166,6 +166,6 @@ def _tables(name: str, rows: np.ndarray, like: Any, count: int) -> dict[str, np.
     if not (np.isfinite(parts) | ((parts > 0) & (name == "lifetime"))).all():
         raise EffectError("must hold only finite numbers.")
     if name in _NOT_NEGATIVE and (parts < 0).any():
-        raise EffectError("cannot be negative.")
+        raise EffectError("must not be negative.")
     opaque = [np.ones(1, np.float32)] * isinstance(like, Color)
     return dict(zip(named_parts(f"given.{name}", like), [*parts, *opaque], strict=True))

@@ -57,8 +57,6 @@ class _NoSuchVariable(EffectError, KeyError, AttributeError):
 
 def snapshot(pool: "Pool", rows: np.ndarray) -> Particles:
     def gathered(name: str, like: Any) -> np.ndarray:
-        if name == "mass" and name not in pool.rows:
-            return np.ones(len(rows), np.float32)
         parts = [pool.rows[part].take(rows) for part in _parts(pool, name, like)]
         return np.stack(parts, axis=1) if len(parts) > 1 else parts[0]
 

@@ -20,10 +20,10 @@ from motes.engine.nursery import Nursery
 from motes.engine.particles import ScriptRun
 from motes.engine.schedule import Schedule
 from motes.engine.storage import Storage
-from motes.engine.variables import age_at, life_scope, names_read, stored_state
+from motes.engine.variables import age_at, names_read, stored_state
 from motes.formula.graph import as_node, column, uniform
 from motes.formula.operations import BOOL, FLOAT, UINT
-from motes.formula.program import Program, inputs_of
+from motes.formula.program import Program
 from motes.formula.vectors import Color, Vec, named_parts, wording
 from motes.model.looks import Trail
 from motes.model.rules import Script
@@ -54,13 +54,11 @@ class Pool:
         """The last rule that gave it children."""
         self.was_full = False
         self._batches = self._steps_unswept = 0
-        self._has_mass = True
 
     def plan(self) -> None:
         """Works out what its particles hold. Its parents have been planned, but for cycles."""
         emitter, effect = self.emitter, self.world.effect
         self.attributes = Birth(self, emitter, Variant()).attributes
-        self._has_mass = self._uses_mass()
         self.schedule = Schedule(self.world, self.body)
         self.contacts: Any = None
         if emitter.collide:
@@ -90,7 +88,7 @@ class Pool:
                 self.rules.append(rules.RuleRun(self, list(run)))
 
     def stored_state(self) -> dict[str, Any]:
-        return stored_state(self.world.effect.dimensions, self._has_mass, self.attributes)
+        return stored_state(self.world.effect.dimensions, self.attributes)
 
     def column_of(self, variable: str) -> str:
         return f"attribute.{variable}" if variable in self.attributes else variable
@@ -278,26 +276,10 @@ class Pool:
         self.mover.prepare()
         self.body.probe(True)()
 
-    def _uses_mass(self) -> bool:
-        emitter = self.emitter
-        if emitter.mass.value != 1 or "mass" in names_read(emitter):
-            return True
-        if any(isinstance(rule, Script) or "mass" in rule.set for rule in emitter.rules):
-            return True
-        if any(
-            "parent" in names_read(self.world.effect.emitters[r.emit])
-            for r in emitter.rules
-            if r.emit
-        ):
-            return True
-        p = life_scope(self.world.effect, self.stored_state(), age_at(0.0))
-        values = [value for force in emitter.forces for value in force.act(p) if value is not None]
-        return "mass" in inputs_of([n for value in values for n in named_parts("", value).values()])
-
     def _columns(self) -> dict[str, Any]:
         size, floats = self.world.effect.dimensions, ["born_lead"]
         for name, value in self.stored_state().items():
-            if name != "id" and (name != "mass" or self._has_mass):
+            if name != "id":
                 floats += named_parts(self.column_of(name), value)
         if self.wants_hits:
             floats += ["hit_age", "hit_speed"]

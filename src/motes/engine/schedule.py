@@ -147,7 +147,7 @@ class Schedule:
         t, key = uniform("t.schedule", grows=True), uniform("schedule.key", UINT)
         node = clock_scope(self._world.effect, "before a particle is born", t, key)(slot)
         if node.is_known and node.value < 0:
-            raise EffectError(f"cannot be negative, but is {node.value:g}.", slot.path)
+            raise EffectError(f"must not be negative, but is {node.value:g}.", slot.path)
         return Probe([node], self._world.uniforms, self._world.backend)
 
     def _value(self, probe: Probe, moment: float, key: int) -> float:

@@ -50,11 +50,11 @@ class Storage:
 
     def is_tight(self, rows: int) -> bool:
         """Whether so many rows leave too little room for the dead to gather between squeezes."""
-        return rows * (1.2 if rows > _LARGE else 1.5) > self.capacity
+        return rows * (1.17 if rows > _LARGE else 1.5) > self.capacity
 
     def grow(self, rows: int) -> None:
         """Makes room for that many rows, with some to spare."""
-        lines = max(_LEAST_ROWS, int(rows * (1.3 if rows > _LARGE else 2))) // _LINE + 1
+        lines = max(_LEAST_ROWS, int(rows * (1.25 if rows > _LARGE else 2))) // _LINE + 1
         # An odd number of lines keeps the columns from competing for the same cache sets.
         shape = len(self.dtypes), (lines | 1) * _LINE
         memory = np.zeros(shape[0] * shape[1] + _LINE, np.uint32)

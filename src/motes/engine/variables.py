@@ -58,14 +58,14 @@ def seconds_flown(begin: Node | float, lifetime: Node | None) -> Node:
     return most(seconds if lifetime is None else seconds - most(age_at(end) - lifetime, 0.0), 0.0)
 
 
-def stored_state(dimensions: int, has_mass: bool, attributes: Mapping[str, Any]) -> dict[str, Any]:
+def stored_state(dimensions: int, attributes: Mapping[str, Any]) -> dict[str, Any]:
     """The variables that are read straight from a pool's columns."""
     return {
         "id": column("id", UINT).widen(),
         "position": column_vector("position", dimensions),
         "velocity": column_vector("velocity", dimensions),
         "lifetime": column("lifetime"),
-        "mass": column("mass") if has_mass else 1.0,
+        "mass": column("mass"),
         **{name: rebuilt(f"attribute.{name}", like, column) for name, like in attributes.items()},
     }
 

@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+from formulas import computed, program_of, random_formulas, same_bits
+from hypothesis import assume, given, settings
+
+import motes as m
+from motes.backend import jit
+from motes.backend.compaction import squeeze
+from motes.backend.kernel import Kernel, Uniforms
+from motes.formula.graph import column, lane, lookup
+from motes.formula.operations import BOOL, UINT
+from motes.formula.program import Program
+
+EXTREMES = np.array(
+    [
+        0,
+        -0.0,
+        1,
+        -1,
+        0.5,
+        -2.5,
+        1e-45,
+        1e-38,
+        3.4e38,
+        -3.4e38,
+        2**31,
+        2**32,
+        np.inf,
+        -np.inf,
+        np.nan,
+    ],
+    np.float32,
+)
+ORDINARY = np.random.default_rng(3).normal(0, 4, (2, 200)).astype(np.float32)
+X, Y = np.c_[np.reshape(np.meshgrid(EXTREMES, EXTREMES), (2, -1)), ORDINARY]
+GUARD = 64
+
+
+@pytest.fixture(params=["this machine", "8 lanes and no rounding instruction"])
+def processor(request, monkeypatch):
+    if request.param != "this machine":
+        monkeypatch.setattr(jit, "LANES", 8)
+        monkeypatch.setattr(jit, "CAN_ROUND", False)
+
+
+@settings(max_examples=120)
+@given(random_formulas(["x", "y", "t"]))
+def test_the_back_ends_agree_bit_for_bit(text):
+    try:
+        oracle = computed(text, 1234.567, "numpy", x=X, y=Y)
+    except m.EffectError:
+        assume(False)
+    assert same_bits(computed(text, 1234.567, x=X, y=Y), oracle)
+
+
+@pytest.mark.parametrize("text", ["floor(x) + floor(t * y)", "sin(x)", "exp(x + t)", "noise(x, y)"])
+def test_they_agree_on_other_processors(text, processor):
+    assert same_bits(computed(text, 2.5, x=X, y=Y), computed(text, 2.5, "numpy", x=X, y=Y))
+
+
+def test_threads_change_no_bit():
+    x = np.linspace(-50, 50, 300_007)
+    alone, shared = (computed("curl(vec(x, random()))", threads=n, x=x) for n in (1, 5))
+    assert same_bits(alone, shared)
+
+
+def guarded(values, band):
+    """The values between guard bands, and the whole with its bands."""
+    whole = np.concatenate(
+        [np.full(GUARD, band, values.dtype), values, np.full(GUARD, band, values.dtype)]
+    )
+    return whole[GUARD:-GUARD], whole
+
+
+@pytest.mark.parametrize("start", [0, 3])
+def test_a_kernel_stays_between_guard_bands_at_every_length(start, processor):
+    x, flag = column("x"), column("flag", BOOL)
+    stores = {"x": x + 1, "looked": lookup("table", x), "whole": x.as_uint() + lane(), "odd": ~flag}
+    program = Program(stores, flag | (x > 0), {"sparse": lookup("table", column("bits", UINT))})
+    for length in range(34):
+        outcomes = []
+        for backend in ("native", "numpy"):
+            values = np.resize(EXTREMES, start + length)
+            inputs = {"x": values, "flag": values < 0, "bits": values.view(np.uint32)}
+            outputs = {
+                name: np.zeros(len(values), dtype) for name, dtype in program.outputs().items()
+            }
+            arrays = {n: guarded(a, 77) for n, a in (outputs | inputs).items()}
+            arrays["table"] = guarded(np.array([5, 6, 7], np.float32), 77)
+            kernel = Kernel(program, Uniforms(), backend)
+            kernel.bind({name: inner for name, (inner, _) in arrays.items()})
+            tally = kernel.run(start, start + length)
+            assert tally == np.count_nonzero(abs(values[start:]) > 0)
+            assert set(arrays["looked"][0][start:]) <= {5, 6, 7}
+            for _, whole in arrays.values():
+                assert (np.r_[whole[:GUARD], whole[-GUARD:]] == whole.dtype.type(77)).all()
+            outcomes.append([whole for _, whole in arrays.values()])
+        for native, oracle in zip(*outcomes, strict=True):
+            np.testing.assert_array_equal(native, oracle)
+
+
+def test_a_kernel_reads_nothing_past_the_end_of_readable_memory(processor):
+    mmap, ctypes = pytest.importorskip("mmap"), pytest.importorskip("ctypes")
+    if not hasattr(mmap, "PROT_READ"):
+        pytest.skip("needs mprotect")
+    pages = np.frombuffer(mmap.mmap(-1, 3 * mmap.PAGESIZE), np.float32).reshape(3, -1)
+    for page in pages[::2]:
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(page.ctypes.data), mmap.PAGESIZE, 0) == 0
+    kernel = Kernel(
+        Program({"x": column("x") + lookup("table", column("x") * 1e9 - 5)}), Uniforms()
+    )
+    for length in range(1, 34):
+        for rows in (pages[1, :length], pages[1, -length:]):
+            pages[1] = 1
+            kernel.bind({"x": rows, "table": pages[1, -40:-39] if length % 2 else rows[-1:]})
+            kernel.run(0, length)
+            assert (rows == 2).all()
+
+
+def test_rows_beyond_the_arrays_and_wrong_arrays_are_refused():
+    kernel = Kernel(program_of("x + 1", ["x"]), Uniforms())
+    with pytest.raises(IndexError, match="not bound"):
+        kernel.run(0, 1)
+    with pytest.raises(TypeError, match="float32"):
+        kernel.bind({"x": np.zeros(4)})
+    kernel.bind({"x": np.zeros(4, np.float32), "=": np.zeros(9, np.float32)})
+    with pytest.raises(IndexError):
+        kernel.run(0, 5)
+
+
+def test_a_changed_number_or_name_compiles_nothing():
+    computed("2.5 * sin(3 * x) ** 2", x=[1])
+    before = jit.compilations
+    assert computed("7 * sin(0.1 * y) ** 2", y=[1])[0] == pytest.approx(7 * np.sin(0.1) ** 2)
+    assert jit.compilations == before
+
+
+@pytest.mark.parametrize("count", [5, 4096, 100_003])
+def test_squeezing_keeps_the_marked_rows_in_order(count, processor):
+    rng, rows = np.random.default_rng(count), count + -count % 16
+    block, keep = rng.integers(0, 2**32, (7, rows), np.uint32), rng.random(rows) < 0.6
+    expected = block[:, :count][:, keep[:count]]
+    squeeze(block, keep, count, 2, "native")
+    assert np.array_equal(block[:, : expected.shape[1]], expected)
