@@ -195,3 +195,8 @@ def test_too_many_particles_are_refused_by_the_field_that_asks():
 def test_a_formula_in_the_wrong_place_is_refused_at_once(fields, message):
     with pytest.raises(m.EffectError, match=message):
         lone(**fields)
+
+
+def test_a_shape_that_is_to_be_filled_is_filled_once():
+    sim = lone(shape=m.Box((0.2, 0.2, 0.2)), region="fill", lifetime=9)
+    assert len({tuple(place) for place in after(sim, 1).position}) == len(sim) == 4**3

@@ -117,3 +117,9 @@ def test_every_function_is_the_same_in_text_and_in_motes_math(name):
     traced = trace(lambda x: function(*[m.math.vec(x, 1, 2) if is_of_vectors else x] * count))
     parse(traced)
     assert same_bits(computed(traced, x=[0.3, 2]), computed(text, x=[0.3, 2]))
+
+
+def test_a_formula_may_be_endless_at_one_value_of_a_variable():
+    flare = m.Sprite(mask="0.1 / length(uv)", size=8)
+    sim = m.Simulation(m.Effect(m.Emitter(burst=1, position=(8, 8), look=flare), canvas=(16, 16)))
+    assert m.Renderer((16, 16)).draw(sim)[7, 7, 0] > 100

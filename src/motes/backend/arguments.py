@@ -32,7 +32,7 @@ class Arguments:
         slots += [(role, name) for name in self._tables for role in ("lookup", "last")]
         self._slots = {slot: n for n, slot in enumerate(slots, self._literals)}
         self._block = (ctypes.c_uint64 * (self._literals + len(slots)))()
-        (ctypes.c_double * self._literals).from_buffer(self._block)[:] = program.literals
+        (ctypes.c_double * self._literals).from_buffer(self._block)[:] = list(program.literals)
         for name, cell in self._cells.items():
             self._block[self._slots["uniform", name]] = ctypes.addressof(cell)
         self._dtypes = self._tables | self._columns

@@ -41,8 +41,8 @@ class Ticket(NamedTuple):
 
     key: Node
     lead: Node
-    index: Node
-    count: Node
+    number: Node
+    out_of: Node
 
 
 def nth_birth() -> Node:
@@ -80,7 +80,7 @@ class Birth:
         p = clock_scope(pool.world.effect, PLACE, key=ticket.key)
         self._seconds = (1 - ticket.lead) * p.dt
         p = scope_after(p, self._seconds).given(**self._parent_variables())
-        p = p.given(id=self.id.widen(), index=ticket.index, count=ticket.count)
+        p = p.given(id=self.id.widen(), index=ticket.number, count=ticket.out_of)
         p = self._with_attributes(p, must=False)
         pose, spot = self._pose(p, self._seconds), self._spot(p)
         placed = p.given(

@@ -86,7 +86,9 @@ def read_checkpoint(
         folder = Path(os.path.abspath(path)).parent
         effect = parse_effect(_member(archive, "effect.toml").decode(), path)
         with relative_to(folder):
-            shapes = {name: _SHAPE.read(table) for name, table in facts["shapes"].items()}
+            shapes: dict[str, Any] = {
+                name: _SHAPE.read(table) for name, table in facts["shapes"].items()
+            }
         _check_files(facts["files"], _digests((effect, shapes), folder))
         sim = cls(effect, facts["seed"], facts["params"], threads, backend)
         for name, shape in shapes.items():

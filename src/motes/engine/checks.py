@@ -79,7 +79,8 @@ def _cannot_close(world: World) -> Iterator[str]:
 
 
 def _feeds_itself(world: World, name: str) -> bool:
-    ancestors, waiting = set(), [name]
+    ancestors: set[str] = set()
+    waiting = [name]
     while waiting:
         fresh = set(world.parents[waiting.pop()]) - ancestors
         ancestors |= fresh
@@ -135,7 +136,7 @@ def _made_up_scope(world: World, owner: Any, is_of_life: bool) -> Scope:
         return p.random(name)
 
     vectors = ("position", "velocity", "normal", "hit_normal")
-    shapes = dict.fromkeys(BUILT_INS - set(p.variables) | {"along"}, 0.0)
+    shapes: dict[str, Any] = dict.fromkeys(BUILT_INS - set(p.variables) | {"along"}, 0.0)
     shapes |= dict.fromkeys(vectors, p.up) | {"uv": Vec((0, 0)), "shape_color": Vec((0, 0, 0))}
     shapes |= {"progress": 0.0} if is_of_life else {}
     shapes |= getattr(owner, "attributes", {})

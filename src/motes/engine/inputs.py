@@ -103,7 +103,9 @@ def emission(
     pool: "Pool", count: int, fields: dict[str, Any]
 ) -> tuple[Variant, dict[str, np.ndarray]]:
     """Sorts the fields given to `emit` into tables of numbers, and the rest."""
-    given, changes, tables = [], {}, {}
+    given: list[str] = []
+    changes: dict[str, Any] = {}
+    tables: dict[str, np.ndarray] = {}
     for name, value in _spelled_out(pool, fields).items():
         rows = None if name in _NOT_NUMBERS else _numbers(value)
         if rows is not None:

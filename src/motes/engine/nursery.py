@@ -137,7 +137,7 @@ def _rest_spacing(emitter: Any, meter: float) -> float:
 
 
 def _lattice(shape: Any, dimensions: int, spacing: float) -> dict[str, np.ndarray]:
-    sites = () if shape is None else shape.lattice(dimensions, spacing)
+    sites = np.empty(0) if shape is None else shape.lattice(dimensions, spacing)
     if not len(sites):
         raise EffectError(f'"fill" needs a shape with room for particles {spacing:g} apart.')
     return {f"lattice.{axis}": np.ascontiguousarray(sites[:, axis]) for axis in range(dimensions)}

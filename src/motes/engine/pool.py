@@ -270,10 +270,13 @@ class Pool:
             for given in ((), ("position",))
         ]
         kernels = [self.nursery.kernel(variant).kernel for variant in variants]
-        kernels += [part.kernel for part in (*self.rules, self.carrier) if hasattr(part, "kernel")]
+        kernels += [run.kernel for run in self.rules if isinstance(run, rules.RuleRun)]
+        kernels += [] if self.carrier is None else [self.carrier.kernel]
         for kernel in (*kernels, self._living, self._keeping):
             kernel.prepare()
         self.mover.prepare()
+        if self.contacts is not None:
+            self.contacts.compile()
         self.body.probe(True)()
 
     def _columns(self) -> dict[str, Any]:

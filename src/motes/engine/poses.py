@@ -82,7 +82,7 @@ def frame_of(
         place, turn = f"track.{thing.path}.position", f"track.{thing.path}.rotation"
         is_moved = uniform(f"{place}.is_set", BOOL)
         origin = where(is_moved, swept(place, p.dimensions, seconds), origin)
-        given = swept(turn, 3, seconds)
+        given: Any = swept(turn, 3, seconds)
         given = given if p.dimensions == 3 else given.x
         angles = where(uniform(f"{turn}.is_set", BOOL), given, angles)
         if thing.align == "velocity":

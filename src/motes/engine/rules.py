@@ -26,9 +26,9 @@ _HAIR = 1e-3
 
 
 class _Event(NamedTuple):
-    """`count` children, the first at that age and place, and the others a `gap` and `stride` on."""
+    """So many children: the first at that age and place, and the others a `gap` and `stride` on."""
 
-    count: Node
+    children: Node
     age: Node
     place: Any
     gap: Any
@@ -162,7 +162,7 @@ class _Lowering:
                 self._sparse[f"{rule.stream}|{part}"] = named_parts(f"event.{name}", facts[name])[
                     part
                 ]
-        count = event.count.as_uint()
+        count = event.children.as_uint()
         self._stores[f"{rule.stream}|event.count"] = count
         self._emits |= count > 0
 

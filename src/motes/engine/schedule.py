@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from motes.base import limits
 from motes.base.errors import EffectError
 from motes.engine.clock import SNAP
 from motes.engine.probe import Probe
@@ -12,6 +13,8 @@ from motes.formula.graph import uniform
 from motes.formula.hashing import name_bits, scrambled
 from motes.formula.operations import UINT
 from motes.formula.scope import Slot
+from motes.model.description import placed
+from motes.model.emitter import Burst
 
 if TYPE_CHECKING:
     from motes.engine.bodies import Body
@@ -64,7 +67,8 @@ class Schedule:
         self._emitter = emitter = body.description
         self._t, self._key = world.uniforms["t.schedule"], world.uniforms["schedule.key"]
         self._rate, self._spacing = self._probe(emitter.rate), self._probe(emitter.spacing)
-        self._count = self._probe(emitter.burst.count if emitter.burst else None)
+        self._burst = emitter.burst or self._filling()
+        self._count = self._probe(self._burst.count if self._burst else None)
         self._salt = scrambled(world.seed_bits ^ name_bits(body.name))
         self._start = emitter.start * self._clock.rate
         self._stop = math.inf if emitter.stop is None else emitter.stop * self._clock.rate
@@ -141,6 +145,12 @@ class Schedule:
         clock.step = here
         return total
 
+    def _filling(self) -> Any:
+        """A shape that is to be filled, and is told no more, is filled once."""
+        emitter, is_fed = self._emitter, bool(self._world.parents[self._body.name])
+        is_due = emitter.region == "fill" and not (emitter.rate or emitter.spacing or is_fed)
+        return placed(Burst(limits.PARTICLES), f"{emitter.path}.region") if is_due else None
+
     def _probe(self, slot: Slot | None) -> Probe | None:
         if slot is None:
             return None
@@ -177,7 +187,7 @@ class Schedule:
         made = math.ceil(at.total + (until - at.anchor) * per_step)
         if made <= at.made or not per_step:
             return []
-        self.progress = Progress(*at[:4], made, *at[5:])
+        self.progress = at._replace(made=made)
         origin = at.anchor - at.total / per_step - step
         series = self._series(_STEADY)
         return [
@@ -186,7 +196,7 @@ class Schedule:
 
     def _firings(self, after: float, until: float) -> Iterator[tuple[float, int]]:
         """The moments of bursts in that span, each with a number of its own."""
-        burst, start, rate = self._emitter.burst, self.progress.start, self._clock.rate
+        burst, start, rate = self._burst, self.progress.start, self._clock.rate
         for n, time in enumerate(burst.at if burst else ()):
             first = start + time * rate
             if burst.every is None:
@@ -206,7 +216,7 @@ class Schedule:
             series = scrambled((self._series(_BURST) + number) & 0xFFFFFFFF)
             size = math.floor(self._value(self._count, moment, series) + 0.5)
             origin = moment - (self._clock.step - at.base)
-            batches.append(Batch(self._emitter.burst.path, series, 0, size, origin, 0.0, size))
+            batches.append(Batch(self._burst.path, series, 0, size, origin, 0.0, size))
         if batches:
             self.progress = at._replace(bursts_until=until)
         return batches

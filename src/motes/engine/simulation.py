@@ -66,14 +66,15 @@ class Simulation:
         seed = effect.seed if seed is None else seed
         if not isinstance(seed, Integral) or not 0 <= int(seed) <= 2**64:
             raise EffectError(f"must be a whole number from 0 to 2**64, not {seed!r:.40}.", "seed")
-        self._effect = effect
+        self._effect: Effect = effect
         with effect.locating():
-            self._world = World(effect, int(seed), thread_count(threads), backend)
-        self._seeker = Seeker(self._world)
-        self._step, self._fraction = 0, 0.0
-        self._emits = 0
+            self._world: World = World(effect, int(seed), thread_count(threads), backend)
+        self._seeker: Seeker = Seeker(self._world)
+        self._step: int = 0
+        self._fraction: float = 0.0
+        self._emits: int = 0
         self._view: Any = None
-        self._params = inputs.Params(effect.params, self._param_changed)
+        self._params: inputs.Params = inputs.Params(effect.params, self._param_changed)
         self._params.update(params or {})
 
     @property

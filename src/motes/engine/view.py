@@ -76,7 +76,8 @@ class View:
             self._framed = self._framed or frame_whole_effect(self._world, self._first_params)
             return self._framed
         height = None if camera.height is None else self.evaluate(camera.height)
-        return Viewpoint(*map(self.evaluate, (camera.position, camera.look_at, camera.fov)), height)
+        position, target, fov = map(self.evaluate, (camera.position, camera.look_at, camera.fov))
+        return Viewpoint(position, target, fov, height)
 
     def look_through(self, camera: Viewpoint | None) -> None:
         """Sets the effect's camera aside for another, until it is given None."""

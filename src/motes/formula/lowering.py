@@ -13,7 +13,7 @@ from motes.base.errors import EffectError
 from motes.formula import library
 from motes.formula.colors import parse_color
 from motes.formula.graph import Node, as_node, literal
-from motes.formula.parser import DRAWS, parse, quoted
+from motes.formula.parser import DRAWS, parse, quoted, variables_in
 from motes.formula.vectors import Color, Vec, named_parts
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class _Lowering:
         result = function(*operands)
         if isinstance(result, Vec) and not 2 <= len(result) <= 3:
             raise EffectError(f"a vector is 2 or 3 numbers, and {_source(tree)} is not.")
-        if _is_endless(result) and not any(map(_is_endless, operands)):
+        if _is_endless(result) and not variables_in(tree):
             raise EffectError(f"{_source(tree)} is not a number, or is above the limit of 3e38.")
         return result
 

@@ -55,11 +55,14 @@ def names_in(text: str) -> set[str]:
     assigned: set[str] = set()
     names: set[str] = set()
     for name, tree in (*formula.assignments, ("", formula.result)):
-        called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
-        read = {n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and n not in called}
-        names |= read - assigned
+        names |= variables_in(tree) - assigned
         assigned.add(name)
     return names
+
+
+def variables_in(tree: ast.expr) -> set[str]:
+    called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    return {n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and n not in called}
 
 
 def quoted(text: str) -> str:

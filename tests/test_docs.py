@@ -1,0 +1,65 @@
+"""Every example in the docs is run, and every link leads somewhere."""
+
+import re
+import shlex
+
+import pytest
+from support import ROOT
+from typer.main import get_command
+
+import motes as m
+from motes.app.cli.commands import app
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    """Those after `<!-- not run: reason -->` are left out."""
+    found = re.findall(
+        rf"(<!-- not run: .+ -->\n+)?```{language}\n((?s:.*?))```", page.read_text("utf-8")
+    )
+    return [code for excuse, code in found if not excuse]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "toml")], ids=lambda page: page.name
+)
+def test_toml_examples_load_and_play(page, tmp_path):
+    for n, text in enumerate(blocks(page, "toml")):
+        (tmp_path / f"{n}.toml").write_text(text, "utf-8")
+        sim = m.Simulation(m.load(tmp_path / f"{n}.toml"))
+        sim.advance(0.3)
+        assert m.Renderer((64, 36)).draw(sim).shape == (36, 64, 4)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python")], ids=lambda page: page.name
+)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "example"}
+    for code in blocks(page, "python"):
+        exec(compile(code, page.name, "exec"), namespace)
+
+
+@each_page
+def test_commands_use_only_flags_that_exist(page):
+    commands = get_command(app).commands
+    for line in re.findall(
+        r"^(?:\$ )?motes (.*)$", "\n".join(blocks(page, "(?:sh|bash|console)")), re.M
+    ):
+        name, *words = shlex.split(line, comments=True)
+        flags = {flag for param in commands[name].params for flag in param.opts}
+        assert {word for word in words if re.match("--?[a-z]", word)} <= flags | {"--help"}
+
+
+@each_page
+def test_links_lead_to_files(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text("utf-8"))
+    targets = re.findall(r'(?:\]\(|src=")(?!https?:|#)([^)#"]+)', prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_pictures_stay_under_15_mb():
+    assert sum(path.stat().st_size for path in ROOT.glob("docs/pictures/**/*.*")) < 15e6
