@@ -3,9 +3,11 @@
 import base64
 import gzip
 import io
+import json
 import plistlib
 import re
 import tomllib
+import zipfile
 from pathlib import Path
 from random import Random
 
@@ -22,10 +24,12 @@ from motes.formula.operations import UINT
 from motes.formula.parser import FUNCTIONS
 from motes.formula.scope import Kind, Scope, Slot, constant_scope
 from motes.formula.vectors import Vec, named_parts
-from motes.model import gallery, presets
+from motes.model import gallery
 from motes.model.effect_file import effect_text, parse_effect
 from motes.model.schema import schema
 from motes.model.toml_writing import toml_text
+
+SEEDS = sorted(Path(__file__).parent.glob("*.toml"))
 
 
 class Formulas:
@@ -67,11 +71,7 @@ class Effects:
 
     def __init__(self, folder: Path) -> None:
         self.file = folder / "effect.toml"
-        self.texts = [gallery.path_of(name).read_bytes() for name in gallery.names()]
-        self.texts += [
-            f'[emitters.a]\npreset = {{ type = "{name}", scale = 2 }}\n'.encode()
-            for name in presets.names()[:2]
-        ]
+        self.texts = [file.read_bytes() for file in self.seeds()]
         self.tables = [tomllib.loads(text.decode()) for text in self.texts]
         classes = schema()["$defs"].values()
         self.names = sorted({name for cls in classes for name in cls.get("properties", ())})
@@ -81,6 +81,9 @@ class Effects:
         self.values += [
             item for each in holders if isinstance(each, dict) for item in each.values()
         ]
+
+    def seeds(self) -> list[Path]:
+        return [*SEEDS, *map(gallery.path_of, gallery.names())]
 
     def make(self, rng: Random) -> bytes:
         if rng.random() < 0.3:
@@ -92,6 +95,26 @@ class Effects:
         self.file.write_bytes(data)
         effect = m.load(self.file)
         assert parse_effect(effect_text(effect, self.file.parent), self.file) == effect
+
+
+class Simulations(Effects):
+    """Runs the damaged effects that load for a few steps."""
+
+    def seeds(self) -> list[Path]:
+        return SEEDS
+
+    def feed(self, data: bytes) -> None:
+        self.file.write_bytes(data)
+        effect = m.load(self.file)
+        # A long run-up or a great many particles take long by right.
+        if not (effect.loop or effect.prewarm > 1 or b"1000000" in data):
+            _play(m.Simulation(effect, threads=1, backend="numpy"), 0.06)
+
+
+def _play(sim: m.Simulation, seconds: float) -> None:
+    sim.advance(seconds)
+    for name in sim.effect.emitters:
+        assert len(sim[name].position) == len(sim[name].age)
 
 
 class Imports:
@@ -133,4 +156,46 @@ class Imports:
             file.unlink()
 
 
-FUZZERS = {"formulas": Formulas, "effects": Effects, "imports": Imports}
+class Checkpoints:
+    """Restores damaged checkpoints. Half are packed anew, so that their checksums hold."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / "shot.motes"
+        self.samples = []
+        for effect in (m.Effect(m.Emitter(rate=100), params={"power": 1}), *map(m.load, SEEDS)):
+            sim = m.Simulation(effect, threads=1, backend="numpy")
+            for place in (1, 2):
+                sim.move(next(iter(effect.emitters)), [place] * effect.dimensions)
+                sim.advance(0.025)
+            sim.save(self.file)
+            self.samples.append(self.file.read_bytes())
+
+    def make(self, rng: Random) -> bytes:
+        sample = self.samples[0] if rng.random() < 0.99 else rng.choice(self.samples[1:])
+        if rng.random() < 0.5:
+            return damaged(sample, rng)
+        packed = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(sample)) as old, zipfile.ZipFile(packed, "w") as new:
+            victim = rng.choice(["checkpoint.json", rng.choice(old.namelist())])
+            for member in old.infolist():
+                data = old.read(member)
+                is_victim = member.filename == victim
+                new.writestr(member, self._changed(victim, data, rng) if is_victim else data)
+        return packed.getvalue()
+
+    @staticmethod
+    def _changed(name: str, data: bytes, rng: Random) -> bytes:
+        if name.endswith(".json") and rng.random() < 0.9:
+            facts = json.loads(data)
+            changed = restructured(facts, rng, list(facts), containers(facts))
+            return json.dumps(changed, default=str).encode()
+        return damaged(data, rng)
+
+    def feed(self, data: bytes) -> None:
+        self.file.write_bytes(data)
+        _play(m.Simulation.restore(self.file, threads=1, backend="numpy"), 0.02)
+
+
+FUZZERS = {
+    cls.__name__.lower(): cls for cls in (Formulas, Effects, Simulations, Imports, Checkpoints)
+}

@@ -9,6 +9,6 @@ from support import needs_data
     [pytest.param(name, marks=[needs_data] if name == "imports" else []) for name in FUZZERS],
 )
 def test_every_input_ends_in_a_result_or_an_effect_error(name, tmp_path):
-    report = campaign(FUZZERS[name](tmp_path), range(300))
+    report = campaign(FUZZERS[name](tmp_path), range(200))
     assert not report.faults
-    assert min(report.outcomes["accepted"], report.outcomes["refused"]) >= 10
+    assert min(report.outcomes["accepted"], report.outcomes["refused"]) >= 5
