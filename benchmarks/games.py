@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pygame
@@ -19,24 +20,50 @@ _FADES = 32
 _FRAMES = 10
 
 
-class _ParticleList:
-    """As a careful user writes it: lists of numbers, and one call that blits ready tints."""
+class _Particle:
+    __slots__ = ("age", "vx", "vy", "x", "y")
+
+    def __init__(self, x: float, y: float, vx: float, vy: float) -> None:
+        self.x, self.y, self.vx, self.vy, self.age = x, y, vx, vy, 0.0
+
+    def update(self, seconds: float) -> None:
+        self.vy += _GRAVITY * seconds
+        self.x += self.vx * seconds
+        self.y += self.vy * seconds
+        self.age += seconds
+
+
+class _PlainList:
+    """As games are written: a list of objects, each blitted from a list of ready tints."""
 
     def __init__(self, place: tuple[float, float], count: int, speed: float) -> None:
         self._place, self._rate, self._speed = place, count, speed
-        self._particles: list[list[float]] = []
+        self._particles: list[Any] = []
         self._owed = 0.0
         fades = [np.array([1, 0.6, 0.2, 1]) * (1 - n / _FADES) for n in range(_FADES)]
         self._tints = [soft_sprite(_DIAMETER, color).convert() for color in fades]
 
-    def frame(self, screen: pygame.Surface) -> None:
+    def _births(self) -> Iterator[tuple[float, ...]]:
         self._owed += self._rate * _STEP
         while self._owed >= 1:
             self._owed -= 1
             angle, speed = random.random() * math.tau, self._speed * (0.2 + 0.8 * random.random())
-            self._particles.append(
-                [*self._place, math.cos(angle) * speed, math.sin(angle) * speed, 0]
-            )
+            yield *self._place, math.cos(angle) * speed, math.sin(angle) * speed
+
+    def frame(self, screen: pygame.Surface) -> None:
+        self._particles += [_Particle(*birth) for birth in self._births()]
+        for p in self._particles:
+            p.update(_STEP)
+        self._particles = [p for p in self._particles if p.age < 1]
+        for p in self._particles:
+            screen.blit(self._tints[int(p.age * _FADES)], (p.x, p.y), None, pygame.BLEND_RGB_ADD)
+
+
+class _TunedList(_PlainList):
+    """As quick as Python gets: lists of numbers, one loop, and one call that blits them all."""
+
+    def frame(self, screen: pygame.Surface) -> None:
+        self._particles += [[*birth, 0.0] for birth in self._births()]
         living, blits, tints, step, fall = [], [], self._tints, _STEP, _GRAVITY * _STEP
         for p in self._particles:
             p[4] = age = p[4] + step
@@ -88,7 +115,7 @@ def run() -> Iterator[Result]:
         ("30 effects of 200 in a game", (30, 200, 100.0), 1.0),
         ("one effect of 50,000 in a game", (1, 50_000, 350.0), 4.0),
     ):
-        ours, peer = (
-            t * 1e3 / _FRAMES for t in race(game(_Effect, *shape), game(_ParticleList, *shape))
-        )
-        yield Result(name, ours, "a Python list, cached blits", peer, "ms a frame", target)
+        games = [game(kind, *shape) for kind in (_Effect, _PlainList, _TunedList)]
+        ours, plain, tuned = (seconds * 1e3 / _FRAMES for seconds in race(*games, rounds=5))
+        yield Result(name, ours, "a plain list, cached blits", plain, "ms a frame", target)
+        yield Result(name, ours, "a tuned list, one fblits", tuned, "ms a frame")

@@ -95,7 +95,7 @@ def test_only_picks_emitters():
     sim = simulation(one(BLUE_DISC, (30, 48)), one(BLUE_DISC, (90, 48)))
     motes.pygame.draw(sim, screen := pygame.Surface(SIZE, depth=32), only=["e1"])
     assert (screen.get_at((30, 48)).b, screen.get_at((90, 48)).b) == (0, 204)
-    with pytest.raises(m.EffectError, match='no emitter named "e11". Did you mean "e1"'):
+    with pytest.raises(m.EffectError, match=r'no emitter named "e11"\. Did you mean "e1"'):
         motes.pygame.draw(sim, screen, only=["e11"])
 
 

@@ -1,5 +1,7 @@
 """Lists for each tile the marks that reach it, in the order in which they are painted."""
 
+from typing import Any
+
 import numpy as np
 
 from motes.base.errors import EffectError
@@ -24,6 +26,7 @@ MOST_ENTRIES = 100_000_000
 SPARE_ENTRIES = 6
 """Painters read this far ahead, to fetch records early."""
 _NS_PER_MARK = 10
+_STRIDE = 8
 
 _BINS = Layout(
     reaches=[WORD],
@@ -37,6 +40,11 @@ _BINS = Layout(
 )
 
 
+def _pitch(across: Any) -> Any:
+    """The tallies in a row: one more than the tiles, filled up to whole vectors."""
+    return (across + _STRIDE) // _STRIDE * _STRIDE
+
+
 class Bins:
     """Tile n's marks are `entries[starts[n]:starts[n + 1]]`.
 
@@ -47,7 +55,7 @@ class Bins:
     def __init__(self, across: int, down: int, is_sorted: bool) -> None:
         self.reaches = self.entries = np.empty(0, np.uint32)
         self.keys, self.starts = np.empty(0, np.uint64), np.zeros(across * down + 1, np.int64)
-        self._cells, self._is_sorted, self._pieces = (across + 1) * (down + 1), is_sorted, 0
+        self._cells, self._is_sorted, self._pieces = _pitch(across) * (down + 1), is_sorted, 0
         self._arguments = Arguments(_BINS, across=across, down=down, starts=self.starts)
         self._tally, self._add_up, self._scatter = _tally(is_sorted), _add_up(), _scatter(is_sorted)
 
@@ -96,7 +104,7 @@ class _Piece:
         address, number, count, _ = code.parameters
         self.bins = bins = _BINS.read(address)
         self.start, self.stop = (count * n // bins.pieces for n in (number, number + 1))
-        self.pitch = bins.across + 1
+        self.pitch = _pitch(bins.across)
         self.cells = self.pitch * (bins.down + 1)
         self.tallies = bins.tallies + number * self.cells
         self._is_sorted = is_sorted
@@ -113,30 +121,30 @@ def _tally(code: Code, is_sorted: bool) -> None:
     """Marks only the corners of each reach, so that a large one costs no more than a small."""
     piece = _Piece(code, is_sorted)
     tallies, pitch = piece.tallies, piece.pitch
-    with code.loop(0, piece.cells) as cell:
-        tallies[cell] = 0
+    with code.loop(0, piece.cells, _STRIDE) as cell:
+        tallies[cell] = code.constant(np.zeros(_STRIDE, int), WORD)
     with code.loop(piece.start, piece.stop) as place:
         _, (left, right, top, bottom) = piece.mark(place)
         for row, sign in ((top * pitch, 1), ((bottom + 1) * pitch, -1)):
             tallies[row + left] += sign
             tallies[row + right + 1] -= sign
-    with code.loop(1, piece.cells) as cell:
-        tallies[cell] += tallies[cell - 1]
-    with code.loop(pitch, piece.cells) as cell:
-        tallies[cell] += tallies[cell - pitch]
+    running = Variable(code.whole(0))
+    with code.loop(0, piece.cells) as cell:
+        running.set(running.get() + tallies[cell])
+        tallies[cell] = running.get()
+    with code.loop(pitch, piece.cells, _STRIDE) as cell:
+        tallies[cell] = tallies.vector(cell, _STRIDE) + tallies.vector(cell - pitch, _STRIDE)
 
 
 @routine
 def _add_up(code: Code) -> Value:
     """Turns each tally into the place where that piece's entries for that tile begin."""
     bins = _BINS.read(code.parameters[0])
-    cells = (bins.across + 1) * (bins.down + 1)
-    total = Variable(code.whole(0))
+    pitch, total = _pitch(bins.across), Variable(code.whole(0))
     with code.loop(0, bins.down) as row, code.loop(0, bins.across) as column:
-        tile = row * bins.across + column
-        bins.starts[tile] = total.get()
+        bins.starts[row * bins.across + column] = total.get()
         with code.loop(0, bins.pieces) as piece:
-            tally = bins.tallies + (piece * cells + tile + row)
+            tally = bins.tallies + ((piece * (bins.down + 1) + row) * pitch + column)
             count, tally[0] = tally[0], total.get()
             total.set(total.get() + count)
     bins.starts[bins.down * bins.across] = total.get()

@@ -1,5 +1,7 @@
 """The loops that finish tiles: they run the film over each block, and write it to the frame."""
 
+from functools import reduce
+from operator import or_
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,14 +10,17 @@ from llvmlite import ir
 from motes.raster import film
 from motes.raster.film import Stock
 from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Pointer, Value, Variable, routine
-from motes.raster.painting import blocks_in
 from motes.raster.shaders import Shader
 from motes.raster.tiles import (
     BLOCKS,
+    BLOCKS_ACROSS,
+    BLOCKS_DOWN,
     LANES,
     Patch,
+    Place,
     Tile,
     between_corners,
+    blocks_in,
     clear_vectors,
     store_vectors,
     vectors,
@@ -43,6 +48,8 @@ _DITHER = (_BAYER - 7.5) * 0.056
 """Less than half a level, so that a colour that bytes can hold comes out as it is."""
 _GENTLE = 15 / 255
 """Only blocks whose channels vary by less than this, in sum, could show bands."""
+_HALF = 0.501
+"""Rounds to the nearest level, and a tie up even when arithmetic has left it a little low."""
 _WORDS = ir.VectorType(WORD, LANES)
 
 
@@ -95,86 +102,94 @@ def developer(code: Code, stock: Stock) -> None:
     """Writes a tile to the frame's pixels, and leaves it clear."""
     address, workspace, number, _ = code.parameters
     given, tile = FILM.read(address), Tile(workspace, stock.channels)
-    blocks = tile.blocks
+    darkroom = _Darkroom(code, stock, given, tile)
     if stock.has_bloom:
         is_empty = given.starts[number].equals(given.starts[number + 1])
-        blocks = (
-            _kept(given, tile, number).address.unless(is_empty, blocks.address).pointing_at(REAL)
-        )
-    is_plain = not (stock.has_layers or stock.has_bloom)
-    skips_clear = is_plain and stock.output == "screen"
-    blank, has_blank = Variable(code.constant(np.zeros(LANES, int), WORD)), Variable(code.whole(0))
-    with blocks_in(code, tile, given.width, given.height) as (column, row, patch):
-        block = tile.block(column, row, blocks)
-        paint = vectors(block, stock.channels)
-        bits = [channel.bits_as(_WORDS) for channel in paint]
-        is_clear = (_either(bits) << 1).equals(0)
-        # On a plain background, every clear block comes out as the first did.
-        is_known = is_clear.all() & (has_blank.get() >= (0 if skips_clear else 1))
-        with code.either(is_known) as (known, new):
-            with known:
-                if not skips_clear:
-                    patch.write(given.pixels, given.pitch, blank.get())
-            with new:
-                inputs = _named("paint", paint) | _surroundings(
-                    given, stock, tile, column, row, patch
-                )
-                pixels = _develop(code, stock, given, patch, inputs, is_clear)
-                if pixels and is_plain and not skips_clear:
-                    blank.set(blank.get().unless(is_clear.all(), pixels))
-                    has_blank.set(has_blank.get().unless(is_clear.all(), 1))
-                if not stock.has_bloom:
-                    clear_vectors(block, stock.channels)
+        blocks = _kept(given, tile, number).address.unless(is_empty, tile.blocks.address)
+        with blocks_in(code, tile, given.width, given.height) as place:
+            darkroom.develop(place, blocks.pointing_at(REAL))
+    elif stock.has_layers or stock.output == "linear":
+        with blocks_in(code, tile, given.width, given.height) as place:
+            darkroom.develop(place)
+    elif stock.output == "screen":
+        darkroom.develop_painted()
+    else:
+        darkroom.develop_on_plain()
 
 
-def _either(words: list[Value]) -> Value:
-    return words[0] | _either(words[1:]) if words[1:] else words[0]
+class _Darkroom:
+    """The code that develops the blocks of one tile."""
+
+    def __init__(self, code: Code, stock: Stock, given: SimpleNamespace, tile: Tile) -> None:
+        self._code, self._stock, self._given, self._tile = code, stock, given, tile
+
+    def develop_painted(self) -> None:
+        """Lists the painted blocks first, since a branch on each could not be predicted."""
+        code, tile, given = self._code, self._tile, self._given
+        painted, count = code.scratch(WORD, BLOCKS), Variable(code.whole(0))
+        with code.loop(0, BLOCKS_DOWN) as row:
+            for column in range(BLOCKS_ACROSS):
+                is_clear = _are_zero(vectors(tile.block(column, row), tile.channels)).all()
+                painted[count.get()] = row * LANES + column
+                count.set(count.get() + (~is_clear).to(WHOLE))
+        with code.loop(0, count.get()) as n:
+            column, row = painted[n] & (LANES - 1), painted[n] // LANES
+            self.develop(Place.of(tile, column, row, given.width, given.height))
+
+    def develop_on_plain(self) -> None:
+        """On a background of one colour, every clear block comes out as the first did."""
+        code, tile, given = self._code, self._tile, self._given
+        blank = Variable(code.constant(np.zeros(LANES, int), WORD))
+        has_blank = Variable(code.whole(0))
+        with blocks_in(code, tile, given.width, given.height) as place:
+            is_clear = _are_zero(vectors(tile.block(*place[:2]), tile.channels)).all()
+            with code.either(is_clear & (has_blank.get() > 0)) as (known, new):
+                with known:
+                    place.patch.write(given.pixels, given.pitch, blank.get())
+                with new:
+                    blank.set(blank.get().unless(is_clear, self.develop(place)))
+                    has_blank.set(has_blank.get() | is_clear.to(WHOLE))
+
+    def develop(self, place: Place, kept: Pointer | None = None) -> Value:
+        """Writes a block of the tile, or of a kept copy. Returns the last vector written."""
+        code, stock, given, patch = self._code, self._stock, self._given, place.patch
+        block = self._tile.block(place.column, place.row, kept)
+        paint = _named("paint", vectors(block, stock.channels))
+        if not kept:
+            clear_vectors(block, stock.channels)
+        layers = _layers(given, patch, stock.layer_planes)
+        inputs = self._surroundings(place) | paint | layers
+        shown = Shader.of(film.developed(stock)).run(code, inputs)
+        if stock.output == "linear":
+            for n, channel in enumerate(shown):
+                plane = given.pixels.of(REAL) + given.width * given.height * n
+                patch.write(plane, given.pitch, channel)
+            return shown[-1]
+        is_screen = stock.output == "screen"
+        rounding = code.constant(_HALF) if is_screen else _rounding(code, shown, stock)
+        inputs |= _named("shown", shown) | {"rounding": rounding}
+        (pixels,) = Shader.of([film.packed(stock)]).run(code, inputs)
+        if is_screen:
+            pixels = pixels.unless(_are_zero([*(paint | layers).values()]), inputs["pixel"])
+        patch.write(given.pixels, given.pitch, pixels)
+        return pixels
+
+    def _surroundings(self, place: Place) -> dict[str, Value]:
+        given, origin = self._given, self._tile.origin
+        inputs = dict(vars(given))
+        if self._stock.has_bloom:
+            corner = (origin[1] + place.row) * given.glow_pitch + origin[0] + place.column
+            glow = [given.glow + (corner * 4 + n) for n in range(3)]
+            inputs |= _named("glow", [between_corners(g, 4, given.glow_pitch * 4) for g in glow])
+        if self._stock.output == "screen":
+            inputs |= _named("shift", [inputs[f"shift.{n}"].to(WORD) for n in range(4)])
+            inputs["pixel"] = place.patch.read(given.pixels, given.pitch)
+        return inputs
 
 
-def _surroundings(
-    given: SimpleNamespace, stock: Stock, tile: Tile, column: Value, row: Value, patch: Patch
-) -> dict[str, Value]:
-    """The film's inputs other than the paint."""
-    inputs = vars(given) | _layers(given, patch, stock.layer_planes)
-    if stock.has_bloom:
-        corner = (tile.origin[1] + row) * given.glow_pitch + tile.origin[0] + column
-        glow = [
-            between_corners(given.glow + (corner * 4 + n), 4, given.glow_pitch * 4)
-            for n in range(3)
-        ]
-        inputs |= _named("glow", glow)
-    if stock.output == "screen":
-        inputs |= _named("shift", [inputs[f"shift.{n}"].to(WORD) for n in range(4)])
-        inputs["pixel"] = patch.read(given.pixels, given.pitch)
-    return inputs
-
-
-def _develop(
-    code: Code,
-    stock: Stock,
-    given: SimpleNamespace,
-    patch: Patch,
-    inputs: dict[str, Value],
-    is_clear: Value,
-) -> Value | None:
-    """Writes one block, and returns its words unless they are floats."""
-    shown = Shader.of(film.developed(stock)).run(code, inputs)
-    if stock.output == "linear":
-        for n, channel in enumerate(shown):
-            patch.write(
-                given.pixels.of(REAL) + given.width * given.height * n, given.pitch, channel
-            )
-        return None
-    rounding = code.constant(0.501) if stock.output == "screen" else _rounding(code, shown, stock)
-    inputs = inputs | _named("shown", shown) | {"rounding": rounding}
-    (pixels,) = Shader.of([film.packed(stock)]).run(code, inputs)
-    if stock.output == "screen":
-        if stock.has_layers:
-            light = [inputs[f"layer.{n}"].bits_as(_WORDS) for n in range(stock.layer_planes)]
-            is_clear = is_clear & _either(light).equals(0)
-        pixels = pixels.unless(is_clear, inputs["pixel"])
-    patch.write(given.pixels, given.pitch, pixels)
-    return pixels
+def _are_zero(channels: list[Value]) -> Value:
+    """For each lane, whether it is zero in all of them."""
+    return (reduce(or_, [channel.bits_as(_WORDS) for channel in channels]) & 0x7FFFFFFF).equals(0)
 
 
 def _rounding(code: Code, shown: list[Value], stock: Stock) -> Value:
@@ -184,4 +199,4 @@ def _rounding(code: Code, shown: list[Value], stock: Stock) -> Value:
         total = total * shown[3]
     change = total - total.lane(0)
     is_gentle = (change * change < _GENTLE**2).all() & ~change.equals(0).all()
-    return code.constant(np.full(LANES, 0.501)).unless(is_gentle, code.constant(_DITHER + 0.5))
+    return code.constant(np.full(LANES, _HALF)).unless(is_gentle, code.constant(_DITHER + 0.5))

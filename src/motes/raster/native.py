@@ -22,7 +22,7 @@ WHOLE, REAL = ir.IntType(64), ir.FloatType()
 WORD, HALF_WORD = ir.IntType(32), ir.IntType(16)
 _ADDRESS = ir.PointerType()
 _SIGNATURE = ir.FunctionType(WHOLE, [WHOLE] * 4)
-_CALLABLE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_CALLABLE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 4)  # Quickest to convert to.
 _KEPT_ROUTINES = 256
 
 

@@ -30,10 +30,10 @@ from motes.raster.tiles import (
     LANE_X,
     LANE_Y,
     LANES,
-    Patch,
     Tile,
     TileFormat,
     between_corners,
+    blocks_in,
     clear_vectors,
     store_vectors,
     vectors,
@@ -71,16 +71,6 @@ class Brush(NamedTuple):
     @property
     def record_size(self) -> int:
         return -(-(HEADER + len(self.fields + self.band + self.fade)) // 4) * 4
-
-
-@contextmanager
-def blocks_in(code: Code, tile: Tile, width: Value, height: Value) -> Iterator[tuple]:
-    """Loops over a tile's blocks within the frame, giving their column, row and `Patch`."""
-    left, top = tile.origin[0], tile.origin[1]
-    columns = ((width + (BLOCK - 1)) // BLOCK - left).at_most(BLOCKS_ACROSS)
-    rows = ((height + (BLOCK - 1)) // BLOCK - top).at_most(BLOCKS_DOWN)
-    with code.loop(0, rows) as row, code.loop(0, columns) as column:
-        yield column, row, Patch(code, (left + column) * BLOCK, (top + row) * BLOCK, width, height)
 
 
 @routine

@@ -86,7 +86,7 @@ def _divided(block: Node, by: int) -> Node:
 
 
 def _band(outline: Outline) -> list[Node]:
-    """A slanted strip that holds the mark: its blocks per pixel down, and its two edges at y = 0."""
+    """A slanted strip that holds the mark: its blocks per pixel down, and its edges at y = 0."""
     direction = outline.lengthwise()
     if direction is None:
         return []
@@ -104,5 +104,5 @@ def _fade(mark: Mark, emitter: int | None) -> list[Node]:
 
 
 def _order(depth: Node) -> Node:
-    """Rises as the depth falls, and tells apart depths that differ by a part in a million."""
+    """Rises as the depth falls, and tells apart depths that differ by a few parts in a million."""
     return ((40 - f.log(depth)) * 2.0**24).as_uint()  # type: ignore[no-any-return]

@@ -38,7 +38,7 @@ def _encoder() -> list[float]:
 
 @cache
 def _decoder() -> list[float]:
-    return _fit(lambda x: ((x + 0.055) / 1.055) ** 2.4, _TOE, 6, True)
+    return _fit(lambda x: ((x + 0.055) / 1.055) ** 2.4, _TOE, 5, True)
 
 
 def encoded(linear: Node) -> Node:

@@ -5,7 +5,8 @@ are not shaded at every pixel, but only at the blocks' corners. They gather in a
 which is spread over the blocks when a finer mark has to go on top.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +74,7 @@ class Tile:
         """The least depth of any solid in it."""
         self.blocks = floats + _DEPTHS
 
-    def block(self, column: Value, row: Value, blocks: Pointer | None = None) -> Pointer:
+    def block(self, column: Value | int, row: Value, blocks: Pointer | None = None) -> Pointer:
         """One of its own blocks, or of a copy of them."""
         return (blocks or self.blocks) + (row * BLOCKS_ACROSS + column) * (self.channels * LANES)
 
@@ -140,3 +141,25 @@ class Patch:
                 spare[0] = pixels
                 with code.loop(0, self._rows) as row, code.loop(0, self._columns) as column:
                     first[row * pitch + column] = spare[row * BLOCK + column]
+
+
+class Place(NamedTuple):
+    """A block's column and row in its tile, and where it lies in the frame."""
+
+    column: Value
+    row: Value
+    patch: Patch
+
+    @classmethod
+    def of(cls, tile: Tile, column: Value, row: Value, width: Value, height: Value) -> "Place":
+        x, y = (tile.origin[0] + column) * BLOCK, (tile.origin[1] + row) * BLOCK
+        return cls(column, row, Patch(row.code, x, y, width, height))
+
+
+@contextmanager
+def blocks_in(code: Code, tile: Tile, width: Value, height: Value) -> Iterator[Place]:
+    """Loops over those of a tile's blocks that are within the frame."""
+    columns = ((width + (BLOCK - 1)) // BLOCK - tile.origin[0]).at_most(BLOCKS_ACROSS)
+    rows = ((height + (BLOCK - 1)) // BLOCK - tile.origin[1]).at_most(BLOCKS_DOWN)
+    with code.loop(0, rows) as row, code.loop(0, columns) as column:
+        yield Place.of(tile, column, row, width, height)

@@ -30,8 +30,8 @@ def texture_of(look: Any) -> "Texture":
     height, width = image.shape[:2]
     if width % columns or height % rows:
         raise EffectError(
-            f"{columns} x {rows} frames do not fit {look.texture.name}, which is {width} x {height} "
-            "pixels. Its width must divide by the columns, and its height by the rows.",
+            f"{columns} x {rows} frames do not fit {look.texture.name}, which is {width} x "
+            f"{height} pixels. Its width must divide by the columns, and its height by the rows.",
             f"{look.path}.frames",
         )
     key = id(image), columns, rows
@@ -42,9 +42,9 @@ def texture_of(look: Any) -> "Texture":
 
 
 class Texture:
-    """`texels` are bytes of sRGB times alpha, and alpha: level by level, and in each frame by frame.
+    """`texels` are bytes of sRGB times alpha, and alpha: level by level, then frame by frame.
 
-    `levels` holds the first texel, width and height of each level. A glow is an image with no alpha.
+    `levels` holds each level's first texel, width and height. A glow is an image with no alpha.
     """
 
     def __init__(self, image: np.ndarray, columns: int, rows: int, is_glow: bool) -> None:
