@@ -10,7 +10,7 @@ from motes.formula.colors import parse_color
 from motes.formula.parser import FUNCTIONS, names_in
 from motes.formula.scope import BUILT_INS, EVERYWHERE, INPUT, Kind, Scope, Slot
 from motes.model.contacts import EDGES
-from motes.model.description import placed, walk
+from motes.model.description import Description, fields_of, placed, walk
 from motes.model.emitter import Emitter
 from motes.model.fields import Varying
 from motes.model.forms import listed, shown, within
@@ -64,6 +64,18 @@ def _check_slots(part: object, p: Scope) -> None:
     for _, value in walk(part):
         if isinstance(value, Slot):
             _check_slot(value, p)
+        elif isinstance(value, Description):
+            _check_keywords(value, p)
+
+
+def _check_keywords(description: Description, p: Scope) -> None:
+    """A misspelt keyword has been read as a formula that is one unknown name."""
+    for name, field in fields_of(type(description)).items():
+        slot = getattr(description, name)
+        word = slot.value if field.form.words and isinstance(slot, Slot) else None
+        if isinstance(word, str) and word.isidentifier() and word not in p.variables:
+            with blame(slot.path):
+                raise field.form.refusal(word, suggest(word, [*field.form.words, *p.variables]))
 
 
 def _check_slot(slot: Slot, p: Scope) -> None:

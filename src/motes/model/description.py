@@ -98,6 +98,11 @@ class Description:
             if value is not fields[name].default and _key(value) != _key(fields[name].default)
         }
 
+    @classmethod
+    def _home_of(cls, name: str) -> str:
+        """Advice on a field that people put here, and that belongs elsewhere."""
+        return ""
+
     def _identity(self) -> Mapping[str, Any]:
         return values_of(self)
 
@@ -317,11 +322,13 @@ def _bound(cls: type[Description], args: Sequence[Any], named: dict[str, Any]) -
     fields, label = fields_of(cls), type_name(cls)
     positional = [name for name, field in fields.items() if field.positional]
     if len(args) > len(positional):
-        raise EffectError(f"{label} takes {len(positional)} arguments without names.")
+        unnamed = f"only {listed(positional, 'and')}" if positional else "no arguments"
+        raise EffectError(f"{label} takes {unnamed} without names.")
     given = dict(zip(positional, args, strict=False))
     for name in named:
         if name not in fields:
-            advice = suggest(name, fields) or f" It has {listed(list(fields) or ['none'], 'and')}."
+            known = f" It has {listed(list(fields) or ['none'], 'and')}."
+            advice = cls._home_of(name) or suggest(name, fields) or known
             raise EffectError(f"{label} has no such field.{advice}", name)
         if name in given:
             raise EffectError("is given twice.", name)

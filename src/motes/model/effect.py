@@ -13,7 +13,7 @@ from motes.base.files import FilePath
 from motes.formula.colors import CSS_COLORS, parse_color
 from motes.formula.scope import Kind, constant_scope
 from motes.model.coherence import check_effect
-from motes.model.description import Description, Nested, described, unplaced
+from motes.model.description import Description, Nested, described, fields_of, unplaced
 from motes.model.emitter import Emitter
 from motes.model.fields import Value
 from motes.model.forms import EMPTY, Constant, Many, Named, Schema, Table, Whole
@@ -65,6 +65,9 @@ class Param(Description):
 
 class _Emitters(Named):
     def read(self, raw: Any) -> Table:
+        for name, item in raw.items() if isinstance(raw, Mapping) else ():
+            if name in fields_of(Emitter) and not isinstance(item, Mapping | Emitter):
+                raise EffectError("an emitter needs a name, as in [emitters.sparks].", name)
         return super().read({"particles": raw} if isinstance(raw, Emitter) else raw)
 
 
@@ -144,6 +147,12 @@ class Effect(Description):
         from motes.model.effect_file import write_effect
 
         write_effect(unplaced(self), path)
+
+    @classmethod
+    def _home_of(cls, name: str) -> str:
+        if name in fields_of(Film):
+            return " It belongs under [film]."
+        return " It belongs under [emitters.NAME]." if name in fields_of(Emitter) else ""
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         return import_module("motes.app.notebook").show_effect(self)

@@ -7,9 +7,8 @@ from typing import Any
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path, read_text
-from motes.model.description import fields_of, lower_keys, to_table
+from motes.model.description import lower_keys, to_table
 from motes.model.effect import Effect
-from motes.model.emitter import Emitter
 from motes.model.forms import relative_to, shown
 from motes.model.source import Source
 from motes.model.toml_reading import parse_toml, tidied
@@ -31,15 +30,12 @@ def parse_effect(text: str, file: FilePath | None = None) -> Effect:
         table = parse_toml(text)
     source = Source(name, tidied(text))
     with source.locating(), relative_to(_folder_of(file or "effect")):
-        return effect_from_table(table).loaded_from(source)
+        return _from_table(table).loaded_from(source)
 
 
-def effect_from_table(table: dict[str, Any]) -> Effect:
+def _from_table(table: dict[str, Any]) -> Effect:
     fields = lower_keys(table)
     _check_format(fields.pop("format", FORMAT))
-    for name in fields:
-        if name in fields_of(Emitter) and name not in fields_of(Effect):
-            raise EffectError("belongs to an emitter. Put it under [emitters.NAME].", name)
     effect = Effect(**fields)
     if "emitters" not in fields and not effect.objects:
         raise EffectError("has no emitters. Add a table such as [emitters.sparks].")

@@ -11,7 +11,15 @@ from motes.base.errors import EffectError
 from motes.formula.scope import Kind
 from motes.model import interactions  # noqa: F401  (Its forces join the family.)
 from motes.model.contacts import Contact
-from motes.model.description import Description, Nested, described, fields_of, unplaced, values_of
+from motes.model.description import (
+    Description,
+    Nested,
+    described,
+    fields_of,
+    members,
+    unplaced,
+    values_of,
+)
 from motes.model.fields import (
     Angles,
     Anything,
@@ -67,7 +75,8 @@ class Emitter(Description):
     _: KW_ONLY
     preset: Annotated[Preset, PRESET] | None = None
     """A ready-made emitter, whose fields the others override. Any of `rate`, `burst` and
-    `spacing` replaces all three of its own, and `attributes` are added to its own."""
+    `spacing` replaces all three of its own, and `attributes` are added to its own. To take a
+    field away, such as its shape, give `false`."""
 
     rate: Rate | None = None
     """Births a second. The first is at `start`."""
@@ -163,6 +172,16 @@ class Emitter(Description):
         vars(self).update((name, ready[name]) for name in ready if name not in replaced)
         vars(self)["attributes"] = Table({**ready["attributes"], **own.get("attributes", {})})
 
+    @classmethod
+    def _home_of(cls, name: str) -> str:
+        if name in members(Force):
+            return f' It is a force: forces = [{{ type = "{name}" }}].'
+        if name in fields_of(Sprite):
+            return f' It belongs to a look: look = {{ type = "sprite", {name} = ... }}.'
+        if name in ("duration", "loop", "prewarm", "seed", "canvas"):
+            return " It belongs to the effect. In a file, put it above the first [table]."
+        return ""
+
     @staticmethod
     def _sorted(names: Mapping[str, Any]) -> list[str]:
         return [name for name in fields_of(Emitter) if name in names]
@@ -180,6 +199,6 @@ def _fields_of_preset(preset: Preset, dimensions: int) -> dict[str, Any]:
     return values_of(Emitter(**preset.table(dimensions)))
 
 
-def preset(name: str, /, scale: float = 1.0, **fields: Any) -> Emitter:
+def preset(name: str, scale: float = 1.0, **fields: Any) -> Emitter:
     """A ready-made emitter, such as "fire", at any scale. Other fields override its own."""
     return Emitter(preset={"type": name, "scale": scale}, **fields)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from motes.base.errors import EffectError
+from motes.base.errors import EffectError, suggest
 from motes.formula.parser import parse
 from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.tracing import Expression, trace
@@ -184,9 +184,11 @@ def _read_varying(table: dict[str, Any]) -> Varying:
     """A table is whichever form of value it shares most keys with."""
     cls = max(members(Varying).values(), key=lambda cls: len(table.keys() & fields_of(cls)))
     if table.keys().isdisjoint(fields_of(cls)):
+        key = next(iter(table), "")
         raise EffectError(
-            "a table here is { min = ..., max = ... }, { choice = [...] } or { curve = [...] }.",
-            next(iter(table), ""),
+            "a table here is { min = ..., max = ... }, { choice = [...] } or { curve = [...] }."
+            + suggest(key, ["min", "max", "choice", "curve"]),
+            key,
         )
     return cls(**table)
 

@@ -94,6 +94,8 @@ class Form:
 
     wording = ""
     """Completes "must be ...", in messages and in the reference."""
+    words: tuple[str, ...] = ()
+    """The keywords that it takes."""
 
     def read(self, raw: Any) -> Any:
         """Checks what the user gave, and returns it in its one normal, immutable spelling."""
@@ -282,7 +284,7 @@ class Maybe(Form):
     """A form, or None for "not given"."""
 
     def __init__(self, form: Form) -> None:
-        self.form, self.wording = form, form.wording
+        self.form, self.wording, self.words = form, form.wording, form.words
 
     def read(self, raw: Any) -> Any:
         return None if raw is None else self.form.read(raw)

@@ -11,13 +11,29 @@ from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.vectors import Color, Vec
 from motes.model.description import described
 from motes.model.fields import Number, Value, Varying
-from motes.model.forms import Constant, Many
+from motes.model.forms import Constant, Form, Many, Schema, is_list
 
 MOST_KEYS = 256
 
+
+class _List(Many):
+    """It needs its brackets, so that `Curve(0, 1)` is not read as one key with a stop."""
+
+    def __init__(self, form: Form, items: str) -> None:
+        super().__init__(form, 1, MOST_KEYS, f"a list of {items}")
+
+    def read(self, raw: Any) -> tuple[Any, ...]:
+        if not is_list(raw):
+            raise self.refusal(raw)
+        return super().read(raw)
+
+    def schema(self) -> Schema:
+        return {"x-kind": "list", **super().schema()["anyOf"][0]}
+
+
 _BLENDABLE = Value(Kind.ANY)
-_NUMBERS = Many(Constant(), 1, MOST_KEYS, "a list of numbers")
-_WEIGHTS = Many(Constant(least=0), 1, MOST_KEYS, "a list of numbers")
+_NUMBERS = _List(Constant(), "constant numbers")
+_WEIGHTS = _List(Constant(least=0), "constant numbers")
 
 
 @described
@@ -44,7 +60,7 @@ class Range(Varying):
 class Choice(Varying):
     """One of several values, picked once for each particle."""
 
-    choice: Annotated[Sequence[Any], Many(Value(Kind.ANY, endless=True), 1, MOST_KEYS)]
+    choice: Annotated[Sequence[Any], _List(Value(Kind.ANY, endless=True), "values")]
     """The values to pick from."""
     weights: Annotated[Sequence[float], _WEIGHTS] | None = None
     """How likely each one is, relative to the others. By default they are equally likely."""
@@ -69,7 +85,7 @@ class Choice(Varying):
 class Curve(Varying):
     """A value that runs through keys. Before the first stop and after the last, it holds."""
 
-    curve: Annotated[Sequence[Any], Many(_BLENDABLE, 1, MOST_KEYS)]
+    curve: Annotated[Sequence[Any], _List(_BLENDABLE, "values")]
     """The keys. Each may be a constant, a range, a choice or a formula."""
     at: Annotated[Sequence[float], _NUMBERS] | None = None
     """Each key's stop, in rising order. By default they are evenly spaced from 0 to 1."""

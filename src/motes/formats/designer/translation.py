@@ -121,7 +121,7 @@ class Translation:
             forces.append({"type": "attract", "position": "center", **constant})
         if any(around):
             forces.append({"type": "vortex", "position": "center", "strength": around.value})
-        fields = self._launch() | {"speed": speed.value, "forces": forces}
+        fields: dict[str, Any] = self._launch() | {"speed": speed.value, "forces": forces}
         offset: Any = {"min": [0.0 - half for half in jitter], "max": jitter} if any(jitter) else 0
         if any(inward) or any(around):
             centered = {"center": "position"}
