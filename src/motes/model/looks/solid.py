@@ -46,5 +46,5 @@ class Water(Solid):
     """
 
     _: KW_ONLY
-    color: Color = "#7cc4ec"
+    color: Color = "#86d2ea"
     """The tint that it gives to what is seen through a quarter of a meter of it."""

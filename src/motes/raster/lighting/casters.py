@@ -1,5 +1,6 @@
 """What casts sharp shadows: objects, and the particles of `Ball` and `Model` looks."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -74,6 +75,10 @@ class Swarm:
             poses = np.vstack([self._table[4:], self.middles]).reshape(4, 3, -1).T
             target.add_faces(view, faces, chained(matrix, poses), count)
         else:
-            scale = np.linalg.norm(matrix[0, :3]) * (_BALL_SHARE_OF_REACH if faces else 1)
-            middles = np.einsum("ij,jn->in", matrix[:, :3], self.middles) + matrix[:, 3:]
+            scale = math.hypot(*matrix[0, :3]) * (_BALL_SHARE_OF_REACH if faces else 1)
+            middles = self.turned(matrix[:, :3]) + matrix[:, 3:].astype(np.float32)
             target.add_balls(view, middles, self.radii * scale)
+
+    def turned(self, turn: np.ndarray) -> np.ndarray:
+        """The middles times a (3, 3) matrix, without waking the threads of a matrix library."""
+        return np.einsum("ij,jn->in", turn.astype(np.float32), self.middles, order="C")

@@ -13,7 +13,7 @@ from motes.raster.scan.shader import publish
 
 _SPLITS = 3
 _LAMPS = 2**_SPLITS
-_SAMPLES = 2000
+_SAMPLES = 1000
 _GAIN = 1.5
 """The true factor is 1 / pi, but a picture shows a fire far dimmer than it is beside its ground."""
 _CANVAS_LIFT = 0.3
@@ -37,13 +37,13 @@ def glow_at(point: Vec, normal: Vec | None) -> Any:
             total = total + color * (0.5 / square)
         else:
             # A lamp that is partly above the surface's horizon still lights it.
-            facing = f.max(f.dot(offset, normal) + 0.25 * radius, 0.0)
+            facing = f.max(f.dot(offset, normal) + 0.5 * radius, 0.0)
             total = total + color * (facing / (square * f.sqrt(square)))
     return total
 
 
 def publish_glow(view: View, lens: Lens, glowing: list[Source]) -> None:
-    particles = np.concatenate([glows(source, _SAMPLES) for source in glowing], axis=1)
+    particles = np.concatenate([glows(view, source, _SAMPLES) for source in glowing], axis=1)
     lamps = gathered(particles)
     matrix = lens.view_from_world
     lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
@@ -66,7 +66,7 @@ def gathered(particles: np.ndarray) -> np.ndarray:
     origin = particles[:3] @ power / power.sum()
     places = particles[:3] - origin[:, None]
     products = (places[:, None] * places).reshape(9, -1)
-    moments = np.vstack([places, products, particles[3:4] ** 2]).T * power[:, None]
+    moments = (np.vstack([places, products, particles[3:4] ** 2]) * power).T
     shares, levels = np.ones((1, len(power))), []
     for split in range(_SPLITS + 1):
         means = shares @ moments / np.maximum(shares @ power, 1e-300)[:, None]

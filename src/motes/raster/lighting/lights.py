@@ -30,8 +30,9 @@ DEFAULT_LIGHTS = {
 }
 _CANVAS_LAMP_LIFT = 0.5
 _LAMP_RADIUS = 0.05
+_PANELS = (0.35, -0.85, 0.4), (-0.7, -0.5, -0.5)
 _HAZE = 0.3
-_PUFFS = 8000
+_PUFFS = 5000
 _CASTING_OPACITY = 0.5
 
 
@@ -157,10 +158,16 @@ class Lighting:
         return total
 
     def surroundings(self, normal: Vec, eye: Vec) -> Any:
-        """What a mirror shows besides the lights: a bright sky over a dark ground."""
+        """What a mirror shows besides the lights: a sky over a dark ground, and two bright panels.
+
+        The panels go with the camera, as in a studio, so that what is wet looks it from any side.
+        """
         mirrored = normal * (2 * f.dot(normal, eye)) - eye
         rise = f.dot(mirrored, uniform_vector("light.up", 3))
-        return uniform_vector("light.sky", 3) * (0.15 + f.smoothstep(-0.15, 0.45, rise))
+        panels = sum(f.smoothstep(0.9, 1.0, f.dot(mirrored, panel)) ** 3 for panel in _PANELS)
+        return uniform_vector("light.sky", 3) * (
+            0.1 + 0.7 * f.smoothstep(-0.1, 0.3, rise) + 7 * panels
+        )
 
     def toward_eye(self, point: Vec) -> Vec:
         return -f.normalize(point) if self._optics.is_perspective else f.vec(0.0, 0.0, -1.0)
@@ -213,7 +220,9 @@ class Lighting:
             self._particle_tables = {}
             if self._soft:
                 shading = sources(self._view, is_shading)
-                table = np.concatenate([puffs(source, _PUFFS) for source in shading], axis=1)
+                table = np.concatenate(
+                    [puffs(self._view, source, _PUFFS) for source in shading], axis=1
+                )
             for name, shadow in self._soft.items():
                 direction = self._direction(name)
                 self._particle_tables |= shadow.prepare(self._view, self._lens, direction, table)

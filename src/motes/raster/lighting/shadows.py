@@ -115,7 +115,7 @@ def _bounds(
     corners = [np.clip(prop.corners() @ turn.T, aim - 4 * reach, aim + 4 * reach) for prop in props]
     for swarm in swarms:
         if len(swarm.radii):
-            places = np.einsum("ij,jn->in", turn, swarm.middles)
+            places = swarm.turned(turn)
             ends = (places - swarm.radii).min(axis=1), (places + swarm.radii).max(axis=1)
             corners.append(np.clip(ends, aim - reach, aim + reach))
     points = np.vstack(corners or [aim])

@@ -6,11 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from motes.backend.kernel import Kernel
 from motes.engine.view import Crowd, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
+from motes.formula.graph import uniform
+from motes.formula.program import Program
 from motes.formula.scope import Scope
+from motes.formula.vectors import named_parts
 from motes.model.looks import Ball, Look, Model, Sprite, Volume, Water
+from motes.raster.scan.shader import flat
 
 Source = tuple[Crowd, Look]
 
@@ -34,7 +39,7 @@ def sources(view: View, test: Callable[[Look], bool]) -> list[Source]:
     return [(crowd, look) for crowd in view.crowds for look in crowd.emitter.look if test(look)]
 
 
-def glows(source: Source, most: int) -> np.ndarray:
+def glows(view: View, source: Source, most: int) -> np.ndarray:
     """Rows of x, y, z, radius, and red, green and blue times area."""
 
     def light(p: Scope, look: Look, area: Any) -> Any:
@@ -42,38 +47,41 @@ def glows(source: Source, most: int) -> np.ndarray:
         own = intensity if _is_luminous(look) else f.max(intensity - 1, 0.0)
         return f.vec(*to_linear(p(look.color))) * (own * area * p(look.light))
 
-    return _sampled(source, light, most)
+    return _sampled(view, source, light, most)
 
 
-def puffs(source: Source, most: int) -> np.ndarray:
+def puffs(view: View, source: Source, most: int) -> np.ndarray:
     """Rows of x, y, z, radius, and the area that is blocked."""
 
     def blocked(p: Scope, look: Look, area: Any) -> Any:
         return f.vec(area * p(look.shadow) * (_WATER_COVER if isinstance(look, Water) else 1.0))
 
-    return _sampled(source, blocked, most)
+    return _sampled(view, source, blocked, most)
 
 
 def _is_luminous(look: Look) -> bool:
     return getattr(look, "blend", "") == "add" or (isinstance(look, Volume) and not look.lit)
 
 
-def _sampled(source: Source, amounts: Callable[[Scope, Look, Any], Any], most: int) -> np.ndarray:
+def _sampled(
+    view: View, source: Source, amounts: Callable[[Scope, Look, Any], Any], most: int
+) -> np.ndarray:
     """About `most` particles stand for all. The same ones are picked from frame to frame."""
     crowd, look = source
-
-    def build(scope: Scope) -> dict[str, Any]:
-        p = look.at_middle(scope)
+    if (key := (amounts.__name__, look.path)) not in view.cache:
+        p = look.at_middle(crowd.scope())
         radius, cover = _extent(p, look)
         area = math.pi * radius * radius * cover * f.clamp(p(look.opacity) * p(look.color).alpha)
-        place = (*p.position, 0.0)[:3]
-        rows = (p.random("light"), *place, radius, *amounts(p, look, area))
-        return {str(n): row for n, row in enumerate(rows)}
-
-    luck, *rows = crowd.evaluate((amounts.__name__, look.path), build).values()
-    share = min(1.0, most / max(len(luck), 1))
-    picked = np.flatnonzero(luck < share)
-    table = np.array([row[picked] for row in rows], float)
+        rows = f.vec((*p.position, 0.0)[:3], radius, amounts(p, look, area))
+        is_picked = p.alive & (p.random("light") < uniform("sample.share"))
+        program = Program({"sample": is_picked}, is_picked, named_parts("sample", rows))
+        view.cache[key] = Kernel(program, view.uniforms, view.backend), len(rows)
+    kernel, size = view.cache[key]
+    share = view.uniforms["sample.share"].value = min(1.0, most / max(crowd.live_count(), 1))
+    picked, table = np.empty(crowd.count, bool), np.empty((size, crowd.count), np.float32)
+    kernel.bind(crowd.columns | flat("sample", table) | {"sample": picked})
+    kernel.run(0, crowd.count, view.threads)
+    table = table.take(np.flatnonzero(picked), axis=1).astype(float)
     table[4:] = np.maximum(table[4:], 0) / share
     return table[:, np.isfinite(table).all(axis=0) & (table[3] > 0) & table[4:].any(axis=0)]
 
@@ -84,7 +92,7 @@ def _extent(p: Scope, look: Look) -> tuple[Any, Any]:
     radius = 0.5 * (f.sqrt(size[0] * size[1]) if isinstance(size, tuple) else size)
     if isinstance(look, Model):
         sides = np.diff(look.shape.extent(p.dimensions), axis=0)
-        return radius * float(np.minimum(sides, 1e3 * p.dimensions).mean()), 1.0
+        return radius * float(np.nan_to_num(sides, posinf=0).mean()), 1.0
     if isinstance(look, Volume):
         chord = radius * (4 / 3 - p(look.softness))
         return radius, 1 - f.exp(-p(look.density) * chord)

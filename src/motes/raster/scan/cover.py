@@ -4,13 +4,14 @@ A shape is a row in a set of columns: its box in pixels, its owner, and what its
 Nearness is any measure that falls with depth. Of two that are as near, the later one wins.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from motes.raster.layers import FAR
-from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Value, Variable, routine
+from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, Value, Variable, routine
 
 LANES = 16
 SAMPLES = np.array([(0.375, 0.125), (0.875, 0.375), (0.625, 0.875), (0.125, 0.625)])
@@ -40,6 +41,21 @@ BAND = Layout(
 )
 """Nothing nearer than `limit` is drawn. A band is `rows` high, its buffers have `pitch` pixels to
 a row, and it has `room` for fragments in `pixel`, `shape` and `mask`."""
+
+
+class SetUp(NamedTuple):
+    """Shapes that are ready to be drawn."""
+
+    columns: dict[str, np.ndarray]
+    size: int
+    limit: float
+    are_balls: bool
+
+    def arguments(self, **sizes: int) -> Arguments:
+        given = {name: self.columns[name] for name in (BALL if self.are_balls else TRIANGLE)}
+        for name in ("top", "bottom"):  # These are read in whole vectors.
+            given[name] = np.concatenate([given[name][: self.size], np.zeros(LANES, np.float32)])
+        return Arguments(BAND, count=self.size, limit=self.limit, **sizes, **given)
 
 
 class _Shape(NamedTuple):
@@ -98,9 +114,16 @@ class _Band:
     def index(self, x: Value, y: Value) -> Value:
         return ((y - self.top) * self.band.pitch + x) * self.samples
 
-    def reaches(self, n: Value) -> Value:
-        band = self.band
-        return (band.top[n] < self.bottom.to(REAL)) & (band.bottom[n] > self.top.to(REAL))
+    @contextmanager
+    def each_shape(self) -> Iterator[Value]:
+        """Loops over the shapes that reach the band. Most do not, so many are tested at once."""
+        code, band = self.code, self.band
+        with code.loop(0, band.count, LANES) as first:
+            tops, bottoms = band.top.vector(first, LANES), band.bottom.vector(first, LANES)
+            left = Variable(((tops < self.bottom.to(REAL)) & (bottoms > self.top.to(REAL))).bits())
+            with code.repeat(lambda: left.get() > 0):
+                yield first + left.get().lowest_bit()
+                left.set(left.get() & (left.get() - 1))
 
     def box(self, n: Value) -> list[Value]:
         left, right, top, bottom = (getattr(self.band, name)[n].to(WHOLE) for name in BOX)
@@ -131,7 +154,7 @@ class _Band:
 def draw_map(code: Code, are_balls: bool) -> None:
     """Draws the nearness of shapes at the middle of each cell."""
     band = _Band(code, np.array([(0.5, 0.5)]))
-    with code.loop(0, band.band.count) as n, code.when(band.reaches(n)):
+    with band.each_shape() as n:
         band.draw(n, (_ball if are_balls else _triangle)(code, band.band, n), False)
 
 
@@ -143,17 +166,15 @@ def draw_fragments(code: Code, are_balls: bool, is_layered: bool) -> Value:
     """
     band = _Band(code, SAMPLES)
     shapes, drain = band.band, _Drain(band, code.parameters[1])
-    with code.loop(0, shapes.count) as n:
-        with code.when(band.reaches(n)):
-            band.draw(n, (_ball if are_balls else _triangle)(code, shapes, n), True)
-            drain.include(band.box(n))
+    owner = Variable(code.constant(0.0))
+    with band.each_shape() as n:
         if is_layered:
-            following = (n + 1).at_most(shapes.count - 1)
-            is_last = following.equals(n) | ~shapes.owner[following].equals(shapes.owner[n])
-            with code.when(is_last):
+            with code.when(~shapes.owner[n].equals(owner.get())):
                 drain.empty()
-    if not is_layered:
-        drain.empty()
+            owner.set(shapes.owner[n])
+        band.draw(n, (_ball if are_balls else _triangle)(code, shapes, n), True)
+        drain.include(band.box(n))
+    drain.empty()
     return drain.count.get()
 
 

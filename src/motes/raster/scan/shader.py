@@ -58,7 +58,7 @@ def publish(view: View, name: str, numbers: ArrayLike) -> None:
 
 def flat(name: str, planes: np.ndarray) -> Arrays:
     """Names the planes of an array as `column_vector(name, ...)` reads them."""
-    return {f"{name}.{n}": plane.reshape(-1) for n, plane in enumerate(planes)}
+    return {f"{name}.{n}": plane.ravel() for n, plane in enumerate(planes)}
 
 
 def transformed(name: str, point: Vec, weight: float = 1.0) -> Vec:

@@ -59,6 +59,7 @@ class Backdrop:
 
     def draw_colors(self, view: View, tables: Arrays, layers: Layers) -> None:
         arrays = self._sky.arrays(view) | flat("color", layers.color)
+        view.uniforms["sky.brightness"].value = self._sky.brightness(self._rows.start)
         self._bare.run(arrays, self._rows.start * layers.width)
         self._bare.run(arrays, layers.depth.size, self._rows.stop * layers.width)
         if self._light and self._rows:
@@ -87,7 +88,9 @@ class _Light:
         spot = _blended(spots)
         point = Optics(lens).from_pixel(pixel, f.min(_depth(spots), 1e12))
         surface = Surface(point, f.normalize(spot.normal), spot.material, spot.openness, False)
-        diffuse, rest = (part * spot.strength for part in lighting.reflection(surface))
+        diffuse, rest = lighting.reflection(surface)
+        strength = _evened(spot.strength, f.dot(Vec(spot.material[:3]), diffuse), sky)
+        diffuse, rest = diffuse * strength, rest * strength
 
         self._pattern = self._finish = None
         self._painted_for: Any = None
@@ -126,6 +129,13 @@ class _Light:
                 self._painted_for = wanted
         if self._finish:
             self._finish.run(arrays, *pixels)
+
+
+def _evened(strength: Any, brightness: Any, sky: Sky) -> Any:
+    """Mixed in linear light, the brighter of plane and background would win most of the fade."""
+    background = sum(sky.color[:3]) if sky.is_plain else uniform("sky.brightness")
+    dimness = background / (background + brightness + 1e-9)
+    return strength * f.mix(strength, 2 - strength, dimness)
 
 
 def _depth(spots: list[Spot]) -> Any:

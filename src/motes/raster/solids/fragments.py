@@ -22,7 +22,7 @@ from motes.raster.lighting.props import MATERIAL
 from motes.raster.native import Arguments, aligned
 from motes.raster.scan import cover
 from motes.raster.scan.shader import Arrays, Shader, divided, flat, kept_shader, looked_up
-from motes.raster.scan.triangles import SetUp, triangle_at
+from motes.raster.scan.triangles import triangle_at
 from motes.raster.solids.laying import LAYING, lay_down
 
 ROWS = 24
@@ -51,14 +51,10 @@ class Fragments:
         self._columns |= zip(_WORDS, np.zeros((len(_WORDS), size), np.uint32), strict=True)
         self._columns |= zip(_REALS, np.empty((len(_REALS), size), np.float32), strict=True)
 
-    def draw(self, shapes: SetUp, are_balls: bool, is_layered: bool) -> None:
+    def draw(self, shapes: cover.SetUp, is_layered: bool) -> None:
         pitch = -(-self._width // 4) * 4
-        sizes = {"width": self._width, "height": self._height, "pitch": pitch, "rows": ROWS}
-        given = {
-            name: shapes.columns[name] for name in (cover.BALL if are_balls else cover.TRIANGLE)
-        }
-        arguments = Arguments(cover.BAND, count=shapes.count, limit=shapes.limit, **sizes, **given)
-        run = cover.draw_fragments(are_balls, is_layered).run
+        arguments = shapes.arguments(width=self._width, height=self._height, pitch=pitch, rows=ROWS)
+        run = cover.draw_fragments(shapes.are_balls, is_layered).run
 
         def draw_band(band: int) -> int:
             buffers = _clean_buffers(4 * pitch * ROWS)

@@ -26,6 +26,7 @@ _SMOOTHING_PASSES = 2
 _CLIFF_RADII = 5.0
 """A step in depth of this many radii parts two surfaces."""
 _RIM = (1 - DROP_REACH**-2) ** 2
+_PACKED = 4.0
 _PLANES = ("front", "field", "moment", "thickness", "weight", "depth")
 """As `spread_drops` fills them. Parts of the material follow, and then what is made from them."""
 _MADE = ("spare", "inside", "normal.0", "normal.1", "normal.2")
@@ -36,6 +37,8 @@ class Skin(NamedTuple):
     depth: Node
     normal: Vec
     thickness: Node
+    density: Node
+    """Reaches 1 where the drops in front are packed, as in a body of liquid."""
     material: Vec
 
 
@@ -203,5 +206,6 @@ def skin_at(place: Vec, varying: tuple[int, ...]) -> Skin:
         depth * unweigh - 0.5 * uniform("skin.5"),
         f.normalize(Vec(normal) - (0.0, 0.0, 1e-6)),
         thickness,
+        weight * (1 / _PACKED),
         Vec(material),
     )

@@ -15,8 +15,9 @@ from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens, Optics
 from motes.raster.lighting.casters import model_axes
 from motes.raster.lighting.props import MATERIAL
+from motes.raster.scan.cover import SetUp
 from motes.raster.scan.shader import Arrays, flat
-from motes.raster.scan.triangles import Faces, SetUp, box_of
+from motes.raster.scan.triangles import Faces, box_of
 from motes.raster.solids.fragments import Fragments, resolver
 
 _LEAST_RADIUS = 1.0
@@ -88,10 +89,10 @@ def draw_solids(
             balls = batch | {"owner": np.arange(count, dtype=np.float32)}
             if lens.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
                 balls["radius"] = np.zeros(count, np.float32)
-            shapes = SetUp(balls, count, -lens.near)
-        fragments.draw(shapes, not faces, is_layered)
+            shapes = SetUp(balls, count, -lens.near, True)
+        fragments.draw(shapes, is_layered)
         tables = batch | shapes.columns | flat("depths", layers.depths)
-        fragments.run(resolver(view, lens, not faces), tables)
+        fragments.run(resolver(view, lens, shapes.are_balls), tables)
         yield
 
 

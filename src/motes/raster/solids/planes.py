@@ -16,8 +16,8 @@ from motes.raster.lighting.props import MATERIAL, Prop, material_at
 from motes.raster.lighting.shadows import seen_height
 from motes.raster.scan.shader import Arrays, chained, inverted, publish, transformed
 
-_FADE_DISTANCES = 1.7
-"""A plane is a quarter as strong this many camera distances from what the camera looks at."""
+_FADE_DISTANCES = 1.4
+"""A plane is half as strong this many camera distances from what the camera looks at."""
 
 
 class Spot(NamedTuple):
@@ -65,7 +65,7 @@ class Ground:
             depth,
             uniform_vector(f"{name}.normal", 3),
             material,
-            f.max(1.001 / (1 + far * far) ** 2 - 0.001, 0.0),
+            f.max(1.01 / (1 + far * far) - 0.01, 0.0),
             self._shade.openness(point) if self._shade else 1.0,
         )
 

@@ -39,7 +39,7 @@ class Scenery:
         """Finds its fragments, and how much of them the layers hide."""
         poses = chained(lens.view_from_world, np.array([prop.matrix for prop in props]))
         shapes = self._faces.set_up(view, lens, pose_tables(poses))
-        self._fragments.draw(shapes, False, not all(prop.is_opaque for prop in props))
+        self._fragments.draw(shapes, not all(prop.is_opaque for prop in props))
         materials = np.array([prop.material for prop in props], np.float32).T.copy()
         tables = shapes.columns | flat("material", materials) | flat("depths", layers.depths)
         self._fragments.run(resolver(view, lens, False), tables)

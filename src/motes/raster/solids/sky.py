@@ -60,6 +60,10 @@ class Sky:
             self._made_for = reading
         return flat("sky", self._picture)
 
+    def brightness(self, row: int) -> float:
+        """The sum of red, green and blue along a row of its picture, if it has one."""
+        return 0.0 if self.is_plain else 3 * float(self._picture[:, row].mean())
+
 
 def _blended(colors: list[Any], stops: Any, height: int) -> np.ndarray:
     stops = stops or np.linspace(0, 1, len(colors))

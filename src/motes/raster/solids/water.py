@@ -22,7 +22,7 @@ from motes.raster.solids.particles import picked, seen_particles
 _TINT_METERS = 0.25
 _BENDING = 0.33
 """The share of the surface's tilt by which a ray turns, for an index of refraction of 4/3."""
-_GLOSS = 0.72
+_GLOSS = 0.68
 
 
 def draw_water(
@@ -83,12 +83,15 @@ def _shaded(view: View, optics: Optics, lighting: Lighting, place: Vec, skin: Sk
     bent = interpolated([f"color.{n}" for n in range(3)], shifted, (optics.width, optics.height))
     straight = looked_up("color", 3, column("pixel", UINT))
 
-    mirror = fresnel(f.dot(normal, eye), 0.03)
-    milk = 0.1 + 0.3 * lengths / (lengths + 1)
+    mirror = fresnel(f.dot(normal, eye), 0.04)
+    milk = 0.05 + 0.35 * lengths / (lengths + 1)
+    # Spray is full of surfaces too small to draw, which scatter light of every colour.
+    foam = 0.35 * (1 - f.min(skin.density, 1.0)) ** 2
     beams = lighting.beams(point, normal, 2, None)
-    inner = color * f.sqrt(f.mix(passing, color, 0.6)) * lighting.scattered(beams, point)
-    light = f.mix(bent * passing, inner, milk) + color * glow
+    falling = lighting.scattered(beams, point)
+    light = f.mix(bent * passing, color * f.mix(passing, color, 0.7) * falling, milk)
+    light = f.mix(light, f.mix(color, 1.0, 0.5) * falling, foam) + color * glow
     light = f.mix(light, lighting.surroundings(normal, eye), mirror)
     light = light + lighting.highlights(beams, point, normal, _GLOSS)
-    hidden = 1 - sum(passing) * (1 / 3) * (1 - milk) * (1 - mirror)
+    hidden = 1 - sum(passing) * (1 / 3) * (1 - milk) * (1 - foam) * (1 - mirror)
     return f.vec(f.max(light, 0.0) - straight * (1 - hidden), hidden) * opacity
