@@ -1,37 +1,50 @@
 """Turns the inspector's edits into the least change to the text."""
 
-import tomllib
 from typing import Any
 
 from motes.app.studio.layout import Layout
 from motes.app.studio.statements import Address
 from motes.base.errors import EffectError
+from motes.model.toml_reading import parse_toml, tidied
 
 
 def with_value(text: str, address: Address, value: Any) -> str:
     """The text with `value` at `address`, or with nothing there if it is None."""
     old = _data(text)
-    layout = Layout(text)
+    layout = Layout(tidied(text))
     _reconcile(layout, (), old, _replaced(old, address, value))
     return str(layout)
 
 
 def with_name(text: str, address: Address, name: str) -> str:
-    """The text with the key at `address` renamed."""
-    siblings = _data(text)
-    for key in address[:-1]:
-        siblings = siblings[key]
+    """The text with the key at `address` renamed. What named an emitter or object follows it."""
+    *way, old_name = address
+    siblings: Any = _data(text)
+    for key in way:
+        siblings = siblings.get(key) if isinstance(siblings, dict) else None
+    if not isinstance(siblings, dict) or old_name not in siblings:
+        raise EffectError(f'there is no "{old_name}" any more')
     if name in siblings:
         raise EffectError(f'the name "{name}" is taken')
-    layout = Layout(text)
+    layout = Layout(tidied(text))
     layout.rename(address, name)
+    renamed = _data(str(layout))
+    _reconcile(layout, (), renamed, _with_mentions(renamed, str(old_name), name))
     return str(layout)
+
+
+def _with_mentions(data: Any, old: str, new: str, key: str = "") -> Any:
+    if isinstance(data, dict):
+        return {name: _with_mentions(item, old, new, name) for name, item in data.items()}
+    if isinstance(data, list):
+        return [_with_mentions(item, old, new, key) for item in data]
+    return new if key.lower() in ("emit", "object") and data == old else data
 
 
 def _data(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
+        return parse_toml(text)
+    except EffectError:
         raise EffectError("the text is not valid TOML. Mend it first, or undo.") from None
 
 

@@ -35,7 +35,7 @@ class Guard:
                 MutableHeaders(scope=message).update(_SAFETY_HEADERS)
             await send(message)
 
-        if self._is_ours(scope):
+        if scope["type"] == "lifespan" or self._is_ours(scope):
             await self._app(scope, receive, send_with_headers)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})

@@ -1,0 +1,59 @@
+"""What a notebook shows: an effect playing, and a simulation's current frame."""
+
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from motes.app.render import render
+from motes.app.sharpness import fitted
+from motes.base.errors import EffectError
+from motes.engine.simulation import Simulation
+from motes.engine.view import view_of
+from motes.model.effect import Effect
+from motes.raster.renderer import Renderer
+
+_SIZE = (640, 360)
+_LARGEST_CANVAS = (640, 480)
+_FPS = 30
+_LONGEST_SECONDS = 10
+"""The clip is stored in the notebook, so only the start of a long effect is shown."""
+
+
+def show_effect(effect: Effect) -> dict[str, str]:
+    size = _size_of(effect)
+    try:
+        with TemporaryDirectory() as folder:
+            clip = Path(folder, "effect.mp4")
+            seconds = min(effect.duration, _LONGEST_SECONDS)
+            render(effect, clip, size=size, fps=_FPS, duration=seconds)
+            source = f"data:video/mp4;base64,{b64encode(clip.read_bytes()).decode()}"
+    except EffectError as error:
+        return _refusal(error)
+    video = f'<video src="{source}" width="{size[0]}" autoplay loop muted playsinline controls>'
+    return {"text/html": f"{video}</video>"}
+
+
+def show_simulation(sim: Simulation) -> dict[str, str]:
+    try:
+        pixels = Renderer(_size_of(view_of(sim).effect)).draw(sim)
+    except EffectError as error:
+        return _refusal(error)
+    picture = BytesIO()
+    Image.fromarray(pixels).convert("RGB").save(picture, "PNG")
+    return {"image/png": b64encode(picture.getvalue()).decode()}
+
+
+def _size_of(effect: Effect) -> tuple[int, int]:
+    if effect.canvas is None:
+        return _SIZE
+    canvas = tuple(effect.canvas)
+    width, height = fitted(canvas, tuple(map(min, canvas, _LARGEST_CANVAS)))
+    return width + width % 2, height + height % 2  # Video has even sides.
+
+
+def _refusal(error: EffectError) -> dict[str, str]:
+    """Raised from a display hook, it would come with a traceback through IPython."""
+    return {"text/plain": f"EffectError: {error}"}

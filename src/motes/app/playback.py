@@ -1,0 +1,109 @@
+"""A simulation's way through time while its effect is edited, scrubbed and played."""
+
+from time import perf_counter
+from typing import Any
+
+from motes.app.traits import traits_of
+from motes.engine.handover import hand_over
+from motes.engine.simulation import Simulation
+from motes.engine.view import view_of
+from motes.model.effect import Effect
+
+_PATIENCE = 0.3
+"""The seconds spent on getting to a time, before a frame shows how far it has come."""
+_STEPPING_SECONDS = 1 / 40
+"""A frame takes no more steps than fit in this. A heavier scene plays in slow motion."""
+_LONGEST_FRAME = 0.1
+_LONGEST_SLICE = 10.0
+
+
+class Playback:
+    def __init__(self, effect: Effect, seed: int | None = None) -> None:
+        self.effect, self.seed = effect, seed
+        self.sim = Simulation(effect, seed)
+        self._target: float | None = None
+        self._cost = 0.0
+        """The seconds that it takes to simulate one."""
+        self._is_exact = self._knows_its_past = True
+        self._traits = traits_of(effect)
+
+    def change(self, effect: Effect, must_be_exact: bool) -> None:
+        """Keeps the live particles if it may. Else the new effect is simulated up to now."""
+        old, new = self._traits, traits_of(effect)
+        is_same_motion = new.motion == old.motion
+        may_keep = is_same_motion or (not must_be_exact and new.bursts == old.bursts)
+        if may_keep and new.structure == old.structure:
+            self.sim.params.update({name: param.value for name, param in effect.params.items()})
+        else:
+            sim, now = Simulation(effect, self.seed), self.shown_time(self.effect.loop)
+            may_keep = may_keep and hand_over(self.sim, sim)
+            self.sim = sim
+            if not may_keep and self._target is None:
+                self._target = now
+        self._is_exact = not may_keep or (self._is_exact and is_same_motion)
+        self._knows_its_past = not may_keep
+        self.effect, self._traits = effect, new
+
+    def aim_at(self, time: float) -> None:
+        self._target = time
+
+    def catch_up(self) -> bool:
+        """Works toward the time that was aimed at. True once it is there."""
+        sim, target, began = self.sim, self._target, perf_counter()
+        if target is None:
+            return True
+        if not self._is_exact or (target < sim.time and not self._knows_its_past):
+            self._rewind()
+        while perf_counter() - began < _PATIENCE:
+            start, clock = sim.time, perf_counter()
+            end = min(target, start + min(self._affordable(_PATIENCE), _LONGEST_SLICE))
+            sim.seek(end)
+            if end == target:
+                self._target = None
+                return True
+            self._cost = (perf_counter() - clock) / (end - start)
+        return False
+
+    def take_input(self, pointer: Any, is_pressed: bool, was_clicked: bool) -> None:
+        """Input makes a simulation forget its keyframes, so one that has no use for it gets none."""
+        if self._traits.takes_input:
+            if pointer is not None:
+                self.sim.pointer = pointer
+            self.sim.pressed = is_pressed
+            if was_clicked:
+                self.sim.click()
+
+    def run(self, elapsed: float, repeats: bool) -> None:
+        """Moves on with the clock on the wall, as far as it can afford."""
+        sim, effect = self.sim, self.effect
+        if sim.time >= effect.duration and not effect.loop and (repeats or self._has_ended()):
+            self._rewind()
+            return
+        step = 1 / effect.steps_per_second
+        seconds = min(elapsed, _LONGEST_FRAME, self._affordable(_STEPPING_SECONDS))
+        # A frame between two steps costs a step of its own, which a heavy scene does without.
+        if seconds >= step and self._cost * step > _STEPPING_SECONDS / 8:
+            seconds = round((sim.time + seconds) / step) * step - sim.time
+        began = perf_counter()
+        sim.advance(seconds)
+        self._cost += ((perf_counter() - began) / max(seconds, step) - self._cost) / 4
+
+    def shown_time(self, repeats: bool) -> float:
+        time, duration = self.sim.time, self.effect.duration
+        if not repeats or time <= duration:
+            return time
+        return time % duration if self.effect.loop else duration
+
+    def counts(self) -> dict[str, int]:
+        return {crowd.name: crowd.live_count() for crowd in view_of(self.sim).crowds}
+
+    def _has_ended(self) -> bool:
+        return bool(self.effect.emitters) and self.sim.finished
+
+    def _rewind(self) -> None:
+        self.sim.seek(0)
+        self._is_exact = self._knows_its_past = True
+
+    def _affordable(self, seconds: float) -> float:
+        """How much can be simulated in that time, and at least one step."""
+        return max(seconds / max(self._cost, 1e-6), 1 / self.effect.steps_per_second)

@@ -1,0 +1,57 @@
+"""Trades resolution for speed, so that a heavy scene keeps up with the hand."""
+
+from statistics import median
+
+_SCALES = (1.0, 0.75, 0.55, 0.4, 0.3)
+_SLOWEST_SECONDS = 1 / 30
+_ROOM_TO_SPARE = 0.8
+_LEAST_GAIN = 1.25
+_FRAMES_JUDGED = 5
+"""Their median overlooks a frame in which a kernel was compiled."""
+
+
+class Sharpness:
+    """Part of a picture's cost follows its pixels, and the rest its particles. Each change of
+    scale shows how large that rest is, so that no sharpness is given up for nothing."""
+
+    def __init__(self) -> None:
+        self.scale = 1.0
+        self._fixed_share = 0.2
+        self._costs: list[float] = []
+        self._before = (1.0, 0.0)
+
+    def note(self, seconds: float) -> None:
+        """Takes the time that a picture at the present scale took to make."""
+        self._costs.append(seconds)
+        if len(self._costs) < _FRAMES_JUDGED:
+            return
+        cost = median(self._costs)
+        self._costs.clear()
+        self._learn(cost)
+        expected = {scale: cost * self._share(scale) / self._share(self.scale) for scale in _SCALES}
+        allowed = max(_SLOWEST_SECONDS, _LEAST_GAIN * expected[_SCALES[-1]])
+        self.scale = max(
+            scale
+            for scale in _SCALES
+            if expected[scale] <= allowed * (_ROOM_TO_SPARE if scale > self.scale else 1)
+        )
+
+    def _share(self, scale: float) -> float:
+        return self._fixed_share + (1 - self._fixed_share) * scale**2
+
+    def _learn(self, cost: float) -> None:
+        (scale_before, cost_before), self._before = self._before, (self.scale, cost)
+        if scale_before != self.scale:
+            per_area = (cost - cost_before) / (self.scale**2 - scale_before**2)
+            fixed = cost - per_area * self.scale**2
+            share = fixed / (fixed + per_area) if per_area > 0 else 1.0
+            self._fixed_share = min(max(share, 0.0), 0.7)
+
+
+def scaled(size: tuple[float, ...], scale: float) -> tuple[int, int]:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def fitted(size: tuple[float, ...], room: tuple[float, ...]) -> tuple[int, int]:
+    """The largest size of the same shape that fits the room."""
+    return scaled(size, min(room[0] / size[0], room[1] / size[1]))

@@ -1,0 +1,88 @@
+"""What a tab may send, and the check that it did."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+Check = Callable[[Any], bool]
+
+_LARGEST = 1e9
+
+
+class BadMessage(Exception):
+    """The studio's own page sends no such thing."""
+
+
+def _text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def _flag(value: Any) -> bool:
+    return value is None or isinstance(value, bool)
+
+
+def _number(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) <= _LARGEST
+
+
+def _pair(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 2 and all(map(_number, value))
+
+
+def _address(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(_text, value))
+
+
+def _gesture(value: Any) -> bool:
+    return value is None or _text(value)
+
+
+CONTROLS: dict[str, dict[str, Check]] = {
+    "toggle": {},
+    "restart": {},
+    "seek": {"time": _number},
+    "repeat": {"repeats": _flag},
+    "resize": {"size": _pair},
+    "point": {"at": _pair},
+    "press": {"down": _flag},
+    "orbit": {"by": _pair},
+    "pan": {"by": _pair},
+    "zoom": {"notches": _number},
+    "home": {},
+}
+"""Methods of the player, with their arguments. They get no answer but the next frame."""
+
+REQUESTS: dict[str, dict[str, Check]] = {
+    "edit": {"address": _address, "value": lambda _: True, "gesture": _gesture},
+    "rename": {"address": _address, "name": _text},
+    "retype": {"text": _text, "gesture": _gesture},
+    "keep_view": {},
+    "undo": {},
+    "redo": {},
+    "revert": {},
+    "save": {"name": _text, "force": _flag},
+    "open": {"source": _text, "name": _text, "force": _flag},
+    "begin_export": {
+        "name": _text,
+        "size": _pair,
+        "fps": _number,
+        "transparent": _flag,
+        "force": _flag,
+    },
+    "cancel_export": {},
+}
+"""Methods of the workbench, with their arguments. Each gets a reply."""
+
+_MESSAGES: dict[str, dict[str, Check]] = {"shown": {}, **CONTROLS, **REQUESTS}
+
+
+def read_message(text: str | None) -> tuple[str, list[Any]]:
+    """Its type, and its arguments in order."""
+    try:
+        message = json.loads(text or "")
+        checks = _MESSAGES[message["type"]]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise BadMessage from None
+    if not all(check(message.get(name)) for name, check in checks.items()):
+        raise BadMessage
+    return message["type"], [message.get(name) for name in checks]

@@ -1,0 +1,118 @@
+"""The studio's web server: its routes, and starting and stopping it."""
+
+import asyncio
+import os
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+
+from motes.app.studio.catalog import Thumbnails, catalog
+from motes.app.studio.guard import Guard
+from motes.app.studio.tabs import Tabs
+from motes.app.studio.workbench import Workbench
+from motes.base import limits
+from motes.base.errors import EffectError
+from motes.base.files import FilePath
+
+_WEB = Path(__file__).parent / "web"
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(effect: FilePath | None = None, port: int = 0, browser: bool = True) -> None:
+    """Runs the studio until Ctrl+C, on a gallery scene, a file or a folder."""
+    studio = Studio(Workbench.starting_from(effect), port)
+    print(f"motes studio is at {studio.url}")
+    print(f"It works in {studio.workbench.folder.root}. Press Ctrl+C to stop.", flush=True)
+    if browser:
+        # A browser in the terminal would not return until it is closed.
+        threading.Thread(target=webbrowser.open, args=[studio.url], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        studio.run()
+
+
+class Studio:
+    """A server that already listens at `url`, and answers once it is run."""
+
+    def __init__(self, workbench: Workbench, port: int = 0) -> None:
+        self.workbench = workbench
+        self._socket = _listen(port)
+        token, port = secrets.token_urlsafe(24), self._socket.getsockname()[1]
+        self.url = f"http://{_LOOPBACK}:{port}/{token}/"
+        config = uvicorn.Config(
+            Guard(_app(workbench, token), token, port),
+            lifespan="on",
+            log_level="warning",
+            proxy_headers=False,
+            ws_max_size=8 * limits.EFFECT_FILE_BYTES,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=2,
+        )
+        self._server = uvicorn.Server(config)
+
+    def run(self) -> None:
+        self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+
+def _listen(port: int) -> socket.socket:
+    if not 0 <= port < 2**16:
+        raise EffectError(f"must be from 0 to 65535, not {port}", "port")
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise EffectError(f"port {port} cannot be used: {cause}. Leave out --port.") from None
+    # Connections inherit this. Without it, a small message waits 40 ms behind the one before.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _app(workbench: Workbench, token: str) -> Starlette:
+    tabs, thumbnails = Tabs(workbench), Thumbnails()
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        serving = asyncio.create_task(tabs.run())
+        yield
+        serving.cancel()
+        await asyncio.to_thread(workbench.close)
+        thumbnails.close()
+
+    async def thumbnail(request: Request) -> Response:
+        try:
+            picture = await asyncio.wrap_future(thumbnails.of(request.path_params["name"]))
+        except EffectError as error:
+            return PlainTextResponse(str(error), 404)
+        return Response(
+            picture, media_type="image/jpeg", headers={"Cache-Control": "max-age=86400"}
+        )
+
+    def download(_: Request) -> Response:
+        export = workbench.export
+        if export and export.state == "done" and export.path.resolve() == export.path:
+            if export.path.is_file():
+                return FileResponse(export.path, headers={"Cache-Control": "no-store"})
+        return PlainTextResponse("Nothing has been exported.", 404)
+
+    routes = [
+        Route("/catalog", lambda _: JSONResponse(catalog(workbench.folder))),
+        Route("/files", lambda _: JSONResponse(workbench.folder.effect_files())),
+        Route("/thumbnails/{name}", thumbnail),
+        Route("/export", download),
+        WebSocketRoute("/socket", tabs.attend),
+        Mount("/", StaticFiles(directory=_WEB, html=True)),
+    ]
+    return Starlette(routes=[Mount(f"/{token}", routes=routes)], lifespan=lifespan)

@@ -1,0 +1,175 @@
+"""Plays an effect in a window."""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from motes.app.jobs.take import Size, size_of
+from motes.app.player import Player
+from motes.app.sharpness import fitted
+from motes.base.errors import EffectError
+from motes.base.files import FilePath
+from motes.formats.extras import import_extra
+from motes.formats.loading import load
+from motes.model.effect import Effect
+
+_SIZE = (1280, 720)
+_SHARE_OF_DESKTOP = 0.9
+_FPS = 60
+_DISK_SECONDS = 0.2
+_NO_DISPLAY = (
+    "there is no display to open a window on. Run this on a desktop, "
+    'or write a video with "motes render".'
+)
+
+
+def play(effect: Effect | FilePath, *, size: Size = None, seed: int | None = None) -> None:
+    """Plays an effect in a window until that is closed, and reloads its file when that is saved.
+
+    Esc quits, Space pauses and R restarts. The mouse is `pointer`, `pressed` and `clicked`.
+    In 3D, dragging orbits (with Shift, pans), the wheel zooms, and F goes back to the camera.
+    """
+    effect = load(effect)
+    first_size = None if size is None else size_of(size, effect)
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    pygame = import_extra("pygame", "play", "Playing in a window")
+    player = Player(seed)
+    player.show(effect)
+    if player.problem:
+        raise player.problem
+    try:
+        _open_display(pygame)
+        _Window(pygame, player, first_size).run()
+    finally:
+        pygame.display.quit()
+
+
+def _open_display(pygame: Any) -> None:
+    try:
+        pygame.display.init()
+    except pygame.error:
+        raise EffectError(_NO_DISPLAY) from None
+    # Without a display SDL falls back on a driver that shows nothing, and cannot be quit.
+    is_unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+    if is_unseen and not os.environ.get("SDL_VIDEODRIVER"):
+        raise EffectError(_NO_DISPLAY)
+
+
+class _Window:
+    def __init__(self, pygame: Any, player: Player, size: tuple[int, int] | None) -> None:
+        self._pygame, self._player = pygame, player
+        self._file = _WatchedFile(player.effect.file)
+        self._mistake: EffectError | None = None
+        self._title = ""
+        self._picture = pygame.Rect(0, 0, 1, 1)
+        self._is_open = True
+        self._entitle()
+        pygame.display.set_mode(size or self._first_size(), pygame.RESIZABLE)
+        self._fit()
+
+    def run(self) -> None:
+        clock = self._pygame.time.Clock()
+        while self._is_open:
+            self._follow_file()
+            if (pixels := self._player.next_frame()) is not None:
+                self._paint(pixels)
+            self._entitle()
+            clock.tick(_FPS)
+            for event in self._pygame.event.get():
+                self._handle(event)
+
+    def _first_size(self) -> tuple[int, int]:
+        wanted = tuple(self._player.effect.canvas or _SIZE)
+        desktop = [side * _SHARE_OF_DESKTOP for side in self._pygame.display.get_desktop_sizes()[0]]
+        return fitted(wanted, tuple(map(min, wanted, desktop)))
+
+    def _fit(self) -> None:
+        self._player.resize(self._pygame.display.get_surface().get_size())
+
+    def _handle(self, event: Any) -> None:
+        pygame, player = self._pygame, self._player
+        if event.type == pygame.QUIT:
+            self._close()
+        elif event.type in (pygame.VIDEORESIZE, pygame.WINDOWEXPOSED):
+            self._fit()
+        elif event.type == pygame.KEYDOWN:
+            actions = {
+                pygame.K_ESCAPE: self._close,
+                pygame.K_SPACE: player.toggle,
+                pygame.K_r: player.restart,
+                pygame.K_f: player.home,
+            }
+            actions.get(event.key, lambda: None)()
+        elif event.type == pygame.MOUSEWHEEL:
+            player.zoom(event.y)
+        elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button == 1:
+            self._point(event.pos)
+            player.press(event.type == pygame.MOUSEBUTTONDOWN)
+        elif event.type == pygame.MOUSEMOTION:
+            self._point(event.pos)
+            if any(event.buttons):
+                pans = pygame.key.get_mods() & pygame.KMOD_SHIFT or not event.buttons[0]
+                (player.pan if pans else player.orbit)([n / self._picture.h for n in event.rel])
+
+    def _point(self, pixel: tuple[int, int]) -> None:
+        box = self._picture
+        self._player.point([(pixel[0] - box.x) / box.w, (pixel[1] - box.y) / box.h])
+
+    def _close(self) -> None:
+        self._is_open = False
+
+    def _paint(self, pixels: Any) -> None:
+        pygame = self._pygame
+        screen = pygame.display.get_surface()
+        picture = pygame.image.frombuffer(pixels, pixels.shape[1::-1], "RGBX")
+        if picture.get_size() != self._player.size:
+            picture = pygame.transform.smoothscale(picture.convert(32), self._player.size)
+        self._picture = picture.get_rect(center=screen.get_rect().center)
+        if self._picture.size != screen.get_size():
+            screen.fill("black")
+        screen.blit(picture, self._picture)
+        pygame.display.flip()
+
+    def _follow_file(self) -> None:
+        if self._file.path and self._file.has_changed():
+            try:
+                self._player.show(load(self._file.path))
+                self._mistake = None
+            except EffectError as error:
+                self._mistake = error
+
+    def _entitle(self) -> None:
+        """A mistake goes to the title and the terminal, while the last good effect plays on."""
+        mistake = self._mistake or self._player.problem
+        name = self._file.path.stem if self._file.path else "effect"
+        state = "" if self._player.is_playing else " (paused)"
+        title = f"{mistake or name + state} - motes"
+        if title != self._title:
+            self._title = title
+            self._pygame.display.set_caption(title)
+            if mistake:
+                print(mistake, file=sys.stderr, flush=True)
+
+
+class _WatchedFile:
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self._stamp = self._read_stamp()
+        self._looked = time.monotonic()
+
+    def has_changed(self) -> bool:
+        if time.monotonic() - self._looked < _DISK_SECONDS:
+            return False
+        self._looked = time.monotonic()
+        # Many editors remove a file for a moment while they save it.
+        before, self._stamp = self._stamp, self._read_stamp() or self._stamp
+        return self._stamp != before
+
+    def _read_stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self.path and self.path.stat()
+        except OSError:
+            return None
+        return status and (status.st_mtime_ns, status.st_size)

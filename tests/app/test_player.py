@@ -1,0 +1,141 @@
+"""Editing, scrubbing and looking round an effect while it plays."""
+
+import math
+
+import numpy as np
+import pytest
+
+import motes as m
+from motes.app.orbit import Orbit, seen_point
+from motes.app.playback import Playback
+from motes.app.player import Player
+from motes.app.sharpness import Sharpness
+from motes.engine.framing import Viewpoint
+from motes.raster.lens import camera_lens
+
+CAMERA = Viewpoint((0.0, 0.0, 5.0), (0.0, 0.0, 0.0), 40.0, None)
+
+
+def effect(power=10, **fields):
+    fields = {"rate": 10, "lifetime": 5, "velocity": ("power", 0)} | fields
+    return m.Effect(m.Emitter(**fields), params={"power": power}, canvas=(100, 50))
+
+
+def at(time, playback):
+    playback.aim_at(time)
+    return caught_up(playback)
+
+
+def caught_up(playback):
+    while not playback.catch_up():
+        pass
+    return playback
+
+
+def oldest(playback):
+    return caught_up(playback).sim["particles"].position[0]
+
+
+def test_a_slider_changes_the_running_simulation_and_a_scrub_makes_it_exact():
+    playback = at(1, Playback(effect()))
+    sim = playback.sim
+    playback.change(effect(power=20), must_be_exact=False)
+    assert playback.sim is sim
+    sim.advance(0.5)
+    assert sim["particles"].velocity[[0, -1], 0].tolist() == [10, 20]
+    assert oldest(at(2, playback)) == pytest.approx((40, 0))
+
+
+def test_a_new_force_acts_on_the_living_from_now_on():
+    playback = at(1.01, Playback(effect()))
+    playback.change(effect(forces=[m.Push((0, 8))]), must_be_exact=False)
+    assert playback.sim.time == pytest.approx(1.01)
+    playback.sim.advance(0.99)
+    assert oldest(playback) == pytest.approx((20, 4), rel=1e-4)
+    assert len(playback.sim) == 21
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "must_be_exact"),
+    [
+        ({}, {"power": 20}, True),
+        ({}, {"forces": [m.Gravity()]}, True),
+        ({}, {"look": m.Sprite(color="red")}, True),
+        ({}, {"look": m.Trail(1)}, True),
+        ({}, {"attributes": {"heat": 1}}, False),
+        ({}, {"start": 0.5}, False),
+        ({"rate": None, "burst": 5}, {"power": 20}, False),
+        ({"rate": None, "burst": 5}, {"burst": 9}, False),
+    ],
+)
+def test_edits_that_give_what_a_render_would(before, change, must_be_exact):
+    playback, edited = at(1, Playback(effect(**before))), effect(**before | change)
+    playback.change(edited, must_be_exact)
+    plain = m.Simulation(edited)
+    plain.seek(1)
+    assert np.array_equal(
+        caught_up(playback).sim["particles"].position, plain["particles"].position
+    )
+
+
+def test_it_starts_again_at_the_end_only_if_it_repeats_or_has_finished():
+    for fields, repeats, is_again in [
+        ({}, True, True),
+        ({}, False, False),
+        ({"stop": 0}, False, True),
+    ]:
+        playback = at(5, Playback(effect(**fields)))
+        playback.run(0.02, repeats)
+        assert (playback.sim.time == 0) == is_again
+
+
+def test_an_effect_that_fails_later_gives_way_to_the_one_before():
+    player, good = Player(), effect()
+    player.show(good)
+    player.next_frame()
+    player.show(effect(rate="where(t > 1, 1e12, 10)"))
+    assert player.next_frame() is not None and player.problem is None
+    player.seek(2)
+    while player.playback.sim.time < 2:
+        player.next_frame()
+    assert "limit" in player.problem.message
+    assert player.effect == good
+
+
+@pytest.mark.parametrize("camera", [CAMERA, CAMERA._replace(height=3.0)])
+def test_the_view_follows_the_hand(camera):
+    orbit = Orbit().turned(-0.5, 0, camera).zoomed(3)
+    seen = orbit.applied(camera)
+    assert np.divide(seen.position, math.hypot(*seen.position)) == pytest.approx((1, 0, 0))
+    heights = [camera_lens((100, 100), c).project((0, 1, 0))[1] for c in (camera, seen)]
+    assert heights[1] < heights[0] < 50
+
+    panned = orbit.panned(0.1, 0.2, camera).applied(camera)
+    lens = camera_lens((200, 100), panned)
+    assert lens.project((0, 0, 0))[:2] == pytest.approx((110, 70))
+    assert seen_point(panned, (200, 100), (110, 70)) == pytest.approx((0, 0, 0), abs=1e-9)
+
+
+def test_the_view_stops_at_the_top_and_comes_straight_back():
+    position = Orbit().turned(0, 9, CAMERA).turned(0, -0.25, CAMERA).applied(CAMERA).position
+    assert math.degrees(math.atan2(position[1], position[2])) == pytest.approx(89 - 45)
+
+
+def settled_scale(sharpness, fixed, per_area):
+    scales = []
+    for _ in range(100):
+        sharpness.note(fixed + per_area * sharpness.scale**2)
+        scales.append(sharpness.scale)
+    [scale] = set(scales[50:])
+    return scale
+
+
+def test_resolution_drops_to_keep_up_and_comes_back():
+    sharpness = Sharpness()
+    assert settled_scale(sharpness, 0.002, 0.02) == 1
+    assert 1 / 70 < 0.002 + 0.15 * settled_scale(sharpness, 0.002, 0.15) ** 2 <= 1 / 30
+    assert settled_scale(sharpness, 0.012, 0.008) == 1
+
+
+def test_resolution_is_not_given_up_when_particles_are_the_cost():
+    assert settled_scale(Sharpness(), 0.08, 0.005) >= 0.55

@@ -1,0 +1,123 @@
+"""A real window on a virtual display, with a real mouse and keyboard."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+from waiting import eventually
+
+import motes as m
+
+needs_x = pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="no Xvfb and xdotool on PATH"
+)
+
+MARKER = """\
+canvas = [200, 100]
+[film]
+background = "blue"
+[emitters.marker]
+burst = 1
+position = [20, 20]
+lifetime = inf
+rules = [{ when = "clicked", set = { position = "pointer" } }]
+look = { type = "sprite", mask = "disc", size = 10, color = "red" }
+"""
+
+
+def play(source, **variables):
+    hidden = ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY")
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    command = [sys.executable, "-m", "motes", "play", source]
+    return subprocess.Popen(command, env=environment | variables, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.fixture
+def display():
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "640x480x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield f":{int(server.stdout.readline())}"
+        server.terminate()
+
+
+def sees(display, color, expected):
+    """Waits until the middle of all that has this colour is at the expected pixel."""
+
+    def middle():
+        ys, xs = np.nonzero((np.asarray(ImageGrab.grab(xdisplay=display)) == color).all(axis=-1))
+        return (xs.mean(), ys.mean()) if len(xs) else None
+
+    eventually(middle, pytest.approx(expected, abs=2.5))
+
+
+@needs_x
+def test_the_window_takes_clicks_keys_resizes_and_saves(display, tmp_path):
+    def xdotool(words):
+        run = {"env": {**os.environ, "DISPLAY": display}, "timeout": 60, "check": True}
+        return subprocess.run(
+            ["xdotool", *words.split()], capture_output=True, text=True, **run
+        ).stdout
+
+    file, red = tmp_path / "marker.toml", (255, 0, 0)
+    file.write_text(MARKER)
+    with play(file, DISPLAY=display, SDL_VIDEO_X11_WMCLASS="motes") as player:
+        try:
+            window = xdotool("search --sync --onlyvisible --class motes").strip()
+            xdotool(f"windowmove {window} 0 0 windowfocus {window}")
+            sees(display, red, (20, 20))
+            xdotool("mousemove 150 70 click 1")
+            sees(display, red, (150, 70))
+
+            xdotool(f"windowsize {window} 400 300")  # Twice the size, under a bar of 50.
+            sees(display, red, (300, 190))
+            xdotool("mousemove 100 100 click 1")
+            sees(display, red, (100, 100))
+            xdotool("key r")
+            sees(display, red, (40, 90))
+            xdotool("key space")
+            eventually(lambda: "paused" in xdotool(f"getwindowname {window}"), True)
+
+            file.write_text(MARKER.replace("burst", "bust"))
+            eventually(lambda: "bust" in xdotool(f"getwindowname {window}"), True)
+            sees(display, red, (40, 90))
+            file.write_text(MARKER.replace('"red"', '"lime"'))
+            sees(display, (0, 255, 0), (40, 90))
+
+            xdotool("key Escape")
+            complaints = player.communicate(timeout=30)[1]
+        finally:
+            player.kill()
+    assert player.returncode == 0
+    assert "marker.toml:5" in complaints and "Traceback" not in complaints
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_without_a_display_it_says_what_to_do(tmp_path):
+    with play("cascade", XDG_RUNTIME_DIR=str(tmp_path)) as player:
+        try:
+            complaint = player.communicate(timeout=60)[1]
+        finally:
+            player.kill()
+    assert player.returncode != 0
+    assert "no display" in complaint and "motes render" in complaint
+    assert "Traceback" not in complaint
+
+
+def test_without_pygame_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    with pytest.raises(m.EffectError, match="pip install pygame-ce"):
+        m.play("cascade")
