@@ -25,6 +25,22 @@ def read_field(path: Path) -> np.ndarray:
         return checked_field(reader(read_bytes(path, MOST_FILE_BYTES)))
 
 
+def stated_bounds(path: Path) -> tuple[tuple[float, ...], ...] | None:
+    """The two corners of the box in an .fga file's header, unless that box is empty."""
+    if path.suffix.lower() != ".fga":
+        return None
+    read_field(path)  # Refuses a file that is damaged.
+    words = (
+        plain_text(read_bytes(path, MOST_FILE_BYTES)).replace(b",", b" ").split(None, _FGA_HEADER)
+    )
+    box = parse_numbers(b" ".join(words[3:_FGA_HEADER])).reshape(2, 3)
+    return (
+        tuple(map(tuple, box.tolist()))
+        if np.isfinite(box).all() and (box[0] < box[1]).all()
+        else None
+    )
+
+
 def checked_field(array: np.ndarray) -> np.ndarray:
     """A read-only float32 copy of `array`, if it is a grid of vectors."""
     if array.ndim not in (3, 4) or array.shape[-1] != array.ndim - 1 or not array.size:

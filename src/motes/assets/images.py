@@ -1,6 +1,7 @@
 """Reads pictures, for textures, backgrounds and the `Image` shape."""
 
 import io
+import logging
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,9 @@ MOST_FILE_BYTES = 256 << 20
 # Pillow knows more formats, but it reads some of them by running other programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "TGA")
 _TOO_LARGE = f"is larger than the limit of {FRAME_SIDE} pixels a side. Scale it down."
+
+# Pillow logs some damage as well as raising it, which would print beside our own message.
+logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,6 +108,8 @@ def test_objects_lights_and_background_look_as_they_do_in_motes(tmp_path, is_can
         )
         for n, shape in enumerate(shapes)
     }
+    objects["floor"] = m.Object(m.Plane(), (0, 280) if is_canvas else (0, -2, 0), gloss=0)
+    objects["pattern"] = objects.pop("3").replace(color="rgb(1, 0.65 + position.x / 1000, 0)")
     view = {"canvas": (400, 300)} if is_canvas else {"camera": CAMERA}
     lights = [m.Sun("-up", intensity=0.6, shadows=False), m.Ambient(intensity=0.1)]
     lights += [m.Lamp((100, 100) if is_canvas else (-2, 0, 3), intensity=0.2 if is_canvas else 4)]

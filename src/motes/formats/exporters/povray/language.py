@@ -63,17 +63,19 @@ def solid(shape: Shape, dimensions: int) -> str:
     normals, numbers = np.unique(
         surface.normals[is_whole].reshape(-1, 3).round(4), axis=0, return_inverse=True
     )
-    lists = {
-        "vertex_vectors": surface.vertices,
-        "normal_vectors": normals,
-        "face_indices": surface.faces[is_whole],
-        "normal_indices": numbers.reshape(-1, 3),
-    }
-    parts = (
-        f"{name} {{ {len(items)},\n{''.join(rows([items]))[:-2]} }}"
-        for name, items in lists.items()
+    return mesh(
+        vertex_vectors=surface.vertices,
+        normal_vectors=normals,
+        face_indices=surface.faces[is_whole],
+        normal_indices=numbers.reshape(-1, 3),
     )
-    return "mesh2 {\n" + "\n".join(parts) + "\n}"
+
+
+def mesh(**lists: np.ndarray) -> str:
+    parts = (
+        f"{name} {{ {len(rest)},\n{''.join(rows([rest]))[:-2]} }}" for name, rest in lists.items()
+    )
+    return "mesh2 {\n" + "\n".join(parts) + "\ninside_vector <0.3, 1, 0.1> }"
 
 
 def section(name: str, lines: Sequence[str]) -> list[str]:

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motes.formats.exporter import Arrays
+from motes.geometry.triangles import Triangles, from_corners
 
 _SPREAD = 0.16
 """The standard deviation of the blur that stands for a particle, over its diameter."""
 _OUTLIERS = 0.0005
 _MOST_SIDE = 400
+_FAINTEST = 6
+_LEAST_BLUR = 0.6
 
 
 class Puffs(NamedTuple):
@@ -45,6 +48,8 @@ class Puffs(NamedTuple):
 class Medium(NamedTuple):
     df3: bytes
     """Four grids end to end along z: red, green and blue light, and what is hidden."""
+    hull: Triangles
+    """Around all that shows. POV-Ray spends as long on empty space in a medium as on the rest."""
     values: dict[str, Any]
 
 
@@ -72,17 +77,33 @@ def medium_of(puffs: Puffs, most_cells: int) -> Medium | None:
     peaks = np.maximum([grid[:3].max(), grid[3].max()], 1e-30)
     levels = (grid * (65535 / peaks[[0, 0, 0, 1], None, None, None]) + 0.5).astype(">u2")
     header = (counts * (1, 1, 4)).astype(">u2")
+    is_filled, totals = (levels > _FAINTEST).any(axis=0), puffs.amounts.sum(axis=0)
+    if not is_filled.any():
+        return None
+    tint = totals[:3] / totals[3]
+    strays = np.abs(puffs.amounts[:, :3] - tint * puffs.amounts[:, 3:]).sum()
     return Medium(
         header.tobytes() + levels.tobytes(),
+        _hull(is_filled, corner, cell),
         {
             "Grid_Corner": corner,
             "Grid_Size": counts * cell,
-            "Grid_Cell": cell,
+            "Grid_Across": np.cbrt(np.count_nonzero(is_filled)) * 1.5,
             "Grid_Light": peaks[0] / cell**3,
             "Grid_Density": peaks[1] / cell**3,
-            "Grid_Puff": np.average(puffs.sizes, weights=puffs.amounts[:, 3]),
+            "Grid_Tint": tint,
+            "Grid_Plain": strays <= 0.1 * totals[:3].sum(),
         },
     )
+
+
+def _hull(is_filled: np.ndarray, corner: np.ndarray, cell: float) -> Triangles:
+    from scipy.spatial import ConvexHull
+
+    ends = np.argwhere(np.diff(is_filled, axis=2))[:, ::-1]
+    outer = np.concatenate([ends + side for side in np.r_[np.eye(3), -np.eye(3)]])
+    points = corner + outer.clip(0, np.array(is_filled.shape[::-1]) - 1) * cell
+    return from_corners(points[ConvexHull(points).simplices])
 
 
 def _grid_for(puffs: Puffs, most_cells: int) -> tuple[np.ndarray, float, np.ndarray]:
@@ -116,12 +137,12 @@ def _blurred(
     from scipy.ndimage import gaussian_filter
 
     is_inside = ((places >= 0) & (places < counts - 1)).all(axis=1)
-    ranks = np.log2(spreads.clip(0.7, counts.max()) / 0.7).round().astype(int)
+    ranks = np.log2(spreads.clip(_LEAST_BLUR, counts.max()) / _LEAST_BLUR).round().astype(int)
     grid = np.zeros((4, *counts[::-1]), np.float32)
     for rank in range(ranks.max(), -1, -1):
         rows = is_inside & (ranks == rank)
         _add(grid, places[rows], puffs.amounts[rows])
-        spread = 0.7 * 2**rank * (0.75**0.5 if rank else 1)
+        spread = _LEAST_BLUR * 2**rank * (0.75**0.5 if rank else 1)
         grid = gaussian_filter(grid, spread, mode="constant", truncate=3, axes=(1, 2, 3))
     return grid
 

@@ -18,7 +18,7 @@
 #version 3.7;
 
 // Clear things lie in deep stacks. This is about as deep as POV-Ray goes without crashing.
-global_settings { max_trace_level 120 }
+global_settings { max_trace_level 120 adc_bailout 0.01 }
 
 #macro Motes_Wants(Part)
   (strcmp(Part, Motes_Wanted) = 0)
@@ -111,14 +111,14 @@ global_settings { max_trace_level 120 }
 #end
 
 // The inside of a texture: endless ground that fades into the background, as motes draws it.
-#macro Motes_Fading(Ground)
+#macro Motes_Ground(Tint, Gloss, Glow, Opacity)
+  #local Ground = texture { Motes_Surface(Tint, Gloss, Glow, Opacity) }
+  #local Faint = texture { Motes_Surface(Tint, 0, Glow, Opacity / 10) }
+  #local Clear = texture { pigment { rgbt 1 } finish { ambient 0 diffuse 0 } }
   #local Distance = vlength(Motes_Camera_Look_At - Motes_Camera_Location);
   #local Seen = Motes_Camera_Height * (Motes_Camera_Perspective ? Distance : 1);
   spherical
-  texture_map {
-    #local Clear = texture { pigment { rgbt 1 } finish { ambient 0 diffuse 0 } }
-    [0.35 Clear] [0.5 average texture_map { [9 Clear] [1 Ground] }] [0.78 Ground]
-  }
+  texture_map { [0.25 Clear] [0.55 Faint] [0.85 Ground] }
   scale 4.1 * max(Distance * Motes_Camera_Perspective, 1.2 * Seen)
   translate Motes_Camera_Look_At
 #end
@@ -153,6 +153,12 @@ global_settings { max_trace_level 120 }
 #macro Motes_Colors()
   average
   density_map { [1 Motes_Channel(0, 3 * x)] [1 Motes_Channel(1, 3 * y)] [1 Motes_Channel(2, 3 * z)] }
+#end
+
+// The inside of a media: about one sample for every Step cells of the way through.
+#macro Motes_Sampling(Step)
+  method 3 intervals 1 aa_level 1
+  samples min(max(Motes_Grid_Across / Step, 8), 100)
 #end
 
 #version Motes_Included;

@@ -7,8 +7,8 @@
   Motes_Open(Motes_Take, Motes_System)
   #if (strlen(Motes_Grid_File))
     #local Light = Motes_Grid_Light * Motes_Gain;
-    box {
-      Motes_Grid_Corner, Motes_Grid_Corner + Motes_Grid_Size
+    object {
+      Motes_Grid_Hull
       pigment { rgbt 1 }
       interior {
         media {
@@ -16,8 +16,7 @@
           // Taking back light as fast as it is given rolls it off toward white, as film does.
           #if (Motes_Tone_Mapped) absorption Light #end
           density { Motes_Colors() }
-          method 3 intervals 1 aa_level 1
-          samples min(max(0.6 * vlength(Motes_Grid_Size) / Motes_Grid_Cell / sqrt(3), 12), 100)
+          Motes_Sampling(1)
         }
         #if (!Motes_Adds)
           media { absorption Motes_Grid_Density density { Motes_Channel(3, 1) } }

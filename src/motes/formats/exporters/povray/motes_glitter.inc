@@ -18,7 +18,7 @@
         }
         rotate <7, 13, 29> * 360 * Motes_Random + <310, 470, 0> * Motes_Age
         translate Motes_Position
-        hollow
+        hollow no_shadow
       }
     #end
   #end

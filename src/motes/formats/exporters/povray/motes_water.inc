@@ -6,14 +6,14 @@
 #ifndef (Motes_Water_Material)
   #declare Motes_Water_Material = material {
     texture {
-      pigment { rgb <0.72, 0.88, 1> transmit 0.86 }
+      pigment { rgb <0.45, 0.75, 1> transmit 0.92 }
       finish {
-        ambient 0 diffuse 0.9 emission 0.25
-        specular 6 roughness 0.003
+        ambient 0 diffuse 0.9 emission 0.3
+        specular 3 roughness 0.002
         reflection { 0.03, 1 fresnel } conserve_energy
       }
     }
-    interior { ior 1.33 fade_color <0.35, 0.7, 0.9> fade_distance 0.3 fade_power 1001 }
+    interior { ior 1.33 fade_color <0.35, 0.7, 0.9> fade_distance 0.15 fade_power 1001 }
   }
 #end
 
@@ -21,11 +21,11 @@
   Motes_Open(Motes_Take, Motes_System)
   #if (Motes_Count)
     blob {
-      threshold 0.5
+      threshold 0.68
       #for (Index, 1, Motes_Count)
         Motes_Next()
         // At this reach, a drop on its own is as large as its size says.
-        #local Reach = max(0.924 * Motes_Size, 1e-6);
+        #local Reach = max(1.2 * Motes_Size, 1e-6);
         #local Sweep = Motes_Velocity * Motes_Stretch / 2;
         #if (vlength(Sweep) > Reach / 4)
           cylinder { Motes_Position - Sweep, Motes_Position + Sweep, Reach, 1 }

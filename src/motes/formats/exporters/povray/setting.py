@@ -31,7 +31,13 @@ class Setting:
 
     def capture(self, view: View) -> Arrays:
         film = view.effect.film
-        color = view.evaluate(film.background)[:3] if self._backdrop is None else (0, 0, 0)
+        # A picture fills only the view. What water and mirrors show of the rest is its mean.
+        picture = self._backdrop
+        color = (
+            view.evaluate(film.background)[:3]
+            if picture is None
+            else picture[::8, ::8].mean((0, 1)) / 255
+        )
         return {
             "background": exactly_decoded(np.maximum(color, 0)),
             "film": np.array([2.0 ** view.evaluate(film.exposure), film.tonemap != "none"]),
@@ -60,7 +66,10 @@ class Setting:
             ),
             *section(
                 "background",
-                [f"background {{ rgb {color} }}" if self._backdrop is None else "Motes_Backdrop()"],
+                [
+                    f"background {{ rgb {color} }}",
+                    *["Motes_Backdrop()"] * (self._backdrop is not None),
+                ],
             ),
             *section("lights", self._light_lines(scene["lights"][:, 0] * MIRROR, colors)),
             *section("objects", self._object_lines(scene)),
@@ -81,9 +90,9 @@ class Setting:
         for n, (pose, material) in enumerate(zip(scene["poses"], scene["materials"], strict=True)):
             if not np.linalg.det(pose[:, :3]):
                 continue
-            surface = f"Motes_Surface({literal(material[:3])}, {literal(material[3:])[1:-1]})"
-            if isinstance(self._objects[n], Plane) and self._dimensions == 3:
-                surface = f"Motes_Fading({surface})"
+            is_ground = isinstance(self._objects[n], Plane) and self._dimensions == 3
+            arguments = ", ".join(map(literal, (material[:3], *material[3:])))
+            surface = f"Motes_{'Ground' if is_ground else 'Surface'}({arguments})"
             body = f"object {{ Motes_Shape_{n} {matrix(pose)} texture {{ {surface} }} hollow }}"
             lines.append(f"#ifdef (Motes_Shape_{n}) {body} #undef Motes_Shape_{n} #end")
         return lines
