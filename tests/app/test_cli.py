@@ -8,11 +8,11 @@ import time
 import av
 import pytest
 from PIL import Image
+from support import DATA, needs_data
 
 import motes as m
 from motes.app.cli import main
 from motes.model import gallery
-from support import DATA, needs_data
 
 SPARKS = """format = 1
 canvas = [64, 48]

@@ -1,6 +1,7 @@
 """Exporting an effect's particles for other programs to draw."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ def export(
     size = size_of(size, effect)
     stamp, watch = take.stamp(size), current_watch()
     exporter, count = exporter_for(path, take.timeline, stamp, size), take.timeline.count
-    with effect.locating():
+    with effect.locating(), closing(exporter):
         job = _Job(take, exporter, Simulation(effect, threads=threads), watch)
         if first := exporter.path_of(0):
             job.run(

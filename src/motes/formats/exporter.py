@@ -46,3 +46,6 @@ class Exporter(ABC):
 
     def finish(self) -> None:  # noqa: B027
         """Writes `path`, through `atomic_path`, unless the frames' own files are all there is."""
+
+    def close(self) -> None:  # noqa: B027
+        """Is told last of all, even after a failure: drops whatever is unfinished."""

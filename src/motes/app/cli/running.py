@@ -10,6 +10,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 
+from motes.app.jobs.background import in_background
 from motes.app.watch import Watch, watching
 
 INTERRUPTED = 130
@@ -20,18 +21,14 @@ _PARTING_SECONDS = 0.6
 def run_job(job: Callable[[], Path], output: Path) -> None:
     """The job gets a thread of its own, since native code on this one would hold up Ctrl-C."""
     watch, began = Watch(), time.monotonic()
-    result: Future[Path] = Future()
 
-    def work() -> None:
-        try:
-            with watching(watch):
-                result.set_result(job())
-        except BaseException as error:
-            result.set_exception(error)
+    def work() -> Path:
+        with watching(watch):
+            return job()
 
+    result = in_background(work)
     try:
         with _stopping_on_sigterm(), _progress_bar(output.name) as show:
-            threading.Thread(target=work, name="motes-job", daemon=True).start()
             while not wait([result], _GLANCE_SECONDS).done:
                 show(watch)
     except KeyboardInterrupt:

@@ -15,6 +15,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from motes.app.jobs.background import in_background
 from motes.app.jobs.parcel import pack
 from motes.app.jobs.take import Take, files_of
 from motes.app.jobs.workshop import Workshop
@@ -24,7 +25,7 @@ from motes.base.files import atomic_path
 from motes.formats.extras import import_extra
 from motes.formats.pictures.writer import Writer
 
-CONNECT_SECONDS = 4
+CONNECT_SECONDS = 3
 NO_WORKER_SECONDS = 30
 _RUN_FRAMES = 8
 _RUNS_PER_THREAD = 2
@@ -46,10 +47,11 @@ def spread(
     parcel = pack((take, writer), files_of(take.effect))
     reasons = []
     with _connected(distributed, address, min(writer.footage.threads, len(pieces))) as client:
+        _check_versions(client)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # As a task rather than scattered data, it is made again if its worker dies.
-            workshop = client.submit(Workshop, parcel, version("motes"), pure=False)
+            workshop = client.submit(Workshop, parcel, pure=False)
         for run, delivery in _Dealer(client, workshop, pieces, watch).deliveries():
             for piece, data in zip(run, delivery.pieces, strict=True):
                 with atomic_path(path_of(piece)) as file:
@@ -57,6 +59,20 @@ def spread(
                 watch.advance(len(piece))
             reasons.append(delivery.why_empty)
     return reasons[-1] if all(reasons) else None
+
+
+def _check_versions(client: Any) -> None:
+    """A task that a machine cannot import would cut its connection, and leave no message."""
+    ours = version("motes")
+    try:
+        found = {"the scheduler": client.run_on_scheduler(version, "motes")}
+    except ImportError:
+        found = {"the scheduler": None}
+    found |= client.run(version, "motes", on_error="return")
+    for machine, theirs in found.items():
+        if theirs != ours and not isinstance(theirs, OSError):
+            has = f"motes {theirs}" if isinstance(theirs, str) else "no motes"
+            raise EffectError(f"{machine} has {has}. Install motes {ours} there.", "cluster")
 
 
 class _Dealer:
@@ -134,8 +150,12 @@ def _connected(distributed: Any, address: str, local_workers: int) -> Iterator[A
         stack.enter_context(_quiet())
         if address.lower() == "local":
             address = stack.enter_context(_local_cluster(distributed, local_workers))
+        # Dask's own timeout does not cover a port that accepts and then says nothing.
+        connecting = in_background(
+            lambda: distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        )
         try:
-            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = connecting.result(2 * CONNECT_SECONDS)
         except (OSError, ValueError, TypeError):
             raise EffectError(
                 f"no Dask scheduler answers at {address}. Give the address that `dask scheduler` "

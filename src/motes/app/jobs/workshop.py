@@ -4,14 +4,12 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 from motes.app.jobs.parcel import Parcel
 from motes.app.jobs.shoot import Shoot
 from motes.app.watch import Watch
-from motes.base.errors import EffectError
 
 
 class Delivery(NamedTuple):
@@ -25,14 +23,14 @@ class Workshop:
     Dask drops it when the job ends or its client goes away, and its files go with it.
     """
 
-    def __init__(self, parcel: Parcel, client_version: str) -> None:
-        self._parcel, self._client_version = parcel, client_version
+    def __init__(self, parcel: Parcel) -> None:
+        self._parcel = parcel
         self._lock = threading.Lock()
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._idle: list[Shoot] = []
 
-    def __reduce__(self) -> tuple[type, tuple[Parcel, str]]:
-        return Workshop, (self._parcel, self._client_version)
+    def __reduce__(self) -> tuple[type, tuple[Parcel]]:
+        return Workshop, (self._parcel,)
 
     def make(self, pieces: Sequence[range]) -> Delivery:
         shoot = self._take_shoot()
@@ -53,12 +51,6 @@ class Workshop:
             return self._idle.pop() if self._idle else Shoot(self._take, self._writer, Watch())
 
     def _unpack(self) -> None:
-        if version("motes") != self._client_version:
-            raise EffectError(
-                f"a worker has motes {version('motes')}, but this is {self._client_version}. "
-                "Install the same version everywhere.",
-                "cluster",
-            )
         folder = tempfile.TemporaryDirectory(prefix="motes-")
         self._take, self._writer = self._parcel.unpack(Path(folder.name))
         # Dask gives a worker as many runs at once as it has threads.

@@ -1,5 +1,6 @@
 """OpenEXR: linear light with premultiplied alpha, in half floats."""
 
+import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,9 @@ class ExrWriter(Writer):
             header["comments"] = self.footage.stamp
         # OpenEXR writes an array that is not contiguous wrongly, with no error.
         halves = np.ascontiguousarray(np.minimum(light, _BRIGHTEST), np.float16)
-        exr.File(header, {"RGBA": halves}).write(str(file))
+        # Given a name, it hides a full disk in a RuntimeError, or does not notice one at all.
+        exr.File(header, {"RGBA": halves}).write(encoded := io.BytesIO())
+        file.write_bytes(encoded.getbuffer())
 
 
 def _library() -> Any:

@@ -100,8 +100,13 @@ class _VideoWriter(Writer):
 class Mp4Writer(_VideoWriter):
     piece_suffix = ".mp4"
     codec = "libx264"
-    # This `aq-mode` spends bits on dark gradients, such as a glow, which otherwise show bands.
-    options: ClassVar = {"preset": "medium", "crf": "19", "aq-mode": "3", "rc-lookahead": "20"}
+    options: ClassVar = {
+        "preset": "medium",
+        "crf": "19",
+        "aq-mode": "3",  # Spends bits on dark gradients, such as a glow, which otherwise band.
+        "rc-lookahead": "20",
+        "x264-params": "cpu-independent=1",  # The same frames give the same file.
+    }
     muxing: ClassVar = {"movflags": "+faststart"}
     reordering = 2
 
