@@ -10,6 +10,7 @@ def compiled(function: Callable[..., Any]) -> Any:
     """Compiles on first use, releases the GIL, and caches on disk where that can be written.
 
     A kernel calls only kernels of its own file, because Numba's cache misses edits elsewhere.
+    It allocates nothing, and so does without reference counts, which cost more than its arithmetic.
     """
     return _compile(function)
 
@@ -20,7 +21,8 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    options |= {"nogil": True, "_nrt": False}
     try:
-        return numba.njit(function, nogil=True, error_model="numpy", cache=True, **options)
+        return numba.njit(function, error_model="numpy", cache=True, **options)
     except RuntimeError:  # No folder for the cache can be written.
-        return numba.njit(function, nogil=True, error_model="numpy", **options)
+        return numba.njit(function, error_model="numpy", **options)

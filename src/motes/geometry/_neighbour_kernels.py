@@ -26,13 +26,13 @@ def sort_into_buckets(
     strides: tuple[int, int],
     starts: ndarray,
     order: ndarray,
+    unsorted: ndarray,
     buckets: ndarray,
     sorted_points: ndarray,
     axes: ndarray,
 ) -> None:
     """A stable counting sort. `starts` has two more entries than there are buckets."""
     mask = len(starts) - 3
-    unsorted = np.empty_like(buckets)
     for i in range(len(points)):
         bucket = _cell(points[i, 0], per_cell)
         bucket += (_cell(points[i, 1], per_cell) & mask) * strides[0]
@@ -117,15 +117,15 @@ def search(
     starts: ndarray,
     rows: ndarray,
     bound: float,
-    most_candidates: int,
+    runs: ndarray,
+    found: ndarray,
     table: ndarray,
     counts: ndarray,
     thinning: ndarray,
 ) -> None:
     """Fills the table with each point's neighbours, or an even sample where they are too many."""
     width = table.shape[1]
-    runs = np.empty((2 * len(rows), 2), np.int64)
-    found = np.empty(most_candidates + 4, np.uint32)
+    most_candidates = len(found) - 4
     bucket, run_count, candidates = -1, 0, 0
     for i in range(start, stop):
         if buckets[i] != bucket:

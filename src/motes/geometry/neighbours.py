@@ -19,6 +19,7 @@ _ROW_STRIDES = (0.7548776662466927, 0.5698402909980532)
 _FEWEST_BUCKETS = 256
 _CANDIDATES_PER_NEIGHBOUR = 8
 """The cells round a point hold 6.4 times the volume of its sphere."""
+_NS_PER_ROW = 30
 _CELL_MARGIN = 1.00001
 """A float32 distance may round down to the radius."""
 
@@ -77,14 +78,16 @@ def find_neighbours(
         counts=np.empty(count, np.int32),
         thinning=np.empty(count, np.float32),
     )
-    per_cell = 1 / (radius * _CELL_MARGIN)
+    cells = 1 / (radius * _CELL_MARGIN), (along_y, along_z)
     kernels.sort_into_buckets(
-        points, per_cell, (along_y, along_z), starts, near.order, buckets, near.points, axes
+        points, *cells, starts, near.order, np.empty_like(buckets), buckets, near.points, axes
     )
-    grid = near.points, axes, buckets, starts, rows
-    limits = np.float32(radius) ** 2, _CANDIDATES_PER_NEIGHBOUR * width
-    lists = near.table, near.counts, near.thinning
-    split(
-        lambda a, b: kernels.search(a, b, *grid, *limits, *lists), 0, count, threads, 12 * len(rows)
-    )
+    grid = near.points, axes, buckets, starts, rows, np.float32(radius) ** 2
+
+    def search(start: int, stop: int) -> None:
+        runs = np.empty((2 * len(rows), 2), np.int64)
+        found = np.empty(_CANDIDATES_PER_NEIGHBOUR * width + 4, np.uint32)
+        kernels.search(start, stop, *grid, runs, found, near.table, near.counts, near.thinning)
+
+    split(search, 0, count, threads, _NS_PER_ROW * len(rows))
     return near

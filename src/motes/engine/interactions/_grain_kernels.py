@@ -15,8 +15,10 @@ _COINCIDENT = float32(1e-3)
 _TOUCHING = float32(0.05)
 _SLOP = float32(0.005)
 """An overlap this small is left alone, so that a heap at rest does not tremble."""
-_GRIP = float32(0.5)
-"""Grains that cannot roll heap up twice as steeply as the friction between two of them says."""
+_SLACK = float32(0.02)
+"""A gap this small counts as closed. Feeding it to the impulses would make a deep pile ring."""
+_GRIP = float32(0.4)
+"""Grains that cannot roll heap up far more steeply than the friction between two of them says."""
 _LONGEST_SHIFT = float32(0.4)
 
 
@@ -111,6 +113,7 @@ def solve_contacts(
     normals: ndarray,
     terms: ndarray,
     impulses: ndarray,
+    parted: ndarray,
     iterations: int,
     motion: ndarray,
 ) -> None:
@@ -118,7 +121,6 @@ def solve_contacts(
     for contact in range(len(ends)):
         a, b = 2 * np.intp(ends[contact, 0]), 2 * np.intp(ends[contact, 1])
         _exchange(motion, a, b, get(impulses, contact), terms[contact, 2], terms[contact, 3])
-    parted = np.zeros(len(ends), float32)
     for _ in range(iterations):
         for contact in range(len(ends)):
             a, b = 2 * np.intp(ends[contact, 0]), 2 * np.intp(ends[contact, 1])
@@ -127,7 +129,7 @@ def solve_contacts(
             normal, old = get(normals, contact), get(impulses, contact)
             stopping = old - (get(motion, a) - get(motion, b))
             along = dot(stopping, normal)
-            pressing = max(along - max(gap, ZERO), ZERO)
+            pressing = max(along - max(gap - _SLACK, ZERO), ZERO)
             rubbing = stopping - normal * along
             squared, most = dot(rubbing, rubbing), friction * pressing
             if squared > most * most:

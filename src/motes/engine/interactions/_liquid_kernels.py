@@ -1,7 +1,7 @@
 """The loops of the liquid. Lengths are in spacings and times in sub-steps.
 
 A particle has two motions, solved side by side: its velocity, and a shift that only moves it. Row
-`2 i` of `motion` is the velocity and row `2 i + 1` the shift, and likewise for `pressure`.
+`2 i` of `motion` is the velocity and row `2 i + 1` the shift, and `pressure` has a column for each.
 """
 
 import numpy as np
@@ -23,6 +23,8 @@ _SLACK = float32(0.05)
 would make it ring."""
 _HIGHEST_PRESSURE = float32(0.2)
 """More would shake the particles' arrangement faster than a sub-step can follow."""
+SHIFT_TAKEN = float32(0.5)
+"""A whole shift would overshoot where the liquid is deep, and set it boiling."""
 _STIFFNESS = float32(0.45)
 """Times the squared sum of a particle's slopes, this bounds how much its pressure can do."""
 
@@ -79,12 +81,12 @@ def measure(
     The smoothing kernel is Wendland's, reaching two spacings. A row of `needs` is what the
     velocity and the shift must each take off the density, and the pressure per unit of that.
     """
-    for i in range(start, stop):
+    for i in range(np.uintp(start), np.uintp(stop)):
         here, moving = get(points, i), get(velocity, i)
         weight = unit * thinning[i]
         total = steepness = ZERO
         gradient = mixed = pull = apart = splat(ZERO)
-        for k in range(counts[i]):
+        for k in range(np.uintp(counts[i])):
             j = table[i, k]
             offset = here - get(points, j)
             distance = np.sqrt(dot(offset, offset))
@@ -118,7 +120,8 @@ def measure(
             gradient += normal * slope
             wall_rate -= dot(carried, normal) * slope
             slip = carried - moving
-            mixed += (slip - normal * dot(slip, normal)) * (share * material[i, 2])
+            slip -= normal * dot(slip, normal)
+            mixed += _capped(slip * material[i, 2], material[i, 3]) * share
         crowding = max(density, ONE)
         moving += mixed * (ONE / crowding) + pull * (ONE / (crowding * crowding))
         put(free, 2 * i, moving)
@@ -147,11 +150,11 @@ def accelerate(
     motion: ndarray,
 ) -> None:
     """The motion under these pressures."""
-    for i in range(start, stop):
+    for i in range(np.uintp(start), np.uintp(stop)):
         here, own = get(points, i), get(own_slope, i)
         velocity = get(free, 2 * i) - own * pressure[i, 0]
         shift = get(free, 2 * i + 1) - own * pressure[i, 1]
-        for k in range(counts[i]):
+        for k in range(np.uintp(counts[i])):
             j = table[i, k]
             gradient = (here - get(points, j)) * slopes[i, k]
             velocity -= gradient * pressure[j, 0]
@@ -181,10 +184,10 @@ def press(
     pressure: ndarray,
 ) -> None:
     """Raises the pressure where the motion would compress: a Jacobi step, with momentum."""
-    for i in range(start, stop):
+    for i in range(np.uintp(start), np.uintp(stop)):
         here, own = get(points, i), get(own_slope, i)
         by_velocity, by_shift = own * get(motion, 2 * i), own * get(motion, 2 * i + 1)
-        for k in range(counts[i]):
+        for k in range(np.uintp(counts[i])):
             j = np.intp(table[i, k])
             gradient = (here - get(points, j)) * slopes[i, k]
             by_velocity -= gradient * get(motion, 2 * j)
@@ -197,3 +200,18 @@ def press(
         pressure[i, 0] = holding + momentum * (holding - settled[i, 0])
         pressure[i, 1] = shifting + momentum * (shifting - settled[i, 1])
         settled[i, 0], settled[i, 1] = holding, shifting
+
+
+@compiled
+def finish(
+    motion: ndarray, needs: ndarray, pressure: ndarray, velocities: ndarray, shifts: ndarray
+) -> None:
+    """Brakes squeezed liquid that moves against its shift, or it would stay squeezed."""
+    for i in range(len(needs)):
+        velocity, shift = get(motion, 2 * i), get(motion, 2 * i + 1) * SHIFT_TAKEN
+        if needs[i, 1] > _SLACK:
+            length = np.sqrt(dot(shift, shift)) + float32(1e-9)
+            against = max(-dot(velocity, shift) / length, ZERO)
+            velocity += shift * (min(against, length, pressure[i, 0]) / length)
+        put(velocities, i, velocity)
+        put(shifts, i, shift)

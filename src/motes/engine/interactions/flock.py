@@ -29,22 +29,21 @@ class Solver(Group):
             self.keep_vector(f"flock.{name}")
 
     def before_motion(self) -> None:
-        (members, _), size, threads = self.members(), self.dimensions, self.world.threads
+        members, size, threads = self.members(), self.dimensions, self.world.threads
         if not len(members):
             return
         self.refuse_too_many(len(members), self._spacing)
-        points = members.read_vectors("position", size)
+        points = members.read_vectors("position")
         near = find_neighbours(points, size, self._sight, _MOST_NEIGHBOURS[size], threads)
-        headings = _capped(members.read_vectors("velocity", size), 1e-9).take(near.order, 0)
-        found = np.empty((len(members), len(FLOCK_SENSES), 4), np.float32)
+        members.reorder(near.order)
+        headings = _capped(members.read_vectors("velocity"), 1e-9)
+        senses = np.empty((len(members), len(FLOCK_SENSES), 4), np.float32)
         given = *near[1:4], headings, np.float32(self._spacing), np.float32(self._sight)
-        ways, out = directions(size), found.reshape(-1, 4)
+        ways, out = directions(size), senses.reshape(-1, 4)
         split(lambda a, b: kernels.sense(a, b, *given, ways, out), 0, len(members), threads, 200)
-        senses = np.empty_like(found)
-        senses[near.order] = found
-        senses[:, FLOCK_SENSES.index("middle")] += self._homesickness(points)
+        senses[:, FLOCK_SENSES.index("middle")] += self._homesickness(near.points)
         for index, name in enumerate(FLOCK_SENSES):
-            members.write_vectors(f"flock.{name}", size, senses[:, index])
+            members.write_vectors(f"flock.{name}", senses[:, index].copy())
 
     def _homesickness(self, points: ndarray) -> ndarray:
         """Draws strays back. The middle is the median, which one far away cannot move."""

@@ -51,5 +51,10 @@ def solve(
     )
     motion = np.zeros((count + len(walls.distances), 2, 4), np.float32)
     motion[:count, 0], motion[count:, 0] = velocity, walls.planes[1::2]
-    kernels.solve_contacts(ends[:used], normals, terms, impulses, ITERATIONS, motion.reshape(-1, 4))
-    return motion[:count, 0], motion[:count, 1], Memory(starts, partners[:used], impulses[:used])
+    contacts = ends[:used], normals, terms, impulses, np.zeros(used, np.float32)
+    kernels.solve_contacts(*contacts, ITERATIONS, motion.reshape(-1, 4))
+    return (
+        motion[:count, 0].copy(),
+        motion[:count, 1].copy(),
+        Memory(starts, partners[:used], impulses[:used]),
+    )

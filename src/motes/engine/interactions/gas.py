@@ -58,15 +58,16 @@ class Solver(Group):
         per_length = np.float32(1 / self._spacing)
         cooling, vorticity, *vectors = np.nan_to_num(self._weather(), posinf=0, neginf=0).tolist()
         lift, wind = (tuple(row) for row in np.reshape(vectors, (2, size)) * per_length)
-        members, traits = self.members()
-        places = (members.read_vectors("position", size) - self._origin) * per_length
-        velocity = members.read_vectors("velocity", size) * per_length
+        members = self.members()
+        traits = members.read_vectors(self.traits_column)
+        places = (members.read_vectors("position") - self._origin) * per_length
+        velocity = members.read_vectors("velocity", per_length)
         self._follow_objects()
         air.blow(wind)
         air.take(places, velocity, traits[:, 0], traits[:, 1].copy())
         air.step(dt, lift, max(cooling, 0), max(vorticity, 0))
         flow = air.flow_at(places + velocity * np.float32(dt / 2))
-        members.write_vectors("gas.air", size, flow / per_length)
+        members.write_vectors("gas.air", flow, self._spacing)
 
     def state(self) -> dict[str, ndarray]:
         return {"cells": self._air.cells, "pressure": self._air.pressure, "wind": self._air.wind}

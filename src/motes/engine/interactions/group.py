@@ -1,6 +1,6 @@
-"""The particles of several emitters, read and written as one set of arrays."""
+"""The emitters that share one force between particles."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -8,10 +8,11 @@ from numpy import ndarray
 
 from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError
+from motes.engine.interactions.members import Members
 from motes.engine.variables import age_at, life_scope
 from motes.formula.graph import as_node, column, uniform
 from motes.formula.library import dot
-from motes.formula.operations import FLOAT
+from motes.formula.operations import BOOL, FLOAT
 from motes.formula.program import Program
 from motes.formula.scope import Scope
 
@@ -22,42 +23,6 @@ if TYPE_CHECKING:
 MOST_NEIGHBOURING = 4_000_000
 """Particles that feel their neighbours take up to 900 bytes each."""
 _FARTHEST = 1e18
-
-
-class Members:
-    """The rows that take part just now, pool after pool. Vectors are padded."""
-
-    def __init__(self, pools: Sequence["Pool"], rows: list[ndarray]) -> None:
-        self._pools, self._rows = pools, rows
-        self._ends = np.cumsum([len(each) for each in rows]).tolist()
-
-    def __len__(self) -> int:
-        return int(self._ends[-1])
-
-    def kinds(self) -> ndarray:
-        """The index of each one's pool."""
-        return np.arange(len(self._rows)).repeat([len(each) for each in self._rows])
-
-    def read(self, name: str) -> ndarray:
-        return np.concatenate([pool.rows[name].take(rows) for pool, rows, _ in self._parts()])
-
-    def write(self, name: str, values: ndarray) -> None:
-        for pool, rows, part in self._parts():
-            pool.rows[name][rows] = values[part]
-
-    def read_vectors(self, name: str, size: int) -> ndarray:
-        vectors = np.zeros((len(self), 4), np.float32)
-        for axis in range(size):
-            vectors[:, axis] = self.read(f"{name}.{axis}")
-        return vectors
-
-    def write_vectors(self, name: str, size: int, vectors: ndarray) -> None:
-        for axis in range(size):
-            self.write(f"{name}.{axis}", vectors[:, axis])
-
-    def _parts(self) -> Iterator[tuple["Pool", Any, slice]]:
-        for pool, rows, end in zip(self._pools, self._rows, self._ends, strict=True):
-            yield pool, rows, slice(end - len(rows), end)
 
 
 class Group:
@@ -73,13 +38,12 @@ class Group:
         self.columns: dict[str, Any] = {}
         self._kernels: dict[Pool, Kernel] = {}
         self._bound: dict[Pool, Any] = {}
-        self._name = f"{self.first.path}.own"
-        self._traits = 0
+        self.traits_column = f"{type(self.first).__name__}.traits"
         for pool in self.pools:
             self._kernels[pool] = self._census(pool)
 
     def traits(self, force: Any, p: Scope) -> Sequence[Any]:
-        """Up to four numbers that the solver needs to know of each particle."""
+        """Two or three numbers that the solver needs to know of each particle, if any."""
         return ()
 
     def takes_part(self, p: Scope, age: Any) -> Any:
@@ -99,19 +63,17 @@ class Group:
     def keep_vector(self, name: str) -> None:
         self.columns |= {f"{name}.{axis}": FLOAT for axis in range(self.dimensions)}
 
-    def members(self) -> tuple[Members, ndarray]:
-        """Those alive at the begin of the clock's leg, and a padded row of traits for each."""
+    def members(self) -> Members:
+        """Those that take part at the begin of the clock's leg. It works out their traits too."""
         rows = []
         for pool, kernel in self._kernels.items():
             if self._bound.get(pool) is not pool.rows.arrays:
-                for name, dtype in kernel.program.outputs().items():
-                    pool.rows.scratch(name, dtype)
+                pool.rows.scratch("is_member", BOOL)
                 self._bound[pool] = pool.rows.arrays
                 kernel.bind(pool.rows.arrays)
             kernel.run(0, pool.rows.count, self.world.threads)
-            rows.append(np.flatnonzero(pool.rows[self._name][: pool.rows.count]))
-        members = Members(self.pools, rows)
-        return members, members.read_vectors(self._name, self._traits)
+            rows.append(np.flatnonzero(pool.rows["is_member"][: pool.rows.count]))
+        return Members([pool.rows for pool in self.pools], rows)
 
     def refuse_too_many(self, count: int, spacing: float) -> None:
         if count > MOST_NEIGHBOURING:
@@ -138,11 +100,11 @@ class Group:
         age = age_at(uniform("left.begin"))
         p = life_scope(self.world.effect, pool.stored_state(), age)
         traits = [as_node(trait) for trait in self.traits(self.forces[pool], p)]
-        self._traits = len(traits)
         # One that is not finite would spoil all its neighbours.
         size = dot(p.position, p.position) + dot(p.velocity, p.velocity)
         is_sound = sum(map(abs, traits), size) < _FARTHEST
         is_member = (age < column("lifetime")) & is_sound & self.takes_part(p, age)
-        stores = {f"{self._name}.{index}": trait for index, trait in enumerate(traits)}
-        program = Program(stores | {self._name: is_member})
+        stores = {f"{self.traits_column}.{index}": trait for index, trait in enumerate(traits)}
+        self.columns |= dict.fromkeys(stores, FLOAT)
+        program = Program(stores | {"is_member": is_member})
         return Kernel(program, self.world.uniforms, self.world.backend)

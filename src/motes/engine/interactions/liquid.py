@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from motes.engine.interactions import pressure
-from motes.engine.interactions.group import Members
+from motes.engine.interactions.members import Members
 from motes.engine.interactions.packed import Packed, near_top
 from motes.engine.interactions.walls import Walls
 from motes.formula.library import clamp
@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from motes.engine.pool import Pool
     from motes.engine.world import World
 
-_BEARABLE_PRESSURE = 0.09
+_BEARABLE_PRESSURE = 0.12
 _MIXING_RATE = 1000.0
 """How quickly, per second, neighbours share their velocities at a viscosity of 1."""
 _LEAST_GRIP, _GRIP = 40.0, 1500.0
 """The same between a wall and what is beside it, at viscosities of 0 and 1."""
-_COHESION = 20.0
+_LEAST_HOLD, _HOLD = 5.0, 1000.0
+"""The most acceleration that this can give, in meters. It stills a pool but lets a flood run."""
+_COHESION = 40.0
 """About the acceleration between two neighbours at a cohesion of 1, in meters."""
 
 
@@ -41,36 +43,32 @@ class Solver(Packed):
     def traits(self, force: Any, p: Scope) -> Sequence[Any]:
         return clamp(p(force.viscosity)), clamp(p(force.cohesion))
 
-    def rate_for_load(self, members: Members, traits: ndarray) -> float:
+    def rate_for_load(self, members: Members) -> float:
         for_pressure = math.sqrt(near_top(members.read("pressure")) / _BEARABLE_PRESSURE)
-        return max(for_pressure, _MIXING_RATE * near_top(traits[:, 0]))
+        return max(for_pressure, _MIXING_RATE * near_top(members.read(f"{self.traits_column}.0")))
 
     def solve(
-        self,
-        members: Members,
-        near: Neighbours,
-        walls: Walls,
-        velocity: ndarray,
-        traits: ndarray,
-        seconds: float,
+        self, members: Members, near: Neighbours, walls: Walls, velocity: ndarray, seconds: float
     ) -> tuple[ndarray, ndarray]:
         squared = np.float32(seconds * seconds)
-        material = material_of(traits, seconds, self.spacing / self.meter)
-        last = members.read("pressure").take(near.order) * squared
+        material = material_of(
+            members.read_vectors(self.traits_column), seconds, self.spacing / self.meter
+        )
+        last = members.read("pressure") * squared
         flow = pressure.solve(
             near, walls, velocity, material, last, self.dimensions, self.world.threads
         )
-        last[near.order] = flow.pressure / squared
-        members.write("pressure", last)
+        members.write("pressure", flow.pressure / squared)
         return flow.velocity, flow.shift
 
 
 def material_of(traits: ndarray, seconds: float, meters: float) -> ndarray:
     """For a sub-step and a spacing: each particle's half of the mixing and of the cohesion, and
-    its grip on walls. The caps are what a sub-step can take without overshooting."""
+    its grip and hold on walls. The caps are what a sub-step can take without overshooting."""
     viscosity, cohesion = traits[:, 0], traits[:, 1]
     material = np.empty_like(traits)
     material[:, 0] = np.minimum(viscosity * (_MIXING_RATE * seconds / 2), 0.5)
     material[:, 1] = np.minimum(cohesion * (_COHESION * seconds * seconds / meters), 0.05)
     material[:, 2] = np.minimum((_LEAST_GRIP + viscosity * _GRIP) * seconds, 2)
+    material[:, 3] = (_LEAST_HOLD + viscosity * _HOLD) * (seconds * seconds / meters)
     return material

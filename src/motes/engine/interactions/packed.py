@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy import ndarray
 
-from motes.engine.interactions.group import Group, Members
+from motes.engine.clock import Leg
+from motes.engine.interactions._member_kernels import take_out_shifts
+from motes.engine.interactions.group import Group
+from motes.engine.interactions.members import Members
 from motes.engine.interactions.walls import Surroundings, Walls
 from motes.formula.graph import uniform
 from motes.formula.library import dot
@@ -54,24 +57,18 @@ class Packed(Group):
             pool.least_radius = force.rest_spacing(self.meter) / 2
         self.spacing = 2 * max(pool.least_radius for pool in self.pools)
         self.keep_vector("push")
-        self.columns["rank"] = UINT
+        self.columns["rank"] = UINT  # 1 plus its place in the last sub-step's arrays, or 0.
         self._surroundings = Surroundings(world, [_walls_of(pool) for pool in self.pools])
         self._rate = 0.0
         self._bullet_speed = world.uniforms[f"{self.first.path}.bullet_speed"]
 
     def solve(
-        self,
-        members: Members,
-        near: Neighbours,
-        walls: Walls,
-        velocity: ndarray,
-        traits: ndarray,
-        seconds: float,
+        self, members: Members, near: Neighbours, walls: Walls, velocity: ndarray, seconds: float
     ) -> tuple[ndarray, ndarray]:
         """Returns the velocities and the shifts."""
         raise NotImplementedError
 
-    def rate_for_load(self, members: Members, traits: ndarray) -> float:
+    def rate_for_load(self, members: Members) -> float:
         """The sub-steps a second that it takes to bear the particles' weight."""
         raise NotImplementedError
 
@@ -97,63 +94,51 @@ class Packed(Group):
         clock = self.world.clock
         clock.enter(1.0, 1.0)
         self._bullet_speed.value = math.inf
-        members, traits = self.members()
+        members = self.members()
         self.refuse_too_many(len(members), self.spacing)
         fewest, most = _SUB_STEPS_A_SECOND
         rates = [fewest, self._rate / (1 + _EASING * clock.dt)]
         if len(members):
-            velocity = members.read_vectors("velocity", self.dimensions)
+            velocity = members.read_vectors("velocity")
             speed = math.sqrt(near_top(_dot(velocity, velocity))) / self.spacing
             rates += [
                 min(speed / self.longest_stride, _MOST_FOR_SPEED),
-                self.rate_for_load(members, traits),
+                self.rate_for_load(members),
             ]
             if 2 * np.count_nonzero(members.read("rank")) < len(members):
                 rates.append(_AFTER_A_FLOOD)
-        self._rate = min(max(rates), most)
-        count = math.ceil(self._rate * clock.dt - 1e-6)
+        self._rate = min(max(rates), most) if len(members) else 0.0
+        count = max(math.ceil(self._rate * clock.dt - 1e-6), 1)
         self._bullet_speed.value = _BULLET * self.spacing * count * clock.rate
         return count
 
     def _sub_step(self, begin: float, end: float) -> None:
         for pool in self.pools:
             pool.kick(begin, end)
-        members, traits = self.members()
-        size = self.dimensions
-        if len(members):
-            before = members.read_vectors("velocity", size)
-            velocity, shift = self._correct(members, before, traits, begin, end)
-            travel = velocity + shift
-            members.write_vectors("velocity", size, travel)
+        members, seconds = self.members(), (end - begin) * self.world.clock.dt
+        speed = self.spacing / seconds
+        near, walls = self._look_round(members, self.world.clock.enter(begin, end))
+        before = members.read_vectors("velocity", 1 / speed)
+        walls = walls.scaled(1 / self.spacing, 1 / speed)
+        velocity, shift = self.solve(members, near, walls, before, seconds)
+        self._scatter_newborn(near, members.read("rank") == 0, shift)
+        members.write("rank", np.arange(1, len(members) + 1, dtype=UINT))
+        members.write_vectors("velocity", velocity + shift, speed)
         for pool in self.pools:
             pool.drift(begin, end)
-        if len(members):
-            _add_rebounds(velocity, shift, members.read_vectors("velocity", size) - travel)
-            members.write_vectors("velocity", size, velocity)
-            if end == 1:
-                rate = self.world.clock.rate / (end - begin)
-                members.write_vectors("push", size, (velocity - before) * np.float32(rate))
+        take_out_shifts(velocity, shift, members.read_vectors("velocity", 1 / speed))
+        members.write_vectors("velocity", velocity, speed)
+        if end == 1:
+            members.write_vectors("push", velocity - before, speed / seconds)
 
-    def _correct(
-        self, members: Members, velocity: ndarray, traits: ndarray, begin: float, end: float
-    ) -> tuple[ndarray, ndarray]:
-        """The solver's velocities and shifts, both as speeds in the world."""
-        world, size = self.world, self.dimensions
-        leg, seconds = world.clock.enter(begin, end), (end - begin) * world.clock.dt
-        per_length, per_speed = np.float32(1 / self.spacing), np.float32(seconds / self.spacing)
-        points = members.read_vectors("position", size)
-        near = find_neighbours(
-            points * per_length, size, self.reach, self.most_neighbours[size], world.threads
-        )
-        order, rank = near.order, np.empty_like(near.order)
-        rank[order] = np.arange(len(order))
-        kinds, reach = members.kinds().take(order), self.wall_reach * self.spacing
-        walls = self._surroundings.walls_near(points.take(order, 0), kinds, reach, *leg[:2])
-        given = velocity.take(order, 0) * per_speed, traits.take(order, 0), seconds
-        velocity, shift = self.solve(members, near, walls.scaled(per_length, per_speed), *given)
-        self._scatter_newborn(near, members.read("rank").take(order) == 0, shift)
-        members.write("rank", rank + 1)
-        return velocity.take(rank, 0) / per_speed, shift.take(rank, 0) / per_speed
+    def _look_round(self, members: Members, leg: Leg) -> tuple[Neighbours, Walls]:
+        """Puts the members in the grid's order."""
+        size, points = self.dimensions, members.read_vectors("position", 1 / self.spacing)
+        most, threads = self.most_neighbours[size], self.world.threads
+        near = find_neighbours(points, size, self.reach, most, threads)
+        members.reorder(near.order)
+        asking = members.read_vectors("position"), members.kinds(), self.wall_reach * self.spacing
+        return near, self._surroundings.walls_near(*asking, leg.begin, leg.end)
 
     def _scatter_newborn(self, near: Neighbours, is_new: ndarray, shift: ndarray) -> None:
         """Spreads those born in a crush over the room that they need, which pushing does slowly."""
@@ -177,14 +162,6 @@ def _walls_of(pool: "Pool") -> list[Any]:
     """A drain must not hold the particles back, nor glue keep them off."""
     obstacles = [] if pool.contacts is None else pool.contacts.obstacles
     return [each for each in obstacles if not isinstance(each.contact, Kill | Stick)]
-
-
-def _add_rebounds(velocity: ndarray, shift: ndarray, rebound: ndarray) -> None:
-    """Adds what the contacts did, less the part that only a shift can have caused."""
-    squared = _dot(rebound, rebound)
-    rows = np.flatnonzero(squared)
-    by_shift = np.clip(-2 * _dot(shift[rows], rebound[rows]) / squared[rows], 0, 1)
-    velocity[rows] += rebound[rows] * (1 - by_shift[:, None])
 
 
 def _dot(a: ndarray, b: ndarray) -> ndarray:

@@ -23,12 +23,9 @@ REACH = 2.0
 WALL_REACH = 1.5
 """Behind a wall the liquid is thought to go on, its first layer half a spacing deep."""
 MOST_NEIGHBOURS = {2: 32, 3: 72}
+_USUAL_NEIGHBOURS = {2: 10, 3: 26}
 MOMENTUM = (0.3, 0.6, 0.8, 0.0)
 """For each iteration, how much of its change is made again before the next."""
-
-SHIFT_TAKEN = 0.5
-"""A whole shift would overshoot where the liquid is deep, and set it boiling."""
-_SQUEEZED = 0.05
 
 
 class Flow(NamedTuple):
@@ -57,29 +54,19 @@ def solve(
     lists = near.points, near.table, near.counts
 
     def run(kernel: Callable[..., None], ns_per_pair: float, *arguments: Any) -> None:
-        ns_each = ns_per_pair * 4 ** (dimensions - 1) * 2
+        ns_each = ns_per_pair * _USUAL_NEIGHBOURS[dimensions]
         split(lambda a, b: kernel(a, b, *lists, *arguments), 0, count, threads, ns_each)
 
     constants = wall_table(dimensions), kernel_unit(dimensions), directions(dimensions)
     given = near.thinning, *walls, *constants, velocity, material
-    run(kernels.measure, 8, *given, slopes, own_slope, needs, free)
+    run(kernels.measure, 15, *given, slopes, own_slope, needs, free)
     for momentum in np.float32(MOMENTUM):
         run(kernels.accelerate, 3, slopes, own_slope, *walls, free, pressure, motion)
         run(kernels.press, 3, slopes, own_slope, needs, motion, momentum, settled, pressure)
     run(kernels.accelerate, 3, slopes, own_slope, *walls, free, settled, motion)
-    flow = Flow(motion[0::2], motion[1::2], settled[:, 0])
-    flow.shift[:] *= SHIFT_TAKEN
-    _brake(flow, np.flatnonzero(needs[:, 1] > _SQUEEZED))
+    flow = Flow(*np.empty((2, count, 4), np.float32), settled[:, 0])
+    kernels.finish(motion, needs, settled, flow.velocity, flow.shift)
     return flow
-
-
-def _brake(flow: Flow, rows: ndarray) -> None:
-    """Stops squeezed liquid that moves against its shift, which would keep it squeezed for good."""
-    shift = flow.shift[rows]
-    length = np.sqrt((shift * shift).sum(axis=1)) + np.float32(1e-9)
-    against = -(flow.velocity[rows] * shift).sum(axis=1) / length
-    change = np.clip(against, 0, np.minimum(length, flow.pressure[rows]))
-    flow.velocity[rows] += shift * (change / length)[:, None]
 
 
 def _layer_density(depth: ndarray, dimensions: int) -> ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from motes.engine.interactions import friction
-from motes.engine.interactions.group import Members
+from motes.engine.interactions.members import Members
 from motes.engine.interactions.packed import Packed, near_top
 from motes.engine.interactions.walls import Walls
 from motes.formula.library import clamp
@@ -35,27 +35,19 @@ class Solver(Packed):
         radius = force.rest_spacing(self.meter) / 2
         return radius, clamp(p(force.friction), 0, 100), clamp(p.mass, *_MASSES)
 
-    def rate_for_load(self, members: Members, traits: ndarray) -> float:
-        impulses = self._memory.impulses
-        return (
-            math.sqrt(near_top(abs(impulses).ravel()) / _BEARABLE_IMPULSE) / self._seconds
-            if len(impulses)
-            else 0.0
-        )
+    def rate_for_load(self, members: Members) -> float:
+        impulses = abs(self._memory.impulses.T)
+        load = near_top(impulses[0] + impulses[1] + impulses[2]) if impulses.size else 0.0
+        return math.sqrt(load / _BEARABLE_IMPULSE) / self._seconds
 
     def solve(
-        self,
-        members: Members,
-        near: Neighbours,
-        walls: Walls,
-        velocity: ndarray,
-        traits: ndarray,
-        seconds: float,
+        self, members: Members, near: Neighbours, walls: Walls, velocity: ndarray, seconds: float
     ) -> tuple[ndarray, ndarray]:
+        traits = members.read_vectors(self.traits_column)
         traits[:, 0] /= self.spacing
         if seconds != self._seconds:
             self._memory.impulses[:] *= (seconds / self._seconds) ** 2
-        names = members.read("rank").take(near.order)
+        names = members.read("rank")
         velocity, shift, self._memory = friction.solve(
             near, walls, velocity, traits, names, self._memory, self.dimensions
         )

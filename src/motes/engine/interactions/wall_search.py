@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import ndarray
 
-from motes.engine.contacts.walls import height_over, surface_velocity
 from motes.engine.contacts.layout import Course
+from motes.engine.contacts.walls import height_over, surface_velocity
 from motes.geometry.points import ZERO, dot, minus, moved, point_at, times
 
 _SAME_WALL = 0.85
