@@ -37,7 +37,8 @@ class Artist:
         looks = [(n, look) for n, crowd in enumerate(view.crowds) for look in crowd.emitter.look]
         self._markers = [(n, marker_for(look)) for n, look in looks if not isinstance(look, Solid)]
         self._solid_crowds = [view.crowds[n] for n, look in looks if isinstance(look, Solid)]
-        self._has_objects = any(thing.visible for thing in view.effect.objects.values())
+        objects = [thing for thing in view.effect.objects.values() if thing.visible]
+        self._has_objects = bool(objects)
         self._is_lit = any(marker.is_lit for _, marker in self._markers)
         is_additive = all(marker.is_additive for _, marker in self._markers)
         self._stock = Stock(
@@ -47,6 +48,7 @@ class Artist:
             self._film.tonemap,
             has_layers=False,
             has_bloom=output != "screen" and self._film.bloom.value != 0,
+            layers_glow=bool(self._solid_crowds) or any(thing.glow.value for thing in objects),
         )
         self._has_background = not transparent and output != "screen"
         self._is_bare = not (self._solid_crowds or self._has_objects) and (

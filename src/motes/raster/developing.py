@@ -74,15 +74,17 @@ def keeper(code: Code, stock: Stock) -> None:
     address, workspace, number, marks = code.parameters
     given, tile = FILM.read(address), Tile(workspace, stock.channels)
     with blocks_in(code, tile, given.width, given.height) as (column, row, patch):
-        block = tile.block(column, row)
-        paint = vectors(block, stock.channels)
-        with code.when(marks > 0):
-            store_vectors(tile.block(column, row, _kept(given, tile, number)), paint)
-            clear_vectors(block, stock.channels)
-        inputs = _named("paint", paint) | _layers(given, patch, stock.layer_planes)
-        glowing = Shader.of(film.glowing(stock)).run(code, inputs)
+        block, mean = tile.block(column, row), Variable(code.constant(np.zeros(4)))
+        with code.when(marks >= int(not stock.has_layers)):
+            paint = vectors(block, stock.channels)
+            with code.when(marks > 0):
+                store_vectors(tile.block(column, row, _kept(given, tile, number)), paint)
+                clear_vectors(block, stock.channels)
+            inputs = _named("paint", paint) | _layers(given, patch, stock.layer_planes)
+            glowing = Shader.of(film.glowing(stock)).run(code, inputs)
+            mean.set(_sums([*glowing, glowing[0]]) * (1 / LANES))
         cell = (tile.origin[1] + row) * given.means_pitch + tile.origin[0] + column
-        given.means[cell * 4] = _sums([*glowing, glowing[0]]) * (1 / LANES)
+        given.means[cell * 4] = mean.get()
 
 
 def _sums(four: list[Value]) -> Value:
@@ -199,4 +201,4 @@ def _rounding(code: Code, shown: list[Value], stock: Stock) -> Value:
         total = total * shown[3]
     change = total - total.lane(0)
     is_gentle = (change * change < _GENTLE**2).all() & ~change.equals(0).all()
-    return code.constant(np.full(LANES, _HALF)).unless(is_gentle, code.constant(_DITHER + 0.5))
+    return code.constant(_DITHER) * is_gentle.to(WHOLE).to(REAL) + _HALF

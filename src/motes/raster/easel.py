@@ -58,7 +58,9 @@ class Easel:
         self._walker = tile_walker(form, self._writes_all)
         self._bins = Bins(self._across, down, any(batch.is_sorted for batch in batches))
         self._film = Arguments(FILM, width=size[0], height=size[1], starts=self._bins.starts)
-        self._painting = self._frame((keeper if stock.has_bloom else developer)(stock))
+        self._painting = self._frame(
+            keeper(stock.for_bloom()) if stock.has_bloom else developer(stock)
+        )
         addresses = np.array([batch.arguments.address for batch in batches], np.int64)
         self._painting.update({"starts": self._bins.starts, "batches": addresses})
         self._target: Target | None = None
@@ -101,7 +103,7 @@ class Easel:
             self._painting.update({name: getattr(layers, name) for name in DEPTH_PLANES})
         self._walk(self._painting, entries, threads)
         if self.stock.has_bloom:
-            self._bloom.spread(self._bloom_strength)
+            self._bloom.spread(self._bloom_strength, threads)
             self._walk(self._developing, 0, threads)
         return entries
 

@@ -11,6 +11,8 @@ from motes.raster import srgb
 from motes.raster.tiles import ALPHA, COVERING
 
 Output = Literal["bytes", "linear", "screen"]
+_WHITE = 1000.0
+"""Light that every tone map shows as white."""
 
 
 class Stock(NamedTuple):
@@ -22,33 +24,48 @@ class Stock(NamedTuple):
     tonemap: str
     has_layers: bool
     has_bloom: bool
+    layers_glow: bool = False
 
     @property
     def is_transparent(self) -> bool:
         return self.channels > COVERING
+
+    def for_bloom(self) -> "Stock":
+        """As much of it as `glowing` depends on."""
+        return self._replace(tonemap="none", has_layers=self.has_layers and self.layers_glow)
 
     @property
     def layer_planes(self) -> int:
         return self.has_layers * (4 if self.is_transparent or self.output == "screen" else 3)
 
 
+def _quotients(above: Vec, below: Vec) -> Vec:
+    """Three quotients from one division, which is the slowest thing that the film does."""
+    red, green, blue = below
+    return above * f.vec(green * blue, red * blue, red * green) * (1 / (red * green * blue))
+
+
 def _filmic(light: Vec) -> Vec:
     """Leaves dark colours as they are, and lets any colour burn slowly out to white."""
     light += f.max(f.max(*light) - 1, 0.0) * 0.015
-    return 1 - 1 / (1 + light * (1 + light * 0.5))
+    rising = light * (1 + light * 0.5)
+    return _quotients(rising, 1 + rising)
 
 
 def _aces(light: Vec) -> Vec:
     """Krzysztof Narkowicz's fit of the ACES curve."""
-    return light * (2.51 * light + 0.03) / (light * (2.43 * light + 0.59) + 0.14)
+    return _quotients(light * (2.51 * light + 0.03), light * (2.43 * light + 0.59) + 0.14)
 
 
-_TONEMAPS: dict[str, Callable[[Vec], Any]] = {
-    "none": lambda light: light,
+_TONEMAPS: dict[str, Callable[[Vec], Vec]] = {
     "filmic": _filmic,
     "aces": _aces,
-    "reinhard": lambda light: light / (1 + light),
+    "reinhard": lambda light: _quotients(light, 1 + light),
 }
+
+
+def _mapped(light: Vec, tonemap: str) -> Vec:
+    return light if tonemap == "none" else _TONEMAPS[tonemap](f.min(light, _WHITE))
 
 
 class _Layer(NamedTuple):
@@ -99,7 +116,7 @@ def glowing(stock: Stock) -> Vec:
 
 def developed(stock: Stock) -> Vec:
     """Red, green, blue and alpha: in sRGB with straight alpha, or else linear and premultiplied."""
-    picture, tonemap = _painted(stock), _TONEMAPS[stock.tonemap]
+    picture, tonemap = _painted(stock), stock.tonemap
     if stock.has_layers:
         picture = picture.over(_solids(stock))
     elif stock.output != "screen" and not stock.is_transparent:
@@ -110,13 +127,13 @@ def developed(stock: Stock) -> Vec:
     )
     if stock.output == "screen":
         # The game's own picture is not tone mapped.
-        picture = picture._replace(light=tonemap(picture.light)).over(_on_screen(stock))
-        tonemap = _TONEMAPS["none"]
+        picture = picture._replace(light=_mapped(picture.light, tonemap)).over(_on_screen(stock))
+        tonemap = "none"
     if stock.output == "linear":
         return _in_linear_light(picture, stock)
 
     def shown(light: Vec) -> Vec:
-        return each(srgb.encoded if stock.is_linear else f.clamp, tonemap(light))
+        return each(srgb.encoded if stock.is_linear else f.clamp, _mapped(light, tonemap))
 
     return _straight(picture, shown) if stock.is_transparent else f.vec(shown(picture.light), 1.0)
 

@@ -81,15 +81,19 @@ class Outline(NamedTuple):
     across: Vec | None = None
     motion: Vec | None = None
 
-    def own(self, offset: Vec) -> Vec:
-        """An offset on the screen, along its own axes."""
+    def own(self, offset: Vec, scale: Vec) -> Vec:
+        """An offset on the screen, along its own axes and multiplied by `scale`."""
         if self.across is None:
-            return offset
-        return f.vec(f.dot(offset, self.across), f.cross(self.across, offset))
+            return offset * scale
+        return f.vec(f.dot(offset, self.across * scale.x), f.cross(self.across * scale.y, offset))
+
+    def to_screen(self, own: Vec) -> Vec:
+        """Turns a vector from its own axes to the screen's."""
+        return own if self.across is None else turned(own, self.across)
 
     def reach(self, direction: Vec) -> Node:
         """How far it reaches from its centre, as a dot product with the direction."""
-        parts = f.abs(self.own(direction) * self.radii)
+        parts = f.abs(self.own(direction, self.radii))
         is_plain = not self.is_round or any(part.equals(0) for part in parts)
         reach = parts.x + parts.y if is_plain else f.length(parts)
         return reach if self.motion is None else reach + abs(f.dot(self.motion, direction)) * 0.5
@@ -104,14 +108,18 @@ class Outline(NamedTuple):
             return axis
         return f.where(f.dot(self.motion, self.motion) > 4 * f.dot(axis, axis), self.motion, axis)
 
-    def exposed(self, shade: Callable[[Vec], Paint]) -> Paint:
-        """The pixel's paint, where `shade` takes offsets along the outline's own axes."""
-        offset = self.own(PIXEL - self.center)
+    def exposed(self, shade: Callable[[Vec], Paint], radii: Vec | None = None) -> Paint:
+        """The pixel's paint. `shade` takes a place along its own axes, in units of the radii."""
+        scale = 1 / (radii or self.radii)
+        offset = self.own(PIXEL - self.center, scale)
         if self.motion is None:
             return shade(offset)
-        way = self.own(self.motion) + 1e-3  # Never quite at rest, so that it can be divided by.
-        crossing = _through_disc if self.is_round else _through_square
-        enters, leaves = crossing(offset * (1 / self.radii), way / self.radii)
+        way = self.own(self.motion, scale) + 1e-5  # Never quite at rest, so that it can divide.
+        crossing, shrunk = (
+            _through_disc if self.is_round else _through_square,
+            1 / (scale * self.radii),
+        )
+        enters, leaves = crossing(offset * shrunk, way * shrunk)
         enters = f.clamp(enters, -0.5, 0.5)
         lasts = f.clamp(leaves, enters, 0.5) - enters
         paints = [
@@ -119,6 +127,11 @@ class Outline(NamedTuple):
             for moment, weight in _MOMENTS.items()
         ]
         return Paint(*(sum(parts) for parts in zip(*paints, strict=True))).times(lasts)
+
+
+def turned(vector: Vec, turn: Vec) -> Vec:
+    """`turn` is the cosine and sine of a clockwise angle."""
+    return turn * vector.x + f.vec(-turn.y, turn.x) * vector.y
 
 
 def _through_disc(point: Vec, way: Vec) -> tuple[Node, Node]:

@@ -16,15 +16,13 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from motes.backend.jit import FEATURES, compile_module
+from motes.backend.jit import compile_module
 
 WHOLE, REAL = ir.IntType(64), ir.FloatType()
 WORD, HALF_WORD = ir.IntType(32), ir.IntType(16)
 _ADDRESS = ir.PointerType()
 _SIGNATURE = ir.FunctionType(WHOLE, [WHOLE] * 4)
 _CALLABLE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 4)  # Quickest to convert to.
-_HAS_GOOD_ESTIMATES = FEATURES.get("avx512f", False)
-_ESTIMATES = '"reciprocal-estimates"="vec-divf:0,vec-sqrtf:0"'
 _KEPT_ROUTINES = 256
 
 
@@ -209,16 +207,14 @@ class Code:
         self.builder = ir.IRBuilder(function.append_basic_block())
         self._entry.position_before(self._entry.branch(self.builder.block))
         self.parameters = [Value(self, argument) for argument in function.args]
-        self.may_estimate = False
-        """Lets vectors' quotients and roots be good to only four digits, which is far quicker."""
 
     def text(self) -> str:
-        """Pixels need not agree to the bit across machines, so products and sums may fuse."""
+        """Pixels need not agree to the bit across machines, so products and sums may fuse.
+
+        No loop may become a call of `memcpy`, which would push every vector out of its register.
+        """
         text = re.sub(r"= f(add|sub|mul) ", r"= f\1 contract nsz ", str(self.module))
-        if not (self.may_estimate and _HAS_GOOD_ESTIMATES):
-            return text
-        text = re.sub(r'= (fdiv|call(?=.*"llvm\.sqrt)) ', r"= \1 arcp afn ninf nsz ", text)
-        return re.sub(r"^define .*", rf"\g<0> {_ESTIMATES}", text, flags=re.MULTILINE)
+        return re.sub(r"^define .*", r'\g<0> "no-builtins"', text, flags=re.MULTILINE)
 
     def constant(self, value: Any, kind: ir.Type = REAL) -> Value:
         """A number, or a vector from an array."""

@@ -194,6 +194,7 @@ class _Stroke:
         self._x, self._y = x, y = tile.origin[0], tile.origin[1]
         self._left, self._right = (left - x).at_least(0), (right + 1 - x).at_most(BLOCKS_ACROSS)
         self._top, self._bottom = (top - y).at_least(0), (bottom + 1 - y).at_most(BLOCKS_DOWN)
+        self._band = [self._fields[n] for n in brush.band]
         if brush.fade:
             self._fade = code.scratch(REAL, 2)
             near, sharpness = (self._fields[n] for n in brush.fade)
@@ -218,23 +219,33 @@ class _Stroke:
         _settle(code, tile, self._batch.spread)
         with code.loop(self._top, self._bottom) as row:
             top = ((self._y + row) * BLOCK).to(REAL)
-            y, (left, right) = code.constant(LANE_Y) + top, self._span(top + BLOCK / 2)
-            x = Variable(code.constant(LANE_X) + ((self._x + left) * BLOCK).to(REAL))
-            with code.loop(left, right) as column:
-                paint = self._shade(x.get(), y)
-                if self._brush.fade:
-                    paint = _faded(paint, tile.depths(column, row), self._fade, self._meets)
-                _blend(tile.block(column, row), paint)
-                x.set(x.get() + BLOCK)
+            y = code.constant(LANE_Y) + top
+            with self._span(top + BLOCK / 2) as (left, count):
+                x = Variable(code.constant(LANE_X) + ((self._x + left) * BLOCK).to(REAL))
+                with code.loop(0, count) as n:
+                    paint = self._shade(x.get(), y)
+                    if self._brush.fade:
+                        paint = _faded(paint, tile.depths(left + n, row), self._fade, self._meets)
+                    _blend(tile.block(left + n, row), paint)
+                    x.set(x.get() + BLOCK)
 
-    def _span(self, y: Value) -> tuple[Value, Value]:
-        """The blocks of a row that a slanted mark crosses."""
-        if not self._brush.band:
-            return self._left, self._right
-        slope, *edges = (self._fields[n] for n in self._brush.band)
-        moved = slope * y - self._x.to(REAL)
-        left, right = ((edge + moved).at_least(0).at_most(LANES).to(WHOLE) for edge in edges)
-        return left.at_least(self._left), right.at_most(self._right)
+    @contextmanager
+    def _span(self, y: Value) -> Iterator[tuple[Value, Value]]:
+        """The first block of a row to paint, and how many. Rows that a band misses are skipped.
+
+        Every row gets as many as the widest needs, because a loop of steady length is foreseen.
+        """
+        if not self._band:
+            yield self._left, self._right - self._left
+            return
+        slope, edge, width = self._band
+        blocks, first = width.to(WHOLE), slope * y + (edge - self._x.to(REAL))
+        count = blocks.at_most(self._right - self._left)
+        with self._code.when((first < BLOCKS_ACROSS) & (first + width > 0)):
+            yield (
+                first.at_least(0).to(WHOLE).at_least(self._left).at_most(self._right - count),
+                count,
+            )
 
     def _coarsely(self) -> None:
         code, tile = self._code, self._tile

@@ -17,6 +17,7 @@ REASONS = ("dead", "not finite", "behind the camera", "of size zero", "invisible
 """Why a mark is left out. The first that applies is kept in place of its record."""
 _LARGEST = 1e30
 _STEEPEST_BAND = 64.0
+_LARGEST_WIDTH = 1e15
 
 
 def plan_records(
@@ -86,14 +87,18 @@ def _divided(block: Node, by: int) -> Node:
 
 
 def _band(outline: Outline) -> list[Node]:
-    """A slanted strip that holds the mark: its blocks per pixel down, and its edges at y = 0."""
+    """A slanted strip that holds the mark: its slope, its left edge at y = 0, and its width.
+
+    They are in blocks, but for y, which is in pixels.
+    """
     direction = outline.lengthwise()
     if direction is None:
         return []
     slope = f.clamp(direction.x / direction.y, -_STEEPEST_BAND, _STEEPEST_BAND)
     half = outline.reach(f.vec(1.0, -slope)) + abs(slope) * (BLOCK - 1) / 2 - 0.45
     middle = outline.center.x - slope * outline.center.y
-    return [slope * (1 / BLOCK), (middle - half) * (1 / BLOCK), (middle + half) * (1 / BLOCK) + 1]
+    width = f.clamp(f.floor(half * (2 / BLOCK)) + 2, 1.0, _LARGEST_WIDTH)
+    return [slope * (1 / BLOCK), (middle - half) * (1 / BLOCK), width]
 
 
 def _fade(mark: Mark, emitter: int | None) -> list[Node]:

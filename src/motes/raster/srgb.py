@@ -41,12 +41,17 @@ def _decoder() -> list[float]:
     return _fit(lambda x: ((x + 0.055) / 1.055) ** 2.4, _TOE, 5, True)
 
 
+def _polynomial(x: Node, coefficients: list[float]) -> Node:
+    """The even and the odd terms apart, so that neither waits for the other."""
+    return polynomial(x * x, coefficients[::2]) + x * polynomial(x * x, coefficients[1::2])
+
+
 def encoded(linear: Node) -> Node:
     """Light outside 0 to 1 is clipped."""
     linear = f.clamp(linear)
-    curve = polynomial(f.sqrt(linear) - 0.5, _encoder())
+    curve = _polynomial(f.sqrt(linear) - 0.5, _encoder())
     return f.where(linear > _TOE / _TOE_SLOPE, curve, linear * _TOE_SLOPE)
 
 
 def decoded(srgb: Node) -> Node:
-    return f.where(srgb > _TOE, polynomial(srgb - 0.5, _decoder()), srgb * (1 / _TOE_SLOPE))
+    return f.where(srgb > _TOE, _polynomial(srgb - 0.5, _decoder()), srgb * (1 / _TOE_SLOPE))

@@ -117,10 +117,15 @@ class Patch:
         self._columns, self._rows = (width - x).at_most(BLOCK), (height - y).at_most(BLOCK)
         self._is_whole = (self._columns + self._rows).equals(2 * BLOCK)
 
+    def _look_ahead(self, first: Pointer, pitch: Value) -> None:
+        """Fetches a line of the next tile, whose rows are too many for the processor to foresee."""
+        (first + ((self._x // BLOCK & (BLOCK - 1)) * pitch + TILE_WIDTH)).prefetch()
+
     def read(self, plane: Pointer, pitch: Value) -> Value:
         """Beyond the frame's edge, the lanes repeat the last pixel."""
         code, first = self._code, plane + (self._y * pitch + self._x)
         spare = code.scratch(plane.kind, LANES)
+        self._look_ahead(first, pitch)
         with code.when(~self._is_whole), code.loop(0, LANES) as lane:
             row = (lane // BLOCK).at_most(self._rows - 1)
             spare[lane] = first[row * pitch + (lane & (BLOCK - 1)).at_most(self._columns - 1)]
@@ -132,6 +137,7 @@ class Patch:
 
     def write(self, plane: Pointer, pitch: Value, pixels: Value) -> None:
         code, first = self._code, plane + (self._y * pitch + self._x)
+        self._look_ahead(first, pitch)
         with code.either(self._is_whole) as (whole, cut):
             with whole:
                 for n in range(BLOCK):

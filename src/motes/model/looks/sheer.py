@@ -45,6 +45,8 @@ class Sprite(Look):
     """Whether the lights and nearby glows shade it, as smoke."""
     pixelated: bool = False
     """Keeps the texture's pixels square and its frames unblended."""
+    coarse: bool = False
+    """When it is large, shades only every fourth pixel. It speeds up soft formulas and images."""
 
     def check(self) -> None:
         if self.frames and not self.texture:

@@ -41,7 +41,7 @@ class Mask(NamedTuple):
 
 
 def soft(spot: Spot) -> Node:
-    return f.max(1 - spot.square, 0.0) ** 3
+    return f.max(1 - spot.uv.y**2 - spot.uv.x**2, 0.0) ** 3
 
 
 def square(spot: Spot) -> Node:

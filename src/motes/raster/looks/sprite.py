@@ -18,11 +18,22 @@ from motes.model.looks import Sprite
 from motes.raster.looks.masks import MASKS, Mask, Spot, soft, square
 from motes.raster.looks.texture import Texture, texture_of
 from motes.raster.looks.waves import draws_of
-from motes.raster.marks import PIXEL, Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
+from motes.raster.marks import (
+    PIXEL,
+    Lamplight,
+    Mark,
+    Marker,
+    Outline,
+    Paint,
+    Setting,
+    strength_of,
+    turned,
+)
 
 LEAST_SOFT_RADIUS = 1.21
 """In pixels. A soft spot of this radius adds up to the same light wherever it lies among them."""
 _LEAST_HARD_RADIUS = 0.5
+_COARSE_RADIUS = 40
 _PROBES = [(math.modf(0.5 + n * 0.6180339887)[0] * 2 - 1, (n + 0.5) / 4 - 1) for n in range(8)]
 """Evenly spread places at which a formula's mean is taken."""
 
@@ -105,7 +116,7 @@ class _Sprite:
             return heading or turn, None
         if self._is_stretched:
             return heading, turn
-        return heading * turn.x + f.vec(-heading.y, heading.x) * turn.y, None
+        return turned(turn, heading), None
 
     def mark(self, is_additive: bool) -> Mark:
         mask, seen, setting = self._mask, self._seen, self._setting
@@ -117,7 +128,7 @@ class _Sprite:
             setting.optics.to_pixel(seen), extent, mask.is_round, self._across, motion
         )
         diameter = f.min(*self._size)
-        paint = outline.exposed(self._shade)
+        paint = outline.exposed(self._shade, self._radii)
         return Mark(
             outline,
             paint,
@@ -143,16 +154,17 @@ class _Sprite:
         return Lamplight(self._setting, self._seen, 0.5 * f.min(*self._size))
 
     def _is_smooth(self) -> Node | None:
-        least = self._mask.smooth
-        if self._texture and self._look.mask is None and not self._look.pixelated:
-            least = self._texture.smooth_radius
-        elif self._texture:
+        look, least = self._look, self._mask.smooth
+        if self._texture:
+            least = None if look.mask or look.pixelated else self._texture.smooth_radius
+        if look.coarse:
+            least = _COARSE_RADIUS
+        elif least is None or self._reads_uv:
             return None
-        return None if least is None or self._reads_uv else f.min(*self._radii) > least
+        return f.min(*self._radii) > least
 
-    def _shade(self, offset: Vec) -> Paint:
-        look, uv = self._look, offset * (1 / self._radii)
-        upright = uv
+    def _shade(self, place: Vec) -> Paint:
+        look, uv = self._look, place
         if self._inner_turn:
             uv = f.vec(f.dot(uv, self._inner_turn), f.cross(self._inner_turn, uv))
         paint = self._setting.paint_of(look, self._scope_at(uv)) if self._reads_uv else self._tint
@@ -163,9 +175,7 @@ class _Sprite:
             )
             paint = Paint(paint.light * light, paint.alpha * alpha)
         if look.lit:
-            if self._across:
-                right, down = self._across, f.vec(-self._across.y, self._across.x)
-                upright = right * upright.x + down * upright.y
+            upright = turned(place, self._across) if self._across else place
             paint = Paint(paint.light * self._lamplight.at(upright), paint.alpha)
         return paint.times(
             self._cover(Spot(uv, self._radii, self._is_oblong, self._draw, self._p.progress))

@@ -34,8 +34,7 @@ class VolumeMarker(Marker):
         draw = draws_of(p, look.stream)
         lamplight = Lamplight(setting, seen, radius) if look.lit else None
 
-        def shade(offset: Vec) -> Paint:
-            place = offset * (1 / radii)
+        def shade(place: Vec) -> Paint:
             square = 1 - f.clamp((1 - f.dot(place, place)) * slant)
             # Half the chord, times the mean of the density along it.
             nearest, fall = 1 - softness * square, softness * (1 - square)
@@ -47,11 +46,7 @@ class VolumeMarker(Marker):
             shaded = paint.times(1 - f.exp(-thickness * f.sqrt(1 - square) * mean))
             if not lamplight:
                 return shaded
-            if outline.across:
-                place = (
-                    outline.across * place.x + f.vec(-outline.across.y, outline.across.x) * place.y
-                )
-            return Paint(shaded.light * lamplight.at(place), shaded.alpha)
+            return Paint(shaded.light * lamplight.at(outline.to_screen(place)), shaded.alpha)
 
         is_smooth = (radii.y > _SMOOTH_RADIUS) & (softness > _SMOOTH_SOFTNESS)
         strength = strength_of(paint, False) * thickness
