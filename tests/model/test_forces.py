@@ -177,6 +177,14 @@ def test_a_field_is_scipys_interpolation_and_zero_outside(counts, tmp_path):
         assert after(1e-4, sim).velocity * 1e4 == approx(expected, abs=1e-3)
 
 
+def test_an_fga_file_lies_in_the_box_that_it_states(tmp_path):
+    (tmp_path / "wind.fga").write_text("2,1,1,\n10,0,0,\n20,1,1,\n0,0,0,\n0,8,0,\n")
+    pull = acceleration(m.Field(tmp_path / "wind.fga"), position=(12.5, 0.5, 0.5))
+    assert pull[0] == approx((0, 2, 0), abs=1e-3)
+
+
 def test_a_field_of_the_wrong_dimension_is_refused():
     with pytest.raises(m.EffectError, match=r"forces\[0\].file: holds 2D vectors"):
         after(0.1, thrown(m.Field(np.zeros((2, 2, 2)))))
+    with pytest.raises(m.EffectError, match="bounds: needs corners of 3 numbers"):
+        after(0.1, thrown(m.Field(np.zeros((2, 2, 2, 3)), [(0, 0), (1, 1)])))

@@ -210,7 +210,8 @@ class Field(Force):
     file: Annotated[Any, _FileOrGrid()]
     """A `.npy` or `.fga` file, or an array: (nx, ny, nz, 3), or (nx, ny, 2) on a canvas."""
     bounds: Bounds | None = None
-    """Where the first and the last grid points lie. By default, from -1 to 1 meter."""
+    """Where the first and the last grid points lie. By default, the box that a `.fga` file
+    states, or else from -1 to 1 meter."""
     strength: Number = 1.0
     """Multiplies the vectors."""
 
@@ -224,13 +225,9 @@ class Field(Force):
                 f"holds {dimensions}D vectors, but the effect is {p.dimensions}D.",
                 f"{self.path}.file",
             )
-        strength, neighbours = p(self.strength), []
+        bounds, strength, neighbours = self._bounds(dimensions), p(self.strength), []
         for axis, count in enumerate(counts):
-            low, high = (
-                [literal(corner[axis]) for corner in self.bounds]
-                if self.bounds
-                else (-p.meter, p.meter)
-            )
+            low, high = [literal(end[axis]) for end in bounds] if bounds else (-p.meter, p.meter)
             place = p.position[axis]
             strength = f.where((place >= low) & (place <= high), strength, 0.0)
             stride = dimensions * math.prod(counts[axis + 1 :])
@@ -242,6 +239,15 @@ class Field(Force):
             vector = Vec([lookup(self.stream, first + axis) for axis in range(dimensions)])
             total = vector * math.prod(weights[1:], start=weights[0]) + total
         return Pull(acceleration=total * strength)
+
+    def _bounds(self, dimensions: int) -> Any:
+        from motes.assets.fields import stated_bounds
+
+        if self.bounds is None:
+            return stated_bounds(self.file) if isinstance(self.file, Path) else None
+        if len(self.bounds[0]) != dimensions:
+            raise EffectError(f"needs corners of {dimensions} numbers.", f"{self.path}.bounds")
+        return self.bounds
 
     def _grid(self) -> np.ndarray:
         from motes.assets.fields import read_field
