@@ -26,9 +26,8 @@ class Kernel:
         self._arguments = Arguments(program, uniforms)
         self._run: Callable[[int, int], int] | None = None
         self.bind = self._arguments.bind
-        operations = sum(step.varying for step in program.steps[: program.dense_steps])
         columns = len(program.stores) + len(program.inputs("column")) + 1
-        self._ns_each = operations * _NS_PER_OPERATION + columns * _NS_PER_COLUMN
+        self._ns_each = program.work * _NS_PER_OPERATION + columns * _NS_PER_COLUMN
 
     def prepare(self) -> Callable[[int, int], int]:
         if self._run is None and self._backend == "numpy":

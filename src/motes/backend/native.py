@@ -1,6 +1,8 @@
 """The native back end: a program as one loop over vectors of rows."""
 
 import ctypes
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
@@ -26,30 +28,25 @@ from motes.formula.operations import BOOL
 from motes.formula.program import Program, Step
 
 
-def structure(program: Program) -> tuple[Any, ...]:
-    """All that a program's code depends on. Names count only by where they first appear."""
-    names: dict[str, int] = {}
-
-    def anonymous(name: str) -> int:
-        return names.setdefault(name, len(names))
-
-    is_named = ("uniform", "column", "lookup")
-    steps = [(*s[:3], anonymous(s.value)) if s.op in is_named else s for s in program.steps]
-    stores, sparse = (
-        tuple([(anonymous(name), number) for name, number in results.items()])
-        for results in (program.stores, program.sparse)
-    )
-    return tuple(steps), stores, sparse, program.tally
+@cache
+def _writers() -> str:
+    """The source that writes the IR. Code that was kept on disk is stale once that changes."""
+    names = ("native.py", "llvm.py", "arguments.py")
+    return "".join(Path(__file__).with_name(name).read_text("utf-8") for name in names)
 
 
 def native_function(program: Program, arguments: Arguments) -> Any:
     """`function(arguments.address, start, stop)` runs those rows and returns the tally."""
 
+    key = f"{program.structure} {jit.LANES} {jit.CAN_ROUND}"
+
     def build() -> Any:
-        library = jit.compile_module(str(_Loop(program, arguments, jit.LANES).module))
+        library = jit.library_for(
+            key + _writers(), lambda: str(_Loop(program, arguments, jit.LANES).module)
+        )
         return library.function("run", ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int64] * 2)
 
-    return jit.cached((structure(program), jit.LANES, jit.CAN_ROUND), build)
+    return jit.cached(key, build)
 
 
 def read_argument(builder: Any, block: Any, arguments: Arguments, step: Step) -> Any:

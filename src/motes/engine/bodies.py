@@ -8,6 +8,7 @@ import numpy as np
 from motes.backend.kernel import Uniforms
 from motes.engine.poses import Pose, frame_of
 from motes.engine.probe import Probe
+from motes.engine.sharing import shared
 from motes.engine.tracks import Track
 from motes.engine.variables import clock_scope
 from motes.formula.scope import Scope
@@ -29,8 +30,8 @@ class Body:
         self.angles = Track(f"track.{description.path}.rotation")
         self._probes: dict[bool, Probe] = {}
         # Poses are asked for at any time, so they have a clock and tracks of their own.
-        shared = world.uniforms.items()
-        self._uniforms = Uniforms(item for item in shared if item[0][:2] not in ("t.", "tr"))
+        cells = world.uniforms.items()
+        self._uniforms = Uniforms(item for item in cells if item[0][:2] not in ("t.", "tr"))
         self._last: tuple[Any, np.ndarray] = (None, np.empty(0))
 
     @property
@@ -69,15 +70,21 @@ class Body:
 
     def probe(self, is_steered: bool) -> Probe:
         if is_steered not in self._probes:
-            world, size = self._world, self._world.effect.dimensions
-            pose = self.pose(world.pose_scope(self.name), 0.0, is_steered)
-            axes = [pose.stretch(Vec(axis.tolist())) for axis in np.eye(size)]
-            columns = [*axes, pose.point(Vec([0.0] * size))]
-            entries = [column[row] for row in range(size) for column in columns]
+            world = self._world
+            entries = shared(
+                world.effect, (self.name, "pose", is_steered), lambda: self._entries(is_steered)
+            )
             self._probes[is_steered] = Probe(entries, self._uniforms, world.backend)
         return self._probes[is_steered]
 
-    def matrix(self, time: float, after: bool = False) -> np.ndarray:
+    def _entries(self, is_steered: bool) -> list[Any]:
+        size = self._world.effect.dimensions
+        pose = self.pose(self._world.pose_scope(self.name), 0.0, is_steered)
+        axes = [pose.stretch(Vec(axis.tolist())) for axis in np.eye(size)]
+        columns = [*axes, pose.point(Vec([0.0] * size))]
+        return [column[row] for row in range(size) for column in columns]
+
+    def matrix(self, time: float) -> np.ndarray:
         """`world_from_body` at that time, (d, d + 1). Equal results in a row are one array."""
         world, is_steered = self._world, self.is_steered
         probe = self.probe(is_steered)

@@ -1,6 +1,7 @@
 """The kernels that move a pool's particles, and hand them to its contacts."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from motes.backend.kernel import Kernel
@@ -20,7 +21,7 @@ _LEAN_OPERATIONS = 150
 """A kernel longer than this gains too little from a lean twin to be worth compiling twice."""
 
 
-class Stride(Enum):
+class Stride(IntEnum):
     """The kinds of motion kernel."""
 
     EXACT = auto()
@@ -74,21 +75,21 @@ class Mover:
 
     def kernel(self, stride: Stride) -> Kernel:
         if stride not in self._kernels:
-            world = self._pool.world
-            self._kernels[stride] = Kernel(self._program(stride), world.uniforms, world.backend)
+            pool, build = self._pool, partial(self._program, stride)
+            # Objects may move, and files may change, between one simulation and the next.
+            program = build() if pool.contacts or self._tables else pool.shared(stride, build)
+            self._kernels[stride] = Kernel(program, pool.world.uniforms, pool.world.backend)
         return self._kernels[stride]
 
     def _is_lean_worthwhile(self) -> bool:
         if self._has_lean is None:
-            program = self.kernel(Stride.EXACT).program
-            dense = program.steps[: program.dense_steps]
-            self._has_lean = sum(step.varying for step in dense) < _LEAN_OPERATIONS
+            self._has_lean = self.kernel(Stride.EXACT).program.work < _LEAN_OPERATIONS
         return self._has_lean
 
     def _run(self, stride: Stride, start: int, stop: int) -> int:
         if stop <= start:
             return 0
-        pool, kernel = self._pool, self.kernel(stride)
+        pool, kernel = self._pool, self._kernels.get(stride) or self.kernel(stride)
         if self._bound.get(stride) is not pool.rows.arrays:
             self._bound[stride] = pool.rows.arrays
             kernel.bind(self._tables | pool.rows.arrays)

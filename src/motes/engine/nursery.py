@@ -9,6 +9,7 @@ from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError, blame
 from motes.engine.births import Birth, Variant
 from motes.engine.schedule import Batch
+from motes.formula.graph import Node
 from motes.formula.program import Program
 from motes.model.description import placed, unplaced
 from motes.model.interactions import Interaction
@@ -122,11 +123,16 @@ class _BirthKernel:
                 self.sites = len(tables["lattice.0"])
             elif shape is not None:
                 tables = shape.tables(world.effect.dimensions, emitter.region)
-            birth = Birth(pool, emitter, variant, self.sites)
-        self.lifetime = birth.state["lifetime"]
-        columns = {name: kind for name, kind in pool.rows.dtypes.items() if name[:6] != "trail."}
-        with blame(emitter.path):
-            self.kernel = Kernel(Program(birth.stores(columns)), world.uniforms, world.backend)
+
+        def build() -> tuple[Program, Node]:
+            with blame(emitter.path):
+                birth = Birth(pool, emitter, variant, self.sites)
+                columns = {n: kind for n, kind in pool.rows.dtypes.items() if n[:6] != "trail."}
+                return Program(birth.stores(columns)), birth.state["lifetime"]
+
+        is_as_written = not variant.changes and shape is emitter.shape and not tables
+        program, self.lifetime = pool.shared(variant, build) if is_as_written else build()
+        self.kernel = Kernel(program, world.uniforms, world.backend)
         self.kernel.bind(tables)
         self.bound: object = None
 

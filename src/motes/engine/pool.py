@@ -1,14 +1,16 @@
 """One emitter's particles, and what happens to them in a step."""
 
+from collections.abc import Callable, Hashable
+from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from motes.backend.compaction import squeeze
 from motes.backend.kernel import Kernel
 from motes.base import limits
-from motes.base.errors import EffectError, blame
+from motes.base.errors import EffectError
 from motes.engine import rules
 from motes.engine.births import Birth, Variant
 from motes.engine.bodies import Body
@@ -19,6 +21,7 @@ from motes.engine.motion import Mover, Stride
 from motes.engine.nursery import Nursery
 from motes.engine.particles import ScriptRun
 from motes.engine.schedule import Schedule
+from motes.engine.sharing import shared
 from motes.engine.storage import Storage
 from motes.engine.variables import age_at, names_read, stored_state
 from motes.formula.graph import as_node, column, uniform
@@ -31,8 +34,18 @@ from motes.model.rules import Script
 if TYPE_CHECKING:
     from motes.engine.world import World
 
+T = TypeVar("T")
+
 _STEPS_BETWEEN_SWEEPS = 32
 _HIT_NAMES = {"hit", "hit_speed", "hit_normal", "dying"}
+
+
+@cache
+def _markers() -> list[Program]:
+    """They mark and count the rows that live now, and those that this step still needs."""
+    lifetime, start_age = column("lifetime"), age_at(1.0)
+    tests = age_at(uniform("left")) < lifetime, (start_age < lifetime) | (start_age <= 0)
+    return [Program({"mark": test}, test) for test in tests]
 
 
 class Pool:
@@ -58,7 +71,9 @@ class Pool:
     def plan(self) -> None:
         """Works out what its particles hold. Its parents have been planned, but for cycles."""
         emitter, effect = self.emitter, self.world.effect
-        self.attributes = Birth(self, emitter, Variant()).attributes
+        self.attributes = self.shared(
+            "attributes", lambda: Birth(self, emitter, Variant()).attributes
+        )
         self.schedule = Schedule(self.world, self.body)
         self.contacts: Any = None
         if emitter.collide:
@@ -70,13 +85,13 @@ class Pool:
 
     def build(self, more_columns: dict[str, Any]) -> None:
         """Makes its storage and its kernels for birth and motion."""
-        self.rows = Storage(self._columns() | more_columns)
+        self.rows = Storage(self.shared("columns", self._columns) | more_columns)
         self.nursery, self.mover = Nursery(self), Mover(self)
         self.nursery.kernel(Variant())
         self.carrier = Carrier(self) if self.is_local else None
-        lifetime, start_age = column("lifetime"), age_at(1.0)
-        self._living = self._marker(age_at(uniform("left")) < lifetime)
-        self._keeping = self._marker((start_age < lifetime) | (start_age <= 0))
+        self._living, self._keeping = (
+            Kernel(program, self.world.uniforms, self.world.backend) for program in _markers()
+        )
 
     def build_rules(self) -> None:
         """Comes last, because a rule logs only what the births of its children read."""
@@ -86,6 +101,9 @@ class Pool:
                 self.rules += [ScriptRun(self, script) for script in run]
             else:
                 self.rules.append(rules.RuleRun(self, list(run)))
+
+    def shared(self, key: Hashable, build: Callable[[], T]) -> T:
+        return shared(self.world.effect, (self.name, key), build)
 
     def stored_state(self) -> dict[str, Any]:
         return stored_state(self.world.effect.dimensions, self.attributes)
@@ -293,11 +311,6 @@ class Pool:
         floats += [] if self.history is None else self.history.columns
         columns = dict.fromkeys(("id", "key", "born_step"), UINT) | dict.fromkeys(floats, FLOAT)
         return columns | ({} if self.contacts is None else self.contacts.columns)
-
-    def _marker(self, condition: Any) -> Kernel:
-        with blame(self.emitter.path):
-            program = Program({"mark": condition}, condition)
-        return Kernel(program, self.world.uniforms, self.world.backend)
 
     def _mark(self, marker: Kernel) -> int:
         self.rows.scratch("mark", BOOL)

@@ -9,6 +9,8 @@ from motes.backend.kernel import Kernel, Uniforms
 from motes.formula.graph import as_node
 from motes.formula.program import Program, inputs_of
 
+_STEADY = ("dt", "duration", "seed")
+
 
 class Probe:
     """Call it for the nodes' values under the uniforms as they are now."""
@@ -16,6 +18,8 @@ class Probe:
     def __init__(self, values: Iterable[Any], uniforms: Uniforms, backend: str) -> None:
         nodes = [as_node(value).as_float() for value in values]
         self.inputs = inputs_of(nodes)
+        self.is_steady = all(name in _STEADY or name.startswith("param.") for name in self.inputs)
+        """Whether only params can change its values."""
         self._kernel: Kernel | None = None
         if all(node.is_known for node in nodes):
             self._known = [float(node.value) for node in nodes]
@@ -27,13 +31,6 @@ class Probe:
             program = Program({str(n): node for n, node in enumerate(nodes)}, wide=True)
             self._kernel = Kernel(program, uniforms, backend)
             self._kernel.bind({str(n): self._results[n : n + 1] for n in range(len(nodes))})
-
-    @property
-    def is_steady(self) -> bool:
-        """Whether only params can change its values."""
-        return all(
-            name in ("dt", "duration", "seed") or name[:6] == "param." for name in self.inputs
-        )
 
     def __call__(self) -> list[float]:
         if self._kernel is None:

@@ -48,9 +48,8 @@ class RuleRun:
     def __init__(self, pool: "Pool", rules: Sequence[Rule]) -> None:
         self._pool, self._rules = pool, rules
         self._emitting = [rule for rule in rules if rule.emit]
-        self.kernel = Kernel(
-            _Lowering(pool, rules).program(), pool.world.uniforms, pool.world.backend
-        )
+        program = pool.shared(rules[0].path, lambda: _Lowering(pool, rules).program())
+        self.kernel = Kernel(program, pool.world.uniforms, pool.world.backend)
         self._bound: object = None
         self._logs: list[dict[str, np.ndarray]] = []
 

@@ -10,7 +10,7 @@ from motes.engine.clock import SNAP
 from motes.engine.probe import Probe
 from motes.engine.variables import clock_scope
 from motes.formula.graph import uniform
-from motes.formula.hashing import name_bits, scrambled
+from motes.formula.hashing import GOLDEN, name_bits, scrambled
 from motes.formula.operations import UINT
 from motes.formula.scope import Slot
 from motes.model.description import placed
@@ -166,24 +166,16 @@ class Schedule:
         return min(value, _MOST_BIRTHS) if value > 0 else 0.0
 
     def _series(self, kind: int) -> int:
-        return int(scrambled(self._salt ^ kind) + self.progress.run * 0x9E3779B9) & 0xFFFFFFFF
+        return (self._salt + kind + self.progress.run * GOLDEN) & 0xFFFFFFFF
 
     def _steady(self, step: int, until: float) -> list[Batch]:
         assert self._rate is not None
         at = self.progress
         if until <= at.anchor:
             return []
-        # A rate that only params change counts from its start, even if steps were leapt over.
-        is_first = self._rate.is_steady and at.per_step < 0
-        begin = at.anchor if is_first else min(max(step, at.anchor), at.stop)
-        middle = (begin + min(step + 1, at.stop)) / 2
-        per_step = self._value(self._rate, middle, self._salt) / self._clock.rate
-        if self._clock.cycle and per_step and self._rate.is_steady:
-            window = at.stop - at.start
-            per_step = max(1, round(per_step * window)) / window
-        if per_step != at.per_step:
-            total = at.total + (begin - at.anchor) * max(at.per_step, 0)
-            self.progress = at = at._replace(anchor=begin, total=total, per_step=per_step)
+        if self._rate.inputs or at.per_step < 0:
+            at = self._follow_rate(self._rate, step)
+        per_step = at.per_step
         made = math.ceil(at.total + (until - at.anchor) * per_step)
         if made <= at.made or not per_step:
             return []
@@ -193,6 +185,22 @@ class Schedule:
         return [
             Batch(self._emitter.rate.path, series, at.made, made - at.made, origin, 1 / per_step)
         ]
+
+    def _follow_rate(self, rate: Probe, step: int) -> Progress:
+        """Samples the rate for this step, and moves the anchor up if it has changed."""
+        at = self.progress
+        # A rate that only params change counts from its start, even if steps were leapt over.
+        is_first = rate.is_steady and at.per_step < 0
+        begin = at.anchor if is_first else min(max(step, at.anchor), at.stop)
+        middle = (begin + min(step + 1, at.stop)) / 2
+        per_step = self._value(rate, middle, self._salt) / self._clock.rate
+        if self._clock.cycle and per_step and rate.is_steady:
+            window = at.stop - at.start
+            per_step = max(1, round(per_step * window)) / window
+        if per_step != at.per_step:
+            total = at.total + (begin - at.anchor) * max(at.per_step, 0)
+            self.progress = at._replace(anchor=begin, total=total, per_step=per_step)
+        return self.progress
 
     def _firings(self, after: float, until: float) -> Iterator[tuple[float, int]]:
         """The moments of bursts in that span, each with a number of its own."""

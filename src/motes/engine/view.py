@@ -10,6 +10,7 @@ from motes.engine.checks import check_pictures
 from motes.engine.framing import Viewpoint, frame_whole_effect
 from motes.engine.pool import Pool
 from motes.engine.probe import Probe
+from motes.engine.sharing import shared
 from motes.engine.simulation import Simulation
 from motes.engine.variables import clock_scope, present_scope
 from motes.engine.world import World
@@ -23,7 +24,7 @@ def view_of(sim: Simulation) -> "View":
     world = sim._present()
     if sim._view is None:
         with sim.effect.locating():
-            check_pictures(world)
+            shared(sim.effect, "checked", lambda: check_pictures(world))
         sim._view = View(world, sim.params)
     view: View = sim._view
     view.show(sim._step + sim._fraction)

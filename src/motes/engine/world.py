@@ -10,6 +10,7 @@ from motes.engine.births import PLACE
 from motes.engine.bodies import Body
 from motes.engine.clock import SNAP, Clock, Leg
 from motes.engine.pool import Pool
+from motes.engine.sharing import shared
 from motes.engine.tracks import Track
 from motes.engine.variables import clock_scope, param_value
 from motes.formula.hashing import scrambled
@@ -27,7 +28,8 @@ class World:
     """The clock counts kept steps. What lies between them is a preview, which is taken back."""
 
     def __init__(self, effect: Effect, seed: int, threads: int, backend: str) -> None:
-        self.effect, self.threads, self.backend = placed(effect), threads, backend
+        self.effect = shared(effect, "placed", lambda: placed(effect))
+        self.threads, self.backend = threads, backend
         self.seed, self.seed_bits = seed, _folded(seed)
         self.uniforms = uniforms = Uniforms()
         self.clock = Clock(

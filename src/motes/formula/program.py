@@ -1,12 +1,16 @@
 """A graph put in order, with equal nodes shared: what a back end runs."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from motes.base.errors import EffectError
 from motes.base.limits import KERNEL_OPERATIONS
 from motes.formula.graph import Node, as_node
 from motes.formula.operations import DOUBLE, FLOAT
+
+_INPUTS = ("uniform", "column", "lookup")
 
 
 class Step(NamedTuple):
@@ -46,10 +50,30 @@ class Program:
         """The steps after this many serve only the sparse stores."""
         self.sparse = {name: self._result(value) for name, value in (sparse or {}).items()}
         del self._by_node, self._by_step
+        self.work = sum(step.varying for step in self.steps[: self.dense_steps])
+        """The operations that every row takes."""
+        self._inputs: dict[str, dict[str, str]] = {op: {} for op in _INPUTS}
+        for step in self.steps:
+            if step.op in _INPUTS:
+                self._inputs[step.op][step.value] = step.dtype
+
+    @cached_property
+    def structure(self) -> str:
+        """A digest of all that its code depends on. Names count only by where they first appear."""
+        names: dict[str, int] = {}
+
+        def anonymous(name: str) -> int:
+            return names.setdefault(name, len(names))
+
+        steps = [(*s[:3], anonymous(s.value) if s.op in _INPUTS else s.value) for s in self.steps]
+        results = [
+            [(anonymous(k), n) for k, n in each.items()] for each in (self.stores, self.sparse)
+        ]
+        return blake2b(repr((steps, results, self.tally)).encode(), digest_size=24).hexdigest()
 
     def inputs(self, op: str) -> dict[str, str]:
         """The type of each "column", "lookup" table or "uniform" that it reads, by name."""
-        return {step.value: step.dtype for step in self.steps if step.op == op}
+        return self._inputs[op]
 
     def outputs(self) -> dict[str, str]:
         return {name: self.steps[n].dtype for name, n in (self.stores | self.sparse).items()}
