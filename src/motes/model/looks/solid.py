@@ -48,3 +48,5 @@ class Water(Solid):
     _: KW_ONLY
     color: Color = "#86d2ea"
     """The tint that it gives to what is seen through a quarter of a meter of it."""
+    ripple: Share = 0.3
+    """Small waves that travel with the particles and catch the light. At 0 it is glassy."""

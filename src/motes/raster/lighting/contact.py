@@ -1,4 +1,4 @@
-"""The soft darkness on a plane round the objects near it, which seats them on the ground."""
+"""The soft shadows that seat objects on a plane: from the light all around, and from a fire."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +27,12 @@ _SIDE = 160
 _REACHES = (1, 3, 9)
 """In cells. Each is a blur of all that is not much higher above the plane than that."""
 _DARKEST = 0.9
+_FIRE_SIDE = 160
+_FIRE_SPREAD = 5.0
+"""A fire's shadows reach this many times its height to each side."""
+_FIRE_CORE = 0.35
+"""The share of its height within which things are in the fire or carry it, and cast nothing."""
+_FIRE_BLUR = 1
 
 
 class ContactShade:
@@ -68,3 +74,42 @@ class ContactShade:
         hidden = sum(blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
         openness = 1 - hidden * (_DARKEST / len(_REACHES))
         self._openness[:] = openness * openness
+
+
+class FireShade:
+    """Objects as the middle of all that glows throws them on the plane."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._map = name, NearnessMap()
+        rim = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, _FIRE_SIDE, dtype=np.float32)] * 2))
+        self._darkest = _DARKEST * np.clip(2.5 * (0.98 - rim), 0, 1)
+
+    def glow_share(self, point: Vec) -> Node:
+        place = transformed(self._name, point)[:2]
+        return interpolated([self._name], place, (_FIRE_SIDE, _FIRE_SIDE))[0]
+
+    def prepare(
+        self,
+        view: View,
+        lens: Lens,
+        normal: np.ndarray,
+        height: float,
+        props: Sequence[Prop],
+        glow: np.ndarray,
+    ) -> Arrays:
+        """As `ContactShade.prepare`. `glow` is a middle and a radius."""
+        above = max(normal @ glow[:3] - height, 1e-9)
+        # A glow that is wider than it is high shines past anything.
+        strength = float(np.clip(1.8 - glow[3] / above, 0, 1))
+        turn = facing(normal) * [[1], [-1], [-1]]
+        fire_from_world = np.column_stack([turn, -turn @ glow[:3]]) / above
+        focal, middle = _FIRE_SIDE / (2 * _FIRE_SPREAD), _FIRE_SIDE / 2
+        self._map.clear(_FIRE_SIDE, _FIRE_SIDE)
+        self._map.lens = Lens(
+            _FIRE_SIDE, _FIRE_SIDE, focal, (middle, middle), False, True, _FIRE_CORE
+        )
+        add_props(view, self._map, props if strength else [], fire_from_world)
+        hidden = blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
+        map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
+        publish(view, self._name, chained(map_from_world, inverted(lens.view_from_world)))
+        return {self._name: (1 - hidden * self._darkest * strength).ravel()}

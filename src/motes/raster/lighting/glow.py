@@ -42,16 +42,18 @@ def glow_at(point: Vec, normal: Vec | None) -> Any:
     return total
 
 
-def publish_glow(view: View, lens: Lens, glowing: list[Source]) -> None:
+def publish_glow(view: View, lens: Lens, glowing: list[Source]) -> np.ndarray:
+    """Returns the middle and radius of them all, in the world."""
     particles = np.concatenate([glows(view, source, _SAMPLES) for source in glowing], axis=1)
     lamps = gathered(particles)
-    matrix = lens.view_from_world
+    whole, matrix = lamps[0, :4].copy(), lens.view_from_world
     lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
     lamps[:, 4:] *= _GAIN
     if lens.is_canvas:
         lamps[:, 2] = -_CANVAS_LIFT * view.effect.meter
     for number, parts in enumerate(lamps):
         publish(view, f"glow.{number}", parts)
+    return whole
 
 
 def gathered(particles: np.ndarray) -> np.ndarray:

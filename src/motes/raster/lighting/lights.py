@@ -30,7 +30,7 @@ DEFAULT_LIGHTS = {
 }
 _CANVAS_LAMP_LIFT = 0.5
 _LAMP_RADIUS = 0.05
-_PANELS = (0.35, -0.85, 0.4), (-0.7, -0.5, -0.5)
+_PANELS = (0.35, -0.85, 0.4), (-0.9, -0.15, -0.41), (0.82, -0.1, 0.56)
 _HAZE = 0.3
 _PUFFS = 5000
 _CASTING_OPACITY = 0.5
@@ -46,6 +46,7 @@ class Surface(NamedTuple):
     """The share of the light from all around that reaches it."""
     casts: bool = True
     """Whether it may be in the map of shadows itself."""
+    glow_share: Any = 1.0
 
 
 class Beam(NamedTuple):
@@ -73,7 +74,9 @@ class Lighting:
         defaults = DEFAULT_LIGHTS[effect.dimensions]
         lights = effect.lights if effect.lights is not None else map(placed, defaults)
         self._lights: dict[str, Light] = {f"light.{n}": light for n, light in enumerate(lights)}
-        self._has_glow = bool(sources(view, is_glowing))
+        self.has_glow = bool(sources(view, is_glowing))
+        self.whole_glow = np.array([0.0, 0.0, 0.0, 1.0])
+        """The middle and radius of all that glows, in the world. `surface_tables` sets it."""
         casting = [name for name, light in self._lights.items() if getattr(light, "shadows", 0)]
         solids = [prop for prop in self.props if not prop.is_plane] or sources(view, is_casting)
         has_casters = bool(solids) and not lens.is_canvas
@@ -115,12 +118,12 @@ class Lighting:
 
     def reflection(self, surface: Surface) -> tuple[Vec, Vec]:
         """The light that the surface's colour multiplies, and the rest of it with the alpha."""
-        point, normal, material, openness, casts = surface
+        point, normal, material, openness, casts, glow_share = surface
         gloss, own_glow, opacity = material[3:]
         eye = self.toward_eye(point)
         falling = self._ambient()
-        if self._has_glow:
-            falling = falling + glow.glow_at(point, normal)
+        if self.has_glow:
+            falling = falling + glow.glow_at(point, normal) * glow_share
         falling = falling * openness + own_glow
         beams = self.beams(point, normal, 3) if casts else self.beams(point, 0.0, 4)
         for beam in beams:
@@ -140,13 +143,13 @@ class Lighting:
     def scattered(self, beams: list[Beam], point: Vec) -> Vec:
         """All the light at a point, from whichever side."""
         falling: Vec = self._ambient() + sum(beam.color for beam in beams) * 0.8
-        return falling + glow.glow_at(point, None) if self._has_glow else falling
+        return falling + glow.glow_at(point, None) if self.has_glow else falling
 
     def highlights(self, beams: list[Beam], point: Vec, normal: Vec, gloss: Any) -> Any:
         """The lights as a surface mirrors them, by the GGX distribution of its facets."""
         eye, matt = self.toward_eye(point), 1 - gloss
         rough = (0.03 + 0.5 * matt * matt) ** 2
-        if self._has_glow:
+        if self.has_glow:
             place, radius, color = glow.lamp(0)
             beams = [*beams, _beam_from(place - point, 2 * radius, color)]
         total: Any = f.vec(0.0, 0.0, 0.0)
@@ -158,15 +161,15 @@ class Lighting:
         return total
 
     def surroundings(self, normal: Vec, eye: Vec) -> Any:
-        """What a mirror shows besides the lights: a sky over a dark ground, and two bright panels.
+        """What a mirror shows besides the lights: a sky over a dark ground, and three bright panels.
 
         The panels go with the camera, as in a studio, so that what is wet looks it from any side.
         """
         mirrored = normal * (2 * f.dot(normal, eye)) - eye
         rise = f.dot(mirrored, uniform_vector("light.up", 3))
-        panels = sum(f.smoothstep(0.9, 1.0, f.dot(mirrored, panel)) ** 3 for panel in _PANELS)
+        panels = sum(f.smoothstep(0.9, 1.0, f.dot(mirrored, panel)) ** 5 for panel in _PANELS)
         return uniform_vector("light.sky", 3) * (
-            0.1 + 0.7 * f.smoothstep(-0.1, 0.3, rise) + 7 * panels
+            0.1 + 0.7 * f.smoothstep(-0.1, 0.3, rise) + 12 * panels
         )
 
     def toward_eye(self, point: Vec) -> Vec:
@@ -250,8 +253,8 @@ class Lighting:
         publish(view, "light.sky", sky + 2 * ambient)
         publish(view, "light.up", -matrix[:, 1] if lens.is_canvas else matrix[:, 1])
         lens.publish(view.uniforms)
-        if self._has_glow:
-            glow.publish_glow(view, lens, sources(view, is_glowing))
+        if self.has_glow:
+            self.whole_glow = glow.publish_glow(view, lens, sources(view, is_glowing))
 
     def _direction(self, name: str) -> np.ndarray:
         """A sun's, in the world and of length 1. One that is zero shines straight down."""

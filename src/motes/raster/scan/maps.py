@@ -18,6 +18,8 @@ class NearnessMap:
     def __init__(self) -> None:
         self._memory = np.full(1, -FAR, np.float32)
         self.cells = self._memory.reshape(1, 1)
+        self.lens = Lens(1, 1, 1.0, (0.5, 0.5))
+        """Replace it after clearing, for a view in perspective. Cells then hold 1 / z."""
 
     def clear(self, width: int, height: int) -> None:
         """Its rows may come out a little longer than `width`."""
@@ -26,11 +28,10 @@ class NearnessMap:
             self._memory = np.empty(pitch * height * 5 // 4, np.float32)
         self.cells = self._memory[: pitch * height].reshape(height, pitch)
         self.cells.fill(-FAR)
+        self.lens = Lens(pitch, height, 1.0, (0.5, 0.5))
 
     def add_faces(self, view: View, faces: Faces, poses: np.ndarray, copies: int = 1) -> None:
-        height, width = self.cells.shape
-        lens = Lens(width, height, 1.0, (0.5, 0.5))
-        self._add(view, faces.set_up(view, lens, pose_tables(poses), copies))
+        self._add(view, faces.set_up(view, self.lens, pose_tables(poses), copies))
 
     def add_balls(self, view: View, middles: np.ndarray, radii: np.ndarray) -> None:
         """Takes float32 arrays."""

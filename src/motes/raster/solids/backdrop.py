@@ -27,6 +27,7 @@ from motes.raster.solids.sky import Sky
 _ROWS_FOR_SHADOWS, _ROWS_FOR_GLOW = 360, 180
 """So many rows of cells are enough, with sharp shadows and without."""
 _MOST_STEP = 8
+_USUAL_ALBEDO = 0.2
 _MOST_SUPERSAMPLED_STEPS = 150
 """A short pattern is likely to have hard edges, and is cheap to sample four times."""
 
@@ -38,8 +39,7 @@ class Backdrop:
         self, view: View, lens: Lens, lighting: Lighting, planes: list[Prop], sky: Sky
     ) -> None:
         self._sky, self._bare = sky, Shader(view, named_parts("color", sky.color))
-        is_shaded = any(not prop.is_plane for prop in lighting.props)
-        self._grounds = [Ground(view, lens, prop, is_shaded) for prop in planes]
+        self._grounds = [Ground(view, lens, lighting, prop) for prop in planes]
         self._tables: Arrays = {}
         self._rows = range(0)
         depth = _depth([ground.at(pixel_of_row()) for ground in self._grounds])
@@ -87,21 +87,23 @@ class _Light:
         spots = [ground.at(pixel) for ground in grounds]
         spot = _blended(spots)
         point = Optics(lens).from_pixel(pixel, f.min(_depth(spots), 1e12))
-        surface = Surface(point, f.normalize(spot.normal), spot.material, spot.openness, False)
+        normal, has_pattern = f.normalize(spot.normal), any(prop.has_pattern for prop in planes)
+        surface = Surface(point, normal, spot.material, spot.openness, False, spot.glow_share)
         diffuse, rest = lighting.reflection(surface)
-        strength = _evened(spot.strength, f.dot(Vec(spot.material[:3]), diffuse), sky)
+        albedo = f.vec(*[_USUAL_ALBEDO] * 3) if has_pattern else Vec(spot.material[:3])
+        strength = _evened(spot.strength, f.dot(albedo, diffuse), sky)
         diffuse, rest = diffuse * strength, rest * strength
 
         self._pattern = self._finish = None
         self._painted_for: Any = None
         color = column_vector("color", 4)
-        if any(prop.has_pattern for prop in planes):
+        if has_pattern:
             self._pattern = Shader(view, named_parts("albedo", _albedo(grounds)))
             self._patterned = np.empty((2, 3, lens.height, lens.width), np.float32)
             color = color + f.vec(column_vector("albedo", 3) * column_vector("diffuse", 3), 0.0)
             cells = f.vec(rest, diffuse)
         else:
-            cells = rest + f.vec(Vec(spot.material[:3]) * diffuse, 0.0)
+            cells = rest + f.vec(albedo * diffuse, 0.0)
         if sky.is_plain and not self._pattern:
             cells = sky.color * (1 - cells[3]) + cells
         else:

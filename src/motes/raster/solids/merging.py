@@ -26,8 +26,9 @@ _SMOOTHING_PASSES = 2
 _CLIFF_RADII = 5.0
 """A step in depth of this many radii parts two surfaces."""
 _RIM = (1 - DROP_REACH**-2) ** 2
-_PACKED = 4.0
-_PLANES = ("front", "field", "moment", "thickness", "weight", "depth")
+_RIPPLE = 1.6
+_PACKED = 2.5
+_PLANES = ("front", "field", "moment", "thickness", "weight", "depth", "tilt.0", "tilt.1")
 """As `spread_drops` fills them. Parts of the material follow, and then what is made from them."""
 _MADE = ("spare", "inside", "normal.0", "normal.1", "normal.2")
 
@@ -68,6 +69,7 @@ class Merged:
         middle = float(drops["depth"].mean())
         places = middles / cell - first[:, None]
         rows = [*places, reaches / cell, reaches / cell, drops["depth"] - middle, drops["radius"]]
+        rows += [drops["tilt.0"], drops["tilt.1"]]
         table = np.array(rows + [material[n] for n in self.varying], np.float32)
         self._spread(view, table, width + SPARE, height)
 
@@ -86,7 +88,7 @@ class Merged:
         self._planes = dict(zip(names, grid.reshape(len(names), -1), strict=True))
         sizes = {"count": table.shape[1], "pitch": pitch, "plane": pitch * height}
         arguments = Arguments(BLOBS, table=table, grid=grid, **sizes)
-        run, pieces = spread_drops(len(self.varying)).run, 3 * view.threads - 2
+        run, pieces = spread_drops(2 + len(self.varying)).run, 3 * view.threads - 2
 
         def fill(piece: int) -> None:
             top, bottom = (int(height * n // pieces) for n in (piece, piece + 1))
@@ -181,7 +183,9 @@ def _normals(lens: Lens) -> dict[str, Any]:
     fall = f.vec(weights[0] - weights[1], weights[2] - weights[3])
     sine = f.sqrt(f.clamp((1 - weight) * (1 / (1 - _RIM)), 0.0, 0.98))
     outward = f.vec(fall * (sine / f.sqrt(f.dot(fall, fall) + 1e-3)), 0.0)
-    normal = outward + f.normalize(f.vec(slope, -1.0)) * f.sqrt(1 - sine * sine)
+    # The random tilts of many drops cancel out, as the root of their number.
+    ripple = f.vec(column_vector("tilt", 2) * (_RIPPLE / f.sqrt(weight + 1)), 0.0)
+    normal = outward + ripple + f.normalize(f.vec(slope, -1.0)) * f.sqrt(1 - sine * sine)
     weighted = f.where(depth < FAR, f.vec(normal, depth) * weight, 0.0)
     fields = column_vector("field", 4)
     steepness = 0.5 * per_pixel * f.length(f.vec(fields[1] - fields[0], fields[3] - fields[2]))
@@ -197,7 +201,7 @@ def _read(planes: list[str], place: Vec) -> Vec:
 
 def skin_at(place: Vec, varying: tuple[int, ...]) -> Skin:
     """The graph of the skin at a place in the picture."""
-    thickness, weight, depth, inside, *normal = _read([*_PLANES[3:], *_MADE[1:]], place)
+    thickness, weight, depth, inside, *normal = _read([*_PLANES[3:6], *_MADE[1:]], place)
     unweigh, material = 1 / f.max(weight, 1e-6), list(uniform_vector("skin.material", MATERIAL))
     for n, part in zip(varying, _read([f"material.{n}" for n in varying], place), strict=True):
         material[n] = part * unweigh

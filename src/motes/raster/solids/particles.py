@@ -10,7 +10,7 @@ from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
-from motes.model.looks.solid import Model, Solid
+from motes.model.looks.solid import Model, Solid, Water
 from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens, Optics
 from motes.raster.lighting.casters import model_axes
@@ -32,7 +32,7 @@ _MOST_LAYERED_PIXELS = 1_000_000
 def seen_particles(
     lens: Lens, crowd: Crowd, look: Solid, reach: float = 0.5, least_radius: float = _LEAST_RADIUS
 ) -> Arrays:
-    """Those that may show: as `cover.BALL` but for the owner, their "material", a model's "pose".
+    """Those that may show: as `cover.BALL` but for the owner, with "material", "pose" or "tilt".
 
     `reach` is the radius of a particle whose size is 1.
     """
@@ -49,6 +49,9 @@ def seen_particles(
         found = named_parts("material", f.vec(albedo, gloss, f.max(intensity - 1, 0.0), opacity))
         found |= {"x": pixel.x, "y": pixel.y, "pixels": radius * scale}
         found |= {"depth": middle.z, "radius": radius}
+        if isinstance(look, Water):
+            tilt = f.vec(p.random("tilt.x"), p.random("tilt.y")) - 0.5
+            found |= named_parts("tilt", tilt * p(look.ripple))
         if isinstance(look, Model):
             axes = [optics.turn_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))

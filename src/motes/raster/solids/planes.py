@@ -11,7 +11,7 @@ from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens, Optics
 from motes.raster.lighting import Lighting
-from motes.raster.lighting.contact import ContactShade
+from motes.raster.lighting.contact import ContactShade, FireShade
 from motes.raster.lighting.props import MATERIAL, Prop, material_at
 from motes.raster.lighting.shadows import seen_height
 from motes.raster.scan.shader import Arrays, chained, inverted, publish, transformed
@@ -32,6 +32,7 @@ class Spot(NamedTuple):
     material: Vec
     strength: Any
     openness: Any
+    glow_share: Any
 
     def ahead_of(self, other: "Spot") -> Any:
         """The share of the pixel in which it is the nearer."""
@@ -40,10 +41,12 @@ class Spot(NamedTuple):
 
 
 class Ground:
-    def __init__(self, view: View, lens: Lens, prop: Prop, is_shaded: bool) -> None:
+    def __init__(self, view: View, lens: Lens, lighting: Lighting, prop: Prop) -> None:
         self._view, self._optics, self._prop = view, Optics(lens), prop
         self._name = prop.description.path
+        is_shaded = any(not other.is_plane for other in lighting.props)
         self._shade = ContactShade(f"{self._name}.shade") if is_shaded else None
+        self._fire = FireShade(f"{self._name}.fire") if is_shaded and lighting.has_glow else None
 
     def at(self, pixel: Vec) -> Spot:
         name, optics, prop = self._name, self._optics, self._prop
@@ -67,6 +70,7 @@ class Ground:
             material,
             f.max(1.01 / (1 + far * far) - 0.01, 0.0),
             self._shade.openness(point) if self._shade else 1.0,
+            self._fire.glow_share(point) if self._fire else 1.0,
         )
 
     def prepare(
@@ -92,8 +96,9 @@ class Ground:
         if prop.has_pattern:
             publish(view, f"{self._name}.own", inverted(chained(matrix, prop.matrix)))
         rows = slope[1] * (np.arange(lens.height) + 0.5) + slope[2] + max(slope[0] * lens.width, 0)
-        shade = self._shade
-        tables = shade.prepare(view, lens, normal, height, lighting.casters) if shade else {}
+        where = view, lens, normal, height, lighting.casters
+        tables = self._shade.prepare(*where) if self._shade else {}
+        tables |= self._fire.prepare(*where, lighting.whole_glow) if self._fire else {}
         return tables, rows > (0 if lens.is_perspective else -FAR)
 
 

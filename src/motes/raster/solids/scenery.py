@@ -29,7 +29,7 @@ class Scenery:
             if prop.has_pattern
         }
         self._pictures = {k: table for prop in props for k, table in picture_tables(prop).items()}
-        self._painted_for: Any = None
+        self._painted_for: dict[int, Any] = {}
 
     def reading(self) -> Any:
         """What its patterns depend on."""
@@ -49,13 +49,13 @@ class Scenery:
             publish(view, f"{name}.facing", np.pad(poses[number][:, :3].T, [(0, 0), (0, 1)]))
             view.uniforms[f"{name}.first"].value = self._faces.starts[number]
             view.uniforms[f"{name}.last"].value = self._faces.starts[number + 1]
-        self._painted_for = None
+        self._painted_for.clear()
 
     def lay_down(self, shader: Shader, tables: Arrays, layers: Layers, with_depth: bool) -> None:
-        if self.reading() != self._painted_for:
-            for pattern in self._patterns.values():
+        for number, pattern in self._patterns.items():
+            if pattern.reading() != self._painted_for.get(number):
                 self._fragments.run(pattern, self._pictures)
-            self._painted_for = self.reading()
+                self._painted_for[number] = pattern.reading()
         self._fragments.run(shader, tables)
         self._fragments.lay_down(layers, with_depth)
 

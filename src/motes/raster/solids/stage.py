@@ -125,7 +125,7 @@ class _Set:
             return layers
 
         has_moved = placed_for != self._placed_for
-        with_depth = has_moved or not self._depths_are_bare
+        with_depth = has_moved or not self._depths_are_bare or bool(solids and self._clear)
         self._placed_for = self._lit_for = None
         layers.has_depth, layers.version = bool(props or solids), next(_versions)
         self._backdrop.draw_colors(view, tables, layers)
@@ -139,9 +139,10 @@ class _Set:
         self._draw_particles(view, lens, solids)
         depths = [lens.project(prop.corners().mean(axis=0))[2] for prop in clear]
         for n in sorted(range(len(clear)), key=depths.__getitem__, reverse=True):
-            self._clear[n].draw(view, lens, [clear[n]], layers)
-            self._clear[n].lay_down(self._shader, tables, layers, True)
-        self._depths_are_bare = bool(props) and not solids and not self._clear
+            if with_depth:
+                self._clear[n].draw(view, lens, [clear[n]], layers)
+            self._clear[n].lay_down(self._shader, tables, layers, with_depth)
+        self._depths_are_bare = bool(props) and not solids
         self._placed_for, self._lit_for = placed_for, lit_for if is_lasting else None
         return layers
 

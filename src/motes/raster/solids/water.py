@@ -84,9 +84,9 @@ def _shaded(view: View, optics: Optics, lighting: Lighting, place: Vec, skin: Sk
     straight = looked_up("color", 3, column("pixel", UINT))
 
     mirror = fresnel(f.dot(normal, eye), 0.04)
-    milk = 0.05 + 0.35 * lengths / (lengths + 1)
+    milk = 0.02 + 0.35 * lengths / (lengths + 1)
     # Spray is full of surfaces too small to draw, which scatter light of every colour.
-    foam = 0.35 * (1 - f.min(skin.density, 1.0)) ** 2
+    foam = 0.2 * (1 - f.min(skin.density, 1.0)) ** 2
     beams = lighting.beams(point, normal, 2, None)
     falling = lighting.scattered(beams, point)
     light = f.mix(bent * passing, color * f.mix(passing, color, 0.7) * falling, milk)
