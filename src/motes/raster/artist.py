@@ -76,16 +76,11 @@ class Artist:
             self._made_for = wanted
         elif not self._is_steady:
             self._load_film(easel)
-        tables = _lighting_of(view, lens).smoke_tables() if self._is_lit else None
+        tables = _lighting_of(view, lens, bool(layers)).smoke_tables() if self._is_lit else None
         lens.publish(view.uniforms)
         for batch in easel.batches:
             batch.prepare(only is None or batch.crowd.name in only, tables)
         self._is_empty = not easel.paint(target, layers, view.threads)
-
-    def compile(self, lens: Lens) -> None:
-        """Compiles what any later frame needs, even for emitters that are empty now."""
-        for has_solids in {self._has_objects, self._has_objects or bool(self._solid_crowds)}:
-            self._new_easel(lens, has_solids, has_solids)
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or nothing if it did."""
@@ -153,8 +148,8 @@ def _is_one_color(view: View, background: Any) -> bool:
     return not any(part.varying for part in view.scope().given(uv=PIXEL)(background))
 
 
-def _lighting_of(view: View, lens: Lens) -> Any:
+def _lighting_of(view: View, lens: Lens, again: bool = False) -> Any:
     """Imported late, so that an effect without lights does not wait for their code."""
     from motes.raster.lighting import lighting_of
 
-    return lighting_of(view, lens)
+    return lighting_of(view, lens, again)

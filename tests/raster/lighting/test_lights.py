@@ -76,13 +76,14 @@ def test_a_cloud_lets_the_sun_through_by_beers_law(count):
     assert through[:25] == approx(1, abs=0.01)
 
 
-def test_a_ball_casts_a_shadow_unless_told_not_to():
+@pytest.mark.parametrize("look", [m.Ball(), m.Model(m.Sphere(0.5))])
+def test_a_solid_particle_casts_a_shadow_unless_told_not_to(look):
     def dark(**fields):
-        ball = placed_at((-19, 20, 0), m.Ball(size=1, **fields))
+        ball = placed_at((-19, 20, 0), look.replace(size=1, **fields))
         return 1 - floor_under([SLANTED], ball)[..., 0]
 
     assert middle_of(dark()) == approx((72, 48), abs=0.5)
-    assert dark().sum() == approx(np.pi * 12**2 * 2**0.5, rel=0.3)
+    assert dark().sum() == approx(np.pi * 12**2 * 2**0.5, rel=0.03)
     assert np.abs(dark(shadow=0)).max() < 0.01
 
 
@@ -112,6 +113,15 @@ def test_a_glow_lights_the_floor_as_a_lamp_would():
 def test_two_glows_keep_their_places_and_colours():
     light = floor_under([], {"a": ember((-1, 0.5, 0)), "b": ember((1, 0.5, 0), "blue")})
     assert (light[56, :, 0].argmax(), light[56, :, 2].argmax()) == approx((23.5, 71.5), abs=1)
+
+
+def test_a_stone_casts_a_shadow_away_from_a_fire():
+    slab = m.Object(m.Box((0.4, 0.01, 0.4)), (0.6, 0.5, 0))
+    fire = ember((0, 1, 0))
+    light = floor_under([], fire, slab=slab)[..., 0] / floor_under([], fire)[..., 0]
+    assert light[48, 48 + 29] < 0.2
+    assert light[48, 48 - 29] == approx(1, abs=0.01)
+    assert light[48, 48 + 46] > 0.9
 
 
 def test_a_glow_lights_smoke():

@@ -129,6 +129,10 @@ CHANGES = {
     "object": {"objects": {"f": FLOOR, "a": white(m.Box(), ("t", 0.5, 0))}},
     "colour": {"objects": {"a": m.Object(m.Box(), color="rgb(t, 0, 1)")}},
     "pattern": {"objects": {"a": m.Object(m.Box(), color="rgb(t, position.x + 0.5, 1)")}},
+    "glass": {
+        "objects": {"a": m.Object(m.Box(), color="#ffffff80")},
+        "lights": [m.Ambient("red", "t")],
+    },
     "camera": {"camera": m.Camera(("4 * t", 3, 5))},
     "sun": {"lights": [m.Sun(("t", -1, 0))]},
     "background": {"film": m.Film(m.Gradient(["rgb(t, 0, 0)", "blue"]))},

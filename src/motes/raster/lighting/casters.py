@@ -36,13 +36,19 @@ def model_axes(p: Scope, look: Model) -> list[Vec]:
     return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]
 
 
-def add_props(view: View, target: NearnessMap, props: Sequence[Prop], matrix: np.ndarray) -> None:
+def add_props(
+    view: View,
+    target: NearnessMap,
+    props: Sequence[Prop],
+    matrix: np.ndarray,
+    is_rough: bool = False,
+) -> None:
     """`matrix` takes the world to the map."""
     if not props:
         return
-    shapes, kept = [prop.shape for prop in props], view.cache.get("casters")
+    shapes, kept = [prop.shape for prop in props], view.cache.get(("casters", is_rough))
     if kept is None or kept[0] != shapes:
-        kept = view.cache["casters"] = shapes, Faces(shapes, 3, is_lit=False)
+        kept = view.cache["casters", is_rough] = shapes, Faces(shapes, 3, False, is_rough)
     target.add_faces(view, kept[1], chained(matrix, np.array([prop.matrix for prop in props])))
 
 

@@ -108,7 +108,7 @@ class FireShade:
         self._map.lens = Lens(
             _FIRE_SIDE, _FIRE_SIDE, focal, (middle, middle), False, True, _FIRE_CORE
         )
-        add_props(view, self._map, props if strength else [], fire_from_world)
+        add_props(view, self._map, props if strength else [], fire_from_world, is_rough=True)
         hidden = blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
         map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
         publish(view, self._name, chained(map_from_world, inverted(lens.view_from_world)))

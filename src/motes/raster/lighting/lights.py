@@ -56,13 +56,17 @@ class Beam(NamedTuple):
     color: Any
 
 
-def lighting_of(view: View, lens: Lens) -> "Lighting":
-    """The lighting of this frame. Nothing is worked out until it is asked for."""
+def lighting_of(view: View, lens: Lens, again: bool = False) -> "Lighting":
+    """The lighting of this frame. Nothing is worked out until it is asked for.
+
+    `again` says that this frame has asked before, so what was worked out then may be kept.
+    """
     key = ("lighting", lens.is_perspective)
     if key not in view.cache:
         view.cache[key] = Lighting(view, lens)
     lighting: Lighting = view.cache[key]
-    lighting.begin(view, lens)
+    if not again or lighting.moment != (view.time, lens):
+        lighting.begin(view, lens)
     return lighting
 
 
@@ -85,7 +89,7 @@ class Lighting:
         self._soft = {name: ParticleShadow(f"{name}.particles") for name in casting if has_puffs}
 
     def begin(self, view: View, lens: Lens) -> None:
-        self._view, self._lens = view, lens
+        self._view, self._lens, self.moment = view, lens, (view.time, lens)
         self._props: list[Prop] | None = None
         self._surface_tables: Arrays | None = None
         self._particle_tables: Arrays | None = None
@@ -161,9 +165,9 @@ class Lighting:
         return total
 
     def surroundings(self, normal: Vec, eye: Vec) -> Any:
-        """What a mirror shows besides the lights: a sky over a dark ground, and three bright panels.
+        """What a mirror shows besides the lights: sky, dark ground and three bright panels.
 
-        The panels go with the camera, as in a studio, so that what is wet looks it from any side.
+        The panels go with the camera, as in a studio, so what is wet looks it from any side.
         """
         mirrored = normal * (2 * f.dot(normal, eye)) - eye
         rise = f.dot(mirrored, uniform_vector("light.up", 3))

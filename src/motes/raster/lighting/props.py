@@ -1,21 +1,21 @@
 """The visible objects, as they stand in one frame."""
 
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from motes.assets.images import read_image
+from motes.engine.probe import Probe
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
-from motes.formula.graph import as_node
 from motes.formula.vectors import Vec, column_vector
 from motes.model.description import stated, unplaced
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
 from motes.raster.scan.shader import Arrays, flat, interpolated
-from motes.raster.srgb import exactly_decoded
 
 MATERIAL = 6
 """A material is linear red, green and blue, then gloss, glow and opacity."""
@@ -45,17 +45,21 @@ class Prop(NamedTuple):
 
     def corners(self) -> np.ndarray:
         """Those of its box, in a 3D world."""
-        own = np.array(list(product(*self.shape.extent(3).T)))
-        return own @ self.matrix[:, :3].T + self.matrix[:, 3]
+        return _own_corners(self.shape) @ self.matrix.T
+
+
+@lru_cache(256)
+def _own_corners(shape: Shape) -> np.ndarray:
+    return np.array(list(product(*shape.extent(3).T, [1.0])))
 
 
 def props_of(view: View) -> list[Prop]:
     props = []
     for body in view.bodies.values():
         if getattr(body.description, "visible", False):
-            given = body.matrix(view.time)
-            matrix, size = np.eye(3, 4), len(given)
-            matrix[:size, :size], matrix[:size, 3] = given[:, :size], given[:, size]
+            matrix = body.matrix(view.time)
+            if len(matrix) == 2:
+                matrix = np.vstack([np.insert(matrix, 2, 0, axis=1), (0, 0, 1, 0)])
             if np.isfinite(matrix).all():
                 props.append(Prop(body.description, body.shape, matrix, *_material(view, body)))
     return props
@@ -96,16 +100,10 @@ def picture_tables(prop: Prop) -> Arrays:
 def _material(view: View, body: Any) -> tuple[tuple[float, ...], bool]:
     thing, key = body.description, ("pattern", body.description.path, isinstance(body.shape, Image))
     if key not in view.cache:
-        view.cache[key] = material_at(view, thing, body.shape, *(column_vector(n, 3) for n in "pn"))
-    if any(part.varying for part in view.cache[key]):
-        opacity = as_node(view.cache[key][-1])
-        return (1.0, 1.0, 1.0, 0.0, 0.0, 1.0 if opacity.equals(1) else 0.5), True
-    *color, alpha = np.nan_to_num(view.evaluate(thing.color))
-    gloss = np.clip(view.evaluate(thing.gloss), 0, 1) if view.effect.dimensions == 3 else 0.0
-    parts = (
-        *exactly_decoded(np.maximum(color, 0)),
-        gloss,
-        max(view.evaluate(thing.glow), 0),
-        np.clip(alpha, 0, 1),
-    )
-    return tuple(np.nan_to_num(parts).tolist()), False
+        parts = material_at(view, thing, body.shape, *(column_vector(n, 3) for n in "pn"))
+        has_pattern = any(part.varying for part in parts)
+        if has_pattern:
+            parts = f.vec(1, 1, 1, 0, 0, 1 if parts[-1].equals(1) else 0.5)
+        view.cache[key] = Probe(f.max(parts, 0.0), view.uniforms, view.backend), has_pattern
+    probe, has_pattern = view.cache[key]
+    return tuple(probe()), has_pattern

@@ -1,6 +1,7 @@
 """Graph code that runs over pixels or fragments, and the pieces that such code shares."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -118,12 +119,13 @@ def interpolated(tables: Sequence[str], place: Sequence[Node], sizes: Sequence[A
     return Vec(read(table, corner, len(steps)) for table in tables)
 
 
-def blurred(planes: np.ndarray, radius: int) -> np.ndarray:
-    """A bell-shaped blur of the last two axes, which reaches twice the radius. Outside is 0."""
-    for axis in (-1, -1, -2, -2):
-        rows = np.moveaxis(planes, axis, 0)
-        padding = [(radius + 1, radius)] + [(0, 0)] * (rows.ndim - 1)
-        sums = np.cumsum(np.pad(rows, padding), axis=0)
-        width = 2 * radius + 1
-        planes = np.moveaxis((sums[width:] - sums[:-width]) / width, 0, axis)
-    return planes
+def blurred(plane: np.ndarray, radius: int) -> np.ndarray:
+    """A bell-shaped blur, which reaches twice the radius. Outside is 0."""
+    width = 2 * radius + 1
+    for _ in range(2):
+        rows = np.zeros((len(plane) + 4 * radius, plane.shape[1]), np.float32)
+        rows[2 * radius : -2 * radius] = plane
+        for _ in range(2):
+            rows = reduce(np.add, (rows[n : len(rows) - width + 1 + n] for n in range(width)))
+        plane = rows.T
+    return plane * (1 / width**4)

@@ -11,6 +11,7 @@ from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, lane, lookup
 from motes.formula.vectors import Vec, named_parts, uniform_vector
+from motes.geometry.arrays import sums_by
 from motes.model.shapes import Shape
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
@@ -21,14 +22,19 @@ _STROKE = 2.0
 """The width at which a line of no thickness is drawn on a canvas."""
 _OVERLAP = 0.002
 """Edges are moved out by this many pixels, so that rounding leaves no cracks between them."""
+_ROUGH_CELLS = 6
 _NORMALS = tuple(f"normal_{part}.{axis}" for part in "xyc" for axis in range(3))
 
 
 class Faces:
     """The faces of several shapes with a pose each, or of one shape that has many."""
 
-    def __init__(self, shapes: Sequence[Shape], dimensions: int, is_lit: bool = True) -> None:
+    def __init__(
+        self, shapes: Sequence[Shape], dimensions: int, is_lit: bool = True, is_rough: bool = False
+    ) -> None:
+        """Rough faces are few, and only good for a blurred shadow."""
         corners = [_corners(shape, dimensions) for shape in shapes]
+        corners = [_roughened(part) for part in corners] if is_rough else corners
         counts = [len(part) for part in corners]
         self.faces, self._is_lit = sum(counts), is_lit
         self.starts = [0, *accumulate(counts)]
@@ -139,6 +145,19 @@ def _corners(shape: Shape, dimensions: int) -> np.ndarray:
     outline = shape.outline()
     filled = outline.triangles if len(outline.triangles) else _stroked(outline.segments)
     return np.pad(filled, [(0, 0), (0, 0), (0, 1)])
+
+
+def _roughened(corners: np.ndarray) -> np.ndarray:
+    """Joins the corners in each cell of a coarse grid, and keeps the faces that still span three."""
+    if len(corners) <= _ROUGH_CELLS**2:
+        return corners
+    points = corners.reshape(-1, 3).astype(float)
+    shares = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-30)
+    cells = (shares * (_ROUGH_CELLS - 1e-6)).astype(int) @ _ROUGH_CELLS ** np.arange(3)
+    middles = sums_by(cells, points) / np.bincount(cells)[cells, None]
+    a, b, c = np.sort(cells.reshape(-1, 3), axis=1).T
+    _, firsts = np.unique((a * _ROUGH_CELLS**3 + b) * _ROUGH_CELLS**3 + c, return_index=True)
+    return middles.reshape(-1, 3, 3)[firsts[((a < b) & (b < c))[firsts]]]
 
 
 def _normals(shape: Shape, dimensions: int, corners: np.ndarray) -> np.ndarray:

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from pytest import approx
+from staging import EVEN, FRONT, light_of, middle_of, placed_at, staged
+
+import motes as m
+
+WHITE = m.Film("white")
+
+
+def slab(depth, look, **fields):
+    """A wall of water 2 meters square, whose drops just fill it."""
+    spacing = 0.05
+    side, layers = round(2 / spacing), round(depth / spacing)
+    cell = f"vec(index % {side}, floor(index / {side}) % {side}, floor(index / {side**2}))"
+    look = look.replace(size=spacing * (6 / np.pi) ** (1 / 3))
+    return placed_at(
+        (-1, -1, 0), look, side * side * layers, offset=f"{cell} * {spacing}", **fields
+    )
+
+
+def alpha_of(emitters, **space):
+    return light_of(staged(emitters, **space or {"camera": FRONT}), transparent=True)[..., 3]
+
+
+@pytest.mark.parametrize(
+    ("position", "size", "space"),
+    [((0.5, 0.25, 0), 1.5, {"camera": FRONT}), ((60, 42), 36, {"canvas": (96, 96)})],
+)
+def test_a_lone_drop_has_its_size(position, size, space):
+    covered = alpha_of(placed_at(position, m.Water(size=size)), **space) > 0.02
+    assert covered.sum() == approx(np.pi * 18**2, rel=0.1)
+    assert middle_of(covered) == approx((60, 42), abs=0.5)
+
+
+@pytest.mark.parametrize(("gap", "is_joined"), [(0.1, True), (0.7, False)])
+def test_drops_merge_only_when_they_are_near(gap, is_joined):
+    pair = placed_at(0, m.Water(size=1), 2, offset=f"vec((index - 0.5) * {1 + gap}, 0, 0)")
+    assert (alpha_of(pair)[48, 48] > 0) == is_joined
+
+
+def test_the_tint_deepens_by_beers_law():
+    def through(depth):
+        water = slab(depth, m.Water(color="#80ffff", ripple=0))
+        light = light_of(staged(water, camera=FRONT, film=WHITE, lights=[]), (384, 384))
+        return light[170:210, 170:210, 0].mean() / light[170:210, 170:210, 1].mean()
+
+    assert np.log(through(0.5) / through(0.25)) == approx(np.log(0.2159), rel=0.35)
+
+
+def test_a_drop_turns_what_is_behind_it_toward_its_middle():
+    ramp = m.Film("rgb(0.5 + 0.5 * uv.x, 1, 1)")
+    drop = placed_at(0, m.Water(size=3, color="white", ripple=0))
+    bare, seen = (light_of(staged(e, camera=FRONT, film=ramp, lights=[])) for e in (None, drop))
+    redness = seen[48, :, 0] / seen[48, :, 1] - bare[48, :, 0]
+    assert redness[24] > 0.005
+    assert redness[72] < -0.02
+
+
+def test_a_drop_mirrors_the_sun_and_most_at_its_rim():
+    drop = placed_at(0, m.Water(size=3, color="black", ripple=0))
+    sunny = light_of(staged(drop, camera=FRONT, lights=[m.Sun((-1, 0, -1), shadows=False)]))[..., 0]
+    assert middle_of(sunny > 0.8 * sunny.max()) == approx((48 + 36 * np.sin(np.pi / 8), 48), abs=4)
+    even = light_of(staged(drop, camera=FRONT, lights=EVEN))[..., 0]
+    assert even[13:16, 48].max() > 1.5 * even[48, 48]
+
+
+def test_a_wall_hides_the_water_behind_it():
+    wall = m.Object(m.Box((2, 4, 0.1)), (-1, 0, 3), color="red", gloss=0)
+    drop = placed_at(0, m.Water(size=2))
+    light = light_of(staged(drop, {"wall": wall}, camera=FRONT, lights=EVEN))
+    assert light[48, 46, :3] == approx((1, 0, 0), abs=1e-3)
+    assert light[48, 50, 2] > 0.02
