@@ -158,6 +158,7 @@ def test_an_artists_macro_gets_every_value_of_two_systems(tmp_path):
     got = np.array(
         [line.split()[1:] for line in log.splitlines() if line.startswith("got ")], float
     )
+    got[:2] = got[got[:2, 0].argsort()]
     assert got[1, :-1].tolist() == [1, 0.5, 2, 0.25, 0.5, 0.5, 1, -1.5, 1, 2, -3, 1, 0, 0, 8, 8, 8]
     assert got[2, [2, 5, 14, 15, 16]].tolist() == [99, -1, 4, 5, 6]
     assert len(set(got[:, -1])) == 3 and (got[:, -1] <= 1).all()
@@ -191,7 +192,8 @@ def test_a_medium_gives_the_light_of_its_sprites(tmp_path):
 
 def test_a_deep_stack_of_clear_sprites_does_not_crash_povray(tmp_path):
     heap = m.Emitter(burst=1500, shape=m.Sphere(0.02), look=m.Sprite(size=0.2, blend="add"))
-    assert traced(tmp_path, m.Effect(heap, camera=CAMERA)).max() == 255
+    veil = heap.replace(burst=1, position=(0, 0, 1))
+    assert traced(tmp_path, m.Effect({"heap": heap, "veil": veil}, camera=CAMERA)).max() == 255
 
 
 def test_a_name_that_povray_cannot_open_is_refused(tmp_path):

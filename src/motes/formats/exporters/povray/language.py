@@ -4,7 +4,8 @@ Its space is left-handed, so z is negated. A scene then looks the same through i
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from motes.model.shapes import Box, Cone, Cylinder, Plane, Shape, Sphere
 
 MIRROR = np.array([1, 1, -1], np.float32)
 _ROWS_AT_ONCE = 10_000
+_ALL_DIGITS = repeat(7)
 
 
 def quoted(text: str) -> str:
@@ -25,17 +27,19 @@ def literal(value: Any) -> str:
     return "".join(rows([np.array([value])], ""))
 
 
-def rows(columns: Sequence[np.ndarray], end: str = ",\n") -> Iterator[str]:
+def rows(
+    columns: Sequence[np.ndarray], end: str = ",\n", digits: Iterable[int] = _ALL_DIGITS
+) -> Iterator[str]:
     """Text with a row of numbers and vectors for each row of the columns."""
-    row = ",".join(_pattern(column) for column in columns) + end
+    row = ",".join(map(_pattern, columns, digits)) + end
     for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
         table = np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns])
         finite = np.nan_to_num(table.astype(np.float64), posinf=1e30, neginf=-1e30) + 0.0
         yield row * len(table) % tuple(finite.ravel().tolist())
 
 
-def _pattern(column: np.ndarray) -> str:
-    number = "%d" if column.dtype.kind in "iub" else "%.7g"
+def _pattern(column: np.ndarray, digits: int) -> str:
+    number = "%d" if column.dtype.kind in "iub" else f"%.{digits}g"
     return number if column.ndim == 1 else f"<{','.join([number] * column.shape[1])}>"
 
 

@@ -26,17 +26,19 @@ class Puffs(NamedTuple):
     """(count, 4): the area that each hides, times its red, green and blue light, and alone."""
 
     @classmethod
-    def of(cls, columns: Arrays) -> "Puffs":
+    def of(cls, columns: Arrays, most: int) -> "Puffs":
+        share = min(most / len(columns["random"]), 1)
+        columns = {name: values[columns["random"] < share] for name, values in columns.items()}
         size, sweep = columns["size"], columns["velocity"] * columns["stretch"][:, None]
         with np.errstate(all="ignore"):
             length = size * columns["aspect"] + np.linalg.norm(sweep, axis=1)
-            area = np.pi / 4 * size * length * columns["cover"] * columns["opacity"]
+            area = np.pi / 4 * size * length * columns["cover"] * columns["opacity"] / share
             light = columns["color"] * columns["intensity"][:, None]
             amounts = np.column_stack([light * area[:, None], area]).astype(np.float64)
             shown = np.isfinite(amounts).all(axis=1) & (area > 0)
         # A streak is stood in for by three points along it.
         shares = (-1 / 3, 0, 1 / 3) if sweep[shown].any() else (0,)
-        positions = [columns["position"][shown] + sweep[shown] * share for share in shares]
+        positions = [columns["position"][shown] + sweep[shown] * part for part in shares]
         repeats = len(shares)
         return cls(
             np.concatenate(positions),
@@ -53,7 +55,7 @@ class Medium(NamedTuple):
     values: dict[str, Any]
 
 
-def glow_of(puffs: Puffs) -> dict[str, Any]:
+def glow_of(puffs: Puffs, strength: float) -> dict[str, Any]:
     """One lamp that gives the light of them all."""
     weights = puffs.amounts[:, :3].sum(axis=1)
     if not weights.any():
@@ -62,7 +64,7 @@ def glow_of(puffs: Puffs) -> dict[str, Any]:
     spread = np.average(
         ((puffs.positions - middle) ** 2).sum(axis=1) + puffs.sizes**2 / 4, weights=weights
     )
-    light = puffs.amounts[:, :3].sum(axis=0) / np.pi
+    light = puffs.amounts[:, :3].sum(axis=0) * strength / np.pi
     return {"Glow_Position": middle, "Glow_Radius": np.sqrt(spread), "Glow_Color": light}
 
 

@@ -8,7 +8,7 @@
   Motes_Open(Motes_Take, Motes_System)
   #for (Index, 1, Motes_Count)
     Motes_Next()
-    #if (Motes_Size * Motes_Opacity > 0)
+    #if (Motes_Random * Motes_Count < Motes_Most_Sprites & Motes_Size * Motes_Opacity > 0)
       disc {
         0, z, 0.09 * Motes_Size * sqrt(Motes_Opacity)
         pigment { rgb Motes_Color }

@@ -1,12 +1,16 @@
 // Motes_Sprites(Take, System): flat marks that face the camera, much as motes draws them.
 // With a camera of your own, declare Motes_Eye as its location.
+// Of more particles than Motes_Most_Sprites, that many are drawn, and stand for the rest.
 
 #include "motes.inc"
 
 #ifndef (Motes_Sprites_Included)
 #declare Motes_Sprites_Included = true;
 
+#ifndef (Motes_Most_Sprites) #declare Motes_Most_Sprites = 12000; #end
+
 #declare Motes_Layer = 0;
+#declare Motes_Bend = 1;
 #declare Motes_Ray = function(Along, Aside) {
   pow(max(1 - abs(Aside) / (0.04 + 0.2 * pow(1 - abs(Along), 2)), 0), 2) * (1 - abs(Along))
 }
@@ -29,12 +33,14 @@
   #end
   #local Pixel = Motes_Camera_Height / image_height;
   // A mark that only adds light is nearly clear, and brighter to make up for that.
-  #local Boost = (Adds ? 200 : 1);
+  #local Boost = (Adds ? 500 : 1);
   #local Shine = finish { ambient 0 diffuse 0 emission Boost * Motes_Gain }
+  #local Share = min(Motes_Most_Sprites / max(Motes_Count, 1), 1);
   union {
     #for (Index, 1, Motes_Count)
       Motes_Next()
-      #if (Motes_Size * Motes_Opacity > 0)
+      #if (Motes_Random >= Share & !Motes_Flat) #break #end // In 3D, rows rise by Random.
+      #if (Motes_Random < Share & Motes_Size * Motes_Opacity > 0)
         #local Sight = (Far ? Motes_Camera_Look_At : Motes_Position) - Eye;
         #local N = vnormalize(Sight + 1e-9 * z);
         #local Motion = Motes_Velocity - N * vdot(Motes_Velocity, N);
@@ -44,14 +50,15 @@
         #if (Motes_Rotation & !Motes_Stretch) #local V = vaxis_rotate(V, N, -Motes_Rotation); #end
         // A mark smaller than a pixel is drawn wider and fainter, so that rays do not miss it.
         #local True = Zoom / 2 * <Motes_Size, Motes_Size * Motes_Aspect + Speed * Motes_Stretch>;
-        #local Least = 1.2 * Pixel * (Far ? 1 : vlength(Sight));
+        #local Least = max(1.2, 0.6 * Zoom) * Pixel * (Far ? 1 : vlength(Sight));
         #local U = vcross(V, N) * max(True.u, Least);
         #local V = V * max(True.v, Least);
-        #local Cover = Motes_Opacity * True.u * True.v / (vlength(U) * vlength(V));
+        #local Cover = min(Motes_Opacity * True.u * True.v / (vlength(U) * vlength(V) * Share), Boost);
         #local Light = Motes_Color * Motes_Intensity;
         // On a canvas the newest is on top. Elsewhere, marks at one place must not coincide.
         #declare Motes_Layer = Motes_Layer + 2e-4;
-        #local P = Motes_Position - N * (Motes_Flat ? Motes_Layer : Motes_Random * Motes_Size / 10);
+        #local Lift = (Motes_Flat ? Motes_Layer : Motes_Random * Motes_Size / 10);
+        #local P = Motes_Position - Motion * Motes_Lag - N * Lift;
         disc {
           0, z, Reach
           pigment {
@@ -65,7 +72,9 @@
     #end
     sphere { 0, 1e-9 } sphere { 0, 1e-9 } // A union must not be empty.
     // Only bent rays count toward max_trace_level, and an uncounted stack crashes POV-Ray.
-    interior { ior 1.000001 }
+    // Between two systems of the same ior a ray would not bend, so each has its own.
+    #declare Motes_Bend = Motes_Bend + 1e-6;
+    interior { ior Motes_Bend }
     hollow no_shadow
   }
 #end

@@ -31,13 +31,15 @@ from motes.formats.exporters.povray.medium import Puffs, glow_of, medium_of
 from motes.formula import library as f
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
+from motes.model.forces import Gravity
 from motes.model.looks import Ball, Look, Model, Sprite, Trail, Volume, Water
 from motes.raster.lighting.casters import model_axes
 from motes.raster.looks.masks import MASKS
 
 _DENSE = 10_000
 """With this many particles a second, or in a burst, glowing sprites read as one medium."""
-_MEDIUM_CELLS, _SPARE_CELLS = 1_500_000, 100_000
+_FINE_MEDIUM, _COARSE_MEDIUM = (1_500_000, 300_000), (60_000, 10_000)
+"""The most cells, and the most particles that are blurred into them."""
 _MIRRORED = ("position", "velocity", "across", "up", "ahead")
 
 
@@ -73,17 +75,20 @@ class System:
         own: dict[str, Any] = {
             "aspect": 1.0,
             "stretch": 0.0,
+            "lag": 0.0,
             "rotation": 0.0,
             "gloss": 0.4,
             "cover": 1.0,
         }
+        own["light"] = f.max(p(look.light), 0.0)
         if isinstance(look, Sprite):
             own |= {"stretch": f.max(p(look.stretch), 0.0), "rotation": p(look.rotation)}
             own["cover"] = MASKS[_mask_of(look)].area * 4 / math.pi
             if isinstance(size, Vec):
                 own["aspect"] = f.max(size.y, 0.0) / f.max(size.x, 1e-9)
         elif isinstance(look, Trail):
-            own |= {"stretch": f.min(p.age, look.seconds) / 2, "cover": 0.5}
+            seconds = f.min(p.age, look.seconds)
+            own |= {"stretch": seconds, "lag": 0.35 * seconds, "cover": 0.25}
         elif isinstance(look, Volume):
             own["cover"] = 1 - f.exp(-p(look.density) * size * (2 / 3 - p(look.softness) / 2))
         elif isinstance(look, Ball | Model):
@@ -108,9 +113,11 @@ class System:
 
     def write(self, columns: Arrays, stem: Path) -> list[str]:
         """Writes its files beside the frame's, and returns its part of that."""
-        is_finite = np.isfinite(columns["position"]).all(axis=1)
+        kept = np.flatnonzero(np.isfinite(columns["position"]).all(axis=1))
+        if self._effect.dimensions == 3:  # So that a look which draws only some can stop early.
+            kept = kept[np.argsort(columns["random"][kept], kind="stable")]
         columns = {
-            name: values[is_finite] * MIRROR if name in _MIRRORED else values[is_finite]
+            name: values[kept] * MIRROR if name in _MIRRORED else values[kept]
             for name, values in columns.items()
         }
         count, look = len(columns["id"]), self._look
@@ -126,9 +133,10 @@ class System:
         return section(f"system {self.name}", lines)
 
     def _write_medium(self, columns: Arrays, stem: Path) -> list[str]:
-        puffs = Puffs.of(columns)
-        lines = declared(**glow_of(puffs))
-        cells = _MEDIUM_CELLS if self.ready_look in ("fire", "smoke") else _SPARE_CELLS
+        """Any system can be drawn as a medium, but only one that is meant for it gets a fine grid."""
+        cells, most = _FINE_MEDIUM if self.ready_look in ("fire", "smoke") else _COARSE_MEDIUM
+        puffs = Puffs.of(columns, most)
+        lines = declared(**glow_of(puffs, columns["light"].mean()))
         if medium := medium_of(puffs, cells):
             with atomic_path(stem.with_suffix(".df3")) as part:
                 part.write_bytes(medium.df3)
@@ -158,7 +166,9 @@ def _write_rows(columns: Arrays, stem: Path) -> list[str]:
     named = {f"Motes_{words.get(name, name.title())}": values for name, values in columns.items()}
     varying = {n: v for n, v in named.items() if n == "Motes_Id" or (v != v[0]).any()}
     with atomic_path(stem.with_suffix(".txt")) as part, part.open("w") as file:
-        file.writelines(rows(list(varying.values())))
+        file.writelines(
+            rows(list(varying.values()), digits=[7 if "Position" in n else 5 for n in varying])
+        )
     return [
         *(f"#declare {name} = {literal(values[0])};" for name, values in named.items()),
         f'#declare Motes_Rows_File = "{stem.name}.txt";',
@@ -192,9 +202,17 @@ def _ready_look(view: View, crowd: Crowd, look: Look) -> str:
         return "smoke" if look.lit or look.mask == "puff" else "sprites"
     if look.mask in ("star", "flare"):
         return "glitter"
-    if look.mask in ("flame", "puff") or _is_dense(view, crowd):
+    if look.mask in ("flame", "puff"):
         return "fire"
+    if _is_dense(view, crowd):
+        return "sprites" if _is_drops(crowd) else "fire"
     return "sparks" if look.stretch.value else "sprites"
+
+
+def _is_drops(crowd: Crowd) -> bool:
+    """What falls or collides does not read as one medium, however dense."""
+    emitter = crowd.emitter
+    return bool(emitter.collide) or any(isinstance(force, Gravity) for force in emitter.forces)
 
 
 def _is_dense(view: View, crowd: Crowd) -> bool:
