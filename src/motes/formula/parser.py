@@ -49,7 +49,8 @@ def parse(text: str) -> Formula:
     return formula
 
 
-def names_in(text: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def names_in(text: str) -> frozenset[str]:
     """The variables that a formula reads from outside."""
     formula = parse(text)
     assigned: set[str] = set()
@@ -57,7 +58,7 @@ def names_in(text: str) -> set[str]:
     for name, tree in (*formula.assignments, ("", formula.result)):
         names |= variables_in(tree) - assigned
         assigned.add(name)
-    return names
+    return frozenset(names)
 
 
 def variables_in(tree: ast.expr) -> set[str]:
