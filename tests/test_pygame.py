@@ -109,8 +109,9 @@ def test_solids_and_3d_effects_are_drawn_over_the_game_too():
     assert np.argwhere(changed).mean(0) == pytest.approx((47.5, 83.5), abs=0.5)
 
 
-def test_after_prepare_no_frame_compiles():
-    sparks = m.Emitter(speed=50, spread=180, look=[m.Sprite(mask="star", rotation=7), m.Trail()])
+@pytest.mark.parametrize("look", [[m.Sprite(mask="star", rotation=7), m.Trail()], m.Ball()])
+def test_after_prepare_no_frame_compiles(look):
+    sparks = m.Emitter(speed=50, spread=180, look=look)
     shell = one(m.Sprite(), lifetime=0.3, rules=[m.Rule("dying", emit="sparks", count=20)])
     effect = m.Effect({"shell": shell, "sparks": sparks}, canvas=SIZE)
     motes.pygame.prepare(effect)

@@ -1,5 +1,6 @@
 """Effects in a pygame game: `motes.pygame.draw(sim, screen)`. Works with pygame-ce and pygame."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,6 @@ from motes.base.errors import EffectError, suggest
 from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import View, view_of
-from motes.model.looks.solid import Solid
 from motes.raster.artist import artist_of
 from motes.raster.easel import Target
 from motes.raster.lens import Lens, camera_lens
@@ -22,6 +22,7 @@ __all__ = ["draw", "prepare"]
 
 _FRAME_TIME = 1 / 60
 """What the film's `shutter` is a share of."""
+_LARGEST_REHEARSAL = 320
 
 
 def draw(
@@ -61,18 +62,18 @@ def prepare(effect: "Effect") -> None:
     for pool in sim._world.pools.values():
         pool.prepare()
     native_squeeze()
-    for flags in (0, pygame.SRCALPHA):
-        surface = pygame.Surface((64, 64), flags, 32)
+    size = [min(math.ceil(side), _LARGEST_REHEARSAL) for side in effect.canvas or (320, 180)]
+    surfaces = [pygame.Surface(size, flags, 32) for flags in (0, pygame.SRCALPHA)]
+    for surface in surfaces:
         draw(sim, surface)
-        view = view_of(sim)
-        artist_of(view, "screen", bool(flags)).compile(
-            _lens(view, surface, surface.get_clip(), (0, 0))
-        )
-    if any(isinstance(look, Solid) for crowd in view.crowds for look in crowd.emitter.look):
-        # Solids compile as they are drawn.
-        for crowd in view.crowds:
-            sim.emit(crowd.name, 1)
-        draw(sim, pygame.display.get_surface() or surface)
+    # Solids and lights compile only once there is something to draw.
+    camera = view_of(sim).camera
+    middle = camera.look_at if camera else (size[0] / 2, size[1] / 2)
+    for name in effect.emitters:
+        sim.emit(name, 1, position=middle)
+    sim.advance(1.5 / effect.steps_per_second)
+    for surface in surfaces:
+        draw(sim, surface)
 
 
 def _emitters(view: View, only: Iterable[str] | str) -> list[str]:

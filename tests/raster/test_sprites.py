@@ -206,6 +206,26 @@ def test_an_empty_picture_has_a_reason(emitter, reason):
     assert renderer.why_empty() == ""
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"color": "rgb(1 / floor(uv.x), log(uv.y), 1)"},
+        {"mask": "smoothstep(0, progress, 1 - length(uv))"},
+        {"mask": "sqrt(uv.x) / age"},
+    ],
+)
+def test_a_formula_that_is_not_finite_at_some_pixels_spoils_no_others(fields):
+    picture = light(one(m.Sprite(size=20, **fields)), film=m.Film(bloom=0.1))
+    assert np.isfinite(picture).all()
+    assert picture.max() >= 1
+
+
+def test_coarse_shading_of_a_smooth_formula_cannot_be_seen():
+    look = m.Sprite(size=120, mask="exp(-6 * dot(uv, uv))")
+    difference = np.abs(light(one(look.replace(coarse=True))) - light(one(look))).max()
+    assert 0 < difference < 0.015
+
+
 @pytest.mark.parametrize("size", [(0, 10), (10,), "big", (10.5, 10), (9000, 10), None])
 def test_a_bad_frame_size_is_refused(size):
     with pytest.raises(m.EffectError, match="size"):

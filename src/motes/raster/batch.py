@@ -1,19 +1,16 @@
 """Batches: the marks of one look of one emitter, from particles to records that painters read."""
 
-from collections.abc import Hashable
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from motes.backend.kernel import Kernel
 from motes.base.errors import blame
 from motes.base.threads import WORTH_A_THREAD_NS, each
+from motes.engine.sharing import shared
 from motes.engine.view import View
 from motes.formula.operations import UINT
 from motes.formula.program import Program
-from motes.model.description import unplaced
-from motes.model.effect import Effect
 from motes.raster.binning import NOWHERE, Bins
 from motes.raster.marks import Marker, Setting
 from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, aligned, routine
@@ -41,20 +38,17 @@ class _Plan(NamedTuple):
     program: Program
 
 
-_plans: WeakKeyDictionary[Effect, dict[Hashable, _Plan]] = WeakKeyDictionary()
-"""Kept with the effect, since a game starts many simulations of it."""
-
-
 def _plan_for(view: View, number: int, marker: Marker, setting: Setting, form: TileFormat) -> _Plan:
-    plans = _plans.setdefault(unplaced(view.effect), {})
-    key = marker.look.path, marker.structure, setting.optics.is_perspective, form
-    if key not in plans:
+    """Kept with the effect, since a game starts many simulations of it."""
+
+    def plan() -> _Plan:
         with blame(marker.look.path):
-            brush, columns = plan_records(
-                marker, view.crowds[number].scope(), setting, form, number
-            )
-            plans[key] = _Plan(brush, Program({f"mark.{n}": x for n, x in enumerate(columns)}))
-    return plans[key]
+            p = view.crowds[number].scope()
+            brush, columns = plan_records(marker, p, setting, form, number)
+            return _Plan(brush, Program({f"mark.{n}": node for n, node in enumerate(columns)}))
+
+    key = _Plan, marker.look.path, marker.structure, setting.optics.is_perspective, form
+    return shared(view.effect, key, plan)
 
 
 class Batch:

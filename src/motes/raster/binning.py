@@ -23,10 +23,11 @@ NOWHERE = 0x0001_0001
 """The reach of a mark that is not drawn. A reach's bytes are its first and last tile across, then
 its first and last tile down."""
 MOST_ENTRIES = 100_000_000
-SPARE_ENTRIES = 6
+SPARE_ENTRIES = 13
 """Painters read this far ahead, to fetch records early."""
 _NS_PER_MARK = 10
 _STRIDE = 8
+_ENTRIES_PER_LINE = 16
 
 _BINS = Layout(
     reaches=[WORD],
@@ -160,6 +161,7 @@ def _scatter(code: Code, is_sorted: bool) -> None:
         number, (left, right, top, bottom) = piece.mark(place)
         wider, higher = right - left, bottom - top
         first = cursors + (top * piece.pitch + left)
+        (entries + (first[0] + _ENTRIES_PER_LINE)).prefetch()
 
         def enter(cell: Value | int, count: Value | None = None) -> None:
             cursor = first[cell]

@@ -93,7 +93,7 @@ def _sums(four: list[Value]) -> Value:
     def merged(a: Value, b: Value, lanes: int) -> Value:
         return a.pick(range(0, 2 * lanes, 2), b) + a.pick(range(1, 2 * lanes, 2), b)
 
-    total = merged(merged(*four[:2], LANES), merged(*four[2:], LANES), LANES)
+    total = merged(merged(four[0], four[1], LANES), merged(four[2], four[3], LANES), LANES)
     for lanes in (LANES // 2, LANES // 4):
         total = merged(total, total, lanes)
     return total
@@ -135,8 +135,8 @@ class _Darkroom:
                 painted[count.get()] = row * LANES + column
                 count.set(count.get() + (~is_clear).to(WHOLE))
         with code.loop(0, count.get()) as n:
-            column, row = painted[n] & (LANES - 1), painted[n] // LANES
-            self.develop(Place.of(tile, column, row, given.width, given.height))
+            across, down = painted[n] & (LANES - 1), painted[n] // LANES
+            self.develop(Place.of(tile, across, down, given.width, given.height))
 
     def develop_on_plain(self) -> None:
         """On a background of one colour, every clear block comes out as the first did."""

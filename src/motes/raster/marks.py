@@ -5,6 +5,7 @@ out once per particle, and the rest becomes the look's own painter.
 """
 
 from collections.abc import Callable, Hashable
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.lens import Optics
 
 PIXEL = f.vec(column("x"), column("y"))
-BRIGHTEST = 1e6
+_BRIGHTEST, _BRIGHTEST_COLOR = 1e6, 100.0
 _MOMENTS = {
     0.04691: 0.118463,
     0.230765: 0.239314,
@@ -46,8 +47,8 @@ class Setting(NamedTuple):
         """What a look's `color`, `opacity` and `intensity` come to."""
         color = p(look.color)
         alpha = f.clamp(p(look.opacity) * color.alpha)
-        strength = alpha * f.min(BRIGHTEST, f.max(0.0, p(look.intensity)))
-        return Paint(self.light_of(f.max(color, 0.0)) * strength, alpha)
+        strength = alpha * f.clamp(p(look.intensity), 0.0, _BRIGHTEST)
+        return Paint(self.light_of(f.clamp(color, 0.0, _BRIGHTEST_COLOR)) * strength, alpha)
 
     def motion_of(self, seen: Vec, velocity: Vec) -> Vec | None:
         """The pixels by which a point moves while the shutter is open, with the camera's part."""
@@ -64,6 +65,9 @@ class Paint(NamedTuple):
 
     light: Vec
     alpha: Node
+
+    def plus(self, other: "Paint") -> "Paint":
+        return Paint(self.light + other.light, self.alpha + other.alpha)
 
     def times(self, share: Any) -> "Paint":
         return Paint(self.light * share, self.alpha * share)
@@ -126,7 +130,7 @@ class Outline(NamedTuple):
             shade(offset - way * (enters + lasts * moment)).times(weight)
             for moment, weight in _MOMENTS.items()
         ]
-        return Paint(*(sum(parts) for parts in zip(*paints, strict=True))).times(lasts)
+        return reduce(Paint.plus, paints).times(lasts)
 
 
 def turned(vector: Vec, turn: Vec) -> Vec:
@@ -160,7 +164,7 @@ class Mark(NamedTuple):
     is_alive: Node
     depth: Node
     size: Node
-    strength: Node
+    strength: Node | float
     sinks: tuple[Any, Any]
     is_smooth: Node | None = None
 
@@ -198,7 +202,7 @@ class Marker:
 
 
 def strength_of(paint: Paint, is_additive: bool) -> Node:
-    light: Node = sum(paint.light)
+    light = sum(paint.light[1:], paint.light.x)
     return light if is_additive else light + paint.alpha
 
 
@@ -213,6 +217,10 @@ class Lamplight:
         )
         self._middle = (left + right + above + below) * 0.25
         self._slopes = right - left, below - above
+        self.toward = f.normalize(
+            f.vec(sum(right - left), sum(below - above) - 0.02 * sum(self._middle))
+        )
+        """The direction on the screen in which it gets brighter; upward, if the light is even."""
 
     def at(self, place: Vec) -> Vec:
         """`place` runs from -1 to 1 across the puff, along the screen's axes."""

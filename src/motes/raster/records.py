@@ -4,7 +4,6 @@ from typing import Any
 
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, editable, select
-from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.raster.binning import NOWHERE
 from motes.raster.layers import canvas_depth
@@ -13,7 +12,7 @@ from motes.raster.painting import COARSE_BIT, Brush
 from motes.raster.shaders import rewritten, split
 from motes.raster.tiles import BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
 
-REASONS = ("dead", "not finite", "behind the camera", "of size zero", "invisible", "off screen")
+REASONS = ("dead", "behind the camera", "not finite", "of size zero", "invisible", "off screen")
 """Why a mark is left out. The first that applies is kept in place of its record."""
 _LARGEST = 1e30
 _STEEPEST_BAND = 64.0
@@ -37,13 +36,13 @@ def plan_records(
     band = added(_band(mark.outline))
     fade = added(_fade(mark, emitter if optics.is_canvas else None) if form.has_depth else [])
     brush = Brush(shader, names, band, fade, mark.is_smooth is not None)
-    *header, reach = _placement(mark, setting, words)
+    *header, reach = _placement(mark, setting)
     columns = [*header, *words, *[as_node(0.0)] * (brush.record_size - len(words) - len(header))]
     columns += [reach] if optics.is_canvas or form.channels == 3 else [reach, _order(mark.depth)]
     return brush, rewritten(columns, marker.per_mark)
 
 
-def _placement(mark: Mark, setting: Setting, words: list[Node]) -> tuple[Node, Node, Node]:
+def _placement(mark: Mark, setting: Setting) -> tuple[Node, Node, Node]:
     """The record's two first words, and the mark's reach."""
     outline, optics = mark.outline, setting.optics
     reach = f.vec(outline.reach(f.vec(1, 0)), outline.reach(f.vec(0, 1))) - 0.5
@@ -51,11 +50,11 @@ def _placement(mark: Mark, setting: Setting, words: list[Node]) -> tuple[Node, N
     reach += f.where(is_smooth, BLOCK, 0.0)
     first = f.max(outline.center - reach, 0.0)
     last = f.min(outline.center + reach, f.vec(optics.width, optics.height) - 0.5)
-    numbers = [*outline.center, *(word for word in words if word.dtype != UINT)]
+    numbers = [*outline.center, *reach, mark.depth, mark.strength]
     passes = [
         mark.is_alive,
+        ~(mark.depth <= optics.near),
         sum(f.abs(number) for number in numbers) < _LARGEST,
-        mark.depth > optics.near,
         as_node(mark.size) > 0,
         as_node(mark.strength) > 0,
         (f.floor(first.x) <= last.x) & (f.floor(first.y) <= last.y),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from motes.base.errors import EffectError
 from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
+from motes.model.forms import is_number
 from motes.raster.artist import Artist, artist_of
 from motes.raster.easel import Target
 from motes.raster.film import Output
@@ -23,7 +24,7 @@ class Renderer:
     def __init__(
         self, size: Sequence[int] = (1280, 720), transparent: bool = False, *, fps: float = 30.0
     ) -> None:
-        if not (isinstance(fps, Real) and 0 < fps < math.inf):
+        if not (is_number(fps) and 0 < fps < math.inf):
             raise EffectError(f"must be a number above 0, not {fps!r}.", "fps")
         self.size, self.transparent, self.fps = _checked(size), bool(transparent), float(fps)
         self._artist: Artist | None = None

@@ -166,7 +166,7 @@ class _Sprite:
     def _shade(self, place: Vec) -> Paint:
         look, uv = self._look, place
         if self._inner_turn:
-            uv = f.vec(f.dot(uv, self._inner_turn), f.cross(self._inner_turn, uv))
+            uv = turned(uv, self._inner_turn * f.vec(1, -1))
         paint = self._setting.paint_of(look, self._scope_at(uv)) if self._reads_uv else self._tint
         paint = paint.times(self._gain)
         if self._texture:
@@ -174,12 +174,19 @@ class _Sprite:
                 uv, self._radii, self._p.progress, look.pixelated, self._setting
             )
             paint = Paint(paint.light * light, paint.alpha * alpha)
+        spot = Spot(uv, self._radii, self._is_oblong, self._draw, self._p.progress)
         if look.lit:
-            upright = turned(place, self._across) if self._across else place
-            paint = Paint(paint.light * self._lamplight.at(upright), paint.alpha)
-        return paint.times(
-            self._cover(Spot(uv, self._radii, self._is_oblong, self._draw, self._p.progress))
-        )
+            paint = Paint(paint.light * self._light_at(place, spot), paint.alpha)
+        return paint.times(self._cover(spot))
+
+    def _light_at(self, place: Vec, spot: Spot) -> Vec:
+        light = self._lamplight.at(turned(place, self._across) if self._across else place)
+        if not self._mask.relief:
+            return light
+        toward = self._lamplight.toward
+        for turn in filter(None, (self._across, self._inner_turn)):
+            toward = turned(toward, turn * f.vec(1, -1))
+        return light * self._mask.relief(spot, toward)
 
     def _cover(self, spot: Spot) -> Node:
         mask = self._mask

@@ -25,7 +25,7 @@ def texture_of(look: Any) -> "Texture":
     try:
         image, is_glow = read_image(look.texture), not has_alpha(look.texture)
     except EffectError as error:
-        raise EffectError(f"{error.file} {error.message}", f"{look.path}.texture") from None
+        raise EffectError(f"{error.file}: {error.message}", f"{look.path}.texture") from None
     columns, rows = look.frames or (1, 1)
     height, width = image.shape[:2]
     if width % columns or height % rows:
@@ -104,17 +104,17 @@ class _Level:
         return Vec(((bits >> 8 * n) & 255).as_float() for n in channels)
 
     def nearest(self, place: Vec, frame: Node, channels: tuple[int, ...]) -> Vec:
-        return self._texel(*f.min(place, self.size - 1), frame, channels)
+        x, y = f.min(place, self.size - 1)
+        return self._texel(x, y, frame, channels)
 
     def blended(self, place: Vec, frame: Node, channels: tuple[int, ...]) -> Vec:
         place = f.clamp(place - 0.5, 0.0, self.size - 1)
         low = f.floor(place)
         high, share = f.min(low + 1, self.size - 1), place - low
-        above, below = (
-            f.mix(*(self._texel(x, y, frame, channels) for x in (low.x, high.x)), share.x)
-            for y in (low.y, high.y)
+        a, b, c, d = (
+            self._texel(x, y, frame, channels) for y in (low.y, high.y) for x in (low.x, high.x)
         )
-        return f.mix(above, below, share.y)
+        return f.mix(f.mix(a, b, share.x), f.mix(c, d, share.x), share.y)
 
 
 def _halved(level: np.ndarray) -> np.ndarray:

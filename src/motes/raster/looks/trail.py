@@ -20,6 +20,8 @@ from motes.raster.marks import PIXEL, Mark, Marker, Outline, Paint, Setting, str
 _MOST_PIECES_PER_SPAN = 3
 _FINE_MARKS = 60_000
 """Spans between two remembered places are cut into pieces, until there are this many."""
+_MOST_MARKS = 1_000_000
+"""Beyond this many, remembered places are skipped, and the spline bridges them."""
 _SHARPEST_JOINT = 0.3
 """The cosine between a piece and the spline below which the piece ends in a round cap instead."""
 
@@ -51,6 +53,10 @@ class TrailMarker(Marker):
     def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
         ages, positions = crowd.history(self.look.seconds)
         spans = len(ages) - 1
+        if spans * crowd.count > _MOST_MARKS:
+            spans = max(_MOST_MARKS // crowd.count, 1)
+            kept = np.linspace(0, len(ages) - 1, spans + 1).round().astype(int)
+            ages, positions = ages[kept], positions[kept]
         pieces = min(max(_FINE_MARKS // max(spans * crowd.count, 1), 1), _MOST_PIECES_PER_SPAN)
         return crowd.count * spans * pieces, {
             "trail.sizes": np.array([crowd.count, spans, pieces], np.uint32),
@@ -145,4 +151,4 @@ class _Spline:
         weight = t * t * (3 - 2 * t)
         point = start * (1 - weight) + end * weight + (leaving * s - arriving * t) * (t * s)
         tangent = (end - start) * (6 * t * s) + leaving * (s * (1 - 3 * t))
-        return point, tangent + arriving * (t * (3 * t - 2)), f.mix(*self._ages[1:3], t)
+        return point, tangent + arriving * (t * (3 * t - 2)), f.mix(self._ages[1], self._ages[2], t)
