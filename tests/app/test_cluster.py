@@ -38,7 +38,8 @@ def scheduler():
 
 
 @pytest.fixture
-def workers(scheduler, tmp_path):
+def workers(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
     command += ["--no-nanny", "--nthreads=1", "--host=127.0.0.1", f"--local-directory={tmp_path}"]
     command += ["--no-dashboard", "--dashboard-address=127.0.0.1:0"]
@@ -106,4 +107,10 @@ def test_an_unreachable_scheduler_fails_within_seconds(tmp_path, monkeypatch, li
 def test_a_cluster_without_workers_says_how_to_start_one(tmp_path, monkeypatch, scheduler):
     monkeypatch.setattr(clusters, "NO_WORKER_SECONDS", 0.3)
     with pytest.raises(ConnectionError, match="dask worker tcp://"):
+        m.render(spray(tmp_path), tmp_path / "a.mp4", cluster=scheduler.scheduler_address)
+
+
+def test_a_machine_with_another_version_is_named(tmp_path, monkeypatch, scheduler):
+    monkeypatch.setattr(clusters, "__version__", "0.1")
+    with pytest.raises(m.EffectError, match=r"the scheduler has motes .+ Install motes 0\.1"):
         m.render(spray(tmp_path), tmp_path / "a.mp4", cluster=scheduler.scheduler_address)

@@ -119,6 +119,15 @@ def test_a_sheet_comes_with_its_json(tmp_path):
     assert tuple(pixels(tmp_path / "run.png")[box["y"] + 12, box["x"] + 25]) == (51, 102, 204, 255)
 
 
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [({"duration": 1.25}, r"2\.5 frames"), ({"emitters.particles.speed": "9 * t"}, "jumps")],
+)
+def test_a_loop_with_a_seam_says_so(tmp_path, settings, words):
+    with pytest.warns(EffectWarning, match=words):
+        m.render(SPRAY.replace(loop=True), tmp_path / "a.apng", fps=2, set=settings)
+
+
 def test_an_empty_render_says_why(tmp_path):
     with pytest.warns(EffectWarning, match="shows no particles: .+"):
         m.render(RUNNER, tmp_path / "a.png", time=50)

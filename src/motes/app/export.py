@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from motes.app.jobs.conveyor import Conveyor
-from motes.app.jobs.stores import Spool, check_writable, missing_frames
+from motes.app.jobs.stores import Spool, missing_frames, ready_file
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
 from motes.app.watch import Watch, current_watch
 from motes.base.files import FilePath, atomic_path
+from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
 from motes.formats.exporter import Arrays, Exporter
@@ -44,19 +45,20 @@ def export(
     size = size_of(size, effect)
     stamp, watch = take.stamp(size), current_watch()
     exporter, count = exporter_for(path, take.timeline, stamp, size), take.timeline.count
+    job = _Job(take, exporter, Simulation(effect, threads=thread_count(threads)), watch)
     with effect.locating(), closing(exporter):
-        job = _Job(take, exporter, Simulation(effect, threads=threads), watch)
         if first := exporter.path_of(0):
             job.run(
                 missing_frames(lambda n: exporter.path_of(n) or first, count, stamp, resume, watch)
             )
         elif resume:
+            ready_file(path, watch)
             # Keeping each frame doubles the writing, so only a job that asks to be resumable does.
             spool = Spool(path, stamp, ".npz")
             with spool.opened(resume, watch):
                 job.run(range(count), spool)
         else:
-            check_writable(path)
+            ready_file(path, watch)
             job.run(range(count))
     return exporter.path
 

@@ -13,14 +13,16 @@ from motes.app.watch import Watch, current_watch
 from motes.base.errors import EffectWarning
 from motes.base.files import FilePath, atomic_path
 from motes.base.threads import thread_count
+from motes.engine.checks import warnings_for
 from motes.formats.exporters import SUFFIXES
 from motes.formats.numbered import Numbered, numbered
 from motes.formats.pictures import WRITERS, writer_for
 from motes.formats.pictures.writer import Footage, Writer
-from motes.formats.timeline import timeline_of
+from motes.formats.timeline import Timeline, timeline_of
 from motes.model.effect import Effect
 
 _SHEET_CELL = (256, 256)
+_UNSEEN_FRAMES = 0.15
 
 
 def render(
@@ -57,11 +59,12 @@ def render(
     footage = replace(footage, threads=thread_count(threads), stamp=stamp if sequence else "")
     job = _Job(take, writer_for(path, footage, sheet), stamp, resume, cluster, watch)
     watch.detail = f"{size[0]}x{size[1]}"
-    with effect.locating():
-        if sequence:
-            job.write_sequence(sequence)
-        else:
-            job.write_file(path)
+    if effect.loop and duration is None and time is None:
+        _warn_of_seams(effect, take.timeline)
+    if sequence:
+        job.write_sequence(sequence)
+    else:
+        job.write_file(path)
     return path
 
 
@@ -125,6 +128,17 @@ class _Watched:
         for path in self.paths:
             self.watch.check()
             yield path
+
+
+def _warn_of_seams(effect: Effect, timeline: Timeline) -> None:
+    for message in warnings_for(effect):
+        _warn(message)
+    frames = effect.duration * timeline.fps
+    if abs(frames - timeline.count) > _UNSEEN_FRAMES:
+        _warn(
+            f"The loop is {frames:.4g} frames long, so it will hitch where it repeats. "
+            "Choose an fps or a duration that makes a whole number."
+        )
 
 
 def _warn(message: str) -> None:

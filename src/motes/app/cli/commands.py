@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from motes import __version__
 from motes.app.cli.running import run_job
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import atomic_path, read_bytes
@@ -41,9 +42,7 @@ Resume = Annotated[bool, Option("--resume", help="Keep what a stopped run had fi
 
 def _show_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
-
-        print(f"motes {version('motes')}")
+        print(f"motes {__version__}")
         raise Exit
 
 
@@ -102,12 +101,11 @@ def check(source: Source) -> None:
     from motes.raster.renderer import Renderer
 
     effect = load(source)
-    with effect.locating():
-        for message in warnings_for(effect):
-            warnings.warn(message, EffectWarning, stacklevel=1)
-        sim = Simulation(effect)
-        sim.advance(min(effect.duration, 0.1))
-        Renderer((64, 36)).draw(sim)
+    for message in warnings_for(effect):
+        warnings.warn(message, EffectWarning, stacklevel=1)
+    sim = Simulation(effect)
+    sim.advance(min(effect.duration, 0.1))
+    Renderer((64, 36)).draw(sim)
     space = "a {:g}x{:g} canvas".format(*effect.canvas) if effect.canvas else "3D"
     length = f"{'a loop of ' * effect.loop}{effect.duration:g} s"
     print(f"{source} is ok: {space}, {length}, emitters: {', '.join(effect.emitters) or 'none'}")

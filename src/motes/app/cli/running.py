@@ -15,7 +15,7 @@ from motes.app.watch import Watch, watching
 
 INTERRUPTED = 130
 _GLANCE_SECONDS = 0.1
-_PARTING_SECONDS = 0.6
+_PARTING_SECONDS = 0.5
 
 
 def run_job(job: Callable[[], Path], output: Path) -> None:

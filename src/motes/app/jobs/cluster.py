@@ -15,10 +15,11 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from motes import __version__
 from motes.app.jobs.background import in_background
-from motes.app.jobs.parcel import pack
+from motes.app.jobs.parcel import Parcel, pack
 from motes.app.jobs.take import Take, files_of
-from motes.app.jobs.workshop import Workshop
+from motes.app.jobs.workshop import Delivery, Workshop
 from motes.app.watch import Watch
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path
@@ -48,44 +49,44 @@ def spread(
     reasons = []
     with _connected(distributed, address, min(writer.footage.threads, len(pieces))) as client:
         _check_versions(client)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            # As a task rather than scattered data, it is made again if its worker dies.
-            workshop = client.submit(Workshop, parcel, pure=False)
-        for run, delivery in _Dealer(client, workshop, pieces, watch).deliveries():
-            for piece, data in zip(run, delivery.pieces, strict=True):
-                with atomic_path(path_of(piece)) as file:
-                    file.write_bytes(data)
-                watch.advance(len(piece))
-            reasons.append(delivery.why_empty)
+        with take.effect.locating():
+            for run, delivery in _Dealer(client, parcel, pieces, watch).deliveries():
+                for piece, data in zip(run, delivery.pieces, strict=True):
+                    with atomic_path(path_of(piece)) as file:
+                        file.write_bytes(data)
+                    watch.advance(len(piece))
+                reasons.append(delivery.why_empty)
     return reasons[-1] if all(reasons) else None
 
 
 def _check_versions(client: Any) -> None:
     """A task that a machine cannot import would cut its connection, and leave no message."""
-    ours = version("motes")
     try:
         found = {"the scheduler": client.run_on_scheduler(version, "motes")}
     except ImportError:
         found = {"the scheduler": None}
     found |= client.run(version, "motes", on_error="return")
     for machine, theirs in found.items():
-        if theirs != ours and not isinstance(theirs, OSError):
+        if theirs != __version__ and not isinstance(theirs, OSError):
             has = f"motes {theirs}" if isinstance(theirs, str) else "no motes"
-            raise EffectError(f"{machine} has {has}. Install motes {ours} there.", "cluster")
+            raise EffectError(f"{machine} has {has}. Install motes {__version__} there.", "cluster")
 
 
 class _Dealer:
     """Deals runs in order and a few at a time, so that every worker only ever simulates forward."""
 
-    def __init__(self, client: Any, workshop: Any, pieces: Sequence[range], watch: Watch) -> None:
-        self._client, self._workshop, self._watch = client, workshop, watch
+    def __init__(self, client: Any, parcel: Parcel, pieces: Sequence[range], watch: Watch) -> None:
+        self._client, self._watch = client, watch
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # As a task rather than scattered data, it is made again if its worker dies.
+            self._workshop = client.submit(Workshop, parcel, pure=False)
         self._waiting = deque(pieces)
         self._dealt: dict[Any, tuple[str, list[range]]] = {}
         self._finished: SimpleQueue[Any] = SimpleQueue()
         self._workers_seen = time.monotonic()
 
-    def deliveries(self) -> Iterator[tuple[list[range], Any]]:
+    def deliveries(self) -> Iterator[tuple[list[range], Delivery]]:
         while self._waiting or self._dealt:
             self._watch.check()
             self._deal(self._threads_by_worker())

@@ -38,6 +38,18 @@ def check_writable(path: Path) -> None:
         raise EffectError(f"cannot be written: {error.strerror}", file=path) from None
 
 
+def ready_file(path: Path, watch: Watch) -> None:
+    """Readies an output that is written in one go, so that nothing of it can be resumed."""
+
+    def tidy() -> bool:
+        _remove_leftovers(lambda _: path, 1)
+        return False
+
+    check_writable(path)
+    watch.tidy = tidy
+    tidy()
+
+
 def missing_frames(
     path_of: Callable[[int], Path], count: int, stamp: str, resume: bool, watch: Watch
 ) -> Sequence[int]:
@@ -84,7 +96,7 @@ def _remove_leftovers(path_of: Callable[[int], Path], count: int) -> None:
     """Removes the temporary files of these frames that a killed run left."""
     first = path_of(0)
     if leftovers := list(first.parent.glob(f".*.part{glob.escape(first.suffix)}")):
-        stems = {path_of(frame).stem for frame in range(count)}
+        stems = {path_of(frame).stem[:64] for frame in range(count)}
         for leftover in leftovers:
             if leftover.name[1:].rsplit(".", 3)[0] in stems:
                 leftover.unlink(missing_ok=True)

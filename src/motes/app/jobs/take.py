@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from motes import __version__
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.limits import FRAME_SIDE
@@ -37,7 +38,8 @@ class Take:
 
     def stamp(self, *settings: object) -> str:
         """A line that differs whenever a frame would. More frames do not change the first ones."""
-        digest = hashlib.sha256(repr((self.timeline.start, self.timeline.fps, settings)).encode())
+        job = __version__, self.timeline.start, self.timeline.fps, settings
+        digest = hashlib.sha256(repr(job).encode())
         for path, value in walk(self.effect):
             if path != "description":
                 digest.update(repr(path).encode() + _essence(value))

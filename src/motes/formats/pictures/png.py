@@ -28,7 +28,7 @@ class PngWriter(Writer):
 class ApngWriter(PngWriter):
     def join(self, pieces: Iterable[Path], file: Path) -> None:
         footage = self.footage
-        delay = (1 / footage.fps).limit_denominator(int(min(0xFFFF, 0xFFFF * footage.fps)))
+        delay = (1 / footage.fps).limit_denominator(min(0xFFFF, int(0xFFFF * footage.fps)))
         placing = struct.pack(">4I2H2B", *footage.size, 0, 0, *delay.as_integer_ratio(), 0, 0)
         with open(file, "wb") as out:
             _begin(out, footage.size)
