@@ -139,3 +139,25 @@ def test_resolution_drops_to_keep_up_and_comes_back():
 
 def test_resolution_is_not_given_up_when_particles_are_the_cost():
     assert settled_scale(Sharpness(), 0.08, 0.005) >= 0.55
+
+
+def test_a_drag_builds_one_simulation_and_draws_what_a_render_would():
+    def dragged(n):
+        look = m.Sprite(size=m.Curve([10 + n, 2], at=[0.1, 0.9]), color=f"#{n}0ff00")
+        return effect(position=(20, 10 + n), speed=m.Range(0, n), forces=[m.Drag(n)], look=look)
+
+    playback, sims = at(1, Playback(dragged(2))), set()
+    for n in (3, 4, 5):
+        playback.change(dragged(n), must_be_exact=True)
+        sims.add(caught_up(playback).sim)
+    assert len(sims) == 1
+    plain, renderer = m.Simulation(dragged(5)), m.Renderer((100, 50))
+    plain.seek(1)
+    assert np.allclose(renderer.draw(playback.sim), renderer.draw(plain), atol=1)
+
+
+def test_a_force_that_is_refused_changes_nothing():
+    playback = at(1, Playback(effect()))
+    with pytest.raises(m.EffectError, match="hit_speed"):
+        playback.change(effect(forces=[m.Drag("hit_speed")]), must_be_exact=False)
+    assert oldest(at(2, playback)) == pytest.approx((20, 0))

@@ -3,8 +3,9 @@
 from time import perf_counter
 from typing import Any
 
-from motes.app.traits import traits_of
-from motes.engine.handover import hand_over
+from motes.app.knobs import Knobs
+from motes.app.traits import has_automatic_camera, structure_of, traits_of
+from motes.engine.handover import change_forces, hand_over
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
 from motes.model.effect import Effect
@@ -25,47 +26,53 @@ class Playback:
         self._cost = 0.0
         """The seconds that it takes to simulate one."""
         self._is_exact = self._knows_its_past = True
-        self._traits = traits_of(effect)
+        self._traits, self._structure = traits_of(effect), structure_of(effect)
+        self._knobs = Knobs(effect)
 
     def change(self, effect: Effect, must_be_exact: bool) -> None:
         """Keeps the live particles if it may. Else the new effect is simulated up to now."""
-        old, new = self._traits, traits_of(effect)
+        old, new, now = self._traits, traits_of(effect), self.shown_time(self.effect.loop)
         is_same_motion = new.motion == old.motion
-        may_keep = is_same_motion or (not must_be_exact and new.bursts == old.bursts)
-        if may_keep and new.structure == old.structure:
-            self.sim.params.update({name: param.value for name, param in effect.params.items()})
+        goes_on = is_same_motion or (not must_be_exact and new.bursts == old.bursts)
+        runnable = self._knobs.fitted(effect)
+        structure = structure_of(runnable)
+        if structure == self._structure:
+            change_forces(self.sim, runnable)
+            self.sim.params.update({name: param.value for name, param in runnable.params.items()})
+            has_old_particles = True
         else:
-            sim, now = Simulation(effect, self.seed), self.shown_time(self.effect.loop)
-            may_keep = may_keep and hand_over(self.sim, sim)
+            sim = Simulation(runnable, self.seed)
+            has_old_particles = goes_on = goes_on and hand_over(self.sim, sim)
             self.sim = sim
-            if not may_keep and self._target is None:
-                self._target = now
-        self._is_exact = not may_keep or (self._is_exact and is_same_motion)
-        self._knows_its_past = not may_keep
-        self.effect, self._traits = effect, new
+        if not goes_on and self._target is None:
+            self._target = now
+        self._is_exact = not has_old_particles or (self._is_exact and is_same_motion)
+        self._knows_its_past = not has_old_particles
+        self.effect, self._traits, self._structure = effect, new, structure
 
     def aim_at(self, time: float) -> None:
         self._target = time
 
     def catch_up(self) -> bool:
         """Works toward the time that was aimed at. True once it is there."""
-        sim, target, began = self.sim, self._target, perf_counter()
+        target, began = self._target, perf_counter()
         if target is None:
             return True
-        if not self._is_exact or (target < sim.time and not self._knows_its_past):
+        if not self._is_exact or (target < self.sim.time and not self._knows_its_past):
             self._rewind()
-        while perf_counter() - began < _PATIENCE:
-            start, clock = sim.time, perf_counter()
+        while True:
+            start, clock = self.sim.time, perf_counter()
             end = min(target, start + min(self._affordable(_PATIENCE), _LONGEST_SLICE))
-            sim.seek(end)
+            self.sim.seek(end)
             if end == target:
                 self._target = None
                 return True
             self._cost = (perf_counter() - clock) / (end - start)
-        return False
+            if perf_counter() - began > _PATIENCE:
+                return False
 
     def take_input(self, pointer: Any, is_pressed: bool, was_clicked: bool) -> None:
-        """Input makes a simulation forget its keyframes, so one that has no use for it gets none."""
+        """Input makes a simulation forget its keyframes, so it gets none that it cannot use."""
         if self._traits.takes_input:
             if pointer is not None:
                 self.sim.pointer = pointer
@@ -101,6 +108,10 @@ class Playback:
         return bool(self.effect.emitters) and self.sim.finished
 
     def _rewind(self) -> None:
+        sim = self.sim
+        # Seeking neither replays a warm-up that it has not left, nor places a camera anew.
+        if not self._is_exact and (not sim.time or has_automatic_camera(self.effect)):
+            self.sim = Simulation(sim.effect, self.seed)
         self.sim.seek(0)
         self._is_exact = self._knows_its_past = True
 

@@ -9,6 +9,7 @@ import numpy as np
 from motes.app.orbit import Orbit, seen_point
 from motes.app.playback import Playback
 from motes.app.sharpness import Sharpness, fitted, scaled
+from motes.app.traits import has_automatic_camera
 from motes.base.errors import EffectError
 from motes.engine.view import view_of
 from motes.model.effect import Effect
@@ -175,7 +176,7 @@ class Player:
     def _draw(self, scale: float) -> np.ndarray:
         view = view_of(self.playback.sim)
         view.look_through(None)
-        is_automatic = self.effect.camera is None and self.effect.canvas is None
+        is_automatic = has_automatic_camera(self.effect)
         if is_automatic and self._own_camera and perf_counter() - self._shown_at < _REFRAME_SECONDS:
             self._is_stale = True
         else:

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 from motes.engine.variables import names_read
 from motes.model.description import placed, values_of
 from motes.model.effect import Effect
+from motes.model.emitter import Emitter
+from motes.model.interactions import Interaction
 from motes.model.looks import Trail
 
 _INPUTS = {"pointer", "pressed", "clicked"}
@@ -15,8 +17,6 @@ _SURFACE = {"color", "gloss", "glow", "visible"}
 class Traits(NamedTuple):
     """To be compared with those of the effect before."""
 
-    structure: Any
-    """All of it, but of each param only its name and its kind of value."""
     motion: Any
     """What decides where particles are, as opposed to how they look."""
     bursts: Any
@@ -32,18 +32,37 @@ def traits_of(effect: Effect) -> Traits:
         names = names_read(parts) & set(effect.params)
         return parts, {name: effect.params[name].value for name in names}
 
-    kinds = {name: _kind(param.value) for name, param in effect.params.items()}
     return Traits(
-        structure=(_fields(effect, {"params"}), kinds, [*effect.emitters, *effect.objects]),
         motion=with_params(
             *(_fields(emitter, {"look"}) for emitter in emitters),
             *(_fields(thing, _SURFACE) for thing in objects),
             [look.seconds for each in emitters for look in each.look if isinstance(look, Trail)],
-            (effect.duration, effect.canvas),
+            (effect.duration, effect.canvas, effect.loop, effect.seed),
+            (effect.prewarm, effect.steps_per_second, [*effect.emitters, *effect.objects]),
         ),
         bursts=with_params(*(_fields(each, _AFTER_BIRTH) for each in emitters if each.burst)),
         takes_input=bool(_INPUTS & names_read(whole)),
     )
+
+
+def structure_of(effect: Effect) -> Any:
+    """All that a running simulation cannot change: not params' values, nor most forces."""
+    return (
+        _fields(effect, {"params", "emitters"}),
+        [_without_own_forces(emitter) for emitter in effect.emitters.values()],
+        [*effect.emitters, *effect.objects],
+        {name: _kind(param.value) for name, param in effect.params.items()},
+    )
+
+
+def has_automatic_camera(effect: Effect) -> bool:
+    return effect.camera is None and effect.canvas is None
+
+
+def _without_own_forces(emitter: Emitter) -> Any:
+    """Forces between particles may depend on the others, so with one of those, all are kept."""
+    interacts = any(isinstance(force, Interaction) for force in emitter.forces)
+    return _fields(emitter, set() if interacts else {"forces"})
 
 
 def _kind(value: Any) -> Any:

@@ -1,15 +1,35 @@
-"""Hands a simulation's time and particles to one of an edited effect, which goes on from there."""
+"""Goes on from a simulation's present moment with an edited effect."""
 
 from typing import Any
 
 import numpy as np
 
+from motes.engine.motion import Mover
 from motes.engine.pool import Pool
 from motes.engine.seeking import State, state_of
 from motes.engine.simulation import Simulation
 from motes.engine.world import World
-from motes.model.description import unplaced
+from motes.model.description import placed, unplaced
+from motes.model.effect import Effect
 from motes.model.interactions import Interaction
+
+
+def change_forces(sim: Simulation, effect: Effect) -> None:
+    """Takes up an effect that differs only in forces on single particles. All else stays built."""
+    world, edited = sim._world, placed(effect)
+    movers = {}
+    for name, pool in world.pools.items():
+        before = pool.emitter
+        if unplaced(before).forces != effect.emitters[name].forces:
+            pool.emitter = edited.emitters[name]
+            try:
+                movers[name] = Mover(pool)
+            finally:  # One that is refused must leave all as they were.
+                pool.emitter = before
+    sim._steer([])
+    for name, mover in movers.items():
+        world.pools[name].emitter, world.pools[name].mover = edited.emitters[name], mover
+    sim._effect, world.effect = effect, edited
 
 
 def hand_over(old: Simulation, new: Simulation) -> bool:
@@ -48,6 +68,4 @@ def _rows(old: Pool, new: Pool) -> np.ndarray:
     for row, name in zip(rows, new.rows.dtypes, strict=True):
         if name in old.rows:
             row[:] = old.rows[name][: len(row)].view(np.uint32)
-        elif name == "mass":
-            row.view(np.float32)[:] = 1
     return rows

@@ -30,7 +30,8 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 
 # The middle of the light in the viewport and its sum per channel, in pixels of the effect's canvas.
 MEASURE = """canvas => {
-    const { data, width, height } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const { width, height } = canvas;
+    const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
     const sums = { red: 0, blue: 0, x: 0, y: 0 };
     for (let n = 0; n < width * height; n++) {
         const light = data[4 * n] / 255;
@@ -86,8 +87,12 @@ def shows(page, **expected):
     eventually(measured, pytest.approx(expected, rel=0.08, abs=3))
 
 
+def data(page):
+    return tomllib.loads(source(page).input_value())
+
+
 def dot(page):
-    return tomllib.loads(source(page).input_value())["emitters"]["dot"]
+    return data(page)["emitters"]["dot"]
 
 
 def drag(page, target, start, end):
@@ -143,6 +148,17 @@ def test_add_tune_and_remove_a_force(page):
     assert dot(page)["forces"] == [{"type": "gravity", "acceleration": "-2 * across"}]
     button(page, "Remove gravity").click()
     shows(page, y=50)
+
+
+def test_bounce_off_the_edges(page):
+    field(page, "velocity x").fill("200")
+    page.get_by_role("tab", name="Life").click()
+    button(page, "Add contact").click()
+    page.get_by_role("menuitem", name="Bounce").click()
+    button(page, "bounce object").click()
+    page.get_by_role("menuitem", name="edges").click()
+    scrub(page, 0.5)
+    shows(page, x=175)
 
 
 def test_drag_a_curves_key_and_recolour_a_gradient(page):
@@ -220,14 +236,11 @@ def test_export_a_gif(page, file):
         assert (gif.size, gif.n_frames) == ((200, 100), 20)
 
 
-def test_open_a_scene_from_the_keyboard(page, monkeypatch):
-    monkeypatch.setattr("motes.model.gallery.names", lambda: ["cascade", "repel"])
-    page.reload()
-    expect(source(page)).to_be_visible()
+def test_open_a_scene_from_the_keyboard(page):
     page.keyboard.press("g")
     thumbnail = button(page, "repel").locator("img")
     eventually(lambda: thumbnail.evaluate("image => image.naturalHeight"), 225)
-    page.keyboard.type("flee")
+    page.keyboard.type("flee from a click")
     expect(page.locator(".scene")).to_have_count(1)
     button(page, "repel").press("Enter")
     expect(page.locator(".stats")).to_contain_text("100 particles")
@@ -242,6 +255,5 @@ def test_orbit_and_keep_the_view(page):
     expect(button(page, "Set as camera")).to_be_visible()
     time.sleep(0.3)
     button(page, "Set as camera").click()
-    camera = lambda: tomllib.loads(source(page).input_value())["camera"]["position"]  # noqa: E731
-    eventually(camera, pytest.approx([-4, 0, 0], abs=0.1))
+    eventually(lambda: data(page)["camera"]["position"], pytest.approx([-4, 0, 0], abs=0.1))
     expect(button(page, "Set as camera")).to_have_count(0)

@@ -17,6 +17,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 import motes as m
+from motes.model import gallery
 
 
 def get(url, path=None, **headers):
@@ -84,6 +85,11 @@ def test_only_the_printed_address_is_answered(studio):
     assert get(studio.url, Origin="http://other.example")[0] == 403
     for path in ("../server.py", "%2e%2e/server.py", "thumbnails/..%2fpresets%2ffire"):
         assert get(studio.url, address.path + path)[0] == 404
+
+
+def test_every_scene_has_a_thumbnail(studio):
+    missing = [n for n in gallery.names() if get(f"{studio.url}thumbnails/{n}.webp")[0] != 200]
+    assert not missing, "run docs/make/thumbnails.py"
 
 
 @pytest.mark.parametrize("origin", [None, "null", "http://other.example", "http://127.0.0.1:1"])

@@ -21,6 +21,11 @@ class Export:
         self._thread = threading.Thread(target=self._run, args=[effect, options], daemon=True)
         self._thread.start()
 
+    @property
+    def is_there(self) -> bool:
+        """Whether its file is whole, and has not since become a link to another."""
+        return self.state == "done" and self.path.is_file() and self.path.resolve() == self.path
+
     def status(self) -> dict[str, Any]:
         progress = {"done": self._watch.done, "total": self._watch.total}
         return {"name": self._name, "state": self.state, "error": self._error, **progress}

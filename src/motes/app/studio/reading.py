@@ -57,7 +57,7 @@ class Reading:
 
 
 def _from_presets(effect: Effect) -> dict[str, dict[str, Any]]:
-    """The fields that apply to each emitter with a preset, whether its own table has them or not."""
+    """All the fields of each emitter with a preset, whether its own or the preset's."""
     fields = fields_of(Emitter)
     return {
         name: {key: field.form.write(getattr(emitter, key)) for key, field in fields.items()}

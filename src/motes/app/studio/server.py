@@ -17,7 +17,7 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
-from motes.app.studio.catalog import Thumbnails, catalog
+from motes.app.studio.catalog import catalog
 from motes.app.studio.guard import Guard
 from motes.app.studio.tabs import Tabs
 from motes.app.studio.workbench import Workbench
@@ -81,36 +81,24 @@ def _listen(port: int) -> socket.socket:
 
 
 def _app(workbench: Workbench, token: str) -> Starlette:
-    tabs, thumbnails = Tabs(workbench), Thumbnails()
+    tabs = Tabs(workbench)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         serving = asyncio.create_task(tabs.run())
         yield
         serving.cancel()
-        await asyncio.to_thread(workbench.close)
-        thumbnails.close()
-
-    async def thumbnail(request: Request) -> Response:
-        try:
-            picture = await asyncio.wrap_future(thumbnails.of(request.path_params["name"]))
-        except EffectError as error:
-            return PlainTextResponse(str(error), 404)
-        return Response(
-            picture, media_type="image/jpeg", headers={"Cache-Control": "max-age=86400"}
-        )
+        workbench.close()
 
     def download(_: Request) -> Response:
         export = workbench.export
-        if export and export.state == "done" and export.path.resolve() == export.path:
-            if export.path.is_file():
-                return FileResponse(export.path, headers={"Cache-Control": "no-store"})
+        if export and export.is_there:
+            return FileResponse(export.path, headers={"Cache-Control": "no-store"})
         return PlainTextResponse("Nothing has been exported.", 404)
 
     routes = [
         Route("/catalog", lambda _: JSONResponse(catalog(workbench.folder))),
         Route("/files", lambda _: JSONResponse(workbench.folder.effect_files())),
-        Route("/thumbnails/{name}", thumbnail),
         Route("/export", download),
         WebSocketRoute("/socket", tabs.attend),
         Mount("/", StaticFiles(directory=_WEB, html=True)),

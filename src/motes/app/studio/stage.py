@@ -21,6 +21,7 @@ _FRAME_SECONDS = 1 / 60
 _MOST_WAITING_CONTROLS = 10_000
 _SETTLE_SECONDS = 0.5
 """Warnings, and the reason for an empty picture, wait until things have been so for this long."""
+_LAST_FRAME_SECONDS = 5
 _SMOOTHING = 0.15
 
 
@@ -39,15 +40,24 @@ class Stage:
         self._next_effect: Effect | None = None
         self._must_clear = self._is_watched = self._is_stopped = False
         self._unchecked_since: float | None = None
+        self._working_since: float | None = None
         self._began = self._filled_at = perf_counter()
-        self._number = 0
+        self._edits = 0
         self._timings = np.array([0.0, 0.0, _FRAME_SECONDS])
 
     def start(self, on_news: Callable[[], None]) -> None:
-        threading.Thread(target=self._run, args=[on_news], daemon=True).start()
+        self._thread = threading.Thread(target=self._run, args=[on_news], daemon=True)
+        self._thread.start()
 
     def stop(self) -> None:
         self._leave(_is_stopped=True)
+        self._thread.join(_LAST_FRAME_SECONDS)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the next frame is noticeably late, as it is while kernels compile."""
+        since = self._working_since
+        return since is not None and perf_counter() - since > _SETTLE_SECONDS
 
     def show(self, effect: Effect) -> None:
         self._leave(_next_effect=effect)
@@ -71,6 +81,7 @@ class Stage:
 
     def _run(self, on_news: Callable[[], None]) -> None:
         while self._wait_for_work():
+            self._working_since = perf_counter()
             try:
                 self._work()
                 self.problem = self._player.problem
@@ -79,6 +90,7 @@ class Stage:
                 self._player.clear()
                 self._player.problem = EffectError(f"could not be played: {error!r}")
                 self.problem = self._player.problem
+            self._working_since = None
             on_news()
 
     def _wait_for_work(self) -> bool:
@@ -103,7 +115,7 @@ class Stage:
             getattr(player, method)(*arguments)
         if effect:
             player.show(effect)
-            self._unchecked_since = began
+            self._unchecked_since, self._edits = began, self._edits + 1
         elif self._unchecked_since and began - self._unchecked_since > _SETTLE_SECONDS:
             self._unchecked_since = None
             self.warnings = [] if player.problem else warnings_for(player.effect)
@@ -114,9 +126,11 @@ class Stage:
     def _publish(self, pixels: np.ndarray, interval: float) -> None:
         """A frame is the length of its header, the header as JSON, and the picture."""
         player = self._player
-        timings = [player.simulate_seconds, player.draw_seconds, min(interval, 1)]
-        self._timings += (timings - self._timings) * (_SMOOTHING if player.is_playing else 1)
-        self._number += 1
+        timings = [player.simulate_seconds, player.draw_seconds, interval]
+        # A frame that waited for the compiler should not linger in the averages.
+        self._timings += (
+            np.minimum(timings, 4 * self._timings + 0.01) - self._timings
+        ) * _SMOOTHING
         self.view = _camera_fields(player.camera) if player.is_view_moved else {}
         header = json.dumps(self._header(pixels)).encode()
         picture = _encoded(pixels, is_exact=player.is_at_rest)
@@ -126,7 +140,7 @@ class Stage:
         player = self._player
         simulate, draw, interval = self._timings.tolist()
         return {
-            "number": self._number,
+            "edits": self._edits,
             "time": player.playback.shown_time(player.repeats),
             "duration": player.effect.duration,
             "isPlaying": player.is_playing,

@@ -50,7 +50,8 @@ class Workbench:
     def state(self) -> dict[str, Any]:
         problem = self._state["problem"] or self._reading.located(self.stage.problem)
         document = self._state | {"problem": problem, "warnings": self.stage.warnings}
-        return {"document": document, "export": self.export and self.export.status()}
+        export = self.export and self.export.status()
+        return {"document": document, "export": export, "isBusy": self.stage.is_busy}
 
     def answer(self, request: str, arguments: list[Any]) -> dict[str, str]:
         try:

@@ -1,6 +1,7 @@
 // Reading and changing an effect's plain data, which may be half-typed and of any shape.
 
-export const isTable = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
+export const isTable = (value) =>
+  value !== null && typeof value === "object" && !Array.isArray(value);
 export const asTable = (value) => (isTable(value) ? value : {});
 
 /** A lone item needs no brackets in a file. */

@@ -14,7 +14,8 @@ const FORMATS = {
 
 function sizes() {
   const canvas = field(store.document.data, "canvas");
-  if (!Array.isArray(canvas)) return ["1280x720", "1920x1080", "3840x2160", "1080x1080", "1080x1920", "640x360", "320x180"];
+  if (!Array.isArray(canvas))
+    return ["1280x720", "1920x1080", "3840x2160", "1080x1080", "1080x1920", "640x360", "320x180"];
   return [1, 2, 0.5].map((scale) => canvas.map((side) => Math.round(side * scale)).join("x"));
 }
 
@@ -26,15 +27,46 @@ export async function openExport() {
     format = target.value;
     change();
   };
-  const formats = Object.entries(FORMATS).map(([value, { label }]) => h("option", { value }, label));
+  const formats = Object.entries(FORMATS).map(([value, { label }]) =>
+    h("option", { value }, label),
+  );
   const answer = await ask((close) => {
     const { fps = 30, canBeClear } = FORMATS[format];
     const body = [
-      row("Name", h("input", { name: "stem", required: true, mounted: start(store.document.name.replace(/\.toml$/i, "")) })),
+      row(
+        "Name",
+        h("input", {
+          name: "stem",
+          required: true,
+          mounted: start(store.document.name.replace(/\.toml$/i, "")),
+        }),
+      ),
       row("Format", h("select", { onchange }, formats)),
-      row("Size", h("select", { name: "size" }, sizes().map((value) => h("option", { value }, value.replace("x", " × "))))),
-      row("Frames a second", h("input", { key: fps, name: "fps", type: "number", min: 1, max: 240, step: "any", required: true, mounted: start(fps) })),
-      row("Transparent", h("input.switch", { name: "clear", type: "checkbox", disabled: !canBeClear })),
+      row(
+        "Size",
+        h(
+          "select",
+          { name: "size" },
+          sizes().map((value) => h("option", { value }, value.replace("x", " × "))),
+        ),
+      ),
+      row(
+        "Frames a second",
+        h("input", {
+          key: fps,
+          name: "fps",
+          type: "number",
+          min: 1,
+          max: 240,
+          step: "any",
+          required: true,
+          mounted: start(fps),
+        }),
+      ),
+      row(
+        "Transparent",
+        h("input.switch", { name: "clear", type: "checkbox", disabled: !canBeClear }),
+      ),
       h("p", {}, `Written to ${store.catalog.folder}`),
     ];
     return form("Export", body, { action: "Export", submit: close, close });

@@ -19,11 +19,13 @@ export async function openGallery() {
       h(
         "button.scene",
         { key: name, "aria-label": name, title: description, onclick: choose("gallery", name) },
-        h("img", { src: `thumbnails/${name}`, alt: "", loading: "lazy" }),
+        h("img", { src: `thumbnails/${name}.webp`, alt: "" }),
         h("b", {}, name),
         h("small", {}, description),
       );
-    const scenes = store.catalog.gallery.filter(({ name, description }) => matches(`${name} ${description}`));
+    const scenes = store.catalog.gallery.filter(({ name, description }) =>
+      matches(`${name} ${description}`),
+    );
     const found = files.filter(matches);
     return h(
       "div.gallery",
@@ -36,7 +38,10 @@ export async function openGallery() {
         h("button", { onclick: choose("new", "") }, "Start from scratch"),
         iconButton("close", "Close", () => close()),
       ),
-      found.length > 0 && [h("h3", {}, `In ${store.catalog.folder}`), h("div.files", {}, found.map(file))],
+      found.length > 0 && [
+        h("h3", {}, `In ${store.catalog.folder}`),
+        h("div.files", {}, found.map(file)),
+      ],
       h("h3", { key: "title" }, scenes.length ? "Gallery" : "No scene matches"),
       h("div.scenes", { key: "scenes" }, scenes.map(scene)),
     );

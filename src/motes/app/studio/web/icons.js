@@ -21,7 +21,9 @@ const PATHS = {
   effect: "M8 2l1.5 4.5L14 8l-4.5 1.5L8 14 6.5 9.5 2 8l4.5-1.5z",
   camera: "M1.5 4.5h9v7h-9zM10.5 7l4-2v6l-4-2",
   film: "M2.5 2.5h11v11h-11zM5.5 2.5v11M10.5 2.5v11M2.5 8h3M10.5 8h3",
-  lights: dot(8, 8, 2.5) + "M8 1.5V3M8 13v1.5M1.5 8H3M13 8h1.5M3.4 3.4l1 1M11.6 11.6l1 1M3.4 12.6l1-1M11.6 4.4l1-1",
+  lights:
+    dot(8, 8, 2.5) +
+    "M8 1.5V3M8 13v1.5M1.5 8H3M13 8h1.5M3.4 3.4l1 1M11.6 11.6l1 1M3.4 12.6l1-1M11.6 4.4l1-1",
   params: "M2 5h12M2 11h12M10.5 3v4M5.5 9v4",
   emitters: dot(5.5, 10.5, 2.6) + dot(11.8, 7.5, 1.4) + dot(8, 3.5, 0.7),
   objects: "M8 2l5.5 3v6L8 14l-5.5-3V5zM2.5 5L8 8l5.5-3M8 8v6",
@@ -38,5 +40,9 @@ export const icon = (name) =>
 /** A button that shows only an icon. `shortcut` is added to its tooltip. */
 export function iconButton(name, label, onclick, { shortcut, ...props } = {}) {
   const title = shortcut ? `${label} (${shortcut})` : label;
-  return h("button.quiet", { type: "button", "aria-label": label, title, onclick, ...props }, icon(name));
+  return h(
+    "button.quiet",
+    { type: "button", "aria-label": label, title, onclick, ...props },
+    icon(name),
+  );
 }

@@ -21,10 +21,17 @@ export function parsed(typed) {
 }
 
 export const spelled = (value) =>
-  value == null ? "" : typeof value === "object" ? JSON.stringify(value).replaceAll(",", ", ") : String(value);
+  value == null
+    ? ""
+    : typeof value === "object"
+      ? JSON.stringify(value).replaceAll(",", ", ")
+      : String(value);
 
 /** Text that takes effect on Enter or on leaving. Escape takes the typing back. */
-export function textInput(slot, { tag = "input", read = (text) => text || null, keys, ...props } = {}) {
+export function textInput(
+  slot,
+  { tag = "input", read = (text) => text || null, keys, ...props } = {},
+) {
   const commit = ({ target }) => {
     if (target.isDraft) slot.set(read(target.value));
     discard({ target });
@@ -61,7 +68,10 @@ export function numberInput(slot) {
   const step = Math.max(stepFor(value), schema.type === "integer" ? 1 : 0);
   const least = schema.minimum ?? (schema.exclusiveMinimum ?? -Infinity) + step;
   const nudge = (steps, gesture) =>
-    slot.set(clamp(rounded(value + steps * step, step), least, schema.maximum ?? Infinity), gesture);
+    slot.set(
+      clamp(rounded(value + steps * step, step), least, schema.maximum ?? Infinity),
+      gesture,
+    );
   const byKey = (sign) => (event) => {
     event.target.isDraft = false;
     nudge(sign * (event.shiftKey ? 10 : 1), slot.label);
@@ -79,7 +89,8 @@ export function numberInput(slot) {
       },
     });
   };
-  if (typeof value !== "number") return textInput(slot, { tag: "input.number", read: parsed, placeholder: "–" });
+  if (typeof value !== "number")
+    return textInput(slot, { tag: "input.number", read: parsed, placeholder: "–" });
   const keys = { ArrowUp: byKey(1), ArrowDown: byKey(-1) };
   return textInput(slot, { tag: "input.number.drags", read: parsed, keys, onpointerdown });
 }

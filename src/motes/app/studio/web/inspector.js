@@ -12,7 +12,8 @@ import { change, store } from "./store.js";
 
 /** The effect's fields that have a place of their own in the outline. */
 const OUTLINED = ["emitters", "objects", "params", "camera", "lights", "film", "format"];
-const HINT = "Drag a number to change it, or type a formula over it. The dots beside a field turn it into a range or a curve.";
+const HINT =
+  "Drag a number to change it, or type a formula over it. The dots beside a field turn it into a range or a curve.";
 
 /** The slot of what is at an address. Only the fields that change are sent. */
 export function slotAt(address, schema) {
@@ -20,7 +21,8 @@ export function slotAt(address, schema) {
   const set = (changed, gesture) => {
     const keys = Object.keys({ ...asTable(value), ...asTable(changed) });
     const differing = keys.filter((key) => value?.[key] !== changed?.[key]);
-    const isOneField = asTable(value) === value && asTable(changed) === changed && differing.length === 1;
+    const isOneField =
+      asTable(value) === value && asTable(changed) === changed && differing.length === 1;
     if (isOneField) edit([...address, differing[0]], changed[differing[0]] ?? null, gesture);
     else edit(address, changed, gesture);
   };
@@ -62,7 +64,8 @@ function tabs(slots) {
 
 function namedHeading([collection, name]) {
   const rename = async (to) => {
-    if (to && (await perform({ type: "rename", address: [collection, name], name: to }))) change({ selection: [collection, to] });
+    if (to && (await perform({ type: "rename", address: [collection, name], name: to })))
+      change({ selection: [collection, to] });
   };
   const duplicate = () => {
     const copy = freeName(name, [...namesOf("emitter"), ...namesOf("object"), ...namesOf("param")]);
@@ -87,9 +90,14 @@ function slotsOf(address) {
     const isShown = (slot) => (section ? slot.name === kind : !OUTLINED.includes(slot.name));
     return fieldSlots(slotAt([]), effect).filter(isShown);
   }
-  const schema = name === undefined ? effect.properties[kind] : effect.properties[kind].additionalProperties;
+  const schema =
+    name === undefined ? effect.properties[kind] : effect.properties[kind].additionalProperties;
   const { slot } = expanded(slotAt(address, schema));
-  return fieldSlots(slot, definitionOf(schema), kind === "emitters" ? store.document.inherited[name] : {});
+  return fieldSlots(
+    slot,
+    definitionOf(schema),
+    kind === "emitters" ? store.document.inherited[name] : {},
+  );
 }
 
 /** What is selected, or the whole effect if that has gone. */
@@ -100,7 +108,11 @@ export function selected() {
 
 export function selectFirstEmitter() {
   const [first] = namesOf("emitter");
-  change({ selection: first === undefined ? [] : [keyIn(store.document.data, "emitters"), first], folds: {}, keys: {} });
+  change({
+    selection: first === undefined ? [] : [keyIn(store.document.data, "emitters"), first],
+    folds: {},
+    keys: {},
+  });
 }
 
 function help() {
@@ -119,9 +131,18 @@ export function inspector() {
   return h(
     "aside.inspector",
     { "aria-label": "Inspector" },
-    h("header", {}, icon(kind), address.length === 2 ? namedHeading(address) : h("h2", {}, titled(kind))),
+    h(
+      "header",
+      {},
+      icon(kind),
+      address.length === 2 ? namedHeading(address) : h("h2", {}, titled(kind)),
+    ),
     hasTabs && tabs(slots),
-    h("div.fields", { key: JSON.stringify([address, store.tab]), inert: !store.document.isToml }, fields),
+    h(
+      "div.fields",
+      { key: JSON.stringify([address, store.tab]), inert: !store.document.isToml },
+      fields,
+    ),
     help(),
   );
 }

@@ -4,9 +4,12 @@ import { asList, field, isTable, rounded, stepFor, withField } from "./data.js";
 import { clamp, drag, h, onKeys, shareOf } from "./dom.js";
 import { iconButton } from "./icons.js";
 import { hexOf } from "./inputs.js";
+import { paramValue } from "./schema.js";
 import { change, store } from "./store.js";
 
 const GAP = 0.01;
+/** A key keeps its stop while it is dragged up or down by a hand that wavers this much. */
+const STEADY_PIXELS = 6;
 const SAMPLES = 64;
 const UNKNOWN_COLOR = "#555a66";
 
@@ -35,14 +38,18 @@ class Keys {
   write(values, stops, gesture) {
     const isEven = evenStops(stops.length).every((even, n) => Math.abs(even - stops[n]) < 1e-9);
     const table = withField(this.slot.value, "curve", values);
-    this.slot.set(withField(table, "at", isEven ? null : stops.map((stop) => rounded(stop, 1e-4))), gesture);
+    this.slot.set(
+      withField(table, "at", isEven ? null : stops.map((stop) => rounded(stop, 1e-4))),
+      gesture,
+    );
   }
 
   /** Moves a key, no further than its neighbours. */
   move(index, stop, value, gesture) {
     const gap = GAP * this.span;
     const least = index ? this.stops[index - 1] + gap : this.start;
-    const most = index + 1 < this.stops.length ? this.stops[index + 1] - gap : this.start + this.span;
+    const most =
+      index + 1 < this.stops.length ? this.stops[index + 1] - gap : this.start + this.span;
     const moved = stop === this.stops[index] ? stop : clamp(rounded(stop, gap), least, most);
     this.write(this.values.with(index, value), this.stops.with(index, moved), gesture);
   }
@@ -55,7 +62,8 @@ class Keys {
   }
 
   remove(index) {
-    if (this.values.length > 2) this.write(this.values.toSpliced(index, 1), this.stops.toSpliced(index, 1));
+    if (this.values.length > 2)
+      this.write(this.values.toSpliced(index, 1), this.stops.toSpliced(index, 1));
   }
 
   stopAt = (share) => this.start + share * this.span;
@@ -70,7 +78,9 @@ class Keys {
     const s = (stop - this.stops[next - 1]) / width;
     if (this.ease !== "smooth") return this.ease === "step" ? from : from + s * (to - from);
     const [leaving, arriving] = [next - 1, next].map((n) => width * this.slope(numbers, n));
-    return from + s * s * (3 - 2 * s) * (to - from) + s * (1 - s) * ((1 - s) * leaving - s * arriving);
+    return (
+      from + s * s * (3 - 2 * s) * (to - from) + s * (1 - s) * ((1 - s) * leaving - s * arriving)
+    );
   }
 
   slope(numbers, n) {
@@ -88,7 +98,9 @@ const acrossKeys = (keys) => evenStops(SAMPLES + 1).map(keys.stopAt);
 
 /** Where a key is drawn: a range at its middle, and a formula nowhere. */
 function heightOf(value) {
-  const height = isTable(value) ? (field(value, "min") + field(value, "max")) / 2 : value;
+  const height = isTable(value)
+    ? (field(value, "min") + field(value, "max")) / 2
+    : (paramValue(value) ?? value);
   return Number.isFinite(height) ? height : 0;
 }
 
@@ -100,8 +112,10 @@ function handle(keys, index, style, valueAfter, scale) {
     held = { id: keys.id, scale };
     keys.choose(index);
     drag(start, {
-      move: ({ dx, dy, gesture }) =>
-        keys.move(index, stop + (dx / box.width) * keys.span, valueAfter(-dy / box.height), gesture),
+      move({ dx, dy, gesture }) {
+        const across = Math.abs(dx) < STEADY_PIXELS ? 0 : dx / box.width;
+        keys.move(index, stop + across * keys.span, valueAfter(-dy / box.height), gesture);
+      },
       end() {
         held = null;
         change();
@@ -109,7 +123,12 @@ function handle(keys, index, style, valueAfter, scale) {
     });
   };
   const nudge = (x, y) => () =>
-    keys.move(index, stop + x * GAP * keys.span, y ? valueAfter(y * 0.02) : keys.values[index], keys.id);
+    keys.move(
+      index,
+      stop + x * GAP * keys.span,
+      y ? valueAfter(y * 0.02) : keys.values[index],
+      keys.id,
+    );
   const remove = () => keys.remove(index);
   return h("button.key", {
     "aria-label": `${keys.slot.label} key ${index + 1}`,
@@ -128,24 +147,38 @@ function handle(keys, index, style, valueAfter, scale) {
   });
 }
 
+/** A round number a little above a height. */
+function roomFor(height) {
+  const power = 10 ** Math.floor(Math.log10(height));
+  return height > 0 ? power * [1.5, 2, 3, 5, 10, 15].find((n) => n * power >= 1.1 * height) : 0;
+}
+
 function curvePlot(keys) {
   const { minimum = -Infinity, maximum = Infinity } = keys.slot.schema;
   const heights = keys.values.map(heightOf);
-  const fitted = [Math.min(0, ...heights), Number.isFinite(maximum) && maximum <= 1 ? 1 : Math.max(0, ...heights)];
+  const fitted = [
+    -roomFor(-Math.min(...heights)),
+    Math.min(roomFor(Math.max(...heights)), maximum),
+  ];
   const [low, high] = held?.id === keys.id ? held.scale : fitted[0] < fitted[1] ? fitted : [0, 1];
   const down = (height) => 100 * clamp((high - height) / (high - low), -0.1, 1.1);
   const tidy = (height) => clamp(rounded(height, stepFor(high - low)), minimum, maximum);
   const valueAt = (stop) => tidy(keys.sample(heights, stop));
-  const line = acrossKeys(keys).map((stop) => `${100 * keys.shareAt(stop)} ${down(keys.sample(heights, stop))}`);
+  const line = acrossKeys(keys).map(
+    (stop) => `${100 * keys.shareAt(stop)} ${down(keys.sample(heights, stop))}`,
+  );
   const key = (value, n) => {
-    const valueAfter = (rise) => (typeof value === "number" ? tidy(value + rise * (high - low)) : value);
+    const valueAfter = (rise) =>
+      typeof value === "number" ? tidy(value + rise * (high - low)) : value;
     return handle(keys, n, `top: ${down(heights[n])}%`, valueAfter, [low, high]);
   };
   const content = [
     h(
       "svg",
       { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
-      h("path.grid", { d: "M0 0H100M0 50H100M0 100H100M0 0V100M25 0V100M50 0V100M75 0V100M100 0V100" }),
+      h("path.grid", {
+        d: "M0 0H100M0 50H100M0 100H100M0 0V100M25 0V100M50 0V100M75 0V100M100 0V100",
+      }),
       h("path.area", { d: `M0 ${down(0)}L${line.join("L")}L100 ${down(0)}z` }),
       h("path.graph", { d: `M${line.join("L")}` }),
     ),
@@ -156,11 +189,15 @@ function curvePlot(keys) {
 }
 
 function gradientPlot(keys) {
-  const colors = keys.values.map((value) => hexOf(value) ?? UNKNOWN_COLOR);
-  const channels = [1, 3, 5].map((n) => colors.map((hex) => parseInt(hex.slice(n, n + 2), 16) / 255));
+  const colors = keys.values.map((value) => hexOf(paramValue(value) ?? value) ?? UNKNOWN_COLOR);
+  const channels = [1, 3, 5].map((n) =>
+    colors.map((hex) => parseInt(hex.slice(n, n + 2), 16) / 255),
+  );
   const valueAt = (stop) => hexOf(channels.map((channel) => keys.sample(channel, stop)));
   const content = [
-    h("div.band", { style: `background: linear-gradient(90deg, ${acrossKeys(keys).map(valueAt)})` }),
+    h("div.band", {
+      style: `background: linear-gradient(90deg, ${acrossKeys(keys).map(valueAt)})`,
+    }),
     keys.values.map((value, n) => handle(keys, n, `background: ${colors[n]}`, () => value)),
   ];
   return { content, valueAt, kind: "gradient" };
@@ -172,8 +209,13 @@ export function keysEditor(slot, isColor, editKey) {
   const { chosen, stops, values } = keys;
   if (!values.length) return null;
   const { content, valueAt, kind } = (isColor ? gradientPlot : curvePlot)(keys);
-  const addAt = (stop) => keys.add(rounded(stop, GAP / 10), isColor || Number.isFinite(values[chosen]) ? valueAt(stop) : values[chosen]);
-  const ondblclick = (event) => addAt(keys.stopAt(clamp(shareOf(event, event.currentTarget)[0], 0, 1)));
+  const addAt = (stop) =>
+    keys.add(
+      rounded(stop, GAP / 10),
+      isColor || Number.isFinite(values[chosen]) ? valueAt(stop) : values[chosen],
+    );
+  const ondblclick = (event) =>
+    addAt(keys.stopAt(clamp(shareOf(event, event.currentTarget)[0], 0, 1)));
   const keySlot = {
     ...slot,
     label: `${slot.label} key`,
@@ -183,14 +225,22 @@ export function keysEditor(slot, isColor, editKey) {
   };
   const neighbour = stops[chosen + 1] ?? stops[chosen - 1] ?? 1;
   return [
-    h(`div.well.${kind}`, {}, h("div.plot", { ondblclick, title: "Double-click to add a key" }, content)),
+    h(
+      `div.well.${kind}`,
+      {},
+      h("div.plot", { ondblclick, title: "Double-click to add a key" }, content),
+    ),
     h(
       "div.parts",
       {},
       h("span.stop", {}, `Key at ${Number(stops[chosen].toFixed(2))}`),
       editKey(keySlot),
-      iconButton("plus", `Add a key to ${slot.label}`, () => addAt((stops[chosen] + neighbour) / 2)),
-      iconButton("close", `Remove the key from ${slot.label}`, () => keys.remove(chosen), { disabled: values.length < 3 }),
+      iconButton("plus", `Add a key to ${slot.label}`, () =>
+        addAt((stops[chosen] + neighbour) / 2),
+      ),
+      iconButton("close", `Remove the key from ${slot.label}`, () => keys.remove(chosen), {
+        disabled: values.length < 3,
+      }),
     ),
   ];
 }

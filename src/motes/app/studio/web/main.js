@@ -8,7 +8,7 @@ import { connect, hasUnsent, tell } from "./link.js";
 import { outline } from "./outline.js";
 import { form, overlays } from "./overlays.js";
 import { ask, change, drawWith, store } from "./store.js";
-import { problems, textPane } from "./text.js";
+import { problems, reveal, textPane } from "./text.js";
 import { restart, stepFrames, timeline, togglePlay } from "./timeline.js";
 import { showFrame, tellSize, viewport } from "./viewport.js";
 
@@ -40,7 +40,9 @@ const GESTURES = [
 
 function showShortcuts() {
   const keys = Object.entries(SHORTCUTS).map(([key, [, words]]) => [key, words]);
-  const rows = [...keys, ...GESTURES].map(([key, words]) => words && [h("dt", {}, key), h("dd", {}, words)]);
+  const rows = [...keys, ...GESTURES].map(
+    ([key, words]) => words && [h("dt", {}, key), h("dd", {}, words)],
+  );
   return ask((close) => form("Keyboard and mouse", h("dl", {}, rows), { close }));
 }
 
@@ -48,7 +50,8 @@ function onkeydown(event) {
   const { target } = event;
   const isCommand = event.ctrlKey || event.metaKey;
   const key = event.key === " " ? "Space" : event.key?.toUpperCase();
-  const [action] = SHORTCUTS[isCommand ? `Ctrl+${event.shiftKey ? "Shift+" : ""}${key}` : key] ?? [];
+  const [action] =
+    SHORTCUTS[isCommand ? `Ctrl+${event.shiftKey ? "Shift+" : ""}${key}` : key] ?? [];
   const isTyping = target.matches("textarea, select, input:not([type=range])");
   const isPressing = key === "Space" && target.matches("button, summary") && !target.wasPointed;
   const isOwnUndo = target.isDraft && (action === undo || action === redo);
@@ -68,22 +71,32 @@ function bar() {
     h("button", { onclick: openGallery, title: "Gallery and files (G)" }, icon("gallery"), "Open"),
     iconButton("undo", "Undo", undo, { shortcut: "Ctrl+Z", disabled: !canUndo }),
     iconButton("redo", "Redo", redo, { shortcut: "Ctrl+Shift+Z", disabled: !canRedo }),
-    h("div.name", {}, name, h("small", {}, isEdited ? "Edited" : hasFile ? "Saved" : "Not saved yet")),
+    h(
+      "div.name",
+      {},
+      name,
+      h("small", {}, isEdited ? "Edited" : hasFile ? "Saved" : "Not saved yet"),
+    ),
     exportStatus() ?? h("span"),
     iconButton("keys", "Shortcuts", showShortcuts, { shortcut: "?" }),
-    iconButton("text", "Show the text", toggleText, { shortcut: "T", "aria-pressed": store.showsText }),
+    iconButton("text", "Show the text", toggleText, {
+      shortcut: "T",
+      "aria-pressed": store.showsText,
+    }),
     h("button", { onclick: () => save(), title: "Save (Ctrl+S)" }, "Save"),
     h("button.primary", { onclick: openExport, title: "Export (Ctrl+E)" }, "Export"),
   );
 }
 
 function banners() {
-  const banner = (text, ...buttons) => h("div.banner", { role: "alert" }, icon("warning"), h("span", {}, text), buttons);
+  const banner = (text, ...buttons) =>
+    h("div.banner", { role: "alert" }, icon("warning"), h("span", {}, text), buttons);
   const { name, changedOnDisk } = store.document;
   return h(
     "div",
     {},
-    !store.isConnected && banner("The studio's server does not answer. Is `motes studio` still running?"),
+    !store.isConnected &&
+      banner("The studio's server does not answer. Is `motes studio` still running?"),
     changedOnDisk &&
       banner(
         `${name} was changed on disk, and you have edits here.`,
@@ -99,7 +112,10 @@ function splitter() {
     const { height } = start.target.nextSibling.getBoundingClientRect();
     const { style } = start.target.parentElement;
     start.preventDefault();
-    drag(start, { move: ({ dy }) => style.setProperty("--text-height", `${clamp(height - dy, 60, innerHeight)}px`) });
+    drag(start, {
+      move: ({ dy }) =>
+        style.setProperty("--text-height", `${clamp(height - dy, 60, innerHeight)}px`),
+    });
   };
   return h("div.splitter", { onpointerdown, hidden: !store.showsText });
 }
@@ -116,7 +132,11 @@ function settledInspector(isOnlyFrame) {
 function draw(isOnlyFrame) {
   if (!store.document) return;
   if (opened === null && store.document.offersGallery) openGallery();
-  if (opened !== (opened = store.document.opened)) selectFirstEmitter();
+  if (opened !== store.document.opened) {
+    opened = store.document.opened;
+    selectFirstEmitter();
+    reveal([]);
+  }
   document.title = `${store.document.isEdited ? "• " : ""}${store.document.name} – motes studio`;
   const middle = h("main.middle", {}, viewport(), timeline(), splitter(), textPane(), problems());
   const workspace = h("div.workspace", {}, outline(), middle, settledInspector(isOnlyFrame));
@@ -128,5 +148,8 @@ drawWith(draw);
 connect({ onOpen: tellSize, onFrame: showFrame });
 addEventListener("keydown", onkeydown);
 // Space plays and pauses after a click on a button, but presses one that was reached with Tab.
-addEventListener("focusin", ({ target }) => (target.wasPointed = !target.matches(":focus-visible")));
+addEventListener(
+  "focusin",
+  ({ target }) => (target.wasPointed = !target.matches(":focus-visible")),
+);
 addEventListener("beforeunload", (event) => hasUnsent() && event.preventDefault());

@@ -37,15 +37,25 @@ function entry(symbol, name, address, note) {
 
 async function add(section, suggestion, table) {
   if (table == null) return;
-  const address = [sectionKey(section), freeName(suggestion, ["emitter", "object", "param"].flatMap(namesOf))];
+  const address = [
+    sectionKey(section),
+    freeName(suggestion, ["emitter", "object", "param"].flatMap(namesOf)),
+  ];
   change({ selection: address });
   if (await edit(address, table)) reveal(address);
 }
 
 const emitterChoices = () => [
-  { label: "Plain emitter", symbol: "emitters", run: () => add("emitters", "emitter", newEmitter()) },
+  {
+    label: "Plain emitter",
+    symbol: "emitters",
+    run: () => add("emitters", "emitter", newEmitter()),
+  },
   null,
-  ...store.catalog.presets.map((name) => ({ label: titled(name), run: () => add("emitters", name, newEmitter(name)) })),
+  ...store.catalog.presets.map((name) => ({
+    label: titled(name),
+    run: () => add("emitters", name, newEmitter(name)),
+  })),
 ];
 
 function objectChoices() {
@@ -60,43 +70,64 @@ function objectChoices() {
 function paramChoices() {
   const choice = (label, value) => {
     const run = async () => {
-      const name = await prompt("New param", "amount", "Add", "Any formula can use it by this name.");
+      const name = await prompt(
+        "New param",
+        "amount",
+        "Add",
+        "Any formula can use it by this name.",
+      );
       if (name) add("params", name, value);
     };
     return { label, run };
   };
-  return [choice("Number", { value: 1, min: 0, max: 2 }), choice("Vector", Array(dimensions()).fill(0)), choice("Colour", "orange")];
+  return [
+    choice("Number", { value: 1, min: 0, max: 2 }),
+    choice("Vector", Array(dimensions()).fill(0)),
+    choice("Colour", "orange"),
+  ];
 }
 
 function endsOf(name, table) {
   const value = field(table, "value");
   const [low, high] = guessedEnds.get(name) ?? [];
-  if (!(low <= value && value <= high)) guessedEnds.set(name, [Math.min(0, 2 * value), value < 0 ? 0 : 2 * value || 1]);
-  return ["min", "max"].map((end, n) => (Number.isFinite(field(table, end)) ? field(table, end) : guessedEnds.get(name)[n]));
+  if (!(low <= value && value <= high))
+    guessedEnds.set(name, [Math.min(0, 2 * value), value < 0 ? 0 : 2 * value || 1]);
+  return ["min", "max"].map((end, n) =>
+    Number.isFinite(field(table, end)) ? field(table, end) : guessedEnds.get(name)[n],
+  );
 }
 
 function param(name) {
   const address = [sectionKey("params"), name];
-  const { slot, definition } = expanded(slotAt(address, effectDefinition().properties.params.additionalProperties));
+  const { slot, definition } = expanded(
+    slotAt(address, effectDefinition().properties.params.additionalProperties),
+  );
   const inner = part(slot, "value", { label: name, schema: definition.properties.value });
   const value = { ...inner, set: (to, gesture) => to !== null && inner.set(to, gesture) };
   return h(
     "div.param",
     { key: name },
-    h("button.label", { title: "Its range, name and removal", onclick: () => select(address) }, name),
+    h(
+      "button.label",
+      { title: "Its range, name and removal", onclick: () => select(address) },
+      name,
+    ),
     editorOf(value).control,
     Number.isFinite(value.value) && slider(value, ...endsOf(name, slot.value)),
   );
 }
 
 function section(title, noun, choices, rows) {
-  const adder = iconButton("plus", `Add ${noun}`, (event) => openMenu(event, choices()), { disabled: !store.document.isToml });
+  const adder = iconButton("plus", `Add ${noun}`, (event) => openMenu(event, choices()), {
+    disabled: !store.document.isToml,
+  });
   return h("section", {}, h("header", {}, h("h2", {}, title), adder), rows);
 }
 
 export function outline() {
   const counts = asTable(store.frame?.counts);
-  const emitter = (name) => entry("emitters", name, [sectionKey("emitters"), name], counts[name]?.toLocaleString("en"));
+  const emitter = (name) =>
+    entry("emitters", name, [sectionKey("emitters"), name], counts[name]?.toLocaleString("en"));
   const object = (name) => entry("objects", name, [sectionKey("objects"), name]);
   const parts = dimensions() === 3 ? ["camera", "lights", "film"] : ["lights", "film"];
   return h(

@@ -96,7 +96,12 @@ export function form(title, body, { action, submit, close, isGrave }) {
 
 export const confirm = (question, action) =>
   ask((close) =>
-    form(`${action}?`, h("p", {}, question), { action, submit: () => close(true), close, isGrave: true }),
+    form(`${action}?`, h("p", {}, question), {
+      action,
+      submit: () => close(true),
+      close,
+      isGrave: true,
+    }),
   );
 
 export function prompt(title, suggestion, action, hint) {
@@ -105,8 +110,16 @@ export function prompt(title, suggestion, action, hint) {
     node.setSelectionRange(0, suggestion.replace(/\.\w+$/, "").length);
   };
   const body = [
-    h("input", { name: "name", "aria-label": "Name", required: true, autocomplete: "off", mounted }),
+    h("input", {
+      name: "name",
+      "aria-label": "Name",
+      required: true,
+      autocomplete: "off",
+      mounted,
+    }),
     hint && h("p", {}, hint),
   ];
-  return ask((close) => form(title, body, { action, submit: ({ name }) => close(name.trim()), close }));
+  return ask((close) =>
+    form(title, body, { action, submit: ({ name }) => close(name.trim()), close }),
+  );
 }

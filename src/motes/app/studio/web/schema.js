@@ -29,6 +29,13 @@ export const meter = () => (dimensions() === 2 ? 100 : 1);
 /** The names of the effect's emitters, objects or params. */
 export const namesOf = (kind) => Object.keys(asTable(field(store.document.data, `${kind}s`)));
 
+/** The value of the param that a formula merely names, if it does. */
+export function paramValue(formula) {
+  if (!namesOf("param").includes(formula)) return;
+  const param = field(store.document.data, "params")[formula];
+  return field(param, "value") ?? param;
+}
+
 /** A default such as "0.1 * meter" is shown as the number that it comes to, so it can be dragged. */
 export function shownDefault(schema) {
   const [, factor] = /^([\d.]+) \* meter$/.exec(schema.default) ?? [];

@@ -12,8 +12,16 @@ const point = (x, y) => (dimensions() === 2 ? inMeters([x, -y]) : [x, y, 0]);
 
 const BY_NAME = {
   text: () => "motes",
-  grid: () => [[1, 0, 0, 1], [1, 1, 1, 1]],
-  points: (type) => [[-0.5, -0.4], [0, 0.5], [0.5, -0.4]].map((xy) => (type === "line" ? point(...xy) : inMeters(xy))),
+  grid: () => [
+    [1, 0, 0, 1],
+    [1, 1, 1, 1],
+  ],
+  points: (type) =>
+    [
+      [-0.5, -0.4],
+      [0, 0.5],
+      [0.5, -0.4],
+    ].map((xy) => (type === "line" ? point(...xy) : inMeters(xy))),
   distance: () => "length(position) - 0.5 * meter",
   bounds: () => [-1, 1].map((end) => Array(dimensions()).fill(end * meter())),
   position: () => placed().position ?? point(0, 2),
@@ -25,8 +33,11 @@ export async function starter(definition, type) {
   const needed = definition.required.filter((name) => name !== "type");
   for (const name of type === "mesh" ? ["file"] : needed) {
     const schema = definition.properties[name];
-    if (name === "file") table.file = await prompt(`File for the ${type}`, "", "Add", `In ${store.catalog.folder}`);
-    else table[name] = BY_NAME[name]?.(type) ?? (schema["x-kind"] === "vector" ? point(1, 0) : meter());
+    if (name === "file")
+      table.file = await prompt(`File for the ${type}`, "", "Add", `In ${store.catalog.folder}`);
+    else
+      table[name] =
+        BY_NAME[name]?.(type) ?? (schema["x-kind"] === "vector" ? point(1, 0) : meter());
     if (table[name] === undefined) return;
   }
   return table;

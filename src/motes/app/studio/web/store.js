@@ -9,6 +9,7 @@ export const store = {
   frame: null,
   export: null,
   isConnected: false,
+  isBusy: false,
   /** The address of what the inspector shows. */
   selection: [],
   tab: "birth",

@@ -23,7 +23,7 @@ const TOKEN = new RegExp(
 );
 
 const copy = document.createElement("div");
-let colored = "";
+let colored = {};
 let area;
 let typing = { gesture: null, at: 0 };
 
@@ -36,7 +36,8 @@ function tokens(line) {
 }
 
 function color(text, badLine) {
-  if (colored === (colored = `${badLine} ${text}`)) return;
+  if (colored.text === text && colored.badLine === badLine) return;
+  colored = { text, badLine };
   const lines = text.split("\n");
   const row = (line, n) => h("div.line", { class: n + 1 === badLine && "bad" }, tokens(line));
   const rest = lines.slice(MOST_COLORED_LINES).join("\n");
@@ -60,7 +61,9 @@ function scrollTo(line) {
 export function reveal(address) {
   const header = `[${address.join(".")}]`;
   const lines = store.document.text.split("\n");
-  scrollTo(address.length ? 1 + lines.findIndex((line) => line.replaceAll('"', "").includes(header)) : 1);
+  scrollTo(
+    address.length ? 1 + lines.findIndex((line) => line.replaceAll('"', "").includes(header)) : 1,
+  );
 }
 
 function goTo(line) {

@@ -23,7 +23,11 @@ function ticks(duration) {
   const power = 10 ** Math.floor(Math.log10(duration / MOST_TICKS));
   const step = [1, 2, 5, 10].map((n) => n * power).find((n) => duration / n <= MOST_TICKS);
   return Array.from({ length: Math.ceil(duration / step - 0.5) }, (_, n) =>
-    h("span.tick", { style: `left: ${(100 * n * step) / duration}%` }, `${Number((n * step).toPrecision(6))}`),
+    h(
+      "span.tick",
+      { style: `left: ${(100 * n * step) / duration}%` },
+      `${Number((n * step).toPrecision(6))}`,
+    ),
   );
 }
 
@@ -49,7 +53,12 @@ export function timeline() {
       class: "transport",
     }),
     h("output", {}, h("b", {}, shown.toFixed(2)), ` / ${duration.toFixed(2)} s`),
-    h("div.ruler", { style: `--share: ${Math.min(shown / duration, 1)}` }, h("input", slider), ticks(duration)),
+    h(
+      "div.ruler",
+      { style: `--share: ${Math.min(shown / duration, 1)}` },
+      h("input", slider),
+      ticks(duration),
+    ),
     iconButton("repeat", "Repeat", () => tell("repeat", { repeats: !repeats }), {
       "aria-pressed": Boolean(repeats),
       title: "Start again at the end. Switched off, the effect runs on.",

@@ -12,14 +12,19 @@ const wordsOf = (slot) => slot.schema["x-words"] ?? [];
 
 function isColor(slot) {
   const sample = firstConstant(slot.value);
-  return kindOf(slot) === "color" || (kindOf(slot) === "any" && typeof sample === "string" && Boolean(hexOf(sample)));
+  return (
+    kindOf(slot) === "color" ||
+    (kindOf(slot) === "any" && typeof sample === "string" && Boolean(hexOf(sample)))
+  );
 }
 
-const isVector = (slot) => kindOf(slot) === "vector" || (kindOf(slot) === "angles" && dimensions() === 3);
+const isVector = (slot) =>
+  kindOf(slot) === "vector" || (kindOf(slot) === "angles" && dimensions() === 3);
 
 export function formOf(slot) {
   const { value } = slot;
-  if (isTable(value)) return ["curve", "choice"].find((key) => field(value, key) !== undefined) ?? "range";
+  if (isTable(value))
+    return ["curve", "choice"].find((key) => field(value, key) !== undefined) ?? "range";
   if (typeof value === "boolean" || kindOf(slot) === "condition") return "formula";
   if (typeof value !== "string") return value == null && wordsOf(slot).length ? "word" : "constant";
   if (wordsOf(slot).includes(value)) return "word";
@@ -28,7 +33,9 @@ export function formOf(slot) {
 
 function firstConstant(value) {
   if (!isTable(value)) return value;
-  return firstConstant(field(value, "max") ?? asList(field(value, "curve") ?? field(value, "choice"))[0]);
+  return firstConstant(
+    field(value, "max") ?? asList(field(value, "curve") ?? field(value, "choice"))[0],
+  );
 }
 
 /** A constant to start another form from, as near to the present value as can be told. */
@@ -36,7 +43,10 @@ function constantFor(slot) {
   const value = firstConstant(slot.value);
   if (isColor(slot)) return hexOf(value) ? value : "white";
   if (Array.isArray(value)) return value;
-  if (isVector(slot)) return Array.from({ length: dimensions() }, (_, n) => Number(n === 1 && wordsOf(slot).length > 0));
+  if (isVector(slot))
+    return Array.from({ length: dimensions() }, (_, n) =>
+      Number(n === 1 && wordsOf(slot).length > 0),
+    );
   return Number.isFinite(value) ? value : Number.parseFloat(value) || 1;
 }
 
@@ -47,7 +57,9 @@ function halved(value) {
 
 function asFormula(slot, value) {
   if (!isColor(slot)) return Array.isArray(value) ? `vec(${value.join(", ")})` : String(value);
-  const parts = [1, 3, 5].map((n) => rounded(parseInt(hexOf(value).slice(n, n + 2), 16) / 255, 0.01));
+  const parts = [1, 3, 5].map((n) =>
+    rounded(parseInt(hexOf(value).slice(n, n + 2), 16) / 255, 0.01),
+  );
   return `rgb(${parts.join(", ")})`;
 }
 
@@ -55,10 +67,17 @@ const FORMS = {
   constant: { hint: "The same for every particle", from: (slot, value) => value },
   range: {
     hint: "Drawn once for each particle",
-    from: (slot, value) => (value < 0 ? { min: value, max: halved(value) } : { min: halved(value), max: value }),
+    from: (slot, value) =>
+      value < 0 ? { min: value, max: halved(value) } : { min: halved(value), max: value },
   },
-  choice: { hint: "One of a few, for each particle", from: (slot, value) => ({ choice: [value, halved(value)] }) },
-  curve: { hint: "Changes over life, or over time", from: (slot, value) => ({ curve: [value, value, halved(value)] }) },
+  choice: {
+    hint: "One of a few, for each particle",
+    from: (slot, value) => ({ choice: [value, halved(value)] }),
+  },
+  curve: {
+    hint: "Changes over life, or over time",
+    from: (slot, value) => ({ curve: [value, value, halved(value)] }),
+  },
   formula: { hint: "Worked out from t, age, position, params…", from: asFormula },
 };
 
@@ -66,7 +85,11 @@ const FORMS = {
 export function formItems(slot) {
   if (kindOf(slot) === "condition") return [];
   const form = formOf(slot);
-  const words = wordsOf(slot).map((word) => ({ label: word, isChosen: word === slot.value, run: () => slot.set(word) }));
+  const words = wordsOf(slot).map((word) => ({
+    label: word,
+    isChosen: word === slot.value,
+    run: () => slot.set(word),
+  }));
   const forms = Object.entries(FORMS).map(([name, { hint, from }]) => ({
     label: name === "curve" && isColor(slot) ? "Gradient" : name[0].toUpperCase() + name.slice(1),
     hint,
@@ -86,7 +109,8 @@ export function part(slot, key, fields = {}) {
     label: `${slot.label} ${isItem ? key + 1 : key}`,
     address: [...slot.address, key],
     value: isItem ? whole[key] : field(whole, key),
-    set: (value, gesture) => slot.set(isItem ? replaced(whole, [key], value) : withField(whole, key, value), gesture),
+    set: (value, gesture) =>
+      slot.set(isItem ? replaced(whole, [key], value) : withField(whole, key, value), gesture),
     ...fields,
   };
 }
@@ -98,7 +122,11 @@ export function vectorInput(slot, length = dimensions()) {
       ...slot,
       label: `${slot.label} ${"xyzw"[n]}`,
       value,
-      set: (part, gesture) => slot.set(parts.with(n, part).map((each) => each ?? 0), gesture),
+      set: (part, gesture) =>
+        slot.set(
+          parts.with(n, part).map((each) => each ?? 0),
+          gesture,
+        ),
     });
   return h("div.parts", {}, parts.map(component));
 }
@@ -127,15 +155,28 @@ function choice(slot) {
   const options = asList(field(slot.value, "choice"));
   const weights = field(slot.value, "weights");
   const resize = (change) =>
-    slot.set(withField(withField(slot.value, "choice", change(options)), "weights", weights ? change(weights) : null));
+    slot.set(
+      withField(
+        withField(slot.value, "choice", change(options)),
+        "weights",
+        weights ? change(weights) : null,
+      ),
+    );
   const option = (_, n) =>
     h(
       "div.parts",
       {},
       inner(part(part(slot, "choice", { label: slot.label }), n)),
-      options.length > 1 && iconButton("close", `Remove ${slot.label} ${n + 1}`, () => resize((list) => list.toSpliced(n, 1))),
+      options.length > 1 &&
+        iconButton("close", `Remove ${slot.label} ${n + 1}`, () =>
+          resize((list) => list.toSpliced(n, 1)),
+        ),
     );
-  const add = h("button.quiet", { onclick: () => resize((list) => [...list, list.at(-1)]) }, "Add a choice");
+  const add = h(
+    "button.quiet",
+    { onclick: () => resize((list) => [...list, list.at(-1)]) },
+    "Add a choice",
+  );
   return { control: h("div.stack", {}, options.map(option), add) };
 }
 
@@ -154,11 +195,16 @@ function curve(slot) {
 /** The `control` that goes beside the label, and what goes `below` it at full width. */
 export function valueEditor(slot) {
   const form = formOf(slot);
-  if (form === "word") return { control: wordInput(slot, wordsOf(slot), slot.value == null && "–") };
+  if (form === "word")
+    return { control: wordInput(slot, wordsOf(slot), slot.value == null && "–") };
   if (form === "constant" || form === "formula") {
     const { minimum, maximum } = slot.schema;
     const slides = form === "constant" && Number.isFinite(slot.value) && maximum - minimum <= 360;
-    return { control: slides ? h("div.parts.slides", {}, slider(slot, minimum, maximum), line(slot)) : line(slot) };
+    return {
+      control: slides
+        ? h("div.parts.slides", {}, slider(slot, minimum, maximum), line(slot))
+        : line(slot),
+    };
   }
   return { range, choice, curve }[form](slot);
 }

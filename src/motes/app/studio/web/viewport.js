@@ -10,12 +10,18 @@ const canvas = document.createElement("canvas");
 canvas.setAttribute("aria-hidden", true);
 const KEY_TURN = 0.03;
 
+/** Counts of frames. A small picture may be decoded before a larger one that came earlier. */
+let received = 0;
+let shown = 0;
+
 /** A hidden tab gets no animation frames, so it asks for nothing and costs nothing. */
 export async function showFrame(frame, picture) {
+  const number = ++received;
   const bitmap = await createImageBitmap(picture);
   requestAnimationFrame(() => {
     tell("shown");
-    if (frame.number >= (store.frame?.number ?? 0)) {
+    if (number > shown) {
+      shown = number;
       if (canvas.width !== bitmap.width || canvas.height !== bitmap.height) {
         [canvas.width, canvas.height] = [bitmap.width, bitmap.height];
       }
@@ -59,7 +65,8 @@ function onwheel(event) {
   tell("zoom", { notches: -event.deltaY / (event.deltaMode ? 3 : 100) });
 }
 
-const turn = (x, y) => (event) => tell(event.shiftKey ? "pan" : "orbit", { by: [x * KEY_TURN, y * KEY_TURN] });
+const turn = (x, y) => (event) =>
+  tell(event.shiftKey ? "pan" : "orbit", { by: [x * KEY_TURN, y * KEY_TURN] });
 
 const onkeydown = onKeys({
   ArrowLeft: turn(-1, 0),
@@ -78,9 +85,11 @@ function stats({ counts, simulate, draw, fps, size, scale, isPlaying }) {
     "div.stats",
     {},
     stat(total.toLocaleString("en"), total === 1 ? "particle" : "particles"),
-    stat(simulate.toFixed(1), "ms step"),
-    stat(draw.toFixed(1), "ms draw"),
-    isPlaying && stat(fps.toFixed(0), "fps"),
+    isPlaying && [
+      stat(simulate.toFixed(1), "ms step"),
+      stat(draw.toFixed(1), "ms draw"),
+      stat(fps.toFixed(0), "fps"),
+    ],
     stat(size.join(" × "), scale < 1 ? `(${Math.round(100 * scale)}%)` : ""),
   );
 }
@@ -89,13 +98,18 @@ function cameraTools() {
   return h(
     "div.camera-tools",
     { key: "camera" },
-    h("button", { onclick: () => tell("home"), title: "Back to the effect's camera (F)" }, "Reset view"),
+    h(
+      "button",
+      { onclick: () => tell("home"), title: "Back to the effect's camera (F)" },
+      "Reset view",
+    ),
     h("button", { onclick: () => perform({ type: "keep_view" }) }, icon("camera"), "Set as camera"),
   );
 }
 
 export function viewport() {
   const { frame } = store;
+  const notice = store.isBusy ? "Preparing…" : frame?.notice && `Nothing to see: ${frame.notice}`;
   const props = { own: true, mounted, tabindex: 0, role: "application", "aria-label": "Viewport" };
   return h(
     "div.viewport",
@@ -103,6 +117,6 @@ export function viewport() {
     h("div.picture", { ...props, onpointerdown: press, onpointermove: point, onwheel, onkeydown }),
     frame && stats(frame),
     frame?.isViewMoved && cameraTools(),
-    frame?.notice && h("p.notice", { key: "notice" }, frame.notice),
+    notice && h("p.notice", { key: "notice", class: store.isBusy && "busy" }, notice),
   );
 }
