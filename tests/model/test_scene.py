@@ -2,6 +2,8 @@ import pytest
 
 import motes as m
 
+PLANES = {f"p{n}": m.Object(m.Plane()) for n in range(13)}
+
 
 @pytest.mark.parametrize(
     "background",
@@ -29,6 +31,8 @@ def test_an_image_shape_stands_for_its_file():
         (lambda: m.Film(["red", "blue"]), "background: .*gradient"),
         (lambda: m.Film(3), "background: must be a colour"),
         (lambda: m.Object(m.Box(), gloss=2), "gloss"),
+        (lambda: m.Effect(m.Emitter(), lights=[m.Sun()] * 33), "lights: .*limit of 32"),
+        (lambda: m.Effect(m.Emitter(), objects=PLANES), "objects.p12: .*limit of 12"),
         (lambda: m.Sun(intensity=-1), "intensity"),
     ],
 )

@@ -15,11 +15,14 @@ from motes.model.emitter import Emitter
 from motes.model.fields import Varying
 from motes.model.forms import listed, shown, within
 from motes.model.rules import SETTABLE, Rule
+from motes.model.shapes import Plane
 from motes.model.values import Curve
 
 if TYPE_CHECKING:
     from motes.model.effect import Effect
 
+_MOST_LIGHTS = 32
+_MOST_PLANES = 12
 _VARIABLES = (*sorted(BUILT_INS), "along")
 _BEFORE_BIRTH = ("rate", "spacing", "position", "rotation", "align")
 """The fields of an emitter that belong to no particle."""
@@ -40,7 +43,20 @@ def check_effect(effect: "Effect") -> None:
             _check_attributes(emitter, effect)
             _check_objects(emitter, effect)
             _check_rules(emitter, effect)
+    _check_lighting(effect)
     _check_values(placed(effect))
+
+
+def _check_lighting(effect: "Effect") -> None:
+    """Every light and visible plane is worked out at every pixel."""
+    if len(effect.lights or ()) > _MOST_LIGHTS:
+        raise EffectError(f"has more than the limit of {_MOST_LIGHTS} lights.", "lights")
+    planes = [n for n, o in effect.objects.items() if o.visible and isinstance(o.shape, Plane)]
+    if len(planes) > _MOST_PLANES:
+        raise EffectError(
+            f'is over the limit of {_MOST_PLANES} visible planes. Set "visible" to false.',
+            f"objects.{planes[_MOST_PLANES]}",
+        )
 
 
 def _check_values(effect: "Effect") -> None:

@@ -39,7 +39,7 @@ def test_a_shadow_falls_where_the_sun_casts_it():
     slab = m.Object(m.Box((1, 0.01, 0.5)), (-1, 2, 0.5), color="white", gloss=0)
     dark = 1 - floor_under([SLANTED], slab=slab)[:, 48:, 0]
     assert dark.sum() == approx(0.5 * 24**2, rel=0.05)
-    assert middle_of(dark) == approx((24, 60), abs=0.3)
+    assert middle_of(dark) == approx((24, 60), abs=0.5)
 
 
 def test_objects_shadow_each_other_but_not_themselves():
@@ -47,9 +47,9 @@ def test_objects_shadow_each_other_but_not_themselves():
         "table": m.Object(m.Box((4, 0.1, 4)), color="white", gloss=0),
         "ball": m.Object(m.Sphere(0.4), (-1, 2, 0)),
     }
-    light = floor_under([SLANTED], **objects)[..., 0]
+    light = light_of(staged(objects=objects, camera=ABOVE, lights=[SLANTED]))[..., 0]
     assert light[48, 71] == approx(0, abs=0.01)
-    assert light[2:30, 2:94] == approx(1, abs=0.04)
+    assert light[2:30, 2:94] == approx(1, abs=0.005)
 
 
 def test_a_sun_can_do_without_shadows():

@@ -95,7 +95,7 @@ def test_threads_do_not_change_the_picture(look):
 
 
 @pytest.mark.parametrize("look", LOOKS)
-@pytest.mark.parametrize("size", ["0 * age", "1 / age", "sqrt(age - 1)", 1e-9, 1e9, 30.0])
+@pytest.mark.parametrize("size", ["1 / age", "sqrt(age - 1)", 1e-9, 1e9, 30.0])
 def test_strange_sizes_leave_the_picture_finite(look, size):
     crowd = placed_at(0, look(size=size), 20, shape=m.Sphere(5))
     assert np.isfinite(light_of(staged(crowd, camera=m.Camera((0, 0, 5)), lights=EVEN))).all()

@@ -67,7 +67,7 @@ class Swarm:
             size = p(look.size) * f.sqrt(solidity)
             axes = model_axes(p, look) if isinstance(look, Model) else []
             rows = f.vec(p.position, size, *(axis * size for axis in axes))
-            is_sound = (abs(sum(rows)) < FAR) & (size > 0)
+            is_sound = (f.abs(sum(rows)) < FAR) & (size > 0)
             return {str(n): row for n, row in enumerate(f.where(is_sound, rows, 0.0))}
 
         table = np.array([*crowd.evaluate(("caster", look.path), build).values()])

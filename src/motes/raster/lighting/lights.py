@@ -244,7 +244,11 @@ class Lighting:
             color = np.nan_to_num(color * max(view.evaluate(light.intensity), 0))
             if isinstance(light, Lamp):
                 position = (*view.evaluate(light.position), -_CANVAS_LAMP_LIFT * meter)[:3]
-                publish(view, f"{name}.place", matrix @ (*position, 1))
+                publish(
+                    view,
+                    f"{name}.place",
+                    matrix @ np.nan_to_num((*position, 1), posinf=1e15, neginf=-1e15),
+                )
                 publish(view, f"{name}.color", color * (meter**2 * (1 + _LAMP_RADIUS**2)))
             elif isinstance(light, Sun):
                 travel = self._direction(name) + np.array([0, 0, lens.is_canvas])

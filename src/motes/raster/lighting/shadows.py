@@ -34,10 +34,14 @@ _GRID = 96, 96, 32
 _MOST_FOOTPRINTS = 1e6
 
 
+def aim_of(view: View) -> np.ndarray:
+    """What the camera looks at."""
+    return np.array(view.camera.look_at if view.camera else (0.0, 0.0, 0.0))
+
+
 def seen_height(view: View, lens: Lens) -> float:
     """The height of the picture in the world, at what the camera looks at."""
-    camera = view.camera
-    depth = math.dist(camera.position, camera.look_at) if lens.is_perspective else 1.0
+    depth = math.dist(lens.eye, aim_of(view)) if lens.is_perspective else 1.0
     return (depth or 1.0) * lens.height / lens.focal
 
 
@@ -85,9 +89,10 @@ class SolidShadow:
         props: Sequence[Prop],
         swarms: Sequence[Swarm],
     ) -> Arrays:
-        cell = float(f"{seen_height(view, lens) / _CELLS_ACROSS_VIEW:.2g}")
+        cells = min(_CELLS_ACROSS_VIEW, lens.height)
+        cell = float(f"{seen_height(view, lens) / cells:.2g}")
         turn = facing(direction)
-        low, high = _bounds(turn, props, swarms, turn @ view.camera.look_at, cell)
+        low, high = _bounds(turn, props, swarms, turn @ aim_of(view), cell)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
         cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MOST_CELLS_A_SIDE, 1)))
         first = np.floor(low / cell) - _BORDER
@@ -99,8 +104,8 @@ class SolidShadow:
             add_props(view, self._map, props, matrix)
             for swarm in swarms:
                 swarm.add_to(view, self._map, matrix)
-            for cells in (self._map.cells, self._map.cells.T):
-                cells[:_BORDER] = cells[-_BORDER:] = -FAR
+            for rows in (self._map.cells, self._map.cells.T):
+                rows[:_BORDER] = rows[-_BORDER:] = -FAR
             self._drawn_for = wanted
         publish(view, self._name, chained(matrix, inverted(lens.view_from_world)))
         publish(view, f"{self._name}.size", (*self._map.cells.shape[::-1], cell))

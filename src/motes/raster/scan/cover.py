@@ -33,14 +33,14 @@ BAND = Layout(
     pitch=WHOLE,
     height=WHOLE,
     rows=WHOLE,
-    room=WHOLE,
+    starts=[WHOLE],
     pixel=[WORD],
     shape=[WORD],
     mask=[WORD],
     width=WHOLE,
 )
 """Nothing nearer than `limit` is drawn. A band is `rows` high, its buffers have `pitch` pixels to
-a row, and it has `room` for fragments in `pixel`, `shape` and `mask`."""
+a row, and its fragments go in `pixel`, `shape` and `mask` from its start to the next band's."""
 
 
 class SetUp(NamedTuple):
@@ -132,7 +132,8 @@ class _Band:
     def draw(self, n: Value, shape: _Shape, names_it: bool) -> None:
         code, band = self.code, self.band
         left, top, width = band.left[n], band.top[n], band.right[n] - band.left[n]
-        with code.loop(*self.box(n)[2:]) as y:
+        *_, first_row, last_row = self.box(n)
+        with code.loop(first_row, last_row) as y:
             down = y.to(REAL) - top
             first, last = (x.at_least(-1).at_most(width) for x in shape.span(down + 0.5))
             start = (first.at_least(0) + left).to(WHOLE) & -self.step
@@ -184,7 +185,8 @@ class _Drain:
     _NOWHERE = (NOBODY, 0, NOBODY, 0)
 
     def __init__(self, band: _Band, number: Value) -> None:
-        self._band, self._code, self._first = band, band.code, number * band.band.room
+        self._band, self._code = band, band.code
+        self._first, self._last = band.band.starts[number], band.band.starts[number + 1] - 4
         self._box = [Variable(band.code.whole(side)) for side in self._NOWHERE]
         self.count = Variable(band.code.whole(0))
 
@@ -200,7 +202,9 @@ class _Drain:
             shapes = band.shapes.vector(index, LANES)
             is_empty = shapes.equals(NOBODY)
             with code.when(~is_empty.all()):
-                is_whole = shapes.equals(shapes.pick(np.arange(LANES) // 4 * 4)) & ~is_empty
+                is_whole = (
+                    shapes.equals(shapes.pick([n // 4 * 4 for n in range(LANES)])) & ~is_empty
+                )
                 with code.either(is_whole.all()) as (then, otherwise):
                     with then:
                         pixels = code.constant(np.arange(4), WORD) + pixel.to(WORD)
@@ -225,6 +229,6 @@ class _Drain:
 
     def _add(self, pixel: Value, shape: Value, mask: Value, count: Value) -> None:
         band = self._band.band
-        place = self._first + self.count.get().at_most(band.room - 4)
+        place = (self._first + self.count.get()).at_most(self._last)
         band.pixel[place], band.shape[place], band.mask[place] = pixel, shape, mask
         self.count.set(self.count.get() + count)

@@ -148,7 +148,7 @@ def _corners(shape: Shape, dimensions: int) -> np.ndarray:
 
 
 def _roughened(corners: np.ndarray) -> np.ndarray:
-    """Joins the corners in each cell of a coarse grid, and keeps the faces that still span three."""
+    """Joins the corners in each cell of a coarse grid, and keeps the faces that span three."""
     if len(corners) <= _ROUGH_CELLS**2:
         return corners
     points = corners.reshape(-1, 3).astype(float)

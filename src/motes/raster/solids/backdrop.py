@@ -149,7 +149,7 @@ def _blended(spots: list[Spot]) -> Spot:
     shares = [math.prod(a.ahead_of(b) for b in spots if b is not a) for a in spots]
     weights = [share / f.max(sum(shares), 1e-6) for share in shares]
     fields = zip(*spots, strict=True)
-    return Spot(*(sum(x * w for x, w in zip(parts, weights, strict=True)) for parts in fields))
+    return Spot._make(sum(x * w for x, w in zip(parts, weights, strict=True)) for parts in fields)
 
 
 def _albedo(grounds: list[Ground]) -> Any:

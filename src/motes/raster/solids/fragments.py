@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, column, lookup, uniform
+from motes.formula.graph import Node, column, constant, lookup, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.raster.layers import FAR, Layers
@@ -40,12 +41,19 @@ class Fragments:
     def __init__(self, view: View, lens: Lens) -> None:
         self._width, self._height, self._threads = lens.width, lens.height, view.threads
         self._counts = [0] * -(-lens.height // ROWS)
-        self._make_room(0)
+        self._starts = np.zeros(len(self._counts) + 1, np.int64)
+        self._make_room()
 
-    def _make_room(self, count: int) -> None:
-        self._room = -(-(count + count // 2 + _SPARE) // 16) * 16
+    def _has_room(self) -> bool:
+        return bool((np.diff(self._starts) - _SPARE >= self._counts).all())
+
+    def _make_room(self) -> None:
+        """Leaves enough for what is in each band to grow, or to move to the bands near it."""
+        nearby = sliding_window_view(np.pad(self._counts, 2), 5).max(axis=1)
+        rooms = (nearby * 5 // 4 + max(self._counts) // 8 + 2 * _SPARE) // 16 * 16
+        self._starts[1:] = np.cumsum(rooms)
         # An odd number of cache lines keeps the columns from evicting each other.
-        size = (self._room * len(self._counts) // 16 | 1) * 16
+        size = (self._starts[-1] // 16 | 1) * 16
         self._light = np.empty((4, size), np.float32)
         self._columns = flat("shine", self._light)
         self._columns |= zip(_WORDS, np.zeros((len(_WORDS), size), np.uint32), strict=True)
@@ -63,22 +71,24 @@ class Fragments:
             return count
 
         while True:
-            arguments.update({"room": self._room} | {name: self._columns[name] for name in _WORDS})
+            arguments.update(
+                {"starts": self._starts} | {name: self._columns[name] for name in _WORDS}
+            )
             self._counts = each(draw_band, len(self._counts), self._threads)
-            if max(self._counts) + _SPARE <= self._room:
+            if self._has_room():
                 return
-            self._make_room(max(self._counts))
+            self._make_room()
 
     def take(self, pixels: np.ndarray) -> None:
         """Makes one fragment for each of these pixels, which are numbered in rising order."""
         starts = np.arange(1, len(self._counts)) * ROWS * self._width
         bands = np.split(pixels, np.searchsorted(pixels, starts))
         self._counts = [len(band) for band in bands]
-        if max(self._counts) + _SPARE > self._room:
-            self._make_room(max(self._counts))
+        if not self._has_room():
+            self._make_room()
         for n, band in enumerate(bands):
-            self._columns["pixel"][n * self._room :][: len(band)] = band
-            self._columns["mask"][n * self._room :][: len(band)] = 0
+            self._columns["pixel"][self._starts[n] :][: len(band)] = band
+            self._columns["mask"][self._starts[n] :][: len(band)] = 0
 
     def run(self, shader: Shader, tables: Arrays) -> None:
         if any(self._counts):
@@ -98,7 +108,8 @@ class Fragments:
         self._in_bands(lambda start, stop: run(arguments.address, start, stop, 0))
 
     def _in_bands(self, work: Callable[[int, int], Any]) -> None:
-        spans = [(n * self._room, n * self._room + c) for n, c in enumerate(self._counts) if c]
+        starts = self._starts.tolist()
+        spans = [(starts[n], starts[n] + count) for n, count in enumerate(self._counts) if count]
         each(lambda n: work(*spans[n]), len(spans), self._threads)
 
 
@@ -160,7 +171,7 @@ def placed_among_layers(
 
     # Where two surfaces cut, the line between them is found from their slopes.
     theirs = f.vec(slope(1), slope(optics.width.as_uint()))
-    ray = optics.from_pixel(place, 1.0) if lens.is_perspective else f.vec(0.0, 0.0, 1.0)
+    ray = optics.from_pixel(place, constant(1)) if lens.is_perspective else f.vec(0.0, 0.0, 1.0)
     own = Vec(normal[:2]) / (optics.scale_at(depth) * f.max(-f.dot(normal, ray), 0.3))
     slack = 1e-5 * abs(depth) + 1e-20
     gap = there + f.dot(theirs, f.fract(place) - 0.5) - depth + slack

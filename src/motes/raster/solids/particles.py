@@ -55,7 +55,7 @@ def seen_particles(
         if isinstance(look, Model):
             axes = [optics.turn_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))
-        shows = (abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
+        shows = (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
         # Off to the side, perspective stretches a model beyond the circle of its radius.
         margin = radius * scale * (2 if isinstance(look, Model) else 1)
         frame = f.vec(optics.width, optics.height)

@@ -13,7 +13,7 @@ from motes.raster.lens import Lens, Optics
 from motes.raster.lighting import Lighting
 from motes.raster.lighting.contact import ContactShade, FireShade
 from motes.raster.lighting.props import MATERIAL, Prop, material_at
-from motes.raster.lighting.shadows import seen_height
+from motes.raster.lighting.shadows import aim_of, seen_height
 from motes.raster.scan.shader import Arrays, chained, inverted, publish, transformed
 
 _FADE_DISTANCES = 1.4
@@ -86,7 +86,7 @@ class Ground:
         height, matrix = normal @ prop.matrix[:, 3], lens.view_from_world
         seen = matrix[:, :3] @ normal
         slope = _nearness(lens, seen, height - normal @ lens.eye)
-        target = np.array(view.camera.look_at)
+        target = aim_of(view)
         middle = matrix @ (*(target - normal * (normal @ target - height)), 1)
         distance = max(math.hypot(*middle) * lens.is_perspective, 1.2 * seen_height(view, lens))
         publish(view, f"{self._name}.nearness", slope)

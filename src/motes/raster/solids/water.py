@@ -43,8 +43,8 @@ def draw_water(
     merged: Merged = view.cache[key]
     tables = merged.merge(view, lens, drops)
     fragments.take(merged.pixels(view, lens))
-    key = ("water", lighting, merged.varying)
-    shader = kept_shader(view, key, lambda: _stores(view, lens, lighting, merged.varying))
+    kind = ("water", lighting, merged.varying)
+    shader = kept_shader(view, kind, lambda: _stores(view, lens, lighting, merged.varying))
     tables |= flat("color", layers.color) | flat("depths", layers.depths)
     fragments.run(shader, tables | lighting.surface_tables())
     fragments.lay_down(layers)
