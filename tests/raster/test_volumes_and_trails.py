@@ -39,6 +39,12 @@ def test_a_volume_glows_by_what_it_absorbs():
     assert picture[48, 64] == approx(3 * (1 - np.exp(-2)), rel=0.005)
 
 
+def test_a_lit_volume_takes_the_colour_of_the_light():
+    puff = one(m.Volume(9, size=4, lit=True), (0, 0, 0))
+    sim = simulation(puff, camera=FRONT_VIEW, lights=[m.Ambient(color="red", intensity=0.5)])
+    assert m.Renderer(SIZE).draw_linear(sim)[48, 64, :3] == approx((0.5, 0, 0), abs=0.01)
+
+
 def test_a_trail_reaches_back_so_many_seconds_and_is_as_wide_as_its_size():
     flier = one(m.Trail(0.5, size=6, taper=0, softness=0), (10, 48), velocity=(100, 0))
     picture = light(flier, time=1)
@@ -65,6 +71,12 @@ def test_a_trail_is_shaded_along_its_length_and_fades_to_its_tail():
     assert red[105] > 10 * blue[105]
     assert blue[25] > 10 * red[25]
     assert np.all(np.diff(alpha[15:108]) > 0)
+
+
+def test_very_many_trails_skip_places_and_keep_their_length():
+    look = m.Trail(0.5, size=2, taper=0, opacity="id == 0")
+    swarm = one(look, (10, 48), burst=40_000, velocity=(100, 0))
+    assert extent(light(swarm, time=1), 0.2)[0] == approx(52, abs=2)
 
 
 def test_each_particle_has_its_own_trail_and_none_reaches_before_its_birth():

@@ -73,7 +73,7 @@ class Bins:
             self._pieces = self._arguments["pieces"] = pieces
             self._arguments["tallies"] = np.empty(pieces * self._cells, np.uint32)
         if self._is_sorted:
-            self.keys[:count].sort()
+            _sort(self.keys[:count], pieces)
         self._by_piece(self._tally, count)
         total: int = self._add_up.run(self._arguments.address, 0, 0, 0)
         if total + SPARE_ENTRIES > len(self.entries):
@@ -98,6 +98,15 @@ class Bins:
         self._arguments.update({"entries": self.entries})
 
 
+def _sort(keys: np.ndarray, threads: int) -> None:
+    if threads == 1:
+        return keys.sort()
+    middle = len(keys) // 2
+    keys.partition(middle)
+    halves, shares = (keys[:middle], keys[middle:]), (threads // 2, threads - threads // 2)
+    each(lambda n: _sort(halves[n], shares[n]), 2, 2)
+
+
 class _Piece:
     """One thread's share of the marks, and its own grid of tallies, a tile wider and higher."""
 
@@ -110,10 +119,17 @@ class _Piece:
         self.tallies = bins.tallies + number * self.cells
         self._is_sorted = is_sorted
 
+    def fetch_reach(self, place: Value) -> None:
+        """Once the keys are sorted, each one's upper half is free to hold its mark's reach."""
+        keys, reaches = self.bins.keys, self.bins.reaches
+        (reaches + keys[(place + _ENTRIES_PER_LINE).at_most(self.stop - 1) * 2]).prefetch()
+        keys[place * 2 + 1] = reaches[keys[place * 2]]
+
     def mark(self, place: Value) -> tuple[Value, list[Value]]:
         """The number of the mark at a place in the order, and the bytes of its reach."""
-        number = self.bins.keys[place * 2] if self._is_sorted else place
-        reach = self.bins.reaches[number]
+        number, reach = place, self.bins.reaches[place]
+        if self._is_sorted:
+            number, reach = self.bins.keys[place * 2], self.bins.keys[place * 2 + 1]
         return number, [(reach >> shift) & 255 for shift in (0, 8, 16, 24)]
 
 
@@ -125,6 +141,8 @@ def _tally(code: Code, is_sorted: bool) -> None:
     with code.loop(0, piece.cells, _STRIDE) as cell:
         tallies[cell] = code.constant(np.zeros(_STRIDE, int), WORD)
     with code.loop(piece.start, piece.stop) as place:
+        if is_sorted:
+            piece.fetch_reach(place)
         _, (left, right, top, bottom) = piece.mark(place)
         for row, sign in ((top * pitch, 1), ((bottom + 1) * pitch, -1)):
             tallies[row + left] += sign

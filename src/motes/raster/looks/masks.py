@@ -30,7 +30,6 @@ class Mask(NamedTuple):
 
     Between the radii `detail`, in pixels, it turns into a blur of the same light, which does not
     flicker. Above the radius `smooth`, it hardly changes from one pixel to the next.
-    `relief` multiplies its light when it is lit from a direction.
     """
 
     cover: Callable[[Spot], Node]
@@ -39,7 +38,7 @@ class Mask(NamedTuple):
     smooth: float | None = None
     is_hard: bool = False
     is_round: bool = True
-    relief: Callable[[Spot, Vec], Node] | None = None
+    has_billows: bool = False
 
 
 def soft(spot: Spot) -> Node:
@@ -105,17 +104,6 @@ def _puff(spot: Spot) -> Node:
     return f.min(ragged * ragged * f.smoothstep(0.0, 0.3, body), 1.0)
 
 
-def _puff_relief(spot: Spot, toward: Vec) -> Node:
-    """Billows are brighter on the side that faces the light."""
-    here, nearer = (
-        billows(uv, spot.random, spot.progress) for uv in (spot.uv, spot.uv + toward * 0.06)
-    )
-    slope = sum(
-        (a - b) * share for a, b, share in zip(here, nearer, (1.2, 0.55, 0.17), strict=True)
-    )
-    return f.max(0.95 + slope, 0.3)
-
-
 def _flame(spot: Spot) -> Node:
     """A round foot that frays into swaying tongues, each particle in its own way."""
     height = f.clamp(0.5 - 0.5 * spot.uv.y)
@@ -136,6 +124,6 @@ MASKS = {
     "square": Mask(square, 1.0, is_hard=True, is_round=False),
     "star": Mask(_star, 0.052, (2.0, 5.0)),
     "flare": Mask(_flare, 0.038, (2.5, 7.0)),
-    "puff": Mask(_puff, 0.14, (1.5, 4.0), smooth=44, relief=_puff_relief),
+    "puff": Mask(_puff, 0.14, (1.5, 4.0), smooth=30, has_billows=True),
     "flame": Mask(_flame, 0.084, (1.5, 4.0), smooth=120, is_round=False),
 }

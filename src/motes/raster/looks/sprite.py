@@ -17,7 +17,7 @@ from motes.formula.vectors import Vec
 from motes.model.looks import Sprite
 from motes.raster.looks.masks import MASKS, Mask, Spot, soft, square
 from motes.raster.looks.texture import Texture, texture_of
-from motes.raster.looks.waves import draws_of
+from motes.raster.looks.waves import draws_of, relief
 from motes.raster.marks import (
     PIXEL,
     Lamplight,
@@ -66,16 +66,13 @@ class _Sprite:
     def __init__(self, look: Any, p: Scope, setting: Setting, texture: Texture | None) -> None:
         self._look, self._p, self._setting, self._texture = look, p, setting, texture
         self._mask, self._draw = self._choose_mask(), draws_of(p, look.stream)
-        self._seen = seen = setting.optics.to_view(p.position)
-        size = p(look.size)
+        optics, size = setting.optics, p(look.size)
+        self._seen = seen = optics.to_view(p.position)
         self._is_stretched = look.stretch.value != 0
-        self._is_oblong = self._is_stretched or isinstance(look.size.value, tuple)
-        self._is_oblong |= isinstance(size, tuple) and size[0] is not size[1]
+        self._is_oblong = self._is_stretched or isinstance(size, tuple)
         self._size = f.max(0.0, size if isinstance(size, tuple) else f.vec(size, size))
-        true = self._size * (0.5 * setting.optics.scale_at(seen.z))
-        self._velocity = setting.optics.pixel_velocity(
-            seen, setting.optics.turn_to_view(p.velocity)
-        )
+        true = self._size * (0.5 * optics.scale_at(seen.z))
+        self._velocity = optics.pixel_velocity(seen, optics.turn_to_view(p.velocity))
         if self._is_stretched:
             true += f.vec(0.0, 0.5 * f.length(self._velocity) * f.max(0.0, p(look.stretch)))
         self._radii = f.max(_LEAST_HARD_RADIUS if self._mask.is_hard else LEAST_SOFT_RADIUS, true)
@@ -181,12 +178,12 @@ class _Sprite:
 
     def _light_at(self, place: Vec, spot: Spot) -> Vec:
         light = self._lamplight.at(turned(place, self._across) if self._across else place)
-        if not self._mask.relief:
+        if not self._mask.has_billows:
             return light
         toward = self._lamplight.toward
         for turn in filter(None, (self._across, self._inner_turn)):
             toward = turned(toward, turn * f.vec(1, -1))
-        return light * self._mask.relief(spot, toward)
+        return light * relief(spot.uv, toward, spot.random, spot.progress)
 
     def _cover(self, spot: Spot) -> Node:
         mask = self._mask

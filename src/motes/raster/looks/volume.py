@@ -7,11 +7,11 @@ from motes.formula.vectors import Vec
 from motes.model.looks import Volume
 from motes.raster.lens import Optics
 from motes.raster.looks.sprite import LEAST_SOFT_RADIUS
-from motes.raster.looks.waves import billows, draws_of
+from motes.raster.looks.waves import billows, draws_of, relief
 from motes.raster.marks import PIXEL, Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
 
-_SMOOTH_RADIUS = 40
-_SMOOTH_SOFTNESS = 0.9
+_SMOOTH_RADIUS, _SMOOTH_RIM = 34, 0.9
+"""Above this radius in pixels, and this softness and roughness together, no rim is sharp."""
 _LEAST_CLEARANCE = 0.04
 """Keeps the outline finite as the eye enters the sphere."""
 
@@ -34,21 +34,25 @@ class VolumeMarker(Marker):
         draw = draws_of(p, look.stream)
         lamplight = Lamplight(setting, seen, radius) if look.lit else None
 
+        roughness, is_rough = f.clamp(p(look.roughness)), look.roughness.value != 0
+
         def shade(place: Vec) -> Paint:
             square = 1 - f.clamp((1 - f.dot(place, place)) * slant)
-            # Half the chord, times the mean of the density along it.
-            nearest, fall = 1 - softness * square, softness * (1 - square)
-            mean = nearest * (nearest - fall * (2 / 3)) + fall * fall * 0.2
-            if look.roughness.value != 0:
+            mean = _mean_density(square, softness)
+            if is_rough:
                 large, middle, small = billows(place, draw, p.progress)
                 lumps = (large + middle * 0.6 + small * 0.3) * (0.5 + square)
-                mean *= f.max(1 + (lumps - square) * f.clamp(p(look.roughness)), 0.0) ** 2
+                mean *= f.max(1 + (lumps - square) * roughness, 0.0) ** 2
             shaded = paint.times(1 - f.exp(-thickness * f.sqrt(1 - square) * mean))
             if not lamplight:
                 return shaded
-            return Paint(shaded.light * lamplight.at(outline.to_screen(place)), shaded.alpha)
+            light = lamplight.at(outline.to_screen(place))
+            if is_rough:
+                toward = outline.own(lamplight.toward, f.vec(1, 1))
+                light *= f.mix(1.0, relief(place, toward, draw, p.progress), roughness)
+            return Paint(shaded.light * light, shaded.alpha)
 
-        is_smooth = (radii.y > _SMOOTH_RADIUS) & (softness > _SMOOTH_SOFTNESS)
+        is_smooth = (radii.y > _SMOOTH_RADIUS) & (softness + roughness > _SMOOTH_RIM)
         strength = strength_of(paint, False) * thickness
         return Mark(
             outline,
@@ -60,6 +64,12 @@ class VolumeMarker(Marker):
             (-radius, radius),
             is_smooth,
         )
+
+
+def _mean_density(square: Node, softness: Node) -> Node:
+    """As a share of the centre's, along a chord at this square of a distance from it."""
+    nearest, fall = 1 - softness * square, softness * (1 - square)
+    return nearest * (nearest - fall * (2 / 3)) + fall * fall * 0.2
 
 
 def _outline(seen: Vec, radius: Node, optics: Optics) -> tuple[Outline, Node | float]:

@@ -38,3 +38,9 @@ def billows(uv: Vec, draw: Draw, progress: Node) -> list[Node]:
         octaves.append((a + b + c) * 0.4)
         x, y = x * 1.7 - y * 1.3 + c * 0.07, x * 1.3 + y * 1.7 + a * 0.07
     return octaves
+
+
+def relief(uv: Vec, toward: Vec, draw: Draw, progress: Node) -> Node:
+    """Multiplies the light on billows, which are brighter on the side that faces it."""
+    here, nearer = billows(uv, draw, progress), billows(uv + toward * 0.06, draw, progress)
+    return f.max(0.95 + (here[0] - nearer[0]) * 1.2 + (here[1] - nearer[1]) * 0.6, 0.3)
