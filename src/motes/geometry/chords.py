@@ -84,4 +84,4 @@ def _heights(corners: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _times(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """A matrix product without BLAS, whose rounding differs between machines."""
-    return sum(points[..., k, None] * matrix[k] for k in range(3))
+    return points[..., :1] * matrix[0] + points[..., 1:2] * matrix[1] + points[..., 2:] * matrix[2]

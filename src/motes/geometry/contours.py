@@ -78,8 +78,10 @@ def surface_at_zero(function: Function, box: np.ndarray, cells: int) -> Triangle
     """
 
     def clipped(points: np.ndarray) -> np.ndarray:
-        outside = np.maximum(box[0] - points, points - box[1]).max(axis=1)
-        return np.maximum(function(points), outside)
+        levels = function(points)
+        for axis, low, high in zip(points.T, *box, strict=True):
+            levels = np.maximum(levels, np.maximum(low - axis, axis - high))
+        return levels
 
     levels, first, step = _levels(clipped, box, cells)
     inner, outer, around = _crossed_edges(levels < 0)

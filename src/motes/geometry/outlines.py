@@ -69,7 +69,7 @@ def convex(points: np.ndarray) -> Outline:
     return Outline(_segments_along(np.r_[points, points[:1]]), is_closed=True)
 
 
-def rectangle(low: Sequence[float], high: Sequence[float]) -> Outline:
+def rectangle(low: Any, high: Any) -> Outline:
     return convex(np.array([low, (high[0], low[1]), high, (low[0], high[1])]))
 
 

@@ -308,7 +308,7 @@ def test_what_cannot_be_sampled_is_refused_with_its_place(shape, dimensions, reg
     assert caught.value.path.startswith("emitters.a.shape")
 
 
-@pytest.mark.parametrize("dimensions", [2, 3])
-def test_an_endless_lattice_is_refused(dimensions):
-    with pytest.raises(EffectError, match="limit of 20,000,000"):
+@pytest.mark.parametrize(("dimensions", "fitting"), [(2, 0.00051), (3, 0.00643)])
+def test_an_endless_lattice_is_refused(dimensions, fitting):
+    with pytest.raises(EffectError, match=f"limit of 20,000,000.*spacing of {fitting} or more"):
         Box(1).lattice(dimensions, 1e-6)

@@ -58,7 +58,7 @@ class NpzExporter(Exporter):
         self._emitters = [crowd.name for crowd in view.crowds]
 
     def capture(self, view: View) -> Arrays:
-        def columns(p: Scope, crowd: Crowd) -> dict[str, Any]:
+        def columns(crowd: Crowd, p: Scope) -> dict[str, Any]:
             state = {name: p.variable(name) for name in ("position", "velocity", "age", "lifetime")}
             return state | appearance(p, looks_of(crowd)[0]) | attributes_of(p, crowd)
 

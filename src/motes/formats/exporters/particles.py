@@ -5,7 +5,9 @@ its bottom left corner at the origin.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,11 +74,11 @@ def attributes_of(p: Scope, crowd: Crowd) -> dict[str, Any]:
     return {name: Vec(v) if isinstance(v, Color) else v for name, v in values.items()}
 
 
-def captured(view: View, key: str, build: Callable[[Scope, Crowd], dict[str, Any]]) -> Arrays:
+def captured(view: View, key: str, build: Callable[[Crowd, Scope], dict[str, Any]]) -> Arrays:
     """For the nth emitter, its `id` and each value that `build` names, as `<n>/<name>`."""
-    arrays = {}
+    arrays: Arrays = {}
     for n, crowd in enumerate(view.crowds):
-        values = crowd.evaluate(key, lambda p, crowd=crowd: build(p, crowd))
+        values = crowd.evaluate(key, partial(build, crowd))
         arrays |= prefixed(n, {"id": crowd.ids(), **values})
     return arrays
 
@@ -93,8 +95,6 @@ def part_of(arrays: Arrays, prefix: object) -> Arrays:
 
 def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """The names in ASCII letters, digits and underscores, all different even in any case."""
-    import unicodedata
-
     used, found = {name.lower() for name in taken}, []
     for name in names:
         unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))

@@ -46,7 +46,7 @@ class PlyExporter(Exporter):
         self._emitters = [crowd.name for crowd in view.crowds]
 
     def capture(self, view: View) -> Arrays:
-        def columns(p: Scope, crowd: Crowd) -> dict[str, Any]:
+        def columns(crowd: Crowd, p: Scope) -> dict[str, Any]:
             motion, seen = in_space(p, view.effect), appearance(p, looks_of(crowd)[0])
             floats = (
                 *motion["position"],

@@ -68,8 +68,8 @@ def _camera(view: View, size: tuple[int, int]) -> Arrays:
 
     The height is that at a depth of 1, if in perspective.
     """
-    if view.camera is None:
-        canvas, meter = view.effect.canvas, view.effect.meter
+    canvas, meter = view.effect.canvas, view.effect.meter
+    if canvas:
         position = (canvas[0] / meter / 2, canvas[1] / meter / 2, _CANVAS_DISTANCE)
         height = size[1] / canvas_lens(size, canvas).focal / meter
         return {"frame": np.r_[np.eye(3), [position]], "lens": np.array([position[2], height, 0])}

@@ -45,7 +45,7 @@ class UsdExporter(Exporter):
         self._count = len(view.crowds)
 
     def capture(self, view: View) -> Arrays:
-        def columns(p: Scope, crowd: Crowd) -> dict[str, Any]:
+        def columns(crowd: Crowd, p: Scope) -> dict[str, Any]:
             seen = physical_appearance(p, looks_of(crowd)[0])
             life = {"age": p.age, "lifetime": p.lifetime}
             return in_space(p, view.effect) | seen | life | attributes_of(p, crowd)

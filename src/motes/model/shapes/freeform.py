@@ -8,6 +8,7 @@ import numpy as np
 
 from motes.base.errors import EffectError
 from motes.formula.graph import column
+from motes.formula.program import Program
 from motes.formula.scope import Kind, Slot, constant_scope
 from motes.formula.vectors import Vec
 from motes.geometry import contours, outlines
@@ -55,13 +56,14 @@ class Mesh(Shape):
         return [self.file, *buffer_files(self.file)] if self.file else []
 
     def _as_given(self) -> Triangles:
-        if self.vertices is None or self.faces is None:
+        if self.file is not None:
             from motes.assets.meshes import read_mesh
 
             with within("file"):
                 return read_mesh(self.file)
         from motes.geometry.polygons import triangulated
 
+        assert self.vertices is not None and self.faces is not None
         is_flat = self.vertices.shape[1] == 2
         vertices = np.insert(self.vertices, 1, 0, axis=1) if is_flat else self.vertices
         counts = np.full(len(self.faces), self.faces.shape[1])
@@ -109,13 +111,13 @@ class Implicit(Shape):
     """Cells along the box's longest side. A canvas gets eight times as many."""
 
     def _surface(self) -> Triangles:
-        surface = contours.surface_at_zero(self._distances, self._box(3), self.resolution)
+        surface = contours.surface_at_zero(self._distances(3), self._box(3), self.resolution)
         if not len(surface.faces):
             raise _nowhere_negative()
         return surface
 
     def _outline(self) -> Outline:
-        area = contours.area_within(self._distances, self._box(2), 8 * self.resolution)
+        area = contours.area_within(self._distances(2), self._box(2), 8 * self.resolution)
         if area.is_empty:
             raise _nowhere_negative()
         return outlines.around(area)
@@ -129,16 +131,22 @@ class Implicit(Shape):
             raise EffectError(f"must have {dimensions} numbers each in {dimensions}D.", "bounds")
         return box
 
-    def _distances(self, points: np.ndarray) -> np.ndarray:
-        from motes.backend.kernel import evaluate
+    def _distances(self, dimensions: int) -> contours.Function:
+        from motes.backend.kernel import Kernel, Uniforms
 
-        axes = {
-            f"position.{k}": np.ascontiguousarray(x, np.float32) for k, x in enumerate(points.T)
-        }
-        scope = constant_scope(len(axes)).given(position=Vec(map(column, axes)))
+        names = [f"position.{k}" for k in range(dimensions)]
+        scope = constant_scope(dimensions).given(position=Vec(map(column, names)))
         distance = scope(Slot(self.distance, "distance", Kind.NUMBER))
-        distances = evaluate({"distance": distance}, axes, len(points))["distance"]
-        return np.nan_to_num(distances, nan=1e30, posinf=1e30, neginf=-1e30).astype(np.float64)
+        kernel = Kernel(Program({"distance": distance}), Uniforms())
+
+        def distances(points: np.ndarray) -> np.ndarray:
+            found = np.empty(len(points), np.float32)
+            axes = np.ascontiguousarray(points.T, np.float32)
+            kernel.bind(dict(zip(names, axes, strict=True), distance=found))
+            kernel.run(0, len(points))
+            return np.fmin(found, 1e30).clip(min=-1e30).astype(np.float64)
+
+        return distances
 
 
 def _nowhere_negative() -> EffectError:

@@ -21,6 +21,9 @@ from motes.model.shapes.spots import Dice, Sampler, Spot
 
 Region = Literal["surface", "volume", "edge", "fill"]
 
+_ROOMY_COUNT = 4_000_000
+"""Advice on a spacing aims at this many particles, which a liquid can also take."""
+
 
 class Shape(Description, abstract=True):
     """A form in its own frame. Each has a meaning both in 3D and on a canvas."""
@@ -148,7 +151,13 @@ def _remembered(shape: Shape, stamps: Hashable, method: str, arguments: Any) -> 
 
 
 def _refuse_overfull(volume: float, counts: np.ndarray, spacing: float) -> None:
-    if max(volume, counts.prod() / counts.min()) > PARTICLES:
+    columns = counts.prod() / counts.min()
+    if max(volume, columns) > PARTICLES:
+        crowding = max(volume / _ROOMY_COUNT, 0) ** (1 / len(counts))
+        fitting = (
+            1.02 * spacing * max(crowding, (columns / _ROOMY_COUNT) ** (1 / (len(counts) - 1)))
+        )
         raise EffectError(
-            f"filling it at a spacing of {spacing:g} passes the limit of {PARTICLES:,} particles."
+            f"filling it at a spacing of {spacing:g} would not fit in memory: it passes the limit "
+            f"of {PARTICLES:,} particles. Use a spacing of {fitting:.3g} or more."
         )

@@ -113,7 +113,8 @@ class Setting:
 
 def _backdrop(view: View, size: tuple[int, int]) -> np.ndarray | None:
     """The background's pixels, unless it is one colour."""
-    lens = camera_lens(size, view.camera) if view.camera else canvas_lens(size, view.effect.canvas)
+    canvas = view.effect.canvas
+    lens = canvas_lens(size, canvas) if canvas else camera_lens(size, view.camera)
     sky = Sky(view, lens, transparent=False)
     if sky.is_plain:
         return None

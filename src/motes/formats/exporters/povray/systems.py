@@ -133,7 +133,7 @@ class System:
         return section(f"system {self.name}", lines)
 
     def _write_medium(self, columns: Arrays, stem: Path) -> list[str]:
-        """Any system can be drawn as a medium, but only one that is meant for it gets a fine grid."""
+        """Any system can be drawn as a medium. Only one that is meant to be gets a fine grid."""
         cells, most = _FINE_MEDIUM if self.ready_look in ("fire", "smoke") else _COARSE_MEDIUM
         puffs = Puffs.of(columns, most)
         lines = declared(**glow_of(puffs, columns["light"].mean()))
