@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from motes.backend.scalar import bound
 from motes.geometry.bvh import tree_of
 from motes.geometry.bvh_layout import leaf_range
-from motes.geometry.clearance import clearance_of
+from motes.geometry.clearance import grid_of, is_clear_of_mesh
 from motes.geometry.points import column_of
-from motes.geometry.surfaces import MESH, Surface, packed
+from motes.geometry.surfaces import mesh_of, packed
 from motes.geometry.touching import Sweep, first_touch, nearest
 
 
@@ -39,8 +39,7 @@ def ask(surfaces, scale, starts, ways, radius, found, start, stop):
 def test_sweeps_and_distances_equal_brute_force(seed, count, radius):
     random, corners = soup(seed, count)
     scale = tuple(random.uniform(0.5, 2, 3).tolist())
-    trees = tree_of(soup(seed + 1, 5)[1]), tree_of(corners)
-    surfaces = packed([Surface(MESH, tree=tree) for tree in trees])
+    surfaces = packed([mesh_of(each) for each in (soup(seed + 1, 5)[1], corners)])
     starts, ways = random.normal(size=(2, 3, 12)) * 2
     shares, heights = found = np.empty((2, 12))
     bound(ask, surfaces, scale, starts, ways, radius, found)(0, 12)
@@ -53,17 +52,31 @@ def test_sweeps_and_distances_equal_brute_force(seed, count, radius):
             assert share > 1 or path[-1] == pytest.approx(radius, abs=1e-6)
 
 
+def clear(surfaces, points, gaps, found, start, stop):
+    form = surfaces.forms[0]
+    for row in range(start, stop):
+        point = column_of(points, row)
+        found[row] = is_clear_of_mesh(surfaces, form, grid_of(form), point, gaps[row])
+
+
+def are_clear(corners, points, gaps):
+    found = np.empty(len(points), bool)
+    bound(clear, packed([mesh_of(corners)]), points.T.copy(), gaps, found)(0, len(points))
+    return found
+
+
 @given(st.integers(0, 10**6), st.integers(1, 40))
-def test_the_clearance_never_exceeds_the_true_distance(seed, count):
+def test_no_point_is_called_clear_by_more_than_its_true_distance(seed, count):
     random, corners = soup(seed, count)
-    grid, points = clearance_of(corners), random.normal(size=(200, 3)) * 2
-    cells = np.clip((points - grid.low) // grid.cell, 0, np.subtract(grid.distances.shape, 1))
-    assert (grid.distances[tuple(cells.astype(int).T)] <= distances(corners, points) + 1e-5).all()
+    points = corners[random.integers(count, size=200), 0] + random.normal(size=(200, 3)) * 0.2
+    assert not are_clear(corners, points, distances(corners, points) + 1e-6).any()
 
 
-def test_the_middle_of_a_hollow_mesh_is_known_to_be_clear():
-    grid = clearance_of(trimesh.creation.icosphere(4).triangles.astype(np.float32))
-    assert grid.distances[tuple(side // 2 for side in grid.distances.shape)] > 0.3
+def test_points_a_little_off_a_mesh_are_known_to_be_clear():
+    ball = trimesh.creation.icosphere(3)
+    points = np.vstack([ball.vertices * 0.9, np.clip(ball.vertices * 1.1, -1, 1)])
+    points = points[np.abs(np.linalg.norm(points, axis=1) - 1) > 0.09]
+    assert are_clear(ball.triangles, points, np.full(len(points), 0.02)).all()
 
 
 def test_thousands_of_equal_triangles_each_get_one_place():

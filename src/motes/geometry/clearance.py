@@ -1,68 +1,62 @@
-"""A coarse grid that tells, in one look-up, how far a point surely is from a mesh."""
+"""Tells in one look-up that a point is well away from a surface.
 
-from itertools import product
-from typing import NamedTuple
+A mesh has a grid of the distances from its cells' centres. Each is measured when it is first
+asked for, so a mesh is ready at once. Threads that race to fill a cell write the same number.
+"""
 
-import numpy as np
+from typing import Any, NamedTuple
 
-MOST_CELLS = 1 << 18
-REACH = 12
-"""In cells. The grid does not tell greater distances apart."""
+from motes.geometry.points import Point, dot, length, minus, moved, point_at, times
+from motes.geometry.surfaces import PLANE, SPHERE, Surfaces
+from motes.geometry.touching import height_over_mesh
 
-
-class Clearance(NamedTuple):
-    """Covers the mesh's bounds. A point outside them is no nearer than the nearest cell."""
-
-    low: np.ndarray
-    cell: float
-    distances: np.ndarray
-    """One axis per dimension: no point of a cell is nearer to the mesh than this."""
+_STEPS = 16
+"""A cell holds one more than its distance, in so many parts of a cell; zero until it is known."""
+_REACH = 6.0
+"""In cells. Greater distances are not told apart."""
+_SLACK = 0.1
 
 
-def clearance_of(corners: np.ndarray) -> Clearance:
-    """The grid round triangles or segments, given as (count, corners, dimensions)."""
-    by_corner = np.ascontiguousarray(corners.transpose(1, 2, 0))
-    lows, highs = by_corner.min(axis=0), by_corner.max(axis=0)
-    low = lows.min(axis=1).astype(float)
-    size = highs.max(axis=1) - low
-    cell = _cell_size(size, min(max(64 * len(corners), 4096), MOST_CELLS))
-    shape = tuple((size / cell).astype(int) + 1)
-    first, last = (((ends - low[:, None]) / cell).astype(np.int32) for ends in (lows, highs))
-    squares = np.where(_covered(first, last, shape), 0, REACH**2).astype(np.int16)
-    for axis in range(len(shape)):
-        squares = _spread(squares, axis)
-    return Clearance(low, cell, np.sqrt(squares, dtype=np.float32, order="C") * np.float32(cell))
+class Grid(NamedTuple):
+    """A mesh's grid, read out of its form once for a whole loop."""
+
+    low: Point
+    per_unit: float
+    last: Point
+    rows: int
+    columns: int
+    first: int
 
 
-def _cell_size(size: np.ndarray, cells: int) -> float:
-    cell = float(size.max()) or 1.0
-    while size.any() and np.prod(size // (0.9 * cell) + 1) <= cells:
-        cell *= 0.9
-    return cell
+def grid_of(form: Any) -> Grid:
+    last = minus(point_at(form.cells, 0), (1.0, 1.0, 1.0))
+    low = point_at(form.low, 0)
+    return Grid(low, 1.0 / form.cell, last, form.cells[1], form.cells[2], form.firsts[2])
 
 
-def _covered(first: np.ndarray, last: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The cells in any of these boxes: signed marks at their corners, summed along each axis."""
-    padded = tuple(side + 1 for side in shape)
-    marks = np.zeros(padded, np.int64)
-    strides = [stride // marks.itemsize for stride in marks.strides]
-    ends = [
-        (a * stride, (b + 1) * stride) for a, b, stride in zip(first, last, strides, strict=True)
-    ]
-    for corner in product((0, 1), repeat=len(shape)):
-        places = sum(end[side] for end, side in zip(ends, corner, strict=True))
-        marks += (-1) ** sum(corner) * np.bincount(places, minlength=marks.size).reshape(padded)
-    for axis in range(len(shape)):
-        marks = marks.cumsum(axis)
-    return marks[tuple(slice(side) for side in shape)] > 0
+def is_clear_of_mesh(surfaces: Surfaces, form: Any, grid: Grid, point: Point, gap: float) -> bool:
+    """The grid covers the mesh, so a point outside it is no nearer than its shadow on the grid."""
+    x, y, z = times(minus(point, grid.low), grid.per_unit)
+    x, y = min(max(0.0, x), grid.last[0]), min(max(0.0, y), grid.last[1])
+    z = min(max(0.0, z), grid.last[2])
+    i, j, k = int(x + 0.5), int(y + 0.5), int(z + 0.5)
+    cell = grid.first + (i * grid.rows + j) * grid.columns + k
+    if not surfaces.clearances[cell]:
+        surfaces.clearances[cell] = _measured(surfaces, form, moved(grid.low, (i, j, k), form.cell))
+    spare = (surfaces.clearances[cell] - 1) * (1 / _STEPS) - gap * grid.per_unit
+    off_centre = x - i, y - j, z - k
+    return spare * abs(spare) > dot(off_centre, off_centre)
 
 
-def _spread(squares: np.ndarray, axis: int) -> np.ndarray:
-    """One pass of a distance transform. Neighbours touch, so cells n apart have n - 1 between."""
-    before = np.ascontiguousarray(np.moveaxis(squares, axis, 0))
-    after = before.copy()
-    for apart in range(1, min(REACH + 1, len(before))):
-        further = before + (apart - 1) ** 2
-        np.minimum(after[apart:], further[:-apart], out=after[apart:])
-        np.minimum(after[:-apart], further[apart:], out=after[:-apart])
-    return np.moveaxis(after, 0, axis)
+def _measured(surfaces: Surfaces, form: Any, centre: Point) -> int:
+    reach, slack = _REACH * form.cell, _SLACK * form.cell
+    height, _ = height_over_mesh(surfaces, form, (1.0, 1.0, 1.0), centre, reach, slack)
+    return 1 + int(max(0.0, min(reach, abs(height)) - slack) / form.cell * _STEPS)
+
+
+def is_clear_of_primitive(kind: int, half: Point, point: Point, gap: float) -> bool:
+    if kind == PLANE:
+        return abs(point[1]) > gap
+    if kind == SPHERE:
+        return abs(length(point) - half[0]) > gap
+    return abs(max(abs(point[0]) - half[0], abs(point[1]) - half[1], abs(point[2]) - half[2])) > gap

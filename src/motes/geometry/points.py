@@ -45,6 +45,11 @@ def length(a: Point) -> float:
     return sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2])
 
 
+def size_of(a: Point) -> float:
+    """The largest coordinate, whatever its sign."""
+    return max(abs(a[0]), abs(a[1]), abs(a[2]))
+
+
 def unit(a: Point) -> Point:
     """Zero stays zero."""
     return times(a, 1.0 / (length(a) + 1e-300))

@@ -5,17 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.geometry.bvh import Tree
+from motes.geometry.bvh import Tree, tree_of
 from motes.geometry.bvh_layout import NODE
 
 PLANE, SPHERE, BOX, BORDER, MESH = range(5)
 """A plane is y = 0, with its normal as `half`. A border is a box that is only met from inside."""
 
 FORM = np.dtype(
-    [(name, np.int64) for name in ("kind", "root", "first_corner")]
-    + [(name, np.float64) for name in ("x", "y", "z")]
+    [
+        ("kind", np.int64),
+        ("half", np.float64, 3),
+        ("firsts", np.int64, 3),  # Where its nodes, corners and cells begin.
+        ("low", np.float64, 3),  # The corner, cell and size of its clearance grid.
+        ("cell", np.float64),
+        ("cells", np.int64, 3),
+    ]
 )
-"""One surface: its kind, where its tree lies, and its half size."""
+
+
+MOST_CELLS = 1 << 18
+MOST_CELLS_ACROSS = 128
+
+
+class Mesh(NamedTuple):
+    tree: Tree
+    cell: float
+    clearances: np.ndarray
+    """A grid whose first cell is centred on the low corner of the tree's bounds."""
 
 
 class Surface(NamedTuple):
@@ -23,29 +39,42 @@ class Surface(NamedTuple):
 
     kind: int
     half: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    tree: Tree | None = None
+    mesh: Mesh | None = None
 
 
 class Surfaces(NamedTuple):
     forms: np.ndarray
     nodes: np.ndarray
     corners: np.ndarray
+    clearances: np.ndarray
+
+
+def mesh_of(corners: np.ndarray) -> Surface:
+    """From (count, 3, 3) corners. A segment is a triangle that repeats a corner."""
+    tree = tree_of(corners)
+    size = tree.bounds[1] - tree.bounds[0]
+    cell = float(size.max()) / MOST_CELLS_ACROSS or 1.0
+    while np.prod(np.ceil(size / cell) + 1) > MOST_CELLS:
+        cell *= 1.05
+    clearances = np.zeros(np.ceil(size / cell).astype(int) + 1, np.int8)
+    return Surface(MESH, mesh=Mesh(tree, cell, clearances))
 
 
 def packed(surfaces: Sequence[Surface]) -> Surfaces:
-    """Lays the surfaces' trees end to end. A tree that several share is stored once."""
+    """Lays the meshes' arrays end to end. A mesh that several share is stored once."""
     forms = np.zeros(len(surfaces), FORM)
-    trees: list[Tree] = []
-    places: dict[int, tuple[int, int]] = {id(None): (0, 0)}
-    root = first_corner = 0
-    for index, (kind, half, tree) in enumerate(surfaces):
-        if tree is not None and id(tree) not in places:
-            places[id(tree)] = (root, first_corner)
-            root, first_corner = root + len(tree.nodes), first_corner + len(tree.corners)
-            trees.append(tree)
-        forms[index] = (kind, *places[id(tree)], *half)
-    if len(trees) == 1:
-        return Surfaces(forms, *trees[0])
-    nodes = np.concatenate([np.zeros(0, NODE), *(tree.nodes for tree in trees)])
-    corners = np.concatenate([np.zeros(0, np.float32), *(tree.corners for tree in trees)])
-    return Surfaces(forms, nodes, corners)
+    meshes: list[tuple[np.ndarray, ...]] = []
+    firsts, used = {}, np.zeros(3, int)
+    for form, (kind, half, mesh) in zip(forms, surfaces, strict=True):
+        form["kind"], form["half"] = kind, half
+        if mesh is None:
+            continue
+        if id(mesh) not in firsts:
+            meshes.append((*mesh.tree, mesh.clearances.ravel()))
+            firsts[id(mesh)], used = used, used + list(map(len, meshes[-1]))
+        form["firsts"], form["low"] = firsts[id(mesh)], mesh.tree.bounds[0]
+        form["cell"], form["cells"] = mesh.cell, mesh.clearances.shape
+    if len(meshes) == 1:
+        return Surfaces(forms, *meshes[0])
+    nothing = [np.zeros(0, dtype) for dtype in (NODE, np.float32, np.int8)]
+    return Surfaces(forms, *map(np.concatenate, zip(nothing, *meshes, strict=True)))

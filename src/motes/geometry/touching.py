@@ -23,6 +23,7 @@ from motes.geometry.points import (
     minus,
     moved,
     point_at,
+    size_of,
     stretched,
     times,
     unit,
@@ -30,6 +31,8 @@ from motes.geometry.points import (
 from motes.geometry.surfaces import BORDER, BOX, MESH, PLANE, SPHERE, Surfaces
 
 MOST_NEWTON_STEPS = 48
+_ROUNDING = 4e-7
+"""Boxes are tested in float32, so they are widened by this share of the coordinates."""
 
 
 class Sweep(NamedTuple):
@@ -54,7 +57,7 @@ MISS = Touch(inf, ZERO, 0.0, 0.0)
 
 def first_touch(surfaces: Surfaces, index: int, scale: Point, sweep: Sweep) -> Touch:
     form = surfaces.forms[index]
-    half = stretched((form.x, form.y, form.z), scale)
+    half = stretched(point_at(form.half, 0), scale)
     if form.kind == MESH:
         return _touch_mesh(surfaces, form, scale, sweep)
     if form.kind == PLANE:
@@ -74,11 +77,11 @@ def nearest(
     Beyond `reach` the height may be infinite.
     """
     form = surfaces.forms[index]
-    half = stretched((form.x, form.y, form.z), scale)
+    half = stretched(point_at(form.half, 0), scale)
     if form.kind == MESH:
-        return _height_over_mesh(surfaces, form, scale, point, reach)
+        return height_over_mesh(surfaces, form, scale, point, reach, 0.0)
     if form.kind == PLANE:
-        return point[1] * form.y, (0.0, form.y, 0.0)
+        return point[1] * form.half[1], (0.0, form.half[1], 0.0)
     if form.kind == SPHERE:
         return _height_over_sphere(point, half)
     height, outward = _height_over_box(point, half)
@@ -161,21 +164,23 @@ def _touch_convex(
 
 def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep) -> Touch:
     shrink = inverse(scale)
-    start, pad = stretched(sweep.start, shrink), times(shrink, sweep.radius)
+    start, way = stretched(sweep.start, shrink), stretched(sweep.way, shrink)
+    rounding = _ROUNDING * (size_of(start) + size_of(way))
+    pad = moved((rounding, rounding, rounding), shrink, sweep.radius)
     ahead, behind = add(start, pad), minus(start, pad)
-    pace = inverse(add(stretched(sweep.way, shrink), (1e-200, 1e-200, 1e-200)))
+    pace = inverse(add(way, (1e-30, 1e-30, 1e-30)))
     touch, limit = MISS, 1.0
     pending, top = np.empty(MOST_PENDING, np.int64), 1
     pending[0] = 0
     while top:
         top -= 1
         if pending[top] >= 0:
-            node = surfaces.nodes[form.root + pending[top]]
+            node = surfaces.nodes[form.firsts[0] + pending[top]]
             top = _pushed(pending, top, node, _lateness(node, ahead, behind, pace, limit))
             continue
         first, end = leaf_range(pending[top])
         for triangle in range(first, end):
-            a, b, c = _triangle(surfaces.corners, form.first_corner + 9 * triangle, scale)
+            a, b, c = _triangle(surfaces.corners, form.firsts[1] + 9 * triangle, scale)
             share = _enters_slab(a, b, c, sweep, limit)
             if share <= limit:
                 other = _touch_convex(MESH, a, b, c, sweep, share, limit)
@@ -214,21 +219,23 @@ def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> fl
     return gap / closing if gap <= closing * limit else inf
 
 
-def _height_over_mesh(
-    surfaces: Surfaces, form: np.record, scale: Point, point: Point, reach: float
+def height_over_mesh(
+    surfaces: Surfaces, form: np.record, scale: Point, point: Point, reach: float, slack: float
 ) -> tuple[float, Point]:
+    """It may pass over a triangle that is nearer by up to `slack`, which saves time."""
     local, height, normal = stretched(point, inverse(scale)), inf, ZERO
     pending, top = np.empty(MOST_PENDING, np.int64), 1
     pending[0] = 0
     while top:
         top -= 1
         if pending[top] >= 0:
-            node = surfaces.nodes[form.root + pending[top]]
-            top = _pushed(pending, top, node, _squared_gaps(node, local, scale) - reach * reach)
+            node = surfaces.nodes[form.firsts[0] + pending[top]]
+            limit = max(reach - slack, 0.0) + _ROUNDING * (reach + size_of(point))
+            top = _pushed(pending, top, node, _squared_gaps(node, local, scale) - limit * limit)
             continue
         first, end = leaf_range(pending[top])
         for triangle in range(first, end):
-            a, b, c = _triangle(surfaces.corners, form.first_corner + 9 * triangle, scale)
+            a, b, c = _triangle(surfaces.corners, form.firsts[1] + 9 * triangle, scale)
             offset = _beyond_triangle(point, a, b, c)
             if length(offset) <= reach:
                 reach, outward = length(offset), _outward(a, b, c)

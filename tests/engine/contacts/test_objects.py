@@ -112,7 +112,13 @@ def test_a_particle_settles_in_the_groove_between_two_objects_and_runs_along_it(
 
 def test_a_particle_comes_to_rest_in_the_tip_of_a_funnel():
     funnel = m.Object(m.Cone(0.5, 2), rotation=(180, 0, 0))
-    sim = run({"funnel": funnel}, [m.Bounce()], 4, position=(0.2, 0.8, 0.1), forces=[m.Gravity()])
+    sim = run(
+        {"funnel": funnel},
+        [m.Bounce(friction=0.2)],
+        4,
+        position=(0.2, 0.8, 0.1),
+        forces=[m.Gravity()],
+    )
     assert state(sim) == approx((0, -1, 0, 0, 0, 0), abs=1e-3)
 
 
@@ -195,3 +201,14 @@ def test_neither_back_end_threads_nor_frame_rate_change_a_bit(extra):
         return sim["particles"].position.tobytes()
 
     assert end(1, threads=1) == end(7, threads=3) == end(1, backend="numpy")
+
+
+def test_the_nearest_place_on_a_turning_object_and_its_velocity():
+    wheel = m.Object(m.Box(2), rotation=(0, 0, "90 * t"))
+    contacts = run({"wheel": wheel}, [m.Slide()])._world.pools["particles"].contacts
+    points = np.array([(1.2, 0.5, 0), (5, 0, 0), (0, -0.9, 0)]).T
+    near = contacts.nearest(contacts.obstacles[0], points, 0.3, 1 - 1 / 60, 1)
+    assert near.rows.tolist() == [0, 2]
+    assert near.height == approx([0.2, -0.1])
+    assert approx(np.array([(1, 0.5, 0), (0, -1, 0)])) == near.closest.T
+    assert approx(np.array([(-0.5, 1, 0), (1, 0, 0)]) * math.pi / 2, abs=0.03) == near.velocity.T

@@ -5,13 +5,16 @@ optimises each again inside every caller. Here they become one module, optimised
 
 Floats are 64 bits wide and whole numbers too, whatever an array holds. A variable keeps the type
 that it is first given. A small `np.empty` lives on the stack. No index is checked, and a negative
-one does not count from the end. The same functions also run as ordinary Python, for debugging.
+one does not count from the end. `int` needs a finite number.
+The same functions also run as ordinary Python, for debugging.
 """
 
 import ctypes
 import struct
+import sys
 from collections.abc import Callable
-from functools import cache
+from inspect import isclass, isfunction
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,7 +36,8 @@ def bound(function: Callable[..., None], *args: Any) -> Callable[[int, int], Non
     numbers: list[float] = []
     kinds: list[Any] = []
     _flatten(args, numbers, kinds)
-    native, layout = _compiled(function, tuple(kinds))
+    signature = tuple(kinds)
+    native, layout = jit.cached((function, signature), lambda: _compiled(function, signature))
     block = layout.pack(*numbers)
 
     def run(start: int, stop: int, _kept_alive: Any = args) -> None:
@@ -57,18 +61,35 @@ def _flatten(value: Any, numbers: list[float], kinds: list[Any]) -> None:
         kinds.append(float if isinstance(value, float) else int)
 
 
-@cache
 def _compiled(function: Callable[..., None], kinds: tuple[Any, ...]) -> tuple[Any, struct.Struct]:
     codes: list[str] = []
     like = _example(list(reversed(kinds)), codes)
-    entry = ir.Function(ir.Module(), ir.FunctionType(I1, [POINTER, I64, I64]), "run")
-    builder = ir.IRBuilder(entry.append_basic_block())
-    block, start, stop = entry.args
-    call(builder, function, [*load_slots(builder, block, like), start, stop], {})
-    builder.ret(I1(0))
-    library = jit.compile_module(str(entry.module), optimize=True)
+
+    def write_ir() -> str:
+        entry = ir.Function(ir.Module(), ir.FunctionType(I1, [POINTER, I64, I64]), "run")
+        builder = ir.IRBuilder(entry.append_basic_block())
+        block, start, stop = entry.args
+        call(builder, function, [*load_slots(builder, block, like), start, stop], {})
+        builder.ret(I1(0))
+        return str(entry.module)
+
+    files = _files_behind(call, _files_behind(function, {__file__}))
+    sources = [Path(file).read_text("utf-8") for file in sorted(files)]
+    key = "\n".join([function.__qualname__, repr(kinds), *sources])
+    library = jit.library_for(key, write_ir, optimize=True)
     native = library.function("run", None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)
     return native, struct.Struct("=" + "".join(codes))
+
+
+def _files_behind(thing: Any, files: set[str]) -> set[str]:
+    """Adds the file that defines a function or class, and those of ours that it imports from."""
+    names = thing.__globals__ if isfunction(thing) else vars(sys.modules[thing.__module__])
+    if names["__file__"] not in files:
+        files.add(names["__file__"])
+        for other in names.values():
+            if (isfunction(other) or isclass(other)) and other.__module__.startswith("motes."):
+                _files_behind(other, files)
+    return files
 
 
 def _example(kinds: list[Any], codes: list[str]) -> Any:

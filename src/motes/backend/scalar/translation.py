@@ -67,7 +67,7 @@ _BUILT_INS: dict[Any, Callable[..., Any]] = {
     np.empty: _on_the_stack,
     abs: _magnitude,
     math.sqrt: lambda builder, x: intrinsic(builder, "sqrt", F64, x),
-    int: lambda builder, x: intrinsic(builder, "fptosi.sat", I64, x, typed=(I64, F64)),
+    int: lambda builder, x: builder.fptosi(x, I64),
     len: lambda _, array: array.shape[0],
 }
 
@@ -241,7 +241,7 @@ class _Function(ast.NodeVisitor):
             return self._place(node, owner).read(self._builder)
         index = self.visit(node.slice)
         if isinstance(owner, ir.Value):
-            return self._builder.extract_element(owner, index)
+            return self._builder.fpext(self._builder.extract_element(owner, index), F64)
         value = owner[0]
         if isinstance(index, ir.Constant):
             return owner[index.constant]

@@ -112,11 +112,10 @@ def _lanes(kind: Any) -> int:
 
 
 def _operand(builder: Any, value: Any) -> Any:
-    """Arithmetic on a record's row of float32s works on all of them at once, as in NumPy."""
+    """Arithmetic on a record's row of float32s works on all at once, in float32, as in NumPy."""
     if not isinstance(value, Array):
         return value
-    row = builder.load(value.address, typ=ir.VectorType(F32, value.shape[0].constant), align=4)
-    return builder.fpext(row, ir.VectorType(F64, row.type.count))
+    return builder.load(value.address, typ=ir.VectorType(F32, value.shape[0].constant), align=4)
 
 
 def converted(builder: Any, number: Any, kind: Any) -> Any:
@@ -124,7 +123,7 @@ def converted(builder: Any, number: Any, kind: Any) -> Any:
     if number.type == kind:
         return number
     if _lanes(kind) > 1:
-        return splat(builder, converted(builder, number, F64), kind.count)
+        return splat(builder, builder.fptrunc(converted(builder, number, F64), F32), kind.count)
     if kind == F64 and isinstance(number, ir.Constant):
         return F64(float(number.constant))
     if number.type == I1:

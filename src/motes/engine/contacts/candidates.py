@@ -1,7 +1,6 @@
 """Graph code that picks the particles whose flight may have met an obstacle.
 
-Every particle takes a test of a few comparisons against boxes in the world. Only vectors in
-which one passes go on to a finer test in the obstacle's frame. Both may err only toward yes.
+It is a few comparisons against planes and boxes in the world, and may err only toward yes.
 """
 
 import operator
@@ -15,28 +14,26 @@ from motes.backend.kernel import Uniforms
 from motes.engine.contacts import layout
 from motes.engine.contacts.obstacles import Solid
 from motes.engine.contacts.poses import Passage
-from motes.formula.graph import Node, as_node, least, lookup, most, uniform
-from motes.formula.library import dot, length
+from motes.formula.graph import Node, as_node, least, most, uniform
+from motes.formula.library import dot
 from motes.formula.vectors import Vec, each, uniform_vector
 from motes.geometry import surfaces
 
 MOST_BOXES = 4
 """More obstacles than this share one box."""
-MOST_FINE_TESTS = 16
 _ROUNDING = 8 * layout.SKIN
 
 
 class Sieve:
-    """Its graph depends only on the kinds of the surfaces. All else is in uniforms and tables."""
+    """Its graph depends only on the kinds of the surfaces. All else is in uniforms."""
 
     def __init__(self, name: str, uniforms: Uniforms, dimensions: int, meter: float) -> None:
         self._name, self._uniforms = name, uniforms
         self._dimensions, self._meter = dimensions, meter
 
-    def tests(
+    def may_meet(
         self, solids: Sequence[Solid], radii: Sequence[Node], start: Vec, end: Vec
-    ) -> tuple[Node, Node]:
-        """The coarse test and the fine one."""
+    ) -> Node:
         kinds = [solid.surface.kind for solid in solids]
         unbounded = [
             self._meets_plane(n, radii[n], start, end)
@@ -51,22 +48,7 @@ class Sieve:
             boxes = [self._meets_box("all", radius, start, end)]
         else:
             boxes = [self._meets_box(n, radii[n], start, end) for n in bounded]
-        coarse = _any([*unbounded, *boxes])
-        if len(bounded) > MOST_FINE_TESTS:
-            return coarse, coarse
-        middle, half_way = (start + end) * 0.5, length(end - start) * 0.5
-        near = [
-            self._clearance(n, solids[n], middle) < half_way + (radii[n] + self._number(n, "pad"))
-            for n in bounded
-        ]
-        return coarse, _any([*unbounded, *near])
-
-    def tables(self, solids: Sequence[Solid]) -> dict[str, np.ndarray]:
-        return {
-            f"{self._name}.{n}.clearance": solid.clearance.distances.ravel()
-            for n, solid in enumerate(solids)
-            if solid.clearance is not None
-        }
+        return _any([*unbounded, *boxes])
 
     def aim(self, solids: Sequence[Solid], passages: Sequence[Passage], slacks: np.ndarray) -> None:
         """Sets the uniforms for a leg."""
@@ -83,42 +65,10 @@ class Sieve:
             pad = _ROUNDING * (self._meter + last[layout.MAGNITUDE : layout.WOBBLE].max())
             pad += slacks[n] + way.poses[:, layout.WOBBLE].max()
             pad *= -1 if solid.surface.kind == surfaces.BORDER else 1
-            self._set(n, low=low - pad, high=high + pad, pad=pad + way.travel)
-            self._aim_frame(n, solid, frame, last[layout.SCALE : layout.LOW])
+            self._set(n, low=low - pad, high=high + pad)
             boxes[n] = low - pad, high + pad
         if len(bounded := [boxes[n] for n in _bounded(solids)]) > MOST_BOXES:
             self._set("all", low=np.fmin.reduce(bounded)[0], high=np.fmax.reduce(bounded)[1])
-
-    def _aim_frame(self, n: int, solid: Solid, frame: np.ndarray, scale: np.ndarray) -> None:
-        """Sets the map from the world to a unit sphere, to a box's frame, or to a grid's cells."""
-        count, grid = self._dimensions, solid.clearance
-        frame, scale = frame[:count].copy(), scale[:count]
-        half = np.multiply(solid.surface.half[:count], scale)
-        with np.errstate(all="ignore"):
-            if solid.surface.kind == surfaces.SPHERE:
-                frame /= half[:, None]
-                self._set(n, unit=half.min())
-            elif grid is not None:
-                frame /= (scale * grid.cell)[:, None]
-                frame[:, 3] -= grid.low / grid.cell
-                self._set(n, unit=scale.min(), last=np.subtract(grid.distances.shape, 1))
-        self._set(n, half=half, shift=frame[:, 3])
-        self._set(n, **{f"row{axis}": row[:3] for axis, row in enumerate(frame)})
-
-    def _clearance(self, n: int, solid: Solid, point: Vec) -> Node:
-        """No more than the distance from the point to the surface."""
-        rows = [self._vector(n, f"row{axis}") for axis in range(self._dimensions)]
-        local = Vec(dot(row, point) for row in rows) + self._vector(n, "shift")
-        if solid.surface.kind == surfaces.SPHERE:
-            return abs(length(local) - 1) * self._number(n, "unit")
-        if solid.surface.kind == surfaces.BOX:
-            return abs(reduce(most, abs(local) - self._vector(n, "half")))
-        if solid.clearance is None:
-            return as_node(np.inf)
-        index = as_node(0).as_uint()
-        for place, last in zip(local, self._vector(n, "last"), strict=True):
-            index = index * (last + 1).as_uint() + least(place, last).as_uint()
-        return lookup(f"{self._name}.{n}.clearance", index) * self._number(n, "unit")
 
     def _meets_box(self, n: int | str, radius: Node, start: Vec, end: Vec) -> Node:
         above = each(operator.ge, each(most, start, end), self._vector(n, "low") - radius)

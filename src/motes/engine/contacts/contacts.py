@@ -1,5 +1,7 @@
 """One emitter's contacts: what they add to its motion kernel, and the call that follows it."""
 
+from collections.abc import Callable
+from operator import is_not
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from motes.geometry import surfaces
 from motes.model.contacts import Kill, Stick
 from motes.model.shapes import Circle, Cone, Cylinder, Torus
 
-_NS_PER_CANDIDATE = 300
+_NS_PER_CANDIDATE = 200
 _ROUND_SHAPES = (Circle, Cone, Cylinder, Torus)
 """Particles are born on their true curves, but meet their facets."""
 
@@ -51,6 +53,8 @@ class Contacts:
         lines = layout.FIXED_LINES + len(self._formulas) + 3 * self._scatters
         self._log, self._flags = np.zeros((lines, 0), np.float32), np.zeros(0, bool)
         self._arrays: dict[str, np.ndarray] = {}
+        self._bound_numbers: tuple[Any, ...] = ()
+        self._bound_inputs: tuple[Any, ...] = ()
         self._aimed_at: object = None
         self._structure: object = None
         self._plane: np.ndarray | None = None
@@ -69,10 +73,10 @@ class Contacts:
         if self._plane is not None:
             contact, wants_hits = self.obstacles[0].contact, self._pool.wants_hits
             return land_on_plane(p, flight, contact, self._plane, radii[0], wants_hits)
-        coarse, fine = self._sieve.tests(self._terrain.solids, radii, flight.start, flight.end)
+        is_near = self._sieve.may_meet(self._terrain.solids, radii, flight.start, flight.end)
         position, velocity = flight.end, flight.end_velocity
         if self._clings:
-            coarse, fine = coarse | (column("holder") < 0), fine | (column("holder") < 0)
+            is_near |= column("holder") < 0
         if self._sticks:
             is_stuck = column("holder") > 0
             position, velocity = (
@@ -80,9 +84,13 @@ class Contacts:
                 where(is_stuck, 0.0, velocity),
             )
             is_carried = uniform(f"{self._name}.carries") > 0
-            coarse, fine = where(is_stuck, is_carried, coarse), fine | is_stuck
+            is_near = where(is_stuck, is_carried, is_near)
         sparse = {f"log.{line}": node for line, node in self._logged(p, flight).items()}
-        return Landing(position, velocity, {}, sparse | {"log.flag": fine}, coarse & flight.moving)
+        return Landing(position, velocity, {}, sparse | {"log.flag": flight.moving}, is_near)
+
+    def compile(self) -> None:
+        """Compiles the resolver now, and not at the first collision."""
+        self._resolver(self._pool.rows, 0.0)
 
     def arrays(self, rows: Any) -> dict[str, np.ndarray]:
         """What the kernel needs bound besides the pool's columns."""
@@ -94,19 +102,26 @@ class Contacts:
             self._flags = np.zeros(capacity, bool)
             self._arrays = {f"log.{line}": array for line, array in enumerate(self._log)}
             self._arrays["log.flag"] = self._flags
-        return self._arrays | self._sieve.tables(self._terrain.solids)
+        return self._arrays
 
     def resolve(self, rows: Any, start: int, stop: int, leg: Any) -> None:
         """Settles the candidates that the kernel has just flagged."""
         count = 0 if self._plane is not None else np.count_nonzero(self._flags[start:stop])
         if not count:
             return
-        from motes.backend.scalar import bound
-
-        course = self._terrain.course(leg.end - leg.begin, self._pool.least_radius)
-        work = bound(resolve, course, self._particles(rows), self._log, self._flags)
+        work = self._resolver(rows, leg.end - leg.begin)
         ns_each = 0.5 + _NS_PER_CANDIDATE * count / (stop - start)
         split(work, start, stop, self._pool.world.threads, ns_each)
+
+    def _resolver(self, rows: Any, seconds: float) -> Callable[[int, int], None]:
+        from motes.backend.scalar import bound
+
+        course = self._terrain.course(seconds, self._pool.least_radius)
+        inputs = course.surfaces, course.poses, rows.arrays, self._log
+        if course[3:] != self._bound_numbers or any(map(is_not, inputs, self._bound_inputs)):
+            self._bound_numbers, self._bound_inputs = course[3:], inputs
+            self._bound = bound(resolve, course, self._particles(rows), self._log, self._flags)
+        return self._bound
 
     def _follow(self, begin: float, end: float) -> None:
         terrain, uniforms = self._terrain, self._pool.world.uniforms
@@ -121,7 +136,7 @@ class Contacts:
             self._sieve.aim(terrain.solids, terrain.passages, terrain.records["slack"])
             self._plane = self._lone_plane()
         self._plane = self._plane if terrain.is_still else None
-        self._structure = self._plane is None, terrain.version
+        self._structure = self._plane is not None and self._plane.tobytes(), terrain.kinds
 
     def _lone_plane(self) -> np.ndarray | None:
         """Its normal and level, if the only obstacle is a plane that the kernel can handle."""

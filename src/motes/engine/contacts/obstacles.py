@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motes.geometry import surfaces
-from motes.geometry.bvh import tree_of
-from motes.geometry.clearance import Clearance, clearance_of
-from motes.geometry.surfaces import Surface
+from motes.geometry.surfaces import Surface, mesh_of
 from motes.model.contacts import EDGES, Contact
 from motes.model.shapes import Box, Circle, Plane, Rect, Shape, Sphere
 
@@ -23,7 +21,6 @@ class Solid(NamedTuple):
     surface: Surface
     bounds: np.ndarray | None
     """(2, 3), or None for a plane."""
-    clearance: Clearance | None = None
 
 
 class Obstacle(NamedTuple):
@@ -65,16 +62,15 @@ def solid_of(shape: Shape, dimensions: int) -> Solid:
         return Solid(Surface(surfaces.SPHERE, (x, x, x)), bounds)
     if isinstance(shape, Box | Rect if is_flat else Box):
         return Solid(Surface(surfaces.BOX, (x, y, _ENDLESS if is_flat else z)), bounds)
-    corners = _segments(shape) if is_flat else shape.surface().corners
-    triangles = np.pad(corners[:, (0, 1, 1)], ((0, 0), (0, 0), (0, 1))) if is_flat else corners
-    tree = tree_of(triangles)
-    surface = Surface(surfaces.MESH, tree=tree)
-    return Solid(surface, tree.bounds, clearance_of(corners) if len(corners) else None)
+    surface = mesh_of(_segments(shape) if is_flat else shape.surface().corners)
+    assert surface.mesh is not None
+    return Solid(surface, surface.mesh.tree.bounds)
 
 
 def _segments(shape: Shape) -> np.ndarray:
-    """An outline's segments, each turned so that (dy, -dx) points outward."""
+    """An outline's segments as triangles, each turned so that (dy, -dx) points outward."""
     outline = shape.outline()
     way = outline.segments[:, 1] - outline.segments[:, 0]
     is_backward = way[:, 1] * outline.normals[:, 0] < way[:, 0] * outline.normals[:, 1]
-    return np.where(is_backward[:, None, None], outline.segments[:, ::-1], outline.segments)
+    segments = np.where(is_backward[:, None, None], outline.segments[:, ::-1], outline.segments)
+    return np.pad(segments[:, (0, 1, 1)], ((0, 0), (0, 0), (0, 1)))

@@ -5,7 +5,7 @@ comparisons, and only vectors in which one lands run the rest.
 """
 
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,18 +19,6 @@ from motes.formula.vectors import Vec, named_parts
 from motes.model.contacts import Bounce, Contact, Kill, Slide
 
 _TINY = 1e-30
-
-
-class _Arc(NamedTuple):
-    origin: Vec
-    velocity: Vec
-    push: Vec
-    drag: Any
-
-    def after(self, seconds: Node) -> "_Arc":
-        kept, coasted, pushed = quick_arc_factors(self.drag, seconds)
-        position = self.origin + self.velocity * coasted + self.push * pushed
-        return self._replace(origin=position, velocity=self.velocity * kept + self.push * coasted)
 
 
 def suits_plane(contact: Contact) -> bool:
@@ -54,34 +42,43 @@ def land_on_plane(
 
     first, last = first - level, last - level
     is_born_on = (flight.start_age <= 0) & (abs(first) <= 1.5 * skin)
-    heads_out = dot(outward, flight.start_velocity) >= -1e-5 * length(flight.start_velocity)
+    heads_out = dot(outward, flight.start_velocity) >= -1e-5 * sum(abs(flight.start_velocity))
     side = where(where(is_born_on, heads_out, first >= 0), 1.0, -1.0)
     normal, lift = outward * side, where(is_born_on, 2 * skin - side * first, 0.0)
     first, last = (side * height + lift - (radius + skin) for height in (first, last))
     touches = (last < 0) & (last < first)
 
-    arc = _Arc(flight.start, flight.start_velocity, flight.push, flight.drag)
-    flown = flight.span * _share_flown(first, last, dot(arc.velocity, normal) * flight.span, skin)
-    arc = arc.after(flown)
+    slope = dot(flight.start_velocity, normal) * flight.span
+    flown = flight.span * _share_flown(first, last, slope, skin)
+    kept, coasted, pushed = quick_arc_factors(flight.drag, flown)
     resting_level = side * level + (radius + 2 * skin)
-    arc = arc._replace(origin=_on_level(arc.origin, normal, resting_level))
-    closing, age = most(-dot(arc.velocity, normal), 0.0), flight.start_age + flown
+    place = flight.start + flight.start_velocity * coasted + flight.push * pushed
+    place, impact = (
+        _on_level(place, normal, resting_level),
+        flight.start_velocity * kept + flight.push * coasted,
+    )
+    closing, age = most(-dot(impact, normal), 0.0), flight.start_age + flown
     if isinstance(contact, Kill):
-        is_hit, end = touches, arc
+        is_hit, position, velocity = touches, place, impact
         sparse = {"lifetime": where(touches, least(age, p.lifetime), p.lifetime)}
     else:
-        is_hit = touches & (closing > 2 * p.dt * most(-dot(arc.push, normal), 0.0))
-        end, sparse = _going_on(p, contact, arc, normal, is_hit, flight.span - flown), {}
-    height = most(dot(end.origin, normal), resting_level)
-    position = where(touches, _on_level(end.origin, normal, height), flight.end + normal * lift)
-    sparse |= named_parts("position", position)
-    sparse |= named_parts("velocity", where(touches, end.velocity, flight.end_velocity))
+        is_hit = touches & (closing > 2 * p.dt * most(-dot(flight.push, normal), 0.0))
+        kick = _kick(p, contact, impact, normal, closing, is_hit)
+        position, velocity = _going_on(
+            p, contact, flight, impact, kick, normal, flown, resting_level
+        )
+        sparse = {}
+    position = where(touches, position, flight.end + normal * lift)
+    velocity = where(touches, velocity, flight.end_velocity)
+    for name, new, old in (
+        ("position", position, flight.end),
+        ("velocity", velocity, flight.end_velocity),
+    ):
+        sparse |= {f"{name}.{n}": part for n, part in enumerate(new) if part is not old[n]}
     if wants_hits:
         hit = {"hit_age": age, "hit_speed": closing} | named_parts("hit_normal", normal)
-        sparse |= _first_hit(
-            is_hit & (age <= p.lifetime), hit | named_parts("hit_position", arc.origin)
-        )
-    return Landing(flight.end, flight.end_velocity, {}, sparse, is_near & flight.moving)
+        sparse |= _first_hit(is_hit & (age <= p.lifetime), hit | named_parts("hit_position", place))
+    return Landing(flight.end, flight.end_velocity, {}, sparse, is_near)
 
 
 def _share_flown(first: Node, last: Node, slope: Node, skin: Node) -> Node:
@@ -94,28 +91,50 @@ def _share_flown(first: Node, last: Node, slope: Node, skin: Node) -> Node:
     return least(most(share, 0.0), 1.0)
 
 
-def _going_on(p: Scope, contact: Any, arc: _Arc, normal: Vec, is_hit: Node, seconds: Node) -> _Arc:
-    """Rebounds, or slides if the rebound is too low to last, for the seconds that are left."""
-    friction, is_bounce = most(p(contact.friction), 0.0), isinstance(contact, Bounce)
+def _kick(p: Scope, contact: Any, impact: Vec, normal: Vec, closing: Node, is_hit: Node) -> Vec:
+    """The change of velocity at the impact."""
+    is_bounce = isinstance(contact, Bounce)
     restitution = where(is_hit, most(p(contact.restitution), 0.0), 0.0) if is_bounce else 0.0
-    closing = most(-dot(arc.velocity, normal), 0.0)
-    sliding = _braked(_on_level(arc.velocity, normal, 0.0), friction, (1 + restitution) * closing)
-    velocity = sliding + normal * (restitution * closing)
-    if is_bounce and not p(contact.roughness).equals(0):
-        scatter = p.direction(f"{contact.stream}.scatter", fresh=True)
-        scatter = where(dot(scatter, normal) > 0, scatter, -scatter)
-        roughness = where(is_hit, least(most(p(contact.roughness), 0.0), 1.0), 0.0)
-        velocity = normalize(mix(normalize(velocity), scatter, roughness)) * length(velocity)
+    impulse = (1 + restitution) * closing
+    kick = normal * impulse + _braking(_on_level(impact, normal, 0.0), p(contact.friction), impulse)
+    if not is_bounce or p(contact.roughness).equals(0):
+        return kick
+    scatter = p.direction("contacts.scatter", fresh=True)
+    scatter = where(dot(scatter, normal) > 0, scatter, -scatter)
+    roughness = where(is_hit, least(most(p(contact.roughness), 0.0), 1.0), 0.0)
+    return (
+        normalize(mix(normalize(impact + kick), scatter, roughness)) * length(impact + kick)
+        - impact
+    )
 
-    kept, coasted, pushed = quick_arc_factors(arc.drag, seconds)
-    free = velocity * kept + arc.push * coasted
-    slides = dot(velocity, normal) <= -0.5 * seconds * dot(arc.push, normal)
-    pressed = where(slides, most(-dot(free, normal), 0.0), 0.0)
-    held = _braked(free + normal * pressed, friction, pressed)
-    position = arc.origin + velocity * coasted + arc.push * pushed
-    if not friction.equals(0):
-        position += (held - free) * (pushed / (coasted + _TINY))
-    return arc._replace(origin=position, velocity=held)
+
+def _going_on(
+    p: Scope,
+    contact: Any,
+    flight: Flight,
+    impact: Vec,
+    kick: Vec,
+    normal: Vec,
+    flown: Node,
+    resting_level: Node,
+) -> tuple[Vec, Vec]:
+    """The end of the flight after a kick: a rebound, or a slide if that is too low to last.
+
+    The motion is linear, so the kick's effect adds to the free flight, and where the kick has
+    no part along an axis, that axis costs nothing.
+    """
+    seconds = flight.span - flown
+    kept, coasted, pushed = quick_arc_factors(flight.drag, seconds)
+    leaving, falling = dot(impact + kick, normal), dot(flight.push, normal)
+    rising = leaving * kept + falling * coasted
+    pressed = where(leaving <= -0.5 * seconds * falling, most(-rising, 0.0), 0.0)
+    velocity = flight.end_velocity + kick * kept
+    braking = _braking(_on_level(velocity, normal, 0.0), p(contact.friction), pressed)
+    position = flight.end + kick * coasted + braking * (pushed / (coasted + _TINY))
+    height = resting_level + most(leaving * coasted + falling * pushed, 0.0)
+    return _on_level(position, normal, height), _on_level(
+        velocity + braking, normal, rising + pressed
+    )
 
 
 def _first_hit(is_hit: Node, hit: dict[str, Node]) -> dict[str, Node]:
@@ -123,10 +142,11 @@ def _first_hit(is_hit: Node, hit: dict[str, Node]) -> dict[str, Node]:
     return {name: where(is_first, value, column(name)) for name, value in hit.items()}
 
 
-def _braked(velocity: Vec, friction: Node, impulse: Node) -> Vec:
+def _braking(sliding: Vec, friction: Node, impulse: Node) -> Vec:
+    """What Coulomb friction takes from a velocity along the plane."""
     if friction.equals(0):
-        return velocity
-    return velocity * most(1 - friction * impulse / (length(velocity) + _TINY), 0.0)
+        return sliding * 0.0
+    return sliding * -least(most(friction, 0.0) * impulse / (length(sliding) + _TINY), 1.0)
 
 
 def _on_level(point: Vec, normal: Vec, level: Any) -> Vec:

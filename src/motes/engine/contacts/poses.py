@@ -20,7 +20,7 @@ class Passage(NamedTuple):
     poses: np.ndarray
     """(slices, POSE)"""
     travel: float
-    """No point of it moves further than this."""
+    """How far a plane moves along its normal: infinite if it tilts."""
     turns: bool
 
 
@@ -56,10 +56,9 @@ def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
         _put(poses, layout.WORLD_FROM_OBJECT, ends[1:])
         _put(poses, layout.SCALE, scales)
         is_absent = ~np.isfinite(poses).all(axis=1)
-        if bounds is None:
-            travel = _bound_plane(poses, turns)
-        else:
-            travel = _bound_solid(poses, keys, bounds, turns)
+        travel = _bound_plane(poses, turns) if bounds is None else 0.0
+        if bounds is not None:
+            _bound_solid(poses, keys, bounds, turns)
     # What is scaled to nothing cannot be met.
     poses[is_absent, : layout.WORLD_FROM_OBJECT] = 0
     poses[is_absent, layout.LOW : layout.HIGH] = np.inf
@@ -67,7 +66,7 @@ def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
     return Passage(poses, travel, turns)
 
 
-def _bound_solid(poses: np.ndarray, keys: np.ndarray, bounds: np.ndarray, turns: bool) -> float:
+def _bound_solid(poses: np.ndarray, keys: np.ndarray, bounds: np.ndarray, turns: bool) -> None:
     own = bounds[_CORNERS, (0, 1, 2)]
     corners = (keys[:, None, :, :3] * own[:, None]).sum(axis=3) + keys[:, None, :, 3]
     begins, middles, ends = corners[:-1:2], corners[1::2], corners[2::2]
@@ -78,7 +77,6 @@ def _bound_solid(poses: np.ndarray, keys: np.ndarray, bounds: np.ndarray, turns:
     _put(poses, layout.HIGH, high + bulge)
     _put(poses, layout.MAGNITUDE, np.maximum(-low, high))
     _put(poses, layout.WOBBLE, 2 * _lengths(middles - (begins + ends) / 2, 2).max(axis=1))
-    return float(moves.sum() * (1.5 if turns else 1))
 
 
 def _bound_plane(poses: np.ndarray, turns: bool) -> float:

@@ -39,6 +39,7 @@ from motes.engine.contacts.response import (
     sliding,
     wrapped,
 )
+from motes.engine.contacts.triage import BATCH, list_needy
 from motes.engine.contacts.walls import (
     NO_WALL,
     Path,
@@ -46,6 +47,7 @@ from motes.engine.contacts.walls import (
     earliest_touch,
     height_over,
     in_own_units,
+    logged,
     resting_place,
     safe_part,
     setting,
@@ -93,13 +95,15 @@ def resolve(
     course: Course, arrays: Particles, log: np.ndarray, flags: np.ndarray, start: int, stop: int
 ) -> None:
     """Resolves the flagged rows, and clears their flags."""
-    for row in range(start, stop):
-        if flags[row]:
-            flags[row] = 0
-            if _holder(course, arrays, row) <= 0:
-                _fly(course, arrays, log, row)
-            if _holder(course, arrays, row) > 0:
-                _carry(course, arrays, log, row)
+    rows = np.empty(BATCH, np.int64)
+    while start < stop:
+        needy = list_needy(course, arrays, log, flags, start, min(start + BATCH, stop), rows)
+        for n in range(needy):
+            if _holder(course, arrays, rows[n]) <= 0:
+                _fly(course, arrays, log, rows[n])
+            if _holder(course, arrays, rows[n]) > 0:
+                _carry(course, arrays, log, rows[n])
+        start += BATCH
 
 
 def _holder(course: Course, arrays: Particles, row: int) -> int:
@@ -110,7 +114,7 @@ def _holder(course: Course, arrays: Particles, row: int) -> int:
 
 def _fly(course: Course, arrays: Particles, log: np.ndarray, row: int) -> None:
     """Times here count slices from the leg's begin."""
-    start, velocity = _logged(log, START, row), _logged(log, START_VELOCITY, row)
+    start, velocity = logged(log, START, row), logged(log, START_VELOCITY, row)
     free_end, free_velocity = column_of(arrays.position, row), column_of(arrays.velocity, row)
     span, drag, age = log[SPAN, row], log[DRAG, row], log[AGE, row]
     push = arc_between(start, velocity, free_velocity, drag, span).push
@@ -156,7 +160,7 @@ def _cross(
     velocity, clings_to = free.velocity, free.clings_to
     walls, stalls, index = (NO_WALL, NO_WALL, NO_WALL), 0, -1
     for touches in range(MOST_TOUCHES):
-        index, touch, skin = earliest_touch(course, poses, path, log, row)
+        index, touch, skin = earliest_touch(course, poses, path, log, row, -1)
         if index < 0:
             return State(path.end, velocity, clings_to, free.is_changed or touches > 0, False)
         obstacle, pose = course.obstacles[index], poses[index]
@@ -205,7 +209,7 @@ def _rebounded(
     """The arc after an impact, and whether it is too low to leave the wall in this slice."""
     restitution = setting(obstacle, RESTITUTION, log, row) if is_hit else 0.0
     roughness = min(setting(obstacle, ROUGHNESS, log, row), 1.0) if is_hit else 0.0
-    scatter = _logged(log, len(log) - 3, row) if roughness > 0.0 else ZERO
+    scatter = logged(log, len(log) - 3, row) if roughness > 0.0 else ZERO
     friction = setting(obstacle, FRICTION, log, row)
     velocity = rebound(arc.velocity, wall, restitution, friction, roughness, scatter)
     arc = Arc(arc.origin, velocity, arc.push, arc.drag, arc.seconds)
@@ -216,8 +220,18 @@ def _rebounded(
 def _given_up(
     course: Course, poses: np.ndarray, particle: Particle, path: Path, index: int
 ) -> Point:
-    """Leaves a particle where it is on the last obstacle that it met."""
-    pose = poses[index]
+    """Leaves a particle where it is on the last obstacle that it met.
+
+    If that would carry it through another, it is being crushed, and the slower one keeps it.
+    """
+    carried = _ridden(poses[index], path)
+    ride = Path(path.start, path.since, carried, path.until)
+    other = earliest_touch(course, poses, ride, particle.log, particle.row, index)[0]
+    kept = carried if other < 0 else _ridden(poses[other], path)
+    return kept if length(minus(kept, path.start)) < length(minus(carried, path.start)) else carried
+
+
+def _ridden(pose: np.ndarray, path: Path) -> Point:
     local = in_own_units(pose, to_frame(pose, path.start, path.since))
     return transformed(pose, WORLD_FROM_OBJECT, local)
 
@@ -290,11 +304,3 @@ def _clinging(
     else:
         index = -1
     return arc, State(state.position, state.velocity, index, True, False)
-
-
-def _logged(log: np.ndarray, line: int, row: int) -> Point:
-    return (
-        log[line, row],
-        log[line + 1, row],
-        log[line + 2, row],
-    )

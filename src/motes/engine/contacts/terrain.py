@@ -13,7 +13,6 @@ from motes.engine.contacts.queries import measure
 from motes.geometry.surfaces import packed
 
 _NS_PER_QUERY = 30
-_SHORTEST_LEG = 1e-9
 
 
 class Nearest(NamedTuple):
@@ -33,8 +32,7 @@ class Terrain:
         self.world, self.obstacles = world, obstacles
         self.records = np.zeros(len(obstacles), layout.OBSTACLE)
         self.solids: list[Solid] = []
-        self.version = 0
-        """Counts changes of shape."""
+        self.kinds: list[int] = []
         self.passages: list[Passage] = []
         """A new list whenever a pose has changed."""
         self._shapes: list[Any] = []
@@ -53,13 +51,14 @@ class Terrain:
         self.is_still = is_still
 
     def course(self, seconds: float, least_radius: float = 0.0) -> layout.Course:
-        effect = self.world.effect
+        effect, rate = self.world.effect, self.world.clock.rate
         return layout.Course(
             self._surfaces,
             self.records,
             self._poses,
-            max(seconds, _SHORTEST_LEG),
-            1 / effect.steps_per_second,
+            # A difference of two times is rounded differently in each cycle of a loop.
+            max(round(seconds * rate, 6), 1e-6) / rate,
+            1 / rate,
             float(effect.meter),
             float(least_radius),
             any(way.turns for way in self.passages),
@@ -97,7 +96,7 @@ class Terrain:
             body is not None and body.shape is not body.description.shape
             for _, body, _ in self.obstacles
         ]
-        self.version += 1
+        self.kinds = [solid.surface.kind for solid in self.solids]
         self._shapes, self._keys, self.is_still = shapes, [], False
 
     def _move(self, begin: float, end: float) -> None:
@@ -121,6 +120,6 @@ class Terrain:
         if body is None or body.is_still:
             matrix = border_of(self.world.effect.canvas)[1] if body is None else body.matrix(end)
             return np.array([solid_matrix(matrix)] * (count + 1))
-        later = [begin + (end - begin) * n / count for n in range(1, count)] + [end]
-        matrices = [body.matrix(begin, after=begin < end), *map(body.matrix, later)]
+        times = [begin + (end - begin) * n / count for n in range(count)] + [end]
+        matrices = [body.matrix(time) for time in times]
         return np.array([solid_matrix(matrix) for matrix in matrices])

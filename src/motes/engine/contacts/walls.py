@@ -62,16 +62,27 @@ def setting(obstacle: np.record, which: int, log: np.ndarray, row: int) -> float
     return max(0.0, log[line, row])
 
 
+def logged(log: np.ndarray, line: int, row: int) -> Point:
+    return (
+        log[line, row],
+        log[line + 1, row],
+        log[line + 2, row],
+    )
+
+
 def earliest_touch(
-    course: Course, poses: np.ndarray, path: Path, log: np.ndarray, row: int
+    course: Course, poses: np.ndarray, path: Path, log: np.ndarray, row: int, but: int
 ) -> tuple[int, Touch, float]:
-    """The obstacle that is touched first, or -1; the touch, in its frame; and its skin."""
+    """The obstacle that is touched first, or -1; the touch, in its frame; and its skin.
+
+    The obstacle `but` is left out.
+    """
     found, earliest, its_skin = -1, MISS, 0.0
     for index in range(len(poses)):
         pose = poses[index]
         radius = max(setting(course.obstacles[index], RADIUS, log, row), course.least_radius)
         skin = skin_of(pose, path.start, path.end, course.meter + radius)
-        if is_near(pose, path.start, path.end, radius + skin):
+        if index != but and is_near(pose, path.start, path.end, radius + skin):
             start = to_frame(pose, path.start, path.since)
             way = minus(to_frame(pose, path.end, path.until), start)
             sweep = Sweep(start, way, radius + skin, 1e-3 * skin)
@@ -94,7 +105,7 @@ def safe_part(course: Course, poses: np.ndarray, path: Path, log: np.ndarray, ro
     if not course.anything_turns or path.since == path.until:
         return path
     for share in (0.999, 0.9, 0.5):
-        if earliest_touch(course, poses, shortened(path, share), log, row)[0] < 0:
+        if earliest_touch(course, poses, shortened(path, share), log, row, -1)[0] < 0:
             return shortened(path, share)
     return shortened(path, 0.0)
 
@@ -131,7 +142,9 @@ def height_over(
 def surface_velocity(pose: np.ndarray, place: Point, seconds: float) -> Point:
     drift = minus(transformed(pose, FRAME_AT_BEGIN, place), transformed(pose, FRAME_AT_END, place))
     early, late = _turned_back(pose, FRAME_AT_BEGIN, drift), _turned_back(pose, FRAME_AT_END, drift)
-    return times(moved(early, late, 1.0), 0.5 / seconds)
+    # The transpose of the frame at mid-slice points the right way, but scales the wrong way.
+    twice = moved(early, late, 1.0)
+    return times(twice, 2.0 * dot(drift, drift) / (seconds * dot(twice, twice) + 1e-300))
 
 
 def skin_of(pose: np.ndarray, a: Point, b: Point, least: float) -> float:
