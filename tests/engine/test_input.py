@@ -69,6 +69,7 @@ def test_a_snapshot_has_the_masses_that_were_given():
         (lambda sim: sim["particles"]["heat"], 'no "heat"'),
         (lambda sim: m.Simulation(sim.effect, backend="nativ"), 'Did you mean "native"'),
         (lambda sim: m.Simulation("campfire"), "motes.load"),
+        (lambda sim: m.Renderer((8, 8)).draw(sim.effect), r"Simulation\(effect\)"),
     ],
 )
 def test_bad_input_is_refused_and_changes_nothing(action, message):

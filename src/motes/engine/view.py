@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from motes.backend.kernel import Kernel
+from motes.base.errors import EffectError
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Viewpoint, frame_whole_effect
 from motes.engine.pool import Pool
@@ -21,6 +22,8 @@ from motes.formula.vectors import Vec, named_parts
 
 def view_of(sim: Simulation) -> "View":
     """It is one object for the simulation's whole life, and is valid until that changes."""
+    if not isinstance(sim, Simulation):
+        raise EffectError(f"needs a Simulation(effect), not {type(sim).__name__}.", "sim")
     world = sim._present()
     if sim._view is None:
         with sim.effect.locating():
