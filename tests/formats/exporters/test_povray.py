@@ -199,3 +199,10 @@ def test_a_deep_stack_of_clear_sprites_does_not_crash_povray(tmp_path):
 def test_a_name_that_povray_cannot_open_is_refused(tmp_path):
     with pytest.raises(m.EffectError, match="cannot open a file of this name"):
         m.export(m.Effect(m.Emitter()), tmp_path / "a;é.pov")
+
+
+def test_a_fine_mesh_keeps_its_pattern(tmp_path):
+    ball = m.Object(m.Sphere(1.5), color="where(position.x > 0, red, blue)", gloss=0)
+    effect = m.Effect(m.Emitter(), objects={"ball": ball}, lights=[m.Ambient()], camera=CAMERA)
+    picture = traced(tmp_path, effect)
+    assert picture[45, [45, 75]].tolist() == [[0, 0, 255], [255, 0, 0]]

@@ -109,10 +109,31 @@ def _material(view: View, prop: Prop) -> np.ndarray:
         len(surface.areas), _PATTERN_SAMPLES, p=surface.areas / surface.areas.sum()
     )
     weights = chance.dirichlet(np.ones(3), _PATTERN_SAMPLES)[..., None]
-    rows = {"p": (surface.corners[faces] * weights).sum(axis=1), "n": surface.face_normals[faces]}
+    points = (surface.corners[faces] * weights).sum(axis=1)
+    return _materials_at(view, prop, points, surface.face_normals[faces]).mean(axis=0)
+
+
+def patterns_of(view: View) -> list[np.ndarray | None]:
+    """For each visible object, the material at each vertex, if it has enough to show a pattern."""
+    props = {prop.description.path: prop for prop in props_of(view)}
+    patterns: list[np.ndarray | None] = []
+    for name, shape in visible_objects(view).items():
+        prop = props.get(view.bodies[name].description.path)
+        patterns.append(None)
+        if prop and prop.has_pattern and view.effect.dimensions == 3:
+            surface = shape.surface()
+            if len(surface.vertices) >= _PATTERN_SAMPLES:
+                normals = np.zeros_like(surface.vertices)
+                normals[surface.faces] = surface.normals
+                patterns[-1] = _materials_at(view, prop, surface.vertices, normals)
+    return patterns
+
+
+def _materials_at(view: View, prop: Prop, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    rows = {"p": points, "n": normals}
     arrays = {f"{name}.{k}": rows[name][:, k].astype(np.float32) for name in rows for k in range(3)}
     material = material_at(view, prop.description, prop.shape, *(column_vector(n, 3) for n in rows))
     parts = evaluate(
-        named_parts("m", material), arrays | picture_tables(prop), _PATTERN_SAMPLES, view.uniforms
+        named_parts("m", material), arrays | picture_tables(prop), len(points), view.uniforms
     )
-    return np.nan_to_num([parts[f"m.{k}"].mean() for k in range(MATERIAL)])
+    return np.nan_to_num(np.stack([parts[f"m.{k}"] for k in range(MATERIAL)], axis=1))

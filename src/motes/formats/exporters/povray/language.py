@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from motes.formats.exporters.scenery import triangles_of
+from motes.geometry.triangles import Triangles
 from motes.model.shapes import Box, Cone, Cylinder, Plane, Shape, Sphere
 
 MIRROR = np.array([1, 1, -1], np.float32)
 _ROWS_AT_ONCE = 10_000
+_SHADES = 20
 _ALL_DIGITS = repeat(7)
 
 
@@ -48,8 +50,11 @@ def matrix(pose: np.ndarray) -> str:
     return f"matrix {literal((pose.T * MIRROR).ravel())}"
 
 
-def solid(shape: Shape, dimensions: int) -> str:
-    """The shape in its own frame, not mirrored. Nothing, if it has no surface."""
+def solid(shape: Shape, dimensions: int, pattern: np.ndarray | None = None) -> str:
+    """The shape in its own frame, not mirrored. Nothing, if it has no surface.
+
+    `pattern` has a material for each of its vertices.
+    """
     x, y, z = (*shape.extent(dimensions)[1], 0)[:3]
     exact = {
         Plane: "plane { y, 0 }",
@@ -58,7 +63,7 @@ def solid(shape: Shape, dimensions: int) -> str:
         Cylinder: f"cylinder {{ -{y:.7g} * y, {y:.7g} * y, {x:.7g} }}",
         Cone: f"cone {{ -{y:.7g} * y, {x:.7g}, {y:.7g} * y, 0 }}",
     }
-    if dimensions == 3 and type(shape) in exact:
+    if dimensions == 3 and pattern is None and type(shape) in exact:
         return exact[type(shape)]
     surface = triangles_of(shape, dimensions)
     is_whole = surface.areas > 0
@@ -67,19 +72,36 @@ def solid(shape: Shape, dimensions: int) -> str:
     normals, numbers = np.unique(
         surface.normals[is_whole].reshape(-1, 3).round(4), axis=0, return_inverse=True
     )
-    return mesh(
-        vertex_vectors=surface.vertices,
-        normal_vectors=normals,
-        face_indices=surface.faces[is_whole],
-        normal_indices=numbers.reshape(-1, 3),
-    )
+    faces = surface.faces[is_whole]
+    lists = {"vertex_vectors": _listed(surface.vertices), "normal_vectors": _listed(normals)}
+    if pattern is None:
+        lists["face_indices"] = _listed(faces)
+    else:
+        # Each texture is costly, so materials that look alike share one.
+        levels = (np.sqrt(pattern.clip(0)) * _SHADES).round()
+        palette, picks = np.unique((levels / _SHADES) ** 2, axis=0, return_inverse=True)
+        textures = (f"texture {{ Motes_Surface({arguments(row)}) }}" for row in palette)
+        lists["texture_list"] = "\n".join([f"{len(palette)},", *textures])
+        lists["face_indices"] = _listed(faces, *picks.ravel()[faces].T)
+    return _mesh(**lists, normal_indices=_listed(numbers.reshape(-1, 3)))
 
 
-def mesh(**lists: np.ndarray) -> str:
-    parts = (
-        f"{name} {{ {len(rest)},\n{''.join(rows([rest]))[:-2]} }}" for name, rest in lists.items()
-    )
-    return "mesh2 {\n" + "\n".join(parts) + "\ninside_vector <0.3, 1, 0.1> }"
+def plain_mesh(surface: Triangles) -> str:
+    return _mesh(vertex_vectors=_listed(surface.vertices), face_indices=_listed(surface.faces))
+
+
+def arguments(material: np.ndarray) -> str:
+    """A material as `Motes_Surface` takes it."""
+    return ", ".join(map(literal, (material[:3], *material[3:])))
+
+
+def _listed(*columns: np.ndarray) -> str:
+    return f"{len(columns[0])},\n{''.join(rows(columns))[:-2]}"
+
+
+def _mesh(**lists: str) -> str:
+    parts = (f"{name} {{ {items} }}" for name, items in lists.items())
+    return "\n".join(["mesh2 {", *parts, "inside_vector <0.3, 1, 0.1> }"])
 
 
 def section(name: str, lines: Sequence[str]) -> list[str]:

@@ -17,9 +17,6 @@
 #declare Motes_Included = version;
 #version 3.7;
 
-// Clear things lie in deep stacks. This is about as deep as POV-Ray goes without crashing.
-global_settings { max_trace_level 120 adc_bailout 0.01 }
-
 #macro Motes_Wants(Part)
   (strcmp(Part, Motes_Wanted) = 0)
 #end

@@ -7,6 +7,9 @@
 #ifndef (Motes_Sprites_Included)
 #declare Motes_Sprites_Included = true;
 
+// Sprites lie in deep stacks. This is about as deep as POV-Ray goes without crashing.
+global_settings { max_trace_level 120 adc_bailout 0.01 }
+
 #ifndef (Motes_Most_Sprites) #declare Motes_Most_Sprites = 12000; #end
 
 #declare Motes_Layer = 0;

@@ -3,6 +3,8 @@
 
 #include "motes.inc"
 
+#ifndef (Motes_Sprites_Included) global_settings { max_trace_level 24 adc_bailout 0.01 } #end
+
 #ifndef (Motes_Water_Material)
   #declare Motes_Water_Material = material {
     texture {

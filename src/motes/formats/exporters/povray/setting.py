@@ -9,13 +9,14 @@ from motes.engine.view import View
 from motes.formats.exporter import Arrays
 from motes.formats.exporters.povray.language import (
     MIRROR,
+    arguments,
     declared,
     literal,
     matrix,
     section,
     solid,
 )
-from motes.formats.exporters.scenery import lights_of, visible_objects
+from motes.formats.exporters.scenery import lights_of, patterns_of, visible_objects
 from motes.model.scene import Ambient, Sun
 from motes.model.shapes import Plane
 from motes.raster.lens import camera_lens, canvas_lens
@@ -27,7 +28,7 @@ class Setting:
     def __init__(self, view: View, size: tuple[int, int], folder: Path) -> None:
         self._objects, self._lights = list(visible_objects(view).values()), lights_of(view)
         self._dimensions, self._folder = view.effect.dimensions, folder
-        self._backdrop = _backdrop(view, size)
+        self._backdrop, self._patterns = _backdrop(view, size), patterns_of(view)
 
     def capture(self, view: View) -> Arrays:
         film = view.effect.film
@@ -91,14 +92,16 @@ class Setting:
             if not np.linalg.det(pose[:, :3]):
                 continue
             is_ground = isinstance(self._objects[n], Plane) and self._dimensions == 3
-            arguments = ", ".join(map(literal, (material[:3], *material[3:])))
-            surface = f"Motes_{'Ground' if is_ground else 'Surface'}({arguments})"
+            surface = f"Motes_{'Ground' if is_ground else 'Surface'}({arguments(material)})"
             body = f"object {{ Motes_Shape_{n} {matrix(pose)} texture {{ {surface} }} hollow }}"
             lines.append(f"#ifdef (Motes_Shape_{n}) {body} #undef Motes_Shape_{n} #end")
         return lines
 
     def shapes(self) -> str:
-        solids = (solid(shape, self._dimensions) for shape in self._objects)
+        solids = (
+            solid(shape, self._dimensions, pattern)
+            for shape, pattern in zip(self._objects, self._patterns, strict=True)
+        )
         return "".join(
             f"#declare Motes_Shape_{n} = {text}\n" for n, text in enumerate(solids) if text
         )

@@ -21,7 +21,7 @@ from motes.formats.exporters.povray.language import (
     MIRROR,
     declared,
     literal,
-    mesh,
+    plain_mesh,
     quoted,
     rows,
     section,
@@ -140,7 +140,7 @@ class System:
         if medium := medium_of(puffs, cells):
             with atomic_path(stem.with_suffix(".df3")) as part:
                 part.write_bytes(medium.df3)
-            hull = mesh(vertex_vectors=medium.hull.vertices, face_indices=medium.hull.faces)
+            hull = plain_mesh(medium.hull)
             lines += [*declared(**medium.values), f"#declare Motes_Grid_Hull = {hull}"]
             lines.append(f'#declare Motes_Grid_File = "{stem.name}.df3";')
         return lines
