@@ -59,7 +59,7 @@ class Repel(Interaction):
     spacing: Positive | None = None
     """The diameter of a grain: 0.05 meters unless given."""
     friction: Amount = 0.6
-    """Coulomb's coefficient, on each other and on walls. More makes steeper heaps."""
+    """About the slope at which a heap stands, and Coulomb's coefficient on walls."""
 
     def rest_spacing(self, meter: float) -> float:
         return self.spacing or _DROP_METERS * meter
@@ -115,11 +115,11 @@ class Gas(Interaction):
     """
 
     _: KW_ONLY
-    heat: Amount = "exp(-2 * age)"
+    heat: Amount = "exp(-age)"
     """How hot a particle makes the air round it."""
-    buoyancy: Number = "4 * meter"
+    buoyancy: Number = "5 * meter"
     """The upward acceleration of air whose heat is 1. Negative sinks, as cold fog does."""
-    cooling: Amount = 0.7
+    cooling: Amount = 0.5
     """How quickly the air loses its heat, per second."""
     vorticity: Amount = 1.0
     """How strongly swirls are kept spinning, which makes smoke billow. 0 is a smooth flow."""

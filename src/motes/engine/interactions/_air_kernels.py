@@ -13,7 +13,7 @@ from motes.geometry._quads import Quad, dot, get, highest, lowest, part, put, qu
 Layout = tuple[tuple[int, int, int], tuple[int, int, int]]
 
 ZERO, HALF, ONE = float32(0), float32(0.5), float32(1)
-_FADING_CELLS = float32(16)
+_FADING_CELLS = float32(100)
 """Over this distance outside the grid, its flow gives way to the wind."""
 
 

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from motes.engine.world import World
 
 _MOST_NEIGHBOURS = {2: 48, 3: 96}
-_ROOM_FOR_ONE = 1.5
-"""A flock counts as together within the ball that gives each member this many spacings."""
+_ROOM = 0.7
+"""A flock is together within this many spacings, times its members along a side of a cube."""
+_FAR_SIGHT = 0.25
+"""How much the whole flock's heading counts beside the neighbours', so that its parts agree."""
 
 
 class Solver(Group):
@@ -41,13 +43,14 @@ class Solver(Group):
         given = *near[1:4], headings, np.float32(self._spacing), np.float32(self._sight)
         ways, out = directions(size), senses.reshape(-1, 4)
         split(lambda a, b: kernels.sense(a, b, *given, ways, out), 0, len(members), threads, 200)
+        senses[:, FLOCK_SENSES.index("heading")] += headings.mean(axis=0) * _FAR_SIGHT
         senses[:, FLOCK_SENSES.index("middle")] += self._homesickness(near.points)
         for index, name in enumerate(FLOCK_SENSES):
             members.write_vectors(f"flock.{name}", senses[:, index].copy())
 
     def _homesickness(self, points: ndarray) -> ndarray:
         """Draws strays back. The middle is the median, which one far away cannot move."""
-        radius = _ROOM_FOR_ONE * self._spacing * len(points) ** (1 / self.dimensions)
+        radius = _ROOM * self._spacing * len(points) ** (1 / self.dimensions)
         home = np.median(points, axis=0) - points
         return _capped(home, 2 * radius) * 2 - _capped(home, radius)
 
