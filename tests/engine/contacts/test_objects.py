@@ -212,3 +212,12 @@ def test_the_nearest_place_on_a_turning_object_and_its_velocity():
     assert near.height == approx([0.2, -0.1])
     assert approx(np.array([(1, 0.5, 0), (0, -1, 0)])) == near.closest.T
     assert approx(np.array([(-0.5, 1, 0), (1, 0, 0)]) * math.pi / 2, abs=0.03) == near.velocity.T
+
+
+def test_a_mesh_file_that_is_edited_is_met_as_it_now_is(tmp_path):
+    for height in (1, 2.5):
+        corners = "".join(f"v {x} {height} {z}\n" for x, z in ((-9, -9), (0, 9), (9, -9)))
+        (tmp_path / "shelf.obj").write_text(corners + "f 1 2 3\n")
+        shelf = m.Object(m.Mesh(tmp_path / "shelf.obj"))
+        sim = run({"shelf": shelf}, [m.Stick()], 1, velocity=(0, 5, 0))
+        assert sim["particles"].position[0, 1] == approx(height, abs=1e-4)

@@ -1,6 +1,6 @@
 """One emitter's contacts: what they add to its motion kernel, and the call that follows it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from operator import is_not
 from typing import Any
 
@@ -56,15 +56,16 @@ class Contacts:
         self._bound_numbers: tuple[Any, ...] = ()
         self._bound_inputs: tuple[Any, ...] = ()
         self._aimed_at: object = None
-        self._structure: object = None
+        self.structure: Hashable = None
+        """All that `land` depends on, besides the effect."""
         self._plane: np.ndarray | None = None
         self._follow(0.0, 0.0)
 
     def prepare(self, leg: Any) -> bool:
         """Sets the uniforms for a leg, and returns whether the kernel must be built again."""
-        before = self._structure
+        before = self.structure
         self._follow(leg.begin, leg.end)
-        return self._structure != before
+        return self.structure != before
 
     def land(self, p: Scope, flight: Flight) -> Landing:
         """Graph code for the end of the motion kernel."""
@@ -136,7 +137,7 @@ class Contacts:
             self._sieve.aim(terrain.solids, terrain.passages, terrain.records["slack"])
             self._plane = self._lone_plane()
         self._plane = self._plane if terrain.is_still else None
-        self._structure = self._plane is not None and self._plane.tobytes(), terrain.kinds
+        self.structure = self._plane is not None and self._plane.tobytes(), tuple(terrain.kinds)
 
     def _lone_plane(self) -> np.ndarray | None:
         """Its normal and level, if the only obstacle is a plane that the kernel can handle."""

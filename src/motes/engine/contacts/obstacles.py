@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from motes.assets.cache import stamp
 from motes.geometry import surfaces
 from motes.geometry.surfaces import Surface, mesh_of
 from motes.model.contacts import EDGES, Contact
@@ -50,8 +51,13 @@ def border_of(canvas: Sequence[float]) -> tuple[Solid, np.ndarray]:
     return solid, np.array([[1, 0, x], [0, 1, y]])
 
 
-@lru_cache(maxsize=16)
 def solid_of(shape: Shape, dimensions: int) -> Solid:
+    """Kept between simulations, until a file that the shape names is changed."""
+    return _solid_of(shape, dimensions, tuple(map(stamp, shape.files())))
+
+
+@lru_cache(maxsize=16)
+def _solid_of(shape: Shape, dimensions: int, _stamps: object) -> Solid:
     """Planes, spheres and boxes stay exact. All else is triangles, or on a canvas, segments."""
     is_flat = dimensions == 2
     if isinstance(shape, Plane):
