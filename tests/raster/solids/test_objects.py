@@ -136,6 +136,9 @@ CHANGES = {
     "camera": {"camera": m.Camera(("4 * t", 3, 5))},
     "sun": {"lights": [m.Sun(("t", -1, 0))]},
     "background": {"film": m.Film(m.Gradient(["rgb(t, 0, 0)", "blue"]))},
+    "shadowless balls": {
+        "emitters": m.Emitter(burst=1, speed=3, lifetime=0.7, look=m.Ball(size=1.5, shadow=0))
+    },
     "balls": {"emitters": m.Emitter(burst=1, speed=3, lifetime=0.7, look=m.Ball(size=1.5))},
 }
 
@@ -145,7 +148,7 @@ def test_nothing_of_an_earlier_frame_is_left(change):
     still = {"objects": {"f": FLOOR, "a": white(m.Box())}, "camera": m.Camera((0, 3, 5))}
     effect = staged(**still | change)
     sim, renderer, frames = m.Simulation(effect), m.Renderer((64, 64)), []
-    for time in (0, 0.5, 0.5, 1):
+    for time in (0, 0.3, 0.3, 0.5, 1, 1, 0.1):
         sim.seek(time)
         frames.append(renderer.draw_linear(sim))
         assert np.array_equal(frames[-1], light_of(effect, (64, 64), time))

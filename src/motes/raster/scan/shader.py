@@ -76,7 +76,10 @@ def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
 
 
 def inverted(matrix: np.ndarray) -> np.ndarray:
-    turn = np.linalg.pinv(matrix[:, :3])
+    try:
+        turn = np.linalg.inv(matrix[:, :3])
+    except np.linalg.LinAlgError:  # An object may be scaled flat.
+        turn = np.linalg.pinv(matrix[:, :3])
     return np.column_stack([turn, -turn @ matrix[:, 3]])
 
 

@@ -12,7 +12,7 @@ from motes.raster.layers import Layers, canvas_depth
 from motes.raster.lens import Lens
 from motes.raster.lighting import Lighting
 from motes.raster.lighting.props import Prop
-from motes.raster.scan.shader import Shader
+from motes.raster.scan.shader import Arrays, Shader
 from motes.raster.solids.backdrop import Backdrop
 from motes.raster.solids.fragments import Fragments, lit_shader
 from motes.raster.solids.particles import draw_solids
@@ -69,6 +69,10 @@ def _camera_moves(view: View) -> bool:
     return bool(inputs_of([n for v in values for n in (v if isinstance(v, tuple) else [v])]))
 
 
+def _copy(source: Layers, target: Layers) -> None:
+    target.color[:], target.depths[:] = source.color, source.depths
+
+
 class _Set:
     """All that is kept between frames for one effect, size and cast of objects."""
 
@@ -77,17 +81,25 @@ class _Set:
     ) -> None:
         self._view, self._lens, self._lighting = view, lens, lighting
         self.sky = Sky(view, lens, transparent)
-        _, opaque, clear = self._sorted(props)
+        self._planes, opaque, clear = self._sorted(props)
         self._opaque = Scenery(view, lens, opaque) if opaque else None
         self._clear = [Scenery(view, lens, [prop]) for prop in clear]
-        self._backdrop: Backdrop | None = None
         self._placed_for: Any = None
         self._lit_for: Any = None
-        self._depths_are_bare = False
+        self._has_particles = self._is_saved = False
 
     @cached_property
     def _layers(self) -> Layers:
         return Layers(self._lens.width, self._lens.height)
+
+    @cached_property
+    def _saved(self) -> Layers:
+        """The layers before any particle, once their light has stayed the same for two frames."""
+        return Layers(self._lens.width, self._lens.height)
+
+    @cached_property
+    def _backdrop(self) -> Backdrop:
+        return Backdrop(self._view, self._lens, self._lighting, self._planes, self.sky)
 
     @cached_property
     def _fragments(self) -> Fragments:
@@ -112,22 +124,42 @@ class _Set:
         planes, opaque, clear = self._sorted(props)
         lens.publish(view.uniforms)
         tables = lighting.surface_tables() if props or solids else {}
-        self._backdrop = self._backdrop or Backdrop(view, lens, lighting, planes, self.sky)
         groups = [group for group in (self._opaque, *self._clear) if group]
         placed_for = (lens if props else None, [(prop.key, prop.material) for prop in props])
-        lit_for = (
+        lit_for: tuple[Any, ...] = (
             placed_for,
             self._backdrop.prepare(view, lens, lighting, planes),
             [(self._shader.reading(), group.reading()) for group in groups],
         )
-        is_lasting = not solids and not (props and lighting.is_shaded_by_particles)
-        if is_lasting and lit_for == self._lit_for:
+        if props and lighting.is_shaded_by_particles:
+            lit_for = (*lit_for, next(_versions))
+        is_relit, has_moved = lit_for != self._lit_for, placed_for != self._placed_for
+        if not (is_relit or solids or self._has_particles):
             return layers
 
-        has_moved = placed_for != self._placed_for
-        with_depth = has_moved or not self._depths_are_bare or bool(solids and self._clear)
+        with_depth = has_moved or self._has_particles or bool(solids)
         self._placed_for = self._lit_for = None
         layers.has_depth, layers.version = bool(props or solids), next(_versions)
+        if is_relit or not self._is_saved:
+            self._draw_scenery(lens, opaque, tables, has_moved, with_depth)
+            self._is_saved = bool(props and solids) and not is_relit
+            if self._is_saved:
+                _copy(layers, self._saved)
+        else:
+            _copy(self._saved, layers)
+        self._draw_particles(view, lens, solids)
+        depths = [lens.project(prop.corners().mean(axis=0))[2] for prop in clear]
+        for n in sorted(range(len(clear)), key=depths.__getitem__, reverse=True):
+            if with_depth:
+                self._clear[n].draw(view, lens, [clear[n]], layers)
+            self._clear[n].lay_down(self._shader, tables, layers, with_depth)
+        self._placed_for, self._lit_for, self._has_particles = placed_for, lit_for, bool(solids)
+        return layers
+
+    def _draw_scenery(
+        self, lens: Lens, opaque: list[Prop], tables: Arrays, has_moved: bool, with_depth: bool
+    ) -> None:
+        view, layers = self._view, self._layers
         self._backdrop.draw_colors(view, tables, layers)
         if with_depth and layers.has_depth:
             self._backdrop.draw_depths(layers)
@@ -136,15 +168,6 @@ class _Set:
             if has_moved:
                 self._opaque.draw(view, lens, opaque, layers)
             self._opaque.lay_down(self._shader, tables, layers, with_depth)
-        self._draw_particles(view, lens, solids)
-        depths = [lens.project(prop.corners().mean(axis=0))[2] for prop in clear]
-        for n in sorted(range(len(clear)), key=depths.__getitem__, reverse=True):
-            if with_depth:
-                self._clear[n].draw(view, lens, [clear[n]], layers)
-            self._clear[n].lay_down(self._shader, tables, layers, with_depth)
-        self._depths_are_bare = bool(props) and not solids
-        self._placed_for, self._lit_for = placed_for, lit_for if is_lasting else None
-        return layers
 
     def _draw_particles(self, view: View, lens: Lens, solids: list[tuple[Crowd, Solid]]) -> None:
         layers, fragments = self._layers, self._fragments

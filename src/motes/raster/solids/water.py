@@ -91,7 +91,7 @@ def _shaded(view: View, optics: Optics, lighting: Lighting, place: Vec, skin: Sk
     falling = lighting.scattered(beams, point)
     light = f.mix(bent * passing, color * f.mix(passing, color, 0.7) * falling, milk)
     light = f.mix(light, f.mix(color, 1.0, 0.5) * falling, foam) + color * glow
-    light = f.mix(light, lighting.surroundings(normal, eye), mirror)
+    light = f.mix(light, lighting.surroundings(normal, eye) * f.mix(color, 1.0, 0.6), mirror)
     light = light + lighting.highlights(beams, point, normal, _GLOSS)
     hidden = 1 - sum(passing) * (1 / 3) * (1 - milk) * (1 - foam) * (1 - mirror)
     return f.vec(f.max(light, 0.0) - straight * (1 - hidden), hidden) * opacity
