@@ -73,6 +73,7 @@ def _camera(view: View, size: tuple[int, int]) -> Arrays:
         position = (canvas[0] / meter / 2, canvas[1] / meter / 2, _CANVAS_DISTANCE)
         height = size[1] / canvas_lens(size, canvas).focal / meter
         return {"frame": np.r_[np.eye(3), [position]], "lens": np.array([position[2], height, 0])}
+    assert view.camera is not None
     lens = camera_lens(size, view.camera)
     distance = np.linalg.norm(np.subtract(view.camera.look_at, lens.eye)) or 1.0
     return {
