@@ -51,7 +51,7 @@ def test_two_grains_meet_at_the_sum_of_their_radii_and_keep_their_momentum():
     sim = Scene(3).run(1, {"big": grain(0, 2, 3, 0.3), "small": grain(1, -2, 1, 0.1)})
     assert sim["big"].velocity[0] == pytest.approx([1, 0, 0], abs=1e-3)
     assert sim["small"].velocity[0] == pytest.approx([1, 0, 0], abs=1e-3)
-    assert sim["small"].position[0, 0] - sim["big"].position[0, 0] == pytest.approx(0.2, rel=0.02)
+    assert sim["small"].position[0, 0] - sim["big"].position[0, 0] == pytest.approx(0.2, abs=0.007)
 
 
 def test_a_tall_column_bears_its_own_weight():

@@ -18,14 +18,14 @@ _FADING_CELLS = float32(100)
 
 
 @inlined
-def _split(coordinate: float, cells: int) -> tuple[int, float]:
+def _split(coordinate: float32, cells: int) -> tuple[int, float32]:
     inside = min(coordinate, float32(cells - 1)) if coordinate > ZERO else ZERO
     whole = min(int(inside), max(cells - 2, 0))
     return whole, inside - float32(whole)
 
 
 @inlined
-def _locate(place: Quad, layout: Layout) -> tuple[int, float, float, float]:
+def _locate(place: Quad, layout: Layout) -> tuple[int, float32, float32, float32]:
     """The lowest of the eight cells round a place, and how far the place is toward the others."""
     cells, strides = layout
     i, x = _split(part(place, 0), cells[0])

@@ -176,4 +176,4 @@ def _inner(a: ndarray, b: ndarray) -> float:
 
 def _inverse_eigenvalues(cells: tuple[int, ...]) -> ndarray:
     waves = [2 - 2 * np.cos(np.pi * np.arange(1, n + 1) / n) for n in cells]
-    return (1 / sum(np.meshgrid(*waves, indexing="ij", sparse=True))).astype(np.float32)
+    return np.asarray(1 / sum(np.meshgrid(*waves, indexing="ij", sparse=True)), np.float32)

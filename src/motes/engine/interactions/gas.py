@@ -61,7 +61,7 @@ class Solver(Group):
         members = self.members()
         traits = members.read_vectors(self.traits_column)
         places = (members.read_vectors("position") - self._origin) * per_length
-        velocity = members.read_vectors("velocity", per_length)
+        velocity = members.read_vectors("velocity", 1 / self._spacing)
         self._follow_objects()
         air.blow(wind)
         air.take(places, velocity, traits[:, 0], traits[:, 1].copy())

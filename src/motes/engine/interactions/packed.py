@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _SUB_STEPS_A_SECOND = 120, 1920
 """The fewest and the most."""
 _MOST_FOR_SPEED = 720
-_AFTER_A_FLOOD = 360
+_AFTER_A_FLOOD = 480
 """When most particles are new, their weight is not known yet."""
 _EASING = 3.0
 """The share of its sub-steps that it may give up in a second."""
@@ -146,7 +146,9 @@ class Packed(Group):
         crowd = near.counts[new] * near.thinning[new]
         is_crushed = crowd > _OVERCROWDED * _BALL[size] * self.reach**size
         if count := np.count_nonzero(is_crushed):
-            draws = np.random.default_rng([self.world.seed_bits, abs(self.world.clock.step), count])
+            draws = np.random.default_rng(
+                [self.world.seed_bits, abs(self.world.clock.step), int(count)]
+            )
             spots = padded(draws.uniform(-1, 1, (3 * count + 64, size)))
             radius = (crowd[is_crushed].astype(float) / _BALL[size]) ** (1 / size)
             shift[new[is_crushed]] = spots[_dot(spots, spots) < 1][:count] * radius[:, None]

@@ -60,11 +60,11 @@ def solve(
     constants = wall_table(dimensions), kernel_unit(dimensions), directions(dimensions)
     given = near.thinning, *walls, *constants, velocity, material
     run(kernels.measure, 15, *given, slopes, own_slope, needs, free)
-    for momentum in np.float32(MOMENTUM):
+    for momentum in np.array(MOMENTUM, np.float32):
         run(kernels.accelerate, 3, slopes, own_slope, *walls, free, pressure, motion)
         run(kernels.press, 3, slopes, own_slope, needs, motion, momentum, settled, pressure)
     run(kernels.accelerate, 3, slopes, own_slope, *walls, free, settled, motion)
-    flow = Flow(*np.empty((2, count, 4), np.float32), settled[:, 0])
+    flow = Flow(np.empty_like(velocity), np.empty_like(velocity), settled[:, 0])
     kernels.finish(motion, needs, settled, flow.velocity, flow.shift)
     return flow
 
@@ -87,4 +87,4 @@ def kernel_unit(dimensions: int) -> np.float32:
 def wall_table(dimensions: int) -> ndarray:
     distance = np.arange(WALL_REACH * kernels.WALL_SAMPLES + 1) / kernels.WALL_SAMPLES
     behind = sum(_layer_density(distance + depth, dimensions) for depth in (0.5, 1.5))
-    return (behind * kernel_unit(dimensions)).astype(np.float32)
+    return np.asarray(behind * kernel_unit(dimensions), np.float32)
