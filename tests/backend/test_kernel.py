@@ -7,7 +7,8 @@ import motes as m
 from motes.backend import jit
 from motes.backend.compaction import squeeze
 from motes.backend.kernel import Kernel, Uniforms
-from motes.formula.graph import column, lane, lookup
+from motes.formula.graph import column, lane, literal, lookup
+from motes.formula.library import exp, noise, sin
 from motes.formula.operations import BOOL, UINT
 from motes.formula.program import Program
 
@@ -95,6 +96,25 @@ def test_a_kernel_stays_between_guard_bands_at_every_length(start, processor):
             for _, whole in arrays.values():
                 assert (np.r_[whole[:GUARD], whole[-GUARD:]] == whole.dtype.type(77)).all()
             outcomes.append([whole for _, whole in arrays.values()])
+        for native, oracle in zip(*outcomes, strict=True):
+            np.testing.assert_array_equal(native, oracle)
+
+
+@pytest.mark.parametrize("share", [0.0, 0.03, 0.6, 1.0])
+def test_long_sparse_work_gives_the_same_rows_at_every_length(share, processor):
+    x, y = column("x"), column("y")
+    slow = sin(x) + exp(y) + noise(x) + lane()
+    program = Program(
+        {"x": x + 1, "doubled": 2 * x}, x < literal(share + 1e-9), {"y": slow, "x": -x}
+    )
+    for length in (*range(34), 5000):
+        outcomes = []
+        for backend in ("native", "numpy"):
+            values = np.random.default_rng(length).random((3, length + 2), np.float32)
+            arrays = {n: guarded(a, 77) for n, a in zip(("x", "y", "doubled"), values, strict=True)}
+            kernel = Kernel(program, Uniforms(), backend)
+            kernel.bind({name: inner for name, (inner, _) in arrays.items()})
+            outcomes.append([kernel.run(2, 2 + length), *(whole for _, whole in arrays.values())])
         for native, oracle in zip(*outcomes, strict=True):
             np.testing.assert_array_equal(native, oracle)
 

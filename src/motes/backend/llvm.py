@@ -58,7 +58,7 @@ def intrinsic(builder: Any, name: str, result: Any, *args: Any, typed: Iterable[
 
 
 def masked(builder: Any, name: str, kind: Any, address: Any, mask: Any, value: Any = None) -> Any:
-    """A "load", "gather" or, given a value, "store" of the lanes in `mask`. Others load as 0."""
+    """A "load" or "gather", or of a value a "store" or "scatter", in the lanes of `mask`."""
     typed = [kind, address.type]
     if value is None:
         args = address, I32(1), mask, ir.Constant(kind, None)
@@ -72,6 +72,12 @@ def gather(builder: Any, element: Any, table: Any, indices: Any) -> Any:
     addresses.type = like(indices, POINTER)
     every = filled(like(indices, I1), 1)
     return masked(builder, "gather", like(indices, element), addresses, every)
+
+
+def scatter(builder: Any, values: Any, table: Any, indices: Any) -> None:
+    addresses = builder.gep(table, [indices], source_etype=values.type.element)
+    addresses.type = like(indices, POINTER)
+    masked(builder, "scatter", values.type, addresses, filled(like(indices, I1), 1), values)
 
 
 def _suffix(kind: Any) -> str:

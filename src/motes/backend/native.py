@@ -19,13 +19,18 @@ from motes.backend.llvm import (
     TYPES,
     Emitter,
     filled,
+    gather,
     intrinsic,
     like,
     masked,
+    scatter,
     splat,
 )
 from motes.formula.operations import BOOL
 from motes.formula.program import Program, Step
+
+_LIST_LENGTH = 256
+_LONG_SPARSE_WORK = 60
 
 
 @cache
@@ -41,8 +46,9 @@ def native_function(program: Program, arguments: Arguments) -> Any:
     key = f"{program.structure} {jit.LANES} {jit.CAN_ROUND}"
 
     def build() -> Any:
+        loop = _DeferringLoop if _is_worth_deferring(program) else _Loop
         library = jit.library_for(
-            key + _writers(), lambda: str(_Loop(program, arguments, jit.LANES).module)
+            key + _writers(), lambda: str(loop(program, arguments, jit.LANES).module)
         )
         return library.function("run", ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int64] * 2)
 
@@ -78,6 +84,7 @@ class _Loop:
         self.addresses = {name: self._leaf(Step("address", "", (), name, True)) for name in columns}
         emitter = Emitter(b, program, lanes, self._leaf)
         emitter.hoist()
+        self._set_up()
         loop, end = function.append_basic_block(), function.append_basic_block()
         b.branch(loop)
         b.position_at_end(loop)
@@ -92,13 +99,13 @@ class _Loop:
         b.position_at_end(end)
         b.ret(tally)
 
+    def _set_up(self) -> None:
+        """Emits what comes once, before the loop."""
+
     def _body(self, emitter: Emitter) -> Any:
+        """Emits the work on one vector of rows, and returns its tally."""
         b, program = self.builder, self.program
-        dense = program.steps[: program.dense_steps]
-        columns = {step.value: step.dtype for step in program.steps if step.op == "column"}
-        # What only the sparse stores read is loaded when they run, unless it is overwritten first.
-        early = {s.value for s in dense if s.op == "column"} | (columns.keys() & program.stores)
-        self.loaded = self._load({n: dtype for n, dtype in columns.items() if n in early})
+        late = self._load_early()
         results = {name: emitter.vector(number) for name, number in program.stores.items()}
         if program.tally is None:
             self._store(results)
@@ -109,10 +116,18 @@ class _Loop:
         bits = b.zext(b.bitcast(tallied, ir.IntType(self.lanes)), I64)
         if program.sparse:
             with b.if_then(b.icmp_unsigned("!=", bits, I64(0))):
-                self.loaded |= self._load({n: t for n, t in columns.items() if n not in early})
+                self.loaded |= self._load(late)
                 values = {name: emitter.vector(number) for name, number in program.sparse.items()}
                 self._store_lanes(values, tallied)
         return intrinsic(b, "ctpop", I64, bits)
+
+    def _load_early(self) -> dict[str, str]:
+        """Returns the columns that can wait: only sparse stores read or overwrite them."""
+        program, columns = self.program, self.program.inputs("column")
+        early = {step.value for step in program.steps[: program.dense_steps] if step.op == "column"}
+        early |= program.stores.keys()
+        self.loaded = self._load({name: columns[name] for name in columns if name in early})
+        return {name: columns[name] for name in columns if name not in early}
 
     def _leaf(self, step: Step) -> Any:
         if step.op == "column":
@@ -172,3 +187,91 @@ class _Loop:
         for name, result in results.items():
             value = self._as_stored(result)
             masked(self.builder, "store", value.type, self._place(name, value.type), mask, value)
+
+
+def _is_worth_deferring(program: Program) -> bool:
+    sparse_work = sum(step.varying for step in program.steps[program.dense_steps :])
+    has_flags = BOOL in (program.inputs("column") | program.outputs()).values()
+    return sparse_work > max(_LONG_SPARSE_WORK, program.work) and not has_flags
+
+
+class _DeferringLoop(_Loop):
+    """For long sparse work, such as a bounce, which would run for a whole vector to serve one row.
+
+    Tallied rows are left as they were and listed. Now and then, the whole program runs on the
+    listed rows, gathered into full vectors.
+    """
+
+    def _set_up(self) -> None:
+        self.listed = self.builder.alloca(I32, _LIST_LENGTH + 2 * self.lanes)
+        self.length, self.cursor = self.builder.alloca(I64), self.builder.alloca(I64)
+        self.builder.store(I64(0), self.length)
+
+    def _body(self, emitter: Emitter) -> Any:
+        b, later = self.builder, emitter.copy()
+        self._load_early()
+        assert self.program.tally is not None
+        tallied = emitter.vector(self.program.tally)
+        results = {name: emitter.vector(number) for name, number in self.program.stores.items()}
+        for name in [name for name in results if name in self.loaded]:
+            results[name] = b.select(tallied, self.loaded[name], results[name])
+        self._store(results)
+        bits = b.zext(b.bitcast(b.and_(tallied, self._in_range()), ir.IntType(self.lanes)), I64)
+        self._list(bits)
+        is_last = b.icmp_signed("<=", self.left, I64(self.lanes))
+        is_due = b.icmp_signed(
+            ">", b.load(self.length), b.select(is_last, I64(0), I64(_LIST_LENGTH))
+        )
+        with b.if_then(is_due, likely=False):
+            self._run_listed(later)
+        return intrinsic(b, "ctpop", I64, bits)
+
+    def _list(self, bits: Any) -> None:
+        b, length = self.builder, self.builder.load(self.length)
+        b.store(b.add(length, intrinsic(b, "ctpop", I64, bits)), self.length)
+        before, each, done = b.block, b.append_basic_block(), b.append_basic_block()
+        b.branch(each)
+        b.position_at_end(each)
+        left, place = b.phi(I64), b.phi(I64)
+        # With no bit set, this writes one entry past the list's end, which saves a branch.
+        row = b.add(self.row, intrinsic(b, "cttz", I64, left, I1(0)))
+        b.store(b.trunc(row, I32), self._entry(place))
+        rest = b.and_(left, b.sub(left, I64(1)))
+        for phi, first, then in ((left, bits, rest), (place, length, b.add(place, I64(1)))):
+            phi.add_incoming(first, before)
+            phi.add_incoming(then, each)
+        b.cbranch(b.icmp_unsigned("!=", rest, I64(0)), each, done)
+        b.position_at_end(done)
+
+    def _run_listed(self, emitter: Emitter) -> None:
+        b, kind, length = (
+            self.builder,
+            ir.VectorType(I32, self.lanes),
+            self.builder.load(self.length),
+        )
+        # The last vector is filled up with its last row, which is then written alike several times.
+        last = b.load(self._entry(b.sub(length, I64(1))))
+        b.store(splat(b, last, self.lanes), self._entry(length, kind), align=4)
+        b.store(I64(0), self.cursor)
+        each, done = b.append_basic_block(), b.append_basic_block()
+        b.branch(each)
+        b.position_at_end(each)
+        cursor = b.load(self.cursor)
+        rows = b.load(self._entry(cursor, kind), align=4)
+        emitter.leaf = lambda step: self._gathered(step, rows)
+        numbers = self.program.stores | self.program.sparse
+        for name, value in {name: emitter.vector(n) for name, n in numbers.items()}.items():
+            scatter(b, value, self.addresses[name], rows)
+        b.store(following := b.add(cursor, I64(self.lanes)), self.cursor)
+        b.cbranch(b.icmp_signed("<", following, length), each, done)
+        b.position_at_end(done)
+        b.store(I64(0), self.length)
+
+    def _gathered(self, step: Step, rows: Any) -> Any:
+        if step.op == "column":
+            return gather(self.builder, TYPES[step.dtype], self.addresses[step.value], rows)
+        return rows if step.op == "lane" else self._leaf(step)
+
+    def _entry(self, place: Any, kind: Any = I32) -> Any:
+        address = self.builder.gep(self.listed, [place])
+        return address if kind is I32 else self.builder.bitcast(address, kind.as_pointer())

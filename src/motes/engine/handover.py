@@ -19,13 +19,13 @@ def change_forces(sim: Simulation, effect: Effect) -> None:
     world, edited = sim._world, placed(effect)
     movers = {}
     for name, pool in world.pools.items():
-        before = pool.emitter
+        before, was = pool.emitter, world.effect
         if unplaced(before).forces != effect.emitters[name].forces:
-            pool.emitter = edited.emitters[name]
+            pool.emitter, world.effect = edited.emitters[name], edited
             try:
                 movers[name] = Mover(pool)
             finally:  # One that is refused must leave all as they were.
-                pool.emitter = before
+                pool.emitter, world.effect = before, was
     sim._steer([])
     for name, mover in movers.items():
         world.pools[name].emitter, world.pools[name].mover = edited.emitters[name], mover

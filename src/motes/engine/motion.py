@@ -76,8 +76,9 @@ class Mover:
     def kernel(self, stride: Stride) -> Kernel:
         if stride not in self._kernels:
             pool, build = self._pool, partial(self._program, stride)
-            # Objects may move, and files may change, between one simulation and the next.
-            program = build() if pool.contacts or self._tables else pool.shared(stride, build)
+            key = stride, pool.contacts and pool.contacts.structure
+            # A field's file may change between one simulation and the next.
+            program = build() if self._tables else pool.shared(key, build)
             self._kernels[stride] = Kernel(program, pool.world.uniforms, pool.world.backend)
         return self._kernels[stride]
 

@@ -78,7 +78,36 @@ def land_on_plane(
     if wants_hits:
         hit = {"hit_age": age, "hit_speed": closing} | named_parts("hit_normal", normal)
         sparse |= _first_hit(is_hit & (age <= p.lifetime), hit | named_parts("hit_position", place))
-    return Landing(flight.end, flight.end_velocity, {}, sparse, is_near)
+    if isinstance(contact, Kill) or not is_level:
+        return Landing(flight.end, flight.end_velocity, {}, sparse, is_near)
+    lies, position, velocity = _lying(p, contact, flight, outward, level + radius + 2 * skin, skin)
+    return Landing(position, velocity, {}, sparse, is_near & ~lies)
+
+
+def _lying(
+    p: Scope, contact: Any, flight: Flight, normal: Vec, resting_level: Node, skin: Node
+) -> tuple[Node, Vec, Vec]:
+    """Whether a particle rests or slides on top all through the flight, and how that ends.
+
+    Most that touch a floor lie on it, so they are spared the search for a hit.
+    """
+    height, pressed = dot(normal, flight.start), -dot(normal, flight.end_velocity)
+    is_flush = (abs(height - resting_level) <= 0.5 * skin) & (
+        dot(normal, flight.start_velocity) == 0
+    )
+    lies = is_flush & (pressed > 0)
+    sliding = _on_level(flight.end_velocity, normal, 0.0)
+    braking = _braking(sliding, p(contact.friction), pressed)
+    _, coasted, pushed = quick_arc_factors(flight.drag, flight.span)
+    slid = flight.end + braking * (pushed / (coasted + _TINY))
+    position = Vec(
+        a if n.equals(0) else b for n, a, b in zip(normal, slid, flight.start, strict=True)
+    )
+    return (
+        lies,
+        where(lies, position, flight.end),
+        where(lies, sliding + braking, flight.end_velocity),
+    )
 
 
 def _share_flown(first: Node, last: Node, slope: Node, skin: Node) -> Node:
