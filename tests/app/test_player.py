@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from waiting import eventually
 
 import motes as m
 from motes.app.orbit import Orbit, seen_point
@@ -96,8 +97,7 @@ def test_an_effect_that_fails_later_gives_way_to_the_one_before():
     player.show(effect(rate="where(t > 1, 1e12, 10)"))
     assert player.next_frame() is not None and player.problem is None
     player.seek(2)
-    while player.playback.sim.time < 2:
-        player.next_frame()
+    eventually(lambda: player.next_frame() is not None and player.playback.sim.time, 2)
     assert "limit" in player.problem.message
     assert player.effect == good
 

@@ -31,7 +31,7 @@ class Playback:
 
     def change(self, effect: Effect, must_be_exact: bool) -> None:
         """Keeps the live particles if it may. Else the new effect is simulated up to now."""
-        old, new, now = self._traits, traits_of(effect), self.shown_time(self.effect.loop)
+        old, new, now = self._traits, traits_of(effect), self.aim
         is_same_motion = new.motion == old.motion
         goes_on = is_same_motion or (not must_be_exact and new.bursts == old.bursts)
         runnable = self._knobs.fitted(effect)
@@ -44,11 +44,16 @@ class Playback:
             sim = Simulation(runnable, self.seed)
             has_old_particles = goes_on = goes_on and hand_over(self.sim, sim)
             self.sim = sim
-        if not goes_on and self._target is None:
+        if not goes_on:
             self._target = now
         self._is_exact = not has_old_particles or (self._is_exact and is_same_motion)
         self._knows_its_past = not has_old_particles
         self.effect, self._traits, self._structure = effect, new, structure
+
+    @property
+    def aim(self) -> float:
+        """The time that it is on its way to, or else is at. A loop's is within one cycle."""
+        return self.shown_time(self.effect.loop) if self._target is None else self._target
 
     def aim_at(self, time: float) -> None:
         self._target = time

@@ -191,7 +191,7 @@ class Player:
         return self._renderer.draw(self.playback.sim)
 
     def _fall_back(self, error: EffectError) -> None:
-        time = self.playback.shown_time(repeats=True)
+        time = self.playback.aim
         nothing = Effect(canvas=self.effect.canvas, duration=self.effect.duration)
         self.playback = Playback(self._fallback or nothing, self.playback.seed)
         self.playback.aim_at(time)

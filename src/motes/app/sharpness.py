@@ -29,12 +29,12 @@ class Sharpness:
         self._costs.clear()
         self._learn(cost)
         expected = {scale: cost * self._share(scale) / self._share(self.scale) for scale in _SCALES}
-        allowed = max(_SLOWEST_SECONDS, _LEAST_GAIN * expected[_SCALES[-1]])
-        self.scale = max(
-            scale
-            for scale in _SCALES
-            if expected[scale] <= allowed * (_ROOM_TO_SPARE if scale > self.scale else 1)
-        )
+
+        def will_do(scale: float) -> bool:
+            allowed = _SLOWEST_SECONDS * (_ROOM_TO_SPARE if scale > self.scale else 1)
+            return expected[scale] <= max(allowed, _LEAST_GAIN * expected[_SCALES[-1]])
+
+        self.scale = max(filter(will_do, _SCALES))
 
     def _share(self, scale: float) -> float:
         return self._fixed_share + (1 - self._fixed_share) * scale**2

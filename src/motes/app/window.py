@@ -169,7 +169,7 @@ class _WatchedFile:
 
     def _read_stamp(self) -> tuple[int, int] | None:
         try:
-            status = self.path and self.path.stat()
+            status = self.path.stat() if self.path else None
         except OSError:
             return None
-        return status and (status.st_mtime_ns, status.st_size)
+        return (status.st_mtime_ns, status.st_size) if status else None

@@ -25,10 +25,14 @@ def read_effect(path: FilePath) -> Effect:
 
 def parse_effect(text: str, file: FilePath | None = None) -> Effect:
     """The effect that `text` would be if it stood in `file`. No file is opened."""
-    name = None if file is None else os.fspath(file)
-    with Source(name).locating():
+    with Source(None if file is None else os.fspath(file)).locating():
         table = parse_toml(text)
-    source = Source(name, tidied(text))
+    return effect_of_parsed(table, text, file)
+
+
+def effect_of_parsed(table: dict[str, Any], text: str, file: FilePath | None) -> Effect:
+    """As `parse_effect`, for a caller that has the text's data already."""
+    source = Source(None if file is None else os.fspath(file), tidied(text))
     with source.locating(), relative_to(_folder_of(file or "effect")):
         return _from_table(table).loaded_from(source)
 

@@ -3,9 +3,10 @@
 from typing import Any
 
 from motes.app.studio.layout import Layout
+from motes.app.studio.plain import data_of
 from motes.app.studio.statements import Address
 from motes.base.errors import EffectError
-from motes.model.toml_reading import parse_toml, tidied
+from motes.model.toml_reading import tidied
 
 
 def with_value(text: str, address: Address, value: Any) -> str:
@@ -43,7 +44,7 @@ def _with_mentions(data: Any, old: str, new: str, key: str = "") -> Any:
 
 def _data(text: str) -> dict[str, Any]:
     try:
-        return parse_toml(text)
+        return data_of(text)
     except EffectError:
         raise EffectError("the text is not valid TOML. Mend it first, or undo.") from None
 

@@ -1,7 +1,16 @@
-"""TOML data as the page gets it."""
+"""The text's data, and that as the page gets it."""
 
 import math
+from functools import lru_cache
 from typing import Any
+
+from motes.model.toml_reading import parse_toml
+
+
+@lru_cache(maxsize=2)
+def data_of(text: str) -> dict[str, Any]:
+    """Not to be changed: the next edit starts from the same data, to save parsing it again."""
+    return parse_toml(text)
 
 
 def plain(data: Any) -> Any:

@@ -4,14 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from motes.app.studio.folder import Folder
-from motes.app.studio.plain import plain
+from motes.app.studio.plain import data_of, plain
 from motes.assets.meshes import buffer_files
 from motes.base.errors import EffectError, blame
 from motes.model.description import fields_of, walk
 from motes.model.effect import Effect
-from motes.model.effect_file import parse_effect
+from motes.model.effect_file import effect_of_parsed
 from motes.model.emitter import Emitter
-from motes.model.toml_reading import parse_toml
 
 
 class Reading:
@@ -30,8 +29,8 @@ class Reading:
         self._source, self.effect = (text, file), None
         self._state |= {"isToml": False, "problem": None}
         try:
-            self._state |= {"data": plain(parse_toml(text)), "isToml": True}
-            effect = parse_effect(text, file)
+            self._state |= {"data": plain(data_of(text)), "isToml": True}
+            effect = effect_of_parsed(data_of(text), text, file)
             self._state["inherited"] = plain(_from_presets(effect))
             self._check_files(effect)
             self.effect = effect
@@ -44,7 +43,9 @@ class Reading:
 
     @staticmethod
     def located(error: EffectError | None) -> dict[str, Any] | None:
-        return error and {"message": error.message, "path": error.path, "line": error.line}
+        if error is None:
+            return None
+        return {"message": error.message, "path": error.path, "line": error.line}
 
     def _check_files(self, effect: Effect) -> None:
         """Nothing outside the folder may be read, not even by way of a mesh that names a file."""
