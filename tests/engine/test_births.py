@@ -200,3 +200,10 @@ def test_a_formula_in_the_wrong_place_is_refused_at_once(fields, message):
 def test_a_shape_that_is_to_be_filled_is_filled_once():
     sim = lone(shape=m.Box((0.2, 0.2, 0.2)), region="fill", lifetime=9)
     assert len({tuple(place) for place in after(sim, 1).position}) == len(sim) == 4**3
+
+
+def test_the_pose_may_differ_by_particle():
+    fields = {"position": ["index", "height", 0], "rotation": [0, 0, "-90 * id"], "speed": 1}
+    born = lone(burst=2, attributes={"height": "3 * count"}, **fields)["particles"]
+    assert born.position.tolist() == [[0, 6, 0], [1, 6, 0]]
+    assert born.velocity.tolist() == [[0, 1, 0], [1, 0, 0]]

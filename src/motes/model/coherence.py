@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 _MOST_LIGHTS = 32
 _MOST_PLANES = 12
 _VARIABLES = (*sorted(BUILT_INS), "along")
-_BEFORE_BIRTH = ("rate", "spacing", "position", "rotation", "align")
-"""The fields of an emitter that belong to no particle."""
+_NUMBERING = ("id", "index", "count", "parent")
+"""What an emitter's pose can know of the particle that is about to be born."""
 
 
 def check_effect(effect: "Effect") -> None:
@@ -67,7 +67,9 @@ def _check_values(effect: "Effect") -> None:
     )
     before_birth = _scope(effect, (*EVERYWHERE, *INPUT))
     for emitter in effect.emitters.values():
-        _check_slots(tuple(getattr(emitter, name) for name in _BEFORE_BIRTH), before_birth)
+        _check_slots((emitter.rate, emitter.spacing), before_birth)
+        posing = _scope(effect, (*EVERYWHERE, *INPUT, *_NUMBERING, *emitter.attributes))
+        _check_slots((emitter.position, emitter.rotation, emitter.align), posing)
         _check_slots(emitter, _scope(effect, (*_VARIABLES, *emitter.attributes)))
 
 
