@@ -87,6 +87,12 @@ def test_bloom_adds_its_share_of_the_light_evenly_all_round():
     assert glow[120, 190] == approx(glow[150, 160], rel=0.1)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [(1, 1), (7, 3), (64, 36), (96, 54), (160, 90)])
+def test_bloom_is_finite_in_small_frames(size):
+    assert np.isfinite(light(disc(), size=size, film=m.Film(bloom=1))).all()
+
+
 def test_the_background_does_not_bloom():
     picture = pixels(disc(color="black"), film=m.Film("#808080", bloom=1))
     assert (picture[5, 5, 0], picture[48, 64, 0]) == (128, 0)

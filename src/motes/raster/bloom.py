@@ -144,6 +144,9 @@ def _gaussians(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each place among `count` cells, the first cell to read and the weights from there on."""
     taps = min(math.ceil(6 * sigma), count)
+    if not loses_light:
+        # In a small frame a coarse cell's middle may lie so far out that nothing would reach it.
+        places = np.clip(places, -sigma, count - 1 + sigma)
     firsts = np.clip(np.round(places - (taps - 1) / 2), 0, count - taps)
     weights = np.exp(-0.5 * ((firsts[:, None] + np.arange(taps) - places[:, None]) / sigma) ** 2)
     # Lowered to end at zero, so that no edge shows around very bright light.
