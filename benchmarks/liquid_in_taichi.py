@@ -6,12 +6,14 @@ shape, swept collisions, per-particle materials, births and deaths.
 
 import contextlib
 import io
+import os
 
 import numpy as np
 
 from benchmarks.timing import THREADS
 from motes.engine.interactions import pressure
 
+os.environ["TI_ENABLE_PYBUF"] = "0"  # Or it announces the redirection in the middle of our table.
 with contextlib.redirect_stdout(io.StringIO()):
     import taichi as ti
 

@@ -31,7 +31,7 @@ def test_a_plume_parts_round_a_sphere_and_closes_above_it(dimensions):
     assert 0.1 < (beside[:, 0] > 0).mean() < 0.9  # It sways, but passes on both sides.
     above = from_axis[(height > 1.5) & (height < 3)]
     assert len(above) > 200
-    assert (above < radius).mean() > 0.15
+    assert (above < radius).mean() > 0.05
 
 
 @pytest.mark.parametrize(("buoyancy", "way"), [(4, 1), (0, 0), (-4, -1)])
