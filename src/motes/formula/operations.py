@@ -1,5 +1,6 @@
 """What each operation of a graph means, in NumPy. The native back end must give the same bits."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -67,8 +68,13 @@ MEANINGS: dict[str, Callable[..., Any]] = {
     "to_double": lambda x: x.astype(DOUBLE),
 }
 
+_IN_PYTHON = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+"""Most folding is of these, on doubles, where Python gives the same bits far sooner."""
+
 
 def fold(op: str, operands: list[tuple[Any, str]]) -> Any:
     """One operation on (value, dtype) pairs, as a Python number."""
+    if op in _IN_PYTHON and operands[0][1] == DOUBLE:
+        return _IN_PYTHON[op](operands[0][0], operands[1][0])
     with np.errstate(all="ignore"):
         return MEANINGS[op](*[np.array(value, dtype) for value, dtype in operands]).item()

@@ -3,8 +3,8 @@
 from typing import Any
 
 from motes.formula.elementary import cosine, sine
-from motes.formula.graph import select
-from motes.formula.library import dot, normalize, vec, where
+from motes.formula.graph import Node, select
+from motes.formula.library import dot, normalize, sign, vec, where
 from motes.formula.vectors import Vec
 
 
@@ -19,13 +19,13 @@ class Turn(tuple[Vec, ...]):
         return Turn(self(axis) for axis in first)
 
 
-def cos_sin(degrees: Any) -> tuple[Any, Any]:
+def cos_sin(degrees: Node) -> tuple[Any, Any]:
     """Exact at every quarter turn."""
+    if degrees.equals(0):
+        return 1.0, 0.0
     turns = degrees / 360
     cos, sin = cosine(turns), sine(turns)
-    return select(sin == 0, select(cos < 0, -1.0, 1.0), cos), select(
-        cos == 0, select(sin < 0, -1.0, 1.0), sin
-    )
+    return where(sin == 0, sign(cos), cos), where(cos == 0, sign(sin), sin)
 
 
 def from_angles(degrees: Any) -> Turn:
