@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from motes.backend.scalar import bound
 from motes.geometry.bvh import tree_of
 from motes.geometry.bvh_layout import leaf_range
-from motes.geometry.clearance import grid_of, is_clear_of_mesh
+from motes.geometry.clearance import doubtful_part
 from motes.geometry.points import column_of
 from motes.geometry.surfaces import mesh_of, packed
 from motes.geometry.touching import Sweep, first_touch, nearest
@@ -52,31 +52,36 @@ def test_sweeps_and_distances_equal_brute_force(seed, count, radius):
             assert share > 1 or path[-1] == pytest.approx(radius, abs=1e-6)
 
 
-def clear(surfaces, points, gaps, found, start, stop):
-    form = surfaces.forms[0]
+def doubt(surfaces, starts, ways, gaps, found, start, stop):
     for row in range(start, stop):
-        point = column_of(points, row)
-        found[row] = is_clear_of_mesh(surfaces, form, grid_of(form), point, gaps[row])
+        path = column_of(starts, row), column_of(ways, row)
+        part = doubtful_part(surfaces, surfaces.forms[0], path[0], path[1], gaps[row])
+        found[0, row], found[1, row] = part
 
 
-def are_clear(corners, points, gaps):
-    found = np.empty(len(points), bool)
-    bound(clear, packed([mesh_of(corners)]), points.T.copy(), gaps, found)(0, len(points))
+def doubtful_parts(corners, starts, ways, gaps):
+    found, surfaces = np.empty((2, len(starts))), packed([mesh_of(corners)])
+    bound(doubt, surfaces, starts.T.copy(), ways.T.copy(), gaps, found)(0, len(starts))
     return found
 
 
-@given(st.integers(0, 10**6), st.integers(1, 40))
-def test_no_point_is_called_clear_by_more_than_its_true_distance(seed, count):
+@given(st.integers(0, 10**6), st.integers(1, 40), st.sampled_from([0, 0.1, 1]))
+def test_every_point_within_the_gap_is_in_the_doubtful_part(seed, count, speed):
     random, corners = soup(seed, count)
-    points = corners[random.integers(count, size=200), 0] + random.normal(size=(200, 3)) * 0.2
-    assert not are_clear(corners, points, distances(corners, points) + 1e-6).any()
+    points = corners[random.integers(count, size=200), 0] + random.normal(size=(200, 3)) * 0.1
+    ways, shares = random.normal(size=(200, 3)) * speed, random.random(200)
+    starts = points - ways * shares[:, None]
+    since, until = doubtful_parts(corners, starts, ways, distances(corners, points) + 1e-6)
+    assert ((since <= shares) & (shares <= until)).all()
 
 
-def test_points_a_little_off_a_mesh_are_known_to_be_clear():
-    ball = trimesh.creation.icosphere(3)
-    points = np.vstack([ball.vertices * 0.9, np.clip(ball.vertices * 1.1, -1, 1)])
-    points = points[np.abs(np.linalg.norm(points, axis=1) - 1) > 0.09]
-    assert are_clear(ball.triangles, points, np.full(len(points), 0.02)).all()
+@pytest.mark.parametrize("height", [-0.03, 0.02])
+def test_paths_that_skim_a_smooth_mesh_are_known_to_be_clear(height):
+    ball = trimesh.creation.icosphere(4)
+    ways = 0.05 * np.cross(ball.vertices, (0.6, 0.0, 0.8))
+    starts = ball.vertices * (1 + height) - ways / 2
+    since, until = doubtful_parts(ball.triangles, starts, ways, np.full(len(ways), 1e-3))
+    assert (since > until).mean() > 0.99
 
 
 def test_thousands_of_equal_triangles_each_get_one_place():

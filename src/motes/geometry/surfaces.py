@@ -16,22 +16,22 @@ FORM = np.dtype(
         ("kind", np.int64),
         ("half", np.float64, 3),
         ("firsts", np.int64, 3),  # Where its nodes, corners and cells begin.
-        ("low", np.float64, 3),  # The corner, cell and size of its clearance grid.
+        ("low", np.float64, 3),  # The corner, cell and size of its grid of slabs.
         ("cell", np.float64),
         ("cells", np.int64, 3),
     ]
 )
 
 
-MOST_CELLS = 1 << 18
-MOST_CELLS_ACROSS = 128
+MOST_CELLS = 1 << 15
+MOST_CELLS_ACROSS = 64
 
 
 class Mesh(NamedTuple):
     tree: Tree
     cell: float
-    clearances: np.ndarray
-    """A grid whose first cell is centred on the low corner of the tree's bounds."""
+    slabs: np.ndarray
+    """A grid whose first cell is centred one cell beyond the low corner of the tree's bounds."""
 
 
 class Surface(NamedTuple):
@@ -46,7 +46,7 @@ class Surfaces(NamedTuple):
     forms: np.ndarray
     nodes: np.ndarray
     corners: np.ndarray
-    clearances: np.ndarray
+    slabs: np.ndarray
 
 
 def mesh_of(corners: np.ndarray) -> Surface:
@@ -56,8 +56,8 @@ def mesh_of(corners: np.ndarray) -> Surface:
     cell = float(size.max()) / MOST_CELLS_ACROSS or 1.0
     while np.prod(np.ceil(size / cell) + 1) > MOST_CELLS:
         cell *= 1.05
-    clearances = np.zeros(np.ceil(size / cell).astype(int) + 1, np.int8)
-    return Surface(MESH, mesh=Mesh(tree, cell, clearances))
+    slabs = np.zeros(np.ceil(size / cell).astype(int) + 3, np.uint32)
+    return Surface(MESH, mesh=Mesh(tree, cell, slabs))
 
 
 def packed(surfaces: Sequence[Surface]) -> Surfaces:
@@ -70,11 +70,11 @@ def packed(surfaces: Sequence[Surface]) -> Surfaces:
         if mesh is None:
             continue
         if id(mesh) not in firsts:
-            meshes.append((*mesh.tree, mesh.clearances.ravel()))
+            meshes.append((*mesh.tree, mesh.slabs.ravel()))
             firsts[id(mesh)], used = used, used + list(map(len, meshes[-1]))
-        form["firsts"], form["low"] = firsts[id(mesh)], mesh.tree.bounds[0]
-        form["cell"], form["cells"] = mesh.cell, mesh.clearances.shape
+        form["firsts"], form["low"] = firsts[id(mesh)], mesh.tree.bounds[0] - mesh.cell
+        form["cell"], form["cells"] = mesh.cell, mesh.slabs.shape
     if len(meshes) == 1:
         return Surfaces(forms, *meshes[0])
-    nothing = [np.zeros(0, dtype) for dtype in (NODE, np.float32, np.int8)]
+    nothing = [np.zeros(0, dtype) for dtype in (NODE, np.float32, np.uint32)]
     return Surfaces(forms, *map(np.concatenate, zip(nothing, *meshes, strict=True)))

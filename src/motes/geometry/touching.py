@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motes.geometry.bvh_layout import MOST_PENDING, WIDTH, leaf_range
+from motes.geometry.bvh_layout import MOST_PENDING, leaf_range
+from motes.geometry.clearance import doubtful_part
 from motes.geometry.points import (
     ZERO,
     Point,
@@ -29,10 +30,9 @@ from motes.geometry.points import (
     unit,
 )
 from motes.geometry.surfaces import BORDER, BOX, MESH, PLANE, SPHERE, Surfaces
+from motes.geometry.walks import ROUNDING, beyond_triangle, height_over_mesh, pushed, triangle_at
 
 MOST_NEWTON_STEPS = 48
-_ROUNDING = 4e-7
-"""Boxes are tested in float32, so they are widened by this share of the coordinates."""
 
 
 class Sweep(NamedTuple):
@@ -79,7 +79,7 @@ def nearest(
     form = surfaces.forms[index]
     half = stretched(point_at(form.half, 0), scale)
     if form.kind == MESH:
-        return height_over_mesh(surfaces, form, scale, point, reach, 0.0)
+        return height_over_mesh(surfaces, form, scale, point, reach)
     if form.kind == PLANE:
         return point[1] * form.half[1], (0.0, form.half[1], 0.0)
     if form.kind == SPHERE:
@@ -149,7 +149,7 @@ def _touch_convex(
     """Newton's method, against a box of half size `a` or the triangle `a b c`."""
     for step in range(MOST_NEWTON_STEPS):
         at = moved(sweep.start, sweep.way, share)
-        offset = _beyond_box(at, a) if kind == BOX else _beyond_triangle(at, a, b, c)
+        offset = _beyond_box(at, a) if kind == BOX else beyond_triangle(at, a, b, c)
         distance = length(offset)
         closing, gap = -dot(offset, sweep.way) / distance, distance - sweep.radius
         if not closing > 0.0:
@@ -165,22 +165,22 @@ def _touch_convex(
 def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep) -> Touch:
     shrink = inverse(scale)
     start, way = stretched(sweep.start, shrink), stretched(sweep.way, shrink)
-    rounding = _ROUNDING * (size_of(start) + size_of(way))
+    rounding = ROUNDING * (size_of(start) + size_of(way))
     pad = moved((rounding, rounding, rounding), shrink, sweep.radius)
     ahead, behind = add(start, pad), minus(start, pad)
     pace = inverse(add(way, (1e-30, 1e-30, 1e-30)))
-    touch, limit = MISS, 1.0
-    pending, top = np.empty(MOST_PENDING, np.int64), 1
+    since, limit = doubtful_part(surfaces, form, start, way, size_of(pad))
+    touch, pending, top = MISS, np.empty(MOST_PENDING, np.int64), 1 if since <= limit else 0
     pending[0] = 0
     while top:
         top -= 1
         if pending[top] >= 0:
             node = surfaces.nodes[form.firsts[0] + pending[top]]
-            top = _pushed(pending, top, node, _lateness(node, ahead, behind, pace, limit))
+            top = pushed(pending, top, node, _lateness(node, ahead, behind, pace, since, limit))
             continue
         first, end = leaf_range(pending[top])
         for triangle in range(first, end):
-            a, b, c = _triangle(surfaces.corners, form.firsts[1] + 9 * triangle, scale)
+            a, b, c = triangle_at(surfaces.corners, form.firsts[1] + 9 * triangle, scale)
             share = _enters_slab(a, b, c, sweep, limit)
             if share <= limit:
                 other = _touch_convex(MESH, a, b, c, sweep, share, limit)
@@ -189,23 +189,17 @@ def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep)
     return touch
 
 
-def _lateness(node: Any, ahead: Point, behind: Point, pace: Point, limit: float) -> Any:
+def _lateness(
+    node: Any, ahead: Point, behind: Point, pace: Point, since: float, limit: float
+) -> Any:
     """How long after leaving one slab of each child's box the path enters the last."""
     x0, x1 = (node.low[0] - ahead[0]) * pace[0], (node.high[0] - behind[0]) * pace[0]
     y0, y1 = (node.low[1] - ahead[1]) * pace[1], (node.high[1] - behind[1]) * pace[1]
     z0, z1 = (node.low[2] - ahead[2]) * pace[2], (node.high[2] - behind[2]) * pace[2]
     enters = np.maximum(np.minimum(x0, x1), np.minimum(y0, y1))
     leaves = np.minimum(np.maximum(x0, x1), np.maximum(y0, y1))
-    enters = np.maximum(enters, np.maximum(np.minimum(z0, z1), 0.0))
+    enters = np.maximum(enters, np.maximum(np.minimum(z0, z1), since))
     return enters - np.minimum(leaves, np.minimum(np.maximum(z0, z1), limit))
-
-
-def _pushed(pending: np.ndarray, top: int, node: Any, misses: Any) -> int:
-    """Stacks the children that are not missed, without a branch. Returns the new top."""
-    for child in range(WIDTH):
-        pending[top] = node.links[child]
-        top += misses[child] <= 0.0
-    return top
 
 
 def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> float:
@@ -217,68 +211,6 @@ def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> fl
         return 0.0
     closing = -rise if height > 0.0 else rise
     return gap / closing if gap <= closing * limit else inf
-
-
-def height_over_mesh(
-    surfaces: Surfaces, form: np.record, scale: Point, point: Point, reach: float, slack: float
-) -> tuple[float, Point]:
-    """It may pass over a triangle that is nearer by up to `slack`, which saves time."""
-    local, height, normal = stretched(point, inverse(scale)), inf, ZERO
-    pending, top = np.empty(MOST_PENDING, np.int64), 1
-    pending[0] = 0
-    while top:
-        top -= 1
-        if pending[top] >= 0:
-            node = surfaces.nodes[form.firsts[0] + pending[top]]
-            limit = max(reach - slack, 0.0) + _ROUNDING * (reach + size_of(point))
-            top = _pushed(pending, top, node, _squared_gaps(node, local, scale) - limit * limit)
-            continue
-        first, end = leaf_range(pending[top])
-        for triangle in range(first, end):
-            a, b, c = _triangle(surfaces.corners, form.firsts[1] + 9 * triangle, scale)
-            offset = _beyond_triangle(point, a, b, c)
-            if length(offset) <= reach:
-                reach, outward = length(offset), _outward(a, b, c)
-                side = -1.0 if dot(offset, outward) < 0.0 else 1.0
-                height, normal = reach * side, times(offset, side) if reach > 1e-12 else outward
-    return height, unit(normal)
-
-
-def _squared_gaps(node: Any, point: Point, scale: Point) -> Any:
-    x = np.maximum(np.maximum(node.low[0] - point[0], point[0] - node.high[0]), 0.0) * scale[0]
-    y = np.maximum(np.maximum(node.low[1] - point[1], point[1] - node.high[1]), 0.0) * scale[1]
-    z = np.maximum(np.maximum(node.low[2] - point[2], point[2] - node.high[2]), 0.0) * scale[2]
-    return x * x + y * y + z * z
-
-
-def _outward(a: Point, b: Point, c: Point) -> Point:
-    """A triangle's normal, or for a segment in the plane, the direction (dy, -dx)."""
-    side = minus(b, a)
-    normal = cross(side, minus(c, a))
-    return normal if dot(normal, normal) > 0.0 else (side[1], -side[0], 0.0)
-
-
-def _triangle(corners: np.ndarray, first: int, scale: Point) -> tuple[Point, Point, Point]:
-    return (
-        stretched(point_at(corners, first), scale),
-        stretched(point_at(corners, first + 3), scale),
-        stretched(point_at(corners, first + 6), scale),
-    )
-
-
-def _beyond_triangle(point: Point, a: Point, b: Point, c: Point) -> Point:
-    """From the nearest place on a triangle, which may have no area, to the point."""
-    ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
-    from_a, from_b, from_c = minus(point, a), minus(point, b), minus(point, c)
-    normal = cross(ab, bc)
-    best, least = ZERO, inf
-    for edge, offset in ((ab, from_a), (bc, from_b), (ca, from_c)):
-        if dot(cross(edge, offset), normal) <= 0.0:
-            share = min(max(dot(offset, edge) / (dot(edge, edge) + 1e-300), 0.0), 1.0)
-            beyond = moved(offset, edge, -share)
-            if dot(beyond, beyond) < least:
-                best, least = beyond, dot(beyond, beyond)
-    return best if least < inf else times(normal, dot(from_a, normal) / dot(normal, normal))
 
 
 def _beyond_box(point: Point, half: Point) -> Point:

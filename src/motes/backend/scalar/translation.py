@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from motes.backend.hints import prefetch
 from motes.backend.llvm import F64, I1, I64, POINTER, intrinsic
 from motes.backend.scalar.values import (
     Array,
@@ -64,6 +65,7 @@ _BUILT_INS: dict[Any, Callable[..., Any]] = {
     max: partial(_extreme, ast.Gt),
     np.minimum: partial(_extreme, ast.Lt),
     np.maximum: partial(_extreme, ast.Gt),
+    prefetch: lambda builder, array, index: array.element(builder, index).prefetch(builder),
     np.empty: _on_the_stack,
     abs: _magnitude,
     math.sqrt: lambda builder, x: intrinsic(builder, "sqrt", F64, x),

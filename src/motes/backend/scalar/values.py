@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from motes.backend.llvm import F32, F64, I1, I8, I64, splat
+from motes.backend.llvm import F32, F64, I1, I8, I32, I64, POINTER, intrinsic, splat
 
+_CACHE_LINE = 64
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _ON_FLOATS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
-_ON_WHOLES = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.RShift: "ashr"}
+_SHIFTS = {ast.LShift: "shl", ast.RShift: "ashr"}
+_ON_WHOLES = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul"} | _SHIFTS
 _ON_BITS = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor"}
 
 
@@ -48,6 +50,14 @@ class Array(NamedTuple):
         else:
             number = builder.trunc(converted(builder, value, I64), self._stored_type())
         builder.store(number, self.address)
+
+    def prefetch(self, builder: Any) -> None:
+        """Asks for every cache line that a number or record may lie in."""
+        last = self.dtype.itemsize - 1 if self.dtype.fields else 0
+        for offset in (*range(0, last, _CACHE_LINE), last):
+            address = builder.gep(self.address, [I64(offset)], source_etype=I8)
+            to_read_data = I32(0), I32(3), I32(1)
+            intrinsic(builder, "prefetch", ir.VoidType(), address, *to_read_data, typed=[POINTER])
 
     def _stored_type(self) -> Any:
         if self.dtype.kind == "f":

@@ -1,6 +1,7 @@
 """Graph code that picks the particles whose flight may have met an obstacle.
 
-It is a few comparisons against planes and boxes in the world, and may err only toward yes.
+It is a few comparisons against planes and boxes in the world, then for those that are near a mesh
+a look-up in its grid. It may err only toward yes.
 """
 
 import operator
@@ -11,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from motes.backend.kernel import Uniforms
-from motes.engine.contacts import layout
+from motes.engine.contacts import layout, slabs
 from motes.engine.contacts.obstacles import Solid
-from motes.engine.contacts.poses import Passage
+from motes.engine.contacts.terrain import Terrain
 from motes.formula.graph import Node, as_node, least, most, uniform
 from motes.formula.library import dot
 from motes.formula.vectors import Vec, each, uniform_vector
@@ -33,7 +34,8 @@ class Sieve:
 
     def may_meet(
         self, solids: Sequence[Solid], radii: Sequence[Node], start: Vec, end: Vec
-    ) -> Node:
+    ) -> tuple[Node, Node]:
+        """A quick test, and a closer one that holds only for a flight through the whole leg."""
         kinds = [solid.surface.kind for solid in solids]
         unbounded = [
             self._meets_plane(n, radii[n], start, end)
@@ -45,15 +47,22 @@ class Sieve:
         bounded = _bounded(solids)
         if len(bounded) > MOST_BOXES:
             radius = reduce(most, [radii[n] for n in bounded])
-            boxes = [self._meets_box("all", radius, start, end)]
-        else:
-            boxes = [self._meets_box(n, radii[n], start, end) for n in bounded]
-        return _any([*unbounded, *boxes])
+            is_near = _any([*unbounded, self._meets_box("all", radius, start, end)])
+            return is_near, is_near
+        boxes = {n: self._meets_box(n, radii[n], start, end) for n in bounded}
+        doubts = [
+            slabs.may_touch(f"{self._name}.{n}.grid", box, radii[n], start, end)
+            if kinds[n] == surfaces.MESH
+            else box
+            for n, box in boxes.items()
+        ]
+        return _any([*unbounded, *boxes.values()]), _any([*unbounded, *doubts])
 
-    def aim(self, solids: Sequence[Solid], passages: Sequence[Passage], slacks: np.ndarray) -> None:
+    def aim(self, terrain: Terrain) -> None:
         """Sets the uniforms for a leg."""
-        boxes = {}
-        for n, (solid, way) in enumerate(zip(solids, passages, strict=True)):
+        solids, slacks, boxes = terrain.solids, terrain.records["slack"], {}
+        has_own_boxes = len(_bounded(solids)) <= MOST_BOXES
+        for n, (solid, way) in enumerate(zip(solids, terrain.passages, strict=True)):
             last = way.poses[-1]
             frame = last[layout.FRAME_AT_END : layout.WORLD_FROM_OBJECT].reshape(3, 4)
             if solid.bounds is None:
@@ -63,11 +72,15 @@ class Sieve:
             low = way.poses[:, layout.LOW : layout.HIGH].min(axis=0)
             high = way.poses[:, layout.HIGH : layout.MAGNITUDE].max(axis=0)
             pad = _ROUNDING * (self._meter + last[layout.MAGNITUDE : layout.WOBBLE].max())
+            if has_own_boxes and solid.surface.kind == surfaces.MESH:
+                form = terrain.surfaces.forms[n]
+                self._set(f"{n}.grid", **slabs.grid_numbers(form, way.poses, pad, self._dimensions))
             pad += slacks[n] + way.poses[:, layout.WOBBLE].max()
             pad *= -1 if solid.surface.kind == surfaces.BORDER else 1
             self._set(n, low=low - pad, high=high + pad)
             boxes[n] = low - pad, high + pad
-        if len(bounded := [boxes[n] for n in _bounded(solids)]) > MOST_BOXES:
+        if not has_own_boxes:
+            bounded = [boxes[n] for n in _bounded(solids)]
             self._set("all", low=np.fmin.reduce(bounded)[0], high=np.fmax.reduce(bounded)[1])
 
     def _meets_box(self, n: int | str, radius: Node, start: Vec, end: Vec) -> Node:

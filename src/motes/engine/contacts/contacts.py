@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.threads import split
-from motes.engine.contacts import layout
+from motes.engine.contacts import layout, slabs
 from motes.engine.contacts.candidates import Sieve
 from motes.engine.contacts.obstacles import Obstacle, obstacles_of
 from motes.engine.contacts.plane import land_on_plane, suits_plane
@@ -23,7 +23,7 @@ from motes.geometry import surfaces
 from motes.model.contacts import Kill, Stick
 from motes.model.shapes import Circle, Cone, Cylinder, Torus
 
-_NS_PER_CANDIDATE = 200
+_NS_PER_CANDIDATE = 500
 _ROUND_SHAPES = (Circle, Cone, Cylinder, Torus)
 """Particles are born on their true curves, but meet their facets."""
 
@@ -74,7 +74,12 @@ class Contacts:
         if self._plane is not None:
             contact, wants_hits = self.obstacles[0].contact, self._pool.wants_hits
             return land_on_plane(p, flight, contact, self._plane, radii[0], wants_hits)
-        is_near = self._sieve.may_meet(self._terrain.solids, radii, flight.start, flight.end)
+        solids, begin = self._terrain.solids, uniform("left.begin")
+        is_near, is_in_doubt = self._sieve.may_meet(solids, radii, flight.start, flight.end)
+        whole_span = (begin - uniform("left")) * uniform("dt") * layout.WHOLE_LEG
+        is_in_doubt |= (age_at(begin) <= 0) | (flight.span < whole_span)
+        if self.columns:
+            is_in_doubt |= abs(column("holder")) > 0
         position, velocity = flight.end, flight.end_velocity
         if self._clings:
             is_near |= column("holder") < 0
@@ -87,7 +92,8 @@ class Contacts:
             is_carried = uniform(f"{self._name}.carries") > 0
             is_near = where(is_stuck, is_carried, is_near)
         sparse = {f"log.{line}": node for line, node in self._logged(p, flight).items()}
-        return Landing(position, velocity, {}, sparse | {"log.flag": flight.moving}, is_near)
+        sparse["log.flag"] = flight.moving & is_in_doubt
+        return Landing(position, velocity, {}, sparse, is_near)
 
     def compile(self) -> None:
         """Compiles the resolver now, and not at the first collision."""
@@ -103,6 +109,7 @@ class Contacts:
             self._flags = np.zeros(capacity, bool)
             self._arrays = {f"log.{line}": array for line, array in enumerate(self._log)}
             self._arrays["log.flag"] = self._flags
+        self._arrays[slabs.TABLE] = self._terrain.surfaces.slabs
         return self._arrays
 
     def resolve(self, rows: Any, start: int, stop: int, leg: Any) -> None:
@@ -134,7 +141,7 @@ class Contacts:
         if terrain.passages is not self._aimed_at:
             self._aimed_at = terrain.passages
             terrain.records["slack"] = [self._slack(n) for n in range(len(self.obstacles))]
-            self._sieve.aim(terrain.solids, terrain.passages, terrain.records["slack"])
+            self._sieve.aim(terrain)
             self._plane = self._lone_plane()
         self._plane = self._plane if terrain.is_still else None
         self.structure = self._plane is not None and self._plane.tobytes(), tuple(terrain.kinds)

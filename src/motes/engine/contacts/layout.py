@@ -12,6 +12,9 @@ SKIN = 4e-7
 A particle rests two skins off a surface, so no rounding can put it on the other side.
 """
 
+WHOLE_LEG = 1.0 - 1e-5
+"""A flight that lasts this share of a leg lasts all of it, but for rounding."""
+
 REBOUNDS, STICKS, KILLS = range(3)
 
 SETTINGS = ("radius", "restitution", "friction", "roughness", "adhesion")

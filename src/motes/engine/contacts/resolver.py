@@ -22,6 +22,7 @@ from motes.engine.contacts.layout import (
     START,
     START_VELOCITY,
     STICKS,
+    WHOLE_LEG,
     WOBBLE,
     WORLD_FROM_OBJECT,
     Course,
@@ -121,7 +122,7 @@ def _fly(course: Course, arrays: Particles, log: np.ndarray, row: int) -> None:
     particle, slices = Particle(arrays, log, row, push), len(course.poses)
     seconds = course.seconds / slices
     begin = min(max(0.0, -age / seconds), slices)
-    end = begin + span / seconds if begin + span / seconds < slices * (1.0 - 1e-5) else 1.0 * slices
+    end = begin + span / seconds if begin + span / seconds < slices * WHOLE_LEG else 1.0 * slices
     first = min(int(begin), slices - 1)
     last = max(first, min(int(end), slices - 1))
     state = State(start, velocity, -1 - _holder(course, arrays, row), False, False)

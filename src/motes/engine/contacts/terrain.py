@@ -53,7 +53,7 @@ class Terrain:
     def course(self, seconds: float, least_radius: float = 0.0) -> layout.Course:
         effect, rate = self.world.effect, self.world.clock.rate
         return layout.Course(
-            self._surfaces,
+            self.surfaces,
             self.records,
             self._poses,
             # A difference of two times is rounded differently in each cycle of a loop.
@@ -91,7 +91,7 @@ class Terrain:
             border_of(effect.canvas)[0] if shape is None else solid_of(shape, effect.dimensions)
             for shape in shapes
         ]
-        self._surfaces = packed([solid.surface for solid in self.solids])
+        self.surfaces = packed([solid.surface for solid in self.solids])
         self.records["is_reshaped"] = [
             body is not None and body.shape is not body.description.shape
             for _, body, _ in self.obstacles

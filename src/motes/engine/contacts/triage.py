@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from motes.backend.hints import prefetch
 from motes.engine.contacts.layout import (
     AGE,
     FRAME_AT_BEGIN,
@@ -9,16 +10,19 @@ from motes.engine.contacts.layout import (
     RADIUS,
     SCALE,
     SKIN,
+    SPAN,
     START,
+    START_VELOCITY,
+    WHOLE_LEG,
     Course,
     Particles,
 )
 from motes.engine.contacts.walls import is_near, logged, setting, transformed
-from motes.geometry.clearance import grid_of, is_clear_of_mesh, is_clear_of_primitive
+from motes.geometry.clearance import doubtful_part, is_clear_of_primitive
 from motes.geometry.points import (
+    Point,
     column_of,
     inverse,
-    length,
     minus,
     moved,
     point_at,
@@ -26,10 +30,10 @@ from motes.geometry.points import (
     stretched,
 )
 from motes.geometry.surfaces import MESH
+from motes.geometry.walks import MOST_SCOUTED, scout
 
-BATCH = 512
-_SAMPLES = ((1 / 2, 1 / 2), (5 / 6, 1 / 6), (1 / 6, 1 / 6), (1 / 2, 1 / 6))
-"""Points on a path, and how far along it each must vouch for, as shares of its length."""
+BATCH = 2048
+_BOX_NUMBERS = 6 * MOST_SCOUTED
 
 
 def list_needy(
@@ -51,13 +55,25 @@ def list_needy(
         return flagged
     is_needy = np.empty(BATCH, np.int64)
     for n in range(flagged):
-        is_needy[n] = log[AGE, rows[n]] <= 0.0 or (len(arrays.holder) and arrays.holder[rows[n]])
+        row = rows[n]
+        _fetch(log, START, START + 3, row)
+        _fetch(arrays.position, 0, len(arrays.position), row)
+        is_partial = (log[AGE, row] <= 0.0) | (log[SPAN, row] < course.seconds * WHOLE_LEG)
+        is_needy[n] = is_partial or (len(arrays.holder) and arrays.holder[row])
     for index in range(len(course.obstacles)):
         _mark_near(course, index, arrays.position, log, rows, flagged, is_needy)
     for n in range(flagged):
         rows[needy] = rows[n]
         needy += is_needy[n]
+    for n in range(needy):
+        _fetch(log, START_VELOCITY, len(log), rows[n])
+        _fetch(arrays.velocity, 0, len(arrays.velocity), rows[n])
     return needy
+
+
+def _fetch(block: np.ndarray, first: int, end: int, row: int) -> None:
+    for line in range(first, end):
+        prefetch(block[line], row)
 
 
 def _mark_near(
@@ -70,7 +86,8 @@ def _mark_near(
     is_needy: np.ndarray,
 ) -> None:
     pose, form = course.poses[0, index], course.surfaces.forms[index]
-    shrink, grid = inverse(point_at(pose, SCALE)), grid_of(form)
+    shrink = inverse(point_at(pose, SCALE))
+    boxes, boxed = np.empty(_BOX_NUMBERS, np.float64), 0
     for n in range(count):
         start, end = logged(log, START, rows[n]), column_of(ends, rows[n])
         radius = max(setting(course.obstacles[index], RADIUS, log, rows[n]), course.least_radius)
@@ -79,14 +96,19 @@ def _mark_near(
             continue
         first = stretched(transformed(pose, FRAME_AT_BEGIN, start), shrink)
         way = minus(stretched(transformed(pose, FRAME_AT_END, end), shrink), first)
-        way_length, gap = length(way), radius * size_of(shrink)
-        # The middle alone clears most paths. For the rest, it and two more points share the way.
-        for share, stretch in _SAMPLES:
-            point, reach = moved(first, way, share), gap + way_length * stretch
-            if form.kind == MESH:
-                is_clear = is_clear_of_mesh(course.surfaces, form, grid, point, reach)
-            else:
-                is_clear = is_clear_of_primitive(form.kind, point_at(form.half, 0), point, reach)
-            if is_clear == (stretch == 1 / 2):
-                break
-        is_needy[n] |= not is_clear
+        gap = radius * size_of(shrink)
+        if form.kind != MESH:
+            is_needy[n] |= not is_clear_of_primitive(form, first, way, gap)
+            continue
+        since, until = doubtful_part(course.surfaces, form, first, way, gap)
+        is_needy[n] |= since <= until
+        if since <= until and boxed < MOST_SCOUTED:
+            _put_box(boxes, 6 * boxed, moved(first, way, since), moved(first, way, until), gap)
+            boxed += 1
+    scout(course.surfaces, form, boxes, boxed)
+
+
+def _put_box(boxes: np.ndarray, first: int, a: Point, b: Point, gap: float) -> None:
+    for axis in range(3):
+        boxes[first + axis] = min(a[axis], b[axis]) - gap
+        boxes[first + 3 + axis] = max(a[axis], b[axis]) + gap
