@@ -17,6 +17,10 @@ __all__ = [
 pi = 3.141592653589793
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def _given(*args: Any) -> list[Any]:
     return [arg for arg in args if arg is not None]
 

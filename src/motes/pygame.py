@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 __all__ = ["draw", "prepare"]
 
+
+def __dir__() -> list[str]:
+    return __all__
+
+
 _FRAME_TIME = 1 / 60
 """What the film's `shutter` is a share of."""
 _LARGEST_REHEARSAL = 320
@@ -59,6 +64,7 @@ def prepare(effect: "Effect") -> None:
     import pygame
 
     sim = Simulation(effect)
+    effect = sim.effect
     for pool in sim._world.pools.values():
         pool.prepare()
     native_squeeze()
@@ -77,7 +83,7 @@ def prepare(effect: "Effect") -> None:
 
 
 def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
-    names = [only] if isinstance(only, str) else list(only)
+    names = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
     for name in names:
         if name not in view.effect.emitters:
             advice = suggest(name, view.effect.emitters)

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from itertools import count as counter
+from numbers import Integral
 from typing import Any, TypeVar
 
 from motes.base.errors import EffectError
@@ -23,9 +24,10 @@ def thread_count(threads: int | None) -> int:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    if isinstance(threads, bool) or not isinstance(threads, int) or not 0 < threads <= MOST_THREADS:
+    is_whole = isinstance(threads, Integral) and not isinstance(threads, bool)
+    if not (is_whole and 0 < threads <= MOST_THREADS):
         raise EffectError(f"must be a whole number from 1 to {MOST_THREADS}", "threads")
-    return threads
+    return int(threads)
 
 
 def split(

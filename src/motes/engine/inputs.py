@@ -10,10 +10,12 @@ import numpy as np
 from motes.base.errors import EffectError, blame, suggest
 from motes.engine.births import Variant
 from motes.engine.variables import param_value
+from motes.formula.scope import Kind
 from motes.formula.vectors import Color, Vec, named_parts, wording
 from motes.model.description import unplaced
 from motes.model.effect import Param
 from motes.model.emitter import GROUPS
+from motes.model.fields import Value
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 _BIRTH_FIELDS = [
     name for group in ("where", "how", "what") for name in GROUPS[group] if name != "object"
 ]
+_COLOR = Value(Kind.COLOR)
 _NOT_NUMBERS = ("shape", "region", "align", "attributes")
 _NOT_NEGATIVE = ("spread", "lifetime", "mass")
 
@@ -44,6 +47,12 @@ def vector(value: Any, size: int, path: str) -> list[float]:
     return parts
 
 
+def table(value: Any, path: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise EffectError(f"must be a dict of names and values, not {value!r:.40}.", path)
+    return value
+
+
 def named(options: Mapping[str, Any], name: Any, what: str) -> Any:
     if not isinstance(name, str) or name not in options:
         advice = suggest(name, options) or f" It has: {', '.join(options) or 'none'}."
@@ -60,6 +69,9 @@ class Params(MutableMapping[str, Any]):
 
     def __init__(self, params: Mapping[str, Param], on_change: Callable[[str, Any], None]) -> None:
         self._values = {name: param.value for name, param in params.items()}
+        self._colors = {
+            name for name, value in self._values.items() if isinstance(param_value(value), Color)
+        }
         self._on_change = on_change
 
     def __getitem__(self, name: str) -> Any:
@@ -70,6 +82,8 @@ class Params(MutableMapping[str, Any]):
         if not (type(value) is float is type(old) and math.isfinite(value)):
             try:
                 value = _like(Param(value).value, old)
+                if name in self._colors:
+                    _COLOR.read(value)
             except EffectError as error:
                 raise EffectError(error.message, f"params.{name}") from None
         if value != old:
@@ -133,7 +147,7 @@ def _hashable(value: Any) -> Any:
 
 def _spelled_out(pool: "Pool", fields: dict[str, Any]) -> dict[str, Any]:
     """Attributes may be given in `attributes`, or by their own names."""
-    attributes, spelled = fields.pop("attributes", {}), {}
+    attributes, spelled = table(fields.pop("attributes", {}), "attributes"), {}
     for name, value in {**attributes, **fields}.items():
         if name in pool.attributes and (name in attributes or name not in _BIRTH_FIELDS):
             spelled[f"attribute.{name}"] = value
@@ -158,6 +172,8 @@ def _numbers(value: Any) -> np.ndarray | None:
 
 def _tables(name: str, rows: np.ndarray, like: Any, count: int) -> dict[str, np.ndarray]:
     one = (len(like),) if isinstance(like, Vec) else ()
+    if rows.shape == () and rows == 0 and not isinstance(like, Color):
+        rows = np.zeros(one)  # As in an emitter, a lone 0 is the zero vector.
     if rows.shape not in (one, (count, *one)):
         raise EffectError(
             f"must be {wording(like)}, or an array of shape {(count, *one)}, "

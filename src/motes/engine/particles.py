@@ -31,6 +31,11 @@ class Particles:
     def __len__(self) -> int:
         return len(self.id)
 
+    def __contains__(self, name: object) -> bool:
+        return name in vars(self)["_arrays"]
+
+    __iter__ = None  # It has arrays by name, and no objects for single particles.
+
     def __getitem__(self, name: str) -> np.ndarray:
         arrays: dict[str, np.ndarray] = vars(self)["_arrays"]
         if name not in arrays:
@@ -46,6 +51,9 @@ class Particles:
         return self[name]
 
     __setattr__ = __setitem__
+
+    def __dir__(self) -> list[str]:
+        return list(vars(self)["_arrays"])
 
     def __repr__(self) -> str:
         return f"<{len(self):,} particles: {', '.join(vars(self)['_arrays'])}>"

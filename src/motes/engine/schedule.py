@@ -14,7 +14,7 @@ from motes.formula.hashing import GOLDEN, name_bits, scrambled
 from motes.formula.operations import UINT
 from motes.formula.scope import Slot
 from motes.model.description import placed
-from motes.model.emitter import Burst
+from motes.model.emitter import SHORTEST_REPEAT, Burst
 
 if TYPE_CHECKING:
     from motes.engine.bodies import Body
@@ -70,16 +70,20 @@ class Schedule:
         self._burst = emitter.burst or self._filling()
         self._count = self._probe(self._burst.count if self._burst else None)
         self._salt = scrambled(world.seed_bits ^ name_bits(body.name))
-        self._start = emitter.start * self._clock.rate
-        self._stop = math.inf if emitter.stop is None else emitter.stop * self._clock.rate
-        self._stop = min(self._stop, self._clock.cycle or math.inf)
+        firing = (*self._burst.at, self._burst.every) if self._burst else ()
+        self._times = {
+            time.path: self._probe(time)
+            for time in (emitter.start, emitter.stop, *firing)
+            if time and not isinstance(time.value, float)
+        }
         self.reset()
 
     def reset(self, base: int = 0) -> None:
         """Goes back to the beginning, which for a loop is that of the cycle at `base`."""
-        is_warm = not self._clock.cycle and not self._start
-        anchor = -self._world.effect.prewarm * self._clock.rate if is_warm else self._start
-        self.progress = Progress(base, self._start, self._stop, anchor=anchor)
+        start, stop = self._window()
+        is_warm = not self._clock.cycle and not start
+        anchor = -self._world.effect.prewarm * self._clock.rate if is_warm else start
+        self.progress = Progress(base, start, stop, anchor=anchor)
 
     def start(self, moment: float) -> None:
         """Starts it over from that moment, unless it is a steady one that is running."""
@@ -87,8 +91,8 @@ class Schedule:
         if self._clock.cycle:
             self.progress = at._replace(is_paused=False)
         elif self._count is not None or not at.start <= now < at.stop:
-            stop = now + self._stop - self._start
-            self.progress = Progress(0, now, stop, at.run + 1, anchor=now)
+            start, stop = self._window()
+            self.progress = Progress(0, now, now + stop - start, at.run + 1, anchor=now)
 
     def stop(self, moment: float) -> None:
         if self._clock.cycle:
@@ -165,6 +169,15 @@ class Schedule:
         value = probe()[0]
         return min(value, _MOST_BIRTHS) if value > 0 else 0.0
 
+    def _steps(self, time: Slot) -> float:
+        """A time in steps. A random one is drawn once for the emitter."""
+        probe = self._times.get(time.path)
+        return (self._value(probe, 0, self._salt) if probe else time.value) * self._clock.rate
+
+    def _window(self) -> tuple[float, float]:
+        stop = self._steps(self._emitter.stop) if self._emitter.stop else math.inf
+        return self._steps(self._emitter.start), min(stop, self._clock.cycle or math.inf)
+
     def _series(self, kind: int) -> int:
         return (self._salt + kind + self.progress.run * GOLDEN) & 0xFFFFFFFF
 
@@ -206,11 +219,11 @@ class Schedule:
         """The moments of bursts in that span, each with a number of its own."""
         burst, start, rate = self._burst, self.progress.start, self._clock.rate
         for n, time in enumerate(burst.at if burst else ()):
-            first = start + time * rate
+            first = start + self._steps(time)
             if burst.every is None:
                 yield from [(first, n)] if after < first <= until else []
                 continue
-            gap = burst.every * rate
+            gap = max(self._steps(burst.every), SHORTEST_REPEAT * rate)
             repeat = math.floor(max(after - first, 0) / gap)
             while (moment := first + repeat * gap) <= until:
                 if moment > after:

@@ -134,6 +134,8 @@ class Seeker:
         """Winds the clock back, for the prewarm or for the cycles before a loop's first."""
         world, clock = self._world, self._world.clock
         self._has_begun, seconds = True, world.effect.prewarm
+        for pool in world.parents_first:
+            pool.schedule.reset()  # Its times may depend on params that have been set since.
         if clock.cycle:
             lives = longest_lives(world)
             bounded = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from importlib import import_module
 from numbers import Integral
-from typing import Any, Self, TypeVar, cast
+from typing import Any, NoReturn, Self, TypeVar, cast
 
 from motes.backend.kernel import BACKENDS
 from motes.base import limits
@@ -75,7 +75,7 @@ class Simulation:
         self._emits: int = 0
         self._view: Any = None
         self._params: inputs.Params = inputs.Params(effect.params, self._param_changed)
-        self._params.update(params or {})
+        self._params.update(inputs.table({} if params is None else params, "params"))
 
     @property
     def effect(self) -> Effect:
@@ -127,6 +127,11 @@ class Simulation:
 
     def __bool__(self) -> bool:
         return True
+
+    def __contains__(self, emitter: object) -> bool:
+        return emitter in self.effect.emitters
+
+    __iter__ = None  # Else Python would ask __getitem__ for 0, 1, 2 and so on.
 
     def __getitem__(self, emitter: str) -> Particles:
         """A snapshot of an emitter's live particles."""
@@ -259,6 +264,12 @@ class Simulation:
         from motes.engine.checkpoint import read_checkpoint
 
         return cast(Self, read_checkpoint(cls, path, threads, backend))
+
+    def __reduce__(self) -> NoReturn:
+        # Kernels hold the addresses of its arrays, so a copy would write into the original's.
+        raise TypeError(
+            "a Simulation cannot be copied or pickled. Use sim.save(path) and Simulation.restore."
+        )
 
     def __repr__(self) -> str:
         return f"<Simulation at {self.time:g} s>"

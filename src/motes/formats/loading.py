@@ -8,15 +8,18 @@ from motes.base.files import FilePath
 from motes.model import gallery
 from motes.model.effect import Effect
 from motes.model.effect_file import read_effect
+from motes.model.emitter import Emitter
 from motes.model.forms import shown
 
 DESIGNER_SUFFIXES = (".pex", ".plist")
 
 
-def load(effect: Effect | FilePath) -> Effect:
+def load(effect: Effect | Emitter | FilePath) -> Effect:
     """Opens a gallery name, a TOML file, or a Particle Designer `.pex` or `.plist` file."""
     if isinstance(effect, Effect):
         return effect
+    if isinstance(effect, Emitter):
+        return Effect(effect)
     path = find(effect)
     if path.suffix.lower() in DESIGNER_SUFFIXES:
         from motes.formats.designer import read_designer

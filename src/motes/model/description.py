@@ -32,6 +32,7 @@ from motes.model.forms import Form, Schema, joined, listed, within
 D = TypeVar("D", bound="Description")
 
 REQUIRED: Any = inspect.Parameter.empty
+_MOST_PRINTED = 100_000
 
 
 class Field(NamedTuple):
@@ -64,6 +65,7 @@ class Description:
     _abstract: ClassVar[bool] = True
     _described: ClassVar[bool] = False
     _fields: ClassVar[dict[str, Field]]
+    _public: ClassVar[tuple[str, ...]] = ("replace",)
 
     path: str = ""
     """Where it is in its effect, for errors. Set by `placed`."""
@@ -89,6 +91,10 @@ class Description:
     def replace(self, **fields: Any) -> Self:
         """Returns a copy with these fields changed."""
         return type(self)(**stated(self) | fields)
+
+    def __dir__(self) -> list[str]:
+        """Completion offers what users may rely on, and not the hooks of the engine."""
+        return [*fields_of(type(self)), *self._public]
 
     def _stated(self) -> dict[str, Any]:
         fields = fields_of(type(self))
@@ -354,7 +360,8 @@ def _code(value: Any) -> str:
     if type(value) is tuple:
         return "[" + ", ".join(map(_code, value)) + "]"
     if isinstance(value, np.ndarray):
-        return repr(value.tolist()) if value.size <= 1000 else f"<array of shape {value.shape}>"
+        is_short = value.size <= _MOST_PRINTED
+        return repr(value.tolist()) if is_short else f"<array of shape {value.shape}>"
     if isinstance(value, float):
         return "float('inf')" if value == np.inf else repr(value).removesuffix(".0")
     return repr(str(value) if isinstance(value, Path) else value)

@@ -78,6 +78,8 @@ _CANVAS = Many(Whole(least=1, most=limits.FRAME_SIDE), 2, 2, "[width, height] in
 class Effect(Description):
     """A whole particle effect. It is 3D unless it has a `canvas`."""
 
+    _public = ("dimensions", "file", "meter", "replace", "save")
+
     emitters: Annotated[Any, _Emitters(Nested(Emitter))] = EMPTY
     """Emitters by name. In Python, a lone emitter is named "particles"."""
     objects: Mapping[str, Object] = EMPTY

@@ -21,6 +21,7 @@ from motes.model.description import (
     values_of,
 )
 from motes.model.fields import (
+    Amount,
     Angles,
     Anything,
     Length,
@@ -31,13 +32,13 @@ from motes.model.fields import (
     Vector,
 )
 from motes.model.forces import Force
-from motes.model.forms import EMPTY, Constant, Table, Whole
+from motes.model.forms import EMPTY, Table, Whole
 from motes.model.looks import Look, Sprite
 from motes.model.presets import PRESET, Preset
 from motes.model.rules import Rule, RuleOrScript, Script
 from motes.model.shapes import Shape
 
-Moment = Annotated[float, Constant(least=0)]
+SHORTEST_REPEAT = 0.001
 
 GROUPS = {
     "start from": ("preset",),
@@ -51,6 +52,7 @@ GROUPS = {
 """An emitter's fields under the headings that editors show."""
 
 _TIMINGS = ("rate", "burst", "spacing")
+_LISTS = ("forces", "collide", "rules", "look")
 
 
 @described
@@ -59,9 +61,9 @@ class Burst(Description):
 
     count: Annotated[Any, Value(Kind.NUMBER, least=0, most=limits.PARTICLES)]
     """How many."""
-    at: Sequence[Moment] = (0.0,)
+    at: Sequence[Amount] = (0.0,)
     """The times at which it fires."""
-    every: Annotated[float, Constant(least=0.001)] | None = None
+    every: Annotated[Any, Value(Kind.NUMBER, least=SHORTEST_REPEAT)] | None = None
     """Repeats it, this many seconds apart."""
 
 
@@ -84,9 +86,9 @@ class Emitter(Description):
     """How many are born at time 0, or a burst with times of its own."""
     spacing: Length | None = None
     """One birth each time that the emitter has moved this far."""
-    start: Moment = 0.0
-    """When births begin."""
-    stop: Annotated[float, Constant(least=0, endless=True)] | None = None
+    start: Amount = 0.0
+    """When births begin. It and `stop` are worked out once, as a run or a loop starts."""
+    stop: Annotated[Any, Value(Kind.NUMBER, least=0, endless=True)] | None = None
     """When births end."""
 
     shape: Shape | None = None
@@ -140,6 +142,7 @@ class Emitter(Description):
     """At its capacity, whether births are skipped or take the place of the oldest particles."""
 
     def __init__(self, /, *args: Any, **named: Any) -> None:
+        named |= {name: () for name in _LISTS if named.get(name, ()) is None}
         if named.get("preset") is not None:
             # TOML has no None, so `false` takes away what the preset has.
             optional = [name for name, field in fields_of(Emitter).items() if field.default is None]
@@ -150,7 +153,11 @@ class Emitter(Description):
             self._take_preset(3)
 
     def check(self) -> None:
-        if self.stop is not None and self.stop < self.start:
+        if (
+            isinstance(self.start, float)
+            and isinstance(self.stop, float)
+            and self.stop < self.start
+        ):
             raise EffectError(f"{self.stop:g} is before the start, {self.start:g}.", "stop")
 
     @property

@@ -59,8 +59,10 @@ def shown(raw: object) -> str:
         return "a number this large"
     if isinstance(raw, float):
         return f"{raw:g}"
-    if is_list(raw):
-        return f"a list of {len(raw)}"  # type: ignore[arg-type]
+    if isinstance(raw, np.ndarray) and raw.ndim > 1:
+        return f"an array of shape {raw.shape}"
+    if isinstance(raw, list | tuple) or (isinstance(raw, np.ndarray) and raw.ndim):
+        return f"a list of {len(raw)}"
     text = f'"{raw}"' if isinstance(raw, str) else repr(raw)
     return text if len(text) <= 60 else text[:57] + "..."
 

@@ -47,6 +47,10 @@ class Preset(Description):
     scale: Positive = 1.0
     """Multiplies its lengths, speeds and accelerations. Its timing stays the same."""
 
+    def __repr__(self) -> str:
+        """Users never name this class."""
+        return repr(self.type if self.scale == 1 else {"type": self.type, "scale": self.scale})
+
     def table(self, dimensions: int) -> dict[str, Any]:
         """Its fields as plain data."""
         fields = dict(_read(self.type))

@@ -1,0 +1,91 @@
+"""What users may rely on is listed in surface.txt. A line there may be added, and never removed.
+
+After adding to the interface, run `python tests/test_surface.py` and read the difference.
+"""
+
+import inspect
+from pathlib import Path
+from types import ModuleType
+from unittest.mock import Mock
+
+from typer.main import get_command
+
+import motes as m
+from motes.app.cli.commands import app
+from motes.app.studio.server import _app
+from motes.model import gallery, presets
+from motes.model.description import Description, fields_of
+
+LISTED = Path(__file__).with_name("surface.txt")
+
+
+def arguments(function):
+    signature = inspect.signature(function)
+    bare = [
+        each.replace(annotation=each.empty)
+        for each in signature.parameters.values()
+        if each.name != "self"
+    ]
+    return str(inspect.Signature(bare))
+
+
+def public(names):
+    return sorted(name for name in names if not name.startswith("_"))
+
+
+def lines_of_class(name, cls):
+    if issubclass(cls, Warning):
+        yield name
+        return
+    yield name + arguments(cls)
+    if issubclass(cls, Description):
+        for field in fields_of(cls).values():
+            yield from (f'{name}.{field.name} = "{word}"' for word in field.form.words)
+        members = set(dir(object.__new__(cls))) - {*fields_of(cls), "replace"}
+    else:
+        members = vars(cls)
+    for member in public(members):
+        value = getattr(cls, member)
+        yield f"{name}.{member}{arguments(value) if callable(value) else ''}"
+
+
+def lines_of_module(module):
+    for short in public(dir(module)):
+        name, value = f"{module.__name__}.{short}", getattr(module, short)
+        if isinstance(value, ModuleType):
+            yield from lines_of_module(value)
+        elif isinstance(value, type):
+            yield from lines_of_class(name, value)
+        else:
+            yield name + (arguments(value) if callable(value) else "")
+
+
+def lines_of_command(name, command):
+    for each in command.params:
+        is_flag = each.param_type_name == "option"
+        spelling = " ".join(each.opts) if is_flag else each.metavar
+        yield f"{name} {spelling}" + (" (required)" if each.required else f" = {each.default!r}")
+    for word, subcommand in getattr(command, "commands", {}).items():
+        yield f"{name} {word}"
+        yield from lines_of_command(f"{name} {word}", subcommand)
+
+
+def surface():
+    snapshot = m.Simulation(m.Effect(m.Emitter()))["particles"]
+    (studio,) = _app(Mock(), "TOKEN").routes
+    return [
+        *lines_of_module(m),
+        *(f"particles.{name}" for name in public(dir(snapshot))),
+        *lines_of_command("motes", get_command(app)),
+        *(f"gallery {name}" for name in gallery.names()),
+        *(f"preset {name}" for name in presets.names()),
+        *(f"studio {studio.path}{route.path or '/'}" for route in studio.routes),
+    ]
+
+
+def test_the_public_surface_is_as_listed():
+    assert surface() == LISTED.read_text("utf-8").splitlines()
+
+
+if __name__ == "__main__":
+    LISTED.write_text("\n".join(surface()) + "\n", "utf-8")
