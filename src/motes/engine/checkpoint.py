@@ -12,7 +12,7 @@ import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +27,7 @@ from motes.engine.seeking import State, state_of
 from motes.engine.tracks import Track
 from motes.engine.world import World
 from motes.model.description import Nested, unplaced, walk
+from motes.model.effect import Effect
 from motes.model.effect_file import effect_text, parse_effect
 from motes.model.forms import relative_to
 from motes.model.shapes import Shape
@@ -84,7 +85,7 @@ def read_checkpoint(
                 f"reads format {FORMAT}. Upgrade motes."
             )
         folder = Path(os.path.abspath(path)).parent
-        effect = parse_effect(_member(archive, "effect.toml").decode(), path)
+        effect = _effect(_member(archive, "effect.toml").decode(), os.fspath(path), folder)
         with relative_to(folder):
             shapes: dict[str, Any] = {
                 name: _SHAPE.read(table) for name, table in facts["shapes"].items()
@@ -100,6 +101,15 @@ def read_checkpoint(
         if not (0 <= sim._fraction < 1 and 0 <= sim.time <= limits.LATEST_TIME):
             raise ValueError("its time is out of range")
         return sim
+
+
+@lru_cache(maxsize=4)
+def _effect(text: str, path: str, folder: Path) -> Effect:
+    """Simulations of the very same effect share its programs, so restoring again is quick.
+
+    `folder` is part of the key, because the files that the effect names are found from it.
+    """
+    return parse_effect(text, path)
 
 
 @contextmanager
