@@ -68,7 +68,7 @@ def doubtful_parts(corners, starts, ways, gaps):
 @given(st.integers(0, 10**6), st.integers(1, 40), st.sampled_from([0, 0.1, 1]))
 def test_every_point_within_the_gap_is_in_the_doubtful_part(seed, count, speed):
     random, corners = soup(seed, count)
-    points = corners[random.integers(count, size=200), 0] + random.normal(size=(200, 3)) * 0.1
+    points = corners[random.integers(count, size=200), 0] + random.normal(size=(200, 3)) * 0.15
     ways, shares = random.normal(size=(200, 3)) * speed, random.random(200)
     starts = points - ways * shares[:, None]
     since, until = doubtful_parts(corners, starts, ways, distances(corners, points) + 1e-6)

@@ -76,7 +76,7 @@ def _within_slab(
     start, room = minus(start, (i, j, k)), max(REACH - gap, 0.0)
     end = add(start, way)
     if not max(dot(start, start), dot(end, end)) < room * room:
-        return 0.0, 1.0
+        return (1.0, 0.0) if _is_beside(form, middle, way, gap) else (0.0, 1.0)
     cell = form.firsts[2] + (i * form.cells[1] + j) * form.cells[2] + k
     if not surfaces.slabs[cell]:
         centre = moved(point_at(form.low, 0), (i, j, k), form.cell)
@@ -86,6 +86,15 @@ def _within_slab(
     pace = 1.0 / (rise if rise != 0.0 else 1e-30)
     under, over = (low - gap - height) * pace, (high + gap - height) * pace
     return max(under if pace > 0.0 else over, 0.0), min(over if pace > 0.0 else under, 1.0)
+
+
+def _is_beside(form: Any, middle: Point, way: Point, gap: float) -> bool:
+    """Whether a path keeps to one side of the mesh, which leaves the grid's outer cells empty."""
+    is_beside = False
+    for axis in range(3):
+        half = 0.5 * (form.cells[axis] - 1)
+        is_beside |= abs(middle[axis] - half) - 0.5 * abs(way[axis]) > half - 0.5 + gap
+    return is_beside
 
 
 def _nearest(place: float, cells: int) -> int:

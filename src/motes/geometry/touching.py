@@ -203,14 +203,24 @@ def _lateness(
 
 
 def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> float:
-    """When the ball comes within its radius of a triangle's plane: a quick first step."""
-    normal = cross(minus(b, a), minus(c, a))
+    """When the ball comes within its radius of a triangle's plane: a quick first step.
+
+    It is never, if the ball stays outside one edge for as long as it is that near.
+    """
+    ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
+    normal = cross(ab, bc)
     height, rise = dot(minus(sweep.start, a), normal), dot(sweep.way, normal)
-    gap = abs(height) - sweep.radius * length(normal)
-    if gap <= 0.0:
-        return 0.0
-    closing = -rise if height > 0.0 else rise
-    return gap / closing if gap <= closing * limit else inf
+    reach = sweep.radius * length(normal)
+    if rise == 0.0:
+        return 0.0 if abs(height) <= reach else inf
+    under, over = (-reach - height) / rise, (reach - height) / rise
+    since, until = max(min(under, over), 0.0), min(max(under, over), limit)
+    middle, misses = moved(sweep.start, sweep.way, 0.5 * (since + until)), since > until
+    spread = (2.0 * sweep.radius + 0.5 * (until - since) * length(sweep.way)) * length(normal)
+    for edge, corner in ((ab, a), (bc, b), (ca, c)):
+        inside = dot(cross(edge, minus(middle, corner)), normal)
+        misses |= inside * abs(inside) < -spread * spread * dot(edge, edge)
+    return inf if misses else since
 
 
 def _beyond_box(point: Point, half: Point) -> Point:

@@ -23,7 +23,8 @@ from motes.geometry import surfaces
 from motes.model.contacts import Kill, Stick
 from motes.model.shapes import Circle, Cone, Cylinder, Torus
 
-_NS_PER_CANDIDATE = 500
+_NS_PER_CANDIDATE, _NS_PER_MESH_CANDIDATE = 200, 1500
+"""Most of a mesh's candidates hit it, because the kernel has cleared the rest."""
 _ROUND_SHAPES = (Circle, Cone, Cylinder, Torus)
 """Particles are born on their true curves, but meet their facets."""
 
@@ -118,7 +119,8 @@ class Contacts:
         if not count:
             return
         work = self._resolver(rows, leg.end - leg.begin)
-        ns_each = 0.5 + _NS_PER_CANDIDATE * count / (stop - start)
+        cost = _NS_PER_MESH_CANDIDATE if surfaces.MESH in self._terrain.kinds else _NS_PER_CANDIDATE
+        ns_each = 0.5 + cost * count / (stop - start)
         split(work, start, stop, self._pool.world.threads, ns_each)
 
     def _resolver(self, rows: Any, seconds: float) -> Callable[[int, int], None]:

@@ -18,12 +18,16 @@ def may_touch(name: str, is_near: Node, radius: Node, start: Vec, end: Vec) -> N
     """Narrows down the paths that are near a mesh. Its uniforms come from `grid_numbers`."""
     start, end = _in_cells(f"{name}.begin", start), _in_cells(f"{name}.end", end)
     last = uniform_vector(f"{name}.last", len(start))
-    centre = each(lambda x, top: floor(least(most(x, 0.0), top)), (start + end) * 0.5 + 0.5, last)
+    gap = radius * uniform(f"{name}.per_unit") + uniform(f"{name}.pad")
+    middle = (start + end) * 0.5
+    # The mesh leaves the grid's outer cells empty.
+    for beyond in abs(middle - last * 0.5) - abs(end - middle) - (last * 0.5 - 0.5):
+        is_near &= ~(beyond > gap)
+    centre = each(lambda x, top: floor(least(most(x, 0.0), top)), middle + 0.5, last)
     # The far ones all read one cell, which spares the cache.
     cell = where(is_near, dot(centre, uniform_vector(f"{name}.strides", len(start))), 0.0).as_uint()
     normal, low, high = slab_of(lookup(TABLE, cell + uniform(f"{name}.first").as_uint(), UINT))
     start, end, normal = start - centre, end - centre, Vec(normal[: len(start)])
-    gap = radius * uniform(f"{name}.per_unit") + uniform(f"{name}.pad")
     room, before, after = most(REACH - gap, 0.0), dot(normal, start), dot(normal, end)
     is_in_reach = (dot(start, start) < room * room) & (dot(end, end) < room * room)
     is_off_slab = (least(before, after) > high + gap) | (most(before, after) < low - gap)

@@ -1,4 +1,4 @@
-"""Clears most candidates with a few look-ups, before any of them is swept."""
+"""Clears most candidates with a few look-ups, and sends for the memory that the rest will need."""
 
 import numpy as np
 
@@ -46,11 +46,7 @@ def list_needy(
     rows: np.ndarray,
 ) -> int:
     """Clears the flags, lists the flagged rows that need the resolver, and returns how many."""
-    flagged = needy = 0
-    for row in range(start, stop):
-        rows[flagged] = row
-        flagged += flags[row] != 0
-        flags[row] = 0
+    flagged, needy = _list_flagged(flags, start, stop, rows), 0
     if len(course.poses) > 1:
         return flagged
     is_needy = np.empty(BATCH, np.int64)
@@ -71,6 +67,16 @@ def list_needy(
     return needy
 
 
+def _list_flagged(flags: np.ndarray, start: int, stop: int, rows: np.ndarray) -> int:
+    count = 0
+    for row in range(start, stop):
+        rows[count] = row
+        count += flags[row] != 0
+    for n in range(count):
+        flags[rows[n]] = 0
+    return count
+
+
 def _fetch(block: np.ndarray, first: int, end: int, row: int) -> None:
     for line in range(first, end):
         prefetch(block[line], row)
@@ -85,6 +91,7 @@ def _mark_near(
     count: int,
     is_needy: np.ndarray,
 ) -> None:
+    """Marks the rows that may touch one obstacle, and scouts its tree where they may."""
     pose, form = course.poses[0, index], course.surfaces.forms[index]
     shrink = inverse(point_at(pose, SCALE))
     boxes, boxed = np.empty(_BOX_NUMBERS, np.float64), 0

@@ -1,0 +1,55 @@
+"""The motion kernel's look-up spares the resolver, and changes nothing."""
+
+import math
+
+import pytest
+
+import motes as m
+from motes.engine.contacts import slabs
+from motes.engine.contacts.contacts import Contacts
+
+
+def shower(shape, dimensions, drift):
+    def vector(*parts):
+        return parts[:dimensions]
+
+    thing = m.Object(
+        shape,
+        position=vector(f"0.2 + {drift} * t", -0.1, 0.3),
+        rotation=(20, 30, 40) if dimensions == 3 else 25,
+        scale=vector(1.3, 0.8, 1),
+    )
+    drops = m.Emitter(
+        burst=4000,
+        lifetime=math.inf,
+        shape=m.Box((4, 4, 4)) if dimensions == 3 else m.Rect((4, 4)),
+        region="volume",
+        speed=1.5,
+        spread=180,
+        collide=[m.Bounce(radius=m.Range(0, 0.02))],
+    )
+    objects = {"other": m.Object(m.Text("x", height=1), position=vector(9, 0, 0)), "thing": thing}
+    canvas = None if dimensions == 3 else (8, 8)
+    sim = m.Simulation(m.Effect(drops, objects=objects, canvas=canvas))
+    sim.advance(0.5)
+    return sim["particles"].position.tobytes()
+
+
+@pytest.mark.parametrize("drift", [0, 0.5])
+@pytest.mark.parametrize(
+    ("shape", "dimensions"), [(m.Torus(1.2, 0.4), 3), (m.Text("S", height=2), 2)]
+)
+def test_the_same_happens_with_far_fewer_candidates(shape, dimensions, drift, monkeypatch):
+    flagged, resolve = [], Contacts.resolve
+
+    def counting(contacts, *args):
+        flagged.append(int(contacts._flags.sum()))
+        resolve(contacts, *args)
+
+    monkeypatch.setattr(Contacts, "resolve", counting)
+    with monkeypatch.context() as patch:
+        patch.setattr(slabs, "grid_numbers", lambda *_: {"pad": math.inf})
+        unsieved, many = shower(shape, dimensions, drift), flagged[-1]
+    # That run has fitted the slabs on the way.
+    assert shower(shape, dimensions, drift) == unsieved
+    assert 0 < flagged[-1] < 0.6 * many
