@@ -1,4 +1,6 @@
 import ctypes
+import subprocess
+import sys
 
 import pytest
 
@@ -43,3 +45,13 @@ def test_trimming_keeps_to_the_limit_and_spares_other_files(folder, monkeypatch)
     monkeypatch.setattr(code_cache, "MOST_BYTES", 3500)
     code_cache.trim(folder)
     assert sorted(path.stat().st_size for path in folder.iterdir()) == [1000, 1000, 1000, 9000]
+
+
+def test_code_that_lives_until_python_exits_goes_quietly():
+    """Numba gives llvmlite a lock whose module may be emptied before our libraries go."""
+    code = (
+        "import sys, motes.backend.jit as jit, numba;"
+        f"jit.kept = jit.compile_module({ANSWER!r});"
+        "sys.kept = list(sys.modules.values())"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""

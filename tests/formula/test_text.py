@@ -60,6 +60,10 @@ def test_text_may_span_indented_lines():
     assert computed("\r\n  a = 2  # two\r\n  a * a\r\n")[0] == 4
 
 
+def test_a_no_break_space_is_a_space():
+    assert computed("2\xa0*\u20093")[0] == 6
+
+
 def test_names_leave_out_functions_and_assignments():
     assert names_in("d = position - d; sin(d.x) * power") == {"position", "d", "power"}
 

@@ -65,8 +65,9 @@ class Library:
         function.library = self
         return function
 
-    def __del__(self) -> None:
-        if hasattr(self, "_engine"):
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At exit, the lock that Numba has given to llvmlite may be gone already.
+        if hasattr(self, "_engine") and not is_exiting():
             self._engine.close()
 
 

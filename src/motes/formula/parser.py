@@ -1,6 +1,7 @@
 """Formula text to a checked syntax tree. Python's parser reads it, and nothing ever runs it."""
 
 import ast
+import re
 import warnings
 from functools import lru_cache
 from typing import NamedTuple
@@ -73,7 +74,8 @@ def quoted(text: str) -> str:
 
 
 def _statements(text: str) -> list[ast.stmt]:
-    source = "\n".join(line.strip() for line in text.splitlines())
+    # Text pasted from a web page has spaces that look plain and are not.
+    source = "\n".join(re.sub(r"\s", " ", line.strip()) for line in text.splitlines())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

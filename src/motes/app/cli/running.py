@@ -92,7 +92,7 @@ def _closing_line(path: Path, watch: Watch, seconds: float) -> str:
     facts = [f"{watch.total:,} frame{'s' * (watch.total != 1)}", watch.detail]
     if watch.kept:
         facts[0] += f" ({watch.kept:,} kept from before)"
-    if path.is_file():
-        size = path.stat().st_size
+    # A smaller file may be only a scene that includes the frames.
+    if path.is_file() and (size := path.stat().st_size) >= 1e3:
         facts.append(f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB")
     return f"Wrote {path}: {', '.join(filter(None, facts))}, in {seconds:.1f} s"
