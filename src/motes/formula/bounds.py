@@ -16,12 +16,13 @@ def bounds_of(root: Node, inputs: Mapping[str, Interval]) -> Interval:
     waiting = [root]
     while waiting:
         node = waiting[-1]
-        if missing := [arg for arg in node.args if arg not in found]:
+        meant = node if node.means is None else node.means
+        if missing := [arg for arg in meant.args if arg not in found]:
             waiting += missing
             continue
-        low, high = _interval(waiting.pop(), [found[arg] for arg in node.args], inputs)
+        low, high = _interval(meant, [found[arg] for arg in meant.args], inputs)
         least, most = node.bounds or _ANY
-        found[node] = (
+        found[waiting.pop()] = (
             (least, most)
             if math.isnan(low) or math.isnan(high)
             else (max(low, least), min(high, most))
@@ -50,8 +51,18 @@ def _size(a: Interval) -> Interval:
     return max(a[0], -a[1], 0), max(-a[0], a[1])
 
 
-def _power_of_two(n: float) -> float:
-    return 2.0 ** min(max(n, -1000), 1000)
+def _exp(a: Interval) -> Interval:
+    return math.exp(min(a[0], 700)), math.exp(a[1]) if a[1] < 700 else math.inf
+
+
+def _log(a: Interval) -> Interval:
+    low, high = (math.log(end) if end > 0 else -math.inf for end in a)
+    return low, high
+
+
+def _power(base: Interval, exponent: Interval) -> Interval:
+    low, high = _exp(_product(_log(_size(base)), exponent))
+    return (low if base[0] >= 0 else -high), high
 
 
 _RULES: dict[str, Callable[..., Interval]] = {
@@ -67,7 +78,9 @@ _RULES: dict[str, Callable[..., Interval]] = {
     "min": lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
     "max": lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
     "select": lambda _, a, b: (min(a[0], b[0]), max(a[1], b[1])),
-    "pow2": lambda a: (_power_of_two(a[0]), _power_of_two(a[1])),
+    "exp": _exp,
+    "log": _log,
+    "pow": _power,
     "to_float": lambda a: a,
     "to_double": lambda a: a,
 }

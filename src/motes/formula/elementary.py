@@ -58,8 +58,8 @@ def exponential(x: Node) -> Node:
     whole = unary("round", held * (1 / _LN2))
     rest = held - whole * _LN2_HIGH - whole * (_LN2 - _LN2_HIGH)
     series = [1 / math.factorial(n) for n in _terms(held, 7, 13)]
-    result = polynomial(rest, series).within(0.7, 1.5) * 2 * unary("pow2", whole - 1)
-    return select(x < -_EXP_RANGE, 0.0, result)
+    result = polynomial(rest, series) * 2 * unary("pow2", whole - 1)
+    return select(x < -_EXP_RANGE, 0.0, result).meaning("exp", x)
 
 
 def logarithm(x: Node) -> Node:
@@ -69,7 +69,9 @@ def logarithm(x: Node) -> Node:
     z = (near_one - 1) / (near_one + 1)
     result = z * polynomial(z * z, [2 / (2 * n + 1) for n in _terms(x, 5, 10)]) + whole * _LN2
     beyond = select(x > 1, math.inf, select(x >= 0, -math.inf, math.nan))
-    return select((x >= _SMALLEST_NORMAL) & (x < 1 / _SMALLEST_NORMAL), result, beyond)
+    return select((x >= _SMALLEST_NORMAL) & (x < 1 / _SMALLEST_NORMAL), result, beyond).meaning(
+        "log", x
+    )
 
 
 def power(base: Node, exponent: Node) -> Node:
@@ -83,7 +85,8 @@ def power(base: Node, exponent: Node) -> Node:
     half = exponent * 0.5
     is_even, is_whole = unary("floor", half) == half, unary("floor", exponent) == exponent
     sign = select(is_even, 1.0, select(is_whole, -1.0, math.nan))
-    return select(exponent == 0, 1.0, select(base < 0, size * sign, size))
+    result = select(exponent == 0, 1.0, select(base < 0, size * sign, size))
+    return result.meaning("pow", base, exponent)
 
 
 def _whole_power(base: Node, exponent: int) -> Node:

@@ -20,7 +20,7 @@ _KNOWN = ("constant", "literal")
 class Node:
     """One operation. `value` is the number of a constant or literal, or the name of an input."""
 
-    __slots__ = ("args", "bounds", "dtype", "grows", "op", "value", "varying")
+    __slots__ = ("args", "bounds", "dtype", "grows", "means", "op", "value", "varying")
     __array_ufunc__ = None
 
     def __init__(
@@ -35,6 +35,7 @@ class Node:
         self.op, self.dtype, self.args, self.value = op, dtype, args, value
         self.varying, self.grows = varying, grows
         self.bounds: tuple[float, float] | None = None
+        self.means: Node | None = None
 
     @property
     def is_known(self) -> bool:
@@ -48,6 +49,12 @@ class Node:
     def within(self, least: float, most: float) -> "Node":
         """Notes bounds that interval arithmetic could not find."""
         self.bounds = least, most
+        return self
+
+    def meaning(self, function: str, *args: "Node") -> "Node":
+        """Notes what a long series stands for, so that its bounds can be found."""
+        if self.args:
+            self.means = Node(function, self.dtype, args)
         return self
 
     def wrapped(self) -> "Node":
