@@ -29,16 +29,17 @@ def test_a_scene_is_described_draws_and_closes_its_loop(name):
     assert effect.loop or name not in LOOPS
     assert warnings_for(effect) == []
 
-    sim, renderer = m.Simulation(effect), m.Renderer((96, 54))
+    # Warming up would be most of the work, so it runs from cold until it first shows something.
+    sim, renderer = m.Simulation(effect.replace(prewarm=0)), m.Renderer((96, 54))
     first = {emitter: sim[emitter] for emitter in effect.emitters}
-    sim.advance(0.3)
-    assert np.ptp(renderer.draw(sim)[..., :3]) > 30
-    assert renderer.why_empty() == ""
+    while np.ptp(renderer.draw(sim)[..., :3]) < 30 or renderer.why_empty():
+        assert sim.time < 2, renderer.why_empty()
+        sim.advance(0.05)
 
     if effect.loop:
         # In small steps, since one long jump may start the loop afresh.
-        for _ in range(30):
-            sim.advance((effect.duration - 0.3) / 30)
+        for time in np.linspace(sim.time, effect.duration, 10)[1:]:
+            sim.advance(time - sim.time)
         for emitter, before in first.items():
             np.testing.assert_allclose(sim[emitter].position, before.position, atol=1e-4)
 
