@@ -7,7 +7,7 @@ demo: .venv/has-motes
 	$(BIN)/motes render campfire -o campfire.mp4
 
 test: lint
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/has-test
 	$(BIN)/ruff check .
