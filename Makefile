@@ -27,10 +27,11 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# Without --no-compile, most of the install is spent compiling modules that are never imported.
 .venv/has-motes: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[$*]'
 	touch $@

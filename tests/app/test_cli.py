@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import av
 import pytest
@@ -51,15 +52,19 @@ def motes(capsys):
     return run
 
 
+@contextmanager
 def started(line, until):
-    process = subprocess.Popen([*MOTES, *line.split()], stderr=subprocess.PIPE, text=True)
-    deadline = time.monotonic() + 120
-    while not until():
-        if process.poll() is not None or time.monotonic() > deadline:
+    """A command that is under way. Whatever the test does, it does not outlive it."""
+    with subprocess.Popen([*MOTES, *line.split()], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not until():
+                assert process.poll() is None, process.stderr.read()
+                assert time.monotonic() < deadline, "it never got under way"
+                time.sleep(0.02)
+            yield process
+        finally:
             process.kill()
-            pytest.fail(f"it never got under way: {process.communicate()[1]}")
-        time.sleep(0.02)
-    return process
 
 
 def test_help_lists_every_command_and_loads_nothing_heavy():
@@ -181,10 +186,10 @@ def test_import_writes_toml_that_loads(motes):
 def test_ctrl_c_stops_at_once_and_leaves_an_older_file(folder):
     (folder / "a.mp4").write_text("older")
     line = "render sparks.toml -o a.mp4 --size 1280x720 --duration 1000"
-    process = started(line, until=lambda: any(folder.glob(".*/*.mp4")))
-    process.send_signal(signal.SIGINT)
-    began = time.monotonic()
-    message = process.communicate(timeout=30)[1]
+    with started(line, until=lambda: any(folder.glob(".*/*.mp4"))) as process:
+        process.send_signal(signal.SIGINT)
+        began = time.monotonic()
+        message = process.communicate(timeout=30)[1]
     assert time.monotonic() - began < 2  # The promise is 1; this leaves room for a busy machine.
     assert (process.returncode, message[:7]) == (130, "Stopped")
     assert sorted(os.listdir()) == ["a.mp4", "sparks.toml"]
@@ -193,9 +198,8 @@ def test_ctrl_c_stops_at_once_and_leaves_an_older_file(folder):
 
 def test_a_killed_video_is_resumed(motes, folder):
     line = "render sparks.toml -o a.mp4 --duration"
-    process = started(f"{line} 10000", until=lambda: any(folder.glob(".*/*-120.mp4")))
-    process.kill()
-    process.communicate()
+    with started(f"{line} 10000", until=lambda: any(folder.glob(".*/*-120.mp4"))) as process:
+        process.kill()
     assert "150 frames (120 kept from before)" in motes(f"{line} 5 --resume")
     with av.open("a.mp4") as container:
         assert sum(1 for _ in container.decode(video=0)) == 150

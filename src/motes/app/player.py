@@ -56,7 +56,7 @@ class Player:
     @property
     def size(self) -> tuple[int, int]:
         """The picture's size when it is sharp."""
-        shape = self.effect.canvas or self._room
+        shape = tuple(self.effect.canvas or self._room)
         return fitted(shape, tuple(map(min, fitted(shape, self._room), _LARGEST_PICTURE)))
 
     @property

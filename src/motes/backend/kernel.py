@@ -15,7 +15,8 @@ __all__ = ["BACKENDS", "Kernel", "Uniforms", "evaluate"]
 
 BACKENDS = ("native", "numpy")
 _NS_PER_OPERATION = 0.015
-_NS_PER_COLUMN = 0.1
+_NS_PER_COLUMN = 0.15
+_NS_PER_TABLE = 1.0
 
 
 class Kernel:
@@ -27,7 +28,11 @@ class Kernel:
         self._run: Callable[[int, int], int] | None = None
         self.bind = self._arguments.bind
         columns = len(program.stores) + len(program.inputs("column")) + 1
-        self._ns_each = program.work * _NS_PER_OPERATION + columns * _NS_PER_COLUMN
+        self._ns_each = (
+            len(program.steps) * _NS_PER_OPERATION
+            + columns * _NS_PER_COLUMN
+            + len(program.inputs("lookup")) * _NS_PER_TABLE
+        )
 
     def prepare(self) -> Callable[[int, int], int]:
         if self._run is None and self._backend == "numpy":

@@ -63,7 +63,7 @@ class Lens(NamedTuple):
 
     def publish(self, uniforms: Uniforms) -> None:
         """Sets the uniforms that an `Optics` reads."""
-        values = (self.width, self.height, self.focal, *self.center, self.near)
+        values = [self.width, self.height, self.focal, *self.center, self.near]
         if not self.is_canvas:
             values += (*self.eye, *self.right, *self.down, *self.forward)
         for name, value in zip(_UNIFORMS, values, strict=False):
