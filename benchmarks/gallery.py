@@ -18,7 +18,7 @@ def run() -> Iterator[Result]:
     for name in names():
         step, draw = max(_costs(m.load(name)), key=lambda costs: costs[1])
         (peer,) = race(sparks, rounds=_FRAMES)
-        workload = f"drawing `{name}` (a step takes {step * 1e3:.2g} ms)"
+        workload = f"drawing `{name}` (a step takes {step * 1e3:.3g} ms)"
         yield Result(workload, draw * 1e3, "pygame, sparks", peer * 1e3, "ms a frame", 1 / 4)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from copy import copy
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -13,14 +14,21 @@ from motes.formula.program import Program, Step
 I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 F32, F64, POINTER = ir.FloatType(), ir.DoubleType(), ir.PointerType()
 TYPES = {FLOAT: F32, DOUBLE: F64, UINT: I32, BOOL: I1}
+_FIRST = I32(0)
 _SIGNS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
 _ROUNDINGS = {"floor": "floor", "round": "roundeven"}
+
+
+@cache
+def _vector_of(element: Any, lanes: int) -> Any:
+    """One object for each type, since each works out its spelling once."""
+    return ir.VectorType(element, lanes)
 
 
 def like(value: Any, element: Any) -> Any:
     """The type of that element with as many lanes as the value."""
     lanes = getattr(value.type, "count", None)
-    return element if lanes is None else ir.VectorType(element, lanes)
+    return element if lanes is None else _vector_of(element, lanes)
 
 
 def filled(kind: Any, number: float) -> Any:
@@ -40,12 +48,17 @@ class _Splat(ir.Constant):
         return f"splat ({ir.Constant(self.type.element, self.constant)})"
 
 
+@cache
+def _blank(kind: Any) -> Any:
+    return ir.Constant(kind, None)
+
+
 def splat(builder: Any, scalar: Any, lanes: int) -> Any:
-    kind = ir.VectorType(scalar.type, lanes)
+    kind = _vector_of(scalar.type, lanes)
     if isinstance(scalar, ir.Constant):
         return filled(kind, scalar.constant)
-    first = builder.insert_element(ir.Constant(kind, ir.Undefined), scalar, I32(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(I32, lanes), None))
+    first = builder.insert_element(_blank(kind), scalar, _FIRST)
+    return builder.shuffle_vector(first, first, _blank(_vector_of(I32, lanes)))
 
 
 def intrinsic(builder: Any, name: str, result: Any, *args: Any, typed: Iterable[Any] = ()) -> Any:

@@ -71,9 +71,10 @@ class Pool:
     def plan(self) -> None:
         """Works out what its particles hold. Its parents have been planned, but for cycles."""
         emitter, effect = self.emitter, self.world.effect
-        self.attributes = self.shared(
-            "attributes", lambda: Birth(self, emitter, Variant()).attributes
-        )
+        if emitter.attributes:
+            self.attributes = self.shared(
+                "attributes", lambda: Birth(self, emitter, Variant()).attributes
+            )
         self.schedule = Schedule(self.world, self.body)
         self.contacts: Any = None
         if emitter.collide:

@@ -56,9 +56,15 @@ def test_two_grains_meet_at_the_sum_of_their_radii_and_keep_their_momentum():
 
 def test_a_tall_column_bears_its_own_weight():
     scene = Scene(2)
-    sim = scene.run(2.5, scene.block(m.Repel(friction=0), 0.2, 3.9), tank=scene.tank(0.2))
+    sim = scene.run(1, scene.block(m.Repel(friction=0), 0.2, 3.9), tank=scene.tank(0.2))
+    speeds = []
+    for _ in range(12):
+        sim.advance(0.25)
+        speeds.append(scene.speeds(sim).mean())
     assert gaps(scene.places(sim)).min() > 0.95 * SPACING
-    assert scene.speeds(sim).mean() < 0.05
+    # Without friction it bobs like a stiff spring, and that dies away.
+    assert max(speeds[-4:]) < max(speeds[:4]) / 2
+    assert np.mean(speeds[-4:]) < 0.05
 
 
 def test_grains_ride_on_a_moving_floor():
