@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 from support import ROOT
@@ -38,9 +40,11 @@ def test_toml_examples_load_and_play(page, tmp_path):
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "example"}
-    for code in blocks(page, "python"):
-        exec(compile(code, page.name, "exec"), namespace)
+    code = "\n".join(blocks(page, "python"))
+    if "@described" in code:  # A new force or look would join its family for every later test.
+        subprocess.run([sys.executable, "-c", code], check=True)
+    else:
+        exec(compile(code, page.name, "exec"), {"__name__": "example"})
 
 
 @each_page
