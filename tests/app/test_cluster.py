@@ -13,7 +13,7 @@ import motes as m
 from motes.app.jobs import cluster as clusters
 from motes.app.jobs.parcel import pack
 from motes.app.jobs.take import files_of
-from motes.app.watch import Watch, watching
+from motes.app.jobs.watch import Watch, watching
 
 distributed = pytest.importorskip("distributed")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import motes as m
-from motes.app.watch import Cancelled, Watch, watching
+from motes.app.jobs.watch import Cancelled, Watch, watching
 
 SPRAY = m.Effect(m.Emitter(rate=50, speed=m.Range(1, 3), spread=40), duration=1)
 

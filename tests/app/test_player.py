@@ -7,10 +7,10 @@ import pytest
 from waiting import eventually
 
 import motes as m
-from motes.app.orbit import Orbit, seen_point
-from motes.app.playback import Playback
-from motes.app.player import Player
-from motes.app.sharpness import Sharpness
+from motes.app.live.orbit import Orbit, seen_point
+from motes.app.live.playback import Playback
+from motes.app.live.player import Player
+from motes.app.live.sharpness import Sharpness
 from motes.engine.framing import Viewpoint
 from motes.raster.lens import camera_lens
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 import motes as m
 from motes.app.jobs import stores
-from motes.app.watch import Cancelled, Watch, watching
+from motes.app.jobs.watch import Cancelled, Watch, watching
 from motes.base.errors import EffectWarning
 from motes.formats.pictures.png import PngWriter
 from motes.formats.pictures.video import Mp4Writer

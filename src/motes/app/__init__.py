@@ -1,1 +1,4 @@
-"""Render jobs, the command line, the window, the studio and the cluster."""
+"""The ways of using an effect: `render`, `export`, `window`, `notebook`, `studio` and `cli`.
+
+The first two are built from `jobs`. The window and the studio are built from `live`.
+"""

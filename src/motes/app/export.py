@@ -9,15 +9,15 @@ import numpy as np
 from motes.app.jobs.conveyor import Conveyor
 from motes.app.jobs.stores import Spool, missing_frames, ready_file
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
-from motes.app.watch import Watch, current_watch
+from motes.app.jobs.watch import Watch, current_watch
 from motes.base.files import FilePath, atomic_path
 from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
-from motes.formats.exporter import Arrays, Exporter
 from motes.formats.exporters import SUFFIXES, exporter_for
+from motes.formats.exporters.exporter import Arrays, Exporter
+from motes.formats.frames import timeline_of
 from motes.formats.pictures import WRITERS
-from motes.formats.timeline import timeline_of
 from motes.model.effect import Effect
 
 

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
+from motes.app.live.sharpness import fitted
 from motes.app.render import render
-from motes.app.sharpness import fitted
 from motes.base.errors import EffectError
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of

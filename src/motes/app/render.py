@@ -9,16 +9,15 @@ from pathlib import Path
 from motes.app.jobs.shoot import Shoot
 from motes.app.jobs.stores import Spool, check_writable, missing_frames
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
-from motes.app.watch import Watch, current_watch
+from motes.app.jobs.watch import Watch, current_watch
 from motes.base.errors import EffectWarning
 from motes.base.files import FilePath, atomic_path
 from motes.base.threads import thread_count
 from motes.engine.checks import warnings_for
 from motes.formats.exporters import SUFFIXES
-from motes.formats.numbered import Numbered, numbered
+from motes.formats.frames import Numbered, Timeline, numbered, timeline_of
 from motes.formats.pictures import WRITERS, writer_for
 from motes.formats.pictures.writer import Footage, Writer
-from motes.formats.timeline import Timeline, timeline_of
 from motes.model.effect import Effect
 
 _SHEET_CELL = (256, 256)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from motes.app.jobs.take import Size, size_of
-from motes.app.player import Player
-from motes.app.sharpness import fitted
+from motes.app.live.player import Player
+from motes.app.live.sharpness import fitted
 from motes.base.errors import EffectError
+from motes.base.extras import import_extra
 from motes.base.files import FilePath
-from motes.formats.extras import import_extra
 from motes.formats.loading import load
 from motes.model.effect import Effect
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from motes.app.jobs.background import in_background
-from motes.app.watch import Watch, watching
+from motes.app.jobs.watch import Watch, watching
 
 INTERRUPTED = 130
 _GLANCE_SECONDS = 0.1

@@ -19,11 +19,11 @@ from motes import __version__
 from motes.app.jobs.background import in_background
 from motes.app.jobs.parcel import Parcel, pack
 from motes.app.jobs.take import Take, files_of
+from motes.app.jobs.watch import Watch
 from motes.app.jobs.workshop import Delivery, Workshop
-from motes.app.watch import Watch
 from motes.base.errors import EffectError
+from motes.base.extras import import_extra
 from motes.base.files import atomic_path
-from motes.formats.extras import import_extra
 from motes.formats.pictures.writer import Writer
 
 CONNECT_SECONDS = 3

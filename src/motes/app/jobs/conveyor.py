@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Generic, Self, TypeVar
 
-from motes.app.watch import Cancelled, Watch
+from motes.app.jobs.watch import Cancelled, Watch
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from motes.app.jobs.conveyor import Conveyor
 from motes.app.jobs.take import Take
-from motes.app.watch import Watch
+from motes.app.jobs.watch import Watch
 from motes.base.files import atomic_path
 from motes.engine.simulation import Simulation
 from motes.formats.pictures.writer import Writer

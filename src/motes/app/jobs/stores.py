@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from motes.app.jobs.take import STAMP
-from motes.app.watch import Watch
+from motes.app.jobs.watch import Watch
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path
 from motes.formats.pictures import png

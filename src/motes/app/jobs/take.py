@@ -16,8 +16,8 @@ from motes import __version__
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.limits import FRAME_SIDE
+from motes.formats.frames import Timeline
 from motes.formats.loading import load
-from motes.formats.timeline import Timeline
 from motes.model.description import Description, walk
 from motes.model.effect import Effect
 from motes.model.forms import listed

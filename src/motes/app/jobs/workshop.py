@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from motes.app.jobs.parcel import Parcel
 from motes.app.jobs.shoot import Shoot
-from motes.app.watch import Watch
+from motes.app.jobs.watch import Watch
 
 
 class Delivery(NamedTuple):

@@ -4,8 +4,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from motes.app.jobs.watch import Cancelled, Watch, watching
 from motes.app.render import render
-from motes.app.watch import Cancelled, Watch, watching
 from motes.base.errors import EffectError
 from motes.model.effect import Effect
 

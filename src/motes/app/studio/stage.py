@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from motes.app.player import Player
+from motes.app.live.player import Player
 from motes.base.errors import EffectError
 from motes.engine.checks import warnings_for
 from motes.model.effect import Effect

@@ -3,8 +3,8 @@
 from importlib import import_module
 from pathlib import Path
 
-from motes.formats.exporter import Exporter
-from motes.formats.timeline import Timeline
+from motes.formats.exporters.exporter import Exporter
+from motes.formats.frames import Timeline
 
 _MODULES = {
     ".pov": "povray",

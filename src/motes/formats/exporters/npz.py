@@ -9,10 +9,9 @@ import numpy as np
 
 from motes.base.files import atomic_path
 from motes.engine.view import Crowd, View
-from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import appearance, attributes_of, captured, looks_of, part_of
-from motes.formats.numbered import numbered
-from motes.formats.timeline import Timeline
+from motes.formats.frames import Timeline, numbered
 from motes.formula.scope import Scope
 
 

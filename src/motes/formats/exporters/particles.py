@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from motes.engine.view import Crowd, View
-from motes.formats.exporter import Arrays
+from motes.formats.exporters.exporter import Arrays
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.scope import Scope

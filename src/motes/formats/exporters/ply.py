@@ -8,7 +8,7 @@ import numpy as np
 
 from motes.base.files import atomic_path
 from motes.engine.view import Crowd, View
-from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import (
     appearance,
     attributes_of,
@@ -18,8 +18,7 @@ from motes.formats.exporters.particles import (
     looks_of,
     part_of,
 )
-from motes.formats.numbered import Numbered, numbered
-from motes.formats.timeline import Timeline
+from motes.formats.frames import Numbered, Timeline, numbered
 from motes.formula import library as f
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec

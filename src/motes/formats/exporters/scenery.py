@@ -4,7 +4,7 @@ import numpy as np
 
 from motes.backend.kernel import evaluate
 from motes.engine.view import View
-from motes.formats.exporter import Arrays
+from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import space_from_world
 from motes.formula.vectors import column_vector, named_parts
 from motes.geometry.triangles import Triangles, from_corners

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from motes.formats.extras import import_extra
+from motes.base.extras import import_extra
 from motes.formats.pictures.writer import Writer
 
 _BRIGHTEST = float(np.finfo(np.float16).max)

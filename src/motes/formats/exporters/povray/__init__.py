@@ -6,13 +6,13 @@ from pathlib import Path
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path
 from motes.engine.view import View
-from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import part_of, prefixed
 from motes.formats.exporters.povray.language import quoted
 from motes.formats.exporters.povray.setting import Setting
 from motes.formats.exporters.povray.systems import systems_of
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.timeline import Timeline
+from motes.formats.frames import Timeline
 
 _SCENE = """\
 // Written by motes. To ray-trace it, run this in its folder: povray {ini}

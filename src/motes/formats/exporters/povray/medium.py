@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motes.formats.exporter import Arrays
+from motes.formats.exporters.exporter import Arrays
 from motes.geometry.triangles import Triangles, from_corners
 
 _SPREAD = 0.16

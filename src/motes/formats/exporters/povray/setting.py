@@ -6,7 +6,7 @@ import numpy as np
 
 from motes.base.files import atomic_path
 from motes.engine.view import View
-from motes.formats.exporter import Arrays
+from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.povray.language import (
     MIRROR,
     arguments,

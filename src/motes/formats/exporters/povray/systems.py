@@ -8,7 +8,7 @@ import numpy as np
 
 from motes.base.files import atomic_path
 from motes.engine.view import Crowd, View
-from motes.formats.exporter import Arrays
+from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import (
     attributes_of,
     identifiers,

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from motes.app.orbit import Orbit, seen_point
-from motes.app.playback import Playback
-from motes.app.sharpness import Sharpness, fitted, scaled
-from motes.app.traits import has_automatic_camera
+from motes.app.live.orbit import Orbit, seen_point
+from motes.app.live.playback import Playback
+from motes.app.live.sharpness import Sharpness, fitted, scaled
+from motes.app.live.traits import has_automatic_camera
 from motes.base.errors import EffectError
 from motes.engine.view import view_of
 from motes.model.effect import Effect

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motes.formats.timeline import Timeline
+from motes.formats.frames import Timeline
 
 if TYPE_CHECKING:
     from motes.engine.view import View

@@ -3,8 +3,8 @@
 from time import perf_counter
 from typing import Any
 
-from motes.app.knobs import Knobs
-from motes.app.traits import has_automatic_camera, structure_of, traits_of
+from motes.app.live.knobs import Knobs
+from motes.app.live.traits import has_automatic_camera, structure_of, traits_of
 from motes.engine.handover import change_forces, hand_over
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of

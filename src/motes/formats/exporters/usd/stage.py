@@ -8,10 +8,10 @@ import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
 
 from motes.engine.view import View
-from motes.formats.exporter import Arrays
+from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import identifiers
 from motes.formats.exporters.scenery import lights_of, triangles_of, visible_objects
-from motes.formats.timeline import Timeline
+from motes.formats.frames import Timeline
 from motes.geometry.triangles import Triangles
 from motes.model.scene import Lamp, Light, Sun
 

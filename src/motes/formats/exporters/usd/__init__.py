@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from motes.base.errors import EffectError
+from motes.base.extras import import_extra
 from motes.base.files import atomic_path
 from motes.engine.view import Crowd, View
-from motes.formats.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import (
     attributes_of,
     captured,
@@ -18,8 +19,7 @@ from motes.formats.exporters.particles import (
     prefixed,
 )
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.extras import import_extra
-from motes.formats.timeline import Timeline
+from motes.formats.frames import Timeline
 from motes.formula.scope import Scope
 
 MOST_TEXT_POINTS = 20_000_000
@@ -38,7 +38,7 @@ class UsdExporter(Exporter):
         self._file = ExitStack()
 
     def begin(self, view: View) -> None:
-        from motes.formats.exporters.usd_stage import Stage
+        from motes.formats.exporters.usd.stage import Stage
 
         self._stage = Stage(self._file.enter_context(atomic_path(self.path)), self.timeline)
         self._stage.define(view, self._size)

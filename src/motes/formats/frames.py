@@ -1,9 +1,11 @@
-"""Which moments of an effect a render or an export shows."""
+"""The frames of a render or an export: the moments that they show, and their files' names."""
 
 import math
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
+from pathlib import Path
 
 from motes.base.errors import EffectError
 
@@ -52,3 +54,22 @@ def _within(value: object, name: str, least: float, most: float) -> float:
     if not (value <= most and least <= float(value)):
         raise EffectError(f"must be from {least} to the limit of {most:,}, not {value}", name)
     return float(value)
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """The names of a sequence of files, such as `frames/####.png`."""
+
+    folder: Path
+    before: str
+    digits: int
+    after: str
+
+    def path_of(self, frame: int) -> Path:
+        return self.folder / f"{self.before}{frame:0{self.digits}d}{self.after}"
+
+
+def numbered(path: Path) -> Numbered | None:
+    """The sequence that the last run of `#` in the file's name stands for, if there is one."""
+    match = re.fullmatch(r"(.*?)(#+)([^#]*)", path.name, re.DOTALL)
+    return Numbered(path.parent, match[1], len(match[2]), match[3]) if match else None
