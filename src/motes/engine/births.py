@@ -47,12 +47,12 @@ class Ticket(NamedTuple):
 
 def nth_birth() -> Node:
     """A row's place in the batch that is being born."""
-    return lane() - uniform("birth.row", UINT)  # type: ignore[no-any-return]
+    return lane() - uniform("birth.row", UINT)
 
 
 def given_row() -> Node:
     """A table of one row serves every birth, since a lookup's index is clamped."""
-    return nth_birth() + uniform("birth.skipped", UINT)  # type: ignore[no-any-return]
+    return nth_birth() + uniform("birth.skipped", UINT)
 
 
 def ticket_of(variant: Variant) -> Ticket:
@@ -203,11 +203,11 @@ class Birth:
         if not spread.equals(0):
             axis = from_up(axis)(_in_cone(p, clamp(spread, 0.0, 180.0) * (1 / 360), stream))
         axis = axis if way == "normal" else pose.direction(axis)
-        return axis * self._field(p, "speed")  # type: ignore[no-any-return]
+        return axis * self._field(p, "speed")
 
     def _source_velocity(self, p: Scope, point: Vec) -> Vec:
         if self._variant.parent is not None:
-            return p.variable("parent.velocity")  # type: ignore[no-any-return]
+            return p.variable("parent.velocity")
         before, after = (self._pose(p, seconds) for seconds in glances(p, self._seconds))
         return velocity_between(p, before, after, point)
 

@@ -95,7 +95,7 @@ def _reaches(pool: Any) -> np.ndarray:
     radius = evaluate({"size": size}, columns, len(rows), pool.world.uniforms)["size"][:, None] / 2
     places = pool.rows.block("position")[:, rows].T.astype(float)
     corners = np.concatenate([places - radius, places + radius])
-    return corners[np.isfinite(corners).all(axis=1)]  # type: ignore[no-any-return]
+    return corners[np.isfinite(corners).all(axis=1)]
 
 
 def _object_box(body: Any, time: float) -> np.ndarray:
@@ -104,7 +104,7 @@ def _object_box(body: Any, time: float) -> np.ndarray:
         return np.empty((0, 3))
     matrix = body.matrix(time)
     corners = _box(*extent) @ matrix[:, :3].T + matrix[:, 3]
-    return corners[np.isfinite(corners).all(axis=1)]  # type: ignore[no-any-return]
+    return corners[np.isfinite(corners).all(axis=1)]
 
 
 def _box(low: Any, high: Any) -> np.ndarray:

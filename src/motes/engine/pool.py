@@ -254,12 +254,12 @@ class Pool:
         left = self.world.uniforms["left"].value if fraction is None else 1 - fraction
         whole = np.uint32((clock.step + 1) % 2**32) - self.rows["born_step"][:count][rows]
         steps = whole.astype(FLOAT) - np.float32(left) + self.rows["born_lead"][:count][rows]
-        return (np.maximum(steps, 0) if fraction is None else steps) / np.float32(clock.rate)  # type: ignore[no-any-return]
+        return (np.maximum(steps, 0) if fraction is None else steps) / np.float32(clock.rate)
 
     def ids(self, rows: Any = slice(None)) -> np.ndarray:
         """Only the low 32 bits are stored; the rest follow from the next id."""
         behind = np.uint32(self.next_id % 2**32) - self.rows["id"][: self.rows.count][rows]
-        return np.uint64(self.next_id) - behind.astype(np.uint64)  # type: ignore[no-any-return]
+        return np.uint64(self.next_id) - behind.astype(np.uint64)
 
     def counters(self) -> list[Any]:
         """Its state, apart from its rows."""

@@ -52,7 +52,7 @@ class Pose(tuple[Frame, ...]):
 
 def swept(name: str, size: int, seconds: Any) -> Vec:
     """A `Track`, that many seconds after the moment at which it was published."""
-    return uniform_vector(name, size) + uniform_vector(f"{name}.rate", size) * seconds  # type: ignore[no-any-return]
+    return uniform_vector(name, size) + uniform_vector(f"{name}.rate", size) * seconds
 
 
 def scope_after(p: Scope, seconds: Any) -> Scope:
@@ -103,4 +103,4 @@ def velocity_between(p: Scope, before: Pose, after: Pose, point: Vec) -> Vec:
     moved = (after.point(zero) - before.point(zero)) + (
         after.stretch(point) - before.stretch(point)
     )
-    return moved * (1 / (2 * _GLANCE * p.dt))  # type: ignore[no-any-return]
+    return moved * (1 / (2 * _GLANCE * p.dt))

@@ -36,4 +36,4 @@ class Probe:
         if self._kernel is None:
             return self._known or [cell.value for cell in self._cells]
         self._kernel.run(0, 1)
-        return self._results.tolist()  # type: ignore[no-any-return]
+        return self._results.tolist()

@@ -48,7 +48,7 @@ def age_at(left: Node | float) -> Node:
     It is whole steps plus the share of a step before the first of them, so it never drifts.
     """
     whole = (uniform("step", UINT) - column("born_step", UINT)).as_float()
-    return (whole - left + column("born_lead")) / uniform("steps_per_second")  # type: ignore[no-any-return]
+    return (whole - left + column("born_lead")) / uniform("steps_per_second")
 
 
 def seconds_flown(begin: Node | float, lifetime: Node | None) -> Node:

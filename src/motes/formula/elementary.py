@@ -91,7 +91,7 @@ def power(base: Node, exponent: Node) -> Node:
 
 def _whole_power(base: Node, exponent: int) -> Node:
     if exponent < 0:
-        return 1 / _whole_power(base, -exponent)  # type: ignore[no-any-return]
+        return 1 / _whole_power(base, -exponent)
     result = constant(1)
     for bit in f"{exponent:b}":
         result = result * result * base if bit == "1" else result * result

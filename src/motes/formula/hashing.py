@@ -33,4 +33,4 @@ def salt(name: str) -> Node:
 
 def fraction(bits: Node) -> Node:
     """From 0 up to but not including 1."""
-    return ((bits >> 8).as_float() * 2.0**-24).within(0, 1)  # type: ignore[no-any-return]
+    return ((bits >> 8).as_float() * 2.0**-24).within(0, 1)

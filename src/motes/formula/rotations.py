@@ -13,7 +13,7 @@ class Turn(tuple[Vec, ...]):
 
     def __call__(self, vector: Vec) -> Vec:
         first, *rest = (axis * part for axis, part in zip(self, vector, strict=True))
-        return sum(rest, first)  # type: ignore[no-any-return]
+        return sum(rest, first)
 
     def after(self, first: "Turn") -> "Turn":
         return Turn(self(axis) for axis in first)

@@ -168,7 +168,7 @@ def _from_numpy(name: str, args: tuple[Any, ...]) -> Expression:
         return _operation(ours, *args)
     if name in ("negative", "square", "logical_not", "invert"):
         x = _part(args[0])
-        return -x if name == "negative" else x**2 if name == "square" else ~x  # type: ignore[no-any-return]
+        return -x if name == "negative" else x**2 if name == "square" else ~x
     if ours not in FUNCTIONS or ours in DRAWS:
         raise EffectError(f"np.{name} cannot be used in a formula. motes.math lists what can.")
     return call(ours, *args)
