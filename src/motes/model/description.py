@@ -226,7 +226,7 @@ def placed(description: D, path: str = "", stream: str | None = None) -> D:
 
 def unplaced(description: D) -> D:
     """The description that a placed one was made from."""
-    return vars(description).get("_unplaced", description)  # type: ignore[no-any-return]
+    return vars(description).get("_unplaced", description)
 
 
 def walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:

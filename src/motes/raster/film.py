@@ -169,4 +169,4 @@ def packed(stock: Stock) -> Node:
     if stock.output == "screen" and not stock.is_transparent:
         parts[ALPHA] = (column("pixel", UINT) >> shifts[ALPHA]) & 255
     red, green, blue, alpha = (part << shift for part, shift in zip(parts, shifts, strict=True))
-    return red | green | blue | alpha  # type: ignore[no-any-return]
+    return red | green | blue | alpha

@@ -82,7 +82,7 @@ def _placement(mark: Mark, setting: Setting) -> tuple[Node, Node, Node]:
 
 def _divided(block: Node, by: int) -> Node:
     """Exact for every block of the largest frame."""
-    return (block * -(-(1 << 16) // by)) >> 16  # type: ignore[no-any-return]
+    return (block * -(-(1 << 16) // by)) >> 16
 
 
 def _band(outline: Outline) -> list[Node]:
@@ -109,4 +109,4 @@ def _fade(mark: Mark, emitter: int | None) -> list[Node]:
 
 def _order(depth: Node) -> Node:
     """Rises as the depth falls, and tells apart depths that differ by a few parts in a million."""
-    return ((40 - f.log(depth)) * 2.0**24).as_uint()  # type: ignore[no-any-return]
+    return ((40 - f.log(depth)) * 2.0**24).as_uint()

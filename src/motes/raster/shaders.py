@@ -90,7 +90,7 @@ def _carry(node: Node, name: str, fields: dict[str, Node]) -> Node:
     """Puts a node into fields of 32 bits, and returns the node that reads it back."""
     if node.dtype == DOUBLE:
         fields[name], fields[f"{name}.rest"] = node.narrow(), node - node.narrow().widen()
-        return column(name).widen() + column(f"{name}.rest").widen()  # type: ignore[no-any-return]
+        return column(name).widen() + column(f"{name}.rest").widen()
     if node.dtype == BOOL:
         fields[name] = node.as_float()
         return column(name).as_bool()

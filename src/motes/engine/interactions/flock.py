@@ -58,4 +58,4 @@ class Solver(Group):
 def _capped(vectors: ndarray, length: float) -> ndarray:
     """In units of that length, and no longer than 1."""
     lengths = np.sqrt((vectors * vectors).sum(axis=1, keepdims=True))
-    return vectors / np.maximum(lengths, np.float32(length))  # type: ignore[no-any-return]
+    return vectors / np.maximum(lengths, np.float32(length))

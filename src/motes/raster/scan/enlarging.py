@@ -53,7 +53,7 @@ def _enlarge(code: Code, step: int) -> None:
         def block(n: Value) -> Value:
             def between_rows(cell: Value) -> Value:
                 upper, lower = (above.vector(cell + k, _CELLS) for k in (0, given.pitch))
-                return (upper + (lower - upper) * down).pick(cells)  # type: ignore[no-any-return]
+                return (upper + (lower - upper) * down).pick(cells)
 
             left, right = between_rows(n * _CELLS), between_rows(n * _CELLS + 1)
             return left + (right - left) * code.constant(shares / step)
