@@ -9,9 +9,9 @@ from motes.base.errors import EffectError, suggest
 from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import View, view_of
-from motes.raster.artist import artist_of
-from motes.raster.easel import Target
+from motes.raster.compositor import Target
 from motes.raster.lens import Lens, camera_lens
+from motes.raster.pipeline import pipeline_of
 
 if TYPE_CHECKING:
     from pygame import Rect, Surface
@@ -119,7 +119,7 @@ def _draw(
     screen.lock()
     try:
         pixels = screen._pixels_address + 4 * (corner[1] * pitch + corner[0])
-        artist = artist_of(view, "screen", screen.get_masks()[3] != 0)
-        artist.draw(lens, Target(pixels, pitch, shifts), _FRAME_TIME, only)
+        pipeline = pipeline_of(view, "screen", screen.get_masks()[3] != 0)
+        pipeline.draw(lens, Target(pixels, pitch, shifts), _FRAME_TIME, only)
     finally:
         screen.unlock()

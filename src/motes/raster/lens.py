@@ -62,7 +62,7 @@ class Lens(NamedTuple):
         return aside + self.eye, np.array(self.forward)
 
     def publish(self, uniforms: Uniforms) -> None:
-        """Sets the uniforms that an `Optics` reads."""
+        """Sets the uniforms that an `Projection` reads."""
         values = [self.width, self.height, self.focal, *self.center, self.near]
         if not self.is_canvas:
             values += (*self.eye, *self.right, *self.down, *self.forward)
@@ -105,7 +105,7 @@ def camera_lens(size: tuple[int, int], camera: Any) -> Lens:
     )
 
 
-class Optics:
+class Projection:
     """The graph code of every lens of one kind. `Lens.publish` gives it its numbers."""
 
     def __init__(self, lens: Lens) -> None:

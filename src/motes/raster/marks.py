@@ -16,7 +16,7 @@ from motes.formula.colors import to_linear
 from motes.formula.graph import Node, column, uniform
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, uniform_vector
-from motes.raster.lens import Optics
+from motes.raster.lens import Projection
 
 PIXEL = f.vec(column("x"), column("y"))
 _BRIGHTEST, _BRIGHTEST_COLOR = 1e6, 100.0
@@ -34,7 +34,7 @@ They are Gauss and Legendre's."""
 class Setting(NamedTuple):
     """How the whole picture is made. `lighting` is that of any frame of the effect."""
 
-    optics: Optics
+    projection: Projection
     is_linear: bool
     is_blurred: bool
     lighting: Any
@@ -56,8 +56,8 @@ class Setting(NamedTuple):
             return None
         rows = [uniform_vector(f"shutter.drift.{n}", 4) for n in range(3)]
         drift = Vec(f.dot(row, f.vec(seen, 1.0)) for row in rows)
-        way = self.optics.turn_to_view(velocity) * uniform("shutter.seconds")
-        return self.optics.pixel_velocity(seen, way + drift)
+        way = self.projection.turn_to_view(velocity) * uniform("shutter.seconds")
+        return self.projection.pixel_velocity(seen, way + drift)
 
 
 class Paint(NamedTuple):
@@ -206,7 +206,7 @@ def strength_of(paint: Paint, is_additive: bool) -> Node:
     return light if is_additive else light + paint.alpha
 
 
-class Lamplight:
+class PuffLight:
     """The light on a puff: taken at four points of it, and spread evenly between them."""
 
     def __init__(self, setting: Setting, seen: Vec, radius: Node) -> None:

@@ -12,10 +12,10 @@ from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
 from motes.model.forms import is_number
-from motes.raster.artist import Artist, artist_of
-from motes.raster.easel import Target
-from motes.raster.film import Output
+from motes.raster.compositor import Target
+from motes.raster.film.graphs import Output
 from motes.raster.lens import camera_lens, canvas_lens
+from motes.raster.pipeline import Pipeline, pipeline_of
 
 
 class Renderer:
@@ -27,7 +27,7 @@ class Renderer:
         if not (is_number(fps) and 0 < fps < math.inf):
             raise EffectError(f"must be a number above 0, not {fps!r}.", "fps")
         self.size, self.transparent, self.fps = _checked(size), bool(transparent), float(fps)
-        self._artist: Artist | None = None
+        self._pipeline: Pipeline | None = None
 
     def __repr__(self) -> str:
         return f"Renderer({self.size}, transparent={self.transparent}, fps={self.fps:g})"
@@ -43,15 +43,15 @@ class Renderer:
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or "" if it did."""
-        return self._artist.why_empty() if self._artist else ""
+        return self._pipeline.why_empty() if self._pipeline else ""
 
     def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
         view = view_of(sim)
         canvas = view.effect.canvas
         lens = canvas_lens(self.size, canvas) if canvas else camera_lens(self.size, view.camera)
         with view.effect.locating():
-            self._artist = artist_of(view, output, self.transparent)
-            self._artist.draw(lens, Target(pixels.ctypes.data, lens.width), 1 / self.fps)
+            self._pipeline = pipeline_of(view, output, self.transparent)
+            self._pipeline.draw(lens, Target(pixels.ctypes.data, lens.width), 1 / self.fps)
         return pixels
 
 

@@ -13,7 +13,7 @@ from motes.model.scene import Lamp, Light, Sun
 from motes.model.shapes import Shape
 from motes.raster.lens import camera_lens, canvas_lens
 from motes.raster.lighting.lights import DEFAULT_LIGHTS
-from motes.raster.lighting.props import MATERIAL, Prop, material_at, picture_tables, props_of
+from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables, posed_objects
 from motes.raster.srgb import exactly_decoded
 
 _CANVAS_DISTANCE = 500.0
@@ -43,7 +43,7 @@ def triangles_of(shape: Shape, dimensions: int) -> Triangles:
 
 def scenery_of(view: View, size: tuple[int, int]) -> Arrays:
     """`poses` and `materials` follow `visible_objects`, and `lights` follows `lights_of`."""
-    props = {prop.description.path: prop for prop in props_of(view)}
+    props = {prop.description.path: prop for prop in posed_objects(view)}
     names, space = list(visible_objects(view)), space_from_world(view.effect)
     # An object whose pose is not finite has no prop. It is left with no size.
     poses, materials = np.zeros((len(names), 3, 4)), np.zeros((len(names), MATERIAL))
@@ -98,7 +98,7 @@ def _light(view: View, light: Light, space: np.ndarray) -> np.ndarray:
     return np.array([place, color * max(view.evaluate(light.intensity), 0)])
 
 
-def _material(view: View, prop: Prop) -> np.ndarray:
+def _material(view: View, prop: PosedObject) -> np.ndarray:
     """A pattern or picture is exported as its mean."""
     if not prop.has_pattern:
         return np.array(prop.material)
@@ -116,7 +116,7 @@ def _material(view: View, prop: Prop) -> np.ndarray:
 
 def patterns_of(view: View) -> list[np.ndarray | None]:
     """For each visible object, the material at each vertex, if it has enough to show a pattern."""
-    props = {prop.description.path: prop for prop in props_of(view)}
+    props = {prop.description.path: prop for prop in posed_objects(view)}
     patterns: list[np.ndarray | None] = []
     for name, shape in visible_objects(view).items():
         prop = props.get(view.bodies[name].description.path)
@@ -130,7 +130,9 @@ def patterns_of(view: View) -> list[np.ndarray | None]:
     return patterns
 
 
-def _materials_at(view: View, prop: Prop, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def _materials_at(
+    view: View, prop: PosedObject, points: np.ndarray, normals: np.ndarray
+) -> np.ndarray:
     rows = {"p": points, "n": normals}
     arrays = {f"{name}.{k}": rows[name][:, k].astype(np.float32) for name in rows for k in range(3)}
     material = material_at(view, prop.description, prop.shape, *(column_vector(n, 3) for n in rows))

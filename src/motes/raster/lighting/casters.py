@@ -13,10 +13,10 @@ from motes.formula.scope import Scope, Slot
 from motes.formula.vectors import Vec
 from motes.model.looks import Ball, Look, Model
 from motes.raster.layers import FAR
-from motes.raster.lighting.props import Prop
-from motes.raster.scan.maps import NearnessMap
-from motes.raster.scan.shader import chained
+from motes.raster.objects import PosedObject
+from motes.raster.scan.nearness_map import NearnessMap
 from motes.raster.scan.triangles import Faces
+from motes.raster.shader import chained
 
 _MOST_FACES = 150_000
 """Models with more than this between them cast the shadows of balls."""
@@ -36,23 +36,23 @@ def model_axes(p: Scope, look: Model) -> list[Vec]:
     return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]
 
 
-def add_props(
+def add_objects(
     view: View,
     target: NearnessMap,
-    props: Sequence[Prop],
+    objects: Sequence[PosedObject],
     matrix: np.ndarray,
     is_rough: bool = False,
 ) -> None:
     """`matrix` takes the world to the map."""
-    if not props:
+    if not objects:
         return
-    shapes, kept = [prop.shape for prop in props], view.cache.get(("casters", is_rough))
+    shapes, kept = [posed.shape for posed in objects], view.cache.get(("casters", is_rough))
     if kept is None or kept[0] != shapes:
         kept = view.cache["casters", is_rough] = shapes, Faces(shapes, 3, False, is_rough)
-    target.add_faces(view, kept[1], chained(matrix, np.array([prop.matrix for prop in props])))
+    target.add_faces(view, kept[1], chained(matrix, np.array([posed.matrix for posed in objects])))
 
 
-class Swarm:
+class ParticleCasters:
     """One look's particles in this frame. A shadow cannot be faint here, so it shrinks instead."""
 
     def __init__(self, view: View, crowd: Crowd, look: Look) -> None:

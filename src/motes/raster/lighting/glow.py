@@ -8,8 +8,8 @@ from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.lens import Lens
-from motes.raster.lighting.sources import Source, glows
-from motes.raster.scan.shader import publish
+from motes.raster.lighting.samples import Source, glows
+from motes.raster.shader import publish
 
 _SPLITS = 3
 _LAMPS = 2**_SPLITS

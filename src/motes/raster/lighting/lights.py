@@ -10,13 +10,13 @@ from motes.formula import library as f
 from motes.formula.vectors import Vec, uniform_vector
 from motes.model.description import placed
 from motes.model.scene import Ambient, Lamp, Light, Sun
-from motes.raster.lens import Lens, Optics
+from motes.raster.lens import Lens, Projection
 from motes.raster.lighting import glow
-from motes.raster.lighting.casters import Swarm, is_casting
-from motes.raster.lighting.props import Prop, props_of
-from motes.raster.lighting.shadows import ParticleShadow, SolidShadow
-from motes.raster.lighting.sources import is_glowing, is_shading, puffs, sources
-from motes.raster.scan.shader import Arrays, publish
+from motes.raster.lighting.casters import ParticleCasters, is_casting
+from motes.raster.lighting.samples import is_glowing, is_shading, puffs, sources
+from motes.raster.lighting.shadows import ShadowGrid, ShadowMap
+from motes.raster.objects import PosedObject, posed_objects
+from motes.raster.shader import Arrays, publish
 from motes.raster.srgb import exactly_decoded
 
 # Both are balanced so that a floor, or a canvas, has about its own colour.
@@ -41,7 +41,7 @@ class Surface(NamedTuple):
     normal: Vec
     """Of length 1."""
     material: Vec
-    """As `props.MATERIAL` says."""
+    """As `objects.MATERIAL` says."""
     openness: Any = 1.0
     """The share of the light from all around that reaches it."""
     casts: bool = True
@@ -73,7 +73,7 @@ def lighting_of(view: View, lens: Lens, again: bool = False) -> "Lighting":
 class Lighting:
     def __init__(self, view: View, lens: Lens) -> None:
         self.begin(view, lens)
-        self._optics = Optics(lens)
+        self._projection = Projection(lens)
         effect = view.effect
         defaults = DEFAULT_LIGHTS[effect.dimensions]
         lights = effect.lights if effect.lights is not None else map(placed, defaults)
@@ -82,27 +82,29 @@ class Lighting:
         self.whole_glow = np.array([0.0, 0.0, 0.0, 1.0])
         """The middle and radius of all that glows, in the world. `surface_tables` sets it."""
         casting = [name for name, light in self._lights.items() if getattr(light, "shadows", 0)]
-        solids = [prop for prop in self.props if not prop.is_plane] or sources(view, is_casting)
+        solids = [posed for posed in self.objects if not posed.is_plane] or sources(
+            view, is_casting
+        )
         has_casters = bool(solids) and not lens.is_canvas
         has_puffs = bool(sources(view, is_shading))
-        self._hard = {name: SolidShadow(f"{name}.solids") for name in casting if has_casters}
-        self._soft = {name: ParticleShadow(f"{name}.particles") for name in casting if has_puffs}
+        self._hard = {name: ShadowMap(f"{name}.solids") for name in casting if has_casters}
+        self._soft = {name: ShadowGrid(f"{name}.particles") for name in casting if has_puffs}
 
     def begin(self, view: View, lens: Lens) -> None:
         self._view, self._lens, self.moment = view, lens, (view.time, lens)
-        self._props: list[Prop] | None = None
+        self._objects: list[PosedObject] | None = None
         self._surface_tables: Arrays | None = None
         self._particle_tables: Arrays | None = None
 
     @property
-    def props(self) -> list[Prop]:
-        if self._props is None:
-            self._props = props_of(self._view)
-        return self._props
+    def objects(self) -> list[PosedObject]:
+        if self._objects is None:
+            self._objects = posed_objects(self._view)
+        return self._objects
 
     @property
-    def casters(self) -> list[Prop]:
-        return [p for p in self.props if not p.is_plane and p.material[-1] >= _CASTING_OPACITY]
+    def casters(self) -> list[PosedObject]:
+        return [p for p in self.objects if not p.is_plane and p.material[-1] >= _CASTING_OPACITY]
 
     @property
     def is_shaded_by_particles(self) -> bool:
@@ -177,13 +179,13 @@ class Lighting:
         )
 
     def toward_eye(self, point: Vec) -> Vec:
-        return -f.normalize(point) if self._optics.is_perspective else f.vec(0.0, 0.0, -1.0)
+        return -f.normalize(point) if self._projection.is_perspective else f.vec(0.0, 0.0, -1.0)
 
     def _ambient(self) -> Vec:
         return uniform_vector("light.ambient", 3)
 
     def beams(self, point: Vec, lift: Any, taps: int, haze: Any = 0.0) -> list[Beam]:
-        """The light of lamps and suns. `lift` and `taps` are as for `SolidShadow.sunlit`.
+        """The light of lamps and suns. `lift` and `taps` are as for `ShadowMap.sunlit`.
 
         `haze` is the share that has been scattered many times, and so gets much further through
         particles. With None, they do not shade it at all.
@@ -193,7 +195,7 @@ class Lighting:
             place, color = uniform_vector(f"{name}.place", 3), uniform_vector(f"{name}.color", 3)
             if name in self._hard:
                 color = color * self._hard[name].sunlit(point, lift, taps)
-            if name in self._soft and haze is not None and (haze or not self._optics.is_canvas):
+            if name in self._soft and haze is not None and (haze or not self._projection.is_canvas):
                 through = self._soft[name].sunlit(point)
                 color = color * (through * (1 - haze) + f.sqrt(f.sqrt(through)) * haze)
             if isinstance(light, Lamp):
@@ -210,11 +212,13 @@ class Lighting:
             self._publish()
             self._surface_tables = {}
             view, casting = self._view, sources(self._view, is_casting) if self._hard else []
-            swarms = [Swarm(view, crowd, look) for crowd, look in casting if crowd.count]
+            particles = [
+                ParticleCasters(view, crowd, look) for crowd, look in casting if crowd.count
+            ]
             for name, shadow in self._hard.items():
                 direction = self._direction(name)
                 self._surface_tables |= shadow.prepare(
-                    view, self._lens, direction, self.casters, swarms
+                    view, self._lens, direction, self.casters, particles
                 )
         return self._surface_tables | ({} if self._lens.is_canvas else self._shade_of_particles())
 

@@ -12,12 +12,12 @@ from motes.formula.graph import Node, lookup
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
-from motes.raster.lighting.casters import Swarm, add_props
-from motes.raster.lighting.props import Prop
+from motes.raster.lighting.casters import ParticleCasters, add_objects
 from motes.raster.native import Arguments
+from motes.raster.objects import PosedObject
 from motes.raster.scan.blobs import BLOBS, SPARE, spread_puffs
-from motes.raster.scan.maps import NearnessMap
-from motes.raster.scan.shader import (
+from motes.raster.scan.nearness_map import NearnessMap
+from motes.raster.shader import (
     Arrays,
     chained,
     interpolated,
@@ -54,7 +54,7 @@ def facing(direction: np.ndarray) -> np.ndarray:
     return np.array([[1 - x * x * k, x, -x * z * k], [-x * z * k, z, 1 - z * z * k], direction])
 
 
-class SolidShadow:
+class ShadowMap:
     """The depth of the first solid along each ray. It is kept while nothing moves."""
 
     def __init__(self, name: str) -> None:
@@ -86,24 +86,24 @@ class SolidShadow:
         view: View,
         lens: Lens,
         direction: np.ndarray,
-        props: Sequence[Prop],
-        swarms: Sequence[Swarm],
+        objects: Sequence[PosedObject],
+        particles: Sequence[ParticleCasters],
     ) -> Arrays:
         cells = min(_CELLS_ACROSS_VIEW, lens.height)
         cell = float(f"{seen_height(view, lens) / cells:.2g}")
         turn = facing(direction)
-        low, high = _bounds(turn, props, swarms, turn @ aim_of(view), cell)
+        low, high = _bounds(turn, objects, particles, turn @ aim_of(view), cell)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
         cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MOST_CELLS_A_SIDE, 1)))
         first = np.floor(low / cell) - _BORDER
         size = (np.ceil(high / cell) + _BORDER - first)[:2].astype(int) + 1
         matrix = np.column_stack([turn / cell, -first])
-        wanted = None if swarms else (matrix.tobytes(), *size, [prop.key for prop in props])
-        if swarms or wanted != self._drawn_for:
+        wanted = None if particles else (matrix.tobytes(), *size, [posed.key for posed in objects])
+        if particles or wanted != self._drawn_for:
             self._map.clear(*size.tolist())
-            add_props(view, self._map, props, matrix)
-            for swarm in swarms:
-                swarm.add_to(view, self._map, matrix)
+            add_objects(view, self._map, objects, matrix)
+            for casters in particles:
+                casters.add_to(view, self._map, matrix)
             for rows in (self._map.cells, self._map.cells.T):
                 rows[:_BORDER] = rows[-_BORDER:] = -FAR
             self._drawn_for = wanted
@@ -113,15 +113,21 @@ class SolidShadow:
 
 
 def _bounds(
-    turn: np.ndarray, props: Sequence[Prop], swarms: Sequence[Swarm], aim: np.ndarray, cell: float
+    turn: np.ndarray,
+    objects: Sequence[PosedObject],
+    particles: Sequence[ParticleCasters],
+    aim: np.ndarray,
+    cell: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The box round the casters as the sun sees it, but not far beyond what the camera looks at."""
     reach = _MOST_CELLS_A_SIDE * cell * 0.49
-    corners = [np.clip(prop.corners() @ turn.T, aim - 4 * reach, aim + 4 * reach) for prop in props]
-    for swarm in swarms:
-        if len(swarm.radii):
-            places = swarm.turned(turn)
-            ends = (places - swarm.radii).min(axis=1), (places + swarm.radii).max(axis=1)
+    corners = [
+        np.clip(posed.corners() @ turn.T, aim - 4 * reach, aim + 4 * reach) for posed in objects
+    ]
+    for casters in particles:
+        if len(casters.radii):
+            places = casters.turned(turn)
+            ends = (places - casters.radii).min(axis=1), (places + casters.radii).max(axis=1)
             corners.append(np.clip(ends, aim - reach, aim + reach))
     points = np.vstack(corners or [aim])
     return points.min(axis=0), points.max(axis=0)
@@ -139,7 +145,7 @@ def _spline(share: Node, taps: int) -> list[Any]:
     return [first, second, 1 - first - second - last, last]
 
 
-class ParticleShadow:
+class ShadowGrid:
     """The share of the sun that gets through the particles, in a grid fitted round them."""
 
     def __init__(self, name: str) -> None:

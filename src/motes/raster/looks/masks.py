@@ -10,7 +10,7 @@ from motes.formula.vectors import Vec
 from motes.raster.looks.waves import Draw, billows, wave
 
 
-class Spot(NamedTuple):
+class SpritePixel(NamedTuple):
     """A pixel of a sprite. `uv` runs from -1 to 1, y downward, and `radii` are in pixels."""
 
     uv: Vec
@@ -32,7 +32,7 @@ class Mask(NamedTuple):
     flicker. Above the radius `smooth`, it hardly changes from one pixel to the next.
     """
 
-    cover: Callable[[Spot], Node]
+    cover: Callable[[SpritePixel], Node]
     area: float
     detail: tuple[float, float] | None = None
     smooth: float | None = None
@@ -41,17 +41,17 @@ class Mask(NamedTuple):
     has_billows: bool = False
 
 
-def soft(spot: Spot) -> Node:
+def soft(spot: SpritePixel) -> Node:
     return f.max(1 - spot.uv.y**2 - spot.uv.x**2, 0.0) ** 3
 
 
-def square(spot: Spot) -> Node:
+def square(spot: SpritePixel) -> Node:
     """Exactly the share of the pixel that the sprite's rectangle covers."""
     sides = f.clamp(spot.radii + 0.5 - f.abs(spot.uv) * spot.radii)
     return sides.x * sides.y
 
 
-def _within(spot: Spot, radius: Node | float) -> Node:
+def _within(spot: SpritePixel, radius: Node | float) -> Node:
     """A disc whose rim is one pixel wide."""
     if spot.is_oblong:
         steepness = 0.5 / (f.length(spot.uv * (1 / spot.radii)) + 1e-9)
@@ -60,11 +60,11 @@ def _within(spot: Spot, radius: Node | float) -> Node:
     return f.clamp((radius * radius - spot.square) * steepness + 0.5)
 
 
-def _disc(spot: Spot) -> Node:
+def _disc(spot: SpritePixel) -> Node:
     return _within(spot, 1.0)
 
 
-def _ring(spot: Spot) -> Node:
+def _ring(spot: SpritePixel) -> Node:
     return f.max(_within(spot, 1.0) - _within(spot, 0.8), 0.0)
 
 
@@ -76,14 +76,14 @@ def _ray(along: Node, aside: Node, width: Node | float, pixel: Node) -> Node:
     return f.max(1 - abs(aside) / wide, 0.0) ** 2 * f.min(2 * thin / wide, 1.0) * left
 
 
-def _star(spot: Spot) -> Node:
+def _star(spot: SpritePixel) -> Node:
     """A glint with four points."""
     (x, y), pixel = spot.uv, 1.2 / spot.radii
     rays = _ray(x, y, 0.2, pixel.y) + _ray(y, x, 0.2, pixel.x)
     return f.min(rays + soft(spot) * (0.006 / (spot.square + 0.008)), 1.0)
 
 
-def _flare(spot: Spot) -> Node:
+def _flare(spot: SpritePixel) -> Node:
     """A hot core in a wide glow, with six rays and the faint ring that a lens makes."""
     square, pixel = spot.square, 1.2 / f.min(*spot.radii)
     total = soft(spot) * (0.014 / (square + 0.013))
@@ -96,7 +96,7 @@ def _flare(spot: Spot) -> Node:
     return f.min(total, 1.0)
 
 
-def _puff(spot: Spot) -> Node:
+def _puff(spot: SpritePixel) -> Node:
     """A ragged cloud that differs by particle, and churns slowly as it ages."""
     large, middle, small = billows(spot.uv, spot.random, spot.progress)
     body = f.max(1 - spot.square, 0.0)
@@ -104,7 +104,7 @@ def _puff(spot: Spot) -> Node:
     return f.min(ragged * ragged * f.smoothstep(0.0, 0.3, body), 1.0)
 
 
-def _flame(spot: Spot) -> Node:
+def _flame(spot: SpritePixel) -> Node:
     """A round foot that frays into swaying tongues, each particle in its own way."""
     height = f.clamp(0.5 - 0.5 * spot.uv.y)
     phase = spot.random("phase") * 7 - spot.progress * 0.9

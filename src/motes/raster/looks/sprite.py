@@ -15,16 +15,16 @@ from motes.formula.program import inputs_of
 from motes.formula.scope import Scope, Slot
 from motes.formula.vectors import Vec
 from motes.model.looks import Sprite
-from motes.raster.looks.masks import MASKS, Mask, Spot, soft, square
+from motes.raster.looks.masks import MASKS, Mask, SpritePixel, soft, square
 from motes.raster.looks.texture import Texture, texture_of
 from motes.raster.looks.waves import draws_of, relief
 from motes.raster.marks import (
     PIXEL,
-    Lamplight,
     Mark,
     Marker,
     Outline,
     Paint,
+    PuffLight,
     Setting,
     strength_of,
     turned,
@@ -66,13 +66,13 @@ class _Sprite:
     def __init__(self, look: Any, p: Scope, setting: Setting, texture: Texture | None) -> None:
         self._look, self._p, self._setting, self._texture = look, p, setting, texture
         self._mask, self._draw = self._choose_mask(), draws_of(p, look.stream)
-        optics, size = setting.optics, p(look.size)
-        self._seen = seen = optics.to_view(p.position)
+        projection, size = setting.projection, p(look.size)
+        self._seen = seen = projection.to_view(p.position)
         self._is_stretched = look.stretch.value != 0
         self._is_oblong = self._is_stretched or isinstance(size, tuple)
         self._size = f.max(0.0, size if isinstance(size, tuple) else f.vec(size, size))
-        true = self._size * (0.5 * optics.scale_at(seen.z))
-        self._velocity = optics.pixel_velocity(seen, optics.turn_to_view(p.velocity))
+        true = self._size * (0.5 * projection.scale_at(seen.z))
+        self._velocity = projection.pixel_velocity(seen, projection.turn_to_view(p.velocity))
         if self._is_stretched:
             true += f.vec(0.0, 0.5 * f.length(self._velocity) * f.max(0.0, p(look.stretch)))
         self._radii = f.max(_LEAST_HARD_RADIUS if self._mask.is_hard else LEAST_SOFT_RADIUS, true)
@@ -122,7 +122,7 @@ class _Sprite:
             extent += 0.75 if mask.is_round else 0.5
         motion = setting.motion_of(seen, self._p.velocity)
         outline = Outline(
-            setting.optics.to_pixel(seen), extent, mask.is_round, self._across, motion
+            setting.projection.to_pixel(seen), extent, mask.is_round, self._across, motion
         )
         diameter = f.min(*self._size)
         paint = outline.exposed(self._shade, self._radii)
@@ -147,8 +147,8 @@ class _Sprite:
         return self._setting.paint_of(self._look, self._scope_at(PIXEL))
 
     @cached_property
-    def _lamplight(self) -> Lamplight:
-        return Lamplight(self._setting, self._seen, 0.5 * f.min(*self._size))
+    def _puff_light(self) -> PuffLight:
+        return PuffLight(self._setting, self._seen, 0.5 * f.min(*self._size))
 
     def _is_smooth(self) -> Node | None:
         look, least = self._look, self._mask.smooth
@@ -171,21 +171,21 @@ class _Sprite:
                 uv, self._radii, self._p.progress, look.pixelated, self._setting
             )
             paint = Paint(paint.light * light, paint.alpha * alpha)
-        spot = Spot(uv, self._radii, self._is_oblong, self._draw, self._p.progress)
+        spot = SpritePixel(uv, self._radii, self._is_oblong, self._draw, self._p.progress)
         if look.lit:
             paint = Paint(paint.light * self._light_at(place, spot), paint.alpha)
         return paint.times(self._cover(spot))
 
-    def _light_at(self, place: Vec, spot: Spot) -> Vec:
-        light = self._lamplight.at(turned(place, self._across) if self._across else place)
+    def _light_at(self, place: Vec, spot: SpritePixel) -> Vec:
+        light = self._puff_light.at(turned(place, self._across) if self._across else place)
         if not self._mask.has_billows:
             return light
-        toward = self._lamplight.toward
+        toward = self._puff_light.toward
         for turn in filter(None, (self._across, self._inner_turn)):
             toward = turned(toward, turn * f.vec(1, -1))
         return light * relief(spot.uv, toward, spot.random, spot.progress)
 
-    def _cover(self, spot: Spot) -> Node:
+    def _cover(self, spot: SpritePixel) -> Node:
         mask = self._mask
         if mask.detail is None:
             return mask.cover(spot)

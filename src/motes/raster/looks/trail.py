@@ -100,17 +100,17 @@ class TrailMarker(Marker):
         )
 
     def _joint(self, p: Scope, setting: Setting, spline: "_Spline", share: Node) -> _Joint:
-        look, optics = self.look, setting.optics
+        look, projection = self.look, setting.projection
         point, tangent, age = spline.at(share)
         along = f.clamp(age / f.clamp(p.age, 1e-6, f.min(spline.oldest, look.seconds)))
-        p, seen = p.given(along=along), optics.to_view(point)
+        p, seen = p.given(along=along), projection.to_view(point)
         lost = f.clamp(p(look.taper))
         size = f.max(0.0, p(look.size)) * (1 - lost * along * along)
-        true = 0.5 * size * optics.scale_at(seen.z)
+        true = 0.5 * size * projection.scale_at(seen.z)
         radius = f.max(0.5, true)
         return _Joint(
-            optics.to_pixel(seen),
-            f.normalize(optics.pixel_velocity(seen, optics.turn_to_view(tangent))),
+            projection.to_pixel(seen),
+            f.normalize(projection.pixel_velocity(seen, projection.turn_to_view(tangent))),
             seen.z,
             size,
             radius,

@@ -5,10 +5,10 @@ from motes.formula.graph import Node
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Volume
-from motes.raster.lens import Optics
+from motes.raster.lens import Projection
 from motes.raster.looks.sprite import LEAST_SOFT_RADIUS
 from motes.raster.looks.waves import billows, draws_of, relief
-from motes.raster.marks import PIXEL, Lamplight, Mark, Marker, Outline, Paint, Setting, strength_of
+from motes.raster.marks import PIXEL, Mark, Marker, Outline, Paint, PuffLight, Setting, strength_of
 
 _SMOOTH_RADIUS, _SMOOTH_RIM = 34, 0.9
 """Above this radius in pixels, and this softness and roughness together, no rim is sharp."""
@@ -22,17 +22,17 @@ class VolumeMarker(Marker):
     draws = Volume
 
     def mark(self, p: Scope, setting: Setting) -> Mark:
-        look, optics = self.look, setting.optics
-        seen, size = optics.to_view(p.position), f.max(0.0, p(look.size))
+        look, projection = self.look, setting.projection
+        seen, size = projection.to_view(p.position), f.max(0.0, p(look.size))
         radius, softness = 0.5 * size, f.clamp(p(look.softness))
-        outline, slant = _outline(seen, radius, optics)
+        outline, slant = _outline(seen, radius, projection)
         radii = f.max(LEAST_SOFT_RADIUS, outline.radii)
         gain = outline.radii.x * outline.radii.y / (radii.x * radii.y)
         outline = outline._replace(radii=radii, motion=setting.motion_of(seen, p.velocity))
         paint = setting.paint_of(look, p).times(gain)
         thickness = size * f.max(0.0, p(look.density))
         draw = draws_of(p, look.stream)
-        lamplight = Lamplight(setting, seen, radius) if look.lit else None
+        puff_light = PuffLight(setting, seen, radius) if look.lit else None
 
         roughness, is_rough = f.clamp(p(look.roughness)), look.roughness.value != 0
 
@@ -44,11 +44,11 @@ class VolumeMarker(Marker):
                 lumps = (large + middle * 0.6 + small * 0.3) * (0.5 + square)
                 mean *= f.max(1 + (lumps - square) * roughness, 0.0) ** 2
             shaded = paint.times(1 - f.exp(-thickness * f.sqrt(1 - square) * mean))
-            if not lamplight:
+            if not puff_light:
                 return shaded
-            light = lamplight.at(outline.to_screen(place))
+            light = puff_light.at(outline.to_screen(place))
             if is_rough:
-                toward = outline.own(lamplight.toward, f.vec(1, 1))
+                toward = outline.own(puff_light.toward, f.vec(1, 1))
                 light *= f.mix(1.0, relief(place, toward, draw, p.progress), roughness)
             return Paint(shaded.light * light, shaded.alpha)
 
@@ -72,17 +72,19 @@ def _mean_density(square: Node, softness: Node) -> Node:
     return nearest * (nearest - fall * (2 / 3)) + fall * fall * 0.2
 
 
-def _outline(seen: Vec, radius: Node, optics: Optics) -> tuple[Outline, Node | float]:
+def _outline(seen: Vec, radius: Node, projection: Projection) -> tuple[Outline, Node | float]:
     """In perspective a sphere is an ellipse, whose long axis points away from the middle.
 
     Also gives what the square of the pixel's chord must be multiplied by, for its ray's slant.
     """
-    if not optics.is_perspective:
-        return Outline(optics.to_pixel(seen), f.vec(radius, radius) * optics.focal, True), 1.0
-    aside, ray = f.vec(seen.x, seen.y), (PIXEL - optics.center) * (1 / optics.focal)
+    if not projection.is_perspective:
+        return Outline(
+            projection.to_pixel(seen), f.vec(radius, radius) * projection.focal, True
+        ), 1.0
+    aside, ray = f.vec(seen.x, seen.y), (PIXEL - projection.center) * (1 / projection.focal)
     clearance = f.max(seen.z * seen.z - radius * radius, _LEAST_CLEARANCE * radius * radius)
-    center = optics.center + aside * (optics.focal * seen.z / clearance)
-    short = optics.focal * radius / f.sqrt(clearance)
+    center = projection.center + aside * (projection.focal * seen.z / clearance)
+    short = projection.focal * radius / f.sqrt(clearance)
     widening = 1 + f.dot(aside, aside) / clearance
     outward = f.normalize(aside + f.vec(1e-6 * radius, 0.0))
     slant = widening / (1 + f.dot(ray, ray))

@@ -15,8 +15,8 @@ from motes.geometry.arrays import sums_by
 from motes.model.shapes import Shape
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
-from motes.raster.scan.cover import BOX, TRIANGLE, SetUp
-from motes.raster.scan.shader import Arrays, divided, flat, kept_shader, looked_up, publish
+from motes.raster.scan.coverage import BOX, TRIANGLE, Primitives
+from motes.raster.shader import Arrays, divided, flat, kept_shader, looked_up, publish
 
 _STROKE = 2.0
 """The width at which a line of no thickness is drawn on a canvas."""
@@ -54,7 +54,7 @@ class Faces:
         corners = self._tables["mesh.corners"].reshape(-1, 3)
         return float(np.linalg.norm(corners, axis=1).max(initial=0))
 
-    def set_up(self, view: View, lens: Lens, poses: Arrays, copies: int = 1) -> SetUp:
+    def set_up(self, view: View, lens: Lens, poses: Arrays, copies: int = 1) -> Primitives:
         """`poses` are tables "pose.0" to "pose.11", the rows of matrices to view space."""
         count = self.faces * copies
         if count > self._columns.shape[1]:
@@ -66,7 +66,9 @@ class Faces:
         key = ("triangles", lens.is_perspective, self._is_lit)
         shader = kept_shader(view, key, lambda: _set_up(lens.is_perspective, self._is_lit))
         shader.run(self._tables | poses | columns, count)
-        return SetUp(columns, count, 1 / lens.near if lens.is_perspective else -lens.near, False)
+        return Primitives(
+            columns, count, 1 / lens.near if lens.is_perspective else -lens.near, False
+        )
 
 
 def pose_tables(poses: np.ndarray) -> Arrays:

@@ -1,5 +1,5 @@
 """Everything that has a surface, and the background: drawn first, lit, and with depth."""
 
-from motes.raster.solids.stage import Stage
+from motes.raster.solids.solid_pass import SolidPass
 
-__all__ = ["Stage"]
+__all__ = ["SolidPass"]

@@ -15,14 +15,14 @@ from motes.formula.graph import lane, uniform
 from motes.formula.program import Program
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens, Optics
+from motes.raster.lens import Lens, Projection
 from motes.raster.lighting import Lighting, Surface
-from motes.raster.lighting.props import Prop
-from motes.raster.scan.cover import SAMPLES
-from motes.raster.scan.enlarging import enlarge, small_size
-from motes.raster.scan.shader import Arrays, Shader, divided, flat, pixel_of_row
-from motes.raster.solids.planes import Ground, Spot
-from motes.raster.solids.sky import Sky
+from motes.raster.objects import PosedObject
+from motes.raster.scan.coverage import SAMPLES
+from motes.raster.shader import Arrays, Shader, divided, flat, pixel_of_row
+from motes.raster.solids.background import BackgroundLayer
+from motes.raster.solids.planes import PlaneLayer, PlanePixel
+from motes.raster.solids.upscaling import enlarge, small_size
 
 _ROWS_FOR_SHADOWS, _ROWS_FOR_GLOW = 360, 180
 """So many rows of cells are enough, with sharp shadows and without."""
@@ -36,21 +36,26 @@ class Backdrop:
     """Writes every pixel of the layers."""
 
     def __init__(
-        self, view: View, lens: Lens, lighting: Lighting, planes: list[Prop], sky: Sky
+        self,
+        view: View,
+        lens: Lens,
+        lighting: Lighting,
+        planes: list[PosedObject],
+        sky: BackgroundLayer,
     ) -> None:
         self._sky, self._bare = sky, Shader(view, named_parts("color", sky.color))
-        self._grounds = [Ground(view, lens, lighting, prop) for prop in planes]
+        self._grounds = [PlaneLayer(view, lens, lighting, posed) for posed in planes]
         self._tables: Arrays = {}
         self._rows = range(0)
         depth = _depth([ground.at(pixel_of_row()) for ground in self._grounds])
         self._depths = Shader(view, named_parts("depths", f.vec(depth, 1.0, depth)))
         self._light = _Light(view, lens, lighting, self._grounds, planes, sky) if planes else None
 
-    def prepare(self, view: View, lens: Lens, lighting: Lighting, planes: list[Prop]) -> Any:
+    def prepare(self, view: View, lens: Lens, lighting: Lighting, planes: list[PosedObject]) -> Any:
         """Sets the frame's uniforms, and returns all that its colours depend on."""
         shown = np.zeros(lens.height, bool)
-        for ground, prop in zip(self._grounds, planes, strict=True):
-            tables, rows = ground.prepare(view, lens, lighting, prop)
+        for ground, posed in zip(self._grounds, planes, strict=True):
+            tables, rows = ground.prepare(view, lens, lighting, posed)
             self._tables |= tables
             shown |= rows
         numbers = np.flatnonzero(shown).tolist()
@@ -77,17 +82,17 @@ class _Light:
         view: View,
         lens: Lens,
         lighting: Lighting,
-        grounds: list[Ground],
-        planes: list[Prop],
-        sky: Sky,
+        grounds: list[PlaneLayer],
+        planes: list[PosedObject],
+        sky: BackgroundLayer,
     ) -> None:
         rows = _ROWS_FOR_SHADOWS if lighting.has_sharp_shadows else _ROWS_FOR_GLOW
         self._step = 1 if len(grounds) > 1 else min(max(lens.height // rows, 1), _MOST_STEP)
         pixel = divided(lane(), uniform("cells.pitch")) * uniform("cells.step") + 0.5
         spots = [ground.at(pixel) for ground in grounds]
         spot = _blended(spots)
-        point = Optics(lens).from_pixel(pixel, f.min(_depth(spots), 1e12))
-        normal, has_pattern = f.normalize(spot.normal), any(prop.has_pattern for prop in planes)
+        point = Projection(lens).from_pixel(pixel, f.min(_depth(spots), 1e12))
+        normal, has_pattern = f.normalize(spot.normal), any(posed.has_pattern for posed in planes)
         surface = Surface(point, normal, spot.material, spot.openness, False, spot.glow_share)
         diffuse, rest = lighting.reflection(surface)
         albedo = f.vec(*[_USUAL_ALBEDO] * 3) if has_pattern else Vec(spot.material[:3])
@@ -133,26 +138,28 @@ class _Light:
             self._finish.run(arrays, *pixels)
 
 
-def _evened(strength: Any, brightness: Any, sky: Sky) -> Any:
+def _evened(strength: Any, brightness: Any, sky: BackgroundLayer) -> Any:
     """Mixed in linear light, the brighter of plane and background would win most of the fade."""
     background = sum(sky.color[:3]) if sky.is_plain else uniform("sky.brightness")
     dimness = background / (background + brightness + 1e-9)
     return strength * f.mix(strength, 2 - strength, dimness)
 
 
-def _depth(spots: list[Spot]) -> Any:
+def _depth(spots: list[PlanePixel]) -> Any:
     return f.min(FAR, FAR, *(f.where(spot.strength > 0, spot.depth, FAR) for spot in spots))
 
 
-def _blended(spots: list[Spot]) -> Spot:
+def _blended(spots: list[PlanePixel]) -> PlanePixel:
     """Each plane by the share of the pixel in which it is the nearest."""
     shares = [math.prod(a.ahead_of(b) for b in spots if b is not a) for a in spots]
     weights = [share / f.max(sum(shares), 1e-6) for share in shares]
     fields = zip(*spots, strict=True)
-    return Spot._make(sum(x * w for x, w in zip(parts, weights, strict=True)) for parts in fields)
+    return PlanePixel._make(
+        sum(x * w for x, w in zip(parts, weights, strict=True)) for parts in fields
+    )
 
 
-def _albedo(grounds: list[Ground]) -> Any:
+def _albedo(grounds: list[PlaneLayer]) -> Any:
     def at(offset: Any) -> Vec:
         return Vec(
             _blended([ground.at(pixel_of_row() + offset) for ground in grounds]).material[:3]

@@ -17,14 +17,14 @@ from motes.formula.graph import Node, column, constant, lookup, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens, Optics
+from motes.raster.lens import Lens, Projection
 from motes.raster.lighting import Lighting, Surface
-from motes.raster.lighting.props import MATERIAL
 from motes.raster.native import Arguments, aligned
-from motes.raster.scan import cover
-from motes.raster.scan.shader import Arrays, Shader, divided, flat, kept_shader, looked_up
+from motes.raster.objects import MATERIAL
+from motes.raster.scan import coverage
 from motes.raster.scan.triangles import triangle_at
-from motes.raster.solids.laying import LAYING, lay_down
+from motes.raster.shader import Arrays, Shader, divided, flat, kept_shader, looked_up
+from motes.raster.solids.blending import LAYING, lay_down
 
 ROWS = 24
 _WORDS = ("pixel", "shape", "mask")
@@ -32,7 +32,7 @@ _REALS = (
     *("place.0", "place.1", "level", "facing.0", "facing.1", "facing.2", "share"),
     *(f"paint.{n}" for n in range(MATERIAL)),
 )
-_SPARE = 2 * cover.LANES
+_SPARE = 2 * coverage.LANES
 """Room that the native loops may read or write past a band's last fragment."""
 _buffers: list[tuple[np.ndarray, np.ndarray]] = []
 
@@ -59,10 +59,10 @@ class Fragments:
         self._columns |= zip(_WORDS, np.zeros((len(_WORDS), size), np.uint32), strict=True)
         self._columns |= zip(_REALS, np.empty((len(_REALS), size), np.float32), strict=True)
 
-    def draw(self, shapes: cover.SetUp, is_layered: bool) -> None:
+    def draw(self, shapes: coverage.Primitives, is_layered: bool) -> None:
         pitch = -(-self._width // 4) * 4
         arguments = shapes.arguments(width=self._width, height=self._height, pitch=pitch, rows=ROWS)
-        run = cover.draw_fragments(shapes.are_balls, is_layered).run
+        run = coverage.draw_fragments(shapes.are_balls, is_layered).run
 
         def draw_band(band: int) -> int:
             buffers = _clean_buffers(4 * pitch * ROWS)
@@ -120,7 +120,7 @@ def _clean_buffers(size: int) -> tuple[np.ndarray, np.ndarray]:
             pass
     except IndexError:
         buffers = aligned(size), aligned(size, np.uint32)
-        buffers[0][:], buffers[1][:] = -FAR, cover.NOBODY
+        buffers[0][:], buffers[1][:] = -FAR, coverage.NOBODY
     return buffers
 
 
@@ -131,7 +131,7 @@ def resolver(view: View, lens: Lens, are_balls: bool) -> Shader:
         shape, mask = column("shape", UINT), column("mask", UINT)
         bits = [((mask >> n) & 1).as_float() for n in range(4)]
         # The middle of the samples that it covers is inside it, which the pixel's may not be.
-        inset = Vec(f.dot(Vec(bits), Vec(axis)) for axis in cover.SAMPLES.T) * (1 / sum(bits))
+        inset = Vec(f.dot(Vec(bits), Vec(axis)) for axis in coverage.SAMPLES.T) * (1 / sum(bits))
         place = divided(column("pixel", UINT), uniform("lens.width")) + inset
         depth, normal = (_ball_at if are_balls else triangle_at)(shape, place, lens.is_perspective)
         material = looked_up("material", MATERIAL, lookup("owner", shape))
@@ -143,7 +143,7 @@ def resolver(view: View, lens: Lens, are_balls: bool) -> Shader:
 
 
 def _ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
-    x, y, pixels, depth, radius = (lookup(name, shape) for name in cover.BALL[-5:])
+    x, y, pixels, depth, radius = (lookup(name, shape) for name in coverage.BALL[-5:])
     u, v = (pixel - f.vec(x, y)) * (1 / pixels)
     bulge = f.sqrt(f.max(1 - u * u - v * v, 0.0))
     sight = f.vec(0.0, 0.0, 1.0)
@@ -160,7 +160,7 @@ def placed_among_layers(
     """A fragment's "level" in the layers, and the "share" of its pixel that they leave to it."""
     if lens.is_canvas:
         return {"level": uniform("canvas.level"), "share": share}
-    optics, pixel = Optics(lens), column("pixel", UINT)
+    projection, pixel = Projection(lens), column("pixel", UINT)
     there, hiding, behind = looked_up("depths", 3, pixel)
 
     def slope(step: Any) -> Any:
@@ -170,9 +170,9 @@ def placed_among_layers(
         return f.max(f.min(before, after), 0.0) + f.min(f.max(before, after), 0.0)
 
     # Where two surfaces cut, the line between them is found from their slopes.
-    theirs = f.vec(slope(1), slope(optics.width.as_uint()))
-    ray = optics.from_pixel(place, constant(1)) if lens.is_perspective else f.vec(0.0, 0.0, 1.0)
-    own = Vec(normal[:2]) / (optics.scale_at(depth) * f.max(-f.dot(normal, ray), 0.3))
+    theirs = f.vec(slope(1), slope(projection.width.as_uint()))
+    ray = projection.from_pixel(place, constant(1)) if lens.is_perspective else f.vec(0.0, 0.0, 1.0)
+    own = Vec(normal[:2]) / (projection.scale_at(depth) * f.max(-f.dot(normal, ray), 0.3))
     slack = 1e-5 * abs(depth) + 1e-20
     gap = there + f.dot(theirs, f.fract(place) - 0.5) - depth + slack
     ahead = f.clamp(0.5 + gap / (f.length(theirs - own) * share + slack))
@@ -182,7 +182,7 @@ def placed_among_layers(
 
 def surface_of_fragment(lens: Lens) -> Surface:
     depth: Any = 0.0 if lens.is_canvas else column("level")
-    point = Optics(lens).from_pixel(column_vector("place", 2), depth)
+    point = Projection(lens).from_pixel(column_vector("place", 2), depth)
     return Surface(point, column_vector("facing", 3), column_vector("paint", MATERIAL))
 
 

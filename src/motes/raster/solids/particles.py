@@ -12,12 +12,12 @@ from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Model, Solid, Water
 from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens, Optics
+from motes.raster.lens import Lens, Projection
 from motes.raster.lighting.casters import model_axes
-from motes.raster.lighting.props import MATERIAL
-from motes.raster.scan.cover import SetUp
-from motes.raster.scan.shader import Arrays, flat
+from motes.raster.objects import MATERIAL
+from motes.raster.scan.coverage import Primitives
 from motes.raster.scan.triangles import Faces, box_of
+from motes.raster.shader import Arrays, flat
 from motes.raster.solids.fragments import Fragments, resolver
 
 _LEAST_RADIUS = 1.0
@@ -32,15 +32,15 @@ _MOST_LAYERED_PIXELS = 1_000_000
 def seen_particles(
     lens: Lens, crowd: Crowd, look: Solid, reach: float = 0.5, least_radius: float = _LEAST_RADIUS
 ) -> Arrays:
-    """Those that may show: as `cover.BALL` but for the owner, with "material", "pose" or "tilt".
+    """Those that may show: as `coverage.BALL` but for the owner, with "material", "pose" or "tilt".
 
     `reach` is the radius of a particle whose size is 1.
     """
 
     def build(p: Scope) -> dict[str, Any]:
-        optics = Optics(lens)
-        middle, size = optics.to_view(p.position), p(look.size)
-        pixel, scale = optics.to_pixel(middle), optics.scale_at(middle.z)
+        projection = Projection(lens)
+        middle, size = projection.to_view(p.position), p(look.size)
+        pixel, scale = projection.to_pixel(middle), projection.scale_at(middle.z)
         radius = f.max(size * reach, least_radius / scale)
         color, intensity = p(look.color), f.max(p(look.intensity), 0.0)
         opacity = f.clamp(p(look.opacity) * color.alpha) * (size * reach / radius) ** 2
@@ -53,14 +53,14 @@ def seen_particles(
             tilt = f.vec(p.random("tilt.x"), p.random("tilt.y")) - 0.5
             found |= named_parts("tilt", tilt * p(look.ripple))
         if isinstance(look, Model):
-            axes = [optics.turn_to_view(axis) * size for axis in model_axes(p, look)]
+            axes = [projection.turn_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))
         shows = (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
         # Off to the side, perspective stretches a model beyond the circle of its radius.
         margin = radius * scale * (2 if isinstance(look, Model) else 1)
-        frame = f.vec(optics.width, optics.height)
+        frame = f.vec(projection.width, projection.height)
         return found | box_of(
-            pixel - margin, pixel + margin, frame, shows & (middle.z > optics.near)
+            pixel - margin, pixel + margin, frame, shows & (middle.z > projection.near)
         )
 
     seen = crowd.evaluate(("solid", look.path, lens.is_perspective), build)
@@ -92,7 +92,7 @@ def draw_solids(
             balls = batch | {"owner": np.arange(count, dtype=np.float32)}
             if lens.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
                 balls["radius"] = np.zeros(count, np.float32)
-            shapes = SetUp(balls, count, -lens.near, True)
+            shapes = Primitives(balls, count, -lens.near, True)
         fragments.draw(shapes, is_layered)
         tables = batch | shapes.columns | flat("depths", layers.depths)
         fragments.run(resolver(view, lens, shapes.are_balls), tables)

@@ -11,13 +11,13 @@ from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, named_parts
 from motes.model.looks.solid import Solid
 from motes.raster.layers import Layers
-from motes.raster.lens import Lens, Optics
+from motes.raster.lens import Lens, Projection
 from motes.raster.lighting import Lighting
 from motes.raster.lighting.lights import fresnel
-from motes.raster.scan.shader import Arrays, divided, flat, interpolated, kept_shader, looked_up
+from motes.raster.shader import Arrays, divided, flat, interpolated, kept_shader, looked_up
 from motes.raster.solids.fragments import Fragments, placed_among_layers
-from motes.raster.solids.merging import Merged, Skin, skin_at
 from motes.raster.solids.particles import picked, seen_particles
+from motes.raster.solids.water_surface import Skin, WaterSurface, skin_at
 
 _TINT_METERS = 0.25
 _BENDING = 0.33
@@ -39,8 +39,8 @@ def draw_water(
     if not len(drops["x"]):
         return
     if (key := ("merged", look.path)) not in view.cache:
-        view.cache[key] = Merged()
-    merged: Merged = view.cache[key]
+        view.cache[key] = WaterSurface()
+    merged: WaterSurface = view.cache[key]
     tables = merged.merge(view, lens, drops)
     fragments.take(merged.pixels(view, lens))
     kind = ("water", lighting, merged.varying)
@@ -63,24 +63,26 @@ def _stores(view: View, lens: Lens, lighting: Lighting, varying: tuple[int, ...]
     place = divided(column("pixel", UINT), uniform("lens.width")) + 0.5
     skin = skin_at(place, varying)
     found = placed_among_layers(lens, place, skin.depth, skin.normal, skin.cover)
-    light = _shaded(view, Optics(lens), lighting, place, skin) * found["share"]
+    light = _shaded(view, Projection(lens), lighting, place, skin) * found["share"]
     return {"level": found["level"], **named_parts("shine", light)}
 
 
-def _shaded(view: View, optics: Optics, lighting: Lighting, place: Vec, skin: Skin) -> Vec:
+def _shaded(view: View, projection: Projection, lighting: Lighting, place: Vec, skin: Skin) -> Vec:
     """Light to add to what is straight behind, which is dimmed by the fourth part."""
     meter, normal, thickness = view.effect.meter, skin.normal, skin.thickness
     color, (_, glow, opacity) = Vec(skin.material[:3]), skin.material[3:]
-    point = optics.from_pixel(place, skin.depth)
+    point = projection.from_pixel(place, skin.depth)
     eye = lighting.toward_eye(point)
-    if optics.is_canvas:  # A flat picture of a liquid stands for a slab of it.
+    if projection.is_canvas:  # A flat picture of a liquid stands for a slab of it.
         thickness = thickness * (0.5 * _TINT_METERS * meter / uniform("skin.5"))
     lengths = thickness * (1 / (_TINT_METERS * meter))
     passing = f.exp(f.log(f.max(color, 1e-4)) * lengths)
 
-    bend = _BENDING * f.min(thickness + 0.05 * meter, 0.4 * meter) * optics.scale_at(point.z)
+    bend = _BENDING * f.min(thickness + 0.05 * meter, 0.4 * meter) * projection.scale_at(point.z)
     shifted = place - 0.5 + Vec((eye * f.dot(normal, eye) - normal)[:2]) * bend
-    bent = interpolated([f"color.{n}" for n in range(3)], shifted, (optics.width, optics.height))
+    bent = interpolated(
+        [f"color.{n}" for n in range(3)], shifted, (projection.width, projection.height)
+    )
     straight = looked_up("color", 3, column("pixel", UINT))
 
     mirror = fresnel(f.dot(normal, eye), 0.04)

@@ -1,16 +1,16 @@
-"""From a look's mark to the record that is kept of it, and the brush that paints that record."""
+"""From a look's mark to the record that is kept of it, and the recipe that paints that record."""
 
 from typing import Any
 
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, editable, select
 from motes.formula.scope import Scope
-from motes.raster.binning import NOWHERE
 from motes.raster.layers import canvas_depth
 from motes.raster.marks import PIXEL, Mark, Marker, Outline, Setting
-from motes.raster.painting import COARSE_BIT, Brush
-from motes.raster.shaders import rewritten, split
-from motes.raster.tiles import BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
+from motes.raster.tiles.binning import NOWHERE
+from motes.raster.tiles.block_shader import rewritten, split
+from motes.raster.tiles.layout import BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
+from motes.raster.tiles.painting import COARSE_BIT, Recipe
 
 REASONS = ("dead", "behind the camera", "not finite", "of size zero", "invisible", "off screen")
 """Why a mark is left out. The first that applies is kept in place of its record."""
@@ -21,9 +21,9 @@ _LARGEST_WIDTH = 1e15
 
 def plan_records(
     marker: Marker, p: Scope, setting: Setting, form: TileFormat, emitter: int
-) -> tuple[Brush, list[Node]]:
-    """Gives the brush, and the words of a record followed by the mark's reach and its order."""
-    mark, optics = marker.mark(p, setting), setting.optics
+) -> tuple[Recipe, list[Node]]:
+    """Gives the recipe, and the words of a record followed by the mark's reach and its order."""
+    mark, projection = marker.mark(p, setting), setting.projection
     light, alpha = mark.paint
     paint = [*light] if marker.is_additive else [*light, alpha, sum(light)][: form.channels]
     shader, fields = split(paint, PIXEL)
@@ -34,26 +34,28 @@ def plan_records(
         return tuple(range(len(words) - len(more), len(words)))
 
     band = added(_band(mark.outline))
-    fade = added(_fade(mark, emitter if optics.is_canvas else None) if form.has_depth else [])
-    brush = Brush(shader, names, band, fade, mark.is_smooth is not None)
+    fade = added(_fade(mark, emitter if projection.is_canvas else None) if form.has_depth else [])
+    recipe = Recipe(shader, names, band, fade, mark.is_smooth is not None)
     *header, reach = _placement(mark, setting)
-    columns = [*header, *words, *[as_node(0.0)] * (brush.record_size - len(words) - len(header))]
-    columns += [reach] if optics.is_canvas or form.channels == 3 else [reach, _order(mark.depth)]
-    return brush, rewritten(columns, marker.per_mark)
+    columns = [*header, *words, *[as_node(0.0)] * (recipe.record_size - len(words) - len(header))]
+    columns += (
+        [reach] if projection.is_canvas or form.channels == 3 else [reach, _order(mark.depth)]
+    )
+    return recipe, rewritten(columns, marker.per_mark)
 
 
 def _placement(mark: Mark, setting: Setting) -> tuple[Node, Node, Node]:
     """The record's two first words, and the mark's reach."""
-    outline, optics = mark.outline, setting.optics
+    outline, projection = mark.outline, setting.projection
     reach = f.vec(outline.reach(f.vec(1, 0)), outline.reach(f.vec(0, 1))) - 0.5
     is_smooth: Any = False if mark.is_smooth is None else mark.is_smooth
     reach += f.where(is_smooth, BLOCK, 0.0)
     first = f.max(outline.center - reach, 0.0)
-    last = f.min(outline.center + reach, f.vec(optics.width, optics.height) - 0.5)
+    last = f.min(outline.center + reach, f.vec(projection.width, projection.height) - 0.5)
     numbers = [*outline.center, *reach, mark.depth, mark.strength]
     passes = [
         mark.is_alive,
-        ~(mark.depth <= optics.near),
+        ~(mark.depth <= projection.near),
         sum(f.abs(number) for number in numbers) < _LARGEST,
         as_node(mark.size) > 0,
         as_node(mark.strength) > 0,

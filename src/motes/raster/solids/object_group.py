@@ -11,40 +11,42 @@ from motes.formula.operations import UINT
 from motes.formula.vectors import named_parts
 from motes.raster.layers import Layers
 from motes.raster.lens import Lens
-from motes.raster.lighting.props import Prop, material_at, picture_tables
-from motes.raster.scan.shader import Arrays, Shader, chained, flat, inverted, publish, transformed
+from motes.raster.objects import PosedObject, material_at, picture_tables
 from motes.raster.scan.triangles import Faces, pose_tables
+from motes.raster.shader import Arrays, Shader, chained, flat, inverted, publish, transformed
 from motes.raster.solids.fragments import Fragments, resolver, surface_of_fragment
 
 
-class Scenery:
+class ObjectGroup:
     """A group of objects. If any can be seen through, each is layered over those before it."""
 
-    def __init__(self, view: View, lens: Lens, props: list[Prop]) -> None:
-        self._faces = Faces([prop.shape for prop in props], view.effect.dimensions)
+    def __init__(self, view: View, lens: Lens, objects: list[PosedObject]) -> None:
+        self._faces = Faces([posed.shape for posed in objects], view.effect.dimensions)
         self._fragments = Fragments(view, lens)
         self._patterns = {
-            number: _pattern(view, lens, prop)
-            for number, prop in enumerate(props)
-            if prop.has_pattern
+            number: _pattern(view, lens, posed)
+            for number, posed in enumerate(objects)
+            if posed.has_pattern
         }
-        self._pictures = {k: table for prop in props for k, table in picture_tables(prop).items()}
+        self._pictures = {
+            k: table for posed in objects for k, table in picture_tables(posed).items()
+        }
         self._painted_for: dict[int, Any] = {}
 
     def reading(self) -> Any:
         """What its patterns depend on."""
         return [shader.reading() for shader in self._patterns.values()]
 
-    def draw(self, view: View, lens: Lens, props: list[Prop], layers: Layers) -> None:
+    def draw(self, view: View, lens: Lens, objects: list[PosedObject], layers: Layers) -> None:
         """Finds its fragments, and how much of them the layers hide."""
-        poses = chained(lens.view_from_world, np.array([prop.matrix for prop in props]))
+        poses = chained(lens.view_from_world, np.array([posed.matrix for posed in objects]))
         shapes = self._faces.set_up(view, lens, pose_tables(poses))
-        self._fragments.draw(shapes, not all(prop.is_opaque for prop in props))
-        materials = np.array([prop.material for prop in props], np.float32).T.copy()
+        self._fragments.draw(shapes, not all(posed.is_opaque for posed in objects))
+        materials = np.array([posed.material for posed in objects], np.float32).T.copy()
         tables = shapes.columns | flat("material", materials) | flat("depths", layers.depths)
         self._fragments.run(resolver(view, lens, False), tables)
         for number in self._patterns:
-            name = props[number].description.path
+            name = objects[number].description.path
             publish(view, f"{name}.own", inverted(poses[number]))
             publish(view, f"{name}.facing", np.pad(poses[number][:, :3].T, [(0, 0), (0, 1)]))
             view.uniforms[f"{name}.first"].value = self._faces.starts[number]
@@ -60,12 +62,12 @@ class Scenery:
         self._fragments.lay_down(layers, with_depth)
 
 
-def _pattern(view: View, lens: Lens, prop: Prop) -> Shader:
+def _pattern(view: View, lens: Lens, posed: PosedObject) -> Shader:
     """Gives the fragments of one object their own materials."""
-    name, surface = prop.description.path, surface_of_fragment(lens)
+    name, surface = posed.description.path, surface_of_fragment(lens)
     position = transformed(f"{name}.own", surface.point)
     normal = f.normalize(transformed(f"{name}.facing", surface.normal, 0))
-    material = material_at(view, prop.description, prop.shape, position, normal)
+    material = material_at(view, posed.description, posed.shape, position, normal)
     face = column("shape", UINT)
     is_own = (face >= uniform(f"{name}.first", UINT)) & (face < uniform(f"{name}.last", UINT))
     return Shader(view, named_parts("paint", material), is_own)

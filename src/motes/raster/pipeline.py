@@ -11,22 +11,22 @@ import numpy as np
 from motes.engine.view import View
 from motes.formula.scope import Slot
 from motes.model.looks.solid import Solid
-from motes.raster.batch import Batch
-from motes.raster.easel import Easel, Target
-from motes.raster.film import Output, Stock
+from motes.raster.compositor import Compositor, Target
+from motes.raster.film.graphs import FilmFormat, Output
 from motes.raster.layers import Layers
-from motes.raster.lens import Lens, Optics
+from motes.raster.lens import Lens, Projection
 from motes.raster.looks import marker_for
 from motes.raster.marks import PIXEL, Setting
-from motes.raster.records import REASONS
 from motes.raster.shutter import exposed_layers, open_shutter
 from motes.raster.srgb import exactly_decoded
-from motes.raster.tiles import ALPHA, COVERING, TileFormat
+from motes.raster.tiles.batch import Batch
+from motes.raster.tiles.layout import ALPHA, COVERING, TileFormat
+from motes.raster.tiles.records import REASONS
 
 _MOST_STOPS = 40
 
 
-class Artist:
+class Pipeline:
     """What is kept between the frames of one simulation, for one kind of picture.
 
     A game draws dozens of small effects in a frame, so `draw` does as little Python as it can.
@@ -41,7 +41,7 @@ class Artist:
         self._has_objects = bool(objects)
         self._is_lit = any(marker.is_lit for _, marker in self._markers)
         is_additive = all(marker.is_additive for _, marker in self._markers)
-        self._stock = Stock(
+        self._film_format = FilmFormat(
             output,
             COVERING + 1 if transparent else ALPHA + (not is_additive),
             self._film.blending == "linear",
@@ -57,7 +57,7 @@ class Artist:
         self._is_steady = not self._has_background and all(
             isinstance(slot.value, float) for slot in (self._film.exposure, self._film.bloom)
         )
-        self._easel: Easel | None = None
+        self._compositor: Compositor | None = None
         self._made_for: tuple[Any, ...] = ()
         self._batches: dict[tuple[bool, bool], list[Batch]] = {}
         self._is_empty = False
@@ -70,54 +70,62 @@ class Artist:
         if seconds:
             open_shutter(view, lens, seconds)
         wanted = lens.width, lens.height, lens.is_perspective, layers and layers.has_depth
-        easel = self._easel
-        if easel is None or wanted != self._made_for:
-            easel = self._easel = self._new_easel(lens, layers is not None, bool(wanted[-1]))
+        compositor = self._compositor
+        if compositor is None or wanted != self._made_for:
+            compositor = self._compositor = self._new_compositor(
+                lens, layers is not None, bool(wanted[-1])
+            )
             self._made_for = wanted
         elif not self._is_steady:
-            self._load_film(easel)
+            self._load_film(compositor)
         tables = _lighting_of(view, lens, bool(layers)).smoke_tables() if self._is_lit else None
         lens.publish(view.uniforms)
-        for batch in easel.batches:
+        for batch in compositor.batches:
             batch.prepare(only is None or batch.crowd.name in only, tables)
-        self._is_empty = not easel.paint(target, layers, view.threads)
+        self._is_empty = not compositor.paint(target, layers, view.threads)
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or nothing if it did."""
-        if not (self._easel and self._is_empty) or any(c.live_count() for c in self._solid_crowds):
+        if not (self._compositor and self._is_empty) or any(
+            c.live_count() for c in self._solid_crowds
+        ):
             return ""
         left_out: Counter[tuple[str, str]] = Counter()
-        for batch in self._easel.batches:
+        for batch in self._compositor.batches:
             for reason, count in zip(REASONS[1:], batch.hidden()[1:], strict=True):
                 left_out[batch.crowd.name, reason] += count
         causes = [f'{n:,} of "{name}" are {reason}' for (name, reason), n in (+left_out).items()]
         return "; ".join(causes) or self._view.why_empty() or "no live particle has a look to draw"
 
-    def _new_easel(self, lens: Lens, has_layers: bool, has_depth: bool) -> Easel:
-        view, stock, key = self._view, self._stock, (lens.is_perspective, has_depth)
-        form, self._easel = TileFormat(stock.channels, has_depth), None
+    def _new_compositor(self, lens: Lens, has_layers: bool, has_depth: bool) -> Compositor:
+        view, film_format, key = self._view, self._film_format, (lens.is_perspective, has_depth)
+        form, self._compositor = TileFormat(film_format.channels, has_depth), None
         if key not in self._batches:
             lighting = _lighting_of(view, lens) if self._is_lit else None
-            setting = Setting(Optics(lens), stock.is_linear, self._film.shutter > 0, lighting)
+            setting = Setting(
+                Projection(lens), film_format.is_linear, self._film.shutter > 0, lighting
+            )
             self._batches[key] = [Batch(view, *marker, setting, form) for marker in self._markers]
-        stock = stock._replace(has_layers=has_layers)
-        easel = Easel((lens.width, lens.height), stock, form, self._batches[key])
-        self._load_film(easel)
-        return easel
+        film_format = film_format._replace(has_layers=has_layers)
+        compositor = Compositor((lens.width, lens.height), film_format, form, self._batches[key])
+        self._load_film(compositor)
+        return compositor
 
-    def _load_film(self, easel: Easel) -> None:
+    def _load_film(self, compositor: Compositor) -> None:
         view, film, background = self._view, self._film, np.zeros(3)
-        if self._has_background and not easel.stock.has_layers:
+        if self._has_background and not compositor.film_format.has_layers:
             background = np.nan_to_num(view.evaluate(film.background)[:3]).clip(0, 1e3)
-            background = exactly_decoded(background) if easel.stock.is_linear else background
+            background = (
+                exactly_decoded(background) if compositor.film_format.is_linear else background
+            )
         stops = min(max(_now(view, film.exposure), -_MOST_STOPS), _MOST_STOPS)
-        easel.load_film(2.0**stops, max(_now(view, film.bloom), 0.0), background.tolist())
+        compositor.load_film(2.0**stops, max(_now(view, film.bloom), 0.0), background.tolist())
 
     @cached_property
-    def _stage(self) -> Any:
-        from motes.raster.solids import Stage
+    def _solid_pass(self) -> Any:
+        from motes.raster.solids import SolidPass
 
-        return Stage()
+        return SolidPass()
 
     def _layers(self, lens: Lens, only: Collection[str] | None, seconds: float) -> Layers | None:
         view, is_clear = self._view, not self._has_background
@@ -125,16 +133,16 @@ class Artist:
 
         def draw(lens: Lens) -> Any:
             lighting = _lighting_of(view, lens)
-            return self._stage.draw(view, lens, lighting, crowds, is_clear, only is None)
+            return self._solid_pass.draw(view, lens, lighting, crowds, is_clear, only is None)
 
-        if seconds and self._stage.moves(view):
+        if seconds and self._solid_pass.moves(view):
             return exposed_layers(view, lens, seconds, draw)
         return draw(lens)
 
 
-def artist_of(view: View, output: Output, transparent: bool) -> Artist:
-    key = Artist, output, transparent
-    return view.cache.get(key) or view.cache.setdefault(key, Artist(view, output, transparent))
+def pipeline_of(view: View, output: Output, transparent: bool) -> Pipeline:
+    key = Pipeline, output, transparent
+    return view.cache.get(key) or view.cache.setdefault(key, Pipeline(view, output, transparent))
 
 
 def _now(view: View, slot: Slot) -> float:

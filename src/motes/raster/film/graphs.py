@@ -8,14 +8,14 @@ from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, column_vector, each
 from motes.raster import srgb
-from motes.raster.tiles import ALPHA, COVERING
+from motes.raster.tiles.layout import ALPHA, COVERING
 
 Output = Literal["bytes", "linear", "screen"]
 _WHITE = 1000.0
 """Light that every tone map shows as white."""
 
 
-class Stock(NamedTuple):
+class FilmFormat(NamedTuple):
     """All that the film's code depends on. "screen" develops onto the pixels that are there."""
 
     output: Output
@@ -30,7 +30,7 @@ class Stock(NamedTuple):
     def is_transparent(self) -> bool:
         return self.channels > COVERING
 
-    def for_bloom(self) -> "Stock":
+    def for_bloom(self) -> "FilmFormat":
         """As much of it as `glowing` depends on."""
         return self._replace(tonemap="none", has_layers=self.has_layers and self.layers_glow)
 
@@ -80,67 +80,77 @@ class _Layer(NamedTuple):
         return _Layer(*(top + bottom * through for top, bottom in zip(self, under, strict=True)))
 
 
-def _painted(stock: Stock) -> _Layer:
-    channels = [*column_vector("paint", stock.channels), 0.0, 0.0]
+def _painted(film_format: FilmFormat) -> _Layer:
+    channels = [*column_vector("paint", film_format.channels), 0.0, 0.0]
     return _Layer(Vec(channels[:ALPHA]), channels[ALPHA], channels[COVERING])
 
 
-def _solids(stock: Stock) -> _Layer:
+def _solids(film_format: FilmFormat) -> _Layer:
     light = column_vector("layer", 3)
-    alpha = column("layer.3") if stock.layer_planes > ALPHA else 1.0
-    if not stock.is_linear:
+    alpha = column("layer.3") if film_format.layer_planes > ALPHA else 1.0
+    if not film_format.is_linear:
         light = each(srgb.encoded, light * (1 / (alpha + 1e-9))) * alpha
     return _Layer(light, alpha, sum(light))
 
 
-def _on_screen(stock: Stock) -> _Layer:
+def _on_screen(film_format: FilmFormat) -> _Layer:
     pixel = column("pixel", UINT)
-    *color, alpha = (((pixel >> shift) & 255).as_float() * (1 / 255) for shift in _shifts(stock))
-    alpha = alpha if stock.is_transparent else 1.0
-    light = (each(srgb.decoded, Vec(color)) if stock.is_linear else Vec(color)) * alpha
+    *color, alpha = (
+        ((pixel >> shift) & 255).as_float() * (1 / 255) for shift in _shifts(film_format)
+    )
+    alpha = alpha if film_format.is_transparent else 1.0
+    light = (each(srgb.decoded, Vec(color)) if film_format.is_linear else Vec(color)) * alpha
     return _Layer(light, alpha, sum(light))
 
 
-def _shifts(stock: Stock) -> list[Any]:
+def _shifts(film_format: FilmFormat) -> list[Any]:
     """Where red, green, blue and alpha lie in a pixel's word."""
-    return [column(f"shift.{n}", UINT) if stock.output == "screen" else 8 * n for n in range(4)]
+    return [
+        column(f"shift.{n}", UINT) if film_format.output == "screen" else 8 * n for n in range(4)
+    ]
 
 
-def glowing(stock: Stock) -> Vec:
+def glowing(film_format: FilmFormat) -> Vec:
     """The light that blooms: all of the particles', and what solids have above white."""
-    painted = _painted(stock)
-    if not stock.has_layers:
+    painted = _painted(film_format)
+    if not film_format.has_layers:
         return painted.light
-    return painted.light + f.max(_solids(stock).light - 1, 0.0) * (1 - painted.alpha)
+    return painted.light + f.max(_solids(film_format).light - 1, 0.0) * (1 - painted.alpha)
 
 
-def developed(stock: Stock) -> Vec:
+def developed(film_format: FilmFormat) -> Vec:
     """Red, green, blue and alpha: in sRGB with straight alpha, or else linear and premultiplied."""
-    picture, tonemap = _painted(stock), stock.tonemap
-    if stock.has_layers:
-        picture = picture.over(_solids(stock))
-    elif stock.output != "screen" and not stock.is_transparent:
+    picture, tonemap = _painted(film_format), film_format.tonemap
+    if film_format.has_layers:
+        picture = picture.over(_solids(film_format))
+    elif film_format.output != "screen" and not film_format.is_transparent:
         picture = picture.over(_Layer(column_vector("background", 3), 1.0, 0.0))
-    light = picture.light + column_vector("glow", 3) if stock.has_bloom else picture.light
+    light = picture.light + column_vector("glow", 3) if film_format.has_bloom else picture.light
     picture = _Layer(
         light * column("exposure"), picture.alpha, picture.covering * column("exposure")
     )
-    if stock.output == "screen":
+    if film_format.output == "screen":
         # The game's own picture is not tone mapped.
-        picture = picture._replace(light=_mapped(picture.light, tonemap)).over(_on_screen(stock))
+        picture = picture._replace(light=_mapped(picture.light, tonemap)).over(
+            _on_screen(film_format)
+        )
         tonemap = "none"
-    if stock.output == "linear":
-        return _in_linear_light(picture, stock)
+    if film_format.output == "linear":
+        return _in_linear_light(picture, film_format)
 
     def shown(light: Vec) -> Vec:
-        return each(srgb.encoded if stock.is_linear else f.clamp, _mapped(light, tonemap))
+        return each(srgb.encoded if film_format.is_linear else f.clamp, _mapped(light, tonemap))
 
-    return _straight(picture, shown) if stock.is_transparent else f.vec(shown(picture.light), 1.0)
+    return (
+        _straight(picture, shown)
+        if film_format.is_transparent
+        else f.vec(shown(picture.light), 1.0)
+    )
 
 
-def _in_linear_light(picture: _Layer, stock: Stock) -> Vec:
-    light, alpha = picture.light, picture.alpha if stock.is_transparent else 1.0
-    if stock.is_linear:
+def _in_linear_light(picture: _Layer, film_format: FilmFormat) -> Vec:
+    light, alpha = picture.light, picture.alpha if film_format.is_transparent else 1.0
+    if film_format.is_linear:
         return f.vec(light, alpha)
     scale = f.max(f.max(*light), alpha, 1e-9)
     return f.vec(each(srgb.decoded, light * (1 / scale)) * scale, alpha)
@@ -159,14 +169,14 @@ def _straight(picture: _Layer, shown: Callable[[Vec], Vec]) -> Vec:
     return f.vec(f.min(over_black * f.where(alpha > 0.4 / 255, 1 / alpha, 0.0), 1.0), alpha)
 
 
-def packed(stock: Stock) -> Node:
+def packed(film_format: FilmFormat) -> Node:
     """The word of a pixel, from its "shown" channels and the "rounding" to add to their levels."""
     levels = column_vector("shown", 4) * 255 + column("rounding")
     parts = [level.as_uint() for level in levels]
-    if not stock.is_transparent:
+    if not film_format.is_transparent:
         parts[ALPHA] = as_node(255).as_uint()
-    shifts = _shifts(stock)
-    if stock.output == "screen" and not stock.is_transparent:
+    shifts = _shifts(film_format)
+    if film_format.output == "screen" and not film_format.is_transparent:
         parts[ALPHA] = (column("pixel", UINT) >> shifts[ALPHA]) & 255
     red, green, blue, alpha = (part << shift for part, shift in zip(parts, shifts, strict=True))
     return red | green | blue | alpha

@@ -10,17 +10,17 @@ from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import BOOL, DOUBLE, UINT
 from motes.formula.program import Program, Step
 from motes.raster.native import WORD, Code, Pointer, Value
-from motes.raster.tiles import LANES
+from motes.raster.tiles.layout import LANES
 
 
-class Shader(NamedTuple):
+class BlockShader(NamedTuple):
     """A graph of columns and constants alone. Equal shaders make equal code."""
 
     steps: tuple[Step, ...]
     results: tuple[int, ...]
 
     @classmethod
-    def of(cls, results: Iterable[Any]) -> "Shader":
+    def of(cls, results: Iterable[Any]) -> "BlockShader":
         program = Program({str(n): result for n, result in enumerate(results)})
         return cls(tuple(program.steps), tuple(program.stores.values()))
 
@@ -63,7 +63,7 @@ def rewritten(roots: list[Node], replace: Callable[[Node], Node | None]) -> list
     return [copies[root] for root in roots]
 
 
-def split(results: list[Any], per_pixel: Iterable[Node]) -> tuple[Shader, dict[str, Node]]:
+def split(results: list[Any], per_pixel: Iterable[Node]) -> tuple[BlockShader, dict[str, Node]]:
     """Cuts a graph where pixels come in. Gives the part after, and what it needs from before."""
     roots, shaded = [as_node(result) for result in results], set(per_pixel)
     needed = dict.fromkeys(roots)
@@ -79,7 +79,7 @@ def split(results: list[Any], per_pixel: Iterable[Node]) -> tuple[Shader, dict[s
         node: _carry(node, names.setdefault(number, f"field.{len(names)}"), fields)
         for node, number in zip(border, numbers, strict=True)
     }
-    return Shader.of(rewritten(roots, readers.get)), fields
+    return BlockShader.of(rewritten(roots, readers.get)), fields
 
 
 def _is_constant(node: Node) -> bool:

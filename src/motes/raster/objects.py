@@ -15,13 +15,13 @@ from motes.formula.vectors import Vec, column_vector
 from motes.model.description import stated, unplaced
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
-from motes.raster.scan.shader import Arrays, flat, interpolated
+from motes.raster.shader import Arrays, flat, interpolated
 
 MATERIAL = 6
 """A material is linear red, green and blue, then gloss, glow and opacity."""
 
 
-class Prop(NamedTuple):
+class PosedObject(NamedTuple):
     description: Object
     shape: Shape
     matrix: np.ndarray
@@ -53,16 +53,18 @@ def _own_corners(shape: Shape) -> np.ndarray:
     return np.array(list(product(*shape.extent(3).T, [1.0])))
 
 
-def props_of(view: View) -> list[Prop]:
-    props = []
+def posed_objects(view: View) -> list[PosedObject]:
+    objects = []
     for body in view.bodies.values():
         if getattr(body.description, "visible", False):
             matrix = body.matrix(view.time)
             if len(matrix) == 2:
                 matrix = np.vstack([np.insert(matrix, 2, 0, axis=1), (0, 0, 1, 0)])
             if np.isfinite(matrix).all():
-                props.append(Prop(body.description, body.shape, matrix, *_material(view, body)))
-    return props
+                objects.append(
+                    PosedObject(body.description, body.shape, matrix, *_material(view, body))
+                )
+    return objects
 
 
 def material_at(view: View, thing: Object, shape: Shape, position: Vec, normal: Vec) -> Vec:
@@ -88,13 +90,13 @@ def _picture_at(name: str, image: Image, position: Vec, dimensions: int) -> Vec:
     return Vec(color) / f.max(alpha, 1e-6)
 
 
-def picture_tables(prop: Prop) -> Arrays:
+def picture_tables(posed: PosedObject) -> Arrays:
     """What the material of an `Image` looks up. Premultiplying hides the colour of clear pixels."""
-    if not isinstance(prop.shape, Image):
+    if not isinstance(posed.shape, Image):
         return {}
-    *color, alpha = read_image(prop.shape.file).reshape(-1, 4).T
+    *color, alpha = read_image(posed.shape.file).reshape(-1, 4).T
     planes = np.array([*(part * alpha for part in color), alpha])
-    return flat(f"{prop.description.path}.picture", planes)
+    return flat(f"{posed.description.path}.picture", planes)
 
 
 def _material(view: View, body: Any) -> tuple[tuple[float, ...], bool]:

@@ -14,11 +14,11 @@ from motes.formula import library as f
 from motes.formula.graph import Node, column, lane, uniform
 from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens, Optics
-from motes.raster.lighting.props import MATERIAL
+from motes.raster.lens import Lens, Projection
 from motes.raster.native import Arguments
+from motes.raster.objects import MATERIAL
 from motes.raster.scan.blobs import BLOBS, DROP_REACH, SPARE, spread_drops
-from motes.raster.scan.shader import Arrays, divided, interpolated, kept_shader, publish
+from motes.raster.shader import Arrays, divided, interpolated, kept_shader, publish
 
 _CELLS_PER_RADIUS = 2.5
 _TAPS = 6
@@ -43,7 +43,7 @@ class Skin(NamedTuple):
     material: Vec
 
 
-class Merged:
+class WaterSurface:
     """`varying` numbers the parts of the material that differ between the drops."""
 
     def __init__(self) -> None:
@@ -178,7 +178,9 @@ def _normals(lens: Lens) -> dict[str, Any]:
         joined = [(abs(step) < _CLIFF_RADII * radius).as_float() for step in steps]
         return f.dot(Vec(steps), Vec(joined)) / f.max(sum(joined), 1.0)
 
-    slope = f.vec(rise(*depths[:2]), rise(*depths[2:])) * (per_pixel * Optics(lens).scale_at(depth))
+    slope = f.vec(rise(*depths[:2]), rise(*depths[2:])) * (
+        per_pixel * Projection(lens).scale_at(depth)
+    )
     # Where the field thins out, the skin curves away as the rim of a drop does.
     fall = f.vec(weights[0] - weights[1], weights[2] - weights[3])
     sine = f.sqrt(f.clamp((1 - weight) * (1 / (1 - _RIM)), 0.0, 0.98))

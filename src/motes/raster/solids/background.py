@@ -13,11 +13,11 @@ from motes.formula.graph import uniform
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
 from motes.raster.lens import Lens
-from motes.raster.scan.shader import Arrays, Shader, flat, pixel_of_row
+from motes.raster.shader import Arrays, Shader, flat, pixel_of_row
 from motes.raster.srgb import exactly_decoded
 
 
-class Sky:
+class BackgroundLayer:
     """`color` is the graph of a pixel's background. A picture is kept while it stays the same."""
 
     def __init__(self, view: View, lens: Lens, transparent: bool) -> None:

@@ -9,11 +9,11 @@ from motes.engine.view import View
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
 from motes.raster.lens import Lens
-from motes.raster.lighting.casters import add_props
-from motes.raster.lighting.props import Prop
+from motes.raster.lighting.casters import add_objects
 from motes.raster.lighting.shadows import facing
-from motes.raster.scan.maps import NearnessMap
-from motes.raster.scan.shader import (
+from motes.raster.objects import PosedObject
+from motes.raster.scan.nearness_map import NearnessMap
+from motes.raster.shader import (
     Arrays,
     blurred,
     chained,
@@ -35,7 +35,7 @@ _FIRE_CORE = 0.35
 _FIRE_BLUR = 1
 
 
-class ContactShade:
+class AmbientShadow:
     """Kept while nothing moves."""
 
     def __init__(self, name: str) -> None:
@@ -49,19 +49,26 @@ class ContactShade:
         return interpolated([self._name], transformed(self._name, point)[:2], (_SIDE, _SIDE))[0]
 
     def prepare(
-        self, view: View, lens: Lens, normal: np.ndarray, height: float, props: Sequence[Prop]
+        self,
+        view: View,
+        lens: Lens,
+        normal: np.ndarray,
+        height: float,
+        objects: Sequence[PosedObject],
     ) -> Arrays:
         """The plane is where `normal` times a point is `height`. The normal faces the camera."""
-        wanted = (normal.tobytes(), height, [prop.key for prop in props])
+        wanted = (normal.tobytes(), height, [posed.key for posed in objects])
         if wanted != self._drawn_for:
-            self._draw(view, facing(normal), height, props)
+            self._draw(view, facing(normal), height, objects)
             self._drawn_for = wanted
         publish(view, self._name, chained(self._map_from_world, inverted(lens.view_from_world)))
         return {self._name: self._openness.reshape(-1)}
 
-    def _draw(self, view: View, turn: np.ndarray, height: float, props: Sequence[Prop]) -> None:
-        boxes = [prop.corners() @ turn.T - (0, 0, height) for prop in props]
-        props = [prop for prop, box in zip(props, boxes, strict=True) if box[:, 2].max() > 0]
+    def _draw(
+        self, view: View, turn: np.ndarray, height: float, objects: Sequence[PosedObject]
+    ) -> None:
+        boxes = [posed.corners() @ turn.T - (0, 0, height) for posed in objects]
+        objects = [posed for posed, box in zip(objects, boxes, strict=True) if box[:, 2].max() > 0]
         corners = np.vstack([box for box in boxes if box[:, 2].max() > 0] or [np.zeros(3)])[:, :2]
         low, high = corners.min(axis=0), corners.max(axis=0)
         cell = max((high - low).max(), 1e-9) / (_SIDE - 4 * _REACHES[-1] - 4)
@@ -69,14 +76,14 @@ class ContactShade:
         self._map_from_world = np.column_stack([turn / cell, -origin])
         from_below = NearnessMap()
         from_below.clear(_SIDE, _SIDE)
-        add_props(view, from_below, props, self._map_from_world)
+        add_objects(view, from_below, objects, self._map_from_world)
         lowest = -from_below.cells
         hidden = sum(blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
         openness = 1 - hidden * (_DARKEST / len(_REACHES))
         self._openness[:] = openness * openness
 
 
-class FireShade:
+class GlowShadow:
     """Objects as the middle of all that glows throws them on the plane."""
 
     def __init__(self, name: str) -> None:
@@ -94,10 +101,10 @@ class FireShade:
         lens: Lens,
         normal: np.ndarray,
         height: float,
-        props: Sequence[Prop],
+        objects: Sequence[PosedObject],
         glow: np.ndarray,
     ) -> Arrays:
-        """As `ContactShade.prepare`. `glow` is a middle and a radius."""
+        """As `AmbientShadow.prepare`. `glow` is a middle and a radius."""
         above = max(normal @ glow[:3] - height, 1e-9)
         # A glow that is wider than it is high shines past anything.
         strength = float(np.clip(1.8 - glow[3] / above, 0, 1))
@@ -108,7 +115,7 @@ class FireShade:
         self._map.lens = Lens(
             _FIRE_SIDE, _FIRE_SIDE, focal, (middle, middle), False, True, _FIRE_CORE
         )
-        add_props(view, self._map, props if strength else [], fire_from_world, is_rough=True)
+        add_objects(view, self._map, objects if strength else [], fire_from_world, is_rough=True)
         hidden = blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
         map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
         publish(view, self._name, chained(map_from_world, inverted(lens.view_from_world)))

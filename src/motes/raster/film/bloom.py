@@ -22,7 +22,7 @@ from motes.raster.native import (
     aligned,
     routine,
 )
-from motes.raster.tiles import BLOCK
+from motes.raster.tiles.layout import BLOCK
 
 _FINEST_ROWS = 128
 _SHARES = (0.28, 0.24, 0.2, 0.16, 0.12)

@@ -1,4 +1,4 @@
-"""The easel: bins a frame's marks, and has threads paint and develop its tiles."""
+"""The compositor: bins a frame's marks, and has threads paint and develop its tiles."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from motes.base.threads import WORTH_A_THREAD_NS, each
-from motes.raster.batch import Batch
-from motes.raster.binning import Bins
-from motes.raster.bloom import Bloom
-from motes.raster.developing import FILM, developer, keeper
-from motes.raster.film import Stock
+from motes.raster.film.bloom import Bloom
+from motes.raster.film.graphs import FilmFormat
+from motes.raster.film.writing import FILM, tile_saver, tile_writer
 from motes.raster.layers import Layers
 from motes.raster.native import Arguments, Routine, aligned
-from motes.raster.painting import coarse_spreader, tile_walker
-from motes.raster.tiles import (
+from motes.raster.tiles.batch import Batch
+from motes.raster.tiles.binning import Bins
+from motes.raster.tiles.layout import (
     BLOCKS,
     DEPTH_PLANES,
     FRAME,
@@ -24,6 +23,7 @@ from motes.raster.tiles import (
     TILE_WIDTH,
     TileFormat,
 )
+from motes.raster.tiles.painting import coarse_spreader, tile_walker
 
 _NS_PER_ENTRY, _NS_PER_TILE = 100, 2000
 _RUNS_PER_THREAD = 16
@@ -45,26 +45,32 @@ class Target(NamedTuple):
     shifts: tuple[int, ...] = ()
 
 
-class Easel:
-    """All that is kept from frame to frame for one size, stock and list of batches."""
+class Compositor:
+    """All that is kept from frame to frame for one size, film_format and list of batches."""
 
     def __init__(
-        self, size: tuple[int, int], stock: Stock, form: TileFormat, batches: Sequence[Batch]
+        self,
+        size: tuple[int, int],
+        film_format: FilmFormat,
+        form: TileFormat,
+        batches: Sequence[Batch],
     ) -> None:
-        self.stock, self.batches, self._size, self._form = stock, batches, size, form
+        self.film_format, self.batches, self._size, self._form = film_format, batches, size, form
         self._across, down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
         self._tiles = self._across * down
-        self._writes_all = stock.output != "screen" or stock.has_layers
+        self._writes_all = film_format.output != "screen" or film_format.has_layers
         self._walker = tile_walker(form, self._writes_all)
         self._bins = Bins(self._across, down, any(batch.is_sorted for batch in batches))
         self._film = Arguments(FILM, width=size[0], height=size[1], starts=self._bins.starts)
         self._painting = self._frame(
-            keeper(stock.for_bloom()) if stock.has_bloom else developer(stock)
+            tile_saver(film_format.for_bloom())
+            if film_format.has_bloom
+            else tile_writer(film_format)
         )
         addresses = np.array([batch.arguments.address for batch in batches], np.int64)
         self._painting.update({"starts": self._bins.starts, "batches": addresses})
         self._target: Target | None = None
-        if stock.has_bloom:
+        if film_format.has_bloom:
             self._add_bloom()
 
     def _frame(self, finish: Routine) -> Arguments:
@@ -75,10 +81,10 @@ class Easel:
     def _add_bloom(self) -> None:
         """With bloom, a second walk paints nothing, and develops the tiles that were kept."""
         self._bloom = bloom = Bloom(*self._size)
-        self._film["kept"] = aligned(self._tiles * BLOCKS * self.stock.channels * LANES)
+        self._film["kept"] = aligned(self._tiles * BLOCKS * self.film_format.channels * LANES)
         for name, grid in (("means", bloom.means), ("glow", bloom.glow)):
             self._film.update({name: grid, f"{name}_pitch": grid.shape[1]})
-        self._developing = self._frame(developer(self.stock))
+        self._developing = self._frame(tile_writer(self.film_format))
         self._developing["starts"] = np.zeros(self._tiles + 1, np.int64)
 
     def load_film(self, exposure: float, bloom: float, background: Sequence[float]) -> None:
@@ -102,7 +108,7 @@ class Easel:
             self._film["layers"] = layers.color
             self._painting.update({name: getattr(layers, name) for name in DEPTH_PLANES})
         self._walk(self._painting, entries, threads)
-        if self.stock.has_bloom:
+        if self.film_format.has_bloom:
             self._bloom.spread(self._bloom_strength, threads)
             self._walk(self._developing, 0, threads)
         return entries

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motes.raster.binning import SPARE_ENTRIES
 from motes.raster.native import (
     HALF_WORD,
     REAL,
@@ -19,8 +18,9 @@ from motes.raster.native import (
     Variable,
     routine,
 )
-from motes.raster.shaders import Shader
-from motes.raster.tiles import (
+from motes.raster.tiles.binning import SPARE_ENTRIES
+from motes.raster.tiles.block_shader import BlockShader
+from motes.raster.tiles.layout import (
     ALPHA,
     BLOCK,
     BLOCKS_ACROSS,
@@ -55,14 +55,14 @@ BATCH = Layout(
 )
 
 
-class Brush(NamedTuple):
+class Recipe(NamedTuple):
     """All that a painter's code depends on.
 
     `shader` gives the channels from "x", "y" and the record's `fields`. `band` and `fade` are the
     places of further fields, which the painter reads itself.
     """
 
-    shader: Shader
+    shader: BlockShader
     fields: tuple[str, ...]
     band: tuple[int, ...]
     fade: tuple[int, ...]
@@ -157,7 +157,7 @@ def coarse_spreader(code: Code, form: TileFormat) -> None:
 
 
 @routine
-def painter(code: Code, brush: Brush, form: TileFormat) -> Value:
+def painter(code: Code, recipe: Recipe, form: TileFormat) -> Value:
     """Paints a tile's entries for as long as they are of one batch. Returns where it stopped."""
     address, workspace, start, end = code.parameters
     batch, tile = BATCH.read(address), Tile(workspace, form.channels)
@@ -165,7 +165,7 @@ def painter(code: Code, brush: Brush, form: TileFormat) -> Value:
 
     def record(ahead: int) -> Pointer:
         mark = entry.get().pointing_at(WORD)[ahead]
-        return batch.records + (mark - batch.first) * brush.record_size
+        return batch.records + (mark - batch.first) * recipe.record_size
 
     def is_mine() -> Value:
         mark = entry.get().pointing_at(WORD)[0]
@@ -173,36 +173,36 @@ def painter(code: Code, brush: Brush, form: TileFormat) -> Value:
 
     with code.repeat(is_mine):
         coming = record(SPARE_ENTRIES - 1)
-        for offset in range(0, brush.record_size + LANES - 1, LANES):
-            (coming + min(offset, brush.record_size - 1)).prefetch()
-        _Stroke(code, brush, tile, batch, record(0)).paint()
+        for offset in range(0, recipe.record_size + LANES - 1, LANES):
+            (coming + min(offset, recipe.record_size - 1)).prefetch()
+        _MarkPainter(code, recipe, tile, batch, record(0)).paint()
         entry.set(entry.get() + 4)
     return entry.get()
 
 
-class _Stroke:
+class _MarkPainter:
     """The code that paints one mark's part of one tile."""
 
-    def __init__(self, code: Code, brush: Brush, tile: Tile, batch: Any, record: Pointer):
-        self._code, self._brush, self._tile, self._batch = code, brush, tile, batch
+    def __init__(self, code: Code, recipe: Recipe, tile: Tile, batch: Any, record: Pointer):
+        self._code, self._recipe, self._tile, self._batch = code, recipe, tile, batch
         self._fields = record + HEADER
-        self._inputs = {name: self._fields[n] for n, name in enumerate(brush.fields)}
+        self._inputs = {name: self._fields[n] for n, name in enumerate(recipe.fields)}
         left, right, top, bottom = (record.of(HALF_WORD)[n] for n in range(4))
         self._is_coarse = bottom >= 1 << COARSE_BIT
-        if brush.has_coarse:
+        if recipe.has_coarse:
             bottom = bottom & ((1 << COARSE_BIT) - 1)
         self._x, self._y = x, y = tile.origin[0], tile.origin[1]
         self._left, self._right = (left - x).at_least(0), (right + 1 - x).at_most(BLOCKS_ACROSS)
         self._top, self._bottom = (top - y).at_least(0), (bottom + 1 - y).at_most(BLOCKS_DOWN)
-        self._band = [self._fields[n] for n in brush.band]
-        if brush.fade:
+        self._band = [self._fields[n] for n in recipe.band]
+        if recipe.fade:
             self._fade = code.scratch(REAL, 2)
-            near, sharpness = (self._fields[n] for n in brush.fade)
+            near, sharpness = (self._fields[n] for n in recipe.fade)
             self._fade[0], self._fade[1] = near, sharpness
             self._meets = (tile.nearest[0] - near) * sharpness < 1
 
     def paint(self) -> None:
-        if not self._brush.has_coarse:
+        if not self._recipe.has_coarse:
             return self._finely()
         with self._code.either(self._is_coarse) as (coarse, fine):
             with coarse:
@@ -212,7 +212,7 @@ class _Stroke:
 
     def _shade(self, x: Value, y: Value) -> list[Value]:
         texels = self._batch.texels, self._batch.texel_count
-        return self._brush.shader.run(self._code, self._inputs | {"x": x, "y": y}, texels)
+        return self._recipe.shader.run(self._code, self._inputs | {"x": x, "y": y}, texels)
 
     def _finely(self) -> None:
         code, tile = self._code, self._tile
@@ -224,7 +224,7 @@ class _Stroke:
                 x = Variable(code.constant(LANE_X) + ((self._x + left) * BLOCK).to(REAL))
                 with code.loop(0, count) as n:
                     paint = self._shade(x.get(), y)
-                    if self._brush.fade:
+                    if self._recipe.fade:
                         paint = _faded(paint, tile.depths(left + n, row), self._fade, self._meets)
                     _blend(tile.block(left + n, row), paint)
                     x.set(x.get() + BLOCK)
@@ -249,7 +249,7 @@ class _Stroke:
 
     def _coarsely(self) -> None:
         code, tile = self._code, self._tile
-        with self._alone() if self._brush.fade else nullcontext():
+        with self._alone() if self._recipe.fade else nullcontext():
             x = code.constant(np.arange(LANES) * BLOCK) + (self._x * BLOCK).to(REAL)
             with code.loop(self._top, self._bottom + 1) as row:
                 _blend(tile.corners(row), self._shade(x, ((self._y + row) * BLOCK).to(REAL)))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Value, Variable, routine
-from motes.raster.scan.cover import JOINED, LANES
+from motes.raster.scan.coverage import JOINED, LANES
 
 LAYING = Layout(
     pixel=[WORD],

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 from llvmlite import ir
 
-from motes.raster import film
-from motes.raster.film import Stock
+from motes.raster.film import graphs
+from motes.raster.film.graphs import FilmFormat
 from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Pointer, Value, Variable, routine
-from motes.raster.shaders import Shader
-from motes.raster.tiles import (
+from motes.raster.tiles.block_shader import BlockShader
+from motes.raster.tiles.layout import (
     BLOCKS,
     BLOCKS_ACROSS,
     BLOCKS_DOWN,
@@ -69,19 +69,19 @@ def _kept(given: SimpleNamespace, tile: Tile, number: Value) -> Pointer:
 
 
 @routine
-def keeper(code: Code, stock: Stock) -> None:
+def tile_saver(code: Code, film_format: FilmFormat) -> None:
     """Puts a painted tile aside until the bloom is known, and notes how much each block glows."""
     address, workspace, number, marks = code.parameters
-    given, tile = FILM.read(address), Tile(workspace, stock.channels)
+    given, tile = FILM.read(address), Tile(workspace, film_format.channels)
     with blocks_in(code, tile, given.width, given.height) as (column, row, patch):
         block, mean = tile.block(column, row), Variable(code.constant(np.zeros(4)))
-        with code.when(marks >= int(not stock.has_layers)):
-            paint = vectors(block, stock.channels)
+        with code.when(marks >= int(not film_format.has_layers)):
+            paint = vectors(block, film_format.channels)
             with code.when(marks > 0):
                 store_vectors(tile.block(column, row, _kept(given, tile, number)), paint)
-                clear_vectors(block, stock.channels)
-            inputs = _named("paint", paint) | _layers(given, patch, stock.layer_planes)
-            glowing = Shader.of(film.glowing(stock)).run(code, inputs)
+                clear_vectors(block, film_format.channels)
+            inputs = _named("paint", paint) | _layers(given, patch, film_format.layer_planes)
+            glowing = BlockShader.of(graphs.glowing(film_format)).run(code, inputs)
             mean.set(_sums([*glowing, glowing[0]]) * (1 / LANES))
         cell = (tile.origin[1] + row) * given.means_pitch + tile.origin[0] + column
         given.means[cell * 4] = mean.get()
@@ -100,30 +100,32 @@ def _sums(four: list[Value]) -> Value:
 
 
 @routine
-def developer(code: Code, stock: Stock) -> None:
+def tile_writer(code: Code, film_format: FilmFormat) -> None:
     """Writes a tile to the frame's pixels, and leaves it clear."""
     address, workspace, number, _ = code.parameters
-    given, tile = FILM.read(address), Tile(workspace, stock.channels)
-    darkroom = _Darkroom(code, stock, given, tile)
-    if stock.has_bloom:
+    given, tile = FILM.read(address), Tile(workspace, film_format.channels)
+    writer = _TileWriter(code, film_format, given, tile)
+    if film_format.has_bloom:
         is_empty = given.starts[number].equals(given.starts[number + 1])
         blocks = _kept(given, tile, number).address.unless(is_empty, tile.blocks.address)
         with blocks_in(code, tile, given.width, given.height) as place:
-            darkroom.develop(place, blocks.pointing_at(REAL))
-    elif stock.has_layers or stock.output == "linear":
+            writer.develop(place, blocks.pointing_at(REAL))
+    elif film_format.has_layers or film_format.output == "linear":
         with blocks_in(code, tile, given.width, given.height) as place:
-            darkroom.develop(place)
-    elif stock.output == "screen":
-        darkroom.develop_painted()
+            writer.develop(place)
+    elif film_format.output == "screen":
+        writer.develop_painted()
     else:
-        darkroom.develop_on_plain()
+        writer.develop_on_plain()
 
 
-class _Darkroom:
+class _TileWriter:
     """The code that develops the blocks of one tile."""
 
-    def __init__(self, code: Code, stock: Stock, given: SimpleNamespace, tile: Tile) -> None:
-        self._code, self._stock, self._given, self._tile = code, stock, given, tile
+    def __init__(
+        self, code: Code, film_format: FilmFormat, given: SimpleNamespace, tile: Tile
+    ) -> None:
+        self._code, self._film_format, self._given, self._tile = code, film_format, given, tile
 
     def develop_painted(self) -> None:
         """Lists the painted blocks first, since a branch on each could not be predicted."""
@@ -154,23 +156,23 @@ class _Darkroom:
 
     def develop(self, place: Place, kept: Pointer | None = None) -> Value:
         """Writes a block of the tile, or of a kept copy. Returns the last vector written."""
-        code, stock, given, patch = self._code, self._stock, self._given, place.patch
+        code, film_format, given, patch = self._code, self._film_format, self._given, place.patch
         block = self._tile.block(place.column, place.row, kept)
-        paint = _named("paint", vectors(block, stock.channels))
+        paint = _named("paint", vectors(block, film_format.channels))
         if not kept:
-            clear_vectors(block, stock.channels)
-        layers = _layers(given, patch, stock.layer_planes)
+            clear_vectors(block, film_format.channels)
+        layers = _layers(given, patch, film_format.layer_planes)
         inputs = self._surroundings(place) | paint | layers
-        shown = Shader.of(film.developed(stock)).run(code, inputs)
-        if stock.output == "linear":
+        shown = BlockShader.of(graphs.developed(film_format)).run(code, inputs)
+        if film_format.output == "linear":
             for n, channel in enumerate(shown):
                 plane = given.pixels.of(REAL) + given.width * given.height * n
                 patch.write(plane, given.pitch, channel)
             return shown[-1]
-        is_screen = stock.output == "screen"
-        rounding = code.constant(_HALF) if is_screen else _rounding(code, shown, stock)
+        is_screen = film_format.output == "screen"
+        rounding = code.constant(_HALF) if is_screen else _rounding(code, shown, film_format)
         inputs |= _named("shown", shown) | {"rounding": rounding}
-        (pixels,) = Shader.of([film.packed(stock)]).run(code, inputs)
+        (pixels,) = BlockShader.of([graphs.packed(film_format)]).run(code, inputs)
         if is_screen:
             pixels = pixels.unless(_are_zero([*(paint | layers).values()]), inputs["pixel"])
         patch.write(given.pixels, given.pitch, pixels)
@@ -179,11 +181,11 @@ class _Darkroom:
     def _surroundings(self, place: Place) -> dict[str, Value]:
         given, origin = self._given, self._tile.origin
         inputs = dict(vars(given))
-        if self._stock.has_bloom:
+        if self._film_format.has_bloom:
             corner = (origin[1] + place.row) * given.glow_pitch + origin[0] + place.column
             glow = [given.glow + (corner * 4 + n) for n in range(3)]
             inputs |= _named("glow", [between_corners(g, 4, given.glow_pitch * 4) for g in glow])
-        if self._stock.output == "screen":
+        if self._film_format.output == "screen":
             inputs |= _named("shift", [inputs[f"shift.{n}"].to(WORD) for n in range(4)])
             inputs["pixel"] = place.patch.read(given.pixels, given.pitch)
         return inputs
@@ -194,10 +196,10 @@ def _are_zero(channels: list[Value]) -> Value:
     return (reduce(or_, [channel.bits_as(_WORDS) for channel in channels]) & 0x7FFFFFFF).equals(0)
 
 
-def _rounding(code: Code, shown: list[Value], stock: Stock) -> Value:
+def _rounding(code: Code, shown: list[Value], film_format: FilmFormat) -> Value:
     """Dithers gentle slopes, and leaves flat colour and fine detail alone."""
     total = shown[0] + shown[1] + shown[2]
-    if stock.is_transparent:
+    if film_format.is_transparent:
         total = total * shown[3]
     change = total - total.lane(0)
     is_gentle = (change * change < _GENTLE**2).all() & ~change.equals(0).all()

@@ -43,7 +43,7 @@ BAND = Layout(
 a row, and its fragments go in `pixel`, `shape` and `mask` from its start to the next band's."""
 
 
-class SetUp(NamedTuple):
+class Primitives(NamedTuple):
     """Shapes that are ready to be drawn."""
 
     columns: dict[str, np.ndarray]
@@ -166,20 +166,20 @@ def draw_fragments(code: Code, are_balls: bool, is_layered: bool) -> Value:
     If layered, the shapes of one owner hide only each other. The buffers are left clean.
     """
     band = _Band(code, SAMPLES)
-    shapes, drain = band.band, _Drain(band, code.parameters[1])
+    shapes, fragments = band.band, _FragmentList(band, code.parameters[1])
     owner = Variable(code.constant(0.0))
     with band.each_shape() as n:
         if is_layered:
             with code.when(~shapes.owner[n].equals(owner.get())):
-                drain.empty()
+                fragments.empty()
             owner.set(shapes.owner[n])
         band.draw(n, (_ball if are_balls else _triangle)(code, shapes, n), True)
-        drain.include(band.box(n))
-    drain.empty()
-    return drain.count.get()
+        fragments.include(band.box(n))
+    fragments.empty()
+    return fragments.count.get()
 
 
-class _Drain:
+class _FragmentList:
     """Turns the samples that have been drawn since it was last emptied into fragments."""
 
     _NOWHERE = (NOBODY, 0, NOBODY, 0)

@@ -11,12 +11,12 @@ from motes.engine.sharing import shared
 from motes.engine.view import View
 from motes.formula.operations import UINT
 from motes.formula.program import Program
-from motes.raster.binning import NOWHERE, Bins
 from motes.raster.marks import Marker, Setting
 from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, aligned, routine
-from motes.raster.painting import BATCH, Brush, coarse_spreader, painter
-from motes.raster.records import REASONS, plan_records
-from motes.raster.tiles import ALPHA, LANES, TileFormat
+from motes.raster.tiles.binning import NOWHERE, Bins
+from motes.raster.tiles.layout import ALPHA, LANES, TileFormat
+from motes.raster.tiles.painting import BATCH, Recipe, coarse_spreader, painter
+from motes.raster.tiles.records import REASONS, plan_records
 
 _CHUNK = 4096
 """So many marks are worked out at a time, and packed while they are still in cache."""
@@ -34,7 +34,7 @@ _PACKING = Layout(
 class _Plan(NamedTuple):
     """`program` writes columns: a record's words, the mark's reach, and its place in the order."""
 
-    brush: Brush
+    recipe: Recipe
     program: Program
 
 
@@ -44,10 +44,10 @@ def _plan_for(view: View, number: int, marker: Marker, setting: Setting, form: T
     def plan() -> _Plan:
         with blame(marker.look.path):
             p = view.crowds[number].scope()
-            brush, columns = plan_records(marker, p, setting, form, number)
-            return _Plan(brush, Program({f"mark.{n}": node for n, node in enumerate(columns)}))
+            recipe, columns = plan_records(marker, p, setting, form, number)
+            return _Plan(recipe, Program({f"mark.{n}": node for n, node in enumerate(columns)}))
 
-    key = _Plan, marker.look.path, marker.structure, setting.optics.is_perspective, form
+    key = _Plan, marker.look.path, marker.structure, setting.projection.is_perspective, form
     return shared(view.effect, key, plan)
 
 
@@ -56,16 +56,16 @@ class Batch:
 
     def __init__(self, view: View, number: int, marker: Marker, setting: Setting, form: TileFormat):
         self.crowd, self.count, self.room, self._marker = view.crowds[number], 0, 0, marker
-        self.is_sorted = form.channels > ALPHA and not setting.optics.is_canvas
-        brush, program = _plan_for(view, number, marker, setting, form)
-        self._kernel, self._size = Kernel(program, view.uniforms, view.backend), brush.record_size
+        self.is_sorted = form.channels > ALPHA and not setting.projection.is_canvas
+        recipe, program = _plan_for(view, number, marker, setting, form)
+        self._kernel, self._size = Kernel(program, view.uniforms, view.backend), recipe.record_size
         self._kernel.prepare()
         self._pack = _packer(self.is_sorted)
         self._columns = np.empty((len(program.stores), 0), np.float32)
         self._bound: object = None
         self._packing = Arguments(_PACKING, size=self._size)
         self.arguments = Arguments(
-            BATCH, painter=painter(brush, form), spread=coarse_spreader(form)
+            BATCH, painter=painter(recipe, form), spread=coarse_spreader(form)
         )
         if marker.texels is not None:
             self.arguments.update({"texels": marker.texels, "texel_count": len(marker.texels)})

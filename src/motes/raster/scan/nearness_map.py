@@ -6,7 +6,7 @@ from motes.base.threads import each
 from motes.engine.view import View
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
-from motes.raster.scan import cover
+from motes.raster.scan import coverage
 from motes.raster.scan.triangles import Faces, pose_tables
 
 _ROWS = 128
@@ -23,7 +23,7 @@ class NearnessMap:
 
     def clear(self, width: int, height: int) -> None:
         """Its rows may come out a little longer than `width`."""
-        pitch = -(-width // cover.LANES) * cover.LANES
+        pitch = -(-width // coverage.LANES) * coverage.LANES
         if pitch * height > len(self._memory):
             self._memory = np.empty(pitch * height * 5 // 4, np.float32)
         self.cells = self._memory[: pitch * height].reshape(height, pitch)
@@ -42,11 +42,11 @@ class NearnessMap:
             for at, most in ((x, width), (y, height))
             for side in sides
         ]
-        columns = dict(zip(cover.BALL, [*box, x, x, y, radii, middles[2], radii], strict=True))
-        self._add(view, cover.SetUp(columns, len(x), FAR, True))
+        columns = dict(zip(coverage.BALL, [*box, x, x, y, radii, middles[2], radii], strict=True))
+        self._add(view, coverage.Primitives(columns, len(x), FAR, True))
 
-    def _add(self, view: View, shapes: cover.SetUp) -> None:
+    def _add(self, view: View, shapes: coverage.Primitives) -> None:
         height, pitch = self.cells.shape
         arguments = shapes.arguments(pitch=pitch, height=height, rows=_ROWS)
-        run, bands = cover.draw_map(shapes.are_balls).run, self.cells[::_ROWS]
+        run, bands = coverage.draw_map(shapes.are_balls).run, self.cells[::_ROWS]
         each(lambda n: run(arguments.address, n, bands[n].ctypes.data, 0), len(bands), view.threads)

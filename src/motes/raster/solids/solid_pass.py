@@ -11,19 +11,19 @@ from motes.model.looks.solid import Solid, Water
 from motes.raster.layers import Layers, canvas_depth
 from motes.raster.lens import Lens
 from motes.raster.lighting import Lighting
-from motes.raster.lighting.props import Prop
-from motes.raster.scan.shader import Arrays, Shader
+from motes.raster.objects import PosedObject
+from motes.raster.shader import Arrays, Shader
 from motes.raster.solids.backdrop import Backdrop
+from motes.raster.solids.background import BackgroundLayer
 from motes.raster.solids.fragments import Fragments, lit_shader
+from motes.raster.solids.object_group import ObjectGroup
 from motes.raster.solids.particles import draw_solids
-from motes.raster.solids.scenery import Scenery
-from motes.raster.solids.sky import Sky
 from motes.raster.solids.water import draw_water
 
 _versions = count(1)
 
 
-class Stage:
+class SolidPass:
     def __init__(self) -> None:
         self._set: _Set | None = None
         self._set_for: Any = None
@@ -35,23 +35,23 @@ class Stage:
         lighting: Lighting,
         crowds: Sequence[Crowd],
         transparent: bool,
-        objects: bool = True,
+        with_objects: bool = True,
     ) -> Layers | None:
         """The layers, which must not be written to, or None if they would be one colour."""
-        props = [prop for prop in lighting.props if objects and prop.material[-1] > 0]
-        cast = [(prop.description.path, prop.shape, prop.is_opaque) for prop in props]
+        objects = [posed for posed in lighting.objects if with_objects and posed.material[-1] > 0]
+        cast = [(posed.description.path, posed.shape, posed.is_opaque) for posed in objects]
         wanted = (lighting, lens.width, lens.height, transparent, cast)
         if self._set is None or wanted != self._set_for:
-            self._set, self._set_for = _Set(view, lens, lighting, props, transparent), wanted
+            self._set, self._set_for = _Set(view, lens, lighting, objects, transparent), wanted
         solids = [
             (crowd, look)
             for crowd in crowds
             for look in crowd.emitter.look
             if isinstance(look, Solid) and crowd.count
         ]
-        if not props and not solids and self._set.sky.is_plain:
+        if not objects and not solids and self._set.sky.is_plain:
             return None
-        return self._set.draw(view, lens, props, solids)
+        return self._set.draw(view, lens, objects, solids)
 
     def moves(self, view: View) -> bool:
         """Whether the layers change while the shutter is open."""
@@ -77,13 +77,18 @@ class _Set:
     """All that is kept between frames for one effect, size and cast of objects."""
 
     def __init__(
-        self, view: View, lens: Lens, lighting: Lighting, props: list[Prop], transparent: bool
+        self,
+        view: View,
+        lens: Lens,
+        lighting: Lighting,
+        objects: list[PosedObject],
+        transparent: bool,
     ) -> None:
         self._view, self._lens, self._lighting = view, lens, lighting
-        self.sky = Sky(view, lens, transparent)
-        self._planes, opaque, clear = self._sorted(props)
-        self._opaque = Scenery(view, lens, opaque) if opaque else None
-        self._clear = [Scenery(view, lens, [prop]) for prop in clear]
+        self.sky = BackgroundLayer(view, lens, transparent)
+        self._planes, opaque, clear = self._sorted(objects)
+        self._opaque = ObjectGroup(view, lens, opaque) if opaque else None
+        self._clear = [ObjectGroup(view, lens, [posed]) for posed in clear]
         self._placed_for: Any = None
         self._lit_for: Any = None
         self._has_particles = self._is_saved = False
@@ -109,29 +114,31 @@ class _Set:
     def _shader(self) -> Shader:
         return lit_shader(self._view, self._lens, self._lighting)
 
-    def _sorted(self, props: list[Prop]) -> tuple[list[Prop], list[Prop], list[Prop]]:
+    def _sorted(
+        self, objects: list[PosedObject]
+    ) -> tuple[list[PosedObject], list[PosedObject], list[PosedObject]]:
         """The endless planes, the objects drawn before particles, and those drawn after."""
         if self._lens.is_canvas:
-            return [], props, []
-        finite = [prop for prop in props if not prop.is_plane]
-        planes = [prop for prop in props if prop.is_plane]
+            return [], objects, []
+        finite = [posed for posed in objects if not posed.is_plane]
+        planes = [posed for posed in objects if posed.is_plane]
         return planes, [p for p in finite if p.is_opaque], [p for p in finite if not p.is_opaque]
 
     def draw(
-        self, view: View, lens: Lens, props: list[Prop], solids: list[tuple[Crowd, Solid]]
+        self, view: View, lens: Lens, objects: list[PosedObject], solids: list[tuple[Crowd, Solid]]
     ) -> Layers:
         layers, lighting = self._layers, self._lighting
-        planes, opaque, clear = self._sorted(props)
+        planes, opaque, clear = self._sorted(objects)
         lens.publish(view.uniforms)
-        tables = lighting.surface_tables() if props or solids else {}
+        tables = lighting.surface_tables() if objects or solids else {}
         groups = [group for group in (self._opaque, *self._clear) if group]
-        placed_for = (lens if props else None, [(prop.key, prop.material) for prop in props])
+        placed_for = (lens if objects else None, [(posed.key, posed.material) for posed in objects])
         lit_for: tuple[Any, ...] = (
             placed_for,
             self._backdrop.prepare(view, lens, lighting, planes),
             [(self._shader.reading(), group.reading()) for group in groups],
         )
-        if props and lighting.is_shaded_by_particles:
+        if objects and lighting.is_shaded_by_particles:
             lit_for = (*lit_for, next(_versions))
         is_relit, has_moved = lit_for != self._lit_for, placed_for != self._placed_for
         if not (is_relit or solids or self._has_particles):
@@ -139,16 +146,16 @@ class _Set:
 
         with_depth = has_moved or self._has_particles or bool(solids)
         self._placed_for = self._lit_for = None
-        layers.has_depth, layers.version = bool(props or solids), next(_versions)
+        layers.has_depth, layers.version = bool(objects or solids), next(_versions)
         if is_relit or not self._is_saved:
             self._draw_scenery(lens, opaque, tables, has_moved, with_depth)
-            self._is_saved = bool(props and solids) and not is_relit
+            self._is_saved = bool(objects and solids) and not is_relit
             if self._is_saved:
                 _copy(layers, self._saved)
         else:
             _copy(self._saved, layers)
         self._draw_particles(view, lens, solids)
-        depths = [lens.project(prop.corners().mean(axis=0))[2] for prop in clear]
+        depths = [lens.project(posed.corners().mean(axis=0))[2] for posed in clear]
         for n in sorted(range(len(clear)), key=depths.__getitem__, reverse=True):
             if with_depth:
                 self._clear[n].draw(view, lens, [clear[n]], layers)
@@ -157,7 +164,12 @@ class _Set:
         return layers
 
     def _draw_scenery(
-        self, lens: Lens, opaque: list[Prop], tables: Arrays, has_moved: bool, with_depth: bool
+        self,
+        lens: Lens,
+        opaque: list[PosedObject],
+        tables: Arrays,
+        has_moved: bool,
+        with_depth: bool,
     ) -> None:
         view, layers = self._view, self._layers
         self._backdrop.draw_colors(view, tables, layers)

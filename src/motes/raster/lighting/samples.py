@@ -15,7 +15,7 @@ from motes.formula.program import Program
 from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
 from motes.model.looks import Ball, Look, Model, Sprite, Volume, Water
-from motes.raster.scan.shader import flat
+from motes.raster.shader import flat
 
 Source = tuple[Crowd, Look]
 

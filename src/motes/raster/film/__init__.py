@@ -1,0 +1,1 @@
+"""Turns painted light into pixels: bloom, exposure, the tone map and sRGB."""
