@@ -7,6 +7,8 @@ import numpy as np
 
 from motes.formula.program import Program
 
+SLOT_BYTES = 8
+
 
 class Uniforms(dict[str, ctypes.c_double]):
     """Numbers by name, in cells that kernels read in place. A new cell holds 0."""
@@ -16,23 +18,19 @@ class Uniforms(dict[str, ctypes.c_double]):
 
 
 class Arguments:
-    """Eight bytes for each: the literals, then the address of each uniform and of each column,
-    then each table's address followed by its last index.
+    """A slot for each: the literals, then the address of each uniform and of each column, then
+    each table's address followed by its last index."""
 
-    Without `columns`, the caller's own code finds the columns and stores the results.
-    """
-
-    def __init__(self, program: Program, uniforms: Uniforms, columns: bool = True) -> None:
+    def __init__(self, program: Program, uniforms: Uniforms) -> None:
         self._tables = program.inputs("lookup")
-        self._columns = program.inputs("column") | program.outputs() if columns else {}
+        self._columns = program.inputs("column") | program.outputs()
         self._cells = {name: uniforms[name] for name in program.inputs("uniform")}
-        self._literals = len(program.literals)
         slots = [("uniform", name) for name in self._cells]
         slots += [("column", name) for name in self._columns]
         slots += [(role, name) for name in self._tables for role in ("lookup", "last")]
-        self._slots = {slot: n for n, slot in enumerate(slots, self._literals)}
-        self._block = (ctypes.c_uint64 * (self._literals + len(slots)))()
-        (ctypes.c_double * self._literals).from_buffer(self._block)[:] = list(program.literals)
+        self._slots = {slot: n for n, slot in enumerate(slots, len(program.literals))}
+        self._block = (ctypes.c_uint64 * (len(program.literals) + len(slots)))()
+        ctypes.memmove(self._block, program.literal_bytes, len(program.literal_bytes))
         for name, cell in self._cells.items():
             self._block[self._slots["uniform", name]] = ctypes.addressof(cell)
         self._dtypes = self._tables | self._columns
@@ -41,9 +39,9 @@ class Arguments:
         self.rows = -1 if self._dtypes else 2**31
         """How many rows every column has, or -1 until all arrays are bound."""
 
-    def slot(self, role: str, name: str | int) -> int:
-        """Where a "literal", "uniform", "column", "lookup" or a table's "last" is in the block."""
-        return name if isinstance(name, int) else self._slots[role, name]
+    def slot(self, role: str, name: str) -> int:
+        """Where a "uniform", "column", "lookup" or a table's "last" is in the block."""
+        return self._slots[role, name]
 
     def bind(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Takes those of the arrays that the program names."""
@@ -62,11 +60,8 @@ class Arguments:
     def _point(self, name: str, array: np.ndarray) -> None:
         dtype = self._dtypes[name]
         is_same_bits = (dtype, array.dtype.char) in (("uint32", "i"), ("bool", "B"))
-        if (
-            array.ndim != 1
-            or not array.flags.c_contiguous
-            or not (array.dtype == dtype or is_same_bits)
-        ):
+        is_flat = array.ndim == 1 and array.flags.c_contiguous
+        if not (is_flat and (array.dtype == dtype or is_same_bits)):
             raise TypeError(f"{name} must be a flat, contiguous array of {dtype}")
         array = array.view(dtype) if is_same_bits else array
         if name in self._columns:

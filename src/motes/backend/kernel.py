@@ -20,10 +20,20 @@ _NS_PER_TABLE = 1.0
 
 
 class Kernel:
-    """It compiles when it first has rows to run, or on `prepare`."""
+    """It compiles when it first has rows to run, or on `prepare`.
 
-    def __init__(self, program: Program, uniforms: Uniforms, backend: str = "native") -> None:
+    `is_tally_rare` only picks the quicker way to reach the program's sparse stores.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        uniforms: Uniforms,
+        backend: str = "native",
+        is_tally_rare: bool = True,
+    ) -> None:
         self.program, self.uniforms, self._backend = program, uniforms, backend
+        self._is_tally_rare = is_tally_rare
         self._arguments = Arguments(program, uniforms)
         self._run: Callable[[int, int], int] | None = None
         self.bind = self._arguments.bind
@@ -40,7 +50,7 @@ class Kernel:
         elif self._run is None:
             from motes.backend.native import native_function
 
-            function = native_function(self.program, self._arguments)
+            function = native_function(self.program, self._arguments, self._is_tally_rare)
             self._run = partial(function, self._arguments.address)
         return self._run
 
@@ -67,11 +77,6 @@ def evaluate(
     """Computes nodes once through NumPy, which is quicker than compiling them."""
     program = Program({f"={name}": value for name, value in values.items()}, wide=wide)
     results = {name: np.empty(count, dtype) for name, dtype in program.outputs().items()}
-    interpret(
-        program,
-        Uniforms() if uniforms is None else uniforms,
-        {**(arrays or {}), **results},
-        0,
-        count,
-    )
+    uniforms = Uniforms() if uniforms is None else uniforms
+    interpret(program, uniforms, {**(arrays or {}), **results}, 0, count)
     return {name[1:]: array for name, array in results.items()}

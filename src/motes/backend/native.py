@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import ir
 
 from motes.backend import jit
-from motes.backend.arguments import Arguments
+from motes.backend.arguments import SLOT_BYTES, Arguments
 from motes.backend.llvm import (
     F64,
     I1,
@@ -17,57 +17,46 @@ from motes.backend.llvm import (
     I64,
     POINTER,
     TYPES,
-    Emitter,
     filled,
     gather,
     intrinsic,
     like,
+    load,
     masked,
+    prefetch,
     scatter,
     splat,
+    vector_of,
 )
+from motes.backend.steps import StepWriter
 from motes.formula.operations import BOOL
 from motes.formula.program import Program, Step
 
 _LIST_LENGTH = 256
 _LONG_SPARSE_WORK = 60
+_ROWS_AHEAD = 192
+"""The processor's own prefetcher stops at each page, and loses track of many columns."""
 
 
 @cache
 def _writers() -> str:
     """The source that writes the IR. Code that was kept on disk is stale once that changes."""
-    names = ("native.py", "llvm.py", "arguments.py")
+    names = ("native.py", "steps.py", "llvm.py", "arguments.py")
     return "".join(Path(__file__).with_name(name).read_text("utf-8") for name in names)
 
 
-def native_function(program: Program, arguments: Arguments) -> Any:
+def native_function(program: Program, arguments: Arguments, is_tally_rare: bool) -> Any:
     """`function(arguments.address, start, stop)` runs those rows and returns the tally."""
-
-    key = f"{program.structure} {jit.LANES} {jit.CAN_ROUND}"
+    loop = _DeferringLoop if is_tally_rare and _is_worth_deferring(program) else _Loop
+    key = f"{program.structure} {loop.__name__} {jit.LANES} {jit.CAN_ROUND}"
 
     def build() -> Any:
-        loop = _DeferringLoop if _is_worth_deferring(program) else _Loop
         library = jit.library_for(
             key + _writers(), lambda: str(loop(program, arguments, jit.LANES).module)
         )
         return library.function("run", ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int64] * 2)
 
     return jit.cached(key, build)
-
-
-def read_argument(builder: Any, block: Any, arguments: Arguments, step: Step) -> Any:
-    """What `Emitter` wants for a literal, uniform or lookup, or the address of a column."""
-
-    def read(role: str, kind: Any) -> Any:
-        place = builder.gep(block, [I64(arguments.slot(role, step.value))], source_etype=I64)
-        return builder.load(place, typ=kind)
-
-    if step.op == "literal":
-        return read("literal", F64)
-    address = read(step.op, POINTER)
-    if step.op == "lookup":
-        return address, builder.trunc(read("last", I64), I32)
-    return builder.load(address, typ=F64) if step.op == "uniform" else address
 
 
 class _Loop:
@@ -81,9 +70,9 @@ class _Loop:
         self.block, start, stop = function.args
         self.builder = b = ir.IRBuilder(entry := function.append_basic_block())
         columns = program.inputs("column") | program.outputs()
-        self.addresses = {name: self._leaf(Step("address", "", (), name, True)) for name in columns}
-        emitter = Emitter(b, program, lanes, self._leaf)
-        emitter.hoist()
+        self.addresses = {name: self._argument("column", name) for name in columns}
+        writer = StepWriter(b, program.steps, lanes, self._leaf)
+        writer.hoist()
         self._set_up()
         loop, end = function.append_basic_block(), function.append_basic_block()
         b.branch(loop)
@@ -91,7 +80,7 @@ class _Loop:
         self.row, total = b.phi(I64), b.phi(I64)
         following = b.add(self.row, I64(lanes))
         self.is_full, self.left = b.icmp_signed("<=", following, stop), b.sub(stop, self.row)
-        tally = b.add(total, self._body(emitter))
+        tally = b.add(total, self._body(writer))
         for phi, first, then in ((self.row, start, following), (total, I64(0), tally)):
             phi.add_incoming(first, entry)
             phi.add_incoming(then, b.block)
@@ -100,24 +89,24 @@ class _Loop:
         b.ret(tally)
 
     def _set_up(self) -> None:
-        """Emits what comes once, before the loop."""
+        """Writes what comes once, before the loop."""
 
-    def _body(self, emitter: Emitter) -> Any:
-        """Emits the work on one vector of rows, and returns its tally."""
+    def _body(self, writer: StepWriter) -> Any:
+        """Writes the work on one vector of rows, and returns its tally."""
         b, program = self.builder, self.program
         late = self._load_early()
-        results = {name: emitter.vector(number) for name, number in program.stores.items()}
+        results = {name: writer.vector(number) for name, number in program.stores.items()}
         if program.tally is None:
             self._store(results)
             return I64(0)
-        tallied = emitter.vector(program.tally)
+        tallied = writer.vector(program.tally)
         self._store(results)
         tallied = b.and_(tallied, self._in_range())
         bits = b.zext(b.bitcast(tallied, ir.IntType(self.lanes)), I64)
         if program.sparse:
             with b.if_then(b.icmp_unsigned("!=", bits, I64(0))):
                 self.loaded |= self._load(late)
-                values = {name: emitter.vector(number) for name, number in program.sparse.items()}
+                values = {name: writer.vector(number) for name, number in program.sparse.items()}
                 self._store_lanes(values, tallied)
         return intrinsic(b, "ctpop", I64, bits)
 
@@ -127,19 +116,32 @@ class _Loop:
         early = {step.value for step in program.steps[: program.dense_steps] if step.op == "column"}
         early |= program.stores.keys()
         self.loaded = self._load({name: columns[name] for name in columns if name in early})
+        ahead = self.builder.add(self.row, I64(_ROWS_AHEAD))
+        for name in self.loaded:
+            if columns[name] != BOOL:
+                address = self.builder.gep(self.addresses[name], [ahead], source_etype=I32)
+                prefetch(self.builder, address)
         return {name: columns[name] for name in columns if name not in early}
 
     def _leaf(self, step: Step) -> Any:
-        if step.op == "column":
-            return self.loaded[step.value]
-        if step.op == "lane":
-            first = splat(self.builder, self.builder.trunc(self.row, I32), self.lanes)
-            return self.builder.add(first, self._offsets())
-        step = step._replace(op="column") if step.op == "address" else step
-        return read_argument(self.builder, self.block, self.arguments, step)
+        b = self.builder
+        match step.op:
+            case "column":
+                return self.loaded[step.value]
+            case "lane":
+                return b.add(splat(b, b.trunc(self.row, I32), self.lanes), self._offsets())
+            case "literal":
+                return load(b, TYPES[step.dtype], self.block, SLOT_BYTES * step.value)
+            case "uniform":
+                return load(b, F64, self._argument("uniform", step.value))
+        last = self._argument("last", step.value, I64)
+        return self._argument("lookup", step.value), b.trunc(last, I32)
+
+    def _argument(self, role: str, name: str, kind: Any = POINTER) -> Any:
+        return load(self.builder, kind, self.block, SLOT_BYTES * self.arguments.slot(role, name))
 
     def _offsets(self) -> Any:
-        return ir.VectorType(I32, self.lanes)(list(range(self.lanes)))
+        return vector_of(I32, self.lanes)(list(range(self.lanes)))
 
     def _in_range(self) -> Any:
         left = splat(self.builder, self.builder.trunc(self.left, I32), self.lanes)
@@ -151,7 +153,7 @@ class _Loop:
     def _load(self, columns: dict[str, str]) -> dict[str, Any]:
         b = self.builder
         kinds = {
-            name: ir.VectorType(I8 if dtype == BOOL else TYPES[dtype], self.lanes)
+            name: vector_of(I8 if dtype == BOOL else TYPES[dtype], self.lanes)
             for name, dtype in columns.items()
         }
         with b.if_else(self.is_full, likely=True) as (full, partial):
@@ -207,12 +209,12 @@ class _DeferringLoop(_Loop):
         self.length, self.cursor = self.builder.alloca(I64), self.builder.alloca(I64)
         self.builder.store(I64(0), self.length)
 
-    def _body(self, emitter: Emitter) -> Any:
-        b, later = self.builder, emitter.copy()
+    def _body(self, writer: StepWriter) -> Any:
+        b, later = self.builder, writer.copy()
         self._load_early()
         assert self.program.tally is not None
-        tallied = emitter.vector(self.program.tally)
-        results = {name: emitter.vector(number) for name, number in self.program.stores.items()}
+        tallied = writer.vector(self.program.tally)
+        results = {name: writer.vector(number) for name, number in self.program.stores.items()}
         for name in [name for name in results if name in self.loaded]:
             results[name] = b.select(tallied, self.loaded[name], results[name])
         self._store(results)
@@ -243,12 +245,9 @@ class _DeferringLoop(_Loop):
         b.cbranch(b.icmp_unsigned("!=", rest, I64(0)), each, done)
         b.position_at_end(done)
 
-    def _run_listed(self, emitter: Emitter) -> None:
-        b, kind, length = (
-            self.builder,
-            ir.VectorType(I32, self.lanes),
-            self.builder.load(self.length),
-        )
+    def _run_listed(self, writer: StepWriter) -> None:
+        b, kind = self.builder, vector_of(I32, self.lanes)
+        length = b.load(self.length)
         # The last vector is filled up with its last row, which is then written alike several times.
         last = b.load(self._entry(b.sub(length, I64(1))))
         b.store(splat(b, last, self.lanes), self._entry(length, kind), align=4)
@@ -258,9 +257,9 @@ class _DeferringLoop(_Loop):
         b.position_at_end(each)
         cursor = b.load(self.cursor)
         rows = b.load(self._entry(cursor, kind), align=4)
-        emitter.leaf = lambda step: self._gathered(step, rows)
+        writer.leaf = lambda step: self._gathered(step, rows)
         numbers = self.program.stores | self.program.sparse
-        for name, value in {name: emitter.vector(n) for name, n in numbers.items()}.items():
+        for name, value in {name: writer.vector(n) for name, n in numbers.items()}.items():
             scatter(b, value, self.addresses[name], rows)
         b.store(following := b.add(cursor, I64(self.lanes)), self.cursor)
         b.cbranch(b.icmp_signed("<", following, length), each, done)

@@ -1,5 +1,6 @@
 """A graph put in order, with equal nodes shared: what a back end runs."""
 
+import struct
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from hashlib import blake2b
@@ -8,9 +9,10 @@ from typing import Any, NamedTuple
 from motes.base.errors import EffectError
 from motes.base.limits import KERNEL_OPERATIONS
 from motes.formula.graph import Node, as_node
-from motes.formula.operations import DOUBLE, FLOAT
+from motes.formula.operations import BOOL, DOUBLE, FLOAT, UINT
 
 _INPUTS = ("uniform", "column", "lookup")
+_PADDED = {DOUBLE: "d", FLOAT: "f4x", UINT: "I4x", BOOL: "?7x"}
 
 
 class Step(NamedTuple):
@@ -71,6 +73,12 @@ class Program:
         ]
         return blake2b(repr((steps, results, self.tally)).encode(), digest_size=24).hexdigest()
 
+    @cached_property
+    def literal_bytes(self) -> bytes:
+        """Each literal in its own type, padded to eight bytes."""
+        codes = [_PADDED[step.dtype] for step in self.steps if step.op == "literal"]
+        return struct.pack("=" + "".join(codes), *self.literals)
+
     def inputs(self, op: str) -> dict[str, str]:
         """The type of each "column", "lookup" table or "uniform" that it reads, by name."""
         return self._inputs[op]
@@ -98,7 +106,7 @@ class Program:
     def _number(self, node: Node) -> int:
         value = node.value
         if node.op == "literal":
-            self.literals.append(float(value))
+            self.literals.append(int(value) if node.dtype == UINT else value)
             value = len(self.literals) - 1
         elif isinstance(value, float):
             value = value.hex()

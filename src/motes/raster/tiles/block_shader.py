@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from motes.backend.llvm import Emitter
+from motes.backend.steps import StepWriter
 from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import BOOL, DOUBLE, UINT
 from motes.formula.program import Program, Step
@@ -35,8 +35,8 @@ class BlockShader(NamedTuple):
             value = inputs[step.value].spread(LANES)
             return (value.bits_as(ir.VectorType(WORD, LANES)) if step.dtype == UINT else value).raw
 
-        emitter = Emitter(code.builder, self, LANES, leaf)  # type: ignore[arg-type]
-        return [Value(code, emitter.vector(result)) for result in self.results]
+        writer = StepWriter(code.builder, self.steps, LANES, leaf)
+        return [Value(code, writer.vector(result)) for result in self.results]
 
 
 def in_order(roots: Iterable[Node]) -> list[Node]:
