@@ -14,6 +14,7 @@ from motes.model.scene import Light
 from motes.model.schema import help_of, help_of_fields
 from motes.model.shapes import Shape
 from motes.model.toml_writing import inline
+from motes.model.wording import with_commas
 
 PAGE = Path(__file__).parents[1] / "reference.md"
 
@@ -88,7 +89,7 @@ def _rows(cls: type[Description]) -> list[tuple[str, ...]]:
 def _bounds(field: Field) -> str:
     facts = field.form.schema()
     words = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to"}
-    bounds = [f"{word} {facts[key]:,.15g}" for key, word in words.items() if key in facts]
+    bounds = [f"{word} {with_commas(facts[key])}" for key, word in words.items() if key in facts]
     return f", {' '.join(bounds)}" if bounds else ""
 
 

@@ -29,6 +29,10 @@ def test_every_scene_is_valid(name, validator):
     [
         ({"preset": {"type": "fire", "scale": 2}, "burst": {"count": 5, "at": 1}}, True),
         ({"preset": "fire", "burst": {"min": 1, "max": 2}, "forces": ["gravity"]}, True),
+        ({"preset": "fire", "shape": False, "burst": False, "look": False}, True),
+        ({"rate": False, "capacity": False, "object": False}, True),
+        ({"shape": True}, False),
+        ({"region": False}, False),
         ({"preset": "fier"}, False),
         ({"rtae": 5}, False),
         ({"rate": -5}, False),

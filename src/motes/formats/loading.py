@@ -9,7 +9,7 @@ from motes.model import gallery
 from motes.model.effect import Effect
 from motes.model.effect_file import read_effect
 from motes.model.emitter import Emitter
-from motes.model.forms import shown
+from motes.model.wording import shown
 
 DESIGNER_SUFFIXES = (".pex", ".plist")
 

@@ -13,10 +13,10 @@ from motes.model.contacts import EDGES
 from motes.model.description import Description, fields_of, placed, walk
 from motes.model.emitter import Emitter
 from motes.model.fields import Varying
-from motes.model.forms import listed, shown, within
 from motes.model.rules import SETTABLE, Rule
 from motes.model.shapes import Plane
 from motes.model.values import Curve
+from motes.model.wording import listed, shown, within
 
 if TYPE_CHECKING:
     from motes.model.effect import Effect

@@ -27,12 +27,13 @@ import numpy as np
 
 from motes.base.errors import EffectError, suggest
 from motes.model import forms
-from motes.model.forms import Form, Schema, joined, listed, within
+from motes.model.containers import Many, Maybe, Named, lower_keys
+from motes.model.forms import Form, Schema
+from motes.model.wording import as_code, joined, listed, shown, within
 
 D = TypeVar("D", bound="Description")
 
 REQUIRED: Any = inspect.Parameter.empty
-_MOST_PRINTED = 100_000
 
 
 class Field(NamedTuple):
@@ -58,6 +59,9 @@ class _Signature:
 class Description:
     """Compares by value, pickles, and prints as the code that makes it.
 
+    Users may rely on its fields and on the names in `_promised`. Its other methods and attributes
+    are what it gives the engine, and may change.
+
     A base class that has fields but is not itself a type says `abstract=True`.
     """
 
@@ -65,7 +69,7 @@ class Description:
     _abstract: ClassVar[bool] = True
     _described: ClassVar[bool] = False
     _fields: ClassVar[dict[str, Field]]
-    _public: ClassVar[tuple[str, ...]] = ("replace",)
+    _promised: ClassVar[tuple[str, ...]] = ("replace",)
 
     path: str = ""
     """Where it is in its effect, for errors. Set by `placed`."""
@@ -83,9 +87,9 @@ class Description:
         for name, field in fields.items():
             if vars(self).setdefault(name, field.default) is REQUIRED:
                 raise EffectError(f'{type_name(type(self))} needs "{name}": {field.form.wording}.')
-        self.check()
+        self._check()
 
-    def check(self) -> None:
+    def _check(self) -> None:
         """Refuses fields that do not go together. An error's path is relative to this one."""
 
     def replace(self, **fields: Any) -> Self:
@@ -93,8 +97,8 @@ class Description:
         return type(self)(**stated(self) | fields)
 
     def __dir__(self) -> list[str]:
-        """Completion offers what users may rely on, and not the hooks of the engine."""
-        return [*fields_of(type(self)), *self._public]
+        """Completion offers only what users may rely on."""
+        return [*fields_of(type(self)), *self._promised]
 
     def _stated(self) -> dict[str, Any]:
         fields = fields_of(type(self))
@@ -132,8 +136,14 @@ class Description:
         # Hashes of text differ from one process to the next.
         return {name: value for name, value in vars(self).items() if name != "_hash"}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for value in state.values():
+            if isinstance(value, np.ndarray):  # Unpickling has made it writable.
+                value.flags.writeable = False
+
     def __repr__(self) -> str:
-        arguments = ", ".join(f"{name}={_code(value)}" for name, value in stated(self).items())
+        arguments = ", ".join(f"{name}={as_code(value)}" for name, value in stated(self).items())
         return f"{type(self).__name__}({arguments})"
 
 
@@ -172,13 +182,13 @@ def form_of(annotation: Any) -> Form:
     if origin is Annotated:
         return next(note for note in reversed(arguments) if isinstance(note, Form))
     if origin in (Union, UnionType) and arguments[1:] == (NoneType,):
-        return forms.Maybe(form_of(arguments[0]))
+        return Maybe(form_of(arguments[0]))
     if origin is Literal:
         return forms.OneOf(*arguments)
     if origin in (Sequence, tuple):
-        return forms.Many(form_of(arguments[0]))
+        return Many(form_of(arguments[0]))
     if origin is Mapping:
-        return forms.Named(form_of(arguments[1]))
+        return Named(form_of(arguments[1]))
     if isinstance(annotation, type) and issubclass(annotation, Description):
         return Nested(annotation)
     plain = {
@@ -195,9 +205,14 @@ def type_name(cls: type) -> str:
     return cls.__name__.lower()
 
 
+def is_family(cls: type[Description]) -> bool:
+    """Whether it is only the base of some types, as `Force` is."""
+    return cls._abstract or not cls._described
+
+
 def members(family: type[D]) -> dict[str, type[D]]:
     """The types of a family by their names in TOML. To subclass it is to join it."""
-    found = {type_name(family): family} if family._described and not family._abstract else {}
+    found = {} if is_family(family) else {type_name(family): family}
     for subclass in family.__subclasses__():
         found |= members(subclass)
     return found
@@ -250,16 +265,6 @@ def to_table(description: Description) -> dict[str, Any]:
     return table
 
 
-def lower_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
-    """Files may spell the names of fields in any case."""
-    lowered: dict[str, Any] = {}
-    for key, value in table.items():
-        if str(key).lower() in lowered:
-            raise EffectError("is given twice.", str(key))
-        lowered[str(key).lower()] = value
-    return lowered
-
-
 class Nested(Form):
     """A description inside another. For a family, its table names a `type`.
 
@@ -268,7 +273,7 @@ class Nested(Form):
 
     def __init__(self, cls: type[Description], short: str = "") -> None:
         self.cls, self.short = cls, short
-        self.is_family = cls._abstract or not cls._described
+        self.is_family = is_family(cls)
         name = type_name(cls)
         self.wording = f"an {name}" if name[0] in "aeiou" else f"a {name}"
 
@@ -290,9 +295,7 @@ class Nested(Form):
         raise self.refusal(raw)
 
     def _is_whole_table(self, raw: Any) -> bool:
-        return isinstance(raw, Mapping) and not lower_keys(raw).keys().isdisjoint(
-            fields_of(self.cls)
-        )
+        return isinstance(raw, Mapping) and bool(lower_keys(raw).keys() & fields_of(self.cls))
 
     def _read_member(self, table: dict[str, Any]) -> Description:
         types = members(self.cls)
@@ -301,8 +304,8 @@ class Nested(Form):
             raise EffectError(f'needs a "type": {options}.')
         name = table.pop("type")
         if not isinstance(name, str) or name.strip().lower() not in types:
-            advice = suggest(forms.shown(name).strip('"'), types) or f" Use {options}."
-            raise EffectError(f"{forms.shown(name)} is not {self.wording}.{advice}", "type")
+            advice = suggest(shown(name).strip('"'), types) or f" Use {options}."
+            raise EffectError(f"{shown(name)} is not {self.wording}.{advice}", "type")
         return types[name.strip().lower()](**table)
 
     def write(self, value: Description) -> Any:
@@ -352,16 +355,3 @@ def _key(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()
     return value
-
-
-def _code(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{name!r}: {_code(item)}" for name, item in value.items()) + "}"
-    if type(value) is tuple:
-        return "[" + ", ".join(map(_code, value)) + "]"
-    if isinstance(value, np.ndarray):
-        is_short = value.size <= _MOST_PRINTED
-        return repr(value.tolist()) if is_short else f"<array of shape {value.shape}>"
-    if isinstance(value, float):
-        return "float('inf')" if value == np.inf else repr(value).removesuffix(".0")
-    return repr(str(value) if isinstance(value, Path) else value)

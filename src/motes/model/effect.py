@@ -13,12 +13,14 @@ from motes.base.files import FilePath
 from motes.formula.colors import CSS_COLORS, parse_color
 from motes.formula.scope import Kind, constant_scope
 from motes.model.coherence import check_effect
+from motes.model.containers import EMPTY, Many, Named, Table
 from motes.model.description import Description, Nested, described, fields_of, unplaced
 from motes.model.emitter import Emitter
 from motes.model.fields import Value
-from motes.model.forms import EMPTY, Constant, Many, Named, Schema, Table, Whole
+from motes.model.forms import Constant, Schema, Whole
 from motes.model.scene import Camera, Film, Light, Object
 from motes.model.source import Source
+from motes.model.wording import shown
 
 LONGEST_DURATION = 1e6
 
@@ -58,7 +60,10 @@ class Param(Description):
     max: Annotated[Any, _Setting()] | None = None
     """Where its slider ends."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
+        for name, end in (("min", self.min), ("max", self.max)):
+            if isinstance(self.value, float) and not isinstance(end, float | None):
+                raise EffectError(f"must be a number, as the value is, not {shown(end)}.", name)
         if isinstance(self.min, float) and isinstance(self.max, float) and self.max < self.min:
             raise EffectError(f"{self.max:g} is below the min, {self.min:g}.", "max")
 
@@ -78,7 +83,7 @@ _CANVAS = Many(Whole(least=1, most=limits.FRAME_SIDE), 2, 2, "[width, height] in
 class Effect(Description):
     """A whole particle effect. It is 3D unless it has a `canvas`."""
 
-    _public = ("dimensions", "file", "meter", "replace", "save")
+    _promised = ("dimensions", "file", "meter", "replace", "save")
 
     emitters: Annotated[Any, _Emitters(Nested(Emitter))] = EMPTY
     """Emitters by name. In Python, a lone emitter is named "particles"."""
@@ -108,13 +113,14 @@ class Effect(Description):
     description: str = ""
     """A line that says what it shows."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         fitted = ((name, each.fitted(self.dimensions)) for name, each in self.emitters.items())
         vars(self)["emitters"] = Table(fitted)
         check_effect(self)
 
     @property
     def dimensions(self) -> int:
+        """3, or 2 on a canvas."""
         return 3 if self.canvas is None else 2
 
     @property
@@ -124,7 +130,7 @@ class Effect(Description):
 
     @property
     def file(self) -> Path | None:
-        """The file that it was loaded from."""
+        """The file that it was loaded from, if any."""
         return self._source.file
 
     @property

@@ -7,12 +7,14 @@ from typing import Any
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path, read_text
-from motes.model.description import lower_keys, to_table
+from motes.model.containers import lower_keys
+from motes.model.description import to_table
 from motes.model.effect import Effect
-from motes.model.forms import relative_to, shown
+from motes.model.forms import relative_to
 from motes.model.source import Source
 from motes.model.toml_reading import parse_toml, tidied
 from motes.model.toml_writing import toml_text
+from motes.model.wording import shown
 
 FORMAT = 1
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from motes.base import limits
@@ -11,13 +11,14 @@ from motes.base.errors import EffectError
 from motes.formula.scope import Kind
 from motes.model import interactions  # noqa: F401  (Its forces join the family.)
 from motes.model.contacts import Contact
+from motes.model.containers import EMPTY, Table
 from motes.model.description import (
     Description,
     Nested,
     described,
     fields_of,
     members,
-    unplaced,
+    stated,
     values_of,
 )
 from motes.model.fields import (
@@ -32,7 +33,7 @@ from motes.model.fields import (
     Vector,
 )
 from motes.model.forces import Force
-from motes.model.forms import EMPTY, Table, Whole
+from motes.model.forms import Whole
 from motes.model.looks import Look, Sprite
 from motes.model.presets import PRESET, Preset
 from motes.model.rules import Rule, RuleOrScript, Script
@@ -52,7 +53,6 @@ GROUPS = {
 """An emitter's fields under the headings that editors show."""
 
 _TIMINGS = ("rate", "burst", "spacing")
-_LISTS = ("forces", "collide", "rules", "look")
 
 
 @described
@@ -77,8 +77,8 @@ class Emitter(Description):
     _: KW_ONLY
     preset: Annotated[Preset, PRESET] | None = None
     """A ready-made emitter, whose fields the others override. Any of `rate`, `burst` and
-    `spacing` replaces all three of its own, and `attributes` are added to its own. To take a
-    field away, such as its shape, give `false`."""
+    `spacing` replaces all three of its own, and `attributes` are added to its own. To take away a
+    field that may be empty, such as its shape or its forces, give `false`."""
 
     rate: Rate | None = None
     """Births a second. The first is at `start`."""
@@ -142,28 +142,24 @@ class Emitter(Description):
     """At its capacity, whether births are skipped or take the place of the oldest particles."""
 
     def __init__(self, /, *args: Any, **named: Any) -> None:
-        named |= {name: () for name in _LISTS if named.get(name, ()) is None}
-        if named.get("preset") is not None:
-            # TOML has no None, so `false` takes away what the preset has.
-            optional = [name for name, field in fields_of(Emitter).items() if field.default is None]
-            named |= {name: None for name in optional if named.get(name) is False}
+        for name, nothing in removable_fields().items():
+            if name in named and (named[name] is None or named[name] is False):
+                named[name] = nothing
         super().__init__(*args, **named)
         if self.preset is not None:
-            vars(self)["_own"] = Table((name, vars(self)[name]) for name in self._sorted(named))
+            own = {name: value for name, value in values_of(self).items() if name in named}
+            vars(self)["_own"] = Table(own)
             self._take_preset(3)
 
-    def check(self) -> None:
-        if (
-            isinstance(self.start, float)
-            and isinstance(self.stop, float)
-            and self.stop < self.start
-        ):
-            raise EffectError(f"{self.stop:g} is before the start, {self.start:g}.", "stop")
+    def _check(self) -> None:
+        start, stop = self.start, self.stop
+        if isinstance(start, float) and isinstance(stop, float) and stop < start:
+            raise EffectError(f"{stop:g} is before the start, {start:g}.", "stop")
 
     @property
     def own_shape(self) -> bool:
         """False if it has no shape, or only its preset's."""
-        return unplaced(self)._stated().get("shape") is not None
+        return stated(self).get("shape") is not None
 
     def fitted(self, dimensions: int) -> Self:
         """An equal emitter in which the fields from a preset suit this many dimensions."""
@@ -189,16 +185,22 @@ class Emitter(Description):
             return " It belongs to the effect. In a file, put it above the first [table]."
         return ""
 
-    @staticmethod
-    def _sorted(names: Mapping[str, Any]) -> list[str]:
-        return [name for name in fields_of(Emitter) if name in names]
-
     def _stated(self) -> dict[str, Any]:
         # A field that equals its default still overrides a preset.
         return super()._stated() if self.preset is None else dict(vars(self)["_own"])
 
     def _identity(self) -> Mapping[str, Any]:
         return super()._identity() if self.preset is None else self._stated()
+
+
+@cache
+def removable_fields() -> dict[str, tuple[()] | None]:
+    """The fields that may be empty, and what each then holds. TOML says `false` for None."""
+    return {
+        name: None if field.default is None else ()
+        for name, field in fields_of(Emitter).items()
+        if isinstance(field.default, tuple | None)
+    }
 
 
 @lru_cache(maxsize=256)

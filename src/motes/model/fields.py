@@ -10,27 +10,20 @@ from motes.base.errors import EffectError, suggest
 from motes.formula.parser import parse
 from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.tracing import Expression, trace
-from motes.model.description import (
-    Description,
-    fields_of,
-    lower_keys,
-    members,
-    to_table,
-)
+from motes.model.containers import Many, lower_keys
+from motes.model.description import Description, fields_of, members, to_table
 from motes.model.forms import (
     Constant,
     FileName,
     Form,
-    Many,
     Schema,
     Words,
     is_list,
     is_number,
     is_numeral,
     refuse_decimal_comma,
-    shown,
-    within,
 )
+from motes.model.wording import shown, within
 
 _HEX_COLOR = re.compile(r"#([0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
 _WORDINGS = {

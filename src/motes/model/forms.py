@@ -6,7 +6,7 @@ Python arguments and TOML tables go through the same `read`, so both get the sam
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Real
@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.errors import EffectError, suggest
+from motes.model.wording import listed, shown, with_commas
 
 Schema = dict[str, Any]
 
@@ -33,38 +34,6 @@ def relative_to(folder: Path) -> Iterator[None]:
         yield
     finally:
         _folder.reset(token)
-
-
-@contextmanager
-def within(step: str) -> Iterator[None]:
-    """Puts a field's name, or `[index]`, in front of the path of errors inside."""
-    try:
-        yield
-    except EffectError as error:
-        error.path = joined(step, error.path)
-        raise
-
-
-def joined(path: str, step: str) -> str:
-    return f"{path}.{step}" if path and step and not step.startswith("[") else path + step
-
-
-def shown(raw: object) -> str:
-    """A short spelling of what the user gave, for a message."""
-    if isinstance(raw, bool):
-        return str(raw).lower()
-    if isinstance(raw, Mapping):
-        return "a table"
-    if isinstance(raw, int) and abs(raw) > LARGEST:
-        return "a number this large"
-    if isinstance(raw, float):
-        return f"{raw:g}"
-    if isinstance(raw, np.ndarray) and raw.ndim > 1:
-        return f"an array of shape {raw.shape}"
-    if isinstance(raw, list | tuple) or (isinstance(raw, np.ndarray) and raw.ndim):
-        return f"a list of {len(raw)}"
-    text = f'"{raw}"' if isinstance(raw, str) else repr(raw)
-    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def is_list(raw: object) -> bool:
@@ -118,11 +87,6 @@ class Form:
         return EffectError(f"must be {self.wording}, not {shown(raw)}.{advice}")
 
 
-def _written(form: Form, value: Any, step: str) -> Any:
-    with within(step):
-        return form.write(value)
-
-
 class Flag(Form):
     wording = "true or false"
 
@@ -169,10 +133,6 @@ class OneOf(Form):
         return {"enum": list(self.words), "x-kind": "word"}
 
 
-def listed(words: Sequence[str], last: str = "or") -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 class Constant(Form):
     """A plain number, for what sizes memory or geometry. `endless` lets it be `inf`."""
 
@@ -203,7 +163,7 @@ class Constant(Form):
         if self.above is not None and number <= self.above:
             raise EffectError(f"must be more than {self.above:g}, but is {number:g}.")
         if self.most is not None and number > self.most:
-            raise EffectError(f"{number:g} is above the limit of {self.most:,.15g}.")
+            raise EffectError(f"{number:g} is above the limit of {with_commas(self.most)}.")
         return number
 
     def schema(self) -> Schema:
@@ -280,118 +240,3 @@ class FileName(Form):
 
     def schema(self) -> Schema:
         return {"type": "string", "x-kind": "file"}
-
-
-class Maybe(Form):
-    """A form, or None for "not given"."""
-
-    def __init__(self, form: Form) -> None:
-        self.form, self.wording, self.words = form, form.wording, form.words
-
-    def read(self, raw: Any) -> Any:
-        return None if raw is None else self.form.read(raw)
-
-    def write(self, value: Any) -> Any:
-        return None if value is None else self.form.write(value)
-
-    def place(self, value: Any, path: str, stream: str) -> Any:
-        return None if value is None else self.form.place(value, path, stream)
-
-    def schema(self) -> Schema:
-        return self.form.schema()
-
-
-class Many(Form):
-    """A list, held as a tuple. Unless its length is bounded, a lone item needs no brackets."""
-
-    def __init__(self, form: Form, least: int = 0, most: int = 1000, wording: str = "") -> None:
-        self.form, self.least, self.most = form, least, most
-        self.wording = wording or f"{form.wording}, or a list of them"
-
-    def read(self, raw: Any) -> tuple[Any, ...]:
-        if not is_list(raw):
-            if self.least > 1:
-                raise self.refusal(raw)
-            return (self.form.read(raw),)
-        if len(raw) > self.most > self.least + 1:
-            raise EffectError(f"has {len(raw):,} items, above the limit of {self.most:,}.")
-        if not self.least <= len(raw) <= self.most:
-            raise self.refusal(raw)
-        items = []
-        for index, item in enumerate(raw):
-            with within(f"[{index}]"):
-                items.append(self.form.read(item))
-        return tuple(items)
-
-    def write(self, value: tuple[Any, ...]) -> Any:
-        return [_written(self.form, item, f"[{index}]") for index, item in enumerate(value)]
-
-    def place(self, value: tuple[Any, ...], path: str, stream: str) -> tuple[Any, ...]:
-        # Streams count within a type, so that adding a force reshuffles no other's draws.
-        types = [type(item).__name__.lower() for item in value]
-        return tuple(
-            self.form.place(item, f"{path}[{n}]", f"{stream}.{kind}#{types[:n].count(kind)}")
-            for n, (item, kind) in enumerate(zip(value, types, strict=True))
-        )
-
-    def schema(self) -> Schema:
-        item = self.form.schema()
-        array = {"type": "array", "items": item, "minItems": self.least, "maxItems": self.most}
-        return {"x-kind": "list", **(array if self.least > 1 else {"anyOf": [array, item]})}
-
-
-class Table(Mapping[str, Any]):
-    """A dict that cannot be changed."""
-
-    def __init__(self, items: Any = ()) -> None:
-        self._items: dict[str, Any] = dict(items)
-
-    def __getitem__(self, name: str) -> Any:
-        return self._items[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __repr__(self) -> str:
-        return repr(self._items)
-
-
-EMPTY = Table()
-
-
-class Named(Form):
-    """A table from the user's own names to items."""
-
-    MOST = 1000
-
-    def __init__(self, form: Form) -> None:
-        self.form = form
-        self.wording = f"a table of names, each {form.wording}"
-
-    def read(self, raw: Any) -> Table:
-        if not isinstance(raw, Mapping):
-            raise self.refusal(raw)
-        if len(raw) > self.MOST:
-            raise EffectError(f"has {len(raw):,} names, above the limit of {self.MOST:,}.")
-        items = {}
-        for name, item in raw.items():
-            if not isinstance(name, str) or not name.strip():
-                raise EffectError(f"a name must be some text, not {shown(name)}.")
-            with within(name):
-                items[name] = self.form.read(item)
-        return Table(items)
-
-    def write(self, value: Table) -> Any:
-        return {name: _written(self.form, item, name) for name, item in value.items()}
-
-    def place(self, value: Table, path: str, stream: str) -> Table:
-        return Table(
-            (name, self.form.place(item, f"{path}.{name}", f"{stream}.{name}"))
-            for name, item in value.items()
-        )
-
-    def schema(self) -> Schema:
-        return {"type": "object", "additionalProperties": self.form.schema(), "x-kind": "named"}

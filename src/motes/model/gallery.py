@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from motes.base.errors import EffectError, suggest
-from motes.model.forms import shown
+from motes.model.wording import shown
 
 FOLDER = Path(__file__).parents[1] / "gallery"
 

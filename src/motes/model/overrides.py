@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from motes.base.errors import EffectError, suggest
+from motes.model.containers import Table
 from motes.model.description import Description, fields_of, stated, type_name
 from motes.model.effect import Effect, Param
-from motes.model.forms import Table, is_numeral, refuse_decimal_comma, shown, within
+from motes.model.forms import is_numeral, refuse_decimal_comma
 from motes.model.toml_reading import parse_toml
+from motes.model.wording import shown, within
 
 _STEP = re.compile(r'"([^"]*)"|([^.\[\]]+)')
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.formula.scope import Kind
+from motes.model.containers import EMPTY
 from motes.model.description import Description, Nested, described
 from motes.model.fields import Anything, Condition, EmitterName, Rate, Value
-from motes.model.forms import EMPTY, Form
+from motes.model.forms import Form
 
 SETTABLE = ("position", "velocity", "mass", "lifetime")
 """What a rule may set, besides attributes."""
@@ -31,7 +32,7 @@ class Rule(Description):
     rate: Rate | None = None
     """How many it emits a second, for as long as `when` holds, instead of `count`."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         if self.emit is None and (self.count != 1 or self.rate is not None):
             field = "count" if self.rate is None else "rate"
             raise EffectError('needs "emit", the name of the emitter that gives birth.', field)

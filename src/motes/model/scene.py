@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 from motes.base.errors import EffectError
 from motes.formula.colors import parse_color
 from motes.formula.scope import Kind
-from motes.model.description import Description, Nested, described, lower_keys
+from motes.model.containers import Many, lower_keys
+from motes.model.description import Description, Nested, described
 from motes.model.fields import (
     Align,
     Amount,
@@ -22,7 +23,7 @@ from motes.model.fields import (
     Value,
     Vector,
 )
-from motes.model.forms import Constant, FileName, Form, Many, Schema, is_list
+from motes.model.forms import Constant, FileName, Form, Schema, is_list
 from motes.model.shapes import Image, Shape
 
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
@@ -42,7 +43,7 @@ class Camera(Description):
     height: Length | None = None
     """Gives an orthographic view, which is this high in the world's units."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         position, target = ((0.0,) * 3 if v == 0.0 else v for v in (self.position, self.look_at))
         if position == target:
             raise EffectError('is the same as "position", so the camera faces no way.', "look_at")
@@ -59,7 +60,7 @@ class Gradient(Description):
     ) = None
     """Where each colour lies, from 0 at the top to 1 at the bottom. Evenly spaced by default."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         if self.at is None:
             return
         if len(self.at) != len(self.gradient):

@@ -11,10 +11,18 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from motes.model.description import REQUIRED, Description, Field, fields_of, members, type_name
+from motes.model.description import (
+    REQUIRED,
+    Description,
+    Field,
+    fields_of,
+    is_family,
+    members,
+    type_name,
+)
 from motes.model.effect import Effect
 from motes.model.effect_file import FORMAT
-from motes.model.emitter import GROUPS, Emitter
+from motes.model.emitter import GROUPS, Emitter, removable_fields
 from motes.model.fields import Varying
 from motes.model.forms import Schema
 
@@ -46,7 +54,7 @@ def _value() -> Schema:
 
 def _of_class(cls: type[Description]) -> Schema:
     heading = {"title": cls.__name__, "description": help_of(cls)}
-    if cls._abstract or not cls._described:
+    if is_family(cls):
         types = members(cls)
         bare = [name for name, member in types.items() if not _required(member)]
         tables = [_reference(member.__name__) for member in types.values()]
@@ -66,7 +74,14 @@ def _of_field(cls: type[Description], field: Field) -> Schema:
         found["default"] = field.form.write(field.default)
     if cls is Emitter:
         found["x-group"] = next(group for group, names in GROUPS.items() if field.name in names)
+        if field.name in removable_fields():
+            _allow_false(found)
     return found
+
+
+def _allow_false(schema: Schema) -> None:
+    alone = {key: schema.pop(key) for key in ("$ref", "type") if key in schema}
+    schema["anyOf"] = [*schema.get("anyOf", [alone]), {"const": False}]
 
 
 def _is_typed(cls: type[Description]) -> bool:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from motes.base.errors import EffectError
-from motes.model.forms import joined
 from motes.model.toml_reading import STRING
+from motes.model.wording import joined
 
 _TOKEN = re.compile(rf"#[^\n]*|{STRING}|[\[\]{{}}=,.\n]|[^\s\[\]{{}}=,.#\"']+")
 _STEP = re.compile(r"\[\d+\]|\.?[^.\[]+|.")

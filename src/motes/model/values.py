@@ -9,9 +9,10 @@ from motes.formula.graph import literal
 from motes.formula.library import clamp, where
 from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.vectors import Color, Vec
+from motes.model.containers import Many
 from motes.model.description import described
 from motes.model.fields import Number, Value, Varying
-from motes.model.forms import Constant, Form, Many, Schema, is_list
+from motes.model.forms import Constant, Form, Schema, is_list
 
 MOST_KEYS = 256
 
@@ -65,7 +66,7 @@ class Choice(Varying):
     weights: Annotated[Sequence[float], _WEIGHTS] | None = None
     """How likely each one is, relative to the others. By default they are equally likely."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         _check_one_each(self.weights, self.choice, "weights")
         if self.weights is not None and not any(self.weights):
             raise EffectError("must not all be 0.", "weights")
@@ -94,7 +95,7 @@ class Curve(Varying):
     ease: Literal["linear", "smooth", "step"] = "linear"
     """Between keys: a straight line, a spline that never overshoots, or the last key reached."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         _check_one_each(self.at, self.curve, "at")
         for index, (earlier, later) in enumerate(pairwise(self.at or ()), start=1):
             if later < earlier:

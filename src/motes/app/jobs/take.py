@@ -20,8 +20,8 @@ from motes.formats.frames import Timeline
 from motes.formats.loading import load
 from motes.model.description import Description, walk
 from motes.model.effect import Effect
-from motes.model.forms import listed
 from motes.model.overrides import overridden, parse_setting
+from motes.model.wording import listed
 
 Settings = Mapping[str, Any] | Iterable[str] | None
 Size = tuple[int, int] | str | None

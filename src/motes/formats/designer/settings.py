@@ -8,7 +8,8 @@ from xml.parsers import expat
 from motes.assets.reading import plain_text
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
-from motes.model.forms import refuse_decimal_comma, shown
+from motes.model.forms import refuse_decimal_comma
+from motes.model.wording import shown
 
 MOST_FILE_BYTES = 16 << 20
 MOST_ELEMENTS = 50_000

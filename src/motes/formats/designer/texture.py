@@ -11,7 +11,7 @@ from motes.assets.images import MOST_FILE_BYTES, decode_image
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 from motes.formats.designer.settings import Settings
-from motes.model.forms import shown
+from motes.model.wording import shown
 
 MOST_UNPACKED_BYTES = 32 << 20
 LONGEST_PACKED_SIDE = 2048

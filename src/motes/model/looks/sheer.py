@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 from motes.base.errors import EffectError
 from motes.formula.library import vec
 from motes.formula.scope import Kind, Scope
+from motes.model.containers import Many
 from motes.model.description import described
 from motes.model.fields import Align, Amount, File, Number, Share, Size, Value
-from motes.model.forms import Constant, Many, Whole
+from motes.model.forms import Constant, Whole
 from motes.model.looks.look import Look
 
 MASKS = ("soft", "disc", "ring", "square", "star", "flare", "puff", "flame")
@@ -48,7 +49,7 @@ class Sprite(Look):
     coarse: bool = False
     """When it is large, shades only every fourth pixel. It speeds up soft formulas and images."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         if self.frames and not self.texture:
             raise EffectError('a flipbook needs a "texture" to take its frames from.', "frames")
 

@@ -5,8 +5,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from motes.base.errors import EffectError
-from motes.model.forms import Array, Constant, Form, Many, Schema, is_list, shown
+from motes.model.containers import Many
+from motes.model.forms import Array, Constant, Form, Schema, is_list
 from motes.model.shapes.shape import or_meters
+from motes.model.wording import shown
 
 MOST_POINTS = 20_000
 

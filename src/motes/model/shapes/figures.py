@@ -18,12 +18,13 @@ from motes.geometry.tiles import TileOutline
 from motes.geometry.triangles import Triangles
 from motes.model.description import described
 from motes.model.fields import File, Positive
-from motes.model.forms import Array, Schema, is_list, within
+from motes.model.forms import Array, Schema, is_list
 from motes.model.shapes import scatter, spots
 from motes.model.shapes.dimensions import Thickness
 from motes.model.shapes.flat import Figure
 from motes.model.shapes.shape import Shape, or_meters
 from motes.model.shapes.spots import Dice, Sampler, Spot
+from motes.model.wording import within
 
 MOST_CHARACTERS = 2000
 MOST_TILES = 1_000_000
@@ -46,7 +47,7 @@ class Text(Figure):
     depth: Thickness = 0.0
     """In 3D, how thick the letters are."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         if not self.text.strip():
             raise EffectError("must not be blank.", "text")
         if len(self.text) > MOST_CHARACTERS:
@@ -66,7 +67,7 @@ class Text(Figure):
         return outlines.around(shapely.transform(area, lambda points: (points - centre) * scale))
 
     def _surface(self) -> Triangles:
-        return extrude(self._made("_figure", 3), UPRIGHT, -self.depth / 2, self.depth / 2)
+        return extrude(self._shared_figure(3), UPRIGHT, -self.depth / 2, self.depth / 2)
 
     def _on_surface(self) -> Sampler:
         return scatter.on_surface(self.surface()) if self.depth else super()._on_surface()

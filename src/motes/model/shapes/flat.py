@@ -14,14 +14,14 @@ from motes.model.description import described
 from motes.model.fields import Positive
 from motes.model.shapes import scatter, spots
 from motes.model.shapes.dimensions import Ring, TwoSides, half_sides
-from motes.model.shapes.shape import Region, Shape, or_meters
+from motes.model.shapes.shape import Region, Shape, or_meters, remembered
 from motes.model.shapes.spots import Sampler
 
 ROUND = circle_points(128)
 _FAR = 1000
 
 
-class Figure(Shape, abstract=True):
+class Figure(Shape):
     """A shape that is drawn in a plane, and set into space along `_axes`."""
 
     _axes: ClassVar[np.ndarray] = FLAT
@@ -30,17 +30,21 @@ class Figure(Shape, abstract=True):
         """Its outline, in the units of an effect with that many dimensions."""
         raise NotImplementedError
 
+    @remembered
+    def _shared_figure(self, dimensions: int) -> Outline:
+        return self._figure(dimensions)
+
     def _face_sampler(self, dimensions: int) -> Sampler:
-        return scatter.on_face(self._made("_figure", dimensions))
+        return scatter.on_face(self._shared_figure(dimensions))
 
     def _edge_sampler(self, dimensions: int) -> Sampler:
-        return scatter.on_outline(self._made("_figure", dimensions))
+        return scatter.on_outline(self._shared_figure(dimensions))
 
     def _outline(self) -> Outline:
-        return self._made("_figure", 2)
+        return self._shared_figure(2)
 
     def _surface(self) -> Triangles:
-        return extrude(self._made("_figure", 3), self._axes)
+        return extrude(self._shared_figure(3), self._axes)
 
     def _on_face(self) -> Sampler:
         return self._face_sampler(2)

@@ -16,8 +16,9 @@ from motes.geometry.outlines import Outline
 from motes.geometry.triangles import Triangles
 from motes.model.description import described
 from motes.model.fields import Bounds, File, Positive, Value
-from motes.model.forms import Array, Whole, within
+from motes.model.forms import Array, Whole
 from motes.model.shapes.shape import Shape
+from motes.model.wording import within
 
 _Vertices = Annotated[Any, Array(np.float32, 2, wording="a list of points, [x, y, z]")]
 _Faces = Annotated[Any, Array(np.int32, 2, wording="rows of 3 or more numbers of vertices")]
@@ -37,7 +38,7 @@ class Mesh(Shape):
     faces: _Faces | None = None
     """With `vertices`: the corners of each face, counted from 0."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         given = [part is not None for part in (self.file, self.vertices, self.faces)]
         if given not in ([True, False, False], [False, True, True]):
             raise EffectError('a mesh needs either a "file", or "vertices" and "faces".')

@@ -45,7 +45,7 @@ class Line(Shape):
     closed: bool = False
     """Whether the last point is joined to the first."""
 
-    def check(self) -> None:
+    def _check(self) -> None:
         if (self.points == self.points[0]).all():
             raise EffectError('are all the same. For one place, use type = "point".', "points")
 

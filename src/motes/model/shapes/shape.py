@@ -1,9 +1,9 @@
 """What every shape can do. A new shape needs only `_surface` and `_outline`."""
 
-from collections.abc import Hashable
-from functools import lru_cache
+from collections.abc import Callable, Hashable
+from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Concatenate, Literal, ParamSpec, TypeVar, cast
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from motes.geometry.chords import flat_grid_points, grid_points
 from motes.geometry.outlines import Outline, signed_areas
 from motes.geometry.triangles import Triangles
 from motes.model.description import Description, type_name, unplaced, values_of
-from motes.model.forms import within
 from motes.model.shapes import scatter
 from motes.model.shapes.spots import Dice, Sampler, Spot
+from motes.model.wording import within
 
 Region = Literal["surface", "volume", "edge", "fill"]
 
@@ -25,7 +25,29 @@ _ROOMY_COUNT = 4_000_000
 """Advice on a spacing aims at this many particles, which a liquid can also take."""
 
 
-class Shape(Description, abstract=True):
+S = TypeVar("S", bound="Shape")
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def remembered(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
+    """Equal shapes share this work, so an edit elsewhere in an effect meshes nothing again."""
+
+    @wraps(method)
+    def shared(shape: S, /, *arguments: P.args, **named: P.kwargs) -> T:
+        with within(shape.path):
+            stamps = tuple(map(stamp, _named_files(shape)))
+            return cast(T, _result_of(method, stamps, unplaced(shape), *arguments, **named))
+
+    return shared
+
+
+@lru_cache(maxsize=96)
+def _result_of(method: Callable[..., object], stamps: Hashable, *args: Any, **named: Any) -> object:
+    return method(*args, **named)
+
+
+class Shape(Description):
     """A form in its own frame. Each has a meaning both in 3D and on a canvas."""
 
     _is_solid: ClassVar[bool] = False
@@ -33,43 +55,42 @@ class Shape(Description, abstract=True):
 
     def sample(self, p: Scope, region: Region) -> Spot:
         """The graph of a place drawn evenly from a region. It reads `tables`."""
-        return self._made("_sampler", p.dimensions, region).draw(Dice(p))
+        return self._shared_sampler(p.dimensions, region).draw(Dice(p))
 
     def tables(self, dimensions: int, region: Region) -> dict[str, np.ndarray]:
-        return dict(self._made("_sampler", dimensions, region).tables)
+        return dict(self._shared_sampler(dimensions, region).tables)
 
+    @remembered
     def surface(self) -> Triangles:
         """Its form in 3D."""
-        return self._made("_surface")
+        return self._surface()
 
+    @remembered
     def outline(self) -> Outline:
         """Its form on a canvas."""
-        return self._made("_outline")
+        return self._outline()
 
+    @remembered
     def extent(self, dimensions: int) -> np.ndarray:
         """The lowest and highest corner of the box around it."""
-        return self._made("_extent", dimensions)
+        return self._extent(dimensions)
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Which of the rows of 2 or 3 coordinates are inside."""
         return (self.outline() if points.shape[1] == 2 else self.surface()).contains(points)
 
+    @remembered
     def lattice(self, dimensions: int, spacing: float) -> np.ndarray:
         """The centres of the cubes of side `spacing` that fill it, lowest layer first."""
-        return self._made("_lattice", dimensions, spacing)
+        return self._lattice(dimensions, spacing)
 
     def files(self) -> list[Path]:
         """Every file that it is read from."""
-        return self._named_files()
+        return _named_files(self)
 
-    def _named_files(self) -> list[Path]:
-        return [value for value in values_of(self).values() if isinstance(value, Path)]
-
-    def _made(self, method: str, *arguments: Hashable) -> Any:
-        with within(self.path):
-            return _remembered(
-                unplaced(self), tuple(map(stamp, self._named_files())), method, arguments
-            )
+    @remembered
+    def _shared_sampler(self, dimensions: int, region: Region) -> Sampler:
+        return self._sampler(dimensions, region)
 
     def _surface(self) -> Triangles:
         raise NotImplementedError
@@ -103,8 +124,8 @@ class Shape(Description, abstract=True):
     def _on_edge(self) -> Sampler:
         if self._is_solid or self.surface().is_closed:
             raise EffectError(
-                f'this {type_name(type(self))} is a solid, and has no edge. Use region = "surface" '
-                'or "volume".'
+                f'a solid has no edge, and "{type_name(type(self))}" is one. '
+                'Use region = "surface" or "volume".'
             )
         return scatter.on_rim(self.surface())
 
@@ -144,10 +165,8 @@ def or_meters(length: float | None, meters: float, dimensions: int) -> float:
     return meters * (100 if dimensions == 2 else 1) if length is None else length
 
 
-@lru_cache(maxsize=96)
-def _remembered(shape: Shape, stamps: Hashable, method: str, arguments: Any) -> Any:
-    """Equal shapes share their work, so an edit elsewhere in an effect meshes nothing again."""
-    return getattr(shape, method)(*arguments)
+def _named_files(shape: Shape) -> list[Path]:
+    return [value for value in values_of(shape).values() if isinstance(value, Path)]
 
 
 def _refuse_overfull(volume: float, counts: np.ndarray, spacing: float) -> None:

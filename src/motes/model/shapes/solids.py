@@ -23,7 +23,7 @@ from motes.model.shapes.shape import Shape, or_meters
 from motes.model.shapes.spots import Dice, Sampler, Spot
 
 
-class Solid(Shape, abstract=True):
+class Solid(Shape):
     _is_solid: ClassVar[bool] = True
 
     def _half(self, dimensions: int) -> np.ndarray:
@@ -192,7 +192,7 @@ class Torus(Solid):
             raise EffectError(f"must be at most twice the radius, {2 * radius:g}.", "thickness")
         return radius, thickness / 2
 
-    def check(self) -> None:
+    def _check(self) -> None:
         if self.radius:
             self._radii(3)
 

@@ -11,7 +11,7 @@ from motes.formula.elementary import cosine, sine
 from motes.formula.graph import Node, editable
 from motes.formula.scope import Scope
 from motes.formula.vectors import Color, Vec
-from motes.model.forms import EMPTY
+from motes.model.containers import EMPTY
 
 
 class Spot(NamedTuple):

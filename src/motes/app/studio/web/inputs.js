@@ -65,7 +65,8 @@ export const formulaInput = (slot) =>
 /** A number that can be dragged sideways, stepped with the arrow keys, or typed over. */
 export function numberInput(slot) {
   const { schema, value } = slot;
-  const step = Math.max(stepFor(value), schema.type === "integer" ? 1 : 0);
+  const isWhole = (schema.anyOf?.[0] ?? schema).type === "integer";
+  const step = Math.max(stepFor(value), isWhole ? 1 : 0);
   const least = schema.minimum ?? (schema.exclusiveMinimum ?? -Infinity) + step;
   const nudge = (steps, gesture) =>
     slot.set(
