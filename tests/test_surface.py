@@ -6,13 +6,11 @@ After adding to the interface, run `python tests/test_surface.py` and read the d
 import inspect
 from pathlib import Path
 from types import ModuleType
-from unittest.mock import Mock
 
 from typer.main import get_command
 
 import motes as m
 from motes.app.cli.commands import app
-from motes.app.studio.server import _app
 from motes.model import gallery, presets
 from motes.model.description import Description, fields_of
 
@@ -72,14 +70,12 @@ def lines_of_command(name, command):
 
 def surface():
     snapshot = m.Simulation(m.Effect(m.Emitter()))["particles"]
-    (studio,) = _app(Mock(), "TOKEN").routes
     return [
         *lines_of_module(m),
         *(f"particles.{name}" for name in public(dir(snapshot))),
         *lines_of_command("motes", get_command(app)),
         *(f"gallery {name}" for name in gallery.names()),
         *(f"preset {name}" for name in presets.names()),
-        *(f"studio {studio.path}{route.path or '/'}" for route in studio.routes),
     ]
 
 

@@ -124,6 +124,9 @@ def test_a_mistake_in_the_file_exits_with_2(motes, folder, command, right, wrong
         ("render sparks.toml --transparent -o a.mp4", ".webm"),
         ("export sparks.toml", "-o"),
         ("import gone.pex", "no such file"),
+        ("import sparks.toml", "needs no importing"),
+        ("import sparks.png", "not a .pex or .plist"),
+        ("play sparks.toml --size big", "1280x720"),
         ("new ..", "needs a name"),
     ],
 )

@@ -180,6 +180,25 @@ def test_cancelling_leaves_an_older_file_and_nothing_else(tmp_path, name):
     assert contents(tmp_path) == {name: b"older"}
 
 
+@pytest.mark.parametrize(
+    ("job", "name"),
+    [(m.render, "a.mp4"), (m.render, "#.png"), (m.export, "a.npz"), (m.export, "a.ply")],
+)
+def test_a_second_job_for_one_output_is_refused_and_leaves_the_first_alone(tmp_path, job, name):
+    class Intrude(Watch):
+        def advance(self, frames=1):
+            super().advance(frames)
+            if self.done == 5:
+                with watching(Watch()), pytest.raises(m.EffectError, match="another job"):
+                    job(RUNNER, tmp_path / "busy/../busy" / name)
+
+    with watching(Intrude()):
+        job(SPRAY, tmp_path / "busy" / name, fps=10)
+    job(SPRAY, tmp_path / "alone" / name, fps=10)
+    assert contents(tmp_path / "busy") == contents(tmp_path / "alone")
+    job(RUNNER, tmp_path / "busy" / name, fps=10)
+
+
 def test_a_failure_while_writing_stops_the_drawing(tmp_path, monkeypatch):
     def fill_the_disk(self, file, frames):
         file.write_text("half")
@@ -242,7 +261,7 @@ def test_a_resumed_sequence_replaces_the_older_frames_that_it_had_not_reached(tm
     m.render(RUNNER, tmp_path / "over/#.png", fps=10)
     for path in (tmp_path / "over").iterdir():
         os.utime(path, (1e9, 1e9))
-    with pytest.warns(EffectWarning, match="earlier, longer render"):
+    with pytest.warns(EffectWarning, match="earlier, longer run"):
         m.render(SPRAY, tmp_path / "over/#.png", fps=10, duration=0.3)
     assert watched(SPRAY, tmp_path / "over/#.png", fps=10, resume=True).kept == 3
     assert contents(tmp_path / "over") == contents(tmp_path / "plain")

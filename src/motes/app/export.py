@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from motes.app.jobs.claim import claimed
 from motes.app.jobs.conveyor import Conveyor
 from motes.app.jobs.stores import Spool, missing_frames, ready_file
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
@@ -14,7 +15,7 @@ from motes.base.files import FilePath, atomic_path
 from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
-from motes.formats.exporters import SUFFIXES, exporter_for
+from motes.formats.exporters import EXPORTERS, exporter_for
 from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.frames import timeline_of
 from motes.formats.pictures import WRITERS
@@ -39,27 +40,18 @@ def export(
 
     The arguments are those of `render`. `size` is the picture that the camera is set up for.
     """
-    path = output_path(output, SUFFIXES, WRITERS, "render, not export")
+    path = output_path(output, EXPORTERS, WRITERS, "render, not export")
     effect = effect_of(effect, set, seed)
     take = Take(effect, timeline_of(effect.duration, fps, start, duration, time))
     size = size_of(size, effect)
     stamp, watch = take.stamp(size), current_watch()
-    exporter, count = exporter_for(path, take.timeline, stamp, size), take.timeline.count
+    exporter = exporter_for(path, take.timeline, stamp, size)
     job = _Job(take, exporter, Simulation(effect, threads=thread_count(threads)), watch)
-    with effect.locating(), closing(exporter):
-        if first := exporter.path_of(0):
-            job.run(
-                missing_frames(lambda n: exporter.path_of(n) or first, count, stamp, resume, watch)
-            )
-        elif resume:
-            ready_file(path, watch)
-            # Keeping each frame doubles the writing, so only a job that asks to be resumable does.
-            spool = Spool(path, stamp, ".npz")
-            with spool.opened(resume, watch):
-                job.run(range(count), spool)
+    with claimed(exporter.path), effect.locating(), closing(exporter):
+        if sequence := exporter.sequence:
+            job.run(missing_frames(sequence.path_of, take.timeline.count, stamp, resume, watch))
         else:
-            ready_file(path, watch)
-            job.run(range(count))
+            job.run_into_one_file(resume)
     return exporter.path
 
 
@@ -68,6 +60,16 @@ class _Job:
         self._take, self._exporter, self._sim, self._watch = take, exporter, sim, watch
         self._next_frame = 0
 
+    def run_into_one_file(self, resume: bool) -> None:
+        path, frames = self._exporter.path, range(self._take.timeline.count)
+        ready_file(path, self._watch)
+        if not resume:
+            return self.run(frames)
+        # Keeping each frame doubles the writing, so only a job that asks to be resumable does.
+        spool = Spool(path, self._exporter.stamp, ".npz")
+        with spool.opened(resume, self._watch):
+            self.run(frames, spool)
+
     def run(self, frames: Sequence[int], spool: Spool | None = None) -> None:
         count = self._take.timeline.count
         self._watch.begin(count, kept=count - len(frames))
@@ -75,9 +77,8 @@ class _Job:
         self._exporter.begin(view_of(self._sim))
         with Conveyor(self._write, 1, self._watch) as conveyor:
             for frame in frames:
-                conveyor.put(
-                    (frame, self._spooled(frame, spool) if spool else self._capture(frame))
-                )
+                arrays = self._spooled(frame, spool) if spool else self._capture(frame)
+                conveyor.put((frame, arrays))
                 self._watch.advance()
         self._exporter.finish()
 

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from motes.app.jobs.claim import claimed
 from motes.app.jobs.shoot import Shoot
 from motes.app.jobs.stores import Spool, check_writable, missing_frames
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
@@ -14,7 +15,7 @@ from motes.base.errors import EffectWarning
 from motes.base.files import FilePath, atomic_path
 from motes.base.threads import thread_count
 from motes.engine.checks import warnings_for
-from motes.formats.exporters import SUFFIXES
+from motes.formats.exporters import EXPORTERS
 from motes.formats.frames import Numbered, Timeline, numbered, timeline_of
 from motes.formats.pictures import WRITERS, writer_for
 from motes.formats.pictures.writer import Footage, Writer
@@ -48,22 +49,29 @@ def render(
     `resume` continues a render that was stopped. `cluster` is the address of a Dask scheduler, or
     "local". Returns the output's path.
     """
-    path = output_path(output, WRITERS, SUFFIXES, "export, not render")
+    path = output_path(output, WRITERS, EXPORTERS, "export, not render")
     effect = effect_of(effect, set, seed)
     take = Take(effect, timeline_of(effect.duration, fps, start, duration, time))
     size = size_of(size, effect, _SHEET_CELL) if sheet else size_of(size, effect)
     stamp = take.stamp(size, bool(transparent))
     sequence, watch = numbered(path), current_watch()
-    footage = Footage(size, take.timeline.fps, take.timeline.count, bool(transparent))
-    footage = replace(footage, threads=thread_count(threads), stamp=stamp if sequence else "")
+    footage = Footage(
+        size,
+        take.timeline.fps,
+        take.timeline.count,
+        bool(transparent),
+        thread_count(threads),
+        stamp=stamp if sequence else "",
+    )
     job = _Job(take, writer_for(path, footage, sheet), stamp, resume, cluster, watch)
     watch.detail = f"{size[0]}x{size[1]}"
     if effect.loop and duration is None and time is None:
         _warn_of_seams(effect, take.timeline)
-    if sequence:
-        job.write_sequence(sequence)
-    else:
-        job.write_file(path)
+    with claimed(path):
+        if sequence:
+            job.write_sequence(sequence)
+        else:
+            job.write_file(path)
     return path
 
 
@@ -80,8 +88,6 @@ class _Job:
         count = self.take.timeline.count
         frames = missing_frames(sequence.path_of, count, self.stamp, self.resume, self.watch)
         self._make([range(n, n + 1) for n in frames], lambda piece: sequence.path_of(piece.start))
-        if (stale := sequence.path_of(count)).exists():
-            _warn(f"{stale} and any frames after it are left from an earlier, longer render.")
 
     def write_file(self, path: Path) -> None:
         frames, step = range(self.take.timeline.count), self.writer.piece_frames

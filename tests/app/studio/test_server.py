@@ -217,3 +217,8 @@ def test_the_command_prints_its_address_and_ends_quietly(tmp_path):
         finally:
             server.kill()
     assert m.load(tmp_path / "mine.toml") == m.load("cascade")
+
+
+def test_a_request_that_takes_long_does_not_hold_up_the_frames(studio, tab):
+    with studio.workbench.stage.expecting_edit():
+        assert tab.keeps_playing()

@@ -207,10 +207,8 @@ def export(
 def play(source: Source, size: Size = None, seed: Seed = None) -> None:
     """Play an effect in a window, and reload it when it is saved."""
     from motes.app import window
-    from motes.app.jobs.take import size_of
-    from motes.formats.loading import load
 
-    window.play(source, size=None if size is None else size_of(size, load(source)), seed=seed)
+    window.play(source, size=size, seed=seed)
 
 
 @app.command()
@@ -238,10 +236,12 @@ def import_file(
 ) -> None:
     """Turn a Particle Designer or cocos2d file into TOML."""
     from motes.formats.designer import import_designer
+    from motes.formats.loading import DESIGNER_SUFFIXES
 
+    if Path(file).suffix.lower() not in DESIGNER_SUFFIXES:
+        advice = " An effect file needs no importing." * file.lower().endswith(".toml")
+        raise EffectError(f"cannot be imported: it is not a .pex or .plist.{advice}", file=file)
     path = Path(output) if output else _unused(Path(f"{Path(file).stem}.toml"), "name with -o")
-    if path.suffix.lower() != ".toml":
-        raise EffectError("must be a .toml file", file=path)
     print(f"Wrote {' and '.join(map(str, import_designer(Path(file), path, y_up)))}")
 
 

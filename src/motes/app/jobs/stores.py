@@ -5,13 +5,14 @@ import os
 import re
 import shutil
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from motes.app.jobs.take import STAMP
 from motes.app.jobs.watch import Watch
-from motes.base.errors import EffectError
+from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import atomic_path
 from motes.formats.pictures import png
 
@@ -63,6 +64,9 @@ def missing_frames(
 
     watch.tidy = tidy
     is_begun = tidy()
+    if (stale := path_of(count)).exists():
+        message = f"{stale} and any frames after it are left from an earlier, longer run."
+        warnings.warn(message, EffectWarning, stacklevel=2)
     if not resume:
         return range(count)
     began = first.stat().st_mtime_ns if is_begun else 0

@@ -1,11 +1,12 @@
 """Looking round a 3D effect by hand, on top of whatever its own camera does."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
+from motes.engine.framing import Viewpoint
 from motes.raster.lens import camera_lens
 
 _RADIANS_PER_HEIGHT = math.pi
@@ -23,7 +24,7 @@ class Orbit:
     notches: float = 0.0
     shift: tuple[float, ...] = (0.0, 0.0, 0.0)
 
-    def turned(self, across: float, down: float, camera: Any) -> "Orbit":
+    def turned(self, across: float, down: float, camera: Viewpoint) -> "Orbit":
         elevation = _polar(camera)[2]
         pitch = self.pitch + down * _RADIANS_PER_HEIGHT
         return replace(
@@ -37,13 +38,13 @@ class Orbit:
             self, notches=min(max(self.notches + notches, -_MOST_NOTCHES), _MOST_NOTCHES)
         )
 
-    def panned(self, across: float, down: float, camera: Any) -> "Orbit":
+    def panned(self, across: float, down: float, camera: Viewpoint) -> "Orbit":
         """What is in the plane that the camera looks at follows the hand."""
         seen = self.applied(camera)
         dragged = seen_point(seen, (1, 1), (0.5 + across, 0.5 + down)) - seen.look_at
         return replace(self, shift=tuple((self.shift - dragged).tolist()))
 
-    def applied(self, camera: Any) -> Any:
+    def applied(self, camera: Viewpoint) -> Viewpoint:
         distance, azimuth, elevation = _polar(camera)
         closer = _ZOOM_PER_NOTCH**-self.notches
         azimuth += self.yaw
@@ -59,12 +60,12 @@ class Orbit:
         )
 
 
-def seen_point(camera: Any, size: tuple[int, int], pixel: tuple[float, float]) -> np.ndarray:
+def seen_point(camera: Viewpoint, size: tuple[int, int], pixel: Iterable[float]) -> np.ndarray:
     """The point that is drawn at a pixel, and is as deep as what the camera looks at."""
     origin, direction = camera_lens(size, camera).ray(*pixel)
     return origin + direction * math.dist(camera.position, camera.look_at)
 
 
-def _polar(camera: Any) -> tuple[float, float, float]:
+def _polar(camera: Viewpoint) -> tuple[float, float, float]:
     x, y, z = np.subtract(camera.position, camera.look_at)
     return math.hypot(x, y, z), math.atan2(x, z), math.atan2(y, math.hypot(x, z))

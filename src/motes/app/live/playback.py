@@ -1,8 +1,10 @@
 """A simulation's way through time while its effect is edited, scrubbed and played."""
 
 from time import perf_counter
-from typing import Any
 
+import numpy as np
+
+from motes.app.live.crowding import check_crowding
 from motes.app.live.knobs import Knobs
 from motes.app.live.traits import has_automatic_camera, structure_of, traits_of
 from motes.engine.handover import change_forces, hand_over
@@ -31,6 +33,7 @@ class Playback:
 
     def change(self, effect: Effect, must_be_exact: bool) -> None:
         """Keeps the live particles if it may. Else the new effect is simulated up to now."""
+        check_crowding(effect)
         old, new, now = self._traits, traits_of(effect), self.aim
         is_same_motion = new.motion == old.motion
         goes_on = is_same_motion or (not must_be_exact and new.bursts == old.bursts)
@@ -76,7 +79,7 @@ class Playback:
             if perf_counter() - began > _PATIENCE:
                 return False
 
-    def take_input(self, pointer: Any, is_pressed: bool, was_clicked: bool) -> None:
+    def take_input(self, pointer: np.ndarray | None, is_pressed: bool, was_clicked: bool) -> None:
         """Input makes a simulation forget its keyframes, so it gets none that it cannot use."""
         if self._traits.takes_input:
             if pointer is not None:

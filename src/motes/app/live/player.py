@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from motes.app.live.playback import Playback
 from motes.app.live.sharpness import Sharpness, fitted, scaled
 from motes.app.live.traits import has_automatic_camera
 from motes.base.errors import EffectError
+from motes.engine.framing import Viewpoint
 from motes.engine.view import view_of
 from motes.model.effect import Effect
 from motes.raster.renderer import Renderer
@@ -35,10 +35,10 @@ class Player:
         self.repeats = repeats
         self.simulate_seconds = self.draw_seconds = 0.0
         self.playback = Playback(_NOTHING, seed)
-        self.camera: Any = None
+        self.camera: Viewpoint | None = None
         self._fallback: Effect | None = None
         self._orbit = Orbit()
-        self._own_camera: Any = None
+        self._own_camera: Viewpoint | None = None
         self._pointer: Sequence[float] | None = None
         self._is_pressed = self._was_clicked = False
         self._room = (640.0, 360.0)
@@ -159,19 +159,18 @@ class Player:
         if not playback.catch_up():
             self._is_stale = True
         elif self.is_playing:
-            self._hand_over_input()
+            playback.take_input(self._pointer_in_world(), self._is_pressed, self._was_clicked)
+            self._was_clicked = False
             playback.run(elapsed, self.repeats)
 
-    def _hand_over_input(self) -> None:
-        pointer: Any = self._pointer
-        if pointer is not None and self.effect.canvas:
-            pointer = np.multiply(pointer, self.effect.canvas)
-        elif pointer is not None:
-            pointer = self.camera and seen_point(
-                self.camera, self.size, np.multiply(pointer, self.size)
-            )
-        self.playback.take_input(pointer, self._is_pressed, self._was_clicked)
-        self._was_clicked = False
+    def _pointer_in_world(self) -> np.ndarray | None:
+        if self._pointer is None:
+            return None
+        if self.effect.canvas:
+            return np.multiply(self._pointer, self.effect.canvas)
+        if self.camera is None:
+            return None
+        return seen_point(self.camera, self.size, np.multiply(self._pointer, self.size))
 
     def _draw(self, scale: float) -> np.ndarray:
         view = view_of(self.playback.sim)
@@ -182,8 +181,8 @@ class Player:
         else:
             self._own_camera = view.camera
         self.camera = self._own_camera
-        if self.is_view_moved:
-            self.camera = self._orbit.applied(self._own_camera)
+        if self.camera and self.is_view_moved:
+            self.camera = self._orbit.applied(self.camera)
         view.look_through(self.camera)
         size = scaled(self.size, scale)
         if size != self._drawn_size:

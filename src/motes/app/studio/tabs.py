@@ -72,7 +72,8 @@ class Tabs:
             self._stage.control(kind, arguments)
         elif kind in REQUESTS:
             async with self._turn:
-                tab.reply = await asyncio.to_thread(self._workbench.answer, kind, arguments)
+                with self._stage.expecting_edit():
+                    tab.reply = await asyncio.to_thread(self._workbench.answer, kind, arguments)
             self._wake()
         else:
             tab.credit = min(tab.credit + 1, _FRAMES_IN_FLIGHT)

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from motes.app.studio import edits
 from motes.app.studio.document import Document, WouldOverwrite
 from motes.app.studio.exporting import SUFFIXES, Export
@@ -12,6 +14,7 @@ from motes.app.studio.stage import Stage
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, read_text
+from motes.engine.framing import Viewpoint
 from motes.formats.loading import load
 from motes.model import gallery
 from motes.model.effect_file import effect_text
@@ -90,10 +93,11 @@ class Workbench:
     def keep_view(self) -> None:
         """Makes the view that the hand has found the effect's own camera."""
         text = self.document.text
-        for name, value in self.stage.view.items():
+        for name, value in _camera_fields(self.stage.moved_camera).items():
             text = edits.with_value(text, ("camera", name), value)
         self.document.change(text)
-        self._settle(goes_home=True)
+        self._settle()
+        self.stage.control("home", [])
 
     def undo(self) -> None:
         self.document.undo()
@@ -142,13 +146,11 @@ class Workbench:
         path = self.document.path
         return self.folder.name_of(path) if path else self.document.name
 
-    def _settle(self, goes_home: bool = False) -> None:
+    def _settle(self) -> None:
         """Brings the stage and the state into step with the document."""
         document, reading = self.document, self._reading
         if reading.read(document.text, self.folder.root / self._name) and reading.effect:
             self.stage.show(reading.effect)
-        if goes_home:
-            self.stage.control("home", [])
         self._state: dict[str, Any] = reading.state() | {
             "name": self._name,
             "text": document.text,
@@ -160,6 +162,14 @@ class Workbench:
             "canRedo": document.can_redo,
             "changedOnDisk": document.changed_on_disk,
         }
+
+
+def _camera_fields(camera: Viewpoint | None) -> dict[str, Any]:
+    if camera is None:
+        return {}
+    lens = {"height": camera.height} if camera.height else {"fov": camera.fov}
+    fields: dict[str, Any] = {"position": camera.position, "look_at": camera.look_at, **lens}
+    return {name: np.round(value, 3).tolist() for name, value in fields.items()}
 
 
 def _copy_of(path: Path) -> Document:

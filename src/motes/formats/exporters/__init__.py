@@ -1,23 +1,22 @@
 """The formats that take the particles themselves, for other programs to draw."""
 
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from motes.formats.exporters.exporter import Exporter
 from motes.formats.frames import Timeline
 
-_MODULES = {
-    ".pov": "povray",
-    ".usdc": "usd",
-    ".usda": "usd",
-    ".usd": "usd",
-    ".ply": "ply",
-    ".npz": "npz",
+EXPORTERS = {
+    ".pov": "povray:PovRayExporter",
+    ".usdc": "usd:UsdExporter",
+    ".usda": "usd:UsdExporter",
+    ".usd": "usd:UsdExporter",
+    ".ply": "ply:PlyExporter",
+    ".npz": "npz:NpzExporter",
 }
-SUFFIXES = tuple(_MODULES)
 
 
 def exporter_for(path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> Exporter:
-    """`size` is the picture that the camera is set up for."""
-    module = import_module(f"{__name__}.{_MODULES[path.suffix.lower()]}")
-    return module.exporter(path, timeline, stamp, size)
+    """The exporter that a path asks for. Its suffix is one of `EXPORTERS`."""
+    kind: type[Exporter] = resolve_name(f"{__name__}.{EXPORTERS[path.suffix.lower()]}")
+    return kind(path, timeline, stamp, size)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motes.formats.frames import Timeline
+from motes.formats.frames import Numbered, Timeline
 
 if TYPE_CHECKING:
     from motes.engine.view import View
@@ -21,17 +21,19 @@ class Exporter(ABC):
     be given arrays that an earlier run captured, and is not told of frames that have their file.
     """
 
-    def __init__(self, path: Path, timeline: Timeline, stamp: str) -> None:
-        """Refuses what cannot work, and writes nothing.
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        """Writes nothing. `size` is the picture that the camera is set up for.
 
         `stamp` is a line of ASCII that names the job. A frame's own file must hold it in its first
         or last 4 kB, which is how a resumed export knows that the frame is its own.
         """
-        self.path, self.timeline, self.stamp = path, timeline, stamp
+        self.path, self.timeline, self.stamp, self.size = path, timeline, stamp, size
+        self.sequence: Numbered | None = None
+        """The frames' own files, or None if all go into `path`."""
+        self.prepare()
 
-    def path_of(self, frame: int) -> Path | None:
-        """The frame's own file, or None if all frames go into one."""
-        return None
+    def prepare(self) -> None:  # noqa: B027
+        """Refuses what cannot work, and names the `sequence` if there is one."""
 
     def begin(self, view: "View") -> None:  # noqa: B027
         """Notes what does not change. The view is at the timeline's start."""

@@ -11,7 +11,7 @@ from motes.base.files import atomic_path
 from motes.engine.view import Crowd, View
 from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import appearance, attributes_of, captured, looks_of, part_of
-from motes.formats.frames import Timeline, numbered
+from motes.formats.frames import numbered
 from motes.formula.scope import Scope
 
 
@@ -45,13 +45,9 @@ class _Table:
 class NpzExporter(Exporter):
     """One archive holds the rows of all frames end to end, unless its name is numbered."""
 
-    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
-        super().__init__(path, timeline, stamp)
-        self._sequence = numbered(path)
+    def prepare(self) -> None:
+        self.sequence = numbered(self.path)
         self._table: _Table | None = None
-
-    def path_of(self, frame: int) -> Path | None:
-        return self._sequence.path_of(frame) if self._sequence else None
 
     def begin(self, view: View) -> None:
         self._emitters = [crowd.name for crowd in view.crowds]
@@ -72,8 +68,8 @@ class NpzExporter(Exporter):
             for name, rows in columns.items():
                 short = name.removeprefix("attribute.")
                 table.append(f"{emitter}.{name if short in columns else short}", rows)
-        if own := self.path_of(frame):
-            self._save(own)
+        if self.sequence:
+            self._save(self.sequence.path_of(frame))
 
     def finish(self) -> None:
         self._save(self.path)
@@ -86,6 +82,3 @@ class NpzExporter(Exporter):
         if self._table:
             self._table.save(path, self.stamp)
         self._table = None
-
-
-exporter = NpzExporter

@@ -1,7 +1,6 @@
 """PLY point clouds: one binary file for each frame, with all emitters in it."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from motes.formats.exporters.particles import (
     looks_of,
     part_of,
 )
-from motes.formats.frames import Numbered, Timeline, numbered
+from motes.formats.frames import numbered
 from motes.formula import library as f
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
@@ -31,15 +30,10 @@ _CHUNK = 8192
 
 
 class PlyExporter(Exporter):
-    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
-        self._sequence = numbered(path)
-        if self._sequence is None and not timeline.is_still:
-            self._sequence = Numbered(path.parent, f"{path.stem}_", 4, path.suffix)
-            path = path.with_stem(f"{path.stem}_####")
-        super().__init__(path, timeline, stamp)
-
-    def path_of(self, frame: int) -> Path:
-        return self._sequence.path_of(frame) if self._sequence else self.path
+    def prepare(self) -> None:
+        if not (numbered(self.path) or self.timeline.is_still):
+            self.path = self.path.with_stem(f"{self.path.stem}_####")
+        self.sequence = numbered(self.path)
 
     def begin(self, view: View) -> None:
         self._emitters = [crowd.name for crowd in view.crowds]
@@ -59,12 +53,10 @@ class PlyExporter(Exporter):
             named = dict(zip(_FLOATS, floats, strict=True))
             named["rgba"] = sum(level.as_uint() << 8 * k for k, level in enumerate(levels))
             for name, value in attributes_of(p, crowd).items():
-                is_vector = isinstance(value, Vec)
-                named |= (
-                    {f"{name}_{a}": v for a, v in zip("xyz", value, strict=False)}
-                    if is_vector
-                    else {name: value}
-                )
+                if isinstance(value, Vec):
+                    named |= {f"{name}_{a}": part for a, part in zip("xyz", value, strict=False)}
+                else:
+                    named[name] = value
             return named
 
         return captured(view, "ply", columns)
@@ -77,7 +69,8 @@ class PlyExporter(Exporter):
             + [(name, "<u4") for name in ("rgba", "id", "emitter")]
             + [(name, "<f4") for name in extras]
         )
-        with atomic_path(self.path_of(frame)) as path, path.open("wb") as file:
+        path = self.sequence.path_of(frame) if self.sequence else self.path
+        with atomic_path(path) as part, part.open("wb") as file:
             file.write(self._header(frame, sum(len(crowd["id"]) for crowd in crowds), extras))
             for number, crowd in enumerate(crowds):
                 rows, count = np.zeros(_CHUNK, row), len(crowd["id"])
@@ -89,6 +82,7 @@ class PlyExporter(Exporter):
                     file.write(chunk.data)
 
     def _header(self, frame: int, count: int, extras: list[str]) -> bytes:
+        words = identifiers((name.removeprefix("attribute.") for name in extras), _RESERVED)
         lines = [
             "ply",
             "format binary_little_endian 1.0",
@@ -100,10 +94,7 @@ class PlyExporter(Exporter):
             *(f"property uchar {name}" for name in _CHANNELS),
             "property uint id",
             "property uint emitter",
-            *(
-                f"property float {name}"
-                for name in identifiers((n.partition(".")[2] for n in extras), _RESERVED)
-            ),
+            *(f"property float {word}" for word in words),
             "end_header\n",
         ]
         return "\n".join(lines).encode("ascii")
@@ -112,6 +103,3 @@ class PlyExporter(Exporter):
 def _comment(name: str) -> str:
     """Quoted as in JSON. Many readers stop at the header's last word wherever they meet it."""
     return json.dumps(name).replace("end_header", "end\\u005fheader")
-
-
-exporter = PlyExporter

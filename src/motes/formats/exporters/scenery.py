@@ -49,10 +49,8 @@ def scenery_of(view: View, size: tuple[int, int]) -> Arrays:
     poses, materials = np.zeros((len(names), 3, 4)), np.zeros((len(names), MATERIAL))
     for n, name in enumerate(names):
         if prop := props.get(view.bodies[name].description.path):
-            poses[n], materials[n] = (
-                space @ np.r_[prop.matrix, [(0, 0, 0, 1)]],
-                _material(view, prop),
-            )
+            poses[n] = space @ np.r_[prop.matrix, [(0, 0, 0, 1)]]
+            materials[n] = _material(view, prop)
             poses[n, 2, 3] += (n - len(names)) * _LAYER * (view.effect.dimensions == 2)
     lights = [_light(view, light, space) for light in lights_of(view)]
     return {

@@ -12,7 +12,7 @@ from motes.formats.exporters.povray.language import quoted
 from motes.formats.exporters.povray.setting import Setting
 from motes.formats.exporters.povray.systems import systems_of
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.frames import Timeline
+from motes.formats.frames import Numbered
 
 _SCENE = """\
 // Written by motes. To ray-trace it, run this in its folder: povray {ini}
@@ -46,31 +46,31 @@ Display=off
 
 
 class PovRayExporter(Exporter):
-    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
-        super().__init__(path, timeline, stamp)
-        if not path.name.isascii() or not path.name.isprintable() or set(path.name) & set('"\\;#'):
+    sequence: Numbered
+
+    def prepare(self) -> None:
+        name = self.path.name
+        if not name.isascii() or not name.isprintable() or set(name) & set('"\\;#'):
             raise EffectError(
                 'POV-Ray cannot open a file of this name. Use ASCII, without " \\ ; or #.',
-                file=path,
+                file=self.path,
             )
-        self._size, self._folder = size, path.with_name(f"{path.stem}_frames")
-
-    def path_of(self, frame: int) -> Path:
-        return self._folder / f"{frame:04d}.inc"
+        self._folder = self.path.with_name(f"{self.path.stem}_frames")
+        self.sequence = Numbered(self._folder, "", 4, ".inc")
 
     def begin(self, view: View) -> None:
         self._systems, self._loops = systems_of(view), view.effect.loop
-        self._setting = Setting(view, self._size, self._folder)
+        self._setting = Setting(view, self.size, self._folder)
 
     def capture(self, view: View) -> Arrays:
-        arrays = prefixed("scene", scenery_of(view, self._size) | self._setting.capture(view))
+        arrays = prefixed("scene", scenery_of(view, self.size) | self._setting.capture(view))
         for n, system in enumerate(self._systems):
             arrays |= prefixed(n, system.capture(view))
         return arrays
 
     def write(self, frame: int, arrays: Arrays) -> None:
         """The frame's .inc comes last, so where it exists the files that it names do too."""
-        path, scene = self.path_of(frame), part_of(arrays, "scene")
+        path, scene = self.sequence.path_of(frame), part_of(arrays, "scene")
         lines = [f"// {self.stamp}", f"#declare Motes_Time = {self.timeline.time_of(frame):.9g};"]
         lines += self._setting.lines(scene)
         for n, system in enumerate(self._systems):
@@ -90,7 +90,7 @@ class PovRayExporter(Exporter):
             f"#declare Motes_Loops = {int(self._loops)};\n",
         )
         animation = f"Initial_Frame=0\nFinal_Frame={self.timeline.count - 1}\n"
-        ini = _INI.format(scene=self.path.name, size=self._size)
+        ini = _INI.format(scene=self.path.name, size=self.size)
         _write(self.path.with_suffix(".ini"), ini + animation * (self.timeline.count > 1))
         _write(self.path, self._scene())
 
@@ -109,6 +109,3 @@ class PovRayExporter(Exporter):
 def _write(path: Path, text: str) -> None:
     with atomic_path(path) as part:
         part.write_bytes(text.encode(errors="replace"))
-
-
-exporter = PovRayExporter

@@ -45,14 +45,14 @@ class Setting:
         }
 
     def lines(self, scene: Arrays) -> list[str]:
-        (_, up, back, position), (distance, height, is_perspective) = (
-            scene["frame"] * MIRROR,
-            scene["lens"],
-        )
+        _, up, back, position = scene["frame"] * MIRROR
+        distance, height, is_perspective = scene["lens"]
         gain, is_mapped = scene["film"]
         colors = scene["lights"][:, 1] * gain
         is_ambient = np.array([isinstance(light, Ambient) for light in self._lights], bool)
-        color = literal(scene["background"] * gain)
+        background = [f"background {{ rgb {literal(scene['background'] * gain)} }}"]
+        if self._backdrop is not None:
+            background.append("Motes_Backdrop()")
         return [
             *declared(
                 Camera_Location=position,
@@ -65,13 +65,7 @@ class Setting:
                 Tone_Mapped=is_mapped,
                 Ambient=colors[is_ambient].sum(axis=0),
             ),
-            *section(
-                "background",
-                [
-                    f"background {{ rgb {color} }}",
-                    *["Motes_Backdrop()"] * (self._backdrop is not None),
-                ],
-            ),
+            *section("background", background),
             *section("lights", self._light_lines(scene["lights"][:, 0] * MIRROR, colors)),
             *section("objects", self._object_lines(scene)),
         ]

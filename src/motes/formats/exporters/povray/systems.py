@@ -102,14 +102,10 @@ class System:
 
     def model(self) -> str:
         """What a `Model` look copies."""
-        text = (
-            solid(self._look.shape, self._effect.dimensions)
-            if isinstance(self._look, Model)
-            else ""
-        )
-        return "\n".join(
-            section(f"system {self.name}", [f"#declare Motes_Model = {text}"] if text else [])
-        )
+        look, dimensions = self._look, self._effect.dimensions
+        text = solid(look.shape, dimensions) if isinstance(look, Model) else ""
+        lines = [f"#declare Motes_Model = {text}"] if text else []
+        return "\n".join(section(f"system {self.name}", lines))
 
     def write(self, columns: Arrays, stem: Path) -> list[str]:
         """Writes its files beside the frame's, and returns its part of that."""
@@ -165,10 +161,9 @@ def _write_rows(columns: Arrays, stem: Path) -> list[str]:
     words = dict(zip(own, identifiers(name.replace("a", "A", 1) for name in own), strict=True))
     named = {f"Motes_{words.get(name, name.title())}": values for name, values in columns.items()}
     varying = {n: v for n, v in named.items() if n == "Motes_Id" or (v != v[0]).any()}
+    digits = [7 if "Position" in name else 5 for name in varying]
     with atomic_path(stem.with_suffix(".txt")) as part, part.open("w") as file:
-        file.writelines(
-            rows(list(varying.values()), digits=[7 if "Position" in n else 5 for n in varying])
-        )
+        file.writelines(rows(list(varying.values()), digits=digits))
     return [
         *(f"#declare {name} = {literal(values[0])};" for name, values in named.items()),
         f'#declare Motes_Rows_File = "{stem.name}.txt";',
@@ -178,13 +173,9 @@ def _write_rows(columns: Arrays, stem: Path) -> list[str]:
 
 def _mask_of(look: Look) -> str:
     mask = getattr(look, "mask", None)
-    return (
-        mask
-        if isinstance(mask, str)
-        else "soft"
-        if isinstance(look, Sprite | Trail | Volume)
-        else "disc"
-    )
+    if isinstance(mask, str):
+        return mask
+    return "soft" if isinstance(look, Sprite | Trail | Volume) else "disc"
 
 
 def _ready_look(view: View, crowd: Crowd, look: Look) -> str:

@@ -1,7 +1,6 @@
 """USD: points over time, with the objects, the lights and the camera."""
 
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from motes.base.errors import EffectError
@@ -19,7 +18,6 @@ from motes.formats.exporters.particles import (
     prefixed,
 )
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.frames import Timeline
 from motes.formula.scope import Scope
 
 MOST_TEXT_POINTS = 20_000_000
@@ -30,10 +28,9 @@ _BYTES_BETWEEN_SAVES = 32 << 20
 class UsdExporter(Exporter):
     """Frame `n` is time code `n`."""
 
-    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
-        super().__init__(path, timeline, stamp)
+    def prepare(self) -> None:
         self._errors = import_extra("pxr.Tf", "usd", "USD").ErrorException
-        self._size, self._is_text = size, path.suffix.lower() == ".usda"
+        self._is_text = self.path.suffix.lower() == ".usda"
         self._points = self._unsaved = 0
         self._file = ExitStack()
 
@@ -41,7 +38,7 @@ class UsdExporter(Exporter):
         from motes.formats.exporters.usd.stage import Stage
 
         self._stage = Stage(self._file.enter_context(atomic_path(self.path)), self.timeline)
-        self._stage.define(view, self._size)
+        self._stage.define(view, self.size)
         self._count = len(view.crowds)
 
     def capture(self, view: View) -> Arrays:
@@ -50,7 +47,7 @@ class UsdExporter(Exporter):
             life = {"age": p.age, "lifetime": p.lifetime}
             return in_space(p, view.effect) | seen | life | attributes_of(p, crowd)
 
-        return captured(view, "usd", columns) | prefixed("scene", scenery_of(view, self._size))
+        return captured(view, "usd", columns) | prefixed("scene", scenery_of(view, self.size))
 
     def write(self, frame: int, arrays: Arrays) -> None:
         crowds = [part_of(arrays, n) for n in range(self._count)]
@@ -79,6 +76,3 @@ class UsdExporter(Exporter):
         except self._errors as error:
             raise OSError(f"{self.path}: cannot be written: {str(error).strip()}") from None
         self._unsaved = 0
-
-
-exporter = UsdExporter

@@ -1,0 +1,74 @@
+"""A frame as the page gets it: the length of its header, the header as JSON, and the picture."""
+
+import json
+from io import BytesIO
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from motes.app.live.player import Player
+
+_SMOOTHING = 0.15
+_BRIEF_SECONDS = 0.5
+"""A picture that is empty for less than this, or for less than one run, needs no excuse."""
+_DENSE_PIXELS = 1_500_000
+"""A larger picture is on a dense screen, where colour at half the resolution does not show."""
+
+
+class Snapshots:
+    def __init__(self, player: Player) -> None:
+        self._player = player
+        self._timings = np.array([0.0, 0.0, 1 / 60])
+        self._taken_at = self._filled_at = perf_counter()
+
+    def of(self, pixels: np.ndarray, edits: int) -> bytes:
+        """`edits` counts the effects shown so far, which tells a tab when its own has arrived."""
+        header = json.dumps({"edits": edits, **self._timed(), **self._described(pixels)}).encode()
+        picture = _encoded(pixels, is_exact=self._player.is_at_rest)
+        return b"".join([len(header).to_bytes(4), header, picture])
+
+    def _timed(self) -> dict[str, float]:
+        player, before, self._taken_at = self._player, self._taken_at, perf_counter()
+        timings = [player.simulate_seconds, player.draw_seconds, self._taken_at - before]
+        # A frame that waited for the compiler should not linger in the averages.
+        usual = np.minimum(timings, 4 * self._timings + 0.01)
+        self._timings += (usual - self._timings) * _SMOOTHING
+        simulate, draw, interval = self._timings.tolist()
+        return {"simulate": 1000 * simulate, "draw": 1000 * draw, "fps": 1 / max(interval, 1e-3)}
+
+    def _described(self, pixels: np.ndarray) -> dict[str, Any]:
+        player = self._player
+        return {
+            "time": player.playback.shown_time(player.repeats),
+            "duration": player.effect.duration,
+            "isPlaying": player.is_playing,
+            "repeats": player.repeats,
+            "canOrbit": player.camera is not None,
+            "isViewMoved": player.is_view_moved,
+            "counts": player.playback.counts(),
+            "size": pixels.shape[1::-1],
+            "scale": pixels.shape[1] / player.size[0],
+            "notice": self._notice(),
+        }
+
+    def _notice(self) -> str:
+        player = self._player
+        reason = "" if player.problem or not player.effect.emitters else player.why_empty()
+        if not reason:
+            self._filled_at = self._taken_at
+        is_lasting = self._taken_at - self._filled_at > max(_BRIEF_SECONDS, player.effect.duration)
+        return reason if is_lasting or not player.is_playing else ""
+
+
+def _encoded(pixels: np.ndarray, is_exact: bool) -> memoryview:
+    """JPEG keeps up with motion. A picture that will stay is sent without loss."""
+    picture = Image.frombuffer("RGBX", pixels.shape[1::-1], pixels, "raw", "RGBX", 0, 1)
+    file = BytesIO()
+    if is_exact:
+        picture.convert("RGB").save(file, "BMP")
+    else:
+        is_dense = picture.width * picture.height > _DENSE_PIXELS
+        picture.save(file, "JPEG", quality=92, subsampling="4:2:0" if is_dense else "4:4:4")
+    return file.getbuffer()
