@@ -8,7 +8,7 @@ from PIL import ImageDraw, ImageFont
 from pytest import approx
 from support import DATA, needs_data
 
-from motes.assets.fields import read_field, stated_bounds
+from motes.assets.fields import read_field
 from motes.assets.fonts import read_font
 from motes.assets.images import read_image
 from motes.assets.lettering import lettering
@@ -49,8 +49,9 @@ def test_x_runs_fastest_in_an_fga_file(tmp_path):
     (tmp_path / "a.fga").write_text(
         "2,1,2,\n0,0,0,\n1,1,1,\n" + "".join(f"{n},0,0,\n" for n in range(4))
     )
-    assert read_field(tmp_path / "a.fga")[:, 0, :, 0].tolist() == [[0, 2], [1, 3]]
-    assert stated_bounds(tmp_path / "a.fga") == ((0, 0, 0), (1, 1, 1))
+    vectors, bounds = read_field(tmp_path / "a.fga")
+    assert vectors[:, 0, :, 0].tolist() == [[0, 2], [1, 3]]
+    assert bounds == [[0, 0, 0], [1, 1, 1]]
 
 
 @pytest.mark.parametrize("text", ["B8i&@", "motes", "%Q"])

@@ -12,11 +12,13 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+import trimesh
 from fuzz.mutations import ODD_NUMBERS, containers, damaged, restructured, with_odd_numbers
 from PIL import Image
 from support import DATA
 
 import motes as m
+from motes.assets.meshes import read_mesh
 from motes.backend.kernel import evaluate
 from motes.formats.designer import import_designer
 from motes.formula.graph import column
@@ -156,6 +158,38 @@ class Imports:
             file.unlink()
 
 
+class Meshes:
+    """Reads damaged mesh files. The first line of an input is its file's suffix."""
+
+    GLTF_NAMES = ("matrix", "scale", "rotation", "children", "mode", "byteStride", "normalized")
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        files = [file for file in sorted((DATA / "meshes").iterdir()) if file.suffix != ".json"]
+        self.samples = [(f.suffix, f.read_bytes()) for f in files if f.stat().st_size < 15_000]
+        cube = trimesh.creation.box()
+        self.samples += [
+            (".stl", cube.export(file_type="stl_ascii").encode()),
+            (".ply", cube.export(file_type="ply", encoding="ascii")),
+            (".gltf", cube.export(file_type="gltf", embed_buffers=True)["model.gltf"]),
+        ]
+
+    def make(self, rng: Random) -> bytes:
+        suffix, sample = rng.choice(self.samples)
+        if suffix == ".gltf":
+            facts = json.loads(sample)
+            changed = restructured(facts, rng, self.GLTF_NAMES, containers(facts))
+            return b".gltf\n" + json.dumps(changed, default=str).encode()
+        return f"{suffix}\n".encode() + damaged(sample, rng)
+
+    def feed(self, data: bytes) -> None:
+        suffix, _, contents = data.partition(b"\n")
+        file = self.folder / f"mesh{suffix.decode()}"
+        file.write_bytes(contents)
+        mesh = read_mesh.__wrapped__(file)  # Past the cache, as the file's time may not have moved.
+        assert np.isfinite(mesh.normals).all()
+
+
 class Checkpoints:
     """Restores damaged checkpoints. Half are packed anew, so that their checksums hold."""
 
@@ -197,5 +231,6 @@ class Checkpoints:
 
 
 FUZZERS = {
-    cls.__name__.lower(): cls for cls in (Formulas, Effects, Simulations, Imports, Checkpoints)
+    cls.__name__.lower(): cls
+    for cls in (Formulas, Effects, Simulations, Imports, Meshes, Checkpoints)
 }

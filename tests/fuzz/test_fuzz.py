@@ -6,7 +6,10 @@ from support import needs_data
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[needs_data] if name == "imports" else []) for name in FUZZERS],
+    [
+        pytest.param(name, marks=[needs_data] if name in ("imports", "meshes") else [])
+        for name in FUZZERS
+    ],
 )
 def test_every_input_ends_in_a_result_or_an_effect_error(name, tmp_path):
     report = campaign(FUZZERS[name](tmp_path), range(200))

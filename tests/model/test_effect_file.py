@@ -105,6 +105,18 @@ def test_descriptions_cannot_be_changed():
         effect.emitters["more"] = m.Emitter()
 
 
+def test_arrays_cannot_be_changed_after_pickling():
+    triangle = pickle.loads(pickle.dumps(m.Polygon([(0, 0), (1, 0), (0, 1)])))
+    with pytest.raises(ValueError, match="read-only"):
+        triangle.points[0] = 5
+
+
+@pytest.mark.parametrize("end", ["red", (0, 1)])
+def test_the_slider_of_a_number_ends_at_numbers(end):
+    with pytest.raises(m.EffectError, match="max: must be a number, as the value is"):
+        m.Param(1, 0, end)
+
+
 def test_awkward_names_and_values_survive_saving():
     name = 'a "b".c\n\\ é\x7f[0]'
     emitter = m.Emitter(

@@ -45,6 +45,12 @@ def test_other_fields_override_it_even_with_their_defaults(scene):
         assert snow.rate == m.preset("snow").rate and snow.look and each == effect
 
 
+def test_false_takes_away_whatever_may_be_empty():
+    text = '[emitters.a]\npreset = "fire"\nshape = false\nforces = false\nlook = false'
+    assert parse_effect(text).emitters["a"] == m.preset("fire", shape=None, forces=[], look=[])
+    assert parse_effect(text.replace('"fire"', "false")).emitters["a"] == m.Emitter(look=[])
+
+
 def test_a_burst_takes_the_place_of_its_steady_rate():
     sim = m.Simulation(m.Effect(m.preset("sparks", burst=50)), backend="numpy")
     assert len(sim) == 50

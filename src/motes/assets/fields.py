@@ -3,6 +3,7 @@
 import io
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,30 +16,24 @@ MOST_FILE_BYTES = 512 << 20
 _FGA_HEADER = 9  # The grid's three counts, then the two corners of its box.
 
 
-@cached_by_file
-def read_field(path: Path) -> np.ndarray:
+class Grid(NamedTuple):
+    vectors: np.ndarray
     """Read-only float32, (nx, ny, 2) or (nx, ny, nz, 3), with the axes as the file has them."""
+    bounds: list[list[float]] | None = None
+    """The two corners of the box that the file states, unless that box is empty."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.vectors.nbytes
+
+
+@cached_by_file
+def read_field(path: Path) -> Grid:
     with naming(path):
         reader = {".npy": _read_npy, ".fga": _read_fga}.get(path.suffix.lower())
         if reader is None:
             raise EffectError("is not a kind of vector field that motes reads: use .npy or .fga")
-        return checked_field(reader(read_bytes(path, MOST_FILE_BYTES)))
-
-
-def stated_bounds(path: Path) -> tuple[tuple[float, ...], ...] | None:
-    """The two corners of the box in an .fga file's header, unless that box is empty."""
-    if path.suffix.lower() != ".fga":
-        return None
-    read_field(path)  # Refuses a file that is damaged.
-    words = (
-        plain_text(read_bytes(path, MOST_FILE_BYTES)).replace(b",", b" ").split(None, _FGA_HEADER)
-    )
-    box = parse_numbers(b" ".join(words[3:_FGA_HEADER])).reshape(2, 3)
-    return (
-        tuple(map(tuple, box.tolist()))
-        if np.isfinite(box).all() and (box[0] < box[1]).all()
-        else None
-    )
+        return reader(read_bytes(path, MOST_FILE_BYTES))
 
 
 def checked_field(array: np.ndarray) -> np.ndarray:
@@ -56,7 +51,7 @@ def checked_field(array: np.ndarray) -> np.ndarray:
     return field
 
 
-def _read_npy(data: bytes) -> np.ndarray:
+def _read_npy(data: bytes) -> Grid:
     """Checks the header against the file's length first, which `np.load` does not."""
     stream, npy = io.BytesIO(data), np.lib.format
     try:
@@ -71,10 +66,10 @@ def _read_npy(data: bytes) -> np.ndarray:
     if min(shape, default=0) < 0 or count * dtype.itemsize > len(data) - stream.tell():
         raise EffectError(f"is cut off: it is too short for its shape {shape}")
     values = np.frombuffer(data, dtype, count, stream.tell())
-    return values.reshape(shape, order="F" if is_fortran else "C")
+    return Grid(checked_field(values.reshape(shape, order="F" if is_fortran else "C")))
 
 
-def _read_fga(data: bytes) -> np.ndarray:
+def _read_fga(data: bytes) -> Grid:
     numbers = parse_numbers(plain_text(data).replace(b",", b" "))
     counts = numbers[:3]
     if len(numbers) < _FGA_HEADER or not (np.isfinite(counts).all() and (counts >= 1).all()):
@@ -86,4 +81,7 @@ def _read_fga(data: bytes) -> np.ndarray:
             f"is cut off or damaged: a grid of {nx} x {ny} x {nz} needs "
             f"{3 * nx * ny * nz} numbers, and it has {len(vectors)}"
         )
-    return vectors.reshape(nz, ny, nx, 3).transpose(2, 1, 0, 3)  # x runs fastest in the file.
+    vectors = vectors.reshape(nz, ny, nx, 3).transpose(2, 1, 0, 3)  # x runs fastest in the file.
+    box = numbers[3:_FGA_HEADER].reshape(2, 3)
+    is_stated = np.isfinite(box).all() and (box[0] < box[1]).all()
+    return Grid(checked_field(vectors), box.tolist() if is_stated else None)

@@ -87,11 +87,6 @@ def _accented(font: Font, letter: Any, mark: str, has_dot: bool) -> Any:
     if has_dot and not is_below:
         letter = max(shapely.get_parts(letter), key=shapely.area)
     left, bottom, right, top = letter.bounds
-    rise = (
-        bottom - accent.bounds[3] + _MARK_GAP / 4
-        if is_below
-        else top + _MARK_GAP - accent.bounds[1]
-    )
-    return letter | translate(
-        accent, (left + right - accent.bounds[0] - accent.bounds[2]) / 2, rise
-    )
+    its_left, its_bottom, its_right, its_top = accent.bounds
+    rise = bottom - its_top + _MARK_GAP / 4 if is_below else top + _MARK_GAP - its_bottom
+    return letter | translate(accent, (left + right - its_left - its_right) / 2, rise)

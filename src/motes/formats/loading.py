@@ -36,19 +36,22 @@ def find(name: FilePath) -> Path:
         raise EffectError(f"an effect is a gallery name or a path, not {shown(name)}.")
     text = os.fsdecode(name)
     path = Path(text if os.path.exists(text) else text.replace("\\", "/"))
-    is_word = isinstance(name, str) and path.name == text and not path.suffix
-    if is_word:
-        try:
-            return gallery.path_of(text)
-        except EffectError as error:
-            if not os.path.isfile(path):
-                advice = f' Did you mean "{text}.toml"?' if os.path.isfile(f"{text}.toml") else ""
-                raise (
-                    EffectError(f"no such file.{advice}", file=text) if advice else error
-                ) from None
+    if isinstance(name, str) and path.name == text and not path.suffix:
+        return _find_word(text)
     if not os.path.exists(path):
         raise EffectError(f"no such file.{_nearest(path)}", file=text)
     return path
+
+
+def _find_word(word: str) -> Path:
+    try:
+        return gallery.path_of(word)
+    except EffectError:
+        if os.path.isfile(word):
+            return Path(word)
+        if os.path.isfile(f"{word}.toml"):
+            raise EffectError(f'no such file. Did you mean "{word}.toml"?', file=word) from None
+        raise
 
 
 def _nearest(missing: Path) -> str:

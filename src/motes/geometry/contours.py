@@ -89,18 +89,16 @@ def surface_at_zero(function: Function, box: np.ndarray, cells: int) -> Triangle
         return no_triangles()
     crossings = _roots(clipped, first + inner * step, first + outer * step)
     numbers, quads = np.unique(around, return_inverse=True)
+    quads = quads.reshape(-1, 4)
     low = first + np.stack(np.unravel_index(numbers, levels.shape), axis=1) * step
-    normals = _normals(clipped, crossings, step)
-    vertices = _meeting_points(quads.reshape(-1, 4), crossings, normals).clip(
-        low - step / 2, low + 1.5 * step
-    )
-    faces = _halved(clipped, vertices, quads.reshape(-1, 4))
+    vertices = _meeting_points(quads, crossings, _normals(clipped, crossings, step))
+    vertices = vertices.clip(low - step / 2, low + 1.5 * step)
+    faces = _halved(clipped, vertices, quads)
     # Read a little inside each face, so that a sharp edge has a normal for either side.
     corners = vertices[faces]
     probes = corners + (corners.mean(axis=1, keepdims=True) - corners) * 0.3
-    return Triangles(
-        vertices, faces, _normals(clipped, probes.reshape(-1, 3), step).reshape(-1, 3, 3)
-    )
+    normals = _normals(clipped, probes.reshape(-1, 3), step)
+    return Triangles(vertices, faces, normals.reshape(-1, 3, 3))
 
 
 def _levels(
@@ -126,13 +124,8 @@ def _crossed_edges(inside: np.ndarray) -> tuple[np.ndarray, ...]:
         leaves = inside[tuple(start.T)][:, None]
         cells = start[:, None] - np.roll(np.pad(_SQUARE, ((0, 0), (1, 0))), axis, axis=1)
         around = np.ravel_multi_index(tuple(cells.T), inside.shape).T
-        edges.append(
-            (
-                start + along * ~leaves,
-                start + along * leaves,
-                np.where(leaves, around, around[:, ::-1]),
-            )
-        )
+        inner, outer = start + along * ~leaves, start + along * leaves
+        edges.append((inner, outer, np.where(leaves, around, around[:, ::-1])))
     return tuple(np.concatenate(parts) for parts in zip(*edges, strict=True))
 
 

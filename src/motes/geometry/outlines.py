@@ -50,14 +50,6 @@ class Outline:
         sums = sums_by(labels_of(np.r_[ends, corners]), normals)
         return frozen(unit(sums[len(ends) :]).reshape(-1, 3, 2))
 
-    def contains(self, points: np.ndarray) -> np.ndarray:
-        import shapely
-
-        if not self.is_closed:
-            return np.zeros(len(points), bool)
-        area = shapely.Polygon(self.segments[:, 0]) if self._area is None else self._area
-        return shapely.contains_xy(area, points[:, 0], points[:, 1])
-
 
 def polyline(points: np.ndarray) -> Outline:
     """An open line, which encloses nothing."""

@@ -31,10 +31,6 @@ class TileOutline(Outline):
     def corner_normals(self) -> np.ndarray:
         return frozen(np.tile((_HALVES - 0.5) * 2**0.5, (len(self.triangles) // 2, 1, 1)))
 
-    def contains(self, points: np.ndarray) -> np.ndarray:
-        column, row = np.floor(points / self._size).clip(-1, self._grid.shape[::-1]).astype(int).T
-        return np.pad(self._grid, 1)[row + 1, column + 1] > 0
-
 
 def _runs(marks: np.ndarray) -> np.ndarray:
     """(count, 2 ends, 2): where each run of marks along a row begins and ends, as (x, y)."""

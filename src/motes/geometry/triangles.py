@@ -71,9 +71,6 @@ class Triangles:
     def is_closed(self) -> bool:
         return bool(len(self.faces)) and not len(self.rim)
 
-    def contains(self, points: np.ndarray) -> np.ndarray:
-        return np.abs(topology.winding_numbers(self.corners, self.outward, points)) > 0.5
-
     @cached_property
     def _edges(self) -> topology.Edges:
         # Files repeat a vertex wherever its normal or texture changes, with rounding of their own.

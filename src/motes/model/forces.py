@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from motes.assets.fields import Grid, checked_field, read_field
 from motes.base.errors import EffectError, blame
 from motes.formula import library as f
 from motes.formula.graph import literal, lookup
@@ -192,8 +193,6 @@ class _FileOrGrid(Form):
     _file, _grid = FileName(), Array(np.float32, 3, 4, wording="a grid of vectors")
 
     def read(self, raw: Any) -> Path | np.ndarray:
-        from motes.assets.fields import checked_field
-
         return checked_field(self._grid.read(raw)) if is_list(raw) else self._file.read(raw)
 
     def write(self, value: Any) -> Any:
@@ -216,10 +215,10 @@ class Field(Force):
     """Multiplies the vectors."""
 
     def tables(self) -> dict[str, np.ndarray]:
-        return {self.stream: self._grid().reshape(-1)}
+        return {self.stream: self._grid().vectors.reshape(-1)}
 
     def act(self, p: Scope) -> Pull:
-        *counts, dimensions = self._grid().shape
+        *counts, dimensions = self._grid().vectors.shape
         if dimensions != p.dimensions:
             raise EffectError(
                 f"holds {dimensions}D vectors, but the effect is {p.dimensions}D.",
@@ -241,19 +240,15 @@ class Field(Force):
         return Pull(acceleration=total * strength)
 
     def _bounds(self, dimensions: int) -> Any:
-        from motes.assets.fields import stated_bounds
-
         if self.bounds is None:
-            return stated_bounds(self.file) if isinstance(self.file, Path) else None
+            return self._grid().bounds
         if len(self.bounds[0]) != dimensions:
             raise EffectError(f"needs corners of {dimensions} numbers.", f"{self.path}.bounds")
         return self.bounds
 
-    def _grid(self) -> np.ndarray:
-        from motes.assets.fields import read_field
-
+    def _grid(self) -> Grid:
         with blame(f"{self.path}.file"):
-            return read_field(self.file) if isinstance(self.file, Path) else self.file
+            return read_field(self.file) if isinstance(self.file, Path) else Grid(self.file)
 
 
 def _grid_neighbours(share: Any, count: int, stride: int) -> list[tuple[Any, Any]]:

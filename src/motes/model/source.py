@@ -45,11 +45,8 @@ class Source(NamedTuple):
         """`[0, 1,5, 0]` is valid TOML, so it shows only as a list of the wrong length."""
         line = self.text.split("\n")[error.line - 1] if error.line and self.text else ""
         found = re.search(r"\[[-+\d.,; ]*?(?<![\d.])(\d+,\d+)[],]", line[:1000])
-        if (
-            not found
-            or "comma" in error.message
-            or not re.search(r"list of|numbers", error.message)
-        ):
+        is_about_length = re.search(r"list of|numbers", error.message)
+        if not found or not is_about_length or "comma" in error.message:
             return ""
         return f" If {found[1]} has a decimal comma, write it with a point."
 

@@ -52,12 +52,8 @@ def _wrapped(value: Any, column: int) -> str:
         return f"[{', '.join(items)}]"
     lines: list[str] = []
     for item in items:
-        if (
-            not lines
-            or len(item) > WIDTH / 4
-            or item[0] == "{"
-            or len(lines[-1]) + len(item) + 2 > WIDTH
-        ):
+        stands_alone = len(item) > WIDTH / 4 or item[0] == "{"
+        if not lines or stands_alone or len(lines[-1]) + len(item) + 2 > WIDTH:
             lines.append(" ")
         lines[-1] += f" {item},"
     return "\n".join(["[", *lines, "]"])

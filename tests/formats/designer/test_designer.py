@@ -33,7 +33,7 @@ PLAIN = {
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("MOTES_CACHE_DIR", str(tmp_path / "cache"))
 
 
 def picture(size=(8, 8), kind="TIFF"):

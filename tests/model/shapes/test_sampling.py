@@ -188,15 +188,12 @@ def test_a_flat_shape_lies_on_the_ground(shape, function, error):
 
 
 @each(SOLIDS + ON_CANVAS)
-def test_a_lattice_and_contains_agree_with_the_formula(shape, function, error):
+def test_a_lattice_fills_what_the_formula_encloses(shape, function, error):
     dimensions = function.__code__.co_argcount if function is not capsule else shape.points.shape[1]
     lattice, inside = shape.lattice(dimensions, 0.05), kept_by_rejection(function, dimensions)
     assert function(*lattice.T).max() < max(error, 1e-4)
     assert len(lattice) * 0.05**dimensions == approx(len(inside) / 1e6 * 6**dimensions, rel=0.08)
     assert (np.diff(lattice[:, 1] * (1 if dimensions == 3 else -1)) >= 0).all()
-    probes = np.random.default_rng(1).uniform(*shape.extent(dimensions) * 1.2, (40, dimensions))
-    probes = probes[np.abs(function(*probes.T)) > 0.02]
-    assert (shape.contains(probes) == (function(*probes.T) < 0)).all()
 
 
 @pytest.mark.parametrize(

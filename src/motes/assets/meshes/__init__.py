@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from motes.assets.cache import cached_by_file
-from motes.assets.meshes.faces import MOST_FILE_BYTES, Faces, refuse_too_many
+from motes.assets.meshes.faces import MOST_FILE_BYTES, Faces, cut_off, refuse_too_many
 from motes.assets.meshes.gltf import buffer_files, read_gltf
 from motes.assets.meshes.plain import read_obj, read_off, read_stl
 from motes.assets.meshes.ply import read_ply
@@ -43,9 +43,7 @@ def _checked(mesh: Faces) -> Triangles:
         raise EffectError("has no faces: it is cut off, or holds only points and lines")
     refuse_too_many(int(np.maximum(counts - 2, 0).sum()))
     if not 0 <= corners.min() <= corners.max() < len(vertices):
-        raise EffectError(
-            f"is cut off or damaged: a face is not among its {len(vertices):,} vertices"
-        )
+        raise cut_off(f"a face is not among its {len(vertices):,} vertices")
     if not np.isfinite(vertices).all():
         raise EffectError("has a vertex that is not a finite number")
     return Triangles(vertices, triangulated(vertices, corners.astype(np.int64), counts))

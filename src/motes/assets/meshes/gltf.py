@@ -118,7 +118,7 @@ class _Document:
         if "indices" not in part:
             return np.arange(vertices)
         corners = self._accessor(part["indices"], 1).ravel().astype(np.int64)
-        if corners.max(initial=0) >= vertices:
+        if corners.min(initial=0) < 0 or corners.max(initial=0) >= vertices:
             raise cut_off(f"a face is not among its {vertices:,} vertices")
         return corners
 
@@ -142,9 +142,8 @@ class _Document:
         data = self._buffer(view["buffer"])
         start = view.get("byteOffset", 0) + source.get("byteOffset", 0)
         stride = view.get("byteStride") or width * dtype.itemsize
-        if min(start, stride) < 0 or start + (count - 1) * stride + width * dtype.itemsize > len(
-            data
-        ):
+        end = start + (count - 1) * stride + width * dtype.itemsize
+        if min(start, stride) < 0 or end > len(data):
             raise cut_off("a buffer is too short for what it should hold")
         return np.ndarray((count, width), dtype, data, start, (stride, dtype.itemsize))
 

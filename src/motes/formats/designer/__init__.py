@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from motes.backend import code_cache
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import FilePath, atomic_path
 from motes.formats.designer.settings import Settings
@@ -71,12 +72,15 @@ def _place_beside(out: Path, texture: Texture) -> Path:
 
 
 def _cache_folder() -> Path:
-    """The user's own cache, or a temporary folder where that cannot be written."""
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    folder = Path(base or os.path.expanduser("~/.cache")) / "motes" / "textures"
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else Path(_temporary_folder().name)
+    """The user's own cache, or a temporary folder where that is off or cannot be written."""
+    if home := code_cache.folder():
+        folder = home / "textures"
+        with suppress(OSError):
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)  # It also holds machine code.
+            folder.mkdir(exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return Path(_temporary_folder().name)
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from motes.formats.designer.settings import Settings
 from motes.formats.designer.texture import Texture
 from motes.model.effect import Effect
+from motes.model.scene import Film
 
 _FRAME = 1 / 60
 _FRAMES_TO_FILL = 4
@@ -83,7 +84,7 @@ class Translation:
             {"particles": emitter},
             canvas=(side, side),
             duration=min(math.ceil(duration * 10) / 10, _LONGEST_DURATION),
-            film={"blending": "srgb"},  # type: ignore[arg-type]
+            film=Film(blending="srgb"),
         )
 
     def _span(self, name: str, variance: str = "", sign: int = 1) -> Span:
@@ -220,12 +221,8 @@ class Translation:
 
     def _blend(self) -> tuple[str, bool]:
         """The nearest blend on an opaque canvas, and whether the tint's alpha counts."""
-        source, destination = (
-            _ONE if code == _DESTINATION_ALPHA else code
-            for code in map(
-                int, (self.settings[f"blendFunc{s}"] for s in ("Source", "Destination"))
-            )
-        )
+        codes = (int(self.settings[f"blendFunc{end}"]) for end in ("Source", "Destination"))
+        source, destination = (_ONE if code == _DESTINATION_ALPHA else code for code in codes)
         covers = destination in (_ONE_MINUS_SOURCE_ALPHA, 0)
         blend = "alpha" if covers else "add"
         if source not in (_ONE, _SOURCE_ALPHA):

@@ -115,9 +115,6 @@ class Polygon(Figure):
 class Plane(Shape):
     """Endless level ground through the origin. It is for objects: it has no even sample."""
 
-    def contains(self, points: np.ndarray) -> np.ndarray:
-        return points[:, 1] > 0 if points.shape[1] == 2 else points[:, 1] < 0
-
     def _surface(self) -> Triangles:
         return extrude(outlines.rectangle((-_FAR, -_FAR), (_FAR, _FAR)), FLAT)
 

@@ -66,7 +66,7 @@ def on_outline(outline: Outline) -> Sampler:
 
 
 def on_rim(surface: Triangles) -> Sampler:
-    corners = surface.corners.reshape(-1, 3)
+    corners = surface.corners.reshape(-1, 3).astype(np.float64)
     segments = np.stack([corners[surface.rim], corners[next_corner(surface.rim)]], axis=1)
     away = np.cross(segments[:, 1] - segments[:, 0], surface.face_normals[surface.rim // 3])
     return on_segments(segments, unit(away))

@@ -75,10 +75,6 @@ class Shape(Description):
         """The lowest and highest corner of the box around it."""
         return self._extent(dimensions)
 
-    def contains(self, points: np.ndarray) -> np.ndarray:
-        """Which of the rows of 2 or 3 coordinates are inside."""
-        return (self.outline() if points.shape[1] == 2 else self.surface()).contains(points)
-
     @remembered
     def lattice(self, dimensions: int, spacing: float) -> np.ndarray:
         """The centres of the cubes of side `spacing` that fill it, lowest layer first."""
