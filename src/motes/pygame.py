@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from motes.backend.compaction import native_squeeze
 from motes.base.errors import EffectError, suggest
 from motes.base.limits import FRAME_SIDE
-from motes.engine.simulation import Simulation
+from motes.engine.simulation import Simulation, playhead_of
 from motes.engine.view import View, view_of
 from motes.raster.compositor import Target
-from motes.raster.lens import Lens, camera_lens
+from motes.raster.lens import Lens, lens_of
 from motes.raster.pipeline import pipeline_of
 
 if TYPE_CHECKING:
@@ -65,9 +64,7 @@ def prepare(effect: "Effect") -> None:
 
     sim = Simulation(effect)
     effect = sim.effect
-    for pool in sim._world.pools.values():
-        pool.prepare()
-    native_squeeze()
+    playhead_of(sim).world.prepare()
     size = [min(math.ceil(side), _LARGEST_REHEARSAL) for side in effect.canvas or (320, 180)]
     surfaces = [pygame.Surface(size, flags, 32) for flags in (0, pygame.SRCALPHA)]
     for surface in surfaces:
@@ -105,10 +102,9 @@ def _lens(view: View, screen: "Surface", clip: "Rect", offset: Any) -> Lens:
         )
     if view.effect.canvas:
         return Lens(width, height, 1.0, (x, y))
-    lens = camera_lens(screen.get_size(), view.camera)
-    return lens._replace(
-        width=width, height=height, center=(lens.center[0] + x, lens.center[1] + y)
-    )
+    with view.effect.locating():
+        lens = lens_of(view, screen.get_size())
+    return lens.cropped(width, height, (lens.center[0] + x, lens.center[1] + y))
 
 
 def _draw(

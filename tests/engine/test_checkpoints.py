@@ -80,10 +80,11 @@ def test_a_bad_checkpoint_is_refused_by_cause(saved, damage, message):
         m.Simulation.restore(saved)
 
 
-def test_it_moves_with_its_mesh_and_notices_a_change(tmp_path):
+@pytest.mark.parametrize("name", ["sail", "lookout", "film"])
+def test_it_moves_with_its_mesh_and_notices_a_change(tmp_path, name):
     (old := tmp_path / "old").mkdir()
     (old / "sail.obj").write_text(TRIANGLE)
-    sim = m.Simulation(m.Effect(m.Emitter(rate=10, shape=m.Mesh(old / "sail.obj"))))
+    sim = m.Simulation(m.Effect({name: m.Emitter(rate=10, shape=m.Mesh(old / "sail.obj"))}))
     sim.save(old / "shot.motes")
     new = shutil.move(old, tmp_path / "new")
     assert len(m.Simulation.restore(new / "shot.motes")) == 1

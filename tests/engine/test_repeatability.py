@@ -112,6 +112,11 @@ def test_check_says_what_keeps_a_loop_from_closing(fields, warning):
     assert [warning in each for each in found] == [True] * bool(warning)
 
 
+def test_an_emitters_name_does_not_hide_a_jump():
+    effect = m.Effect({"lookout": m.Emitter(rate=10, speed=m.Curve([0, 1]))}, loop=True)
+    assert "lookout.speed: it jumps" in warnings_for(effect)[0]
+
+
 @pytest.mark.parametrize("loop", [False, True])
 def test_seeking_by_any_route_gives_the_same_particles(loop):
     effect = busy_effect(loop=loop)

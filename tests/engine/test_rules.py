@@ -153,3 +153,33 @@ def test_a_script_changes_live_particles_once_a_step():
     alive = after(sim, 0.25, [0.01])
     assert calls == [(3, 0.1), (2, 0.1)]
     assert (alive.position[:, 0].tolist(), alive["heat"].tolist()) == ([2, 2], [6, 6])
+
+
+@pytest.mark.parametrize("name", ["key", "lead", "gap", "place", "stride", "self", "rotation"])
+def test_a_child_reads_its_parents_attribute_whatever_its_name(name):
+    parent = {"burst": 1, "attributes": {name: 7}, "rules": m.Rule("dying", emit="child")}
+    sim = family(parent, {"attributes": {"got": f"parent.{name}"}})
+    assert after(sim, 1.1, emitter="child")["got"].tolist() == [7]
+
+
+@pytest.mark.parametrize("name", ["a|b", "a.b", "a b", "trail.0", "étincelles"])
+def test_an_emitter_of_any_name_emits_and_is_restored(name, tmp_path):
+    parent = m.Emitter(burst=1, space="local", rules=m.Rule(emit="child", rate=10))
+    sim = m.Simulation(m.Effect({name: parent, "child": m.Emitter(lifetime=inf)}))
+    sim.advance(0.45)
+    sim.save(tmp_path / "shot.motes")
+    assert len(after(m.Simulation.restore(tmp_path / "shot.motes"), 1, emitter="child")) == 10
+
+
+def test_after_an_interruption_the_time_is_that_of_the_last_whole_step():
+    def interrupt_once(particles, dt):
+        calls.append(dt)
+        if len(calls) == 31:
+            raise KeyboardInterrupt
+
+    calls = []
+    sim = lone(burst=1, lifetime=9, rules=m.Script(interrupt_once))
+    with pytest.raises(KeyboardInterrupt):
+        sim.advance(2)
+    assert sim.time == 0.5
+    assert after(sim, 0.25).age == approx([0.75])

@@ -8,7 +8,7 @@ from pytest import approx
 
 from motes.backend.kernel import evaluate
 from motes.formula.bounds import bounds_of
-from motes.formula.colors import CSS_COLORS, parse_color, to_linear, to_srgb
+from motes.formula.colors import CSS_COLORS, parse_color, to_linear
 from motes.formula.graph import column, lane
 from motes.formula.scope import Scope, Slot, constant_scope
 
@@ -93,6 +93,11 @@ def test_curl_has_no_divergence_and_unit_size():
     assert np.abs(sum(slopes)).mean() < 0.02 * np.abs(slopes[0]).mean()
 
 
+def test_a_gaussian_vector_is_drawn_part_by_part():
+    text = "g = gaussian(vec(5, -5), 2); (g.x - 5) * (g.y + 5)"
+    assert computed(text, x=np.zeros(20_000)).mean() == approx(0, abs=0.1)
+
+
 def test_gaussian_and_direction_follow_their_distributions():
     rows = np.zeros(100_000)
     draws = computed("gaussian()", x=rows)
@@ -129,13 +134,12 @@ def test_mixing_colours_mixes_alpha_and_scaling_does_not():
     assert computed("white * x", x=[0.5])[0] == approx([0.5, 0.5, 0.5, 1])
 
 
-def test_the_srgb_curve_both_ways():
+def test_the_srgb_curve():
     levels = np.linspace(0, 1, 256, dtype=np.float32)
     linear = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
     x = column("x")
-    got = evaluate({"linear": to_linear(x), "back": to_srgb(to_linear(x))}, {"x": levels}, 256)
+    got = evaluate({"linear": to_linear(x)}, {"x": levels}, 256)
     assert got["linear"] == approx(linear, rel=2e-4)
-    assert got["back"] == approx(levels, abs=0.03 / 255)
 
 
 @pytest.mark.parametrize(

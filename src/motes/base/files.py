@@ -3,7 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from motes.base.errors import EffectError
@@ -40,9 +40,10 @@ def read_text(path: FilePath, limit: int) -> str:
 def atomic_path(path: FilePath) -> Iterator[Path]:
     """Yields an empty file beside `path`, with its suffix, that takes its place on success.
 
-    Missing folders are made, and a place that cannot be written is refused on entry.
+    Missing folders are made, and a place that cannot be written is refused on entry. A link is
+    written through, and a file that is replaced passes on its permissions.
     """
-    final = Path(path)
+    final = Path(os.path.realpath(path) if os.path.islink(path) else path)
     temporary = final.parent / f".{final.stem[:64]}.{os.urandom(4).hex()}.part{final.suffix}"
     try:
         if final.is_dir():
@@ -55,6 +56,8 @@ def atomic_path(path: FilePath) -> Iterator[Path]:
         raise EffectError(f"cannot be written: {error.strerror}", file=final) from None
     try:
         yield temporary
+        with suppress(OSError):
+            temporary.chmod(final.stat().st_mode & 0o777)
         temporary.replace(final)
     finally:
         temporary.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """A small pool of threads for native work that releases the GIL."""
 
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -14,7 +15,7 @@ T = TypeVar("T")
 MOST_THREADS = 256
 WORTH_A_THREAD_NS = 200_000
 """Waking a thread and waiting for it costs tens of microseconds, so less work stays on one."""
-_PIECES_PER_THREAD = 4
+_LEAST_PIECE_NS = 150_000
 _ALIGN = 64
 
 
@@ -34,15 +35,15 @@ def split(
     work: Callable[[int, int], T], start: int, stop: int, threads: int, ns_each: float
 ) -> list[T]:
     """Calls `work(start, stop)` on pieces of the range, and returns their results in order."""
-    worth = int((stop - start) * ns_each) // WORTH_A_THREAD_NS
-    if threads == 1 or not worth:
+    if threads == 1 or (stop - start) * ns_each < WORTH_A_THREAD_NS:
         return [work(start, stop)]
-    pieces = threads * min(_PIECES_PER_THREAD, 1 + worth // (4 * threads))
-    size = -(-(stop - start) // pieces)
-    if size > _ALIGN:
-        size += -size % _ALIGN
-    starts = range(start, stop, size)
-    return each(lambda n: work(starts[n], min(starts[n] + size, stop)), len(starts), threads)
+    # Pieces shrink toward the end, so that the threads finish together.
+    least = min(math.ceil(_LEAST_PIECE_NS / ns_each), math.ceil((stop - start) / threads))
+    edges = [start]
+    while edges[-1] < stop:
+        size = max((stop - edges[-1]) // (2 * threads), least)
+        edges.append(min(edges[-1] + size + (-size % _ALIGN if size > _ALIGN else 0), stop))
+    return each(lambda n: work(edges[n], edges[n + 1]), len(edges) - 1, threads)
 
 
 def each(work: Callable[[int], T], count: int, threads: int) -> list[T]:

@@ -1,7 +1,8 @@
 """What a particle is at the moment of its birth, as graph code."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from motes.base.errors import EffectError, blame
@@ -9,13 +10,13 @@ from motes.engine.carrier import frame_uniforms
 from motes.engine.poses import Frame, Pose, glances, scope_after, velocity_between
 from motes.engine.variables import clock_scope
 from motes.formula.elementary import cosine, sine
-from motes.formula.graph import Node, editable, lane, lookup, most, uniform
+from motes.formula.graph import Node, constant, editable, lane, lookup, most, uniform
 from motes.formula.hashing import scrambled
 from motes.formula.library import clamp, normalize, sqrt, vec, where
-from motes.formula.operations import UINT
+from motes.formula.operations import FLOAT, UINT
 from motes.formula.rotations import from_up
 from motes.formula.scope import Scope, Slot
-from motes.formula.vectors import Color, Vec, named_parts, rebuilt
+from motes.formula.vectors import Color, Vec, parts_of, rebuilt
 from motes.model.shapes import Point, Spot
 
 if TYPE_CHECKING:
@@ -55,12 +56,16 @@ def given_row() -> Node:
     return nth_birth() + uniform("birth.skipped", UINT)
 
 
+def _from_event(table: str, dtype: str = FLOAT) -> Node:
+    """What the rule that gives a birth has logged about it."""
+    return lookup(table, lookup("child.row", nth_birth(), UINT), dtype)
+
+
 def ticket_of(variant: Variant) -> Ticket:
     nth = nth_birth()
     if variant.parent is not None:
-        index, row = lookup("child.index", nth, UINT), lookup("child.row", nth, UINT)
-        key = scrambled(scrambled(index) ^ lookup("event.key", row, UINT))
-        count = lookup("event.count", row, UINT)
+        index, count = lookup("child.index", nth, UINT), _from_event("event.count", UINT)
+        key = scrambled(scrambled(index) ^ _from_event("event.key", UINT))
         return Ticket(key, lookup("child.lead", nth).widen(), index.widen(), count.widen())
     nth = nth * uniform("birth.stride", UINT)
     key = scrambled(scrambled(nth + uniform("birth.first", UINT)) ^ uniform("birth.series", UINT))
@@ -81,7 +86,7 @@ class Birth:
         self._seconds = (1 - ticket.lead) * p.dt
         p = scope_after(p, self._seconds).given(**self._parent_variables())
         p = p.given(id=self.id.widen(), index=ticket.number, count=ticket.out_of)
-        p = self._with_attributes(p, must=False)
+        p = self._with_early_attributes(p)
         pose, spot = self._pose(p, self._seconds), self._spot(p)
         placed = p.given(
             position=pose.point(spot.position),
@@ -89,7 +94,7 @@ class Birth:
             shape_color=spot.color,
         )
         position = placed.position + self._field(placed, "offset")
-        placed = self._with_attributes(placed.given(position=position), must=True)
+        placed = reduce(self._with_attribute, emitter.attributes, placed.given(position=position))
         velocity = self._launch(placed, pose) + pose.direction(self._field(placed, "velocity"))
         inherit = self._field(placed, "inherit")
         if not inherit.equals(0):
@@ -102,65 +107,60 @@ class Birth:
         }
 
     def stores(self, columns: Mapping[str, Any]) -> dict[str, Any]:
-        """A value for each of a pool's columns. Those that birth knows nothing of are 0."""
+        """A value for each of a pool's columns but a trail's. Those it knows nothing of are 0."""
+        attributes = {f"attribute.{name}": value for name, value in self.attributes.items()}
         values = {
-            **{
-                part: n
-                for name, x in self.state.items()
-                for part, n in named_parts(name, x).items()
-            },
-            **named_parts("was", self.state["position"]),
+            **parts_of(self.state | attributes | {"was": self.state["position"]}),
             "id": self.id,
             "key": self.ticket.key,
             "born_step": uniform("step", UINT),
             "born_lead": self.ticket.lead,
             "hit_age": -1.0,
         }
-        for name, value in self.attributes.items():
-            values |= named_parts(f"attribute.{name}", value)
-        zeros = {UINT: uniform("step", UINT) * 0}
-        return {name: values.get(name, zeros.get(dtype, 0.0)) for name, dtype in columns.items()}
+        return {
+            name: values.get(name, constant(0, dtype))
+            for name, dtype in columns.items()
+            if not name.startswith("trail.")
+        }
 
     def _parent_variables(self) -> dict[str, Any]:
         """Those of every emitter that feeds this one. What this birth's parent lacks is 0."""
         world, parent = self._pool.world, self._variant.parent
-        row = lookup("child.row", nth_birth(), UINT)
-        variables = {}
-        for name in sorted(world.parents[self._pool.name], key=lambda name: name == parent):
-            leaf: Callable[[str], Any] = (
-                (lambda part: lookup(part, row)) if name == parent else (lambda _: 0.0)
-            )
-            for variable, like in world.pools[name].bequest().items():
-                variables[f"parent.{variable}"] = rebuilt(f"event.{variable}", like, leaf)
+        unknown = world.parent_samples(self._pool.name)
+        variables = {name: rebuilt(name, x, lambda _: constant(0)) for name, x in unknown.items()}
+        if parent is not None:
+            for name, sample in world.pools[parent].layout.as_parent().items():
+                variables[name] = rebuilt(f"event.{name}", sample, _from_event)
         return variables
 
-    def _with_attributes(self, p: Scope, must: bool) -> Scope:
-        """Each attribute is worked out as early as it can be, so that most fields can use it."""
-        for name, slot in self._emitter.attributes.items():
-            with suppress(*(() if must else (EffectError,))):
-                if name not in self.attributes:
-                    value = self._value(p, f"attribute.{name}", slot)
-                    with blame(slot.path):
-                        self.attributes[name] = self._pool.as_attribute(name, value)
-                    p = p.given(**{name: self.attributes[name]})
+    def _with_early_attributes(self, p: Scope) -> Scope:
+        """Those that do not need the particle's place come first, so that most fields see them."""
+        for name in self._emitter.attributes:
+            with suppress(EffectError):
+                p = self._with_attribute(p, name)
         return p
+
+    def _with_attribute(self, p: Scope, name: str) -> Scope:
+        if name not in self.attributes:
+            slot = self._emitter.attributes[name]
+            value = self._value(p, f"attribute.{name}", slot)
+            with blame(slot.path):
+                self.attributes[name] = self._pool.layout.as_attribute(name, value)
+        return p.given(**{name: self.attributes[name]})
 
     def _value(self, p: Scope, name: str, slot: Slot) -> Any:
         if name not in self._variant.given:
             return p(slot)
-        like = self._pool.shape_of_field(name)
-        return rebuilt(f"given.{name}", like, lambda part: lookup(part, given_row()))
+        sample = self._pool.layout.sample_of(name)
+        return rebuilt(f"given.{name}", sample, lambda part: lookup(part, given_row()))
 
     def _field(self, p: Scope, name: str) -> Any:
         return self._value(p, name, getattr(self._emitter, name))
 
     def _pose(self, p: Scope, seconds: Any) -> Pose:
         pool, variant, size = self._pool, self._variant, p.dimensions
-        if (
-            pool.is_local
-            and not {"position", "rotation"} & set(variant.given)
-            and variant.parent is None
-        ):
+        is_elsewhere = variant.parent is not None or {"position", "rotation"} & set(variant.given)
+        if pool.is_local and not is_elsewhere:
             axes, origin = frame_uniforms(f"carried.{pool.name}", size)
             return Pose([Frame(origin, axes)])
         angles = self._field(p, "rotation") if "rotation" in variant.given else None
@@ -169,12 +169,8 @@ class Birth:
             return _with_origin(pose, self._field(p, "position"))
         if variant.parent is None:
             return pose
-        nth = nth_birth()
-        row, index = lookup("child.row", nth, UINT), lookup("child.index", nth, UINT).as_float()
-        place, stride = (
-            rebuilt(name, p.up, lambda part: lookup(part, row))
-            for name in ("event.place", "event.stride")
-        )
+        index = lookup("child.index", nth_birth(), UINT).as_float()
+        place, stride = (rebuilt(f"event.{x}", p.up, _from_event) for x in ("place", "stride"))
         pose = _with_origin(pose, place + stride * index)
         if self._emitter.align == "velocity":
             turn = from_up(p.variable("parent.velocity"))
@@ -183,11 +179,9 @@ class Birth:
 
     def _spot(self, p: Scope) -> Spot:
         if self._emitter.region == "fill":
-            site = nth_birth()
-            site = (site * uniform("birth.stride", UINT)).widen() + uniform("birth.first")
-            place = rebuilt(
-                "lattice", p.up, lambda part: lookup(part, site % editable(self._sites))
-            )
+            number = (nth_birth() * uniform("birth.stride", UINT)).widen() + uniform("birth.first")
+            site = number % editable(self._sites)
+            place = rebuilt("lattice", p.up, lambda part: lookup(part, site))
             return Spot(place, p.up, Color((1.0, 1.0, 1.0)))
         shape = self._pool.shape_of(self._emitter) or Point()
         return shape.sample(p, self._emitter.region)

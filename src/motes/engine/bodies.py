@@ -31,7 +31,9 @@ class Body:
         self._probes: dict[bool, Probe] = {}
         # Poses are asked for at any time, so they have a clock and tracks of their own.
         cells = world.uniforms.items()
-        self._uniforms = Uniforms(item for item in cells if item[0][:2] not in ("t.", "tr"))
+        self._uniforms = Uniforms(
+            cell for cell in cells if not cell[0].startswith(("t.", "track."))
+        )
         self._last: tuple[Any, np.ndarray] = (None, np.empty(0))
 
     @property

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from motes.backend.kernel import Kernel
+from motes.engine.pool_kernel import PoolKernel
 from motes.formula.library import cross, dot, vec
 from motes.formula.program import Program
 from motes.formula.rotations import Turn
-from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
+from motes.formula.vectors import Vec, column_vector, parts_of, uniform_vector
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -29,8 +29,8 @@ class Carrier:
         turn = axes.after(_inverse(old_axes))
         position = turn(column_vector("position", size) - old_origin) + origin
         velocity = turn(column_vector("velocity", size))
-        stores = named_parts("position", position) | named_parts("velocity", velocity)
-        self.kernel = Kernel(Program(stores), pool.world.uniforms, pool.world.backend)
+        stores = parts_of({"position": position, "velocity": velocity})
+        self.kernel = PoolKernel(pool, Program(stores))
         self.place(pool.body.matrix(0.0))
 
     def place(self, matrix: Any) -> None:
@@ -44,8 +44,7 @@ class Carrier:
             return
         if not np.array_equal(matrix, self.matrix):
             self._publish(self._names[1], matrix)
-            self.kernel.bind(pool.rows.arrays)
-            self.kernel.run(0, pool.rows.count, pool.world.threads)
+            self.kernel.run(0, pool.rows.count)
         self.place(matrix)
 
     def _publish(self, name: str, matrix: np.ndarray) -> None:

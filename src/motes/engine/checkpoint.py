@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,18 +22,18 @@ from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path
 from motes.engine import inputs
+from motes.engine.playhead import Playhead
+from motes.engine.pool import Counters
 from motes.engine.schedule import Progress
 from motes.engine.seeking import State, state_of
-from motes.engine.tracks import Track
+from motes.engine.simulation import Simulation, playhead_of, present_of
 from motes.engine.world import World
+from motes.formula.rotations import ANGLES_IN
 from motes.model.description import Nested, unplaced, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_text, parse_effect
 from motes.model.forms import relative_to
 from motes.model.shapes import Shape
-
-if TYPE_CHECKING:
-    from motes.engine.simulation import Simulation
 
 FORMAT = 1
 _SHAPE = Nested(Shape)
@@ -43,8 +43,9 @@ _DAMAGE = (
 )
 
 
-def write_checkpoint(sim: "Simulation", path: FilePath) -> None:
-    world, folder = sim._world, Path(os.path.abspath(path)).parent
+def write_checkpoint(sim: Simulation, path: FilePath) -> None:
+    playhead = present_of(sim)
+    world, folder = playhead.world, Path(os.path.abspath(path)).parent
     state, reshaped = state_of(world), _reshaped(world)
     with relative_to(folder):
         shapes = {name: _SHAPE.write(shape) for name, shape in reshaped.items()}
@@ -52,8 +53,8 @@ def write_checkpoint(sim: "Simulation", path: FilePath) -> None:
         "format": FORMAT,
         "seed": world.seed,
         "step": state.step,
-        "fraction": sim._fraction,
-        "emits": sim._emits,
+        "fraction": playhead.fraction,
+        "emits": playhead.emits,
         "params": dict(sim.params),
         "pressed": sim.pressed,
         "clicked": bool(world.clicked.value),
@@ -61,7 +62,7 @@ def write_checkpoint(sim: "Simulation", path: FilePath) -> None:
         "shapes": shapes,
         "emitters": {name: _named_counters(each) for name, each in state.counters.items()},
         "interactions": [list(arrays) for arrays in state.interactions],
-        "files": _digests((sim.effect, reshaped), folder),
+        "files": _digests(sim.effect, reshaped, folder),
     }
     text = effect_text(sim.effect, folder)
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -73,8 +74,8 @@ def write_checkpoint(sim: "Simulation", path: FilePath) -> None:
 
 
 def read_checkpoint(
-    cls: type["Simulation"], path: FilePath, threads: int | None, backend: str
-) -> "Simulation":
+    cls: type[Simulation], path: FilePath, threads: int | None, backend: str
+) -> Simulation:
     if not Path(path).is_file():
         raise EffectError("no such file", file=path)
     with _refusing_damage(path), zipfile.ZipFile(path) as archive:
@@ -90,15 +91,14 @@ def read_checkpoint(
             shapes: dict[str, Any] = {
                 name: _SHAPE.read(table) for name, table in facts["shapes"].items()
             }
-        _check_files(facts["files"], _digests((effect, shapes), folder))
+        _check_files(facts["files"], _digests(effect, shapes, folder))
         sim = cls(effect, facts["seed"], facts["params"], threads, backend)
         for name, shape in shapes.items():
             sim.reshape(name, shape)
-        _restore_input(sim, facts)
-        state = _read_state(archive, facts, sim._world)
-        sim._seeker.resume(state)
-        sim._step, sim._fraction = state.step, float(facts["fraction"])
-        if not (0 <= sim._fraction < 1 and 0 <= sim.time <= limits.LATEST_TIME):
+        playhead = playhead_of(sim)
+        _restore_input(playhead, facts)
+        playhead.resume(_read_state(archive, facts, playhead.world), float(facts["fraction"]))
+        if not (0 <= playhead.fraction < 1 and 0 <= sim.time <= limits.LATEST_TIME):
             raise ValueError("its time is out of range")
         return sim
 
@@ -129,23 +129,25 @@ def _refusing_damage(path: FilePath) -> Iterator[None]:
 
 
 def _reshaped(world: World) -> dict[str, Shape]:
-    bodies = [*world.bodies.values(), *(pool.body for pool in world.parents_first)]
+    bodies = world.all_bodies()
     return {b.name: unplaced(b.shape) for b in bodies if b.shape is not b.description.shape}
 
 
-def _digests(value: Any, folder: Path) -> dict[str, str]:
+def _digests(effect: Effect, reshaped: dict[str, Any], folder: Path) -> dict[str, str]:
     """Of every file that shapes the motion. Textures and backgrounds may change freely."""
-    digests = {}
-    for place, part in walk(value):
-        is_seen_only = ".look" in place or ".film." in place
-        is_field = isinstance(part, Path) and ".forces[" in place
-        files = part.files() if isinstance(part, Shape) else [part] if is_field else []
-        for file in [] if is_seen_only else files:
-            if not file.is_file():
-                raise EffectError(f'needs "{file}", which is missing.')
-            with open(file, "rb") as stream:
-                digests[_relative(file, folder)] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return digests
+    things = (*effect.objects.values(), *effect.emitters.values())
+    shapes = [thing.shape for thing in things if thing.shape is not None]
+    files = [file for shape in (*shapes, *reshaped.values()) for file in shape.files()]
+    forces = tuple(emitter.forces for emitter in effect.emitters.values())
+    files += [part for _, part in walk(forces) if isinstance(part, Path)]
+    return {_relative(file, folder): _digest(file) for file in files}
+
+
+def _digest(file: Path) -> str:
+    if not file.is_file():
+        raise EffectError(f'needs "{file}", which is missing.')
+    with open(file, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _relative(file: Path, folder: Path) -> str:
@@ -158,13 +160,11 @@ def _check_files(saved: dict[str, str], found: dict[str, str]) -> None:
             raise EffectError(f'cannot go on: "{name}" has changed since it was saved.')
 
 
-def _named_counters(counters: list[Any]) -> dict[str, Any]:
-    next_id, newborn, batches, progress, carried = counters
-    named = {"next_id": next_id, "newborn": newborn, "batches": batches, "carried": carried}
-    return named | {"schedule": progress._asdict()}
+def _named_counters(counters: Counters) -> dict[str, Any]:
+    return counters._asdict() | {"schedule": counters.schedule._asdict()}
 
 
-def _counters(named: dict[str, Any], rows: int, world: World) -> list[Any]:
+def _counters(named: dict[str, Any], rows: int, world: World) -> Counters:
     schedule = Progress()._asdict()
     progress = Progress(**{key: type(old)(named["schedule"][key]) for key, old in schedule.items()})
     next_id, newborn, carried = int(named["next_id"]), int(named["newborn"]), named["carried"]
@@ -174,8 +174,9 @@ def _counters(named: dict[str, Any], rows: int, world: World) -> list[Any]:
     if not 0 <= newborn <= rows <= next_id < 2**63:
         raise ValueError("its counts of particles disagree")
     if carried is not None:
-        carried = np.reshape(np.array(carried, float), (world.effect.dimensions, -1))
-    return [next_id, newborn, int(named["batches"]), progress, carried]
+        size = world.effect.dimensions
+        carried = np.reshape(np.array(carried, float), (size, size + 1)).tolist()
+    return Counters(next_id, newborn, int(named["batches"]), progress, carried)
 
 
 def _arrays(world: World, state: State) -> Iterator[tuple[str, np.ndarray]]:
@@ -195,13 +196,11 @@ def _column_name(number: int, column: str, emitter_path: str) -> str:
 def _read_state(archive: zipfile.ZipFile, facts: dict[str, Any], world: World) -> State:
     counters, rows = {}, {}
     for n, (name, pool) in enumerate(world.pools.items()):
-        columns = [
-            _array(archive, _column_name(n, column, pool.emitter.path)).astype(
-                dtype, casting="equiv"
-            )
-            for column, dtype in pool.rows.dtypes.items()
-        ]
-        rows[name] = np.stack([column.reshape(-1).view(np.uint32) for column in columns])
+        columns = []
+        for column, dtype in pool.rows.dtypes.items():
+            array = _array(archive, _column_name(n, column, pool.emitter.path))
+            columns.append(array.astype(dtype, casting="equiv").reshape(-1).view(np.uint32))
+        rows[name] = np.stack(columns)
         counters[name] = _counters(facts["emitters"][name], rows[name].shape[1], world)
     interactions = [
         {name: _array(archive, f"interactions/{n}/{name}.npy") for name in names}
@@ -228,23 +227,20 @@ def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         raise ValueError(f"{name} has no readable header") from error
     if dtype.kind not in "biuf":
         raise ValueError(f"{name} does not hold numbers")
-    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(
-        shape, order="F" if is_fortran else "C"
-    )
+    flat = np.frombuffer(data, dtype, offset=stream.tell())
+    return flat.reshape(shape, order="F" if is_fortran else "C")
 
 
-def _restore_input(sim: "Simulation", facts: dict[str, Any]) -> None:
-    world, size = sim._world, sim.effect.dimensions
-    tracks: dict[str, tuple[Track, int]] = {world.pointer.name: (world.pointer, size)}
-    for body in (*world.bodies.values(), *(pool.body for pool in world.parents_first)):
-        tracks |= {
-            body.place.name: (body.place, size),
-            body.angles.name: (body.angles, 2 * size - 3),
-        }
+def _restore_input(playhead: Playhead, facts: dict[str, Any]) -> None:
+    world, size = playhead.world, playhead.world.effect.dimensions
+    tracks = {world.pointer.name: (world.pointer, size)}
+    for body in world.all_bodies():
+        tracks[body.place.name] = body.place, size
+        tracks[body.angles.name] = body.angles, ANGLES_IN[size]
     for name, state in facts["tracks"].items():
         track, parts = tracks[name]
         track.restore(state, partial(inputs.vector, size=parts, path=name))
         world.tracks.append(track)
     world.show_pointer()
     world.pressed.value, world.clicked.value = bool(facts["pressed"]), bool(facts["clicked"])
-    sim._emits = int(facts["emits"])
+    playhead.emits = int(facts["emits"])

@@ -8,10 +8,11 @@ import numpy as np
 
 from motes.backend.kernel import Uniforms, evaluate
 from motes.engine.births import PLACE
+from motes.engine.pool import Pool
 from motes.engine.seeking import LONGEST_WARM_UP, longest_lives
 from motes.engine.variables import clock_scope, names_read, present_scope
 from motes.engine.world import World
-from motes.formula.graph import Node, column, lane
+from motes.formula.graph import column, lane
 from motes.formula.hashing import scrambled
 from motes.formula.scope import BUILT_INS, Kind, Scope, Slot
 from motes.formula.vectors import Vec, named_parts
@@ -33,11 +34,11 @@ def check_pictures(world: World) -> None:
     surface = p.given(position=p.up, normal=p.up, uv=Vec((0.0, 0.0)))
     for slot in _slots((effect.camera, effect.lights)):
         p(slot)
-    for slot in _slots((effect.film, *effect.objects.values())):
-        if ".shape." not in slot.path:
-            surface(slot)
+    objects = tuple(values_of(thing) | {"shape": None} for thing in effect.objects.values())
+    for slot in _slots((effect.film, objects)):
+        surface(slot)
     for pool in world.parents_first:
-        particle = present_scope(effect, pool.stored_state())
+        particle = present_scope(effect, pool.layout.stored_state())
         for look in pool.emitter.look:
             scope = look.at_middle(particle)
             for slot in values_of(look).values():
@@ -88,7 +89,7 @@ def _feeds_itself(world: World, name: str) -> bool:
     return name in ancestors
 
 
-def _may_fill(pool: Any, life: float) -> bool:
+def _may_fill(pool: Pool, life: float) -> bool:
     """Whether more than its capacity are born within any one lifetime."""
     world, clock = pool.world, pool.world.clock
     if world.parents[pool.name] or life >= LONGEST_WARM_UP:
@@ -107,14 +108,17 @@ def _may_fill(pool: Any, life: float) -> bool:
 def _jumps(world: World) -> Iterator[str]:
     """Tries each formula of time at the loop's two ends, for a sample of made-up particles."""
     effect = world.effect
-    owners = [(effect.camera, effect.lights, effect.film, effect.objects), *world.pools.values()]
-    for owner in owners:
-        slots = _slots(getattr(owner, "emitter", owner))
-        for slot in (slot for slot in slots if {"t", "progress"} & _time_names(slot)):
-            is_of_life = any(
-                f".{part}" in slot.path for part in ("forces", "collide", "rules", "look")
-            )
-            if _is_seam_visible(world, _made_up_scope(world, owner, is_of_life), slot):
+    scenery = effect.camera, effect.lights, effect.film, effect.objects
+    groups: list[tuple[Any, Scope]] = [(scenery, _made_up_scope(world, {}))]
+    for name, pool in world.pools.items():
+        fields, samples = values_of(pool.emitter), world.parent_samples(name)
+        of_life = tuple(fields.pop(field) for field in ("forces", "collide", "rules", "look"))
+        samples |= pool.layout.attributes
+        groups.append((fields, _made_up_scope(world, samples)))
+        groups.append((of_life, _made_up_scope(world, samples | {"progress": 0.0})))
+    for values, p in groups:
+        for slot in _slots(values):
+            if {"t", "progress"} & _time_names(slot) and _is_seam_visible(world, p, slot):
                 yield (
                     f"{slot.path}: it jumps where the loop wraps from t = {effect.duration:g} "
                     'to 0. Make it repeat, as "sin(2 * pi * t / duration)" does.'
@@ -127,7 +131,7 @@ def _time_names(slot: Slot) -> set[str]:
     return names_read(slot) | ({"progress"} if has_curve else set())
 
 
-def _made_up_scope(world: World, owner: Any, is_of_life: bool) -> Scope:
+def _made_up_scope(world: World, samples: dict[str, Any]) -> Scope:
     p = clock_scope(world.effect, PLACE, column("t"), scrambled(lane() & (_SAMPLES - 1)))
 
     def made_up(name: str, like: Any) -> Any:
@@ -138,20 +142,13 @@ def _made_up_scope(world: World, owner: Any, is_of_life: bool) -> Scope:
     vectors = ("position", "velocity", "normal", "hit_normal")
     shapes: dict[str, Any] = dict.fromkeys(BUILT_INS - set(p.variables) | {"along"}, 0.0)
     shapes |= dict.fromkeys(vectors, p.up) | {"uv": Vec((0, 0)), "shape_color": Vec((0, 0, 0))}
-    shapes |= {"progress": 0.0} if is_of_life else {}
-    shapes |= getattr(owner, "attributes", {})
-    for parent in world.parents.get(getattr(owner, "name", ""), ()):
-        shapes |= {f"parent.{name}": like for name, like in world.pools[parent].bequest().items()}
-    return p.given(**{name: made_up(name, like) for name, like in shapes.items()})
+    return p.given(**{name: made_up(name, like) for name, like in (shapes | samples).items()})
 
 
 def _is_seam_visible(world: World, p: Scope, slot: Slot) -> bool:
-    parts: dict[str, Node] = named_parts("", p(slot))
+    parts = {name: part.as_float() for name, part in named_parts("", p(slot)).items()}
     times = np.linspace(0, world.effect.duration, _MOMENTS, dtype=np.float32).repeat(_SAMPLES)
-    uniforms = Uniforms(world.uniforms)
-    results = evaluate(
-        {k: n.as_float() for k, n in parts.items()}, {"t": times}, len(times), uniforms
-    )
+    results = evaluate(parts, {"t": times}, len(times), Uniforms(world.uniforms))
     values = np.nan_to_num(np.stack(list(results.values()))).reshape(-1, _MOMENTS, _SAMPLES)
     jump = np.abs(values[:, -1] - values[:, 0])
     if slot.kind is Kind.ANGLES or slot.path.endswith(".rotation"):

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motes.backend.kernel import evaluate
+from motes.engine.bodies import Body
+from motes.engine.pool import Pool
 from motes.engine.seeking import Seeker
 from motes.engine.variables import present_scope
 from motes.engine.world import World
@@ -43,9 +45,8 @@ def frame_whole_effect(world: World, params: Mapping[str, Any]) -> Viewpoint:
     aside = np.maximum(np.abs(offsets[:, 0]), np.abs(offsets @ _UPWARD))
     needed = offsets @ _TOWARD_EYE + _MARGIN * aside / math.tan(math.radians(_FOV / 2))
     distance = max(float(needed.max()), 1.5 * float(np.abs(offsets).max())) or 1.0
-    return Viewpoint(
-        tuple((middle + _TOWARD_EYE * distance).tolist()), tuple(middle.tolist()), _FOV, None
-    )
+    eye = middle + _TOWARD_EYE * distance
+    return Viewpoint(tuple(eye.tolist()), tuple(middle.tolist()), _FOV, None)
 
 
 def _watch(real: World, params: Mapping[str, Any]) -> list[np.ndarray]:
@@ -83,11 +84,11 @@ def _tamed(emitter: Any) -> Any:
     return emitter if is_tame else emitter.replace(forces=forces, rules=rules)
 
 
-def _reaches(pool: Any) -> np.ndarray:
+def _reaches(pool: Pool) -> np.ndarray:
     """Two opposite corners of each of a sample of its particles."""
     rows = pool.live_rows()
     rows = rows[:: len(rows) // _SAMPLE_SIZE + 1]
-    p, size = present_scope(pool.world.effect, pool.stored_state()), as_node(0.0)
+    p, size = present_scope(pool.world.effect, pool.layout.stored_state()), as_node(0.0)
     for look in pool.emitter.look:
         for side in named_parts("", look.at_middle(p)(look.size)).values():
             size = most(side, size)
@@ -98,7 +99,7 @@ def _reaches(pool: Any) -> np.ndarray:
     return corners[np.isfinite(corners).all(axis=1)]
 
 
-def _object_box(body: Any, time: float) -> np.ndarray:
+def _object_box(body: Body, time: float) -> np.ndarray:
     extent = body.shape.extent(3)
     if not body.description.visible or not np.isfinite(extent).all():
         return np.empty((0, 3))

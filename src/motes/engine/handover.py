@@ -6,8 +6,8 @@ import numpy as np
 
 from motes.engine.motion import Mover
 from motes.engine.pool import Pool
-from motes.engine.seeking import State, state_of
-from motes.engine.simulation import Simulation
+from motes.engine.seeking import state_of
+from motes.engine.simulation import Simulation, playhead_of, present_of
 from motes.engine.world import World
 from motes.model.description import placed, unplaced
 from motes.model.effect import Effect
@@ -16,7 +16,8 @@ from motes.model.interactions import Interaction
 
 def change_forces(sim: Simulation, effect: Effect) -> None:
     """Takes up an effect that differs only in forces on single particles. All else stays built."""
-    world, edited = sim._world, placed(effect)
+    playhead = playhead_of(sim)
+    world, edited = playhead.world, placed(effect)
     movers = {}
     for name, pool in world.pools.items():
         before, was = pool.emitter, world.effect
@@ -26,21 +27,20 @@ def change_forces(sim: Simulation, effect: Effect) -> None:
                 movers[name] = Mover(pool)
             finally:  # One that is refused must leave all as they were.
                 pool.emitter, world.effect = before, was
-    sim._steer([])
+    playhead.before_lasting_input()
     for name, mover in movers.items():
         world.pools[name].emitter, world.pools[name].mover = edited.emitters[name], mover
-    sim._effect, world.effect = effect, edited
+    world.effect = edited
 
 
 def hand_over(old: Simulation, new: Simulation) -> bool:
     """False, with nothing changed, if the effects are too different. `new` must not have run."""
-    if _skeleton(old._world) != _skeleton(new._world):
+    before, after = playhead_of(old), playhead_of(new)
+    if _skeleton(before.world) != _skeleton(after.world):
         return False
-    old._present()
-    state = state_of(old._world)
-    rows = {name: _rows(old._world.pools[name], pool) for name, pool in new._world.pools.items()}
-    new._seeker.resume(State(state.step, state.counters, rows, state.interactions))
-    new._step, new._fraction = old._step, old._fraction
+    state = state_of(present_of(old).world)
+    rows = {name: _rows(before.world.pools[name], pool) for name, pool in after.world.pools.items()}
+    after.resume(state._replace(rows=rows), before.fraction)
     return True
 
 

@@ -31,9 +31,8 @@ class History:
         """Called at the end of a step."""
         taken, rest = divmod(self._clock.step + 1, self._every)
         if not rest:
-            self._ring(rows)[taken % self._places, :, : rows.count] = rows.block("position")[
-                :, : rows.count
-            ]
+            place = self._ring(rows)[taken % self._places]
+            place[:, : rows.count] = rows.block("position")[:, : rows.count]
 
     def recall(self, rows: Storage, moment: float, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """Seconds before now, (k,), and the positions then, (k, d, rows). The first are now's."""

@@ -2,16 +2,16 @@
 
 from enum import IntEnum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from motes.backend.kernel import Kernel
 from motes.engine.clock import Leg
 from motes.engine.flight import Flight, Landing, Motion, fly
+from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at, life_scope, seconds_flown
 from motes.formula.graph import as_node, most, uniform
 from motes.formula.program import Program
 from motes.formula.scope import Scope
-from motes.formula.vectors import Vec, column_vector, named_parts
+from motes.formula.vectors import Vec, column_vector, named_parts, parts_of
 from motes.model.forces import Force, Pull
 
 if TYPE_CHECKING:
@@ -41,20 +41,20 @@ class _NeighboursPush(Force):
 
 class Mover:
     def __init__(self, pool: "Pool") -> None:
-        self._pool = pool
-        self._forces = [*pool.emitter.forces, *[_NeighboursPush()] * ("push.0" in pool.rows)]
+        self._pool, self._forces = pool, list(pool.emitter.forces)
+        if "push.0" in pool.rows:
+            self._forces.append(_NeighboursPush())
         self._tables = {name: t for force in self._forces for name, t in force.tables().items()}
-        self._kernels: dict[Stride, Kernel] = {}
-        self._bound: dict[Stride, Any] = {}
+        self._kernels: dict[Stride, PoolKernel] = {}
         # Rules need to know exactly where a particle died.
         self._stops_at_death = bool(pool.emitter.rules)
-        self._has_lean: bool | None = False if self._stops_at_death else None
-        self.kernel(Stride.EXACT)
+        is_short = self._shared_program(Stride.EXACT).work < _LEAN_OPERATIONS
+        self._has_lean = is_short and not self._stops_at_death
 
     def prepare(self) -> None:
-        self.kernel(Stride.EXACT).prepare()
-        if self._is_lean_worthwhile():
-            self.kernel(Stride.LEAN).prepare()
+        self._kernel(Stride.EXACT).prepare()
+        if self._has_lean:
+            self._kernel(Stride.LEAN).prepare()
 
     def run(self, leg: Leg, start: int, newborn: int, stride: Stride = Stride.EXACT) -> None:
         """Moves the rows from `start` on. The last `newborn` of them were born in this step."""
@@ -64,42 +64,34 @@ class Mover:
             return
         if contacts is not None and contacts.prepare(leg):
             self._kernels.clear()
-            self._bound.clear()
+        arrays = None if contacts is None else contacts.arrays(pool.rows)
         split, near = start, 0
-        if stride is Stride.EXACT and start < stop - newborn and self._is_lean_worthwhile():
+        if stride is Stride.EXACT and self._has_lean and start < stop - newborn:
             split = stop - newborn
-            near = self._run(Stride.LEAN, start, split)
-        near += self._run(stride, split, stop)
+            near = self._kernel(Stride.LEAN).run(start, split, arrays)
+        if split < stop:
+            near += self._kernel(stride).run(split, stop, arrays)
         if near and contacts is not None:
             contacts.resolve(pool.rows, start, stop, leg)
 
-    def kernel(self, stride: Stride) -> Kernel:
+    def _kernel(self, stride: Stride) -> PoolKernel:
         if stride not in self._kernels:
-            pool, build = self._pool, partial(self._program, stride)
-            key = stride, pool.contacts and pool.contacts.structure
-            # A field's file may change between one simulation and the next.
-            program = build() if self._tables else pool.shared(key, build)
-            self._kernels[stride] = Kernel(program, pool.world.uniforms, pool.world.backend)
+            # The newborn of one step are alike: if one is near an object, most are.
+            is_for_newborn = stride is Stride.EXACT and self._has_lean
+            kernel = PoolKernel(self._pool, self._shared_program(stride), not is_for_newborn)
+            kernel.bind(self._tables)
+            self._kernels[stride] = kernel
         return self._kernels[stride]
 
-    def _is_lean_worthwhile(self) -> bool:
-        if self._has_lean is None:
-            self._has_lean = self.kernel(Stride.EXACT).program.work < _LEAN_OPERATIONS
-        return self._has_lean
-
-    def _run(self, stride: Stride, start: int, stop: int) -> int:
-        if stop <= start:
-            return 0
-        pool, kernel = self._pool, self._kernels.get(stride) or self.kernel(stride)
-        if self._bound.get(stride) is not pool.rows.arrays:
-            self._bound[stride] = pool.rows.arrays
-            kernel.bind(self._tables | pool.rows.arrays)
-        if pool.contacts is not None:
-            kernel.bind(pool.contacts.arrays(pool.rows))
-        return kernel.run(start, stop, pool.world.threads)
+    def _shared_program(self, stride: Stride) -> Program:
+        pool = self._pool
+        if self._tables:  # A field's file may change between one simulation and the next.
+            return self._program(stride)
+        key = stride, pool.contacts and pool.contacts.structure
+        return pool.shared(key, partial(self._program, stride))
 
     def _program(self, stride: Stride) -> Program:
-        pool, state = self._pool, self._pool.stored_state()
+        pool, state = self._pool, self._pool.layout.stored_state()
         begin, lifetime = uniform("left.begin"), state["lifetime"]
         span = (begin - uniform("left")) * uniform("dt")
         start_age = age_at(begin)
@@ -123,8 +115,6 @@ class Mover:
         if pool.contacts is not None:
             flight = Flight(x, v, *motion[:2], span, start_age, moving, *motion[2:])
             landing = pool.contacts.land(scope_at(x, v), flight)
-        stores = named_parts("position", landing.position) | named_parts(
-            "velocity", landing.velocity
-        )
+        stores = parts_of({"position": landing.position, "velocity": landing.velocity})
         changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}
         return Program(changed | landing.stores, landing.tally, landing.sparse)

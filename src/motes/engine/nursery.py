@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError, blame
 from motes.engine.births import Birth, Variant
+from motes.engine.pool_kernel import PoolKernel
 from motes.engine.schedule import Batch
 from motes.formula.graph import Node
 from motes.formula.program import Program
@@ -21,6 +21,7 @@ _KEPT_VARIANTS = 32
 _FILL_METERS = 0.05
 _PLAIN, _STEERED = Variant(), Variant(is_steered=True)
 _CELLS = ("row", "id", "series", "first", "skipped", "stride", "origin", "gap", "whole")
+_NO_BATCH = (0, 0, 0, 1, 0, 0, 0)
 
 
 class Nursery:
@@ -29,8 +30,8 @@ class Nursery:
         self._cells = [pool.world.uniforms[f"birth.{name}"] for name in _CELLS]
         self._kernels: dict[Variant, _BirthKernel] = {}
 
-    def forget(self) -> None:
-        """Drops its kernels, because the shape has changed."""
+    def forget_kernels(self) -> None:
+        """For when the shape has changed."""
         self._kernels.clear()
 
     def kernel(self, variant: Variant) -> "_BirthKernel":
@@ -42,7 +43,7 @@ class Nursery:
 
     def needs_of(self, parent: str) -> set[str]:
         """What a parent's rule must log for its children."""
-        tables = self.kernel(Variant(parent=parent)).kernel.program.inputs("lookup")
+        tables = self.kernel(Variant(parent=parent)).program.inputs("lookup")
         return {name for name in tables if name.startswith("event.")}
 
     def deliver(
@@ -84,7 +85,7 @@ class Nursery:
         }
         pool.fed_by = path
         birth = self.kernel(Variant(pool.body.is_steered, parent))
-        self._run(birth, size, (0, 0, 0, 1, 0, 0, 0), {**log, **children})
+        self._run(birth, size, _NO_BATCH, {**log, **children})
 
     def _run(
         self,
@@ -93,48 +94,40 @@ class Nursery:
         numbers: tuple[float, ...],
         tables: Mapping[str, np.ndarray] | None,
     ) -> None:
-        pool, rows = self._pool, self._pool.rows
-        if not size:
-            return
-        for cell, number in zip(self._cells, (rows.count, pool.next_id, *numbers), strict=True):
-            cell.value = number
-        if birth.bound is not rows.arrays:
-            birth.bound = rows.arrays
-            birth.kernel.bind(rows.arrays)
-        if tables:
-            birth.kernel.bind(tables)
-        birth.kernel.run(rows.count, rows.count + size, pool.world.threads)
-        pool.welcome(size)
+        """`numbers` fill `_CELLS`, from "series" on."""
+        pool, first = self._pool, self._pool.rows.count
+        if size:
+            for cell, number in zip(self._cells, (first, pool.next_id, *numbers), strict=True):
+                cell.value = number
+            birth.run(first, first + size, tables)
+            pool.add_newborn(size)
 
 
-class _BirthKernel:
+class _BirthKernel(PoolKernel):
+    """`sites` is the number of places in a shape that is filled, and `lifetime` a graph."""
+
     def __init__(self, pool: "Pool", variant: Variant) -> None:
-        world, emitter = pool.world, pool.emitter
+        effect, emitter = pool.world.effect, pool.emitter
         if variant.changes:
             changed = unplaced(emitter).replace(**dict(variant.changes))
-            emitter = placed(changed.fitted(world.effect.dimensions), emitter.path, emitter.stream)
+            emitter = placed(changed.fitted(effect.dimensions), emitter.path, emitter.stream)
         shape, tables = pool.shape_of(emitter), {}
-        self.sites = 0
         with blame(f"{emitter.path}.region"):
             if emitter.region == "fill":
-                tables = _lattice(
-                    shape, world.effect.dimensions, _rest_spacing(emitter, world.effect.meter)
-                )
-                self.sites = len(tables["lattice.0"])
+                tables = _lattice(shape, effect.dimensions, _rest_spacing(emitter, effect.meter))
             elif shape is not None:
-                tables = shape.tables(world.effect.dimensions, emitter.region)
+                tables = shape.tables(effect.dimensions, emitter.region)
+        self.sites = len(tables.get("lattice.0", ()))
 
         def build() -> tuple[Program, Node]:
             with blame(emitter.path):
                 birth = Birth(pool, emitter, variant, self.sites)
-                columns = {n: kind for n, kind in pool.rows.dtypes.items() if n[:6] != "trail."}
-                return Program(birth.stores(columns)), birth.state["lifetime"]
+                return Program(birth.stores(pool.rows.dtypes)), birth.state["lifetime"]
 
         is_as_written = not variant.changes and shape is emitter.shape and not tables
         program, self.lifetime = pool.shared(variant, build) if is_as_written else build()
-        self.kernel = Kernel(program, world.uniforms, world.backend)
-        self.kernel.bind(tables)
-        self.bound: object = None
+        super().__init__(pool, program)
+        self.bind(tables)
 
 
 def _rest_spacing(emitter: Any, meter: float) -> float:

@@ -86,17 +86,16 @@ class ScriptRun:
         particles.age.flags.writeable = particles.id.flags.writeable = False
         self._function(particles, pool.world.clock.dt)
         for name, like in _settable(pool).items():
-            for part, values in zip(
-                _parts(pool, name, like), np.atleast_2d(particles[name].T), strict=True
-            ):
+            columns = np.atleast_2d(particles[name].T)
+            for part, values in zip(_parts(pool, name, like), columns, strict=True):
                 pool.rows[part][rows] = values
 
 
 def _settable(pool: "Pool") -> dict[str, Any]:
-    state = pool.stored_state()
-    return {name: state[name] for name in (*SETTABLE, *pool.attributes)}
+    state = pool.layout.stored_state()
+    return {name: state[name] for name in (*SETTABLE, *pool.layout.attributes)}
 
 
 def _parts(pool: "Pool", name: str, like: Any) -> list[str]:
-    parts = list(named_parts(pool.column_of(name), like))
+    parts = list(named_parts(pool.layout.column_of(name), like))
     return parts[:3] if isinstance(like, Color) else parts

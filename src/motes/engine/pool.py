@@ -3,12 +3,11 @@
 from collections.abc import Callable, Hashable
 from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from motes.backend.compaction import squeeze
-from motes.backend.kernel import Kernel
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.engine import rules
@@ -17,17 +16,18 @@ from motes.engine.bodies import Body
 from motes.engine.carrier import Carrier
 from motes.engine.clock import Leg
 from motes.engine.history import History
+from motes.engine.layout import Layout
 from motes.engine.motion import Mover, Stride
 from motes.engine.nursery import Nursery
 from motes.engine.particles import ScriptRun
-from motes.engine.schedule import Schedule
+from motes.engine.pool_kernel import PoolKernel
+from motes.engine.schedule import Progress, Schedule
 from motes.engine.sharing import shared
 from motes.engine.storage import Storage
-from motes.engine.variables import age_at, names_read, stored_state
-from motes.formula.graph import as_node, column, uniform
-from motes.formula.operations import BOOL, FLOAT, UINT
+from motes.engine.variables import age_at
+from motes.formula.graph import column, uniform
+from motes.formula.operations import FLOAT
 from motes.formula.program import Program
-from motes.formula.vectors import Color, Vec, named_parts, wording
 from motes.model.looks import Trail
 from motes.model.rules import Script
 
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _STEPS_BETWEEN_SWEEPS = 32
-_HIT_NAMES = {"hit", "hit_speed", "hit_normal", "dying"}
 
 
 @cache
@@ -48,20 +47,29 @@ def _markers() -> list[Program]:
     return [Program({"mark": test}, test) for test in tests]
 
 
+class Counters(NamedTuple):
+    """A pool's state, apart from its rows."""
+
+    next_id: int
+    newborn: int
+    batches: int
+    schedule: Progress
+    carried: list[list[float]] | None
+
+
 class Pool:
-    """Rows that are still to be moved, or ruled, in this step are always the last so many."""
+    """Rows that are still to be moved, or ruled, in this step are always the last so many.
+
+    Pools depend on each other, so each of `plan`, `build` and `build_rules` runs on all in turn.
+    """
 
     def __init__(self, world: "World", name: str) -> None:
         self.world, self.name = world, name
         self.emitter: Any = world.effect.emitters[name]
         self.body = Body(world, name, self.emitter, world.bodies.get(self.emitter.object))
+        self.layout = Layout(self.emitter, world.effect.dimensions)
         self.is_local = self.emitter.space == "local"
-        self.wants_hits = bool(self.emitter.collide) and bool(
-            _HIT_NAMES & names_read(self.emitter.rules)
-        )
         self.least_radius = 0.0
-        self.attributes: dict[str, Any] = {}
-        """For each attribute, a value of the same shape."""
         self.next_id = self.newborn = self.unmoved = self.unruled = 0
         self.fed_by = ""
         """The last rule that gave it children."""
@@ -72,7 +80,7 @@ class Pool:
         """Works out what its particles hold. Its parents have been planned, but for cycles."""
         emitter, effect = self.emitter, self.world.effect
         if emitter.attributes:
-            self.attributes = self.shared(
+            self.layout.attributes = self.shared(
                 "attributes", lambda: Birth(self, emitter, Variant()).attributes
             )
         self.schedule = Schedule(self.world, self.body)
@@ -90,9 +98,7 @@ class Pool:
         self.nursery, self.mover = Nursery(self), Mover(self)
         self.nursery.kernel(Variant())
         self.carrier = Carrier(self) if self.is_local else None
-        self._living, self._keeping = (
-            Kernel(program, self.world.uniforms, self.world.backend) for program in _markers()
-        )
+        self._mark_living, self._mark_needed = (PoolKernel(self, each) for each in _markers())
 
     def build_rules(self) -> None:
         """Comes last, because a rule logs only what the births of its children read."""
@@ -106,21 +112,6 @@ class Pool:
     def shared(self, key: Hashable, build: Callable[[], T]) -> T:
         return shared(self.world.effect, (self.name, key), build)
 
-    def stored_state(self) -> dict[str, Any]:
-        return stored_state(self.world.effect.dimensions, self.attributes)
-
-    def column_of(self, variable: str) -> str:
-        return f"attribute.{variable}" if variable in self.attributes else variable
-
-    def bequest(self) -> dict[str, Any]:
-        """What its children can know of a parent, each with a value of the same shape."""
-        numbers = ("id", "speed", "age", "lifetime", "progress", "mass", "hit_speed")
-        vector = Vec([0.0] * self.world.effect.dimensions)
-        shapes: dict[str, Any] = dict.fromkeys((*numbers, *self.emitter.attributes), 0.0)
-        return (
-            shapes | dict.fromkeys(("position", "velocity", "hit_normal"), vector) | self.attributes
-        )
-
     def shape_of(self, emitter: Any) -> Any:
         """What it emits from: a shape that it was given, or its object's, or its preset's."""
         is_reshaped = self.body.shape is not self.emitter.shape
@@ -129,29 +120,6 @@ class Pool:
         if self.body.mount is None or emitter.own_shape or is_reshaped:
             return self.body.shape
         return self.body.mount.shape
-
-    def shape_of_field(self, name: str) -> Any:
-        """A value of the same shape as a birth field, or as `attribute.name`."""
-        size = self.world.effect.dimensions
-        if name in ("position", "offset", "direction", "velocity") or (name, size) == (
-            "rotation",
-            3,
-        ):
-            return Vec([0.0] * size)
-        return self.attributes.get(name.removeprefix("attribute."), 0.0) if "." in name else 0.0
-
-    def as_attribute(self, name: str, value: Any) -> Any:
-        """The value in the shape that the attribute has."""
-        like = self.attributes.get(name, value)
-        if isinstance(like, Vec) and not isinstance(value, Vec) and as_node(value).equals(0):
-            value = Vec([0.0] * len(like))
-        if isinstance(like, Vec) != isinstance(value, Vec) or (
-            isinstance(like, Vec) and len(like) != len(value)
-        ):
-            raise EffectError(f'is {wording(value)}, but "{name}" is {wording(like)}.')
-        if isinstance(like, Vec) and type(like) is not type(value):
-            return Color(value) if isinstance(like, Color) else Vec(value)
-        return value
 
     def give_birth(self, fraction: float) -> None:
         """Delivers what is scheduled up to that fraction of the step."""
@@ -163,7 +131,7 @@ class Pool:
         self.unmoved = self.unruled = rows.count
         if self.carrier is not None:
             self.carrier.carry(leg.end)
-        if self.wants_hits:
+        if self.layout.keeps_hits:
             rows["hit_age"][: rows.count] = -1
         if "was.0" in rows:
             rows.block("was")[:, : rows.count] = rows.block("position")[:, : rows.count]
@@ -191,15 +159,13 @@ class Pool:
         if self._steps_unswept > _STEPS_BETWEEN_SWEEPS:
             self._sweep(tolerated=self.rows.count // 8)
 
-    def fly(self, begin: float, end: float, stride: Stride = Stride.EXACT) -> None:
-        """Moves all rows over a part of the step, for forces that take steps of their own."""
-        self.mover.run(self.world.clock.enter(begin, end), 0, self.newborn, stride)
-
     def kick(self, begin: float, end: float) -> None:
-        self.fly(begin, end, Stride.KICK)
+        """Applies forces over a part of the step, for interactions that take steps of their own."""
+        self.mover.run(self.world.clock.enter(begin, end), 0, self.newborn, Stride.KICK)
 
     def drift(self, begin: float, end: float) -> None:
-        self.fly(begin, end, Stride.DRIFT)
+        """Moves all rows straight over a part of the step, and lets them meet objects."""
+        self.mover.run(self.world.clock.enter(begin, end), 0, self.newborn, Stride.DRIFT)
 
     def make_room(self, wanted: int, path: str) -> tuple[int, int]:
         """How many of these births to pass over, and how many then to give."""
@@ -222,7 +188,7 @@ class Pool:
             rows.grow(rows.count + wanted)
         return skipped, wanted
 
-    def welcome(self, size: int) -> None:
+    def add_newborn(self, size: int) -> None:
         """Takes in the rows that a birth kernel has just written."""
         if self.history is not None:
             self.history.begin(self.rows, self.rows.count, self.rows.count + size)
@@ -237,45 +203,39 @@ class Pool:
         self.rows.count = self.newborn = self.unmoved = self.unruled = self._batches = 0
 
     def live_count(self) -> int:
-        return self._mark(self._living)
+        return self._mark_living.run(0, self.rows.count)
 
     def owes_children(self) -> bool:
         """Whether some that died since the last kept step have yet to meet a rule that emits."""
-        emits = any(getattr(rule, "emit", None) for rule in self.emitter.rules)
-        return emits and self._mark(self._keeping) > 0
+        emits = any(self.name in parents for parents in self.world.parents.values())
+        return emits and self._mark_needed.run(0, self.rows.count) > 0
 
     def live_rows(self) -> np.ndarray:
-        self._mark(self._living)
-        return np.flatnonzero(self.rows.scratch("mark", BOOL)[: self.rows.count])
+        self.live_count()
+        return np.flatnonzero(self.rows["mark"][: self.rows.count])
 
-    def ages(self, rows: Any = slice(None), fraction: float | None = None) -> np.ndarray:
-        """At the end of the current leg, or at a fraction of the step: negative before birth."""
-        clock, count = self.world.clock, self.rows.count
-        left = self.world.uniforms["left"].value if fraction is None else 1 - fraction
-        whole = np.uint32((clock.step + 1) % 2**32) - self.rows["born_step"][:count][rows]
-        steps = whole.astype(FLOAT) - np.float32(left) + self.rows["born_lead"][:count][rows]
-        return (np.maximum(steps, 0) if fraction is None else steps) / np.float32(clock.rate)
+    def ages(self, rows: np.ndarray) -> np.ndarray:
+        """At the end of the current leg: `age_at`, without the cost of a kernel."""
+        clock, left = self.world.clock, np.float32(self.world.uniforms["left"].value)
+        whole = np.uint32((clock.step + 1) % 2**32) - self.rows["born_step"].take(rows)
+        steps = whole.astype(FLOAT) - left + self.rows["born_lead"].take(rows)
+        return np.maximum(steps, 0) / np.float32(clock.rate)
 
-    def ids(self, rows: Any = slice(None)) -> np.ndarray:
+    def ids(self, rows: np.ndarray) -> np.ndarray:
         """Only the low 32 bits are stored; the rest follow from the next id."""
-        behind = np.uint32(self.next_id % 2**32) - self.rows["id"][: self.rows.count][rows]
+        behind = np.uint32(self.next_id % 2**32) - self.rows["id"].take(rows)
         return np.uint64(self.next_id) - behind.astype(np.uint64)
 
-    def counters(self) -> list[Any]:
-        """Its state, apart from its rows."""
+    def counters(self) -> Counters:
         carried = None if self.carrier is None else self.carrier.matrix.tolist()
-        return [self.next_id, self.newborn, self._batches, self.schedule.progress, carried]
+        return Counters(self.next_id, self.newborn, self._batches, self.schedule.progress, carried)
 
-    def restore(self, counters: list[Any], data: np.ndarray | None) -> None:
-        """Without `data`, it only takes back the births since those counters."""
-        if data is None:
-            self.rows.count -= self.next_id - counters[0]
+    def restore(self, counters: Counters, bits: np.ndarray | None) -> None:
+        """Without its rows' bits, it only takes back the births since those counters."""
+        if bits is None:
+            self.rows.count -= self.next_id - counters.next_id
         else:
-            self.rows.count = 0
-            if data.shape[1] > self.rows.capacity:
-                self.rows.grow(data.shape[1])
-            self.rows.count = data.shape[1]
-            self.rows.data[:, : data.shape[1]] = data
+            self.rows.refill(bits)
         self.next_id, self.newborn, self._batches, self.schedule.progress, carried = counters
         if self.carrier is not None:
             self.carrier.place(carried)
@@ -288,10 +248,10 @@ class Pool:
             for is_steered in (False, True)
             for given in ((), ("position",))
         ]
-        kernels = [self.nursery.kernel(variant).kernel for variant in variants]
+        kernels: list[PoolKernel] = [self.nursery.kernel(variant) for variant in variants]
         kernels += [run.kernel for run in self.rules if isinstance(run, rules.RuleRun)]
         kernels += [] if self.carrier is None else [self.carrier.kernel]
-        for kernel in (*kernels, self._living, self._keeping):
+        for kernel in (*kernels, self._mark_living, self._mark_needed):
             kernel.prepare()
         self.mover.prepare()
         if self.contacts is not None:
@@ -299,29 +259,15 @@ class Pool:
         self.body.probe(True)()
 
     def _columns(self) -> dict[str, Any]:
-        size, floats = self.world.effect.dimensions, ["born_lead"]
-        for name, value in self.stored_state().items():
-            if name != "id":
-                floats += named_parts(self.column_of(name), value)
-        if self.wants_hits:
-            floats += ["hit_age", "hit_speed"]
-            floats += [
-                f"{name}.{n}" for name in ("hit_normal", "hit_position") for n in range(size)
-            ]
-        floats += rules.columns_for(self.emitter.rules, size)
+        floats = rules.columns_for(self.emitter.rules, self.world.effect.dimensions)
         floats += [] if self.history is None else self.history.columns
-        columns = dict.fromkeys(("id", "key", "born_step"), UINT) | dict.fromkeys(floats, FLOAT)
-        return columns | ({} if self.contacts is None else self.contacts.columns)
-
-    def _mark(self, marker: Kernel) -> int:
-        self.rows.scratch("mark", BOOL)
-        marker.bind(self.rows.arrays)
-        return marker.run(0, self.rows.count, self.world.threads)
+        contacts = {} if self.contacts is None else self.contacts.columns
+        return self.layout.columns() | dict.fromkeys(floats, FLOAT) | contacts
 
     def _sweep(self, tolerated: int = 0, most: int | None = None) -> None:
         """Squeezes out those that were dead before this step, and the oldest beyond `most`."""
         rows, world = self.rows, self.world
-        kept, keep = self._mark(self._keeping), rows.scratch("mark", BOOL)
+        kept, keep = self._mark_needed.run(0, rows.count), rows["mark"]
         self._steps_unswept = 0
         if most is not None and kept > most:
             keep[: np.flatnonzero(keep[: rows.count])[kept - most - 1] + 1] = False

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from motes.backend.kernel import Kernel
 from motes.base.errors import blame
+from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at, life_scope, names_read, seconds_flown
 from motes.formula.graph import Node, as_node, column, least, most, uniform
 from motes.formula.hashing import GOLDEN, salt, scrambled
@@ -14,7 +12,7 @@ from motes.formula.library import clamp, floor, where
 from motes.formula.operations import UINT
 from motes.formula.program import Program
 from motes.formula.scope import Kind, Scope
-from motes.formula.vectors import column_vector, named_parts
+from motes.formula.vectors import column_vector, named_parts, parts_of
 from motes.model.rules import Rule
 
 if TYPE_CHECKING:
@@ -46,51 +44,45 @@ def columns_for(rules: Sequence[Any], dimensions: int) -> list[str]:
 
 class RuleRun:
     def __init__(self, pool: "Pool", rules: Sequence[Rule]) -> None:
-        self._pool, self._rules = pool, rules
+        self._pool = pool
         self._emitting = [rule for rule in rules if rule.emit]
         program = pool.shared(rules[0].path, lambda: _Lowering(pool, rules).program())
-        self.kernel = Kernel(program, pool.world.uniforms, pool.world.backend)
-        self._bound: object = None
-        self._logs: list[dict[str, np.ndarray]] = []
+        self.kernel = PoolKernel(pool, program)
+        self._logs = {rule.path: _log_names(rule, program) for rule in self._emitting}
 
     def run(self, start: int, stop: int) -> None:
         """Applies the rules to those rows, and gives birth to what they emit."""
         pool = self._pool
-        if self._bound is not pool.rows.arrays:
-            self._bind()
-        if self.kernel.run(start, stop, pool.world.threads):
-            for rule, log in zip(self._emitting, self._logs, strict=True):
-                pool.world.pools[str(rule.emit)].nursery.adopt(
-                    pool.name, rule.path, log, start, stop
-                )
+        if self.kernel.run(start, stop):
+            arrays = pool.rows.arrays  # Its own children may make the pool grow.
+            for rule in self._emitting:
+                log = {name: arrays[stored] for name, stored in self._logs[rule.path].items()}
+                child = pool.world.pools[str(rule.emit)]
+                child.nursery.adopt(pool.name, rule.path, log, start, stop)
 
-    def _bind(self) -> None:
-        rows = self._pool.rows
-        outputs = self.kernel.program.outputs()
-        logged = {name: rows.scratch(name, outputs[name]) for name in outputs if name not in rows}
-        self._logs = [
-            {
-                name.partition("|")[2]: logged[name]
-                for name in logged
-                if name.startswith(f"{rule.stream}|")
-            }
-            for rule in self._emitting
-        ]
-        self.kernel.bind(rows.arrays)
-        self._bound = rows.arrays
+
+def _log_prefix(rule: Rule) -> str:
+    return f"log of {rule.stream} "
+
+
+def _log_names(rule: Rule, program: Program) -> dict[str, str]:
+    """For each table that a rule's children read, the scratch array that holds it."""
+    prefix = _log_prefix(rule)
+    stored = [name for name in program.outputs() if name.startswith(prefix)]
+    return {name.removeprefix(prefix): name for name in stored}
 
 
 class _Lowering:
     def __init__(self, pool: "Pool", rules: Sequence[Rule]) -> None:
-        self._pool, self._rules, self._stored = pool, rules, pool.stored_state()
+        self._pool, self._rules, self._stored = pool, rules, pool.layout.stored_state()
         size, lifetime = pool.world.effect.dimensions, self._stored["lifetime"]
         self._age, self._start_age = age_at(uniform("left")), age_at(1.0)
         self._span = seconds_flown(1.0, lifetime)
         self._born = (self._start_age <= 0) & (self._age > 0)
-        self._hit_age = column("hit_age") if pool.wants_hits else as_node(-1.0)
+        self._hit_age = column("hit_age") if pool.layout.keeps_hits else as_node(-1.0)
         self._hit = (self._hit_age >= 0) & (self._hit_age <= lifetime)
         self._hit_facts = {"hit_speed": 0.0, "hit_normal": self._stored["position"] * 0.0}
-        if pool.wants_hits:
+        if pool.layout.keeps_hits:
             facts = {
                 "hit_speed": column("hit_speed"),
                 "hit_normal": column_vector("hit_normal", size),
@@ -106,7 +98,7 @@ class _Lowering:
         state = self._apply_all(dying)
         for name, value in state.items():
             if value is not self._stored[name]:
-                self._stores |= named_parts(self._pool.column_of(name), value)
+                self._stores |= named_parts(self._pool.layout.column_of(name), value)
         return Program(self._stores, self._emits, self._sparse)
 
     def _apply_all(self, dying: Node) -> dict[str, Any]:
@@ -134,9 +126,9 @@ class _Lowering:
         )
 
     def _setting(self, p: Scope, name: str, slot: Any) -> Any:
-        if name in self._pool.attributes:
+        if name in self._pool.layout.attributes:
             with blame(slot.path):
-                return self._pool.as_attribute(name, p(slot))
+                return self._pool.layout.as_attribute(name, p(slot))
         value = p(slot._replace(kind=_KINDS.get(name, Kind.NUMBER)))
         return most(value, most(self._start_age, 0.0)) if name == "lifetime" else value
 
@@ -144,25 +136,23 @@ class _Lowering:
         event = self._once(rule, p, holds) if rule.rate is None else self._steadily(rule, p, holds)
         steps_lived = uniform("step", UINT) - column("born_step", UINT)
         per_second = uniform("steps_per_second")
+        child, parent = self._pool.world.pools[str(rule.emit)], self._pool.layout.as_parent()
+        then = p.given(position=event.place, age=event.age)
+        occasion = scrambled(salt(rule.stream) + steps_lived * GOLDEN)
         facts = {
-            **p.given(position=event.place, age=event.age).variables,
-            "key": scrambled(
-                column("key", UINT) ^ scrambled(salt(rule.stream) + steps_lived * GOLDEN)
-            ),
+            **{name: then.variable(name.removeprefix("parent.")) for name in parent},
+            "key": scrambled(column("key", UINT) ^ occasion),
             "lead": clamp((self._age - event.age) * per_second),
             "gap": event.gap * per_second,
             "place": event.place,
             "stride": event.stride,
         }
-        child = self._pool.world.pools[str(rule.emit)]
-        for part in child.nursery.needs_of(self._pool.name) | {"event.lead", "event.gap"}:
-            name = part.split(".")[1]
-            if name != "count":
-                self._sparse[f"{rule.stream}|{part}"] = named_parts(f"event.{name}", facts[name])[
-                    part
-                ]
+        needed = child.nursery.needs_of(self._pool.name) | {"event.lead", "event.gap"}
+        for name, part in parts_of({f"event.{name}": x for name, x in facts.items()}).items():
+            if name in needed:
+                self._sparse[_log_prefix(rule) + name] = part
         count = event.children.as_uint()
-        self._stores[f"{rule.stream}|event.count"] = count
+        self._stores[_log_prefix(rule) + "event.count"] = count
         self._emits |= count > 0
 
     def _once(self, rule: Rule, p: Scope, holds: Node) -> _Event:
@@ -170,7 +160,7 @@ class _Lowering:
         wanted, named = p(rule.count), names_read(rule.when)
         count = floor(wanted) + (p.random(f"{rule.stream}.extra", True) < wanted - floor(wanted))
         age, place = p.age, p.position
-        if "hit" in named and self._pool.wants_hits:
+        if "hit" in named and self._pool.layout.keeps_hits:
             age = where(self._hit, self._hit_age, age)
             place = where(self._hit, column_vector("hit_position", p.dimensions), place)
         if "born" in named:

@@ -1,11 +1,12 @@
 """When an emitter gives birth: steadily, in bursts, or by the distance that it moves."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from motes.base import limits
 from motes.base.errors import EffectError
+from motes.engine.births import PLACE
 from motes.engine.clock import SNAP
 from motes.engine.probe import Probe
 from motes.engine.variables import clock_scope
@@ -131,23 +132,27 @@ class Schedule:
 
     def skip_to(self, step: int) -> int:
         """Passes over all steps before that one, and returns how many births they held."""
-        clock, total = self._clock, 0
-        here, can_leap = (
-            clock.step,
-            self._spacing is None and (not self._rate or self._rate.is_steady),
-        )
+        clock, here, total = self._clock, self._clock.step, 0
         while clock.step < step:
             is_cycle_start = clock.cycle and clock.step == clock.cycle_start
-            cycles = (step - clock.step) // clock.cycle if is_cycle_start else 0
+            cycles = max((step - clock.step) // clock.cycle, 1) if is_cycle_start else 1
             end = min(step, clock.cycle_start + clock.cycle) if clock.cycle else step
-            births = 0
-            # The first step fixes the rate, from which the last one then counts all the rest.
-            for clock.step in {clock.step: 0, end - 1: 0} if can_leap else range(clock.step, end):  # noqa: B020
-                births += sum(batch.size for batch in self.due(1))
-            total += births * max(cycles, 1)
-            clock.step = end + max(cycles - 1, 0) * clock.cycle
+            total += self._count_until(end) * cycles
+            clock.step = end + (cycles - 1) * clock.cycle
         clock.step = here
         return total
+
+    def _count_until(self, end: int) -> int:
+        """Winds the clock on through the steps before `end`, which lie within one cycle."""
+        steps: Sequence[int] = range(self._clock.step, end)
+        if self._spacing is None and (self._rate is None or self._rate.is_steady):
+            # The first step fixes the rate, from which the last one then counts all the rest.
+            steps = sorted({steps[0], steps[-1]})
+        births = 0
+        for step in steps:
+            self._clock.step = step
+            births += sum(batch.size for batch in self.due(1))
+        return births
 
     def _filling(self) -> Any:
         """A shape that is to be filled, and is told no more, is filled once."""
@@ -159,7 +164,7 @@ class Schedule:
         if slot is None:
             return None
         t, key = uniform("t.schedule", grows=True), uniform("schedule.key", UINT)
-        node = clock_scope(self._world.effect, "before a particle is born", t, key)(slot)
+        node = clock_scope(self._world.effect, PLACE, t, key)(slot)
         if node.is_known and node.value < 0:
             raise EffectError(f"must not be negative, but is {node.value:g}.", slot.path)
         return Probe([node], self._world.uniforms, self._world.backend)
@@ -194,10 +199,8 @@ class Schedule:
             return []
         self.progress = at._replace(made=made)
         origin = at.anchor - at.total / per_step - step
-        series = self._series(_STEADY)
-        return [
-            Batch(self._emitter.rate.path, series, at.made, made - at.made, origin, 1 / per_step)
-        ]
+        path, series = self._emitter.rate.path, self._series(_STEADY)
+        return [Batch(path, series, at.made, made - at.made, origin, 1 / per_step)]
 
     def _follow_rate(self, rate: Probe, step: int) -> Progress:
         """Samples the rate for this step, and moves the anchor up if it has changed."""
@@ -249,10 +252,8 @@ class Schedule:
         spacing = self._value(self._spacing, (begin + end) / 2, self._salt)
         if end <= begin or not spacing:
             return []
-        places = [
-            self._body.matrix((at.base + x) / clock.rate)[:, -1].tolist() for x in (begin, end)
-        ]
-        strides = math.dist(*places) / spacing
+        poses = [self._body.matrix((at.base + moment) / clock.rate) for moment in (begin, end)]
+        strides = math.dist(*(pose[:, -1] for pose in poses)) / spacing
         if not 0 < strides < math.inf:
             return []
         walked = at.walked + min(strides, _MOST_BIRTHS)

@@ -1,11 +1,12 @@
 """Gets a world to any step quickly: by leaping over what cannot matter, or from a kept state."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from motes.engine.births import Variant
+from motes.engine.pool import Counters
 from motes.engine.variables import names_read
 from motes.engine.world import World
 from motes.formula.bounds import bounds_of
@@ -20,7 +21,7 @@ class State(NamedTuple):
     """All that a world's past has left in it, apart from live input."""
 
     step: int
-    counters: dict[str, list[Any]]
+    counters: dict[str, Counters]
     rows: dict[str, np.ndarray]
     interactions: list[dict[str, np.ndarray]]
 
@@ -35,7 +36,7 @@ def state_of(world: World) -> State:
     return State(
         world.clock.step,
         {name: pool.counters() for name, pool in world.pools.items()},
-        {name: pool.rows.data[:, : pool.rows.count].copy() for name, pool in world.pools.items()},
+        {name: pool.rows.in_use().copy() for name, pool in world.pools.items()},
         [_copied(interaction.state()) for interaction in world.interactions],
     )
 
@@ -80,13 +81,21 @@ def memory_of(world: World, lives: dict[str, float]) -> float:
     return max(chains.values(), default=0.0)
 
 
+def _warm_up_of_loop(world: World) -> float:
+    """Endless lives are left out, and a cycle of emitters is gone round once."""
+    longest = longest_lives(world).items()
+    lives = {name: life if life < LONGEST_WARM_UP else 0.0 for name, life in longest}
+    memory = memory_of(world, lives)
+    return memory + 2 * world.clock.dt if memory < math.inf else sum(lives.values())
+
+
 class Seeker:
     """Keyframes are kept only while the run is the plain one, that no live input has touched."""
 
     def __init__(self, world: World) -> None:
         self._world, self._blank = world, state_of(world)
         self._keyframes: list[State] = []
-        self._keyframe_gap = round(world.clock.rate)
+        self._keyframe_gap = math.ceil(world.clock.rate)
         self._is_plain, self._has_begun = True, False
         self._has_children = any(world.parents.values())
         self._is_forgetful = not world.interactions and not any(
@@ -110,11 +119,8 @@ class Seeker:
         world, clock = self._world, self._world.clock
         if not self._has_begun:
             self._begin()
-        if (
-            step - clock.step > clock.rate
-            and self._is_forgetful
-            and (is_seek or not self._has_children)
-        ):
+        may_leap = self._is_forgetful and (is_seek or not self._has_children)
+        if may_leap and step - clock.step > clock.rate:
             self._leap_toward(step)
         if is_seek and self._is_plain:
             self._restore_keyframe(clock.step, step)
@@ -124,11 +130,10 @@ class Seeker:
             if keeps and clock.step % self._keyframe_gap == 0:
                 self._keep()
 
-    def replay_to(self, step: int) -> None:
-        """Goes there from the start, without the input that was for one moment only."""
+    def rewind(self) -> None:
+        """Goes back to before the start, without the input that was for one moment only."""
         restore(self._world, self._blank)
         self._is_plain, self._has_begun = True, False
-        self.run_to(step, is_seek=True)
 
     def _begin(self) -> None:
         """Winds the clock back, for the prewarm or for the cycles before a loop's first."""
@@ -137,14 +142,7 @@ class Seeker:
         for pool in world.parents_first:
             pool.schedule.reset()  # Its times may depend on params that have been set since.
         if clock.cycle:
-            lives = longest_lives(world)
-            bounded = {
-                name: life if life < LONGEST_WARM_UP else 0.0 for name, life in lives.items()
-            }
-            memory = memory_of(world, bounded)
-            seconds = max(
-                seconds, memory + 2 * clock.dt if memory < math.inf else sum(bounded.values())
-            )
+            seconds = max(seconds, _warm_up_of_loop(world))
         first = -math.ceil(seconds * clock.rate)
         world.end_preview()
         clock.step = first - first % clock.cycle if clock.cycle else first
@@ -181,17 +179,13 @@ class Seeker:
     def _keep(self) -> None:
         world = self._world
         is_known = any(state.step == world.clock.step for state in self._keyframes)
-        size = sum(pool.rows.count * len(pool.rows.data) * 4 for pool in world.parents_first)
+        size = sum(pool.rows.in_use().nbytes for pool in world.parents_first)
         if is_known or size > _KEPT_BYTES // 2:
             return
         if self._is_forgetful and memory_of(world, longest_lives(world)) < math.inf:
             return
-        self._keyframes.append(state_of(world))
-        while (
-            len(self._keyframes) > _MOST_KEYFRAMES
-            or sum(s.size for s in self._keyframes) > _KEPT_BYTES
-        ):
+        kept = [*self._keyframes, state_of(world)]
+        while len(kept) > _MOST_KEYFRAMES or sum(state.size for state in kept) > _KEPT_BYTES:
             self._keyframe_gap *= 2
-            self._keyframes = [
-                s for s in self._keyframes if s.step and s.step % self._keyframe_gap == 0
-            ]
+            kept = [state for state in kept if state.step and state.step % self._keyframe_gap == 0]
+        self._keyframes = kept

@@ -7,18 +7,18 @@ from numbers import Integral
 from typing import Any, NoReturn, Self, TypeVar, cast
 
 from motes.backend.kernel import BACKENDS
-from motes.base import limits
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.threads import thread_count
 from motes.engine import inputs
+from motes.engine.bodies import Body
+from motes.engine.emission import emission
 from motes.engine.particles import Particles, snapshot
-from motes.engine.schedule import Batch
-from motes.engine.seeking import Seeker
-from motes.engine.tracks import Track
+from motes.engine.playhead import Playhead
+from motes.engine.pool import Pool
 from motes.engine.world import World
-from motes.formula.hashing import name_bits
-from motes.model.description import placed
+from motes.formula.rotations import ANGLES_IN
+from motes.model.description import placed, unplaced
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.shapes import Shape
@@ -30,7 +30,7 @@ def _located(method: Method) -> Method:
     """Gives errors the file and line of the field that they are about."""
 
     @wraps(method)
-    def located(self: "Simulation", *args: Any, **named: Any) -> Any:
+    def located(self: "Simulation", /, *args: Any, **named: Any) -> Any:
         try:
             return method(self, *args, **named)
         except EffectError as error:
@@ -66,25 +66,20 @@ class Simulation:
         seed = effect.seed if seed is None else seed
         if not isinstance(seed, Integral) or not 0 <= int(seed) <= 2**64:
             raise EffectError(f"must be a whole number from 0 to 2**64, not {seed!r:.40}.", "seed")
-        self._effect: Effect = effect
         with effect.locating():
             self._world: World = World(effect, int(seed), thread_count(threads), backend)
-        self._seeker: Seeker = Seeker(self._world)
-        self._step: int = 0
-        self._fraction: float = 0.0
-        self._emits: int = 0
-        self._view: Any = None
+        self._playhead: Playhead = Playhead(self._world)
         self._params: inputs.Params = inputs.Params(effect.params, self._param_changed)
         self._params.update(inputs.table({} if params is None else params, "params"))
 
     @property
     def effect(self) -> Effect:
-        return self._effect
+        return unplaced(self._world.effect)
 
     @property
     def time(self) -> float:
         """Seconds since the start. In a loop it runs on, while the `t` of formulas wraps."""
-        return (self._step + self._fraction) / self._world.clock.rate
+        return self._playhead.time
 
     @property
     def params(self) -> inputs.Params:
@@ -94,33 +89,14 @@ class Simulation:
     @_located
     def advance(self, seconds: float) -> None:
         """Moves on by any amount of time."""
-        world, begin = self._world, self._step + self._fraction
-        if inputs.number(seconds, "seconds") == 0:
-            return
-        self._check_time(self.time + seconds)
-        steps, fraction = world.clock.split(self._fraction + seconds * world.clock.rate)
-        for track in world.tracks:
-            track.sweep(self._step, begin, self._step + steps + fraction)
-        world.end_preview()
-        self._seeker.run_to(self._step + steps)
-        self._step, self._fraction = self._step + steps, fraction
+        if seconds := inputs.number(seconds, "seconds"):
+            inputs.time(self.time + seconds)
+            self._playhead.advance(seconds)
 
     @_located
     def seek(self, time: float) -> None:
         """Goes to a time. Going back replays the effect with today's params and poses."""
-        self._check_time(inputs.number(time, "time"))
-        step, fraction = self._world.clock.split(time * self._world.clock.rate)
-        is_back = (step, fraction) < (self._step, self._fraction - 1e-9)
-        for track in self._world.tracks:
-            if is_back:
-                track.aim(track.latest(), teleport=True)
-            elif step + fraction > self._step + self._fraction:
-                track.sweep(self._step, self._step + self._fraction, step + fraction)
-        if is_back:
-            self._seeker.replay_to(step)
-        else:
-            self._seeker.run_to(step, is_seek=True)
-        self._step, self._fraction = step, fraction
+        self._playhead.seek(inputs.time(time))
 
     def __len__(self) -> int:
         return sum(pool.live_count() for pool in self._present().parents_first)
@@ -135,22 +111,22 @@ class Simulation:
 
     def __getitem__(self, emitter: str) -> Particles:
         """A snapshot of an emitter's live particles."""
-        pool = inputs.named(self._present().pools, emitter, "emitter")
+        pool = self._pool(emitter)
+        self._present()
         return snapshot(pool, pool.live_rows())
 
     @property
     def finished(self) -> bool:
         """Whether nothing lives and no birth is scheduled."""
-        pools, moment = self._present().parents_first, self._step + self._fraction
+        pools, moment = self._present().parents_first, self._playhead.moment
         if not all(pool.schedule.is_over(moment) for pool in pools):
             return False
         return not any(pool.live_count() or pool.owes_children() for pool in pools)
 
     def clear(self) -> None:
         """Removes every live particle, without running its rules. Births go on."""
-        world = self._before_input()
-        for pool in world.parents_first:
-            world.settle_births(pool, self._fraction, inclusive=True)
+        self._playhead.before_input(self._world.parents_first, inclusive=True)
+        for pool in self._world.parents_first:
             pool.clear()
 
     @property
@@ -163,7 +139,7 @@ class Simulation:
         world, parts = self._world, inputs.vector(point, self.effect.dimensions, "pointer")
         is_first = world.pointer not in world.tracks
         if is_first or parts != world.pointer.latest():
-            self._steer([world.pointer])
+            self._playhead.before_lasting_input(world.pointer)
             world.set_pointer(parts, teleport=is_first or bool(world.clicked.value))
 
     @property
@@ -173,12 +149,13 @@ class Simulation:
     @pressed.setter
     def pressed(self, is_pressed: bool) -> None:
         if bool(is_pressed) != self.pressed:
-            self._steer([])
+            self._playhead.before_lasting_input()
             self._world.pressed.value = bool(is_pressed)
 
     def click(self) -> None:
         """Makes `clicked` true for one step."""
-        world = self._before_input()
+        world = self._world
+        self._playhead.before_input()
         world.clicked.value = 1
         world.set_pointer(world.pointer.latest(), teleport=True)
 
@@ -195,24 +172,22 @@ class Simulation:
         """
         body, size = self._body(name), self.effect.dimensions
         place = None if position is None else inputs.vector(position, size, "position")
-        angles = (
-            None if rotation is None else inputs.vector(rotation, 3 if size == 3 else 1, "rotation")
-        )
-        self._steer([body.place, body.angles])
+        angles = None if rotation is None else inputs.vector(rotation, ANGLES_IN[size], "rotation")
+        self._playhead.before_lasting_input(body.place, body.angles)
         body.steer(place, angles, teleport)
 
     @_located
     def start(self, emitter: str) -> None:
         """Starts an emitter's births over, from now. A steady one that is running goes on."""
-        pool = inputs.named(self._world.pools, emitter, "emitter")
-        self._before_input().settle_births(pool, self._fraction)
-        pool.schedule.start(self._step + self._fraction)
+        pool = self._pool(emitter)
+        self._playhead.before_input([pool])
+        pool.schedule.start(self._playhead.moment)
 
     def stop(self, emitter: str) -> None:
         """Ends an emitter's scheduled births. Its particles live on."""
-        pool = inputs.named(self._world.pools, emitter, "emitter")
-        self._before_input().settle_births(pool, self._fraction)
-        pool.schedule.stop(self._step + self._fraction)
+        pool = self._pool(emitter)
+        self._playhead.before_input([pool])
+        pool.schedule.stop(self._playhead.moment)
 
     @_located
     def reshape(self, name: str, shape: Shape) -> None:
@@ -222,40 +197,26 @@ class Simulation:
             raise EffectError(f"must be a shape, such as motes.Box(), not {shape!r:.40}.", "shape")
         shape = placed(shape, f"{body.description.path}.shape")
         shape.extent(self.effect.dimensions)
-        self._steer([])
+        self._playhead.before_lasting_input()
         body.shape = shape
         for pool in self._world.parents_first:
             if body in (pool.body, pool.body.mount):
-                pool.nursery.forget()
+                pool.nursery.forget_kernels()
 
     @_located
-    def emit(self, emitter: str, count: int = 1, **fields: Any) -> None:
+    def emit(self, /, emitter: str, count: int = 1, **fields: Any) -> None:
         """Gives birth at once. Any birth field or attribute may be given, also as a row for each.
 
         `position` puts the emitter's origin there, in the world.
         """
-        pool = inputs.named(self._world.pools, emitter, "emitter")
-        size = round(inputs.number(count, "count"))
-        if size > limits.PARTICLES:
-            raise EffectError(
-                f"is above the limit of {limits.PARTICLES:,} live particles.", "count"
-            )
-        variant, tables = inputs.emission(pool, size, fields)
-        world = self._before_input()
-        world.settle_births(pool, self._fraction)
-        for track in world.tracks:
-            track.publish_latest(world.uniforms)
-        series = name_bits(f"{world.seed} {emitter} {self._emits}")
-        pool.nursery.deliver(
-            Batch("count", series, 0, size, self._fraction, 0.0, size), variant, tables
-        )
-        self._emits += 1
+        pool = self._pool(emitter)
+        count = inputs.count(count)
+        self._playhead.emit(pool, count, *emission(pool, count, fields))
 
     def save(self, path: FilePath) -> None:
         """Writes a checkpoint, from which `restore` goes on bit for bit."""
         from motes.engine.checkpoint import write_checkpoint
 
-        self._present()
         write_checkpoint(self, path)
 
     @classmethod
@@ -279,39 +240,28 @@ class Simulation:
 
     @_located
     def _present(self) -> World:
-        """The world, showing this very moment."""
-        world, fraction = self._world, round(self._fraction, 9)
-        if world.previewed != fraction:
-            self._seeker.run_to(self._step)
-            world.preview(fraction)
-        return world
+        return self._playhead.present()
 
-    def _before_input(self) -> World:
-        self._world.end_preview()
-        self._seeker.run_to(self._step)
-        self._seeker.note_input()
-        return self._world
-
-    def _steer(self, tracks: list[Track]) -> None:
-        """Comes before input that lasts."""
-        world = self._world
-        world.end_preview()
-        self._seeker.note_input(is_lasting=True)
-        world.tracks += [track for track in tracks if track not in world.tracks]
+    def _pool(self, emitter: str) -> Pool:
+        return inputs.named(self._world.pools, emitter, "emitter")
 
     def _param_changed(self, name: str, value: Any) -> None:
-        self._steer([])
+        self._playhead.before_lasting_input()
         self._world.set_param(name, value)
 
-    def _body(self, name: str) -> Any:
+    def _body(self, name: str) -> Body:
         world = self._world
         if isinstance(name, str) and name in world.pools:
             return world.pools[name].body
         return inputs.named({**world.pools, **world.bodies}, name, "emitter or object")
 
-    @staticmethod
-    def _check_time(time: float) -> None:
-        if time > limits.LATEST_TIME:
-            raise EffectError(
-                f"{time:g} s is beyond the limit of {limits.LATEST_TIME:g} s.", "time"
-            )
+
+def playhead_of(sim: Simulation) -> Playhead:
+    """The way in for the rest of motes. The world is not yet brought up to its moment."""
+    return sim._playhead
+
+
+def present_of(sim: Simulation) -> Playhead:
+    """As `playhead_of`, with the world showing this very moment."""
+    sim._present()
+    return sim._playhead

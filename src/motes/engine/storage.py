@@ -36,6 +36,18 @@ class Storage:
     def __contains__(self, name: str) -> bool:
         return name in self.dtypes
 
+    def in_use(self) -> np.ndarray:
+        """The bits of all columns, (columns, count)."""
+        return self.data[:, : self.count]
+
+    def refill(self, bits: np.ndarray) -> None:
+        """Goes back to what `in_use` gave."""
+        if bits.shape[1] > self.capacity:
+            self.count = 0
+            self.grow(bits.shape[1])
+        self.count = bits.shape[1]
+        self.in_use()[:] = bits
+
     def block(self, name: str) -> np.ndarray:
         """The columns `name.0` and on, as one (parts, capacity) array."""
         if name not in self._blocks:
@@ -44,6 +56,7 @@ class Storage:
         return self._blocks[name]
 
     def scratch(self, name: str, dtype: Any = np.float32) -> np.ndarray:
+        """The array of that name, made if there is none."""
         if name not in self.arrays:
             self.arrays[name] = np.zeros(self.capacity, dtype)
         return self.arrays[name]

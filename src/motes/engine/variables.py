@@ -9,7 +9,7 @@ from motes.formula.lowering import color_named
 from motes.formula.operations import BOOL, UINT
 from motes.formula.parser import names_in
 from motes.formula.scope import Scope, Slot, constant_scope
-from motes.formula.vectors import Vec, column_vector, rebuilt, uniform_vector
+from motes.formula.vectors import Vec, rebuilt, uniform_vector
 from motes.model.description import walk
 from motes.model.effect import Effect
 
@@ -56,18 +56,6 @@ def seconds_flown(begin: Node | float, lifetime: Node | None) -> Node:
     end = uniform("left")
     seconds = least(age_at(end), (begin - end) * uniform("dt"))
     return most(seconds if lifetime is None else seconds - most(age_at(end) - lifetime, 0.0), 0.0)
-
-
-def stored_state(dimensions: int, attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """The variables that are read straight from a pool's columns."""
-    return {
-        "id": column("id", UINT).widen(),
-        "position": column_vector("position", dimensions),
-        "velocity": column_vector("velocity", dimensions),
-        "lifetime": column("lifetime"),
-        "mass": column("mass"),
-        **{name: rebuilt(f"attribute.{name}", like, column) for name, like in attributes.items()},
-    }
 
 
 def life_scope(effect: Effect, state: Mapping[str, Any], age: Node, t: Node | None = None) -> Scope:

@@ -12,26 +12,25 @@ from motes.engine.framing import Viewpoint, frame_whole_effect
 from motes.engine.pool import Pool
 from motes.engine.probe import Probe
 from motes.engine.sharing import shared
-from motes.engine.simulation import Simulation
+from motes.engine.simulation import Simulation, present_of
 from motes.engine.variables import clock_scope, present_scope
 from motes.engine.world import World
 from motes.formula.program import Program
 from motes.formula.scope import Scope, Slot
-from motes.formula.vectors import Vec, named_parts
+from motes.formula.vectors import Vec, named_parts, parts_of
 
 
 def view_of(sim: Simulation) -> "View":
     """It is one object for the simulation's whole life, and is valid until that changes."""
     if not isinstance(sim, Simulation):
         raise EffectError(f"needs a Simulation(effect), not {type(sim).__name__}.", "sim")
-    world = sim._present()
-    if sim._view is None:
+    playhead = present_of(sim)
+    if playhead.view is None:
         with sim.effect.locating():
-            shared(sim.effect, "checked", lambda: check_pictures(world))
-        sim._view = View(world, sim.params)
-    view: View = sim._view
-    view.show(sim._step + sim._fraction)
-    return view
+            shared(sim.effect, "checked", lambda: check_pictures(playhead.world))
+        playhead.view = View(playhead.world, sim.params)
+    playhead.view.show(playhead.moment)
+    return playhead.view
 
 
 class View:
@@ -122,7 +121,7 @@ class Crowd:
         return self._pool.live_count()
 
     def scope(self) -> Scope:
-        return present_scope(self._view.effect, self._pool.stored_state())
+        return present_scope(self._view.effect, self._pool.layout.stored_state())
 
     def evaluate(
         self, key: Hashable, build: Callable[[Scope], Mapping[str, Any]]
@@ -133,19 +132,14 @@ class Crowd:
             p = self.scope()
             with view.effect.locating():
                 values = dict(build(p))
-            parts = {
-                k: n for name, x in values.items() for k, n in named_parts(f"={name}", x).items()
-            }
+            parts = parts_of({f"={name}": value for name, value in values.items()})
             program = Program(parts | {"=": p.alive}, p.alive)
             self._kernels[key] = Kernel(program, view.uniforms, view.backend), values
         kernel, values = self._kernels[key]
         results = {name: np.empty(count, dtype) for name, dtype in kernel.program.outputs().items()}
         kernel.bind(self.columns | results)
-        rows = (
-            slice(None)
-            if kernel.run(0, count, view.threads) == count
-            else np.flatnonzero(results["="])
-        )
+        do_all_live = kernel.run(0, count, view.threads) == count
+        rows = slice(None) if do_all_live else np.flatnonzero(results["="])
         gathered = {}
         for name, value in values.items():
             columns = [results[part][rows] for part in named_parts(f"={name}", value)]

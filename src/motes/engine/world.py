@@ -4,12 +4,13 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
 
+from motes.backend.compaction import native_squeeze
 from motes.backend.kernel import Uniforms
 from motes.base.errors import EffectError
 from motes.engine.births import PLACE
 from motes.engine.bodies import Body
 from motes.engine.clock import SNAP, Clock, Leg
-from motes.engine.pool import Pool
+from motes.engine.pool import Counters, Pool
 from motes.engine.sharing import shared
 from motes.engine.tracks import Track
 from motes.engine.variables import clock_scope, param_value
@@ -51,7 +52,7 @@ class World:
         self.pools = {name: Pool(self, name) for name in effect.emitters}
         self.parents_first = [self.pools[name] for name in _in_order(self.parents)]
         self._build()
-        self._before_preview: list[tuple[list[Any], Any]] = []
+        self._before_preview: list[tuple[Counters, Any]] = []
         self.previewed: float | None = None
         """The fraction of the step that the pools show, if they are in a preview."""
 
@@ -63,7 +64,7 @@ class World:
         for pool in self.parents_first:
             pool.move(leg)
             pool.apply_rules()
-        if self.has_cycle:
+        if self._has_cycle:
             self._catch_up_children(leg)
         for pool in self.parents_first:
             pool.end_leg(leg)
@@ -77,7 +78,7 @@ class World:
         self.end_preview()
         for pool in self.parents_first:
             only_adds = not fraction and pool.emitter.when_full == "skip" and not pool.is_local
-            rows = None if only_adds else pool.rows.data[:, : pool.rows.count].copy()
+            rows = None if only_adds else pool.rows.in_use().copy()
             self._before_preview.append((pool.counters(), rows))
         self.previewed = -1.0
         leg = self._begin_leg(fraction, is_kept=False)
@@ -104,11 +105,9 @@ class World:
         if isinstance(value, float):
             self.uniforms[f"param.{name}"].value = value
             return
-        parts = named_parts(f"param.{name}", param_value(value))
-        self.uniforms[
-            f"param.{name}.3"
-        ].value = 1  # A colour that is given without alpha is opaque.
-        for part, node in parts.items():
+        # A colour that is given without alpha is opaque.
+        self.uniforms[f"param.{name}.3"].value = 1
+        for part, node in named_parts(f"param.{name}", param_value(value)).items():
             self.uniforms[part].value = node.value
 
     def set_pointer(self, point: list[float], teleport: bool) -> None:
@@ -124,11 +123,24 @@ class World:
         """For one pose of a body. An emitter's may differ by particle, so this is a first one's."""
         if name in self.bodies:
             return clock_scope(self.effect, "to an object")
-        pool = self.pools[name]
-        parents = [self.pools[parent].bequest().items() for parent in self.parents[name]]
-        known = {f"parent.{variable}": like for items in parents for variable, like in items}
-        known |= {variable: like * 0.0 for variable, like in pool.attributes.items()}
+        samples = self.parent_samples(name) | self.pools[name].layout.attributes
+        known = {variable: sample * 0.0 for variable, sample in samples.items()}
         return clock_scope(self.effect, PLACE).given(id=0.0, index=0.0, count=1.0, **known)
+
+    def parent_samples(self, name: str) -> dict[str, Any]:
+        """A sample of each variable that any parent gives that emitter's births."""
+        layouts = [self.pools[parent].layout for parent in self.parents[name]]
+        return {variable: x for layout in layouts for variable, x in layout.as_parent().items()}
+
+    def all_bodies(self) -> list[Body]:
+        """The objects', and then the emitters'."""
+        return [*self.bodies.values(), *(pool.body for pool in self.parents_first)]
+
+    def prepare(self) -> None:
+        """Compiles all that a step is likely to run."""
+        for pool in self.parents_first:
+            pool.prepare()
+        native_squeeze()
 
     def thinning(self, births: int) -> int:
         return 1 if self.sample_size is None else max(1, -(-births // self.sample_size))
@@ -148,14 +160,13 @@ class World:
 
             self.interactions = interactions_of(self)
         for pool in pools:
-            shared = [each.columns for each in self.interactions if pool in each.pools]
-            pool.build({name: dtype for columns in shared for name, dtype in columns.items()})
+            added = [each.columns for each in self.interactions if pool in each.pools]
+            pool.build({name: dtype for columns in added for name, dtype in columns.items()})
         for pool in pools:
             pool.build_rules()
         order = {pool.name: n for n, pool in enumerate(pools)}
-        self.has_cycle = any(
-            order[p] >= order[child] for child in order for p in self.parents[child]
-        )
+        links = [(parent, child) for child in order for parent in self.parents[child]]
+        self._has_cycle = any(order[parent] >= order[child] for parent, child in links)
 
     def _enter(self, fraction: float, is_kept: bool) -> Leg:
         clock = self.clock

@@ -108,10 +108,3 @@ def _to_linear(x: Node) -> Node:
     else:
         curve = power(y, as_node(2.4))
     return select(x > 0.04045, curve, most(x, 0.0) * (1 / 12.92))
-
-
-def to_srgb(linear: Any) -> Any:
-    return each(
-        lambda x: select(x > 0.0031308, 1.055 * x ** (1 / 2.4) - 0.055, most(x, 0.0) * 12.92),
-        linear,
-    )

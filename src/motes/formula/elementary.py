@@ -69,9 +69,8 @@ def logarithm(x: Node) -> Node:
     z = (near_one - 1) / (near_one + 1)
     result = z * polynomial(z * z, [2 / (2 * n + 1) for n in _terms(x, 5, 10)]) + whole * _LN2
     beyond = select(x > 1, math.inf, select(x >= 0, -math.inf, math.nan))
-    return select((x >= _SMALLEST_NORMAL) & (x < 1 / _SMALLEST_NORMAL), result, beyond).meaning(
-        "log", x
-    )
+    is_ordinary = (x >= _SMALLEST_NORMAL) & (x < 1 / _SMALLEST_NORMAL)
+    return select(is_ordinary, result, beyond).meaning("log", x)
 
 
 def power(base: Node, exponent: Node) -> Node:

@@ -192,11 +192,9 @@ def constant(value: Any, dtype: str = DOUBLE) -> Node:
     return Node("constant", dtype, (), bool(value) if dtype == BOOL else float(value))
 
 
-def literal(value: float, dtype: str = DOUBLE) -> Node:
+def literal(value: float) -> Node:
     """A number that may be edited without compiling again, unless it is 0 or 1."""
-    if value in (0, 1):
-        return constant(value, UINT if dtype == UINT else DOUBLE)
-    return Node("literal", UINT, (), value) if dtype == UINT else editable(value)
+    return constant(value) if value in (0, 1) else editable(value)
 
 
 def editable(value: float) -> Node:

@@ -46,12 +46,10 @@ def length(v: Any) -> Any:
 
 def normalize(v: Any) -> Any:
     """Of length 1, or zero if `v` is."""
+    if not isinstance(v, Vec):
+        return sign(v)
     square = dot(v, v)
-    return (v * select(square > _TINY_SQUARE, 1 / sqrt(square), 0.0)) if is_vector(v) else sign(v)
-
-
-def is_vector(value: Any) -> bool:
-    return isinstance(value, Vec)
+    return v * select(square > _TINY_SQUARE, 1 / sqrt(square), 0.0)
 
 
 def sin(x: Any) -> Any:

@@ -130,7 +130,8 @@ class _Lowering:
         return self.p.between(0.0 if low is None else low, high, stream, fresh)
 
     def _gaussian(self, mean: Any = 0.0, spread: Any = 1.0, *, fresh: Any = False) -> Any:
-        return self.p.gaussian(*self._next_draw(fresh)) * spread + mean
+        stream, fresh = self._next_draw(fresh)
+        return self.p.drawn_like([mean, spread], self.p.gaussian, stream, fresh) * spread + mean
 
     def _random_direction(self, *, fresh: Any = False) -> Vec:
         return self.p.direction(*self._next_draw(fresh))

@@ -7,6 +7,9 @@ from motes.formula.graph import Node, select
 from motes.formula.library import dot, normalize, sign, vec, where
 from motes.formula.vectors import Vec
 
+ANGLES_IN = {2: 1, 3: 3}
+"""How many angles a rotation has, by the number of dimensions."""
+
 
 class Turn(tuple[Vec, ...]):
     """Where each axis goes. Call it to turn a vector."""

@@ -1,7 +1,7 @@
 """Where a value is used: the variables and random draws that it can have there."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from motes.formula.hashing import GOLDEN, fraction, salt, scrambled
 from motes.formula.library import log, mix, sqrt, vec
 from motes.formula.lowering import color_named, lower_text
 from motes.formula.operations import BOOL, UINT
-from motes.formula.vectors import Color, Vec, each, wording
+from motes.formula.vectors import Color, Vec, each, size_of, wording
 
 EVERYWHERE = ("t", "dt", "duration", "progress", "up", "meter", "pi", "inf")
 INPUT = ("pointer", "pressed", "clicked")
@@ -72,7 +72,7 @@ class Scope:
         self.alive = constant(True, BOOL) if alive is None else alive
         self._lowered: dict[int, tuple[Slot, Any]] = {}
 
-    def given(self, **variables: Any) -> "Scope":
+    def given(self, /, **variables: Any) -> "Scope":
         """This scope with more, or other, variables."""
         nodes = {name: each(as_node, value) for name, value in variables.items()}
         known = {**self.variables, **nodes}
@@ -114,7 +114,7 @@ class Scope:
         return value.lower(self, slot)
 
     def _as_kind(self, value: Any, kind: Kind) -> Any:
-        size = len(value) if isinstance(value, Vec) else 1
+        size = size_of(value)
         vector = f"a vector of {self.dimensions} numbers in a {self.dimensions}D effect"
         sizes, needed = {
             Kind.NUMBER: ((1,), "a number"),
@@ -126,12 +126,8 @@ class Scope:
             Kind.NUMBER_OR_VECTOR: ((1, self.dimensions), f"a number or {vector}"),
             Kind.ANY: ((1, 2, 3), "a number, vector or colour"),
         }[kind]
-        if (
-            size == 1
-            and kind in (Kind.VECTOR, Kind.ANGLES)
-            and size not in sizes
-            and value.equals(0)
-        ):
+        is_lone_zero = size == 1 and value.equals(0)
+        if is_lone_zero and kind in (Kind.VECTOR, Kind.ANGLES) and size not in sizes:
             return Vec([0.0] * sizes[0])
         if size not in sizes:
             raise EffectError(f"must be {needed}, but is {wording(value)}.")
@@ -153,11 +149,16 @@ class Scope:
         return fraction(scrambled(uniform("seed", UINT) ^ salt(stream)))
 
     def between(self, low: Any, high: Any, stream: str, fresh: bool = False) -> Any:
-        """A vector is drawn part by part, and a colour along the line between the two."""
-        sizes = [len(end) for end in (low, high) if isinstance(end, Vec)]
-        if not sizes or isinstance(low, Color) or isinstance(high, Color):
-            return mix(low, high, self.random(stream, fresh))
-        return mix(low, high, Vec(self.random(f"{stream}[{n}]", fresh) for n in range(sizes[0])))
+        return mix(low, high, self.drawn_like([low, high], self.random, stream, fresh))
+
+    def drawn_like(
+        self, values: list[Any], draw: Callable[[str, bool], Node], stream: str, fresh: bool
+    ) -> Any:
+        """For a vector, a draw for each part. A colour's parts share one, and so stay on a line."""
+        size = max(map(size_of, values))
+        if size == 1 or any(isinstance(value, Color) for value in values):
+            return draw(stream, fresh)
+        return Vec(draw(f"{stream}[{n}]", fresh) for n in range(size))
 
     def gaussian(self, stream: str, fresh: bool = False) -> Node:
         """Of mean 0 and spread 1, by Box and Muller's method."""

@@ -47,7 +47,6 @@ _NUMPY_NAMES = {
     "arctan2": "atan2",
     "minimum": "min",
     "maximum": "max",
-    "clip": "clamp",
     "norm": "length",
     "deg2rad": "radians",
     "rad2deg": "degrees",
@@ -112,11 +111,12 @@ class Expression:
 
     __int__ = __index__ = __float__
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **_: Any) -> "Expression":
-        return _from_numpy(ufunc.__name__, args)
+    def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **named: Any) -> "Expression":
+        name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+        return _from_numpy(name, args, named)
 
-    def __array_function__(self, function: Any, types: Any, args: Any, _: Any) -> "Expression":
-        return _from_numpy(function.__name__, args)
+    def __array_function__(self, function: Any, types: Any, args: Any, named: Any) -> "Expression":
+        return _from_numpy(function.__name__, args, named)
 
     def __repr__(self) -> str:
         return _text(self)
@@ -162,16 +162,25 @@ def _operation(symbol: str, a: Any, b: Any) -> Expression:
     return Expression(f"{{}} {symbol} {{}}", (_part(a), left), (_part(b), right), binding=binding)
 
 
-def _from_numpy(name: str, args: tuple[Any, ...]) -> Expression:
+def _from_numpy(name: str, args: tuple[Any, ...], named: dict[str, Any]) -> Expression:
     ours = _NUMPY_NAMES.get(name, name)
+    if name == "clip":
+        return _clipped(*args, **{key.removeprefix("a_"): value for key, value in named.items()})
+    if named:
+        raise EffectError(f'np.{name} cannot take "{next(iter(named))}" in a formula.')
     if ours in _BINDING:
         return _operation(ours, *args)
     if name in ("negative", "square", "logical_not", "invert"):
         x = _part(args[0])
         return -x if name == "negative" else x**2 if name == "square" else ~x
-    if ours not in FUNCTIONS or ours in DRAWS:
+    # NumPy's min and max are of one array, not of two.
+    if ours not in FUNCTIONS or name in (*DRAWS, "min", "max"):
         raise EffectError(f"np.{name} cannot be used in a formula. motes.math lists what can.")
     return call(ours, *args)
+
+
+def _clipped(a: Any, min: Any = None, max: Any = None) -> Expression:
+    return call("clamp", a, -math.inf if min is None else min, math.inf if max is None else max)
 
 
 def _part(value: Any) -> Expression:

@@ -1,7 +1,7 @@
 """Vectors and colours: tuples of nodes with arithmetic."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from motes.base.errors import EffectError
@@ -84,6 +84,11 @@ def each(function: Callable[..., Any], *args: Any, alpha_too: bool = False) -> A
     return Color(parts, function(*map(as_node, alphas)))
 
 
+def size_of(value: Any) -> int:
+    """1 for a number."""
+    return len(value) if isinstance(value, tuple) else 1
+
+
 def wording(value: Any) -> str:
     if isinstance(value, Color):
         return "a colour"
@@ -96,6 +101,11 @@ def named_parts(name: str, value: Any) -> dict[str, Node]:
         return {name: as_node(value)}
     parts = (*value, value.alpha) if isinstance(value, Color) else value
     return {f"{name}.{n}": part for n, part in enumerate(parts)}
+
+
+def parts_of(values: Mapping[str, Any]) -> dict[str, Node]:
+    """The `named_parts` of all."""
+    return {k: n for name, value in values.items() for k, n in named_parts(name, value).items()}
 
 
 def rebuilt(name: str, like: Any, leaf: Callable[[str], Node]) -> Any:

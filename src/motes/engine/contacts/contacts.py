@@ -73,7 +73,7 @@ class Contacts:
         least_radius = uniform(f"{self._name}.least_radius")
         radii = [most(p(obstacle.contact.radius), least_radius) for obstacle in self.obstacles]
         if self._plane is not None:
-            contact, wants_hits = self.obstacles[0].contact, self._pool.wants_hits
+            contact, wants_hits = self.obstacles[0].contact, self._pool.layout.keeps_hits
             return land_on_plane(p, flight, contact, self._plane, radii[0], wants_hits)
         solids, begin = self._terrain.solids, uniform("left.begin")
         is_near, is_in_doubt = self._sieve.may_meet(solids, radii, flight.start, flight.end)
@@ -201,7 +201,7 @@ class Contacts:
 
     def _particles(self, rows: Any) -> layout.Particles:
         one, several = np.zeros(0, np.float32), np.zeros((0, 0), np.float32)
-        hits = self._pool.wants_hits
+        hits = self._pool.layout.keeps_hits
         return layout.Particles(
             rows.block("position"),
             rows.block("velocity"),

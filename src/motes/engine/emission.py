@@ -1,0 +1,96 @@
+"""Turns the fields that `Simulation.emit` is given into a birth kernel's variant and tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from motes.base.errors import EffectError, blame, suggest
+from motes.engine.births import Variant
+from motes.engine.inputs import table
+from motes.engine.pool import Pool
+from motes.formula.vectors import Color, Vec, named_parts, wording
+from motes.model.description import unplaced
+from motes.model.emitter import GROUPS
+
+_BIRTH_FIELDS = [
+    name for group in ("where", "how", "what") for name in GROUPS[group] if name != "object"
+]
+_NOT_NUMBERS = ("shape", "region", "align", "attributes")
+_NOT_NEGATIVE = ("spread", "lifetime", "mass")
+
+
+def emission(
+    pool: Pool, count: int, fields: dict[str, Any]
+) -> tuple[Variant, dict[str, np.ndarray]]:
+    """Sorts the fields given to `emit` into tables of numbers, and the rest."""
+    given: list[str] = []
+    changes: dict[str, Any] = {}
+    tables: dict[str, np.ndarray] = {}
+    for name, value in _spelled_out(pool, fields).items():
+        rows = None if name in _NOT_NUMBERS else _numbers(value)
+        if rows is not None:
+            given.append(name)
+            with blame(name.removeprefix("attribute.")):
+                tables |= _tables(name, rows, pool.layout.sample_of(name), count)
+        elif name.startswith("attribute."):
+            attributes = changes.setdefault("attributes", dict(unplaced(pool.emitter).attributes))
+            attributes[name.removeprefix("attribute.")] = value
+        else:
+            changes[name] = value
+    checked = unplaced(pool.emitter).replace(**changes) if changes else None
+    kept = tuple((name, _hashable(getattr(checked, name))) for name in sorted(changes))
+    return Variant(pool.body.is_steered, None, tuple(sorted(given)), kept), tables
+
+
+class _Frozen(dict[str, Any]):
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
+
+
+def _hashable(value: Any) -> Any:
+    return _Frozen(value) if isinstance(value, Mapping) else value
+
+
+def _spelled_out(pool: Pool, fields: dict[str, Any]) -> dict[str, Any]:
+    """Attributes may be given in `attributes`, or by their own names."""
+    attributes, spelled = table(fields.pop("attributes", {}), "attributes"), {}
+    for name, value in {**attributes, **fields}.items():
+        if name in pool.layout.attributes and (name in attributes or name not in _BIRTH_FIELDS):
+            spelled[f"attribute.{name}"] = value
+        elif name in _BIRTH_FIELDS and name in fields:
+            spelled[name] = value
+        else:
+            advice = suggest(name, [*_BIRTH_FIELDS, *pool.layout.attributes])
+            raise EffectError(
+                f'is not a birth field or attribute of "{pool.name}".{advice}', str(name)
+            )
+    return spelled
+
+
+def _numbers(value: Any) -> np.ndarray | None:
+    """The value as an array, if it is made of plain numbers."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def _tables(name: str, rows: np.ndarray, like: Any, count: int) -> dict[str, np.ndarray]:
+    one = (len(like),) if isinstance(like, Vec) else ()
+    if rows.shape == () and rows == 0 and not isinstance(like, Color):
+        rows = np.zeros(one)  # As in an emitter, a lone 0 is the zero vector.
+    if rows.shape not in (one, (count, *one)):
+        raise EffectError(
+            f"must be {wording(like)}, or an array of shape {(count, *one)}, "
+            f"not of shape {rows.shape}."
+        )
+    with np.errstate(over="ignore"):
+        parts = np.ascontiguousarray(rows.reshape(-1, one[0] if one else 1).T, np.float32)
+    if not (np.isfinite(parts) | ((parts > 0) & (name == "lifetime"))).all():
+        raise EffectError("must hold only finite numbers.")
+    if name in _NOT_NEGATIVE and (parts < 0).any():
+        raise EffectError("must not be negative.")
+    opaque = [np.ones(1, np.float32)] * isinstance(like, Color)
+    return dict(zip(named_parts(f"given.{name}", like), [*parts, *opaque], strict=True))

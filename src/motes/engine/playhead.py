@@ -1,0 +1,104 @@
+"""The moment that a simulation is at, which may lie between two of its world's steps."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from motes.engine.births import Variant
+from motes.engine.pool import Pool
+from motes.engine.schedule import Batch
+from motes.engine.seeking import Seeker, State
+from motes.engine.tracks import Track
+from motes.engine.world import World
+from motes.formula.hashing import name_bits
+
+
+class Playhead:
+    """It keeps the world in step with time and with live input. Its arguments are checked ones."""
+
+    def __init__(self, world: World) -> None:
+        self.world, self._seeker = world, Seeker(world)
+        self.step, self.fraction = 0, 0.0
+        self.emits = 0
+        """How often births have been asked for by hand, so that each time looks different."""
+        self.view: Any = None
+        """Kept here by `view_of`."""
+
+    @property
+    def moment(self) -> float:
+        return self.step + self.fraction
+
+    @property
+    def time(self) -> float:
+        return self.moment / self.world.clock.rate
+
+    def advance(self, seconds: float) -> None:
+        world = self.world
+        steps, fraction = world.clock.split(self.fraction + seconds * world.clock.rate)
+        self._sweep_tracks(self.step + steps + fraction)
+        world.end_preview()
+        self._go(self.step + steps, fraction, is_seek=False)
+
+    def seek(self, time: float) -> None:
+        step, fraction = self.world.clock.split(time * self.world.clock.rate)
+        if (step, fraction) < (self.step, self.fraction - 1e-9):
+            for track in self.world.tracks:
+                track.aim(track.latest(), teleport=True)
+            self._seeker.rewind()
+        elif step + fraction > self.moment:
+            self._sweep_tracks(step + fraction)
+        self._go(step, fraction, is_seek=True)
+
+    def resume(self, state: State, fraction: float) -> None:
+        self._seeker.resume(state)
+        self.step, self.fraction = state.step, fraction
+
+    def present(self) -> World:
+        """The world, showing this very moment."""
+        world, fraction = self.world, round(self.fraction, 9)
+        if world.previewed != fraction:
+            self._seeker.run_to(self.step)
+            world.preview(fraction)
+        return world
+
+    def before_input(self, pools: Iterable[Pool] = (), inclusive: bool = False) -> None:
+        """Comes before input for this moment alone. Those pools' births up to now become final."""
+        self.world.end_preview()
+        self._seeker.run_to(self.step)
+        self._seeker.note_input()
+        for pool in pools:
+            self.world.settle_births(pool, self.fraction, inclusive)
+
+    def before_lasting_input(self, *tracks: Track) -> None:
+        """Comes before input that a replay keeps too. It may set those tracks."""
+        world = self.world
+        world.end_preview()
+        self._seeker.note_input(is_lasting=True)
+        world.tracks += [track for track in tracks if track not in world.tracks]
+
+    def emit(
+        self, pool: Pool, count: int, variant: Variant, tables: Mapping[str, np.ndarray]
+    ) -> None:
+        world = self.world
+        self.before_input([pool])
+        for track in world.tracks:
+            track.publish_latest(world.uniforms)
+        series = name_bits(f"{world.seed} {pool.name} {self.emits}")
+        batch = Batch("count", series, 0, count, self.fraction, whole=count)
+        pool.nursery.deliver(batch, variant, tables)
+        self.emits += 1
+
+    def _sweep_tracks(self, until: float) -> None:
+        for track in self.world.tracks:
+            track.sweep(self.step, self.moment, until)
+
+    def _go(self, step: int, fraction: float, is_seek: bool) -> None:
+        try:
+            self._seeker.run_to(step, is_seek)
+        except BaseException:
+            # After an error or Ctrl+C, the time is that of the last whole step.
+            if self.world.clock.step != self.step:
+                self.step, self.fraction = max(self.world.clock.step, 0), 0.0
+            raise
+        self.step, self.fraction = step, fraction

@@ -1,0 +1,36 @@
+"""A kernel over the rows of a pool, whose arrays move when it grows."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from motes.backend.kernel import Kernel
+from motes.formula.program import Program
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+
+
+class PoolKernel:
+    """What the program stores that is not a column goes to the pool's scratch arrays."""
+
+    def __init__(self, pool: "Pool", program: Program, is_tally_rare: bool = True) -> None:
+        world, self._rows, self.program = pool.world, pool.rows, program
+        self._kernel = Kernel(program, world.uniforms, world.backend, is_tally_rare)
+        self._threads = world.threads
+        self._bound: Mapping[str, np.ndarray] | None = None
+        self.bind, self.prepare = self._kernel.bind, self._kernel.prepare
+
+    def run(self, start: int, stop: int, more: Mapping[str, np.ndarray] | None = None) -> int:
+        """Returns the tally. `more` are arrays that may differ from one run to the next."""
+        rows = self._rows
+        if self._bound is not rows.arrays:
+            for name, dtype in self.program.outputs().items():
+                if name not in (more or ()):
+                    rows.scratch(name, dtype)
+            self._kernel.bind(rows.arrays)
+            self._bound = rows.arrays
+        if more:
+            self._kernel.bind(more)
+        return self._kernel.run(start, stop, self._threads)
