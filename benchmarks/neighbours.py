@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 import motes as m
 from benchmarks.timing import THREADS, Result, race
 from motes.engine.interactions.liquid import material_of
-from motes.geometry.neighbours import Neighbours, find_neighbours, padded
+from motes.geometry.neighbours import Neighbours, NeighbourSearch, padded
 
 POINTS = 100_000
 STEP = 1 / 60
@@ -31,7 +31,7 @@ def search(dimensions: int) -> Result:
     points = np.random.default_rng(0).uniform(0, side, (POINTS, dimensions)).astype(np.float32)
 
     def ours() -> Neighbours:
-        return find_neighbours(padded(points), dimensions, 2, 32 * (dimensions - 1), THREADS)
+        return NeighbourSearch(dimensions, 2, 32 * (dimensions - 1), THREADS).among(padded(points))
 
     def tree() -> np.ndarray:
         quickest = cKDTree(points, balanced_tree=False, compact_nodes=False)

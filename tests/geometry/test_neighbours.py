@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from motes.geometry.neighbours import find_neighbours, padded
+from motes.geometry.neighbours import NeighbourSearch, padded
 
 
 def listed(points, radius, most, threads=1):
     """Each point's neighbours, by the caller's own indices."""
-    near = find_neighbours(padded(points), points.shape[1], radius, most, threads)
+    near = NeighbourSearch(points.shape[1], radius, most, threads).among(padded(points))
     lists = [near.order[row[:count]] for row, count in zip(near.table, near.counts, strict=True)]
     return [sorted(lists[place]) for place in np.argsort(near.order)]
 
@@ -51,7 +51,7 @@ def test_the_lists_do_not_depend_on_the_threads():
 
 @pytest.mark.parametrize("count", [100, 200_000])
 def test_a_crowd_at_one_point_is_sampled_and_counted(count):
-    near = find_neighbours(padded(np.ones((count, 3))), 3, 1.0, most=32)
+    near = NeighbourSearch(3, 1.0, most=32).among(padded(np.ones((count, 3))))
     assert near.counts.max() == 32
     assert near.counts * near.thinning == pytest.approx(np.full(count, count), rel=0.02)
-    assert not (near.table == np.arange(count)[:, None]).any()
+    assert not (near.table[:, : near.counts.min()] == np.arange(count)[:, None]).any()

@@ -1,102 +1,121 @@
 """The loops of the neighbour grid."""
 
+from typing import TYPE_CHECKING, NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
 from motes.base.loops import compiled, inlined
-from motes.geometry._quads import dot, four_from, get, lanes_within, put, put_offsets, splat
+from motes.geometry._lanes import LANES, eight_from, lanes_within, put_indices
+from motes.geometry._quads import dot, get, put
+
+if TYPE_CHECKING:
+    from motes.geometry.neighbours import Neighbours
 
 _FARTHEST_CELL = 1e15
+_MASKS = range(1 << LANES)
 _SET_LANES = np.array(
-    [sorted(range(4), key=lambda lane: not bits >> lane & 1) for bits in range(16)], np.uint32
+    [sorted(range(LANES), key=lambda lane: not bits >> lane & 1) for bits in _MASKS], np.uint32
 )
-_SET_COUNT = np.array([bits.bit_count() for bits in range(16)], np.int64)
+_SET_COUNT = np.array([bits.bit_count() for bits in _MASKS], np.uint8)
+
+
+class Grid(NamedTuple):
+    """Points sorted into buckets."""
+
+    cells_per_length: float
+    strides: tuple[int, int]
+    """From a bucket to that of the next cell along y, and along z."""
+    rows: ndarray
+    """From a bucket to the middle of each row of three cells round it."""
+    starts: ndarray
+    """Of each bucket's points. It has two entries more than there are buckets."""
+    buckets: ndarray
+    axes: ndarray
+    """The points as rows of x, y and z, with `LANES` to spare."""
+    squared_radius: np.float32
 
 
 @inlined
-def _cell(coordinate: float, per_cell: float) -> int:
-    scaled = np.float64(coordinate) * per_cell
+def _cell(coordinate: float, cells_per_length: float) -> int:
+    scaled = np.float64(coordinate) * cells_per_length
     return int(np.floor(scaled)) if abs(scaled) < _FARTHEST_CELL else 0
 
 
 @compiled
-def sort_into_buckets(
-    points: ndarray,
-    per_cell: float,
-    strides: tuple[int, int],
-    starts: ndarray,
-    order: ndarray,
-    unsorted: ndarray,
-    buckets: ndarray,
-    sorted_points: ndarray,
-    axes: ndarray,
-) -> None:
-    """A stable counting sort. `starts` has two more entries than there are buckets."""
-    mask = len(starts) - 3
-    for i in range(len(points)):
-        bucket = _cell(points[i, 0], per_cell)
-        bucket += (_cell(points[i, 1], per_cell) & mask) * strides[0]
-        bucket += (_cell(points[i, 2], per_cell) & mask) * strides[1]
+def sort_into_buckets(points: ndarray, unsorted: ndarray, grid: Grid, near: "Neighbours") -> None:
+    """A stable counting sort. `unsorted` is room for each given point's bucket."""
+    starts, mask = grid.starts, len(grid.starts) - 3
+    for i in range(np.uintp(len(points))):
+        bucket = _cell(points[i, 0], grid.cells_per_length)
+        bucket += (_cell(points[i, 1], grid.cells_per_length) & mask) * grid.strides[0]
+        bucket += (_cell(points[i, 2], grid.cells_per_length) & mask) * grid.strides[1]
         unsorted[i] = bucket & mask
-        starts[(bucket & mask) + 2] += 1
-    for bucket in range(2, len(starts)):
-        starts[bucket] += starts[bucket - 1]
-    for i in range(len(points)):
-        place = starts[unsorted[i] + 1]
-        starts[unsorted[i] + 1] += 1
-        order[place], buckets[place] = i, unsorted[i]
-        put(sorted_points, place, get(points, i))
+        starts[np.uintp((bucket & mask) + 2)] += 1
+    total = 0
+    for bucket in range(np.uintp(len(starts))):
+        total += starts[bucket]
+        starts[bucket] = total
+    for i in range(np.uintp(len(points))):
+        next_free = np.uintp(unsorted[i] + 1)
+        place = starts[next_free]
+        starts[next_free] += 1
+        near.order[place], grid.buckets[place] = i, unsorted[i]
+        put(near.points, place, get(points, i))
+    for i in range(np.uintp(len(points))):
         for axis in range(3):
-            axes[axis, place] = points[i, axis]
+            grid.axes[axis, i] = near.points[i, axis]
 
 
 @inlined
-def _find_runs(starts: ndarray, bucket: int, rows: ndarray, runs: ndarray) -> tuple[int, int]:
+def _find_runs(grid: Grid, bucket: int, runs: ndarray) -> tuple[int, int]:
     """Lists the runs of points in the cells round a bucket. Returns how many, and their points."""
-    size = len(starts) - 2
+    starts, size = grid.starts, len(grid.starts) - 2
     count = candidates = 0
-    for row in range(len(rows)):
-        first = (bucket + rows[row] - 1) & (size - 1)
+    for row in grid.rows:
+        first = (bucket + row - 1) & (size - 1)
         last = first + 3
         if last > size:
             runs[count, 0], runs[count, 1] = 0, starts[last - size]
-            candidates += starts[last - size]
+            candidates += runs[count, 1]
             count += 1
             last = size
-        runs[count, 0], runs[count, 1] = starts[first], starts[last]
-        candidates += starts[last] - starts[first]
-        count += starts[last] > starts[first]
+        start, stop = np.intp(starts[np.uintp(first)]), np.intp(starts[np.uintp(last)])
+        runs[np.uintp(count), 0], runs[np.uintp(count), 1] = start, stop
+        candidates += stop - start
+        count += stop > start
     return count, candidates
 
 
 @inlined
-def _scan(axes: ndarray, i: int, runs: ndarray, run_count: int, bound: float, out: ndarray) -> int:
-    """Tests four candidates at a time, and writes down the near ones without a branch."""
-    x, y, z = splat(axes[0, i]), splat(axes[1, i]), splat(axes[2, i])
-    length = axes.shape[1]
+def _scan(grid: Grid, i: int, runs: ndarray, out: ndarray) -> int:
+    """Tests eight candidates at a time, and writes down the near ones without a branch.
+
+    It counts them all, even if `out` holds fewer.
+    """
+    axes, length, room = grid.axes, grid.axes.shape[1], len(out) - LANES
+    x, y, z = axes[0, np.uintp(i)], axes[1, np.uintp(i)], axes[2, np.uintp(i)]
     count = 0
-    for run in range(run_count):
+    for run in range(np.uintp(len(runs))):
         j, stop = runs[run, 0], runs[run, 1]
         while j < stop:
-            dx = four_from(axes, j) - x
-            dy = four_from(axes, j + length) - y
-            dz = four_from(axes, j + 2 * length) - z
-            near = lanes_within(dx * dx + dy * dy + dz * dz, splat(bound))
-            near &= (1 << min(stop - j, 4)) - 1
-            near &= ~(1 << min(np.uintp(i - j), np.uintp(4)))
-            put_offsets(out, count, _SET_LANES, (near, j))
+            dx = eight_from(axes, j) - x
+            dy = eight_from(axes, j + length) - y
+            dz = eight_from(axes, j + 2 * length) - z
+            near = lanes_within(dx * dx + dy * dy + dz * dz, grid.squared_radius)
+            near &= (1 << min(stop - j, LANES)) - 1
+            near &= ~(1 << min(np.uintp(i - j), np.uintp(LANES)))
+            put_indices(out, min(count, room), _SET_LANES, near, j)
             count += _SET_COUNT[np.uintp(near)]
-            j += 4
+            j += LANES
     return count
 
 
 @inlined
-def _sample(
-    points: ndarray, i: int, runs: ndarray, run_count: int, stride: int, bound: float, out: ndarray
-) -> int:
+def _sample(points: ndarray, i: int, runs: ndarray, stride: int, bound: float, out: ndarray) -> int:
     """Tests every `stride`-th candidate, from a start that differs from point to point."""
     count, skip = 0, i % stride
-    for run in range(run_count):
+    for run in range(len(runs)):
         j = runs[run, 0] + skip
         while j < runs[run, 1]:
             offset = get(points, j) - get(points, i)
@@ -109,39 +128,31 @@ def _sample(
 
 @compiled
 def search(
-    start: int,
-    stop: int,
-    points: ndarray,
-    axes: ndarray,
-    buckets: ndarray,
-    starts: ndarray,
-    rows: ndarray,
-    bound: float,
-    runs: ndarray,
-    found: ndarray,
-    table: ndarray,
-    counts: ndarray,
-    thinning: ndarray,
+    start: int, stop: int, grid: Grid, near: "Neighbours", runs: ndarray, found: ndarray
 ) -> None:
-    """Fills the table with each point's neighbours, or an even sample where they are too many."""
-    width = table.shape[1]
-    most_candidates = len(found) - 4
+    """Fills the table with each point's neighbours, or an even sample where they are too many.
+
+    `runs` and `found` are room to work in.
+    """
+    most, most_candidates = near.table.shape[1] - LANES, len(found) - LANES
     bucket, run_count, candidates = -1, 0, 0
-    for i in range(start, stop):
-        if buckets[i] != bucket:
-            bucket = buckets[i]
-            run_count, candidates = _find_runs(starts, bucket, rows, runs)
-        stride = 1
+    for i in range(np.uintp(start), np.uintp(stop)):
+        point, row = np.intp(i), near.table[i]
+        if grid.buckets[i] != bucket:
+            bucket = grid.buckets[i]
+            run_count, candidates = _find_runs(grid, bucket, runs)
         if candidates <= most_candidates:
-            count = _scan(axes, i, runs, run_count, bound, found)
+            stride, count = 1, _scan(grid, point, runs[:run_count], row)
+            if count <= most:
+                near.counts[i], near.thinning[i] = count, 1
+                continue
+            _scan(grid, point, runs[:run_count], found)
         else:
             stride = 1 + 2 * candidates // most_candidates
-            count = _sample(points, i, runs, run_count, stride, bound, found)
-        if count <= width:
-            for k in range(0, count, 4):
-                put_offsets(table, i * width + k, found, (k >> 2, 0))
-        else:
-            for k in range(width):
-                table[i, k] = found[(k * count // width + i) % count]
-        counts[i] = min(count, width)
-        thinning[i] = stride * count / width if count > width else stride
+            count = _sample(
+                near.points, point, runs[:run_count], stride, grid.squared_radius, found
+            )
+        listed = min(count, most)
+        for k in range(listed):
+            row[k] = found[(k * count // listed + point) % count]
+        near.counts[i], near.thinning[i] = listed, stride * max(count / most, 1)

@@ -13,6 +13,9 @@ import numpy as np
 from numpy import ndarray
 
 from motes.base.threads import split
+from motes.geometry import _neighbour_kernels as kernels
+from motes.geometry._lanes import LANES
+from motes.geometry.scratch import Scratch
 
 _ROW_STRIDES = (0.7548776662466927, 0.5698402909980532)
 """As shares of the table. Multiples of these (from the plastic number) keep furthest apart."""
@@ -53,41 +56,50 @@ def directions(dimensions: int) -> ndarray:
     return padded(ways[keep] / lengths[keep, None])
 
 
-def find_neighbours(
-    points: ndarray, dimensions: int, radius: float, most: int, threads: int = 1
-) -> Neighbours:
-    """Lists the others within `radius` of each of the `padded` points.
+class NeighbourSearch:
+    """Lists the others within `radius` of each point.
 
-    Where a point has more than about `most`, an even sample is listed, so that the time stays
-    linear however they crowd.
+    Where a point has more than `most`, an even sample is listed, so that the time stays linear
+    however they crowd.
     """
-    from motes.geometry import _neighbour_kernels as kernels
 
-    count, width = len(points), most + -most % 4
-    size = max(_FEWEST_BUCKETS, 1 << (2 * count).bit_length())
-    along_y, along_z = (int(size * share) | 1 for share in _ROW_STRIDES)
-    layers = (-along_z, 0, along_z) if dimensions == 3 else (0,)
-    rows = np.array([layer + row for layer in layers for row in (-along_y, 0, along_y)])
-    starts = np.zeros(size + 2, np.int32)
-    buckets = np.empty(count, np.int32)
-    axes = np.zeros((3, count + 3), np.float32)
-    near = Neighbours(
-        order=np.empty(count, np.intp),
-        points=np.empty_like(points),
-        table=np.empty((count, width), np.uint32),
-        counts=np.empty(count, np.int32),
-        thinning=np.empty(count, np.float32),
-    )
-    cells = 1 / (radius * _CELL_MARGIN), (along_y, along_z)
-    kernels.sort_into_buckets(
-        points, *cells, starts, near.order, np.empty_like(buckets), buckets, near.points, axes
-    )
-    grid = near.points, axes, buckets, starts, rows, np.float32(radius) ** 2
+    def __init__(self, dimensions: int, radius: float, most: int, threads: int = 1) -> None:
+        self._dimensions, self._radius, self._most = dimensions, radius, most
+        self._threads, self._scratch = threads, Scratch()
 
-    def search(start: int, stop: int) -> None:
-        runs = np.empty((2 * len(rows), 2), np.int64)
-        found = np.empty(_CANDIDATES_PER_NEIGHBOUR * width + 4, np.uint32)
-        kernels.search(start, stop, *grid, runs, found, near.table, near.counts, near.thinning)
+    def among(self, points: ndarray) -> Neighbours:
+        """The points are `padded`. The next search overwrites the result."""
+        count, array = len(points), self._scratch.array
+        grid = self._empty_grid(count)
+        near = Neighbours(
+            order=array("order", count, dtype=np.uint32),
+            points=array("points", count, 4),
+            table=array("table", count, self._most + LANES, dtype=np.uint32),
+            counts=array("counts", count, dtype=np.int32),
+            thinning=array("thinning", count),
+        )
+        kernels.sort_into_buckets(points, array("unsorted", count, dtype=np.int32), grid, near)
 
-    split(search, 0, count, threads, _NS_PER_ROW * len(rows))
-    return near
+        def search(start: int, stop: int) -> None:
+            runs = np.empty((2 * len(grid.rows), 2), np.intp)
+            found = np.empty(_CANDIDATES_PER_NEIGHBOUR * self._most + LANES, np.uint32)
+            kernels.search(start, stop, grid, near, runs, found)
+
+        split(search, 0, count, self._threads, _NS_PER_ROW * len(grid.rows))
+        return near
+
+    def _empty_grid(self, count: int) -> kernels.Grid:
+        size, array = max(_FEWEST_BUCKETS, 1 << count.bit_length()), self._scratch.array
+        along_y, along_z = (int(size * share) | 1 for share in _ROW_STRIDES)
+        layers = (-along_z, 0, along_z) if self._dimensions == 3 else (0,)
+        starts = array("starts", size + 2, dtype=np.uint32)
+        starts[:] = 0
+        return kernels.Grid(
+            cells_per_length=1 / (self._radius * _CELL_MARGIN),
+            strides=(along_y, along_z),
+            rows=np.array([layer + row for layer in layers for row in (-along_y, 0, along_y)]),
+            starts=starts,
+            buckets=array("buckets", count, dtype=np.int32),
+            axes=array("axes", 3, count + LANES),
+            squared_radius=np.float32(self._radius) ** 2,
+        )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from motes.engine.world import World
 
 
-def interactions_of(world: "World") -> list[Group]:
+def interactions_of(world: "World") -> list[Group[Interaction]]:
     """A force of the type `name` is solved by `Solver` in the module of that name."""
     groups: dict[tuple[str, str], dict[Pool, Interaction]] = {}
     for pool in world.pools.values():

@@ -4,11 +4,15 @@ Row `2 i` of `motion` is a grain's velocity and row `2 i + 1` its shift. After t
 nearby wall has such a pair of rows, which nothing moves.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import float32, ndarray
 
 from motes.base.loops import compiled, inlined
-from motes.geometry._quads import Quad, dot, get, put, splat
+from motes.engine.interactions.walls import Walls
+from motes.geometry._quads import Quad, dot, get, part, put, quad, splat
+from motes.geometry.neighbours import Neighbours
 
 ZERO, HALF, ONE = float32(0), float32(0.5), float32(1)
 _COINCIDENT = float32(1e-3)
@@ -22,81 +26,106 @@ _GRIP = float32(0.4)
 _LONGEST_SHIFT = float32(0.4)
 
 
+class Memory(NamedTuple):
+    """A sub-step's contacts. A grain's name in the next is 1 plus its index, or 0 if it is new."""
+
+    starts: ndarray = np.zeros(2, np.intp)
+    """Of the contacts that are listed under each name."""
+    partners: ndarray = np.zeros(0, np.int32)
+    impulses: ndarray = np.zeros((0, 4), np.float32)
+
+
+class Grains(NamedTuple):
+    names: ndarray
+    material: ndarray
+    """Each radius, friction and mass."""
+    motion: ndarray
+
+
+class Contacts(NamedTuple):
+    ends: ndarray
+    """The two rows of `motion`."""
+    normals: ndarray
+    terms: ndarray
+    """The gap, the friction, and the share of an impulse that each end takes."""
+    parted: ndarray
+    """How far the shifts have parted the two."""
+    memory: Memory
+
+
 @inlined
-def _recalled(starts: ndarray, partners: ndarray, impulses: ndarray, owner: int, who: int) -> Quad:
+def _recalled(last: Memory, owner: int, partner: int) -> Quad:
     """The impulse that this pair had in the last sub-step."""
-    if owner + 1 >= len(starts):  # It sat out the last sub-step.
+    if owner + 1 >= len(last.starts):  # It sat out the last sub-step.
         return splat(ZERO)
-    for contact in range(starts[owner], starts[owner + 1]):
-        if partners[contact] == who:
-            return get(impulses, contact)
+    for contact in range(last.starts[owner], last.starts[owner + 1]):
+        if last.partners[np.uintp(contact)] == partner:
+            return get(last.impulses, contact)
     return splat(ZERO)
 
 
 @inlined
-def _wall_name(planes: ndarray, wall: int) -> int:
+def _wall_name(normal: Quad) -> int:
     """A negative number that tells one grain's walls apart from one sub-step to the next."""
     name = 0
     for axis in range(3):
-        lean = planes[2 * wall, axis]
+        lean = part(normal, axis)
         name = 3 * name + (lean > HALF) + 2 * (lean < -HALF)
     return -1 - name
 
 
+@inlined
+def _write(contacts: Contacts, index: int, i: int, j: int, normal: Quad, terms: Quad) -> None:
+    row = np.uintp(index)
+    contacts.ends[row, 0], contacts.ends[row, 1], contacts.parted[row] = 2 * i, 2 * j, ZERO
+    put(contacts.normals, index, normal)
+    put(contacts.terms, index, terms)
+
+
 @compiled
 def list_contacts(
-    near: tuple[ndarray, ndarray, ndarray, ndarray],
-    walls: tuple[ndarray, ndarray, ndarray],
-    material: ndarray,
+    near: Neighbours,
+    walls: Walls,
+    grains: Grains,
     directions: ndarray,
-    names: ndarray,
-    last: tuple[ndarray, ndarray, ndarray],
-    memory: tuple[ndarray, ndarray, ndarray],
-    ends: ndarray,
-    normals: ndarray,
-    terms: ndarray,
+    last: Memory,
+    contacts: Contacts,
 ) -> int:
-    """Lists each pair once, under its older grain, and returns how many there are.
-
-    A row of `terms` is the gap, the friction, and the share of an impulse that each end takes.
-    """
-    order, points, table, counts = near
-    planes, distances, wall_starts = walls
-    last_starts, last_partners, last_impulses = last
-    starts, partners, impulses = memory
-    contact = 0
-    for i in range(len(points)):
+    """Lists each pair once, under its older grain, and returns how many there are."""
+    names, material, motion = grains
+    starts, partners, impulses = contacts.memory
+    starts[0] = starts[1] = count = 0
+    wall_end = len(names)
+    for i in range(len(names)):
         radius, friction, mass = material[i, 0], material[i, 1], material[i, 2]
-        for k in range(wall_starts[i] - wall_starts[i + 1], counts[i]):
-            if k < 0:
-                wall = wall_starts[i + 1] + k
-                j, normal, gap = len(points) + wall, get(planes, 2 * wall), distances[wall] - radius
-                if gap > _TOUCHING:
-                    continue  # The engine's contacts see to the first touch.
-                name = partners[contact] = _wall_name(planes, wall)
-                terms[contact, 1], terms[contact, 2] = friction, ONE
+        for wall in range(walls.counts[i]):
+            normal, gap = get(walls.normals[wall], i), walls.distances[wall, i] - radius
+            if gap <= _TOUCHING:  # The engine's contacts see to the first touch.
+                put(motion, 2 * wall_end, get(walls.velocities[wall], i))
+                _write(contacts, count, i, wall_end, normal, quad(gap, friction, ONE, ZERO))
+                partners[count] = _wall_name(normal)
+                put(impulses, count, _recalled(last, names[i], partners[count]))
+                count, wall_end = count + 1, wall_end + 1
+        for j in near.table[i, : near.counts[i]]:
+            if near.order[j] < near.order[i]:
+                continue
+            offset = get(near.points, i) - get(near.points, j)
+            distance = np.sqrt(dot(offset, offset))
+            if distance > _COINCIDENT:
+                normal = offset * (ONE / distance)
             else:
-                j = np.intp(table[i, k])
-                if order[j] < order[i]:
-                    continue
-                offset = get(points, i) - get(points, j)
-                distance = np.sqrt(dot(offset, offset))
-                if distance > _COINCIDENT:
-                    normal = offset * (ONE / distance)
-                else:
-                    normal = get(directions, (i * 40503 + j * 7919) % len(directions))
-                gap = distance - radius - material[j, 0]
-                name, partners[contact] = names[j], j + 1
-                terms[contact, 1] = _GRIP * HALF * (friction + material[j, 1])
-                terms[contact, 2] = material[j, 2] / (mass + material[j, 2])
-            ends[contact, 0], ends[contact, 1] = i, j
-            terms[contact, 0], terms[contact, 3] = gap, ONE - terms[contact, 2]
-            put(normals, contact, normal)
-            recalled = _recalled(last_starts, last_partners, last_impulses, names[i], name)
-            put(impulses, contact, recalled)
-            contact += 1
-        starts[i + 2] = contact
-    return contact
+                normal = get(directions, (i * 40503 + j * 7919) % len(directions))
+            gap, grip = (
+                distance - radius - material[j, 0],
+                _GRIP * HALF * (friction + material[j, 1]),
+            )
+            share = material[j, 2] / (mass + material[j, 2])
+            _write(contacts, count, i, j, normal, quad(gap, grip, share, ONE - share))
+            partners[np.uintp(count)] = j + 1
+            put(impulses, count, _recalled(last, names[i], names[j]))
+            count += 1
+        starts[i + 2] = count
+    return count
 
 
 @inlined
@@ -108,22 +137,15 @@ def _exchange(
 
 
 @compiled
-def solve_contacts(
-    ends: ndarray,
-    normals: ndarray,
-    terms: ndarray,
-    impulses: ndarray,
-    parted: ndarray,
-    iterations: int,
-    motion: ndarray,
-) -> None:
+def solve_contacts(contacts: Contacts, count: int, iterations: int, motion: ndarray) -> None:
     """Sequential impulses within Coulomb's cone, starting from those of the last sub-step."""
-    for contact in range(len(ends)):
-        a, b = 2 * np.intp(ends[contact, 0]), 2 * np.intp(ends[contact, 1])
+    ends, normals, terms, parted, (_, _, impulses) = contacts
+    for contact in range(np.uintp(count)):
+        a, b = ends[contact, 0], ends[contact, 1]
         _exchange(motion, a, b, get(impulses, contact), terms[contact, 2], terms[contact, 3])
     for _ in range(iterations):
-        for contact in range(len(ends)):
-            a, b = 2 * np.intp(ends[contact, 0]), 2 * np.intp(ends[contact, 1])
+        for contact in range(np.uintp(count)):
+            a, b = ends[contact, 0], ends[contact, 1]
             gap, friction = terms[contact, 0], terms[contact, 1]
             share_a, share_b = terms[contact, 2], terms[contact, 3]
             normal, old = get(normals, contact), get(impulses, contact)

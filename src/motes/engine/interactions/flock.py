@@ -1,6 +1,6 @@
 """`Flock`: tells each member what it senses. The force's own formula does the steering."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
@@ -8,45 +8,51 @@ from numpy import ndarray
 from motes.base.threads import split
 from motes.engine.interactions import _flock_kernels as kernels
 from motes.engine.interactions.group import Group
-from motes.geometry.neighbours import directions, find_neighbours
-from motes.model.interactions import FLOCK_SENSES
+from motes.geometry.neighbours import NeighbourSearch, directions
+from motes.model.interactions import FLOCK_SENSES, Flock
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
     from motes.engine.world import World
 
 _MOST_NEIGHBOURS = {2: 48, 3: 96}
+_NS_TO_SENSE = 200
 _ROOM = 0.7
 """A flock is together within this many spacings, times its members along a side of a cube."""
 _FAR_SIGHT = 0.25
 """How much the whole flock's heading counts beside the neighbours', so that its parts agree."""
 
 
-class Solver(Group):
-    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+class Solver(Group[Flock]):
+    def __init__(self, world: "World", forces: dict["Pool", Flock]) -> None:
         super().__init__(world, forces)
         self._spacing = self.agreed("spacing", lambda force: force.rest_spacing(self.meter))
         self._sight = self.agreed("sight", lambda force: force.reach(self.meter))
+        most = _MOST_NEIGHBOURS[self.dimensions]
+        self._search = NeighbourSearch(self.dimensions, self._sight, most, world.threads)
         for name in FLOCK_SENSES:
             self.keep_vector(f"flock.{name}")
 
     def before_motion(self) -> None:
-        members, size, threads = self.members(), self.dimensions, self.world.threads
+        members = self.members()
         if not len(members):
             return
         self.refuse_too_many(len(members), self._spacing)
-        points = members.read_vectors("position")
-        near = find_neighbours(points, size, self._sight, _MOST_NEIGHBOURS[size], threads)
+        near = self._search.among(members.read_vectors("position"))
         members.reorder(near.order)
         headings = _capped(members.read_vectors("velocity"), 1e-9)
-        senses = np.empty((len(members), len(FLOCK_SENSES), 4), np.float32)
-        given = *near[1:4], headings, np.float32(self._spacing), np.float32(self._sight)
-        ways, out = directions(size), senses.reshape(-1, 4)
-        split(lambda a, b: kernels.sense(a, b, *given, ways, out), 0, len(members), threads, 200)
-        senses[:, FLOCK_SENSES.index("heading")] += headings.mean(axis=0) * _FAR_SIGHT
-        senses[:, FLOCK_SENSES.index("middle")] += self._homesickness(near.points)
-        for index, name in enumerate(FLOCK_SENSES):
-            members.write_vectors(f"flock.{name}", senses[:, index].copy())
+        spacing, sight = np.float32(self._spacing), np.float32(self._sight)
+        birds = kernels.Birds(headings, spacing, sight, directions(self.dimensions))
+        away, heading, middle = np.empty((3, len(members), 4), np.float32)
+
+        def sense(start: int, stop: int) -> None:
+            kernels.sense(start, stop, near, birds, (away, heading, middle))
+
+        split(sense, 0, len(members), self.world.threads, _NS_TO_SENSE)
+        heading += headings.mean(axis=0) * _FAR_SIGHT
+        middle += self._homesickness(near.points)
+        for name, vectors in zip(FLOCK_SENSES, (away, heading, middle), strict=True):
+            members.write_vectors(f"flock.{name}", vectors)
 
     def _homesickness(self, points: ndarray) -> ndarray:
         """Draws strays back. The middle is the median, which one far away cannot move."""

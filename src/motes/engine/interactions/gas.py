@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
@@ -15,9 +15,11 @@ from motes.engine.interactions.group import Group
 from motes.engine.interactions.walls import Surroundings
 from motes.engine.probe import Probe
 from motes.engine.variables import clock_scope
+from motes.formula.graph import Node
 from motes.formula.library import clamp
 from motes.formula.scope import Scope
 from motes.geometry.neighbours import padded
+from motes.model.interactions import Gas
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -34,8 +36,8 @@ _HALF_A_CELL = 0.501
 """No surface can pass between two cells without coming this near to the middle of one."""
 
 
-class Solver(Group):
-    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+class Solver(Group[Gas]):
+    def __init__(self, world: "World", forces: dict["Pool", Gas]) -> None:
         super().__init__(world, forces)
         self.keep_vector("gas.air")
         low, high = self._bounds()
@@ -47,10 +49,10 @@ class Solver(Group):
         weather = p(air.cooling), p(air.vorticity), *p.up * p(air.buoyancy), *p(air.wind)
         self._weather = Probe(weather, world.uniforms, world.backend)
         objects = [Obstacle(name, body) for name, body in world.bodies.items()]
-        self._surroundings = Surroundings(world, [objects])
+        self._surroundings = Surroundings(world, [objects], self._spacing, _HALF_A_CELL)
         self._blocked_for: object = None
 
-    def traits(self, force: Any, p: Scope) -> Sequence[Any]:
+    def traits(self, force: Gas, p: Scope) -> Sequence[Node]:
         return clamp(p(force.stir)), clamp(p(force.heat), 0, 1000)
 
     def before_motion(self) -> None:
@@ -78,15 +80,15 @@ class Solver(Group):
 
     def _follow_objects(self) -> None:
         leg = self.world.clock.enter(0.0, 1.0)
-        poses = self._surroundings.poses(leg.begin, leg.end)
+        poses = self._surroundings.poses(leg)
         if poses is self._blocked_for:
             return
         self._blocked_for, inner = poses, self._air.inner_cells()
         places = padded(np.transpose(np.unravel_index(inner, self._air.shape)))
-        points, kinds = places * np.float32(self._spacing) + self._origin, np.zeros_like(inner)
-        walls = self._surroundings.walls_near(points, kinds, _HALF_A_CELL * self._spacing, *leg[:2])
-        solid = np.flatnonzero(np.diff(walls.starts))
-        self._air.block(inner[solid], walls.planes[1::2][walls.starts[solid]] / self._spacing)
+        points = places + self._origin / np.float32(self._spacing)
+        walls = self._surroundings.walls_near(points, np.zeros_like(inner), leg)
+        solid = np.flatnonzero(walls.counts)
+        self._air.block(inner[solid], walls.velocities[0, solid] * self.world.clock.rate)
 
     def _bounds(self) -> ndarray:
         canvas, bounds = self.world.effect.canvas, self.first.bounds

@@ -1,7 +1,7 @@
 """The emitters that share one force between particles."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy import ndarray
@@ -10,11 +10,12 @@ from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError
 from motes.engine.interactions.members import Members
 from motes.engine.variables import age_at, life_scope
-from motes.formula.graph import as_node, column, uniform
+from motes.formula.graph import Node, as_node, column, uniform
 from motes.formula.library import dot
 from motes.formula.operations import BOOL, FLOAT
 from motes.formula.program import Program
 from motes.formula.scope import Scope
+from motes.model.interactions import Interaction
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -24,29 +25,31 @@ MOST_NEIGHBOURING = 4_000_000
 """Particles that feel their neighbours take up to 900 bytes each."""
 _FARTHEST = 1e18
 
+ForceT = TypeVar("ForceT", bound=Interaction)
 
-class Group:
+
+class Group(Generic[ForceT]):
     """What every solver shares. `forces` is each pool's own statement of the force."""
 
     takes_over: ClassVar[bool] = False
     """Whether `move` is called instead of the pools' own motion."""
 
-    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+    def __init__(self, world: "World", forces: dict["Pool", ForceT]) -> None:
         self.world, self.forces, self.pools = world, forces, list(forces)
         self.first = forces[self.pools[0]]
         self.dimensions, self.meter = world.effect.dimensions, world.effect.meter
         self.columns: dict[str, Any] = {}
         self._kernels: dict[Pool, Kernel] = {}
-        self._bound: dict[Pool, Any] = {}
+        self._bound: dict[Pool, dict[str, ndarray]] = {}
         self.traits_column = f"{type(self.first).__name__}.traits"
         for pool in self.pools:
             self._kernels[pool] = self._census(pool)
 
-    def traits(self, force: Any, p: Scope) -> Sequence[Any]:
+    def traits(self, force: ForceT, p: Scope) -> Sequence[Node | float]:
         """Two or three numbers that the solver needs to know of each particle, if any."""
         return ()
 
-    def takes_part(self, p: Scope, age: Any) -> Any:
+    def takes_part(self, p: Scope, age: Node) -> Node | bool:
         """A further condition on those that are alive. `age` is negative before birth."""
         return True
 
@@ -84,7 +87,7 @@ class Group:
                 f"{self.first.path}.spacing",
             )
 
-    def agreed(self, field: str, value_of: Callable[[Any], float]) -> float:
+    def agreed(self, field: str, value_of: Callable[[ForceT], float]) -> float:
         """A constant that all the forces must have alike."""
         value = value_of(self.first)
         for force in self.forces.values():
@@ -98,7 +101,7 @@ class Group:
 
     def _census(self, pool: "Pool") -> Kernel:
         age = age_at(uniform("left.begin"))
-        p = life_scope(self.world.effect, pool.stored_state(), age)
+        p = life_scope(self.world.effect, pool.layout.stored_state(), age)
         traits = [as_node(trait) for trait in self.traits(self.forces[pool], p)]
         # One that is not finite would spoil all its neighbours.
         size = dot(p.position, p.position) + dot(p.velocity, p.velocity)

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
 
 from motes.engine.interactions import pressure
+from motes.engine.interactions._member_kernels import apply_ramps
 from motes.engine.interactions.members import Members
 from motes.engine.interactions.packed import Packed, near_top
 from motes.engine.interactions.walls import Walls
+from motes.formula.graph import Node
 from motes.formula.library import clamp
 from motes.formula.operations import FLOAT
 from motes.formula.scope import Scope
 from motes.geometry.neighbours import Neighbours
+from motes.model.interactions import Liquid
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -31,16 +34,17 @@ _COHESION = 40.0
 """About the acceleration between two neighbours at a cohesion of 1, in meters."""
 
 
-class Solver(Packed):
+class Solver(Packed[Liquid]):
     reach, wall_reach = pressure.REACH, pressure.WALL_REACH
     most_neighbours, longest_stride = pressure.MOST_NEIGHBOURS, 0.8
 
-    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+    def __init__(self, world: "World", forces: dict["Pool", Liquid]) -> None:
         super().__init__(world, forces)
         self.agreed("spacing", lambda force: force.rest_spacing(self.meter))
         self.columns["pressure"] = FLOAT
+        self._pressure = pressure.PressureSolver(self.dimensions, world.threads)
 
-    def traits(self, force: Any, p: Scope) -> Sequence[Any]:
+    def traits(self, force: Liquid, p: Scope) -> Sequence[Node]:
         return clamp(p(force.viscosity)), clamp(p(force.cohesion))
 
     def rate_for_load(self, members: Members) -> float:
@@ -51,24 +55,25 @@ class Solver(Packed):
         self, members: Members, near: Neighbours, walls: Walls, velocity: ndarray, seconds: float
     ) -> tuple[ndarray, ndarray]:
         squared = np.float32(seconds * seconds)
-        material = material_of(
-            members.read_vectors(self.traits_column), seconds, self.spacing / self.meter
-        )
+        traits = members.read_vectors(self.traits_column)
+        material = material_of(traits, seconds, self.spacing / self.meter)
         last = members.read("pressure") * squared
-        flow = pressure.solve(
-            near, walls, velocity, material, last, self.dimensions, self.world.threads
-        )
+        flow = self._pressure.solve(near, walls, velocity, material, last)
         members.write("pressure", flow.pressure / squared)
         return flow.velocity, flow.shift
 
 
 def material_of(traits: ndarray, seconds: float, meters: float) -> ndarray:
-    """For a sub-step and a spacing: each particle's half of the mixing and of the cohesion, and
-    its grip and hold on walls. The caps are what a sub-step can take without overshooting."""
-    viscosity, cohesion = traits[:, 0], traits[:, 1]
-    material = np.empty_like(traits)
-    material[:, 0] = np.minimum(viscosity * (_MIXING_RATE * seconds / 2), 0.5)
-    material[:, 1] = np.minimum(cohesion * (_COHESION * seconds * seconds / meters), 0.05)
-    material[:, 2] = np.minimum((_LEAST_GRIP + viscosity * _GRIP) * seconds, 2)
-    material[:, 3] = (_LEAST_HOLD + viscosity * _HOLD) * (seconds * seconds / meters)
-    return material
+    """Turns each viscosity and cohesion into the solver's material, in place.
+
+    That is for a sub-step and a spacing. The caps are what a sub-step takes without overshooting.
+    """
+    per_acceleration = seconds * seconds / meters
+    ramps = [  # The value at a viscosity and cohesion of 0, the gain from each, and the cap.
+        (0, _MIXING_RATE * seconds / 2, 0, 0.5),
+        (0, 0, _COHESION * per_acceleration, 0.05),
+        (_LEAST_GRIP * seconds, _GRIP * seconds, 0, 2),
+        (_LEAST_HOLD * per_acceleration, _HOLD * per_acceleration, 0, math.inf),
+    ]
+    apply_ramps(np.array(ramps, np.float32).T.copy(), traits)
+    return traits

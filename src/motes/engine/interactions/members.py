@@ -15,19 +15,19 @@ class Members:
 
     def __init__(self, storages: Sequence[Storage], rows: Sequence[ndarray]) -> None:
         ends = list(accumulate(map(len, rows), initial=0))
-        self.places = np.arange(ends[-1])
+        self._places = np.arange(ends[-1])
         """Where each one is in the arrays."""
         self._parts = [
-            (storage, own, self.places[first:last])
+            (storage, own, self._places[first:last])
             for storage, own, (first, last) in zip(storages, rows, pairwise(ends), strict=True)
         ]
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self._places)
 
     def reorder(self, order: ndarray) -> None:
         """From now on, the arrays are in this order."""
-        self.places[order] = np.arange(len(order))
+        kernels.invert(order, self._places)
 
     def kinds(self) -> ndarray:
         """The index of each one's storage."""
@@ -39,12 +39,13 @@ class Members:
     def read(self, name: str) -> ndarray:
         values = np.empty(len(self), self._parts[0][0].dtypes[name])
         for storage, rows, places in self._parts:
-            values[places] = storage[name][rows]
+            kernels.copy(storage[name].view(np.uint32), rows, places, values.view(np.uint32))
         return values
 
     def write(self, name: str, values: ndarray) -> None:
+        bits = np.ascontiguousarray(values, self._parts[0][0].dtypes[name]).view(np.uint32)
         for storage, rows, places in self._parts:
-            storage[name][rows] = values[places]
+            kernels.copy(bits, places, rows, storage[name].view(np.uint32))
 
     def read_vectors(self, name: str, scale: float = 1.0) -> ndarray:
         vectors = np.empty((len(self), 4), np.float32)

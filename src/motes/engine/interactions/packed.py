@@ -5,22 +5,23 @@ drift. The drift is swept against the contacts, so nothing leaks whatever the so
 """
 
 import math
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 import numpy as np
 from numpy import ndarray
 
-from motes.engine.clock import Leg
+from motes.engine.contacts.obstacles import Obstacle
 from motes.engine.interactions._member_kernels import take_out_shifts
 from motes.engine.interactions.group import Group
 from motes.engine.interactions.members import Members
 from motes.engine.interactions.walls import Surroundings, Walls
-from motes.formula.graph import uniform
+from motes.formula.graph import Node, uniform
 from motes.formula.library import dot
 from motes.formula.operations import UINT
 from motes.formula.scope import Scope
-from motes.geometry.neighbours import Neighbours, find_neighbours, padded
+from motes.geometry.neighbours import Neighbours, NeighbourSearch, padded
 from motes.model.contacts import Kill, Stick
+from motes.model.interactions import Liquid, Repel
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -40,8 +41,10 @@ _BULLET = 8.0
 _BALL = {2: math.pi, 3: math.pi * 4 / 3}
 _OVERCROWDED = 2.5
 
+ForceT = TypeVar("ForceT", Liquid, Repel)
 
-class Packed(Group):
+
+class Packed(Group[ForceT]):
     """The solver works in spacings and sub-steps, on arrays in the neighbour grid's order."""
 
     takes_over = True
@@ -51,14 +54,16 @@ class Packed(Group):
     longest_stride: ClassVar[float]
     """How many spacings a particle should move in a sub-step, at most."""
 
-    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+    def __init__(self, world: "World", forces: dict["Pool", ForceT]) -> None:
         super().__init__(world, forces)
         for pool, force in forces.items():
             pool.least_radius = force.rest_spacing(self.meter) / 2
         self.spacing = 2 * max(pool.least_radius for pool in self.pools)
         self.keep_vector("push")
         self.columns["rank"] = UINT  # 1 plus its place in the last sub-step's arrays, or 0.
-        self._surroundings = Surroundings(world, [_walls_of(pool) for pool in self.pools])
+        walls, size = [_walls_of(pool) for pool in self.pools], self.dimensions
+        self._surroundings = Surroundings(world, walls, self.spacing, self.wall_reach)
+        self._search = NeighbourSearch(size, self.reach, self.most_neighbours[size], world.threads)
         self._rate = 0.0
         self._bullet_speed = world.uniforms[f"{self.first.path}.bullet_speed"]
 
@@ -72,7 +77,7 @@ class Packed(Group):
         """The sub-steps a second that it takes to bear the particles' weight."""
         raise NotImplementedError
 
-    def takes_part(self, p: Scope, age: Any) -> Any:
+    def takes_part(self, p: Scope, age: Node) -> Node:
         bullet_speed = uniform(f"{self.first.path}.bullet_speed")
         return (age >= 0) & (dot(p.velocity, p.velocity) < bullet_speed * bullet_speed)
 
@@ -117,9 +122,11 @@ class Packed(Group):
             pool.kick(begin, end)
         members, seconds = self.members(), (end - begin) * self.world.clock.dt
         speed = self.spacing / seconds
-        near, walls = self._look_round(members, self.world.clock.enter(begin, end))
+        near = self._search.among(members.read_vectors("position", 1 / self.spacing))
+        members.reorder(near.order)
+        leg = self.world.clock.enter(begin, end)
+        walls = self._surroundings.walls_near(near.points, members.kinds(), leg)
         before = members.read_vectors("velocity", 1 / speed)
-        walls = walls.scaled(1 / self.spacing, 1 / speed)
         velocity, shift = self.solve(members, near, walls, before, seconds)
         self._scatter_newborn(near, members.read("rank") == 0, shift)
         members.write("rank", np.arange(1, len(members) + 1, dtype=UINT))
@@ -130,15 +137,6 @@ class Packed(Group):
         members.write_vectors("velocity", velocity, speed)
         if end == 1:
             members.write_vectors("push", velocity - before, speed / seconds)
-
-    def _look_round(self, members: Members, leg: Leg) -> tuple[Neighbours, Walls]:
-        """Puts the members in the grid's order."""
-        size, points = self.dimensions, members.read_vectors("position", 1 / self.spacing)
-        most, threads = self.most_neighbours[size], self.world.threads
-        near = find_neighbours(points, size, self.reach, most, threads)
-        members.reorder(near.order)
-        asking = members.read_vectors("position"), members.kinds(), self.wall_reach * self.spacing
-        return near, self._surroundings.walls_near(*asking, leg.begin, leg.end)
 
     def _scatter_newborn(self, near: Neighbours, is_new: ndarray, shift: ndarray) -> None:
         """Spreads those born in a crush over the room that they need, which pushing does slowly."""
@@ -160,7 +158,7 @@ def near_top(values: ndarray) -> float:
     return float(np.partition(values, index)[index])
 
 
-def _walls_of(pool: "Pool") -> list[Any]:
+def _walls_of(pool: "Pool") -> list[Obstacle]:
     """A drain must not hold the particles back, nor glue keep them off."""
     obstacles = [] if pool.contacts is None else pool.contacts.obstacles
     return [each for each in obstacles if not isinstance(each.contact, Kill | Stick)]

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
 
 from motes.engine.interactions import friction
+from motes.engine.interactions._grain_kernels import Memory
 from motes.engine.interactions.members import Members
 from motes.engine.interactions.packed import Packed, near_top
 from motes.engine.interactions.walls import Walls
+from motes.formula.graph import Node
 from motes.formula.library import clamp
 from motes.formula.scope import Scope
 from motes.geometry.neighbours import Neighbours
+from motes.model.interactions import Repel
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -23,15 +26,15 @@ _BEARABLE_IMPULSE = 0.15
 _MASSES = 1e-6, 1e6
 
 
-class Solver(Packed):
+class Solver(Packed[Repel]):
     reach, wall_reach = friction.REACH, friction.WALL_REACH
     most_neighbours, longest_stride = friction.MOST_NEIGHBOURS, 0.6
 
-    def __init__(self, world: "World", forces: dict["Pool", Any]) -> None:
+    def __init__(self, world: "World", forces: dict["Pool", Repel]) -> None:
         super().__init__(world, forces)
-        self._memory, self._seconds = friction.Memory(), 1.0
+        self._memory, self._seconds = Memory(), 1.0
 
-    def traits(self, force: Any, p: Scope) -> Sequence[Any]:
+    def traits(self, force: Repel, p: Scope) -> Sequence[Node | float]:
         radius = force.rest_spacing(self.meter) / 2
         return radius, clamp(p(force.friction), 0, 100), clamp(p.mass, *_MASSES)
 
@@ -59,5 +62,5 @@ class Solver(Packed):
 
     def restore(self, state: dict[str, ndarray]) -> None:
         super().restore(state)
-        self._memory = friction.Memory(*(state[name] for name in friction.Memory._fields))
+        self._memory = Memory(*(state[name] for name in Memory._fields))
         self._seconds = float(state["seconds"][0])

@@ -1,62 +1,94 @@
 """Finds the walls near each point. `backend.scalar` compiles this."""
 
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
+
 from numpy import ndarray
 
 from motes.engine.contacts.layout import Course
 from motes.engine.contacts.walls import height_over, surface_velocity
-from motes.geometry.points import ZERO, dot, minus, moved, point_at, times
+from motes.geometry.points import ZERO, Point, dot, minus, moved, point_at, times
 
+if TYPE_CHECKING:
+    from motes.engine.interactions.walls import Walls
+
+BATCH = 64
+"""Threads take whole batches, so that the same points are passed over however many there are."""
 _SAME_WALL = 0.85
 """The cosine between two normals above which they belong to one curved wall."""
+_LOOK_AHEAD = 8.0
+"""In reaches: how far a point in the open looks for walls, on behalf of those that follow it."""
 
 
-def find_walls(
-    course: Course,
-    is_wall: ndarray,
-    kinds: ndarray,
-    points: ndarray,
-    reach: float,
-    planes: ndarray,
-    distances: ndarray,
-    counts: ndarray,
-    start: int,
-    stop: int,
-) -> None:
-    """Writes the nearest walls at the leg's begin. `is_wall[kinds[i]]` are those of point `i`.
+class Question(NamedTuple):
+    points: ndarray
+    kinds: ndarray
+    is_wall: ndarray
+    """For each kind, whether each obstacle is a wall to it."""
+    unit: float
+    reach: float
 
-    A surface tells only of its nearest part. To find the other walls of a corner, a probe backs off
-    from the last one until that is out of reach.
+
+def find_walls(course: Course, question: Question, walls: "Walls", start: int, stop: int) -> None:
+    """Writes the nearest walls at the leg's begin, for these batches. Counts start at 0.
+
+    Points come in a grid's order, so most lie in the clearing round one just before them.
     """
-    for i in range(start, stop):
-        probe = point = point_at(points[i], 0)
-        count = 0
-        for _ in range(len(distances[i])):
-            gap, normal, nearest = reach, ZERO, -1
-            for index in range(len(course.obstacles)):
-                if is_wall[kinds[i], index]:
-                    height, outward = height_over(
-                        course, index, course.poses[0, index], probe, 0.0, reach
-                    )
-                    if abs(height) < gap:
-                        gap, nearest = abs(height), index
-                        normal = times(outward, -1.0 if height < 0 else 1.0)
-            if nearest < 0:
-                break
-            distance = gap + dot(minus(point, probe), normal)
-            is_new = distance >= 0 and distance < reach
-            for earlier in range(count):
-                is_new = is_new and dot(point_at(planes[i, earlier], 0), normal) < _SAME_WALL
-            if is_new:
-                place, seconds = moved(probe, normal, -gap), course.seconds / len(course.poses)
-                velocity = surface_velocity(course.poses[0, nearest], place, seconds)
-                for axis in range(3):
-                    planes[i, count, axis] = normal[axis]
-                    planes[i, count, 4 + axis] = velocity[axis]
-                planes[i, count, 3] = planes[i, count, 7] = 0
-                distances[i, count] = distance
-                count += 1
-            probe = moved(probe, normal, 1.001 * reach - gap)
-        counts[i] = count
-        for unused in range(count, len(distances[i])):
-            distances[i, unused] = np.inf
+    reach = question.reach
+    for batch in range(start, stop):
+        middle, clearing, kind, is_by_wall = ZERO, 0.0, -1, False
+        for i in range(batch * BATCH, min((batch + 1) * BATCH, len(question.points))):
+            point = times(point_at(question.points[i], 0), question.unit)
+            offset = minus(point, middle)
+            if dot(offset, offset) < clearing * clearing and question.kinds[i] == kind:
+                continue
+            kind, sight = question.kinds[i], reach if is_by_wall else _LOOK_AHEAD * reach
+            gap, normal, index = _nearest(course, question.is_wall[kind], point, sight)
+            middle, clearing, is_by_wall = point, max(gap - reach, 0.0), gap < reach
+            if is_by_wall:
+                _list_walls(course, question, walls, i, (gap, normal, index))
+
+
+def _nearest(
+    course: Course, is_wall: ndarray, point: Point, sight: float
+) -> tuple[float, Point, int]:
+    """The gap to the nearest wall, its normal and its obstacle; or `sight`, nothing and -1."""
+    gap, normal, nearest = sight, ZERO, -1
+    for index in range(len(course.obstacles)):
+        if is_wall[index]:
+            height, outward = height_over(course, index, course.poses[0, index], point, 0.0, sight)
+            if abs(height) < gap:
+                gap, normal, nearest = (
+                    abs(height),
+                    times(outward, -1.0 if height < 0 else 1.0),
+                    index,
+                )
+    return gap, normal, nearest
+
+
+def _list_walls(
+    course: Course, question: Question, walls: "Walls", i: int, first: tuple[float, Point, int]
+) -> None:
+    """A surface tells only of its nearest part. To find the other walls of a corner, a probe backs
+    off from the last one until that is out of reach."""
+    reach, unit, (gap, normal, index) = question.reach, question.unit, first
+    probe = point = times(point_at(question.points[i], 0), unit)
+    for attempt in range(len(walls.distances)):
+        if attempt > 0:
+            gap, normal, index = _nearest(course, question.is_wall[question.kinds[i]], probe, reach)
+        if index < 0:
+            break
+        count, distance = walls.counts[i], gap + dot(minus(point, probe), normal)
+        is_new = distance >= 0 and distance < reach
+        for earlier in range(count):
+            is_new = is_new and dot(point_at(walls.normals[earlier, i], 0), normal) < _SAME_WALL
+        if is_new:
+            place, share = moved(probe, normal, -gap), 1 / len(course.poses)
+            velocity = surface_velocity(course.poses[0, index], place, share * unit)
+            _put(walls.normals[count, i], normal)
+            _put(walls.velocities[count, i], velocity)
+            walls.distances[count, i], walls.counts[i] = distance / unit, count + 1
+        probe = moved(probe, normal, 1.001 * reach - gap)
+
+
+def _put(padded: ndarray, vector: Point) -> None:
+    padded[0], padded[1], padded[2], padded[3] = vector[0], vector[1], vector[2], 0.0

@@ -1,71 +1,74 @@
 """The walls near each particle, as planes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from motes.backend.scalar import bound
 from motes.base.threads import split
+from motes.engine.clock import Leg
 from motes.engine.contacts.obstacles import Obstacle
 from motes.engine.contacts.terrain import Terrain
-from motes.engine.interactions.wall_search import find_walls
+from motes.engine.interactions.wall_search import BATCH, Question, find_walls
+from motes.geometry.scratch import Scratch
 
-_NS_PER_QUERY = 40
+if TYPE_CHECKING:
+    from motes.engine.world import World
+
+_NS_PER_QUERY = 15
 
 
 class Walls(NamedTuple):
-    """Point `i` is near the walls from `starts[i]` up to `starts[i + 1]`, nearest first."""
+    """Point `i` is near `counts[i]` walls. The `w`-th is at `[w, i]` in the other arrays."""
 
-    planes: ndarray
-    """Two padded rows for each wall: its normal, toward the point, and its velocity."""
+    counts: ndarray
+    normals: ndarray
+    """Padded, and toward the point."""
+    velocities: ndarray
     distances: ndarray
-    starts: ndarray
-
-    @classmethod
-    def none(cls, points: int) -> "Walls":
-        nothing = np.zeros((0, 4), np.float32), np.zeros(0, np.float32)
-        return cls(*nothing, np.zeros(points + 1, np.intp))
-
-    def scaled(self, per_length: float, per_speed: float) -> "Walls":
-        """Changes the units, in place."""
-        self.planes[1::2] *= per_speed
-        self.distances[:] *= per_length
-        return self
 
 
 class Surroundings:
     """The obstacles that are walls to each of several kinds of point."""
 
-    def __init__(self, world: Any, by_kind: Sequence[Sequence[Obstacle]]) -> None:
+    def __init__(
+        self, world: "World", by_kind: Sequence[Sequence[Obstacle]], unit: float, reach: float
+    ) -> None:
+        """`unit` is the length in which points, `reach` and the walls found are measured."""
         named = {obstacle.name: obstacle for obstacles in by_kind for obstacle in obstacles}
         felt = [{obstacle.name for obstacle in obstacles} for obstacles in by_kind]
         self._is_wall = np.array([[name in names for name in named] for names in felt], bool)
         self._terrain = Terrain(world, list(named.values())) if named else None
-        self._world = world
+        self._world, self._unit, self._reach = world, float(unit), float(reach * unit)
+        self._scratch = Scratch()
 
-    def poses(self, begin: float, end: float) -> object:
+    def poses(self, leg: Leg) -> object:
         """Something that stays the same object while no wall moves or changes shape."""
         if self._terrain is None:
             return None
-        self._terrain.follow(begin, end)
+        self._terrain.follow(leg.begin, leg.end)
         return self._terrain.passages
 
-    def walls_near(
-        self, points: ndarray, kinds: ndarray, reach: float, begin: float, end: float
-    ) -> Walls:
-        """Up to one wall per dimension for each padded point, so that corners count in full."""
-        if self._terrain is None:
-            return Walls.none(len(points))
-        self._terrain.follow(begin, end)
-        count, most = len(points), self._world.effect.dimensions
-        planes = np.empty((count, most, 8), np.float32)
-        distances = np.empty((count, most), np.float32)
-        starts = np.zeros(count + 1, np.intp)
-        asked = self._terrain.course(end - begin), self._is_wall, kinds, points, float(reach)
-        work = bound(find_walls, *asked, planes, distances, starts[1:])
-        split(work, 0, count, self._world.threads, _NS_PER_QUERY * self._is_wall.shape[1])
-        found = np.flatnonzero(distances < np.inf)
-        planes = planes.reshape(-1, 8).take(found, axis=0).reshape(-1, 4)
-        return Walls(planes, distances.take(found), starts.cumsum())
+    def walls_near(self, points: ndarray, kinds: ndarray, leg: Leg) -> Walls:
+        """Up to one wall per dimension for each padded point, so that corners count in full.
+
+        Velocities are per leg. The next call overwrites the result.
+        """
+        count, most, array = len(points), self._world.effect.dimensions, self._scratch.array
+        walls = Walls(
+            array("counts", count, dtype=np.int32),
+            array("normals", most, count, 4),
+            array("velocities", most, count, 4),
+            array("distances", most, count),
+        )
+        walls.counts[:] = 0
+        if self._terrain is not None:
+            self._terrain.follow(leg.begin, leg.end)
+            course = self._terrain.course(leg.end - leg.begin)
+            question = Question(points, kinds, self._is_wall, self._unit, self._reach)
+            ns_each = _NS_PER_QUERY * BATCH * self._is_wall.shape[1]
+            work = bound(find_walls, course, question, walls)
+            split(work, 0, -(-count // BATCH), self._world.threads, ns_each)
+        return walls
