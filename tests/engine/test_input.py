@@ -176,3 +176,21 @@ def test_reshaping_an_object_reshapes_its_riders():
     sim.advance(0.55)
     sim.reshape("ball", m.Sphere(3))
     assert np.linalg.norm(after(sim, 0.4).position, axis=1) == approx([1] * 6 + [3] * 4)
+
+
+@pytest.mark.parametrize(
+    ("give", "message"),
+    [
+        (lambda sim: sim.emit("particles", mass=0), "mass: must be more than 0"),
+        (lambda sim: sim.emit("particles", tint=(255, 128, 0)), "tint: is a colour"),
+        (lambda sim: sim.move("particles", (1e300, 0, 0)), "position: must be 3 finite"),
+        (lambda sim: setattr(sim, "pressed", (False,) * 3), "pressed: must be True or False"),
+        (lambda sim: sim.reshape("particles", m.Sphere()), "no edge"),
+    ],
+)
+def test_refused_input_leaves_the_simulation_as_it_was(give, message):
+    fields = {"rate": 10, "shape": m.Circle(), "region": "edge", "attributes": {"tint": "red"}}
+    sim, untouched = lone(**fields), lone(**fields)
+    with pytest.raises(m.EffectError, match=message):
+        give(sim)
+    assert np.array_equal(after(sim, 0.5).position, after(untouched, 0.5).position)

@@ -183,3 +183,12 @@ def test_after_an_interruption_the_time_is_that_of_the_last_whole_step():
         sim.advance(2)
     assert sim.time == 0.5
     assert after(sim, 0.25).age == approx([0.75])
+
+
+@pytest.mark.parametrize(
+    "meddle", [len, lambda sim: sim.advance(1), lambda sim: sim.emit("particles")]
+)
+def test_a_script_cannot_disturb_the_step_that_it_runs_in(meddle):
+    sim = lone(burst=1, rules=m.Script(lambda *_: meddle(sim)))
+    with pytest.raises(m.EffectError, match="middle of a step"):
+        sim.advance(0.1)

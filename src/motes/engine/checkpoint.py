@@ -117,7 +117,8 @@ def _refusing_damage(path: FilePath) -> Iterator[None]:
     try:
         yield
     except EffectError as error:
-        error.file, error.line = error.file or str(path), None
+        if error.path not in ("threads", "backend"):
+            error.file, error.line = error.file or str(path), None
         raise
     except _DAMAGE as error:
         with open(path, "rb") as file:

@@ -17,7 +17,7 @@ _BIRTH_FIELDS = [
     name for group in ("where", "how", "what") for name in GROUPS[group] if name != "object"
 ]
 _NOT_NUMBERS = ("shape", "region", "align", "attributes")
-_NOT_NEGATIVE = ("spread", "lifetime", "mass")
+_NOT_NEGATIVE = ("spread", "lifetime")
 
 
 def emission(
@@ -92,5 +92,9 @@ def _tables(name: str, rows: np.ndarray, like: Any, count: int) -> dict[str, np.
         raise EffectError("must hold only finite numbers.")
     if name in _NOT_NEGATIVE and (parts < 0).any():
         raise EffectError("must not be negative.")
+    if name == "mass" and (parts <= 0).any():
+        raise EffectError("must be more than 0.")
+    if isinstance(like, Color) and ((parts < 0) | (parts > 1)).any():
+        raise EffectError("is a colour, whose numbers run from 0 to 1. Divide 0 to 255 by 255.")
     opaque = [np.ones(1, np.float32)] * isinstance(like, Color)
     return dict(zip(named_parts(f"given.{name}", like), [*parts, *opaque], strict=True))

@@ -1,7 +1,7 @@
 """Checks what a program hands to a running simulation."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sized
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,7 @@ from motes.formula.scope import Kind
 from motes.formula.vectors import Color, size_of, wording
 from motes.model.effect import Param
 from motes.model.fields import Value
+from motes.model.forms import LARGEST
 
 _COLOR = Value(Kind.COLOR)
 
@@ -31,6 +32,13 @@ def time(value: Any) -> float:
     return seconds
 
 
+def truth(value: Any, path: str) -> bool:
+    """A tuple, such as that of pygame's mouse buttons, would always be true."""
+    if isinstance(value, Sized):
+        raise EffectError(f"must be True or False, not {value!r:.40}.", path)
+    return bool(value)
+
+
 def count(value: Any) -> int:
     births = round(number(value, "count"))
     if births > limits.PARTICLES:
@@ -41,9 +49,9 @@ def count(value: Any) -> int:
 def vector(value: Any, size: int, path: str) -> list[float]:
     try:
         parts = [float(part) for part in ([value] if isinstance(value, Real) else value)]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         parts = []
-    if len(parts) != size or isinstance(value, str) or not all(map(math.isfinite, parts)):
+    if len(parts) != size or isinstance(value, str) or not all(abs(x) <= LARGEST for x in parts):
         wanted = "a finite number" if size == 1 else f"{size} finite numbers"
         raise EffectError(f"must be {wanted}, not {value!r:.60}.", path)
     return parts
@@ -81,7 +89,7 @@ class Params(MutableMapping[str, Any]):
 
     def __setitem__(self, name: str, value: Any) -> None:
         old = self[name]
-        if not (type(value) is float is type(old) and math.isfinite(value)):
+        if not (type(value) is float is type(old) and abs(value) <= LARGEST):
             try:
                 value = _like(Param(value).value, old)
                 if name in self._colors:

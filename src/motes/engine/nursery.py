@@ -29,10 +29,7 @@ class Nursery:
         self._pool = pool
         self._cells = [pool.world.uniforms[f"birth.{name}"] for name in _CELLS]
         self._kernels: dict[Variant, _BirthKernel] = {}
-
-    def forget_kernels(self) -> None:
-        """For when the shape has changed."""
-        self._kernels.clear()
+        self.kernel(_PLAIN)  # Mistakes in the emitter show now, not at its first birth.
 
     def kernel(self, variant: Variant) -> "_BirthKernel":
         if variant not in self._kernels:

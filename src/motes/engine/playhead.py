@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from motes.base.errors import EffectError
 from motes.engine.births import Variant
 from motes.engine.pool import Pool
 from motes.engine.schedule import Batch
@@ -24,6 +25,7 @@ class Playhead:
         """How often births have been asked for by hand, so that each time looks different."""
         self.view: Any = None
         """Kept here by `view_of`."""
+        self._is_stepping = False
 
     @property
     def moment(self) -> float:
@@ -34,6 +36,7 @@ class Playhead:
         return self.moment / self.world.clock.rate
 
     def advance(self, seconds: float) -> None:
+        self._refuse_scripts()
         world = self.world
         steps, fraction = world.clock.split(self.fraction + seconds * world.clock.rate)
         self._sweep_tracks(self.step + steps + fraction)
@@ -41,6 +44,7 @@ class Playhead:
         self._go(self.step + steps, fraction, is_seek=False)
 
     def seek(self, time: float) -> None:
+        self._refuse_scripts()
         step, fraction = self.world.clock.split(time * self.world.clock.rate)
         if (step, fraction) < (self.step, self.fraction - 1e-9):
             for track in self.world.tracks:
@@ -58,14 +62,14 @@ class Playhead:
         """The world, showing this very moment."""
         world, fraction = self.world, round(self.fraction, 9)
         if world.previewed != fraction:
-            self._seeker.run_to(self.step)
+            self._catch_up()
             world.preview(fraction)
         return world
 
     def before_input(self, pools: Iterable[Pool] = (), inclusive: bool = False) -> None:
         """Comes before input for this moment alone. Those pools' births up to now become final."""
         self.world.end_preview()
-        self._seeker.run_to(self.step)
+        self._catch_up()
         self._seeker.note_input()
         for pool in pools:
             self.world.settle_births(pool, self.fraction, inclusive)
@@ -93,7 +97,20 @@ class Playhead:
         for track in self.world.tracks:
             track.sweep(self.step, self.moment, until)
 
+    def _refuse_scripts(self) -> None:
+        if self._is_stepping:
+            raise EffectError(
+                "a Script runs in the middle of a step, so it cannot read, advance or emit from "
+                "its simulation. Note what it needs, and do that after advance."
+            )
+
+    def _catch_up(self) -> None:
+        """Takes the steps of a prewarm, which wait until the simulation is first used."""
+        self._refuse_scripts()
+        self._go(self.step, self.fraction, is_seek=False)
+
     def _go(self, step: int, fraction: float, is_seek: bool) -> None:
+        self._is_stepping = True
         try:
             self._seeker.run_to(step, is_seek)
         except BaseException:
@@ -101,4 +118,6 @@ class Playhead:
             if self.world.clock.step != self.step:
                 self.step, self.fraction = max(self.world.clock.step, 0), 0.0
             raise
+        finally:
+            self._is_stepping = False
         self.step, self.fraction = step, fraction

@@ -96,7 +96,6 @@ class Pool:
         """Makes its storage and its kernels for birth and motion."""
         self.rows = Storage(self.shared("columns", self._columns) | more_columns)
         self.nursery, self.mover = Nursery(self), Mover(self)
-        self.nursery.kernel(Variant())
         self.carrier = Carrier(self) if self.is_local else None
         self._mark_living, self._mark_needed = (PoolKernel(self, each) for each in _markers())
 

@@ -148,9 +148,9 @@ class Simulation:
 
     @pressed.setter
     def pressed(self, is_pressed: bool) -> None:
-        if bool(is_pressed) != self.pressed:
+        if (is_pressed := inputs.truth(is_pressed, "pressed")) != self.pressed:
             self._playhead.before_lasting_input()
-            self._world.pressed.value = bool(is_pressed)
+            self._world.pressed.value = is_pressed
 
     def click(self) -> None:
         """Makes `clicked` true for one step."""
@@ -198,10 +198,7 @@ class Simulation:
         shape = placed(shape, f"{body.description.path}.shape")
         shape.extent(self.effect.dimensions)
         self._playhead.before_lasting_input()
-        body.shape = shape
-        for pool in self._world.parents_first:
-            if body in (pool.body, pool.body.mount):
-                pool.nursery.forget_kernels()
+        self._world.reshape(body, shape)
 
     @_located
     def emit(self, /, emitter: str, count: int = 1, **fields: Any) -> None:

@@ -10,6 +10,7 @@ from motes.base.errors import EffectError
 from motes.engine.births import PLACE
 from motes.engine.bodies import Body
 from motes.engine.clock import SNAP, Clock, Leg
+from motes.engine.nursery import Nursery
 from motes.engine.pool import Counters, Pool
 from motes.engine.sharing import shared
 from motes.engine.tracks import Track
@@ -20,6 +21,7 @@ from motes.formula.vectors import named_parts
 from motes.model.description import placed
 from motes.model.effect import Effect
 from motes.model.interactions import Interaction
+from motes.model.shapes import Shape
 
 _MOST_GENERATIONS = 100
 """In one step. A chain of births that is longer has no end."""
@@ -113,6 +115,18 @@ class World:
     def set_pointer(self, point: list[float], teleport: bool) -> None:
         self.pointer.aim(point, teleport)
         self.show_pointer()
+
+    def reshape(self, body: Body, shape: Shape) -> None:
+        """A shape that an emitter cannot use is refused, and changes nothing."""
+        pools = [pool for pool in self.parents_first if body in (pool.body, pool.body.mount)]
+        before, body.shape = body.shape, shape
+        try:
+            nurseries = [Nursery(pool) for pool in pools]
+        except EffectError:
+            body.shape = before
+            raise
+        for pool, nursery in zip(pools, nurseries, strict=True):
+            pool.nursery = nursery
 
     def show_pointer(self) -> None:
         """Formulas, but for poses, see where it was last sent."""
