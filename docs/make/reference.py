@@ -28,7 +28,35 @@ the arguments that Python takes without names. Times are in seconds and angles i
 is 1 in 3D and 100 pixels on a canvas.
 
 A field that takes a number, vector or colour takes any [form of value](formulas.md), unless it
-says "constant" or "whole". `motes schema` prints the same facts as JSON Schema, for editors."""
+says "constant" or "whole". `motes schema` prints the same facts as JSON Schema, for editors.
+
+Every class here is immutable, compares by value, pickles, and prints as the code that makes it.
+Its fields are its attributes, and `x.replace(**fields)` gives a changed copy. Any other member that
+this page does not name serves the engine, and may change."""
+
+NOTES = {
+    m.Effect: """\
+| Member | Meaning |
+|---|---|
+| `save(path)` | Writes it as TOML, which `m.load(path)` reads. |
+| `dimensions` | 3, or 2 on a canvas. |
+| `meter` | 1, or 100 on a canvas. |
+| `file` | The path that it was loaded from, or `None`. |""",
+    presets.Preset: 'In Python it is `m.preset("fire", scale=2, ...)`, which gives an `Emitter`.',
+}
+
+MISTAKES = """\
+## Mistakes
+
+A mistake in an effect, in a file that it names, or in an argument raises `m.EffectError`, which is
+a `ValueError`. It prints as `file:line: path: message`, and has those four as attributes. A `file`
+or `line` that is not known is `None`, and a `path` is empty.
+
+Spelling, ranges and names are checked when an effect is made. The types in its formulas and the
+files that it names are checked when it first runs or is drawn, or by `motes check`.
+
+What works, but probably not as you meant, gives an `m.EffectWarning` through Python's `warnings`:
+a render that shows no particles, or an imported setting that has no match."""
 
 CHAPTERS: dict[str, list[type[Description]] | type[Description]] = {
     "Effects": [m.Effect, m.Param, m.Camera, m.Film, m.Gradient, m.Object],
@@ -49,7 +77,8 @@ def page() -> str:
         for title in CHAPTERS
     ]
     blocks = [INTRODUCTION, "\n".join(["| Chapter | Classes |", "|---|---|", *contents])]
-    return "\n\n".join(blocks + [block for title in CHAPTERS for block in _chapter(title)]) + "\n"
+    blocks += [block for title in CHAPTERS for block in _chapter(title)]
+    return "\n\n".join([*blocks, MISTAKES]) + "\n"
 
 
 def _classes(title: str) -> list[type[Description]]:
@@ -74,8 +103,8 @@ def _chapter(title: str) -> Iterator[str]:
         yield help_of(cls)
         if rows := [row for row in _rows(cls) if row not in shared]:
             yield _table(rows)
-        if cls is presets.Preset:
-            yield 'In Python it is `m.preset("fire", scale=2, ...)`, which gives an `Emitter`.'
+        if cls in NOTES:
+            yield NOTES[cls]
 
 
 def _rows(cls: type[Description]) -> list[tuple[str, ...]]:

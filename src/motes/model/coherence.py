@@ -3,12 +3,13 @@
 import keyword
 import unicodedata
 from collections.abc import Collection
+from functools import cache
 from typing import TYPE_CHECKING
 
 from motes.base.errors import EffectError, blame, suggest
 from motes.formula.colors import parse_color
 from motes.formula.parser import FUNCTIONS, names_in
-from motes.formula.scope import BUILT_INS, EVERYWHERE, INPUT, Kind, Scope, Slot
+from motes.formula.scope import BUILT_INS, EVERYWHERE, INPUT, Kind, Scope, Slot, constant_scope
 from motes.model.contacts import EDGES
 from motes.model.description import Description, fields_of, placed, walk
 from motes.model.emitter import Emitter
@@ -104,7 +105,8 @@ def _check_slot(slot: Slot, p: Scope) -> None:
         if isinstance(value, Curve):
             _check_slot(slot.part(value.over, "over", Kind.NUMBER), p)
     elif isinstance(value, tuple):
-        p(slot._replace(value=(0.0,) * len(value)))
+        with blame(slot.path):
+            _check_length(len(value), slot.kind, p.dimensions)
         for index, part in enumerate(value):
             _check_slot(slot.part(part, f"[{index}]", Kind.NUMBER), p)
     elif isinstance(value, str) and not value.startswith("#"):
@@ -112,6 +114,11 @@ def _check_slot(slot: Slot, p: Scope) -> None:
             for name in sorted(names_in(value)):
                 if not (knows_colors and parse_color(name)):
                     p.variable(name, knows_colors)
+
+
+@cache
+def _check_length(length: int, kind: Kind, dimensions: int) -> None:
+    constant_scope(dimensions)(Slot((0.0,) * length, kind=kind))
 
 
 def _check_variable_name(name: str, path: str) -> None:

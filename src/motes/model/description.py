@@ -27,7 +27,7 @@ import numpy as np
 
 from motes.base.errors import EffectError, suggest
 from motes.model import forms
-from motes.model.containers import Many, Maybe, Named, lower_keys
+from motes.model.containers import Many, Maybe, Named, Table, lower_keys
 from motes.model.forms import Form, Schema
 from motes.model.wording import as_code, joined, listed, shown, within
 
@@ -128,13 +128,10 @@ class Description:
         return self is other or _key(self) == _key(other)
 
     def __hash__(self) -> int:
-        if "_hash" not in vars(self):
-            vars(self)["_hash"] = hash(_key(self))
-        return int(vars(self)["_hash"])
+        return hash(_key(self))
 
     def __getstate__(self) -> dict[str, Any]:
-        # Hashes of text differ from one process to the next.
-        return {name: value for name, value in vars(self).items() if name != "_hash"}
+        return {name: value for name, value in vars(self).items() if name != "_key"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -247,7 +244,7 @@ def unplaced(description: D) -> D:
 def walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Yields the value and everything inside it, each with its path."""
     yield path, value
-    if isinstance(value, Description | Mapping):
+    if isinstance(value, (Description, dict, Table)):
         parts = values_of(value) if isinstance(value, Description) else value
         for name, part in parts.items():
             yield from walk(part, joined(path, name))
@@ -347,11 +344,16 @@ def _bound(cls: type[Description], args: Sequence[Any], named: dict[str, Any]) -
 def _key(value: Any) -> Any:
     """What is compared and hashed. The order of a table counts, since it is drawn in order."""
     if isinstance(value, Description):
-        return type(value), _key(unplaced(value)._identity())
-    if isinstance(value, Mapping):
+        value = unplaced(value)
+        if "_key" not in vars(value):
+            vars(value)["_key"] = type(value), _key(value._identity())
+        return vars(value)["_key"]
+    if isinstance(value, dict | Table):
         return tuple((name, _key(item)) for name, item in value.items())
     if isinstance(value, tuple):
         return tuple(map(_key, value))
     if isinstance(value, np.ndarray):
-        return value.shape, value.tobytes()
+        from hashlib import sha256
+
+        return value.shape, sha256(value.tobytes()).digest()
     return value

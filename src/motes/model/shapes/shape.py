@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any, ClassVar, Concatenate, Literal, ParamSpec, TypeVar, cast
+from typing import Any, ClassVar, Literal, TypeVar, TypeVarTuple, cast
 
 import numpy as np
 
@@ -26,25 +26,25 @@ _ROOMY_COUNT = 4_000_000
 
 
 S = TypeVar("S", bound="Shape")
-P = ParamSpec("P")
+Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 
-def remembered(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
+def remembered(method: Callable[[S, *Arguments], T]) -> Callable[[S, *Arguments], T]:
     """Equal shapes share this work, so an edit elsewhere in an effect meshes nothing again."""
 
     @wraps(method)
-    def shared(shape: S, /, *arguments: P.args, **named: P.kwargs) -> T:
+    def shared(shape: S, *arguments: *Arguments) -> T:
         with within(shape.path):
             stamps = tuple(map(stamp, _named_files(shape)))
-            return cast(T, _result_of(method, stamps, unplaced(shape), *arguments, **named))
+            return cast(T, _result_of(method, stamps, unplaced(shape), *arguments))
 
     return shared
 
 
 @lru_cache(maxsize=96)
-def _result_of(method: Callable[..., object], stamps: Hashable, *args: Any, **named: Any) -> object:
-    return method(*args, **named)
+def _result_of(method: Callable[..., object], stamps: Hashable, *arguments: Any) -> object:
+    return method(*arguments)
 
 
 class Shape(Description):

@@ -1,0 +1,71 @@
+"""Every number, vector and colour takes any form of value, unless it sizes memory or geometry."""
+
+import numpy as np
+import pytest
+
+import motes as m
+from motes.engine.checks import warnings_for
+from motes.formula.scope import Kind
+from motes.model.contacts import Contact
+from motes.model.description import fields_of, members
+from motes.model.fields import Value
+from motes.model.forces import Force
+from motes.model.forms import Constant
+from motes.model.looks import Look
+from motes.model.scene import Light
+
+HOMES = {Force: "forces", Contact: "collide", Look: "look", m.Burst: "burst"}
+CLASSES = [m.Emitter, m.Object, m.Camera]
+CLASSES += [cls for family in (*HOMES, Light) for cls in members(family).values()]
+
+
+def fields_taking(form_class, cls):
+    for name, field in fields_of(cls).items():
+        form = field.form
+        while hasattr(form, "form"):
+            form = form.form
+        if isinstance(form, form_class) and name != "attributes":
+            yield name, form
+
+
+def in_every_form(kind, dimensions):
+    if kind is Kind.COLOR:
+        low, high, formula = "red", "blue", "hsv(t)"
+    elif kind is Kind.VECTOR or (kind is Kind.ANGLES and dimensions == 3):
+        low, high, formula = [1] * dimensions, [2] * dimensions, "up * (1 + t)"
+    else:
+        low, high, formula = 0.25, 0.5, "0.3 + 0.1 * sin(t)"
+    return m.Curve([m.Range(low, high), m.Choice([low, high]), formula])
+
+
+def effect_with(part, scene):
+    fields = {name: part for family, name in HOMES.items() if isinstance(part, family)}
+    return m.Effect(
+        part if isinstance(part, m.Emitter) else m.Emitter(**fields),
+        {"thing": part if isinstance(part, m.Object) else m.Object(m.Box())},
+        camera=part if isinstance(part, m.Camera) else None,
+        lights=part if isinstance(part, Light) else None,
+        **scene,
+    )
+
+
+def test_only_what_sizes_memory_or_geometry_is_constant():
+    constants = {
+        f"{cls.__name__}.{name}" for cls in CLASSES for name, _ in fields_taking(Constant, cls)
+    }
+    grids = {f"{name}.spacing" for name in ("Repel", "Flock", "Liquid", "Gas")} | {"Flock.sight"}
+    others = {"Emitter.capacity", "Turbulence.octaves", "Sprite.frames", "Trail.seconds"}
+    assert constants == grids | others | {"Gas.bounds", "Field.bounds"}
+
+
+@pytest.mark.parametrize("cls", CLASSES)
+def test_the_other_fields_take_every_form(cls):
+    for dimensions in (3,) if cls is m.Camera else (2, 3):
+        grid = np.ones((2,) * dimensions + (dimensions,))
+        fields = {m.Object: {"shape": m.Box()}, m.Field: {"file": grid}}.get(cls, {})
+        for name, form in fields_taking(Value, cls):
+            fields[name] = in_every_form(form.kind, dimensions)
+        if cls is m.Camera:
+            fields["look_at"] = m.Range((0, 0, 0), "-up")
+        scene = {"canvas": (16, 16)} if dimensions == 2 else {}
+        assert not warnings_for(effect_with(cls(**fields), scene))
