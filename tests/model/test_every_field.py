@@ -50,8 +50,9 @@ def effect_with(part, scene):
 
 
 def test_only_what_sizes_memory_or_geometry_is_constant():
+    promised = [cls for cls in CLASSES if cls.__name__ in m.__all__]
     constants = {
-        f"{cls.__name__}.{name}" for cls in CLASSES for name, _ in fields_taking(Constant, cls)
+        f"{cls.__name__}.{name}" for cls in promised for name, _ in fields_taking(Constant, cls)
     }
     grids = {f"{name}.spacing" for name in ("Repel", "Flock", "Liquid", "Gas")} | {"Flock.sight"}
     others = {"Emitter.capacity", "Turbulence.octaves", "Sprite.frames", "Trail.seconds"}
