@@ -11,11 +11,10 @@ jobs:
     strategy:
       matrix:
         python: ["3.11", "3.13"]
+    # Debian, because Ubuntu has Chromium only as a snap.
+    container: python:${{ matrix.python }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: ${{ matrix.python }}
       - run: bash .ci/run
 
   others:
