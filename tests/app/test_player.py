@@ -102,18 +102,16 @@ def test_an_effect_that_fails_later_gives_way_to_the_one_before():
     assert player.effect == good
 
 
-@pytest.mark.parametrize("fields", [{"rate": 5e8}, {"rate": "power", "lifetime": m.Range(1, 2)}])
-def test_a_rate_that_is_sure_to_pass_the_limit_is_refused_before_any_birth(fields):
+@pytest.mark.parametrize("fields", [{"rate": 5e8}, {"rate": "power", "stop": 0.5}])
+def test_a_rate_far_past_the_limit_is_refused_before_any_birth(fields):
     player = Player()
     player.show(effect(power=5e8, **fields))
     assert player.problem.path == "emitters.particles.rate"
     assert "limit" in player.problem.message
 
 
-@pytest.mark.parametrize(
-    "fields", [{"capacity": 9}, {"stop": 1e-6}, {"lifetime": 1e-6}, {"rules": [m.Rule(kill=True)]}]
-)
-def test_a_high_rate_that_may_keep_few_alive_is_left_to_the_engine(fields):
+@pytest.mark.parametrize("fields", [{"capacity": 9}, {"stop": 1e-6}])
+def test_a_high_rate_that_makes_few_particles_plays(fields):
     player = Player()
     player.show(effect(rate=5e8, **fields))
     assert player.problem is None

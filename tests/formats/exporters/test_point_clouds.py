@@ -70,6 +70,7 @@ def test_usd_has_the_points_and_objects_over_time(tmp_path, pxr, suffix, monkeyp
     assert np.array(jet.GetDisplayColorAttr().Get(3))[0] == approx((1, 0.2159, 0), abs=2e-3)
     assert np.array(jet.GetDisplayOpacityAttr().Get(3)) == approx(1 - ages / 1.02, abs=1e-5)
     assert list(jet.GetPrim().GetAttribute("primvars:heat").Get(3)) == list(range(10, 30, 2))
+    assert list(jet.GetPrim().GetAttribute("primvars:id").Get(3)) == list(jet.GetIdsAttr().Get(3))
     (ball,) = prims(pxr, stage, pxr.UsdGeom.Mesh)
     box = ball.ComputeWorldBound(3, "default").ComputeAlignedRange()
     assert [*box.min, *box.max] == approx([-0.5, -2, -2, 3.5, 2, 2])

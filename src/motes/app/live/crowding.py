@@ -2,36 +2,30 @@
 
 from motes.base.errors import EffectError
 from motes.base.limits import PARTICLES
-from motes.model.contacts import Kill
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
-from motes.model.values import Range
 
 
 def check_crowding(effect: Effect) -> None:
     for name, emitter in effect.emitters.items():
-        if (crowd := _sure_crowd(emitter, effect)) > PARTICLES:
+        if not emitter.capacity and _births_in_a_second(emitter, effect) > PARTICLES:
             raise EffectError(
-                f"would keep {crowd:,.0f} particles alive, past the limit of {PARTICLES:,}. "
-                'Emit fewer, shorten their lifetime, or set a "capacity".',
+                f"is past the limit for playing live, of {PARTICLES:,} births a second. "
+                'Emit fewer, or set a "capacity".',
                 f"emitters.{name}.rate",
             )
 
 
-def _sure_crowd(emitter: Emitter, effect: Effect) -> float:
-    """How many are certain to be alive at once. What is not a plain number counts as 0."""
-    if emitter.capacity or emitter.rules or any(isinstance(c, Kill) for c in emitter.collide):
-        return 0
-    if not isinstance(emitter.start, float):
-        return 0
-    stop = effect.duration if emitter.stop is None else _least(emitter.stop, effect)
-    seconds = min(_least(emitter.lifetime, effect), min(stop, effect.duration) - emitter.start)
-    return _least(emitter.rate, effect) * seconds
+def _births_in_a_second(emitter: Emitter, effect: Effect) -> float:
+    """0, unless numbers and params alone decide it. Formulas are left to the engine."""
 
+    def known(value: object) -> object:
+        is_param = isinstance(value, str) and value in effect.params
+        return effect.params[str(value)].value if is_param else value
 
-def _least(value: object, effect: Effect) -> float:
-    if isinstance(value, Range):
-        return min(_least(value.min, effect), _least(value.max, effect))
-    if isinstance(value, str) and value in effect.params:
-        value = effect.params[value].value
-    return max(value, 0) if isinstance(value, float) else 0
+    match known(emitter.rate), known(emitter.start), known(emitter.stop):
+        case float(rate), _, None:
+            return rate
+        case float(rate), float(start), float(stop):
+            return rate * min(stop - start, 1)
+    return 0

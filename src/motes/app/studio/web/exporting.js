@@ -67,7 +67,7 @@ export async function openExport() {
         "Transparent",
         h("input.switch", { name: "clear", type: "checkbox", disabled: !canBeClear }),
       ),
-      h("p", {}, `Written to ${store.catalog.folder}`),
+      h("p", {}, `The file goes in ${store.catalog.folder}`),
     ];
     return form("Export", body, { action: "Export", submit: close, close });
   });

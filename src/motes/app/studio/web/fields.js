@@ -49,7 +49,9 @@ export const hasProblem = (slot) => isWithin(store.document.problem?.path, slot.
 function explains(title, text) {
   const show = (event) => {
     event.stopPropagation();
-    if (store.help?.text !== text) change({ help: { title, text } });
+    const { help, selection } = store;
+    if (help?.text !== text || help?.selection !== selection)
+      change({ help: { title, text, selection } });
   };
   return { onpointerover: show, onfocusin: show };
 }
@@ -87,7 +89,7 @@ export function fieldView(slot) {
   return isDescription(schema) ? describedRows(slot) : row(slot, editorOf(slot));
 }
 
-function row(slot, { control, below }, { label, items = [], hasParts } = {}) {
+function row(slot, { control, below }, { label, hasParts } = {}) {
   const forms = isValue(slot.schema) ? formItems(slot) : [];
   const reset = !slot.isUnset &&
     !slot.isRequired && {
@@ -95,11 +97,7 @@ function row(slot, { control, below }, { label, items = [], hasParts } = {}) {
       symbol: "undo",
       run: () => slot.set(null),
     };
-  const menu = [
-    ...items,
-    ...forms,
-    ...(reset && forms.length ? [null, reset] : reset ? [reset] : []),
-  ];
+  const menu = [...forms, ...(reset && forms.length ? [null] : []), ...(reset ? [reset] : [])];
   const isBad = !hasParts && hasProblem(slot);
   return h(
     "div.row",

@@ -116,7 +116,8 @@ export function selectFirstEmitter() {
 }
 
 function help() {
-  const { title, text } = store.help?.text ? store.help : { text: HINT };
+  const isCurrent = store.help?.text && store.help.selection === store.selection;
+  const { title, text } = isCurrent ? store.help : { text: HINT };
   const words = text.split("`").map((piece, n) => (n % 2 ? h("code", {}, piece) : piece));
   return h("p.help", { key: "help" }, title && h("b", {}, titled(title)), words);
 }

@@ -11,9 +11,10 @@ let sought = null;
 
 export const togglePlay = () => tell("toggle");
 export const restart = () => tell("restart");
-export const stepFrames = (count) => seek((sought ?? store.frame.time) + count * FRAME);
+export const stepFrames = (count) => seek((sought ?? store.frame?.time) + count * FRAME);
 
 function seek(time) {
+  if (!store.frame) return;
   sought = clamp(time, 0, store.frame.duration);
   tell("seek", { time: sought });
   change();

@@ -1,6 +1,6 @@
 // A value in any of its forms: constant, range, choice, curve or formula.
 
-import { asList, field, isTable, replaced, rounded, stepFor, withField } from "./data.js";
+import { asList, field, isTable, replaced, rounded, stepFor, titled, withField } from "./data.js";
 import { h } from "./dom.js";
 import { iconButton } from "./icons.js";
 import { colorInput, formulaInput, hexOf, numberInput, slider, wordInput } from "./inputs.js";
@@ -21,7 +21,7 @@ function isColor(slot) {
 const isVector = (slot) =>
   kindOf(slot) === "vector" || (kindOf(slot) === "angles" && dimensions() === 3);
 
-export function formOf(slot) {
+function formOf(slot) {
   const { value } = slot;
   if (isTable(value))
     return ["curve", "choice"].find((key) => field(value, key) !== undefined) ?? "range";
@@ -91,7 +91,7 @@ export function formItems(slot) {
     run: () => slot.set(word),
   }));
   const forms = Object.entries(FORMS).map(([name, { hint, from }]) => ({
-    label: name === "curve" && isColor(slot) ? "Gradient" : name[0].toUpperCase() + name.slice(1),
+    label: name === "curve" && isColor(slot) ? "Gradient" : titled(name),
     hint,
     symbol: name,
     isChosen: name === form,

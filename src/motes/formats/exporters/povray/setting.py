@@ -116,5 +116,5 @@ def _backdrop(view: View, size: tuple[int, int]) -> np.ndarray | None:
     if sky.is_plain:
         return None
     lens.publish(view.uniforms)
-    linear = np.stack(list(sky.arrays(view).values()), axis=1).reshape(size[1], size[0], 3)
+    linear = sky.picture().transpose(1, 2, 0)
     return (exactly_encoded(np.nan_to_num(linear).clip(0, 1)) * 255 + 0.5).astype(np.uint8)

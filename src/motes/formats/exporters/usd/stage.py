@@ -129,15 +129,19 @@ def _set_points(points: Any, columns: Arrays, frame: int) -> None:
     points.CreateExtentAttr().Set(_extent(columns["position"], columns["size"]), frame)
     points.CreateDisplayColorPrimvar("vertex").Set(_array(columns["color"]), frame)
     points.CreateDisplayOpacityPrimvar("vertex").Set(_array(columns["opacity"]), frame)
+    _set_primvars(UsdGeom.PrimvarsAPI(points), columns, frame)
+
+
+def _set_primvars(primvars: Any, columns: Arrays, frame: int) -> None:
+    # Blender drops `ids`, and takes this for the same.
+    ids = Vt.IntArray.FromNumpy(columns["id"].astype(np.int32))
+    primvars.CreatePrimvar("id", _TYPES.IntArray, "vertex").Set(ids, frame)
     own = [name for name in columns if name.startswith("attribute.")]
-    words = identifiers(
-        (name.partition(".")[2] for name in own), (*_PRIMVARS, "displayColor", "displayOpacity")
-    )
+    taken = (*_PRIMVARS, "id", "displayColor", "displayOpacity")
+    words = identifiers((name.removeprefix("attribute.") for name in own), taken)
     for word, name in zip((*_PRIMVARS, *words), (*_PRIMVARS, *own), strict=True):
         kind = _ARRAYS[columns[name].shape[1:]][0]
-        UsdGeom.PrimvarsAPI(points).CreatePrimvar(word, kind, "vertex").Set(
-            _array(columns[name]), frame
-        )
+        primvars.CreatePrimvar(word, kind, "vertex").Set(_array(columns[name]), frame)
 
 
 def _array(rows: np.ndarray) -> Any:
