@@ -121,3 +121,31 @@ def test_after_prepare_no_frame_compiles(look):
         motes.pygame.draw(sim, screen)
     assert len(sim) == 20
     assert jit.compilations == before
+
+
+def test_a_layer_of_24_bits_keeps_its_colour_key():
+    layer = pygame.Surface(SIZE, depth=24)
+    layer.fill("magenta")
+    layer.set_colorkey("magenta")
+    motes.pygame.draw(simulation(one(BLUE_DISC)), layer)
+    assert (layer.get_at((0, 0))[:3], layer.get_at((64, 48))[:3]) == ((255, 0, 255), (51, 102, 204))
+
+
+@pytest.mark.parametrize("shutter", [0, 1])
+def test_a_clip_rect_shows_its_part_of_the_same_3d_picture(shutter):
+    ball = one(m.Ball(size=3), (0, 1, 0))
+    scene = {"camera": m.Camera((0, 4, 8), height=9), "objects": {"floor": m.Object(m.Plane())}}
+    sim = simulation(ball, film=m.Film(shutter=shutter), **scene)
+    whole, part = (pygame.Surface(SIZE, depth=32) for _ in range(2))
+    part.set_clip((40, 20, 60, 30))
+    motes.pygame.draw(sim, whole)
+    motes.pygame.draw(sim, part)
+    assert np.abs(rgb(whole) - rgb(part))[20:50, 40:100].mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"offset": (np.nan, 0)}, {"offset": 3}, {"offset": (10**400, 0)}, {"only": [["e0"]]}]
+)
+def test_a_wrong_argument_is_named(wrong):
+    with pytest.raises(m.EffectError, match=next(iter(wrong))):
+        motes.pygame.draw(simulation(one(BLUE_DISC)), pygame.Surface(SIZE, depth=32), **wrong)

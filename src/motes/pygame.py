@@ -52,8 +52,9 @@ def draw(
         return _draw(view, lens, screen, clip.topleft, names)
     import pygame
 
-    copy = pygame.Surface(clip.size, depth=32)
-    copy.blit(screen, (0, 0), clip)
+    # Through bytes, since a blit would leave out what its colour key or alpha hides.
+    pixels = bytearray(pygame.image.tobytes(screen.subsurface(clip), "RGBX"))
+    copy = pygame.image.frombuffer(pixels, clip.size, "RGBX")
     _draw(view, lens, copy, (0, 0), names)
     screen.blit(copy, clip)
 
@@ -80,10 +81,12 @@ def prepare(effect: "Effect") -> None:
 
 
 def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
-    names = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
+    names: list[Any] = (
+        list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
+    )
     for name in names:
-        if name not in view.effect.emitters:
-            advice = suggest(name, view.effect.emitters)
+        if not isinstance(name, str) or name not in view.effect.emitters:
+            advice = suggest(str(name), view.effect.emitters)
             raise EffectError(f'there is no emitter named "{name}".{advice}', "only")
     return names
 
@@ -93,8 +96,10 @@ def _lens(view: View, screen: "Surface", clip: "Rect", offset: Any) -> Lens:
     try:
         x, y = offset
         x, y = float(x) - clip.x, float(y) - clip.y
-    except (TypeError, ValueError):
-        raise EffectError(f"must be two numbers, not {offset!r}.", "offset") from None
+    except (TypeError, ValueError, OverflowError):
+        x = y = math.nan
+    if not math.isfinite(x + y):
+        raise EffectError(f"must be two finite numbers, not {offset!r}.", "offset")
     width, height = clip.size
     if max(width, height) > FRAME_SIDE:
         raise EffectError(

@@ -1,4 +1,4 @@
-"""The compositor: bins a frame's marks, and has threads paint and develop its tiles."""
+"""Bins a frame's marks, and has threads paint its tiles and write them to the picture."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -46,50 +46,44 @@ class Target(NamedTuple):
 
 
 class Compositor:
-    """All that is kept from frame to frame for one size, film_format and list of batches."""
+    """All that is kept from frame to frame for one size, film and list of batches."""
 
     def __init__(
-        self,
-        size: tuple[int, int],
-        film_format: FilmFormat,
-        form: TileFormat,
-        batches: Sequence[Batch],
+        self, size: tuple[int, int], film: FilmFormat, form: TileFormat, batches: Sequence[Batch]
     ) -> None:
-        self.film_format, self.batches, self._size, self._form = film_format, batches, size, form
+        self.film, self.batches, self._size, self._form = film, batches, size, form
         self._across, down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
         self._tiles = self._across * down
-        self._writes_all = film_format.output != "screen" or film_format.has_layers
+        self._writes_all = film.output != "screen" or film.has_layers
         self._walker = tile_walker(form, self._writes_all)
         self._bins = Bins(self._across, down, any(batch.is_sorted for batch in batches))
-        self._film = Arguments(FILM, width=size[0], height=size[1], starts=self._bins.starts)
+        self._writing = Arguments(FILM, width=size[0], height=size[1], starts=self._bins.starts)
         self._painting = self._frame(
-            tile_saver(film_format.for_bloom())
-            if film_format.has_bloom
-            else tile_writer(film_format)
+            tile_saver(film.for_bloom()) if film.has_bloom else tile_writer(film)
         )
         addresses = np.array([batch.arguments.address for batch in batches], np.int64)
         self._painting.update({"starts": self._bins.starts, "batches": addresses})
         self._target: Target | None = None
-        if film_format.has_bloom:
+        if film.has_bloom:
             self._add_bloom()
 
     def _frame(self, finish: Routine) -> Arguments:
         width, height = self._size
-        given = {"finish": finish, "spread": coarse_spreader(self._form), "film": self._film}
+        given = {"finish": finish, "spread": coarse_spreader(self._form), "film": self._writing}
         return Arguments(FRAME, width=width, height=height, across=self._across, **given)
 
     def _add_bloom(self) -> None:
-        """With bloom, a second walk paints nothing, and develops the tiles that were kept."""
+        """With bloom, a second walk paints nothing, and writes out the tiles that were saved."""
         self._bloom = bloom = Bloom(*self._size)
-        self._film["kept"] = aligned(self._tiles * BLOCKS * self.film_format.channels * LANES)
+        self._writing["kept"] = aligned(self._tiles * BLOCKS * self.film.channels * LANES)
         for name, grid in (("means", bloom.means), ("glow", bloom.glow)):
-            self._film.update({name: grid, f"{name}_pitch": grid.shape[1]})
-        self._developing = self._frame(tile_writer(self.film_format))
-        self._developing["starts"] = np.zeros(self._tiles + 1, np.int64)
+            self._writing.update({name: grid, f"{name}_pitch": grid.shape[1]})
+        self._second_walk = self._frame(tile_writer(self.film))
+        self._second_walk["starts"] = np.zeros(self._tiles + 1, np.int64)
 
     def load_film(self, exposure: float, bloom: float, background: Sequence[float]) -> None:
-        self._film["exposure"], self._bloom_strength = exposure, bloom
-        self._film.update({f"background.{n}": part for n, part in enumerate(background)})
+        self._writing["exposure"], self._bloom_strength = exposure, bloom
+        self._writing.update({f"background.{n}": part for n, part in enumerate(background)})
 
     def paint(self, target: Target, layers: Layers | None, threads: int) -> int:
         """Draws the batches as they were last prepared. Returns 0 if no mark was in the frame."""
@@ -103,19 +97,19 @@ class Compositor:
         entries = bins.fill(count, threads)
         self._painting["entries"] = bins.entries
         if target != self._target:
-            self._aim(target)
+            self._set_target(target)
         if layers:
-            self._film["layers"] = layers.color
+            self._writing["layers"] = layers.color
             self._painting.update({name: getattr(layers, name) for name in DEPTH_PLANES})
         self._walk(self._painting, entries, threads)
-        if self.film_format.has_bloom:
+        if self.film.has_bloom:
             self._bloom.spread(self._bloom_strength, threads)
-            self._walk(self._developing, 0, threads)
+            self._walk(self._second_walk, 0, threads)
         return entries
 
-    def _aim(self, target: Target) -> None:
-        self._target, self._film["pixels"], self._film["pitch"] = target, *target[:2]
-        self._film.update({f"shift.{n}": shift for n, shift in enumerate(target.shifts)})
+    def _set_target(self, target: Target) -> None:
+        self._target, self._writing["pixels"], self._writing["pitch"] = target, *target[:2]
+        self._writing.update({f"shift.{n}": shift for n, shift in enumerate(target.shifts)})
 
     def _walk(self, frame: Arguments, entries: int, threads: int) -> None:
         tiles = self._tiles

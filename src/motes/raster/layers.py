@@ -7,7 +7,7 @@ FAR = 1e30
 
 
 class Layers:
-    """Planes of float32, each (height, width) and contiguous. They start out unset.
+    """Planes of float32, each (height, width) and contiguous.
 
     `color` is red, green, blue and alpha, in linear light and premultiplied. Alpha is read
     only when the picture is transparent. `depth` is the `Lens`'s depth of the nearest solid; on
@@ -17,13 +17,17 @@ class Layers:
 
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
-        self.color = np.empty((4, height, width), np.float32)
+        self.color = np.zeros((4, height, width), np.float32)
         self.depths = np.empty((3, height, width), np.float32)
         self.depth, self.cover, self.behind = self.depths
         self.has_depth = False
         """Whether anything solid is in it. If not, the three planes of `depths` mean nothing."""
-        self.version = 0
-        """Changes whenever the content does."""
+        self.has_particles = False
+        """Whether any particle of a solid look is within the frame."""
+
+    def copy_from(self, other: "Layers") -> None:
+        self.color[:], self.depths[:] = other.color, other.depths
+        self.has_depth, self.has_particles = other.has_depth, other.has_particles
 
 
 def canvas_depth(emitter: int | None) -> float:

@@ -7,19 +7,25 @@ view space is its world, so a ball on it bulges toward negative z.
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from motes.backend.kernel import Uniforms
+from motes.base.errors import EffectError
+from motes.engine.framing import Viewpoint
+from motes.engine.view import View
 from motes.formula.graph import Node, uniform
 from motes.formula.library import dot, vec
-from motes.formula.vectors import Vec
+from motes.formula.vectors import Vec, uniform_vector
 
 Triple = tuple[float, float, float]
 _NEAR_SHARE = 0.002
 """The near plane's depth, as a share of the distance to what the camera looks at."""
+_NARROWEST_FOV, _WIDEST_FOV = 1e-3, 179.0
+_LEAST_HEIGHT = 1e-9
 
 
 class Lens(NamedTuple):
@@ -36,12 +42,28 @@ class Lens(NamedTuple):
     right: Triple = (1.0, 0.0, 0.0)
     down: Triple = (0.0, 1.0, 0.0)
     forward: Triple = (0.0, 0.0, 1.0)
+    full_height: int = 0
+    """That of the whole picture, if this is a part of one."""
+
+    @property
+    def projection(self) -> "Projection":
+        return Projection(self.is_canvas, self.is_perspective)
 
     @property
     def view_from_world(self) -> np.ndarray:
         """A (3, 4) matrix."""
         turn = np.array([self.right, self.down, self.forward])
         return np.column_stack([turn, -turn @ self.eye])
+
+    def moved_to(self, camera: Viewpoint) -> "Lens":
+        """The same part of the same picture, through another camera."""
+        moved = camera_lens((self.width, self.full_height or self.height), camera)
+        return moved.cropped(self.width, self.height, self.center)
+
+    def cropped(self, width: int, height: int, center: tuple[float, float]) -> "Lens":
+        """Shows part of the picture. `center` is where the middle of the whole lies in that."""
+        whole = self.full_height or self.height
+        return self._replace(width=width, height=height, center=center, full_height=whole)
 
     def project(self, points: ArrayLike) -> np.ndarray:
         """Takes (..., 2 or 3) points in the world to (..., 3): pixel x, pixel y and depth."""
@@ -70,10 +92,20 @@ class Lens(NamedTuple):
             uniforms[name].value = value
 
 
+_AXES = ("right", "down", "forward")
 _UNIFORMS = [
     *(f"lens.{name}" for name in ("width", "height", "focal", "center.0", "center.1", "near")),
-    *(f"lens.{name}.{n}" for name in ("eye", "right", "down", "forward") for n in range(3)),
+    *(f"lens.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
 ]
+
+
+def lens_of(view: View, size: tuple[int, int]) -> Lens:
+    """Shows the effect's canvas, or looks through its camera as that is now."""
+    if canvas := view.effect.canvas:
+        return canvas_lens(size, canvas)
+    camera = view.camera
+    assert camera is not None
+    return camera_lens(size, camera)
 
 
 def canvas_lens(size: tuple[int, int], canvas: Sequence[float]) -> Lens:
@@ -83,55 +115,68 @@ def canvas_lens(size: tuple[int, int], canvas: Sequence[float]) -> Lens:
     return Lens(*size, scale, margin)
 
 
-def camera_lens(size: tuple[int, int], camera: Any) -> Lens:
-    """Looks through a viewpoint: `position`, `look_at`, and `fov` or an orthographic `height`."""
-    eye = np.asarray(camera.position, float)
-    forward = np.asarray(camera.look_at, float) - eye
-    distance = math.hypot(*forward)
-    forward = forward / distance if distance > 0 else np.array([0.0, 0.0, -1.0])
-    level = math.hypot(forward[0], forward[2])
+def camera_lens(size: tuple[int, int], camera: Viewpoint) -> Lens:
+    """A `fov` or `height` that a formula has taken out of its range is held at that range's end."""
+    for name, value in camera._asdict().items():
+        if value is not None and not np.isfinite(value).all():
+            raise EffectError(f"must be finite, but its formula gave {value}.", f"camera.{name}")
+    way = [to - start for start, to in zip(camera.position, camera.look_at, strict=True)]
+    distance = math.hypot(*way)
+    x, y, z = (part / distance for part in way) if distance else (0.0, 0.0, -1.0)
+    level = math.hypot(x, z)
     # Looking straight up or down, no direction is level, so x stays to the right.
-    right = np.array([-forward[2], 0.0, forward[0]]) / level if level > 1e-9 else np.eye(3)[0]
-    is_perspective = not camera.height
-    seen_height = 2 * math.tan(math.radians(camera.fov) / 2) if is_perspective else camera.height
+    right_x, right_z = (-z / level, x / level) if level > 1e-9 else (1.0, 0.0)
+    if camera.height is None:
+        fov = min(max(camera.fov, _NARROWEST_FOV), _WIDEST_FOV)
+        seen_height = 2 * math.tan(math.radians(fov) / 2)
+    else:
+        seen_height = max(camera.height, _LEAST_HEIGHT)
+    eye_x, eye_y, eye_z = camera.position
     return Lens(
         *size,
-        size[1] / seen_height,
-        (size[0] / 2, size[1] / 2),
-        False,
-        is_perspective,
-        _NEAR_SHARE * (distance or 1.0),
-        *(tuple(axis.tolist()) for axis in (eye, right, np.cross(forward, right), forward)),
+        focal=size[1] / seen_height,
+        center=(size[0] / 2, size[1] / 2),
+        is_canvas=False,
+        is_perspective=camera.height is None,
+        near=_NEAR_SHARE * (distance or 1.0),
+        eye=(eye_x, eye_y, eye_z),
+        right=(right_x, 0.0, right_z),
+        down=(y * right_z, z * right_x - x * right_z, -y * right_x),
+        forward=(x, y, z),
     )
 
 
+def aim_of(view: View) -> np.ndarray:
+    """What the camera looks at."""
+    return np.array(view.camera.look_at if view.camera else (0.0, 0.0, 0.0))
+
+
+def seen_height(view: View, lens: Lens) -> float:
+    """The height of the picture in the world, at what the camera looks at."""
+    depth = math.dist(lens.eye, aim_of(view)) if lens.is_perspective else 1.0
+    return (depth or 1.0) * (lens.full_height or lens.height) / lens.focal
+
+
+@dataclass(frozen=True)
 class Projection:
     """The graph code of every lens of one kind. `Lens.publish` gives it its numbers."""
 
-    def __init__(self, lens: Lens) -> None:
-        self.is_canvas, self.is_perspective = lens.is_canvas, lens.is_perspective
-        self.width, self.height, self.focal, x, y, self.near, *frame = map(uniform, _UNIFORMS)
-        self.center = vec(x, y)
-        self.eye, self.right, self.down, self.forward = (
-            vec(*axis)
-            for axis in (lens[-4:] if lens.is_canvas else zip(*[iter(frame)] * 3, strict=True))
-        )
+    is_canvas: bool
+    is_perspective: bool
+
+    width, height = uniform("lens.width"), uniform("lens.height")
+    focal, near = uniform("lens.focal"), uniform("lens.near")
+    center = uniform_vector("lens.center", 2)
 
     def to_view(self, point: Vec) -> Vec:
         """A point of the world, in view space."""
-        return self.turn_to_view(point if self.is_canvas else point - self.eye)
+        return self.turn_to_view(point if self.is_canvas else point - uniform_vector("lens.eye", 3))
 
     def turn_to_view(self, direction: Vec) -> Vec:
         """A direction of the world, in view space."""
         if self.is_canvas:
             return direction if len(direction) == 3 else vec(*direction, 0.0)
-        return vec(*(dot(direction, axis) for axis in (self.right, self.down, self.forward)))
-
-    def turn_to_world(self, direction: Vec) -> Vec:
-        """A direction of view space, in the world. It has three parts on a canvas too."""
-        if self.is_canvas:
-            return direction
-        return self.right * direction.x + self.down * direction.y + self.forward * direction.z
+        return Vec(dot(direction, uniform_vector(f"lens.{axis}", 3)) for axis in _AXES)
 
     def scale_at(self, depth: Node) -> Node:
         """Pixels per unit of the world."""

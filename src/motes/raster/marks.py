@@ -6,17 +6,22 @@ out once per particle, and the rest becomes the look's own painter.
 
 from collections.abc import Callable, Hashable
 from functools import reduce
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from motes.base.errors import EffectError
 from motes.engine.view import Crowd
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.graph import Node, column, uniform
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, uniform_vector
+from motes.model.looks import Look
 from motes.raster.lens import Projection
+
+if TYPE_CHECKING:
+    from motes.raster.lighting.shading import Shading
 
 PIXEL = f.vec(column("x"), column("y"))
 _BRIGHTEST, _BRIGHTEST_COLOR = 1e6, 100.0
@@ -31,19 +36,33 @@ _MOMENTS = {
 They are Gauss and Legendre's."""
 
 
+class Paint(NamedTuple):
+    """Premultiplied light, and the share of what is behind that it covers."""
+
+    light: Vec
+    alpha: Node
+
+    def plus(self, other: "Paint") -> "Paint":
+        return Paint(self.light + other.light, self.alpha + other.alpha)
+
+    def times(self, share: Node | float) -> "Paint":
+        return Paint(self.light * share, self.alpha * share)
+
+
 class Setting(NamedTuple):
-    """How the whole picture is made. `lighting` is that of any frame of the effect."""
+    """How the whole picture is made. Equal settings make equal graphs."""
 
     projection: Projection
     is_linear: bool
     is_blurred: bool
-    lighting: Any
+    shading: "Shading | None"
+    """Only if some look is `lit`."""
 
     def light_of(self, color: Vec) -> Vec:
         """A colour, in the terms in which the film blends."""
         return Vec(to_linear(color) if self.is_linear else color)
 
-    def paint_of(self, look: Any, p: Scope) -> "Paint":
+    def paint_of(self, look: Look, p: Scope) -> Paint:
         """What a look's `color`, `opacity` and `intensity` come to."""
         color = p(look.color)
         alpha = f.clamp(p(look.opacity) * color.alpha)
@@ -58,19 +77,6 @@ class Setting(NamedTuple):
         drift = Vec(f.dot(row, f.vec(seen, 1.0)) for row in rows)
         way = self.projection.turn_to_view(velocity) * uniform("shutter.seconds")
         return self.projection.pixel_velocity(seen, way + drift)
-
-
-class Paint(NamedTuple):
-    """Premultiplied light, and the share of what is behind that it covers."""
-
-    light: Vec
-    alpha: Node
-
-    def plus(self, other: "Paint") -> "Paint":
-        return Paint(self.light + other.light, self.alpha + other.alpha)
-
-    def times(self, share: Any) -> "Paint":
-        return Paint(self.light * share, self.alpha * share)
 
 
 class Outline(NamedTuple):
@@ -119,10 +125,8 @@ class Outline(NamedTuple):
         if self.motion is None:
             return shade(offset)
         way = self.own(self.motion, scale) + 1e-5  # Never quite at rest, so that it can divide.
-        crossing, shrunk = (
-            _through_disc if self.is_round else _through_square,
-            1 / (scale * self.radii),
-        )
+        crossing = _through_disc if self.is_round else _through_square
+        shrunk = 1 / (scale * self.radii)
         enters, leaves = crossing(offset * shrunk, way * shrunk)
         enters = f.clamp(enters, -0.5, 0.5)
         lasts = f.clamp(leaves, enters, 0.5) - enters
@@ -153,30 +157,40 @@ def _through_square(point: Vec, way: Vec) -> tuple[Node, Node]:
 
 
 class Mark(NamedTuple):
-    """`size` is its diameter in the world, and `strength` is zero if it would not show.
-
-    It begins to show where a solid is farther than `depth + sinks[0]`, and is whole from
-    `depth + sinks[1]`. Where `is_smooth` holds, it need only be shaded every few pixels.
-    """
-
     outline: Outline
     paint: Paint
-    is_alive: Node
+    """That of the pixel."""
     depth: Node
     size: Node
-    strength: Node | float
-    sinks: tuple[Any, Any]
+    """Its diameter in the world."""
+    strength: Node | float = 1.0
+    """Where this is zero, the mark would not show and is skipped."""
+    fade: tuple[Node | float, Node | float] | None = None
+    """How far behind its depth a solid is where the mark begins to show, and where it is whole.
+    By default it fades over about half of its size."""
     is_smooth: Node | None = None
+    """Where this holds, it need only be shaded every few pixels."""
 
 
 class Marker:
-    """Makes the marks of one look of one emitter. To add a look, subclass this."""
+    """Makes the marks of one look of one emitter. A subclass names the look that it `draws`."""
 
-    draws: ClassVar[type]
+    draws: ClassVar[type[Look]]
+    _by_look: ClassVar[dict[type, type["Marker"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "draws" in vars(cls):
+            Marker._by_look[cls.draws] = cls
+
+    @classmethod
+    def of(cls, look: Look) -> "Marker":
+        for kind in type(look).__mro__:
+            if kind in cls._by_look:
+                return cls._by_look[kind](look)
+        raise EffectError(f"no Marker draws a {type(look).__name__}.", look.path)
 
     def __init__(self, look: Any) -> None:
-        self.look = look
-        self.is_additive = getattr(look, "blend", "") == "add"
+        self.look, self.is_additive = look, is_additive(look)
         self.is_lit: bool = getattr(look, "lit", False)
 
     def mark(self, p: Scope, setting: Setting) -> Mark:
@@ -201,28 +215,10 @@ class Marker:
         return None
 
 
-def strength_of(paint: Paint, is_additive: bool) -> Node:
+def is_additive(look: Look) -> bool:
+    return getattr(look, "blend", "") == "add"
+
+
+def strength_of(paint: Paint, only_adds: bool) -> Node:
     light = sum(paint.light[1:], paint.light.x)
-    return light if is_additive else light + paint.alpha
-
-
-class PuffLight:
-    """The light on a puff: taken at four points of it, and spread evenly between them."""
-
-    def __init__(self, setting: Setting, seen: Vec, radius: Node) -> None:
-        step = radius * 0.5
-        left, right, above, below = (
-            setting.lighting.on_smoke(seen + f.vec(x * step, y * step, -0.5 * step))
-            for x, y in ((-1, 0), (1, 0), (0, -1), (0, 1))
-        )
-        self._middle = (left + right + above + below) * 0.25
-        self._slopes = right - left, below - above
-        self.toward = f.normalize(
-            f.vec(sum(right - left), sum(below - above) - 0.02 * sum(self._middle))
-        )
-        """The direction on the screen in which it gets brighter; upward, if the light is even."""
-
-    def at(self, place: Vec) -> Vec:
-        """`place` runs from -1 to 1 across the puff, along the screen's axes."""
-        light = self._middle + self._slopes[0] * place.x + self._slopes[1] * place.y
-        return f.max(light, 0.0)
+    return light if only_adds else light + paint.alpha

@@ -1,12 +1,15 @@
 """The visible objects, as they stand in one frame."""
 
+from collections.abc import Hashable
 from functools import lru_cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from motes.assets.cache import stamp
 from motes.assets.images import read_image
+from motes.engine.bodies import Body
 from motes.engine.probe import Probe
 from motes.engine.view import View
 from motes.formula import library as f
@@ -15,10 +18,11 @@ from motes.formula.vectors import Vec, column_vector
 from motes.model.description import stated, unplaced
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
-from motes.raster.shader import Arrays, flat, interpolated
+from motes.raster.caching import per_process, per_simulation, scope_key
+from motes.raster.tables import Arrays, flat, interpolated
 
-MATERIAL = 6
-"""A material is linear red, green and blue, then gloss, glow and opacity."""
+GLOSS, GLOW, OPACITY, MATERIAL = 3, 4, 5, 6
+"""A material is `MATERIAL` numbers: linear red, green and blue, and then these three."""
 
 
 class PosedObject(NamedTuple):
@@ -31,7 +35,7 @@ class PosedObject(NamedTuple):
     has_pattern: bool
 
     @property
-    def key(self) -> tuple[Any, ...]:
+    def placement(self) -> tuple[Shape, bytes]:
         """Equal as long as it fills the same space."""
         return self.shape, self.matrix.tobytes()
 
@@ -40,8 +44,12 @@ class PosedObject(NamedTuple):
         return isinstance(self.shape, Plane)
 
     @property
-    def is_opaque(self) -> bool:
-        return self.material[-1] >= 1
+    def opacity(self) -> float:
+        return self.material[OPACITY]
+
+    def material_key(self, view: View) -> Hashable:
+        """Equal for objects whose materials have the same graph."""
+        return _material_key(view, self.description, self.shape)
 
     def corners(self) -> np.ndarray:
         """Those of its box, in a 3D world."""
@@ -53,17 +61,20 @@ def _own_corners(shape: Shape) -> np.ndarray:
     return np.array(list(product(*shape.extent(3).T, [1.0])))
 
 
+def visible_bodies(view: View) -> list[Body]:
+    bodies = view.bodies.values()
+    return [b for b in bodies if isinstance(b.description, Object) and b.description.visible]
+
+
 def posed_objects(view: View) -> list[PosedObject]:
     objects = []
-    for body in view.bodies.values():
-        if getattr(body.description, "visible", False):
-            matrix = body.matrix(view.time)
-            if len(matrix) == 2:
-                matrix = np.vstack([np.insert(matrix, 2, 0, axis=1), (0, 0, 1, 0)])
-            if np.isfinite(matrix).all():
-                objects.append(
-                    PosedObject(body.description, body.shape, matrix, *_material(view, body))
-                )
+    for body in visible_bodies(view):
+        matrix = body.matrix(view.time)
+        if len(matrix) == 2:
+            matrix = np.vstack([np.insert(matrix, 2, 0, axis=1), (0, 0, 1, 0)])
+        if np.isfinite(matrix).all():
+            material = _material_now(view, body.description, body.shape)
+            objects.append(PosedObject(body.description, body.shape, matrix, *material))
     return objects
 
 
@@ -74,7 +85,7 @@ def material_at(view: View, thing: Object, shape: Shape, position: Vec, normal: 
     color = p(thing.color)
     albedo = f.vec(*to_linear(color))
     if isinstance(shape, Image):
-        tint = albedo if "color" in stated(unplaced(thing)) else 1.0
+        tint = albedo if _is_tinted(thing) else 1.0
         albedo = to_linear(_picture_at(thing.path, shape, position, size)) * tint
     gloss = f.clamp(p(thing.gloss)) if size == 3 else 0.0
     return f.vec(albedo, gloss, f.max(p(thing.glow), 0.0), f.clamp(color.alpha))
@@ -99,13 +110,28 @@ def picture_tables(posed: PosedObject) -> Arrays:
     return flat(f"{posed.description.path}.picture", planes)
 
 
-def _material(view: View, body: Any) -> tuple[tuple[float, ...], bool]:
-    thing, key = body.description, ("pattern", body.description.path, isinstance(body.shape, Image))
-    if key not in view.cache:
-        parts = material_at(view, thing, body.shape, *(column_vector(n, 3) for n in "pn"))
-        has_pattern = any(part.varying for part in parts)
-        if has_pattern:
-            parts = f.vec(1, 1, 1, 0, 0, 1 if parts[-1].equals(1) else 0.5)
-        view.cache[key] = Probe(f.max(parts, 0.0), view.uniforms, view.backend), has_pattern
-    probe, has_pattern = view.cache[key]
+def _material_key(view: View, thing: Object, shape: Shape) -> Hashable:
+    key = scope_key(view), thing.color, thing.gloss, thing.glow
+    return (key, shape, stamp(shape.file), _is_tinted(thing)) if isinstance(shape, Image) else key
+
+
+def _is_tinted(thing: Object) -> bool:
+    return "color" in stated(unplaced(thing))
+
+
+def _material_now(view: View, thing: Object, shape: Shape) -> tuple[tuple[float, ...], bool]:
+    """Its material, and whether that differs from place to place."""
+
+    def graph() -> tuple[Vec, bool]:
+        parts = material_at(view, thing, shape, column_vector("p", 3), column_vector("n", 3))
+        if any(part.varying for part in parts):
+            return f.vec(1, 1, 1, 0, 0, 1 if parts[OPACITY].equals(1) else 0.5), True
+        return f.max(parts, 0.0), False
+
+    def build() -> tuple[Probe, bool]:
+        parts, has_pattern = per_process(("material", _material_key(view, thing, shape)), graph)
+        return Probe(parts, view.uniforms, view.backend), has_pattern
+
+    key = "material", thing.path, isinstance(shape, Image)
+    probe, has_pattern = per_simulation(view, key, build)
     return tuple(probe()), has_pattern

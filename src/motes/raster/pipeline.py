@@ -1,10 +1,10 @@
-"""Draws a simulation: its solids, then its marks, then the film."""
+"""Draws a frame: its solids, then its marks over them, then the film."""
 
 import math
 from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,18 +12,30 @@ from motes.engine.view import View
 from motes.formula.scope import Slot
 from motes.model.looks.solid import Solid
 from motes.raster.compositor import Compositor, Target
+from motes.raster.film.background import is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
 from motes.raster.layers import Layers
-from motes.raster.lens import Lens, Projection
-from motes.raster.looks import marker_for
-from motes.raster.marks import PIXEL, Setting
+from motes.raster.lens import Lens
+from motes.raster.looks import Marker
+from motes.raster.marks import Setting
 from motes.raster.shutter import exposed_layers, open_shutter
 from motes.raster.srgb import exactly_decoded
 from motes.raster.tiles.batch import Batch
 from motes.raster.tiles.layout import ALPHA, COVERING, TileFormat
 from motes.raster.tiles.records import REASONS
 
+# These are imported late, so that an effect without solids or lights does not wait for their code.
+if TYPE_CHECKING:
+    from motes.raster.lighting.lights import Lighting
+    from motes.raster.solids.solid_pass import SolidPass
+
 _MOST_STOPS = 40
+_BRIGHTEST_BACKGROUND = 1e3
+
+
+def pipeline_of(view: View, output: Output, transparent: bool) -> "Pipeline":
+    key = Pipeline, output, transparent
+    return view.cache.get(key) or view.cache.setdefault(key, Pipeline(view, output, transparent))
 
 
 class Pipeline:
@@ -35,129 +47,109 @@ class Pipeline:
     def __init__(self, view: View, output: Output, transparent: bool) -> None:
         self._view, self._film = view, view.effect.film
         looks = [(n, look) for n, crowd in enumerate(view.crowds) for look in crowd.emitter.look]
-        self._markers = [(n, marker_for(look)) for n, look in looks if not isinstance(look, Solid)]
-        self._solid_crowds = [view.crowds[n] for n, look in looks if isinstance(look, Solid)]
+        self._markers = [(n, Marker.of(look)) for n, look in looks if not isinstance(look, Solid)]
+        self._solid_crowds = {view.crowds[n]: None for n, look in looks if isinstance(look, Solid)}
         objects = [thing for thing in view.effect.objects.values() if thing.visible]
-        self._has_objects = bool(objects)
         self._is_lit = any(marker.is_lit for _, marker in self._markers)
         is_additive = all(marker.is_additive for _, marker in self._markers)
-        self._film_format = FilmFormat(
+        self._format = FilmFormat(
             output,
-            COVERING + 1 if transparent else ALPHA + (not is_additive),
-            self._film.blending == "linear",
-            self._film.tonemap,
+            channels=COVERING + 1 if transparent else ALPHA + (not is_additive),
+            is_linear=self._film.blending == "linear",
+            tonemap=self._film.tonemap,
             has_layers=False,
             has_bloom=output != "screen" and self._film.bloom.value != 0,
             layers_glow=bool(self._solid_crowds) or any(thing.glow.value for thing in objects),
         )
         self._has_background = not transparent and output != "screen"
-        self._is_bare = not (self._solid_crowds or self._has_objects) and (
-            not self._has_background or _is_one_color(view, self._film.background)
-        )
-        self._is_steady = not self._has_background and all(
+        has_picture = self._has_background and not is_one_color(view)
+        self._needs_layers = bool(self._solid_crowds or objects or has_picture)
+        self._film_changes = self._has_background or not all(
             isinstance(slot.value, float) for slot in (self._film.exposure, self._film.bloom)
         )
         self._compositor: Compositor | None = None
-        self._made_for: tuple[Any, ...] = ()
-        self._batches: dict[tuple[bool, bool], list[Batch]] = {}
+        self._made_for: object = None
+        self._batches: dict[tuple[Setting, TileFormat], list[Batch]] = {}
         self._is_empty = False
 
     def draw(
         self, lens: Lens, target: Target, frame_time: float, only: Collection[str] | None = None
     ) -> None:
         view, seconds = self._view, self._film.shutter * frame_time
-        layers = None if self._is_bare else self._layers(lens, only, seconds)
+        layers = self._draw_solids(lens, only, seconds) if self._needs_layers else None
         if seconds:
             open_shutter(view, lens, seconds)
-        wanted = lens.width, lens.height, lens.is_perspective, layers and layers.has_depth
+        lighting = self._lighting(lens, layers) if self._is_lit else None
+        wanted = lens.width, lens.height, lens.is_perspective, lighting, layers and layers.has_depth
         compositor = self._compositor
         if compositor is None or wanted != self._made_for:
-            compositor = self._compositor = self._new_compositor(
-                lens, layers is not None, bool(wanted[-1])
-            )
+            compositor = self._compositor = self._new_compositor(lens, lighting, layers)
             self._made_for = wanted
-        elif not self._is_steady:
+        elif self._film_changes:
             self._load_film(compositor)
-        tables = _lighting_of(view, lens, bool(layers)).smoke_tables() if self._is_lit else None
+        tables = lighting.smoke_tables() if lighting else None
         lens.publish(view.uniforms)
         for batch in compositor.batches:
             batch.prepare(only is None or batch.crowd.name in only, tables)
-        self._is_empty = not compositor.paint(target, layers, view.threads)
+        entries = compositor.paint(target, layers, view.threads)
+        self._is_empty = not (entries or (layers and layers.has_particles))
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or nothing if it did."""
-        if not (self._compositor and self._is_empty) or any(
-            c.live_count() for c in self._solid_crowds
-        ):
+        if not (self._compositor and self._is_empty):
             return ""
         left_out: Counter[tuple[str, str]] = Counter()
         for batch in self._compositor.batches:
             for reason, count in zip(REASONS[1:], batch.hidden()[1:], strict=True):
                 left_out[batch.crowd.name, reason] += count
+        for crowd in self._solid_crowds:
+            left_out[crowd.name, "off screen, of size zero or invisible"] = crowd.live_count()
         causes = [f'{n:,} of "{name}" are {reason}' for (name, reason), n in (+left_out).items()]
         return "; ".join(causes) or self._view.why_empty() or "no live particle has a look to draw"
 
-    def _new_compositor(self, lens: Lens, has_layers: bool, has_depth: bool) -> Compositor:
-        view, film_format, key = self._view, self._film_format, (lens.is_perspective, has_depth)
-        form, self._compositor = TileFormat(film_format.channels, has_depth), None
-        if key not in self._batches:
-            lighting = _lighting_of(view, lens) if self._is_lit else None
-            setting = Setting(
-                Projection(lens), film_format.is_linear, self._film.shutter > 0, lighting
-            )
-            self._batches[key] = [Batch(view, *marker, setting, form) for marker in self._markers]
-        film_format = film_format._replace(has_layers=has_layers)
-        compositor = Compositor((lens.width, lens.height), film_format, form, self._batches[key])
+    @cached_property
+    def _solid_pass(self) -> "SolidPass":
+        from motes.raster.solids.solid_pass import SolidPass
+
+        return SolidPass(self._view, transparent=not self._has_background)
+
+    def _draw_solids(
+        self, lens: Lens, only: Collection[str] | None, seconds: float
+    ) -> Layers | None:
+        solids = self._solid_pass
+        if seconds and solids.moves():
+            return exposed_layers(self._view, lens, seconds, lambda then: solids.draw(then, only))
+        return solids.draw(lens, only)
+
+    def _lighting(self, lens: Lens, layers: Layers | None) -> "Lighting":
+        from motes.raster.lighting.lights import lighting_of
+
+        return lighting_of(self._view, lens, again=layers is not None)
+
+    def _new_compositor(
+        self, lens: Lens, lighting: "Lighting | None", layers: Layers | None
+    ) -> Compositor:
+        self._compositor = None  # Its buffers are freed before the next one's are made.
+        film = self._format._replace(has_layers=layers is not None)
+        form = TileFormat(film.channels, layers is not None and layers.has_depth)
+        shading = lighting.shading if lighting else None
+        setting = Setting(lens.projection, film.is_linear, self._film.shutter > 0, shading)
+        if (setting, form) not in self._batches:
+            batches = [Batch(self._view, *marker, setting, form) for marker in self._markers]
+            self._batches[setting, form] = batches
+        compositor = Compositor((lens.width, lens.height), film, form, self._batches[setting, form])
         self._load_film(compositor)
         return compositor
 
     def _load_film(self, compositor: Compositor) -> None:
-        view, film, background = self._view, self._film, np.zeros(3)
-        if self._has_background and not compositor.film_format.has_layers:
-            background = np.nan_to_num(view.evaluate(film.background)[:3]).clip(0, 1e3)
-            background = (
-                exactly_decoded(background) if compositor.film_format.is_linear else background
-            )
-        stops = min(max(_now(view, film.exposure), -_MOST_STOPS), _MOST_STOPS)
-        compositor.load_film(2.0**stops, max(_now(view, film.bloom), 0.0), background.tolist())
+        film, background = self._film, np.zeros(3)
+        if self._has_background and not compositor.film.has_layers:
+            color = np.nan_to_num(self._view.evaluate(film.background)[:3])
+            color = color.clip(0, _BRIGHTEST_BACKGROUND)
+            background = exactly_decoded(color) if compositor.film.is_linear else color
+        stops = min(max(self._now(film.exposure), -_MOST_STOPS), _MOST_STOPS)
+        compositor.load_film(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
 
-    @cached_property
-    def _solid_pass(self) -> Any:
-        from motes.raster.solids import SolidPass
-
-        return SolidPass()
-
-    def _layers(self, lens: Lens, only: Collection[str] | None, seconds: float) -> Layers | None:
-        view, is_clear = self._view, not self._has_background
-        crowds = [crowd for crowd in view.crowds if only is None or crowd.name in only]
-
-        def draw(lens: Lens) -> Any:
-            lighting = _lighting_of(view, lens)
-            return self._solid_pass.draw(view, lens, lighting, crowds, is_clear, only is None)
-
-        if seconds and self._solid_pass.moves(view):
-            return exposed_layers(view, lens, seconds, draw)
-        return draw(lens)
-
-
-def pipeline_of(view: View, output: Output, transparent: bool) -> Pipeline:
-    key = Pipeline, output, transparent
-    return view.cache.get(key) or view.cache.setdefault(key, Pipeline(view, output, transparent))
-
-
-def _now(view: View, slot: Slot) -> float:
-    number = slot.value if isinstance(slot.value, float) else view.evaluate(slot)
-    return number if math.isfinite(number) else 0.0
-
-
-def _is_one_color(view: View, background: Any) -> bool:
-    if not isinstance(background, Slot):
-        return False
-    return not any(part.varying for part in view.scope().given(uv=PIXEL)(background))
-
-
-def _lighting_of(view: View, lens: Lens, again: bool = False) -> Any:
-    """Imported late, so that an effect without lights does not wait for their code."""
-    from motes.raster.lighting import lighting_of
-
-    return lighting_of(view, lens, again)
+    def _now(self, slot: Slot) -> float:
+        number = slot.value if isinstance(slot.value, float) else self._view.evaluate(slot)
+        return number if math.isfinite(number) else 0.0

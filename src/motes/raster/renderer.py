@@ -14,7 +14,7 @@ from motes.engine.view import view_of
 from motes.model.forms import is_number
 from motes.raster.compositor import Target
 from motes.raster.film.graphs import Output
-from motes.raster.lens import camera_lens, canvas_lens
+from motes.raster.lens import lens_of
 from motes.raster.pipeline import Pipeline, pipeline_of
 
 
@@ -47,9 +47,8 @@ class Renderer:
 
     def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
         view = view_of(sim)
-        canvas = view.effect.canvas
-        lens = canvas_lens(self.size, canvas) if canvas else camera_lens(self.size, view.camera)
         with view.effect.locating():
+            lens = lens_of(view, self.size)
             self._pipeline = pipeline_of(view, output, self.transparent)
             self._pipeline.draw(lens, Target(pixels.ctypes.data, lens.width), 1 / self.fps)
         return pixels

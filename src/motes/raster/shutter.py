@@ -10,7 +10,7 @@ import numpy as np
 
 from motes.engine.view import View
 from motes.raster.layers import Layers
-from motes.raster.lens import Lens, camera_lens
+from motes.raster.lens import Lens
 
 _MOMENTS = 7
 
@@ -20,10 +20,8 @@ def _moment(view: View, lens: Lens, later: float) -> Iterator[Lens]:
     """Moves the view in time, and gives the lens as it is then."""
     view.rewind(-later)
     try:
-        if lens.is_canvas:
-            yield lens
-        else:
-            yield camera_lens((lens.width, lens.height), view.camera)._replace(center=lens.center)
+        camera = view.camera
+        yield lens if camera is None else lens.moved_to(camera)
     finally:
         view.rewind(0)
 
@@ -50,7 +48,7 @@ def exposed_layers(
     if middle is None:
         return None
     mean = Layers(lens.width, lens.height)
-    mean.color[:], mean.depths[:], mean.has_depth = middle.color, middle.depths, middle.has_depth
+    mean.copy_from(middle)
     for step in range(-(_MOMENTS // 2), _MOMENTS // 2 + 1):
         if step:
             with _moment(view, lens, seconds * step / _MOMENTS) as then:

@@ -139,3 +139,15 @@ def test_the_light_of_a_spreading_glow_never_jumps():
         sim.advance(1 / 30)
         levels.append(renderer.draw_linear(sim)[0, 0, 0])
     assert np.abs(np.diff(np.log(levels), 2)).max() < 0.01
+
+
+def test_a_plane_that_is_given_another_shape_casts_its_shadow():
+    def picture(first_shape):
+        objects = {"floor": FLOOR, "a": m.Object(first_shape, (-1, 2, 0))}
+        sim = m.Simulation(staged(objects=objects, camera=ABOVE, lights=[SLANTED]))
+        renderer = m.Renderer((96, 96))
+        renderer.draw(sim)
+        sim.reshape("a", m.Box(0.5))
+        return renderer.draw_linear(sim)
+
+    assert np.array_equal(picture(m.Plane()), picture(m.Box(0.5)))

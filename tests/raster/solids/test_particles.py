@@ -99,3 +99,11 @@ def test_threads_do_not_change_the_picture(look):
 def test_strange_sizes_leave_the_picture_finite(look, size):
     crowd = placed_at(0, look(size=size), 20, shape=m.Sphere(5))
     assert np.isfinite(light_of(staged(crowd, camera=m.Camera((0, 0, 5)), lights=EVEN))).all()
+
+
+@pytest.mark.parametrize("look", [m.Ball(), m.Model(), m.Water()])
+def test_solids_that_are_off_screen_are_the_reason_for_an_empty_picture(look):
+    renderer = m.Renderer((16, 16))
+    for x, reason in ((50, '3 of "particles" are off screen'), (0, "")):
+        renderer.draw(m.Simulation(staged(placed_at((x, 0, 0), look, 3), camera=FRONT)))
+        assert renderer.why_empty().split(",")[0] == reason

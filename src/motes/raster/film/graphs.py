@@ -80,77 +80,67 @@ class _Layer(NamedTuple):
         return _Layer(*(top + bottom * through for top, bottom in zip(self, under, strict=True)))
 
 
-def _painted(film_format: FilmFormat) -> _Layer:
-    channels = [*column_vector("paint", film_format.channels), 0.0, 0.0]
+def _painted(film: FilmFormat) -> _Layer:
+    channels = [*column_vector("paint", film.channels), 0.0, 0.0]
     return _Layer(Vec(channels[:ALPHA]), channels[ALPHA], channels[COVERING])
 
 
-def _solids(film_format: FilmFormat) -> _Layer:
+def _solids(film: FilmFormat) -> _Layer:
     light = column_vector("layer", 3)
-    alpha = column("layer.3") if film_format.layer_planes > ALPHA else 1.0
-    if not film_format.is_linear:
+    alpha = column("layer.3") if film.layer_planes > ALPHA else 1.0
+    if not film.is_linear:
         light = each(srgb.encoded, light * (1 / (alpha + 1e-9))) * alpha
     return _Layer(light, alpha, sum(light))
 
 
-def _on_screen(film_format: FilmFormat) -> _Layer:
+def _on_screen(film: FilmFormat) -> _Layer:
     pixel = column("pixel", UINT)
-    *color, alpha = (
-        ((pixel >> shift) & 255).as_float() * (1 / 255) for shift in _shifts(film_format)
-    )
-    alpha = alpha if film_format.is_transparent else 1.0
-    light = (each(srgb.decoded, Vec(color)) if film_format.is_linear else Vec(color)) * alpha
+    *color, alpha = (((pixel >> shift) & 255).as_float() * (1 / 255) for shift in _shifts(film))
+    alpha = alpha if film.is_transparent else 1.0
+    light = (each(srgb.decoded, Vec(color)) if film.is_linear else Vec(color)) * alpha
     return _Layer(light, alpha, sum(light))
 
 
-def _shifts(film_format: FilmFormat) -> list[Any]:
+def _shifts(film: FilmFormat) -> list[Any]:
     """Where red, green, blue and alpha lie in a pixel's word."""
-    return [
-        column(f"shift.{n}", UINT) if film_format.output == "screen" else 8 * n for n in range(4)
-    ]
+    return [column(f"shift.{n}", UINT) if film.output == "screen" else 8 * n for n in range(4)]
 
 
-def glowing(film_format: FilmFormat) -> Vec:
+def glowing(film: FilmFormat) -> Vec:
     """The light that blooms: all of the particles', and what solids have above white."""
-    painted = _painted(film_format)
-    if not film_format.has_layers:
+    painted = _painted(film)
+    if not film.has_layers:
         return painted.light
-    return painted.light + f.max(_solids(film_format).light - 1, 0.0) * (1 - painted.alpha)
+    return painted.light + f.max(_solids(film).light - 1, 0.0) * (1 - painted.alpha)
 
 
-def developed(film_format: FilmFormat) -> Vec:
+def developed(film: FilmFormat) -> Vec:
     """Red, green, blue and alpha: in sRGB with straight alpha, or else linear and premultiplied."""
-    picture, tonemap = _painted(film_format), film_format.tonemap
-    if film_format.has_layers:
-        picture = picture.over(_solids(film_format))
-    elif film_format.output != "screen" and not film_format.is_transparent:
+    picture, tonemap = _painted(film), film.tonemap
+    if film.has_layers:
+        picture = picture.over(_solids(film))
+    elif film.output != "screen" and not film.is_transparent:
         picture = picture.over(_Layer(column_vector("background", 3), 1.0, 0.0))
-    light = picture.light + column_vector("glow", 3) if film_format.has_bloom else picture.light
+    light = picture.light + column_vector("glow", 3) if film.has_bloom else picture.light
     picture = _Layer(
         light * column("exposure"), picture.alpha, picture.covering * column("exposure")
     )
-    if film_format.output == "screen":
+    if film.output == "screen":
         # The game's own picture is not tone mapped.
-        picture = picture._replace(light=_mapped(picture.light, tonemap)).over(
-            _on_screen(film_format)
-        )
+        picture = picture._replace(light=_mapped(picture.light, tonemap)).over(_on_screen(film))
         tonemap = "none"
-    if film_format.output == "linear":
-        return _in_linear_light(picture, film_format)
+    if film.output == "linear":
+        return _in_linear_light(picture, film)
 
     def shown(light: Vec) -> Vec:
-        return each(srgb.encoded if film_format.is_linear else f.clamp, _mapped(light, tonemap))
+        return each(srgb.encoded if film.is_linear else f.clamp, _mapped(light, tonemap))
 
-    return (
-        _straight(picture, shown)
-        if film_format.is_transparent
-        else f.vec(shown(picture.light), 1.0)
-    )
+    return _straight(picture, shown) if film.is_transparent else f.vec(shown(picture.light), 1.0)
 
 
-def _in_linear_light(picture: _Layer, film_format: FilmFormat) -> Vec:
-    light, alpha = picture.light, picture.alpha if film_format.is_transparent else 1.0
-    if film_format.is_linear:
+def _in_linear_light(picture: _Layer, film: FilmFormat) -> Vec:
+    light, alpha = picture.light, picture.alpha if film.is_transparent else 1.0
+    if film.is_linear:
         return f.vec(light, alpha)
     scale = f.max(f.max(*light), alpha, 1e-9)
     return f.vec(each(srgb.decoded, light * (1 / scale)) * scale, alpha)
@@ -169,14 +159,14 @@ def _straight(picture: _Layer, shown: Callable[[Vec], Vec]) -> Vec:
     return f.vec(f.min(over_black * f.where(alpha > 0.4 / 255, 1 / alpha, 0.0), 1.0), alpha)
 
 
-def packed(film_format: FilmFormat) -> Node:
+def packed(film: FilmFormat) -> Node:
     """The word of a pixel, from its "shown" channels and the "rounding" to add to their levels."""
     levels = column_vector("shown", 4) * 255 + column("rounding")
     parts = [level.as_uint() for level in levels]
-    if not film_format.is_transparent:
+    if not film.is_transparent:
         parts[ALPHA] = as_node(255).as_uint()
-    shifts = _shifts(film_format)
-    if film_format.output == "screen" and not film_format.is_transparent:
+    shifts = _shifts(film)
+    if film.output == "screen" and not film.is_transparent:
         parts[ALPHA] = (column("pixel", UINT) >> shifts[ALPHA]) & 255
     red, green, blue, alpha = (part << shift for part, shift in zip(parts, shifts, strict=True))
     return red | green | blue | alpha

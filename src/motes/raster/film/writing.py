@@ -69,19 +69,19 @@ def _kept(given: SimpleNamespace, tile: Tile, number: Value) -> Pointer:
 
 
 @routine
-def tile_saver(code: Code, film_format: FilmFormat) -> None:
+def tile_saver(code: Code, film: FilmFormat) -> None:
     """Puts a painted tile aside until the bloom is known, and notes how much each block glows."""
     address, workspace, number, marks = code.parameters
-    given, tile = FILM.read(address), Tile(workspace, film_format.channels)
+    given, tile = FILM.read(address), Tile(workspace, film.channels)
     with blocks_in(code, tile, given.width, given.height) as (column, row, patch):
         block, mean = tile.block(column, row), Variable(code.constant(np.zeros(4)))
-        with code.when(marks >= int(not film_format.has_layers)):
-            paint = vectors(block, film_format.channels)
+        with code.when(marks >= int(not film.has_layers)):
+            paint = vectors(block, film.channels)
             with code.when(marks > 0):
                 store_vectors(tile.block(column, row, _kept(given, tile, number)), paint)
-                clear_vectors(block, film_format.channels)
-            inputs = _named("paint", paint) | _layers(given, patch, film_format.layer_planes)
-            glowing = BlockShader.of(graphs.glowing(film_format)).run(code, inputs)
+                clear_vectors(block, film.channels)
+            inputs = _named("paint", paint) | _layers(given, patch, film.layer_planes)
+            glowing = BlockShader.of(graphs.glowing(film)).run(code, inputs)
             mean.set(_sums([*glowing, glowing[0]]) * (1 / LANES))
         cell = (tile.origin[1] + row) * given.means_pitch + tile.origin[0] + column
         given.means[cell * 4] = mean.get()
@@ -100,34 +100,32 @@ def _sums(four: list[Value]) -> Value:
 
 
 @routine
-def tile_writer(code: Code, film_format: FilmFormat) -> None:
+def tile_writer(code: Code, film: FilmFormat) -> None:
     """Writes a tile to the frame's pixels, and leaves it clear."""
     address, workspace, number, _ = code.parameters
-    given, tile = FILM.read(address), Tile(workspace, film_format.channels)
-    writer = _TileWriter(code, film_format, given, tile)
-    if film_format.has_bloom:
+    given, tile = FILM.read(address), Tile(workspace, film.channels)
+    writer = _TileWriter(code, film, given, tile)
+    if film.has_bloom:
         is_empty = given.starts[number].equals(given.starts[number + 1])
         blocks = _kept(given, tile, number).address.unless(is_empty, tile.blocks.address)
         with blocks_in(code, tile, given.width, given.height) as place:
-            writer.develop(place, blocks.pointing_at(REAL))
-    elif film_format.has_layers or film_format.output == "linear":
+            writer.write(place, blocks.pointing_at(REAL))
+    elif film.has_layers or film.output == "linear":
         with blocks_in(code, tile, given.width, given.height) as place:
-            writer.develop(place)
-    elif film_format.output == "screen":
-        writer.develop_painted()
+            writer.write(place)
+    elif film.output == "screen":
+        writer.write_painted()
     else:
-        writer.develop_on_plain()
+        writer.write_on_plain()
 
 
 class _TileWriter:
-    """The code that develops the blocks of one tile."""
+    """The code that writes out the blocks of one tile."""
 
-    def __init__(
-        self, code: Code, film_format: FilmFormat, given: SimpleNamespace, tile: Tile
-    ) -> None:
-        self._code, self._film_format, self._given, self._tile = code, film_format, given, tile
+    def __init__(self, code: Code, film: FilmFormat, given: SimpleNamespace, tile: Tile) -> None:
+        self._code, self._format, self._given, self._tile = code, film, given, tile
 
-    def develop_painted(self) -> None:
+    def write_painted(self) -> None:
         """Lists the painted blocks first, since a branch on each could not be predicted."""
         code, tile, given = self._code, self._tile, self._given
         painted, count = code.scratch(WORD, BLOCKS), Variable(code.whole(0))
@@ -138,9 +136,9 @@ class _TileWriter:
                 count.set(count.get() + (~is_clear).to(WHOLE))
         with code.loop(0, count.get()) as n:
             across, down = painted[n] & (LANES - 1), painted[n] // LANES
-            self.develop(Place.of(tile, across, down, given.width, given.height))
+            self.write(Place.of(tile, across, down, given.width, given.height))
 
-    def develop_on_plain(self) -> None:
+    def write_on_plain(self) -> None:
         """On a background of one colour, every clear block comes out as the first did."""
         code, tile, given = self._code, self._tile, self._given
         blank = Variable(code.constant(np.zeros(LANES, int), WORD))
@@ -151,28 +149,28 @@ class _TileWriter:
                 with known:
                     place.patch.write(given.pixels, given.pitch, blank.get())
                 with new:
-                    blank.set(blank.get().unless(is_clear, self.develop(place)))
+                    blank.set(blank.get().unless(is_clear, self.write(place)))
                     has_blank.set(has_blank.get() | is_clear.to(WHOLE))
 
-    def develop(self, place: Place, kept: Pointer | None = None) -> Value:
+    def write(self, place: Place, kept: Pointer | None = None) -> Value:
         """Writes a block of the tile, or of a kept copy. Returns the last vector written."""
-        code, film_format, given, patch = self._code, self._film_format, self._given, place.patch
+        code, film, given, patch = self._code, self._format, self._given, place.patch
         block = self._tile.block(place.column, place.row, kept)
-        paint = _named("paint", vectors(block, film_format.channels))
+        paint = _named("paint", vectors(block, film.channels))
         if not kept:
-            clear_vectors(block, film_format.channels)
-        layers = _layers(given, patch, film_format.layer_planes)
+            clear_vectors(block, film.channels)
+        layers = _layers(given, patch, film.layer_planes)
         inputs = self._surroundings(place) | paint | layers
-        shown = BlockShader.of(graphs.developed(film_format)).run(code, inputs)
-        if film_format.output == "linear":
+        shown = BlockShader.of(graphs.developed(film)).run(code, inputs)
+        if film.output == "linear":
             for n, channel in enumerate(shown):
                 plane = given.pixels.of(REAL) + given.width * given.height * n
                 patch.write(plane, given.pitch, channel)
             return shown[-1]
-        is_screen = film_format.output == "screen"
-        rounding = code.constant(_HALF) if is_screen else _rounding(code, shown, film_format)
+        is_screen = film.output == "screen"
+        rounding = code.constant(_HALF) if is_screen else _rounding(code, shown, film)
         inputs |= _named("shown", shown) | {"rounding": rounding}
-        (pixels,) = BlockShader.of([graphs.packed(film_format)]).run(code, inputs)
+        (pixels,) = BlockShader.of([graphs.packed(film)]).run(code, inputs)
         if is_screen:
             pixels = pixels.unless(_are_zero([*(paint | layers).values()]), inputs["pixel"])
         patch.write(given.pixels, given.pitch, pixels)
@@ -181,11 +179,11 @@ class _TileWriter:
     def _surroundings(self, place: Place) -> dict[str, Value]:
         given, origin = self._given, self._tile.origin
         inputs = dict(vars(given))
-        if self._film_format.has_bloom:
+        if self._format.has_bloom:
             corner = (origin[1] + place.row) * given.glow_pitch + origin[0] + place.column
             glow = [given.glow + (corner * 4 + n) for n in range(3)]
             inputs |= _named("glow", [between_corners(g, 4, given.glow_pitch * 4) for g in glow])
-        if self._film_format.output == "screen":
+        if self._format.output == "screen":
             inputs |= _named("shift", [inputs[f"shift.{n}"].to(WORD) for n in range(4)])
             inputs["pixel"] = place.patch.read(given.pixels, given.pitch)
         return inputs
@@ -196,10 +194,10 @@ def _are_zero(channels: list[Value]) -> Value:
     return (reduce(or_, [channel.bits_as(_WORDS) for channel in channels]) & 0x7FFFFFFF).equals(0)
 
 
-def _rounding(code: Code, shown: list[Value], film_format: FilmFormat) -> Value:
+def _rounding(code: Code, shown: list[Value], film: FilmFormat) -> Value:
     """Dithers gentle slopes, and leaves flat colour and fine detail alone."""
     total = shown[0] + shown[1] + shown[2]
-    if film_format.is_transparent:
+    if film.is_transparent:
         total = total * shown[3]
     change = total - total.lane(0)
     is_gentle = (change * change < _GENTLE**2).all() & ~change.equals(0).all()

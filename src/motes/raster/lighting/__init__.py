@@ -1,5 +1,4 @@
-"""The light that falls on surfaces and smoke: lamps, suns and their shadows, and glows."""
+"""The light that falls on surfaces and smoke: lamps, suns and their shadows, and glows.
 
-from motes.raster.lighting.lights import Lighting, Surface, lighting_of
-
-__all__ = ["Lighting", "Surface", "lighting_of"]
+`shading` has the graphs, and `lights` gives them each frame's numbers and tables.
+"""

@@ -12,11 +12,12 @@ from motes.formula.rotations import from_angles, from_up
 from motes.formula.scope import Scope, Slot
 from motes.formula.vectors import Vec
 from motes.model.looks import Ball, Look, Model
+from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
+from motes.raster.matrices import chained
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
 from motes.raster.scan.triangles import Faces
-from motes.raster.shader import chained
 
 _MOST_FACES = 150_000
 """Models with more than this between them cast the shadows of balls."""
@@ -58,9 +59,8 @@ class ParticleCasters:
     def __init__(self, view: View, crowd: Crowd, look: Look) -> None:
         self._faces: Faces | None = None
         if isinstance(look, Model):
-            if (key := ("casters", look.path)) not in view.cache:
-                view.cache[key] = Faces([look.shape], 3, is_lit=False)
-            self._faces = view.cache[key]
+            key = "casters", look.path
+            self._faces = per_simulation(view, key, lambda: Faces([look.shape], 3, is_lit=False))
 
         def build(p: Scope) -> dict[str, Any]:
             solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
@@ -71,6 +71,7 @@ class ParticleCasters:
             return {str(n): row for n, row in enumerate(f.where(is_sound, rows, 0.0))}
 
         table = np.array([*crowd.evaluate(("caster", look.path), build).values()])
+        # Its rows are the middle, the size, and a model's three axes.
         self._table = table if table[3].all() else table[:, table[3] > 0]
         self.middles = self._table[:3]
         self.radii = self._table[3] * (self._faces.reach if self._faces else 0.5)

@@ -4,16 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from motes.engine.view import View
+from motes.engine.view import Crowd, View
 from motes.formula import library as f
 from motes.formula.vectors import Vec, uniform_vector
+from motes.model.looks import Look
 from motes.raster.lens import Lens
-from motes.raster.lighting.samples import Source, glows
+from motes.raster.lighting.samples import glows
 from motes.raster.shader import publish
 
 _SPLITS = 3
 _LAMPS = 2**_SPLITS
-_SAMPLES = 1000
+WHOLE = 0
+"""The number of the lamp that stands for all the others."""
+NO_GLOW = np.array([0.0, 0.0, 0.0, 1.0])
 _GAIN = 1.5
 """The true factor is 1 / pi, but a picture shows a fire far dimmer than it is beside its ground."""
 _CANVAS_LIFT = 0.3
@@ -21,7 +24,7 @@ _CANVAS_LIFT = 0.3
 
 
 def lamp(number: int) -> tuple[Vec, Any, Vec]:
-    """A lamp's place in view space, radius and colour. Number 0 stands for all the others."""
+    """A lamp's place in view space, radius and colour."""
     parts = uniform_vector(f"glow.{number}", 7)
     return Vec(parts[:3]), parts[3], Vec(parts[4:])
 
@@ -42,11 +45,11 @@ def glow_at(point: Vec, normal: Vec | None) -> Any:
     return total
 
 
-def publish_glow(view: View, lens: Lens, glowing: list[Source]) -> np.ndarray:
+def publish_glow(view: View, lens: Lens, glowing: list[tuple[Crowd, Look]]) -> np.ndarray:
     """Returns the middle and radius of them all, in the world."""
-    particles = np.concatenate([glows(view, source, _SAMPLES) for source in glowing], axis=1)
-    lamps = gathered(particles)
-    whole, matrix = lamps[0, :4].copy(), lens.view_from_world
+    particles = np.concatenate([glows(view, *look) for look in glowing], axis=1)
+    lamps = _gathered(particles)
+    whole, matrix = lamps[WHOLE, :4].copy(), lens.view_from_world
     lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
     lamps[:, 4:] *= _GAIN
     if lens.is_canvas:
@@ -56,14 +59,14 @@ def publish_glow(view: View, lens: Lens, glowing: list[Source]) -> np.ndarray:
     return whole
 
 
-def gathered(particles: np.ndarray) -> np.ndarray:
+def _gathered(particles: np.ndarray) -> np.ndarray:
     """One lamp for all the particles, and then the lamps that share their light between them.
 
     Each group is halved across its longest axis. A particle near the cut belongs partly to both
     halves, so that the lamps move smoothly, with no memory of earlier frames.
     """
     if not particles.shape[1]:
-        return np.tile([0.0, 0, 0, 1, 0, 0, 0], (_LAMPS + 1, 1))
+        return np.tile([*NO_GLOW, 0, 0, 0], (_LAMPS + 1, 1))
     colors, power = particles[4:], particles[4:].sum(axis=0)
     origin = particles[:3] @ power / power.sum()
     places = particles[:3] - origin[:, None]

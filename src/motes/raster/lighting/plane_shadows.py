@@ -1,7 +1,8 @@
 """The soft shadows that seat objects on a plane: from the light all around, and from a fire."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +11,11 @@ from motes.formula.graph import Node
 from motes.formula.vectors import Vec
 from motes.raster.lens import Lens
 from motes.raster.lighting.casters import add_objects
-from motes.raster.lighting.shadows import facing
+from motes.raster.matrices import chained, facing, inverted, transformed
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
-from motes.raster.shader import (
-    Arrays,
-    blurred,
-    chained,
-    interpolated,
-    inverted,
-    publish,
-    transformed,
-)
+from motes.raster.shader import publish
+from motes.raster.tables import Arrays, interpolated
 
 _SIDE = 160
 _REACHES = (1, 3, 9)
@@ -35,12 +29,19 @@ _FIRE_CORE = 0.35
 _FIRE_BLUR = 1
 
 
+class Floor(NamedTuple):
+    """The plane where `normal` times a point is `height`. The normal faces the camera."""
+
+    normal: np.ndarray
+    height: float
+
+
 class AmbientShadow:
-    """Kept while nothing moves."""
+    """The dark under and around objects that are near the plane. It is kept while none moves."""
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._drawn_for: Any = None
+        self._drawn_for: object = None
         self._map_from_world = np.zeros((3, 4))
         self._openness = np.ones((_SIDE, _SIDE), np.float32)
 
@@ -49,15 +50,10 @@ class AmbientShadow:
         return interpolated([self._name], transformed(self._name, point)[:2], (_SIDE, _SIDE))[0]
 
     def prepare(
-        self,
-        view: View,
-        lens: Lens,
-        normal: np.ndarray,
-        height: float,
-        objects: Sequence[PosedObject],
+        self, view: View, lens: Lens, floor: Floor, objects: Sequence[PosedObject]
     ) -> Arrays:
-        """The plane is where `normal` times a point is `height`. The normal faces the camera."""
-        wanted = (normal.tobytes(), height, [posed.key for posed in objects])
+        normal, height = floor
+        wanted = (normal.tobytes(), height, [posed.placement for posed in objects])
         if wanted != self._drawn_for:
             self._draw(view, facing(normal), height, objects)
             self._drawn_for = wanted
@@ -78,13 +74,13 @@ class AmbientShadow:
         from_below.clear(_SIDE, _SIDE)
         add_objects(view, from_below, objects, self._map_from_world)
         lowest = -from_below.cells
-        hidden = sum(blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
+        hidden = sum(_blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
         openness = 1 - hidden * (_DARKEST / len(_REACHES))
         self._openness[:] = openness * openness
 
 
 class GlowShadow:
-    """Objects as the middle of all that glows throws them on the plane."""
+    """The shadows that objects throw on the plane, away from the middle of all that glows."""
 
     def __init__(self, name: str) -> None:
         self._name, self._map = name, NearnessMap()
@@ -96,15 +92,10 @@ class GlowShadow:
         return interpolated([self._name], place, (_FIRE_SIDE, _FIRE_SIDE))[0]
 
     def prepare(
-        self,
-        view: View,
-        lens: Lens,
-        normal: np.ndarray,
-        height: float,
-        objects: Sequence[PosedObject],
-        glow: np.ndarray,
+        self, view: View, lens: Lens, floor: Floor, objects: Sequence[PosedObject], glow: np.ndarray
     ) -> Arrays:
-        """As `AmbientShadow.prepare`. `glow` is a middle and a radius."""
+        """`glow` is a middle and a radius."""
+        normal, height = floor
         above = max(normal @ glow[:3] - height, 1e-9)
         # A glow that is wider than it is high shines past anything.
         strength = float(np.clip(1.8 - glow[3] / above, 0, 1))
@@ -116,7 +107,19 @@ class GlowShadow:
             _FIRE_SIDE, _FIRE_SIDE, focal, (middle, middle), False, True, _FIRE_CORE
         )
         add_objects(view, self._map, objects if strength else [], fire_from_world, is_rough=True)
-        hidden = blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
+        hidden = _blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
         map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
         publish(view, self._name, chained(map_from_world, inverted(lens.view_from_world)))
         return {self._name: (1 - hidden * self._darkest * strength).ravel()}
+
+
+def _blurred(plane: np.ndarray, radius: int) -> np.ndarray:
+    """A bell-shaped blur, which reaches twice the radius. Outside is 0."""
+    width = 2 * radius + 1
+    for _ in range(2):
+        rows = np.zeros((len(plane) + 4 * radius, plane.shape[1]), np.float32)
+        rows[2 * radius : -2 * radius] = plane
+        for _ in range(2):
+            rows = reduce(np.add, (rows[n : len(rows) - width + 1 + n] for n in range(width)))
+        plane = rows.T
+    return plane * (1 / width**4)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from motes.formula.scope import Scope, Slot
 from motes.formula.vectors import Vec
 from motes.model.looks import Sprite
 from motes.raster.looks.masks import MASKS, Mask, SpritePixel, soft, square
+from motes.raster.looks.puff_light import PuffLight
 from motes.raster.looks.texture import Texture, texture_of
 from motes.raster.looks.waves import draws_of, relief
 from motes.raster.marks import (
@@ -24,7 +24,6 @@ from motes.raster.marks import (
     Marker,
     Outline,
     Paint,
-    PuffLight,
     Setting,
     strength_of,
     turned,
@@ -63,7 +62,7 @@ class SpriteMarker(Marker):
 class _Sprite:
     """The graph of one sprite."""
 
-    def __init__(self, look: Any, p: Scope, setting: Setting, texture: Texture | None) -> None:
+    def __init__(self, look: Sprite, p: Scope, setting: Setting, texture: Texture | None) -> None:
         self._look, self._p, self._setting, self._texture = look, p, setting, texture
         self._mask, self._draw = self._choose_mask(), draws_of(p, look.stream)
         projection, size = setting.projection, p(look.size)
@@ -71,6 +70,7 @@ class _Sprite:
         self._is_stretched = look.stretch.value != 0
         self._is_oblong = self._is_stretched or isinstance(size, tuple)
         self._size = f.max(0.0, size if isinstance(size, tuple) else f.vec(size, size))
+        # A sprite that is too small to draw is drawn larger and, by `_gain`, as much fainter.
         true = self._size * (0.5 * projection.scale_at(seen.z))
         self._velocity = projection.pixel_velocity(seen, projection.turn_to_view(p.velocity))
         if self._is_stretched:
@@ -82,9 +82,9 @@ class _Sprite:
     def _choose_mask(self) -> Mask:
         mask = self._look.mask
         if isinstance(mask, Slot):
-            mean = sum(self._formula(f.vec(*probe)) for probe in _PROBES) / len(_PROBES)
+            mean = sum(self._formula(mask, f.vec(*probe)) for probe in _PROBES) / len(_PROBES)
             return Mask(
-                lambda spot: self._formula(spot.uv) * square(spot),
+                lambda spot: self._formula(mask, spot.uv) * square(spot),
                 mean,
                 (0.7, 2.0),
                 is_hard=True,
@@ -97,8 +97,8 @@ class _Sprite:
         uv = f.clamp(uv, -1.0, 1.0)
         return self._p.given(uv=uv if self._p.dimensions == 2 else f.vec(uv.x, -uv.y))
 
-    def _formula(self, uv: Vec) -> Node:
-        return f.clamp(self._scope_at(uv)(self._look.mask))
+    def _formula(self, mask: Slot, uv: Vec) -> Node:
+        return f.clamp(self._scope_at(uv)(mask))
 
     def _turns(self) -> tuple[Vec | None, Vec | None]:
         """The direction of its width on the screen, and the turn of the picture within a streak."""
@@ -129,12 +129,11 @@ class _Sprite:
         return Mark(
             outline,
             paint,
-            self._p.alive,
-            seen.z,
-            diameter,
-            1.0 if self._reads_uv else strength_of(self._tint, is_additive),
-            (diameter * -0.25, diameter * (0.0 if mask.is_hard and not self._texture else 0.3)),
-            self._is_smooth(),
+            depth=seen.z,
+            size=diameter,
+            strength=1.0 if self._reads_uv else strength_of(self._tint, is_additive),
+            fade=(diameter * -0.25, 0.0) if mask.is_hard and not self._texture else None,
+            is_smooth=self._is_smooth(),
         )
 
     @cached_property

@@ -1,7 +1,6 @@
 """Textures: an image's frames with their mip maps, and the graph code that samples them."""
 
 import weakref
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from motes.formula import library as f
 from motes.formula.graph import Node, lookup
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, each
+from motes.model.looks import Sprite
 from motes.raster import srgb
 from motes.raster.marks import Paint, Setting
 
@@ -20,8 +20,9 @@ _LEAST_SMOOTH_RADIUS = 48
 _made: dict[tuple[int, int, int], "Texture"] = {}
 
 
-def texture_of(look: Any) -> "Texture":
+def texture_of(look: Sprite) -> "Texture":
     """Shared by all looks that use the image, for as long as it is cached."""
+    assert look.texture
     try:
         image, is_glow = read_image(look.texture), not has_alpha(look.texture)
     except EffectError as error:

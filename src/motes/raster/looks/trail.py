@@ -92,11 +92,10 @@ class TrailMarker(Marker):
         return Mark(
             Outline(center, radii, False, along),
             paint.times(cover),
-            p.alive,
-            f.min(head.depth, tail.depth),
-            f.where(spline.moves & (f.dot(along, along) > 0.5), size, 0.0),
-            sum(strength_of(joint.paint, self.is_additive) for joint in (head, tail)),
-            (size * -0.5, 0.0),
+            depth=f.min(head.depth, tail.depth),
+            size=f.where(spline.moves & (f.dot(along, along) > 0.5), size, 0.0),
+            strength=sum(strength_of(joint.paint, self.is_additive) for joint in (head, tail)),
+            fade=(size * -0.5, 0.0),
         )
 
     def _joint(self, p: Scope, setting: Setting, spline: "_Spline", share: Node) -> _Joint:

@@ -6,9 +6,10 @@ from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Volume
 from motes.raster.lens import Projection
+from motes.raster.looks.puff_light import PuffLight
 from motes.raster.looks.sprite import LEAST_SOFT_RADIUS
 from motes.raster.looks.waves import billows, draws_of, relief
-from motes.raster.marks import PIXEL, Mark, Marker, Outline, Paint, PuffLight, Setting, strength_of
+from motes.raster.marks import PIXEL, Mark, Marker, Outline, Paint, Setting, strength_of
 
 _SMOOTH_RADIUS, _SMOOTH_RIM = 34, 0.9
 """Above this radius in pixels, and this softness and roughness together, no rim is sharp."""
@@ -55,14 +56,7 @@ class VolumeMarker(Marker):
         is_smooth = (radii.y > _SMOOTH_RADIUS) & (softness + roughness > _SMOOTH_RIM)
         strength = strength_of(paint, False) * thickness
         return Mark(
-            outline,
-            outline.exposed(shade),
-            p.alive,
-            seen.z,
-            size,
-            strength,
-            (-radius, radius),
-            is_smooth,
+            outline, outline.exposed(shade), seen.z, size, strength, (-radius, radius), is_smooth
         )
 
 

@@ -6,7 +6,8 @@ Nearness is any measure that falls with depth. Of two that are as near, the late
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,6 +50,7 @@ class Primitives(NamedTuple):
     columns: dict[str, np.ndarray]
     size: int
     limit: float
+    """Nothing nearer than this is drawn."""
     are_balls: bool
 
     def arguments(self, **sizes: int) -> Arguments:
@@ -65,7 +67,7 @@ class _Shape(NamedTuple):
     """From samples' x and y to whether they are inside, and how near."""
 
 
-def _triangle(code: Code, band: Any, n: Value) -> _Shape:
+def _triangle(code: Code, band: SimpleNamespace, n: Value) -> _Shape:
     edges = [[getattr(band, f"edge{k}_{part}")[n] for part in "xyc"] for k in range(3)]
     near_x, near_y, near_c, nearest = (getattr(band, name)[n] for name in TRIANGLE[-4:])
     runs = [code.constant(-1.0) / a for a, _, _ in edges]
@@ -85,7 +87,7 @@ def _triangle(code: Code, band: Any, n: Value) -> _Shape:
     return _Shape(span, test)
 
 
-def _ball(code: Code, band: Any, n: Value) -> _Shape:
+def _ball(code: Code, band: SimpleNamespace, n: Value) -> _Shape:
     middle_x, middle_y = band.x[n] - band.left[n], band.y[n] - band.top[n]
     shrink, depth, radius = code.constant(1.0) / band.pixels[n], band.depth[n], band.radius[n]
 

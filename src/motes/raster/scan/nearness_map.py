@@ -43,7 +43,7 @@ class NearnessMap:
             for side in sides
         ]
         columns = dict(zip(coverage.BALL, [*box, x, x, y, radii, middles[2], radii], strict=True))
-        self._add(view, coverage.Primitives(columns, len(x), FAR, True))
+        self._add(view, coverage.Primitives(columns, len(x), FAR, are_balls=True))
 
     def _add(self, view: View, shapes: coverage.Primitives) -> None:
         height, pitch = self.cells.shape

@@ -1,4 +1,4 @@
-"""Shapes as triangles, and posed copies of them set up for `cover` to draw."""
+"""Shapes as triangles, and posed copies of them set up for `coverage` to draw."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,7 +16,8 @@ from motes.model.shapes import Shape
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
 from motes.raster.scan.coverage import BOX, TRIANGLE, Primitives
-from motes.raster.shader import Arrays, divided, flat, kept_shader, looked_up, publish
+from motes.raster.shader import divided, kept_shader, publish
+from motes.raster.tables import Arrays, flat, looked_up
 
 _STROKE = 2.0
 """The width at which a line of no thickness is drawn on a canvas."""

@@ -1,5 +1,4 @@
-"""Everything that has a surface, and the background: drawn first, lit, and with depth."""
+"""Everything that has a surface, and the background: drawn first, lit, and with depth.
 
-from motes.raster.solids.solid_pass import SolidPass
-
-__all__ = ["SolidPass"]
+`solid_pass` is the way in.
+"""

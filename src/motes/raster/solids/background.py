@@ -1,5 +1,6 @@
 """The background: one colour, or a picture made from a gradient, a formula or an image."""
 
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,64 +10,73 @@ from motes.base.errors import blame
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
-from motes.formula.graph import uniform
+from motes.formula.scope import Slot
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
+from motes.raster.caching import scope_key
+from motes.raster.film.background import background_formula, is_one_color
 from motes.raster.lens import Lens
-from motes.raster.shader import Arrays, Shader, flat, pixel_of_row
+from motes.raster.shader import Shader, pixel_of_row
 from motes.raster.srgb import exactly_decoded
+from motes.raster.tables import flat
 
 
 class BackgroundLayer:
     """`color` is the graph of a pixel's background. A picture is kept while it stays the same."""
 
     def __init__(self, view: View, lens: Lens, transparent: bool) -> None:
-        self._background = None if transparent else view.effect.film.background
-        self._size = lens.width, lens.height
+        self._view, self._size, self.is_transparent = view, (lens.width, lens.height), transparent
+        self._background = background = view.effect.film.background
         self._shader: Shader | None = None
-        self._made_for: Any = None
+        self._made_for: object = None
         self._picture = np.empty((0, 0, 0), np.float32)
-        self.color: Vec = f.vec(column_vector("sky", 3), 1.0)
-        self.is_plain = False
-        if self._background is None:
-            self.color, self.is_plain = f.vec(0.0, 0.0, 0.0, 0.0), True
-        elif not isinstance(self._background, Path | Gradient):
-            uv = pixel_of_row() * 2 / f.vec(uniform("lens.width"), uniform("lens.height")) - 1
-            color = f.vec(*to_linear(view.scope().given(uv=uv)(self._background)))
-            self.is_plain = not any(part.varying for part in color)
-            if self.is_plain:
-                self.color = f.vec(color, 1.0)
-            else:
-                self._shader = Shader(view, named_parts("sky", f.max(color, 0.0)))
+        self.color = f.vec(column_vector("sky", 3), 1.0)
+        self.is_plain = transparent or is_one_color(view)
+        self.key: Hashable = "picture"
+        """It settles `color`."""
+        if transparent:
+            self.color, self.key = f.vec(0.0, 0.0, 0.0, 0.0), "clear"
+        elif self.is_plain:
+            self.color, self.key = f.vec(_formula(view), 1.0), (scope_key(view), background)
+        elif isinstance(background, Slot):
+            key = "background", scope_key(view), background
+            self._shader = Shader(view, key, lambda: named_parts("sky", f.max(_formula(view), 0.0)))
 
-    def reading(self, view: View) -> Any:
+    def state(self) -> list[Any]:
         """What its picture depends on."""
-        if isinstance(self._background, Gradient):
-            return [view.evaluate(color)[:3] for color in self._background.gradient]
-        return self._shader.reading() if self._shader else ()
+        if isinstance(self._background, Gradient) and not self.is_transparent:
+            return [self._view.evaluate(color)[:3] for color in self._background.gradient]
+        return self._shader.uniform_values() if self._shader else []
 
-    def arrays(self, view: View) -> Arrays:
-        if not self.is_plain and (reading := self.reading(view)) != self._made_for:
+    def picture(self) -> np.ndarray:
+        """Planes of linear red, green and blue. There are none if it is plain."""
+        if not self.is_plain and (state := self.state()) != self._made_for:
             width, height = self._size
             if not self._picture.size:
                 self._picture = np.empty((3, height, width), np.float32)
             if self._shader:
                 self._shader.run(flat("sky", self._picture), width * height)
             elif isinstance(self._background, Gradient):
-                self._picture[:] = _blended(reading, self._background.at, height)[..., None]
+                self._picture[:] = _blended(state, self._background.at, height)[..., None]
             elif isinstance(self._background, Path):
                 with blame("film.background"):
                     self._picture[:] = _covering(self._background, width, height)
-            self._made_for = reading
-        return flat("sky", self._picture)
+            self._made_for = state
+        return self._picture
 
     def brightness(self, row: int) -> float:
         """The sum of red, green and blue along a row of its picture, if it has one."""
-        return 0.0 if self.is_plain else 3 * float(self._picture[:, row].mean())
+        return 0.0 if self.is_plain else 3 * float(self.picture()[:, row].mean())
 
 
-def _blended(colors: list[Any], stops: Any, height: int) -> np.ndarray:
-    stops = stops or np.linspace(0, 1, len(colors))
+def _formula(view: View) -> Vec:
+    return Vec(to_linear(background_formula(view, pixel_of_row())))
+
+
+def _blended(
+    colors: list[tuple[float, ...]], stops: Sequence[float] | None, height: int
+) -> np.ndarray:
+    stops = stops or np.linspace(0, 1, len(colors)).tolist()
     rows = (np.arange(height) + 0.5) / height
     blends = [np.interp(rows, stops, levels) for levels in zip(*colors, strict=True)]
     return exactly_decoded(np.maximum(blends, 0))

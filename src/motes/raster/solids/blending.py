@@ -1,13 +1,13 @@
-"""The native loop that lays shaded fragments over the layers."""
+"""The native loop that blends shaded fragments over the layers."""
 
-from typing import Any
+from types import SimpleNamespace
 
 import numpy as np
 
-from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Value, Variable, routine
+from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Pointer, Value, Variable, routine
 from motes.raster.scan.coverage import JOINED, LANES
 
-LAYING = Layout(
+BLENDING = Layout(
     pixel=[WORD],
     mask=[WORD],
     level=[REAL],
@@ -22,13 +22,13 @@ _WHOLLY = 0.998
 
 
 @routine
-def lay_down(code: Code, with_depth: bool) -> None:
+def blend_fragments(code: Code, with_depth: bool) -> None:
     """Takes the arguments, and the start and stop of fragments, which may be read a little past.
 
-    Fragments that share a pixel's samples lie side by side, so they are summed and then laid.
+    Fragments that share a pixel's samples lie side by side, so they are summed and then blended.
     """
     address, start, stop, _ = code.parameters
-    given, at = LAYING.read(address), Variable(start)
+    given, at = BLENDING.read(address), Variable(start)
     with code.repeat(lambda: at.get() < stop):
         n = at.get()
         pixels, pixel = given.pixel.vector(n, LANES), given.pixel[n]
@@ -37,7 +37,7 @@ def lay_down(code: Code, with_depth: bool) -> None:
         with code.either(is_run) as (then, otherwise):
             with then:
                 light = [given.light.vector(given.room * k + n, LANES) for k in range(4)]
-                _lay(given, pixel, light, given.level.vector(n, LANES), LANES, with_depth)
+                _blend(given, pixel, light, given.level.vector(n, LANES), LANES, with_depth)
                 at.set(n + LANES)
             with otherwise:
                 sums = [Variable(given.light[given.room * k + n]) for k in range(4)]
@@ -48,16 +48,20 @@ def lay_down(code: Code, with_depth: bool) -> None:
                         total.set(total.get() + given.light[given.room * k + at.get()])
                     level.set(level.get().at_most(given.level[at.get()]))
                     at.set(at.get() + 1)
-                _lay(given, pixel, [total.get() for total in sums], level.get(), 0, with_depth)
+                _blend(given, pixel, [total.get() for total in sums], level.get(), 0, with_depth)
 
 
-def _lay(
-    given: Any, pixel: Value, light: list[Value], level: Value, lanes: int, with_depth: bool
+def _blend(
+    given: SimpleNamespace,
+    pixel: Value,
+    light: list[Value],
+    level: Value,
+    lanes: int,
+    with_depth: bool,
 ) -> None:
-    def read(planes: Any, k: int) -> Value:
+    def read(planes: Pointer, k: int) -> Value:
         index = given.plane * k + pixel
-        value: Value = planes.vector(index, lanes) if lanes else planes[index]
-        return value
+        return planes.vector(index, lanes) if lanes else planes[index]
 
     alpha = light[3]
     for k in range(4):

@@ -1,7 +1,5 @@
 """Objects as fragments, which are kept for as long as the objects and the camera stay still."""
 
-from typing import Any
-
 import numpy as np
 
 from motes.engine.view import View
@@ -9,12 +7,15 @@ from motes.formula import library as f
 from motes.formula.graph import column, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import named_parts
-from motes.raster.layers import Layers
 from motes.raster.lens import Lens
+from motes.raster.matrices import chained, inverted, transformed
 from motes.raster.objects import PosedObject, material_at, picture_tables
 from motes.raster.scan.triangles import Faces, pose_tables
-from motes.raster.shader import Arrays, Shader, chained, flat, inverted, publish, transformed
-from motes.raster.solids.fragments import Fragments, resolver, surface_of_fragment
+from motes.raster.shader import Shader, Stores, publish
+from motes.raster.solids.fragments import Fragments
+from motes.raster.solids.frame import Frame
+from motes.raster.solids.resolving import resolver, surface_of_fragment
+from motes.raster.tables import flat
 
 
 class ObjectGroup:
@@ -31,17 +32,18 @@ class ObjectGroup:
         self._pictures = {
             k: table for posed in objects for k, table in picture_tables(posed).items()
         }
-        self._painted_for: dict[int, Any] = {}
+        self._painted_for: dict[int, list[float]] = {}
 
-    def reading(self) -> Any:
+    def uniform_values(self) -> list[list[float]]:
         """What its patterns depend on."""
-        return [shader.reading() for shader in self._patterns.values()]
+        return [shader.uniform_values() for shader in self._patterns.values()]
 
-    def draw(self, view: View, lens: Lens, objects: list[PosedObject], layers: Layers) -> None:
+    def place(self, frame: Frame, objects: list[PosedObject]) -> None:
         """Finds its fragments, and how much of them the layers hide."""
+        view, lens, _, layers = frame
         poses = chained(lens.view_from_world, np.array([posed.matrix for posed in objects]))
         shapes = self._faces.set_up(view, lens, pose_tables(poses))
-        self._fragments.draw(shapes, not all(posed.is_opaque for posed in objects))
+        self._fragments.draw(shapes, any(posed.opacity < 1 for posed in objects))
         materials = np.array([posed.material for posed in objects], np.float32).T.copy()
         tables = shapes.columns | flat("material", materials) | flat("depths", layers.depths)
         self._fragments.run(resolver(view, lens, False), tables)
@@ -53,21 +55,25 @@ class ObjectGroup:
             view.uniforms[f"{name}.last"].value = self._faces.starts[number + 1]
         self._painted_for.clear()
 
-    def lay_down(self, shader: Shader, tables: Arrays, layers: Layers, with_depth: bool) -> None:
+    def shade(self, frame: Frame, with_depth: bool) -> None:
         for number, pattern in self._patterns.items():
-            if pattern.reading() != self._painted_for.get(number):
+            if (values := pattern.uniform_values()) != self._painted_for.get(number):
                 self._fragments.run(pattern, self._pictures)
-                self._painted_for[number] = pattern.reading()
-        self._fragments.run(shader, tables)
-        self._fragments.lay_down(layers, with_depth)
+                self._painted_for[number] = values
+        frame.shade(self._fragments, with_depth)
 
 
 def _pattern(view: View, lens: Lens, posed: PosedObject) -> Shader:
     """Gives the fragments of one object their own materials."""
-    name, surface = posed.description.path, surface_of_fragment(lens)
-    position = transformed(f"{name}.own", surface.point)
-    normal = f.normalize(transformed(f"{name}.facing", surface.normal, 0))
-    material = material_at(view, posed.description, posed.shape, position, normal)
-    face = column("shape", UINT)
+    name, face = posed.description.path, column("shape", UINT)
+
+    def stores() -> Stores:
+        surface = surface_of_fragment(lens)
+        position = transformed(f"{name}.own", surface.point)
+        normal = f.normalize(transformed(f"{name}.facing", surface.normal, 0))
+        return named_parts(
+            "paint", material_at(view, posed.description, posed.shape, position, normal)
+        )
+
     is_own = (face >= uniform(f"{name}.first", UINT)) & (face < uniform(f"{name}.last", UINT))
-    return Shader(view, named_parts("paint", material), is_own)
+    return Shader(view, ("pattern", lens.projection, posed.material_key(view)), stores, is_own)

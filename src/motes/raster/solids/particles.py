@@ -5,25 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from motes.engine.view import Crowd, View
+from motes.engine.view import Crowd
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Model, Solid, Water
-from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens, Projection
+from motes.raster.caching import per_simulation
+from motes.raster.layers import FAR
+from motes.raster.lens import Lens
 from motes.raster.lighting.casters import model_axes
-from motes.raster.objects import MATERIAL
+from motes.raster.objects import OPACITY
 from motes.raster.scan.coverage import Primitives
 from motes.raster.scan.triangles import Faces, box_of
-from motes.raster.shader import Arrays, flat
-from motes.raster.solids.fragments import Fragments, resolver
+from motes.raster.solids.fragments import Fragments
+from motes.raster.solids.frame import Frame
+from motes.raster.solids.resolving import resolver
+from motes.raster.tables import Arrays, flat
 
 _LEAST_RADIUS = 1.0
 """In pixels. A smaller ball is drawn this large and fainter, so that it does not flicker."""
 _OPAQUE = 0.998
-_OPACITY = f"material.{MATERIAL - 1}"
 _MOST_FACES = 500_000
 _MOST_LAYERED_PIXELS = 1_000_000
 """These two bound the memory of one batch, however large or deep the crowd."""
@@ -38,7 +40,7 @@ def seen_particles(
     """
 
     def build(p: Scope) -> dict[str, Any]:
-        projection = Projection(lens)
+        projection = lens.projection
         middle, size = projection.to_view(p.position), p(look.size)
         pixel, scale = projection.to_pixel(middle), projection.scale_at(middle.z)
         radius = f.max(size * reach, least_radius / scale)
@@ -72,36 +74,34 @@ def picked(seen: Arrays, rows: np.ndarray) -> Arrays:
     return {name: values.take(rows) for name, values in seen.items()}
 
 
-def draw_solids(
-    view: View, lens: Lens, crowd: Crowd, look: Solid, fragments: Fragments, layers: Layers
-) -> Iterator[None]:
-    """Fills and resolves the fragments, batch by batch. Each is to be laid down before the next."""
+def draw_particles(frame: Frame, fragments: Fragments, crowd: Crowd, look: Solid) -> None:
+    view, lens, _, layers = frame
     faces = None
     if isinstance(look, Model):
-        if (key := ("faces", look.path)) not in view.cache:
-            view.cache[key] = Faces([look.shape], view.effect.dimensions)
-        faces = view.cache[key]
+        dimensions = view.effect.dimensions
+        faces = per_simulation(view, ("faces", look.path), lambda: Faces([look.shape], dimensions))
         seen = seen_particles(lens, crowd, look, faces.reach, 0.0)
     else:
         seen = seen_particles(lens, crowd, look)
     for batch, is_layered in _batches(lens, seen, faces.faces if faces else 1):
-        count = len(batch["x"])
-        if faces:
-            shapes = faces.set_up(view, lens, batch, count)
-        else:
-            balls = batch | {"owner": np.arange(count, dtype=np.float32)}
-            if lens.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
-                balls["radius"] = np.zeros(count, np.float32)
-            shapes = Primitives(balls, count, -lens.near, True)
+        count, layers.has_particles = len(batch["x"]), True
+        shapes = faces.set_up(view, lens, batch, count) if faces else _balls(lens, batch, count)
         fragments.draw(shapes, is_layered)
         tables = batch | shapes.columns | flat("depths", layers.depths)
         fragments.run(resolver(view, lens, shapes.are_balls), tables)
-        yield
+        frame.shade(fragments)
+
+
+def _balls(lens: Lens, batch: Arrays, count: int) -> Primitives:
+    balls = batch | {"owner": np.arange(count, dtype=np.float32)}
+    if lens.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
+        balls["radius"] = np.zeros(count, np.float32)
+    return Primitives(balls, count, -lens.near, are_balls=True)
 
 
 def _batches(lens: Lens, seen: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
     """The opaque particles, and then the others from back to front, to be layered."""
-    is_clear = seen[_OPACITY] < _OPAQUE
+    is_clear = seen[f"material.{OPACITY}"] < _OPAQUE
     if lens.is_canvas:
         is_clear |= is_clear.any()
     opaque, clear = np.flatnonzero(~is_clear), np.flatnonzero(is_clear)

@@ -7,14 +7,17 @@ import numpy as np
 
 from motes.engine.view import View
 from motes.formula import library as f
+from motes.formula.graph import Node
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens, Projection
-from motes.raster.lighting import Lighting
-from motes.raster.lighting.plane_shadows import AmbientShadow, GlowShadow
-from motes.raster.lighting.shadows import aim_of, seen_height
+from motes.raster.lens import Lens, aim_of, seen_height
+from motes.raster.lighting.lights import Lighting
+from motes.raster.lighting.plane_shadows import AmbientShadow, Floor, GlowShadow
+from motes.raster.matrices import chained, inverted, transformed
 from motes.raster.objects import MATERIAL, PosedObject, material_at
-from motes.raster.shader import Arrays, chained, inverted, publish, transformed
+from motes.raster.shader import publish
+from motes.raster.solids.frame import Frame
+from motes.raster.tables import Arrays
 
 _FADE_DISTANCES = 1.4
 """A plane is half as strong this many camera distances from what the camera looks at."""
@@ -23,16 +26,17 @@ _FADE_DISTANCES = 1.4
 class PlanePixel(NamedTuple):
     """The graph of a plane at one place in the picture."""
 
-    nearness: Any
+    nearness: Node
     """Falls with depth, and is linear across the picture."""
     slope: Vec
     """That of the nearness, per pixel."""
-    depth: Any
+    depth: Node
     normal: Vec
     material: Vec
-    strength: Any
-    openness: Any
-    glow_share: Any
+    strength: Node
+    """How much of it is left, as it fades with distance."""
+    openness: Node | float
+    glow_share: Node | float
 
     def ahead_of(self, other: "PlanePixel") -> Any:
         """The share of the pixel in which it is the nearer."""
@@ -41,12 +45,17 @@ class PlanePixel(NamedTuple):
 
 
 class PlaneLayer:
+    """`key` settles the graph that `at` gives."""
+
     def __init__(self, view: View, lens: Lens, lighting: Lighting, posed: PosedObject) -> None:
-        self._view, self._projection, self._posed = view, Projection(lens), posed
-        self._name = posed.description.path
-        is_shaded = any(not other.is_plane for other in lighting.objects)
-        self._shade = AmbientShadow(f"{self._name}.shade") if is_shaded else None
-        self._fire = GlowShadow(f"{self._name}.fire") if is_shaded and lighting.has_glow else None
+        self._view, self._projection, self._posed = view, lens.projection, posed
+        self._name = name = posed.description.path
+        has_glow_shadow = lighting.has_bulk and lighting.shading.has_glow
+        self._ambient_shadow = AmbientShadow(f"{name}.ambient") if lighting.has_bulk else None
+        self._glow_shadow = GlowShadow(f"{name}.glow") if has_glow_shadow else None
+        self.has_pattern = posed.has_pattern
+        pattern = posed.material_key(view) if posed.has_pattern else None
+        self.key = name, lens.projection, lighting.has_bulk, has_glow_shadow, pattern
 
     def at(self, pixel: Vec) -> PlanePixel:
         name, projection, posed = self._name, self._projection, self._posed
@@ -69,14 +78,13 @@ class PlaneLayer:
             uniform_vector(f"{name}.normal", 3),
             material,
             f.max(1.01 / (1 + far * far) - 0.01, 0.0),
-            self._shade.openness(point) if self._shade else 1.0,
-            self._fire.glow_share(point) if self._fire else 1.0,
+            self._ambient_shadow.openness(point) if self._ambient_shadow else 1.0,
+            self._glow_shadow.glow_share(point) if self._glow_shadow else 1.0,
         )
 
-    def prepare(
-        self, view: View, lens: Lens, lighting: Lighting, posed: PosedObject
-    ) -> tuple[Arrays, np.ndarray]:
+    def prepare(self, frame: Frame, posed: PosedObject) -> tuple[Arrays, np.ndarray]:
         """Sets its uniforms. Returns its tables, and which rows of the picture may show it."""
+        view, lens, lighting, _ = frame
         normal = np.cross(posed.matrix[:, 2], posed.matrix[:, 0])
         normal /= np.linalg.norm(normal) or 1.0
         toward_eye = (
@@ -96,9 +104,11 @@ class PlaneLayer:
         if posed.has_pattern:
             publish(view, f"{self._name}.own", inverted(chained(matrix, posed.matrix)))
         rows = slope[1] * (np.arange(lens.height) + 0.5) + slope[2] + max(slope[0] * lens.width, 0)
-        where = view, lens, normal, height, lighting.casters
-        tables = self._shade.prepare(*where) if self._shade else {}
-        tables |= self._fire.prepare(*where, lighting.whole_glow) if self._fire else {}
+        where = view, lens, Floor(normal, height), lighting.casters
+        tables = self._ambient_shadow.prepare(*where) if self._ambient_shadow else {}
+        tables |= (
+            self._glow_shadow.prepare(*where, lighting.whole_glow) if self._glow_shadow else {}
+        )
         return tables, rows > (0 if lens.is_perspective else -FAR)
 
 

@@ -1,80 +1,100 @@
 """Draws a frame's background and solids into layers, doing again only what has changed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import cached_property
-from itertools import count
-from typing import Any
+from typing import NamedTuple
 
 from motes.engine.view import Crowd, View
 from motes.formula.program import inputs_of
+from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Solid, Water
 from motes.raster.layers import Layers, canvas_depth
 from motes.raster.lens import Lens
-from motes.raster.lighting import Lighting
-from motes.raster.objects import PosedObject
-from motes.raster.shader import Arrays, Shader
+from motes.raster.lighting.lights import Lighting, lighting_of
+from motes.raster.objects import PosedObject, visible_bodies
 from motes.raster.solids.backdrop import Backdrop
 from motes.raster.solids.background import BackgroundLayer
-from motes.raster.solids.fragments import Fragments, lit_shader
+from motes.raster.solids.fragments import Fragments
+from motes.raster.solids.frame import Frame
 from motes.raster.solids.object_group import ObjectGroup
-from motes.raster.solids.particles import draw_solids
+from motes.raster.solids.particles import draw_particles
 from motes.raster.solids.water import draw_water
-
-_versions = count(1)
 
 
 class SolidPass:
-    def __init__(self) -> None:
-        self._set: _Set | None = None
-        self._set_for: Any = None
-
-    def draw(
-        self,
-        view: View,
-        lens: Lens,
-        lighting: Lighting,
-        crowds: Sequence[Crowd],
-        transparent: bool,
-        with_objects: bool = True,
-    ) -> Layers | None:
-        """The layers, which must not be written to, or None if they would be one colour."""
-        objects = [posed for posed in lighting.objects if with_objects and posed.material[-1] > 0]
-        cast = [(posed.description.path, posed.shape, posed.is_opaque) for posed in objects]
-        wanted = (lighting, lens.width, lens.height, transparent, cast)
-        if self._set is None or wanted != self._set_for:
-            self._set, self._set_for = _Set(view, lens, lighting, objects, transparent), wanted
-        solids = [
+    def __init__(self, view: View, transparent: bool) -> None:
+        self._view, self._transparent = view, transparent
+        self._looks = [
             (crowd, look)
-            for crowd in crowds
+            for crowd in view.crowds
             for look in crowd.emitter.look
-            if isinstance(look, Solid) and crowd.count
+            if isinstance(look, Solid)
         ]
-        if not objects and not solids and self._set.sky.is_plain:
+        if view.effect.canvas is None:  # Water refracts what has been drawn, so it comes last.
+            self._looks.sort(key=lambda pair: isinstance(pair[1], Water))
+        self._scene: _Scene | None = None
+        self._made_for: object = None
+
+    def draw(self, lens: Lens, only: Collection[str] | None) -> Layers | None:
+        """The layers, which must not be written to, or None if they would be one colour.
+
+        `only` names the emitters to draw, and leaves out the objects.
+        """
+        lighting = lighting_of(self._view, lens)
+        objects = [posed for posed in lighting.objects if only is None and posed.opacity > 0]
+        kinds = [(posed.description.path, posed.shape, posed.opacity < 1) for posed in objects]
+        wanted = lighting, lens.width, lens.height, kinds
+        if self._scene is None or wanted != self._made_for:
+            self._scene = _Scene(self._view, lens, lighting, objects, self._transparent)
+            self._made_for = wanted
+        looks = [
+            (c, look) for c, look in self._looks if c.count and (only is None or c.name in only)
+        ]
+        if not objects and not looks and self._scene.sky.is_plain:
             return None
-        return self._set.draw(view, lens, objects, solids)
+        return self._scene.draw(lens, objects, looks)
 
-    def moves(self, view: View) -> bool:
+    def moves(self) -> bool:
         """Whether the layers change while the shutter is open."""
-        looks = (look for crowd in view.crowds for look in crowd.emitter.look)
-        if any(isinstance(look, Solid) for look in looks):
+        bodies = visible_bodies(self._view)
+        if self._looks or not all(body.is_still for body in bodies):
             return True
-        shown = [b for b in view.bodies.values() if getattr(b.description, "visible", False)]
-        return bool(shown) and (_camera_moves(view) or not all(body.is_still for body in shown))
+        return bool(bodies) and self._camera_moves
+
+    @cached_property
+    def _camera_moves(self) -> bool:
+        camera, p = self._view.effect.camera, self._view.scope()
+        slots = [camera.position, camera.look_at, camera.fov, camera.height] if camera else []
+        values = [p(slot) for slot in slots if slot is not None]
+        return any(inputs_of(named_parts("", value).values()) for value in values)
 
 
-def _camera_moves(view: View) -> bool:
-    camera = view.effect.camera
-    slots = [camera.position, camera.look_at, camera.fov, camera.height] if camera else []
-    values = [view.scope()(slot) for slot in slots if slot is not None]
-    return bool(inputs_of([n for v in values for n in (v if isinstance(v, tuple) else [v])]))
+class _Order(NamedTuple):
+    """The endless planes, the objects drawn before particles, and those drawn after."""
+
+    planes: list[PosedObject]
+    before: list[PosedObject]
+    after: list[PosedObject]
+
+    @classmethod
+    def of(cls, lens: Lens, objects: list[PosedObject]) -> "_Order":
+        if lens.is_canvas:
+            return cls([], objects, [])
+        order = cls([], [], [])
+        for posed in objects:
+            is_clear = posed.opacity < 1
+            (order.planes if posed.is_plane else order.after if is_clear else order.before).append(
+                posed
+            )
+        return order
 
 
-def _copy(source: Layers, target: Layers) -> None:
-    target.color[:], target.depths[:] = source.color, source.depths
+class _Scene:
+    """All that is kept between frames for one effect, size and list of objects.
 
-
-class _Set:
-    """All that is kept between frames for one effect, size and cast of objects."""
+    An object's fragments are found again only when something has moved, and lit again only when
+    the light has changed too. Under moving particles, a copy of the still picture is kept.
+    """
 
     def __init__(
         self,
@@ -86,111 +106,89 @@ class _Set:
     ) -> None:
         self._view, self._lens, self._lighting = view, lens, lighting
         self.sky = BackgroundLayer(view, lens, transparent)
-        self._planes, opaque, clear = self._sorted(objects)
-        self._opaque = ObjectGroup(view, lens, opaque) if opaque else None
-        self._clear = [ObjectGroup(view, lens, [posed]) for posed in clear]
-        self._placed_for: Any = None
-        self._lit_for: Any = None
-        self._has_particles = self._is_saved = False
+        order = _Order.of(lens, objects)
+        self._before = ObjectGroup(view, lens, order.before) if order.before else None
+        self._after = [ObjectGroup(view, lens, [posed]) for posed in order.after]
+        self._backdrop: Backdrop | None = None
+        self._placed_for: object = None
+        self._lit_for: object = None
+        self._had_particles = self._has_copy = False
 
     @cached_property
     def _layers(self) -> Layers:
         return Layers(self._lens.width, self._lens.height)
 
     @cached_property
-    def _saved(self) -> Layers:
-        """The layers before any particle, once their light has stayed the same for two frames."""
+    def _copy(self) -> Layers:
         return Layers(self._lens.width, self._lens.height)
-
-    @cached_property
-    def _backdrop(self) -> Backdrop:
-        return Backdrop(self._view, self._lens, self._lighting, self._planes, self.sky)
 
     @cached_property
     def _fragments(self) -> Fragments:
         return Fragments(self._view, self._lens)
 
-    @cached_property
-    def _shader(self) -> Shader:
-        return lit_shader(self._view, self._lens, self._lighting)
-
-    def _sorted(
-        self, objects: list[PosedObject]
-    ) -> tuple[list[PosedObject], list[PosedObject], list[PosedObject]]:
-        """The endless planes, the objects drawn before particles, and those drawn after."""
-        if self._lens.is_canvas:
-            return [], objects, []
-        finite = [posed for posed in objects if not posed.is_plane]
-        planes = [posed for posed in objects if posed.is_plane]
-        return planes, [p for p in finite if p.is_opaque], [p for p in finite if not p.is_opaque]
-
     def draw(
-        self, view: View, lens: Lens, objects: list[PosedObject], solids: list[tuple[Crowd, Solid]]
+        self, lens: Lens, objects: list[PosedObject], looks: list[tuple[Crowd, Solid]]
     ) -> Layers:
-        layers, lighting = self._layers, self._lighting
-        planes, opaque, clear = self._sorted(objects)
-        lens.publish(view.uniforms)
-        tables = lighting.surface_tables() if objects or solids else {}
-        groups = [group for group in (self._opaque, *self._clear) if group]
-        placed_for = (lens if objects else None, [(posed.key, posed.material) for posed in objects])
-        lit_for: tuple[Any, ...] = (
-            placed_for,
-            self._backdrop.prepare(view, lens, lighting, planes),
-            [(self._shader.reading(), group.reading()) for group in groups],
+        frame, order = (
+            Frame(self._view, lens, self._lighting, self._layers),
+            _Order.of(lens, objects),
         )
-        if objects and lighting.is_shaded_by_particles:
-            lit_for = (*lit_for, next(_versions))
-        is_relit, has_moved = lit_for != self._lit_for, placed_for != self._placed_for
-        if not (is_relit or solids or self._has_particles):
+        layers = frame.layers
+        lens.publish(frame.view.uniforms)
+        tables = frame.lighting.surface_tables() if objects or looks else {}
+        backdrop = self._backdrop = self._backdrop or Backdrop(frame, order.planes, self.sky)
+        placed_for = lens if objects else None, [(p.placement, p.material) for p in objects]
+        lit_for = placed_for, backdrop.prepare(frame, order.planes), self._light_on_objects(frame)
+        has_moved = placed_for != self._placed_for
+        is_relit = lit_for != self._lit_for or (
+            bool(objects) and frame.lighting.is_shaded_by_particles
+        )
+        if not (is_relit or looks or self._had_particles):
             return layers
 
-        with_depth = has_moved or self._has_particles or bool(solids)
-        self._placed_for = self._lit_for = None
-        layers.has_depth, layers.version = bool(objects or solids), next(_versions)
-        if is_relit or not self._is_saved:
-            self._draw_scenery(lens, opaque, tables, has_moved, with_depth)
-            self._is_saved = bool(objects and solids) and not is_relit
-            if self._is_saved:
-                _copy(layers, self._saved)
+        with_depth = has_moved or self._had_particles or bool(looks)
+        self._placed_for = self._lit_for = None  # An interrupted frame must not pass for whole.
+        layers.has_depth, layers.has_particles = bool(objects or looks), False
+        if self._has_copy and not is_relit:
+            layers.copy_from(self._copy)
         else:
-            _copy(self._saved, layers)
-        self._draw_particles(view, lens, solids)
-        depths = [lens.project(posed.corners().mean(axis=0))[2] for posed in clear]
-        for n in sorted(range(len(clear)), key=depths.__getitem__, reverse=True):
-            if with_depth:
-                self._clear[n].draw(view, lens, [clear[n]], layers)
-            self._clear[n].lay_down(self._shader, tables, layers, with_depth)
-        self._placed_for, self._lit_for, self._has_particles = placed_for, lit_for, bool(solids)
+            backdrop.draw_colors(frame, tables)
+            if with_depth and layers.has_depth:
+                backdrop.draw_depths(layers)
+            self._draw_before(frame, order.before, has_moved, with_depth)
+            self._has_copy = bool(objects and looks) and not is_relit
+            if self._has_copy:
+                self._copy.copy_from(layers)
+        self._draw_particles(frame, looks)
+        self._draw_after(frame, order.after, with_depth)
+        self._placed_for, self._lit_for, self._had_particles = placed_for, lit_for, bool(looks)
         return layers
 
-    def _draw_scenery(
-        self,
-        lens: Lens,
-        opaque: list[PosedObject],
-        tables: Arrays,
-        has_moved: bool,
-        with_depth: bool,
-    ) -> None:
-        view, layers = self._view, self._layers
-        self._backdrop.draw_colors(view, tables, layers)
-        if with_depth and layers.has_depth:
-            self._backdrop.draw_depths(layers)
-        view.uniforms["canvas.level"].value = canvas_depth(None)
-        if self._opaque:
-            if has_moved:
-                self._opaque.draw(view, lens, opaque, layers)
-            self._opaque.lay_down(self._shader, tables, layers, with_depth)
+    def _light_on_objects(self, frame: Frame) -> object:
+        """The uniforms that the objects' colours depend on."""
+        patterns = [group.uniform_values() for group in (self._before, *self._after) if group]
+        return patterns and (patterns, frame.light_shader().uniform_values())
 
-    def _draw_particles(self, view: View, lens: Lens, solids: list[tuple[Crowd, Solid]]) -> None:
-        layers, fragments = self._layers, self._fragments
-        numbers = {crowd.name: number for number, crowd in enumerate(view.crowds)}
-        if not lens.is_canvas:  # Water refracts what has been drawn, so it comes last.
-            solids = sorted(solids, key=lambda solid: isinstance(solid[1], Water))
-        for crowd, look in solids:
-            view.uniforms["canvas.level"].value = canvas_depth(numbers[crowd.name])
+    def _draw_before(
+        self, frame: Frame, objects: list[PosedObject], has_moved: bool, with_depth: bool
+    ) -> None:
+        if self._before:
+            frame.view.uniforms["canvas.level"].value = canvas_depth(None)
+            if has_moved:
+                self._before.place(frame, objects)
+            self._before.shade(frame, with_depth)
+
+    def _draw_particles(self, frame: Frame, looks: list[tuple[Crowd, Solid]]) -> None:
+        for crowd, look in looks:
+            frame.view.uniforms["canvas.level"].value = canvas_depth(frame.view.crowds.index(crowd))
             if isinstance(look, Water):
-                draw_water(view, lens, self._lighting, crowd, look, fragments, layers)
-                continue
-            for _ in draw_solids(view, lens, crowd, look, fragments, layers):
-                fragments.run(self._shader, self._lighting.surface_tables())
-                fragments.lay_down(layers)
+                draw_water(frame, self._fragments, crowd, look)
+            else:
+                draw_particles(frame, self._fragments, crowd, look)
+
+    def _draw_after(self, frame: Frame, objects: list[PosedObject], with_depth: bool) -> None:
+        depths = [frame.lens.project(posed.corners().mean(axis=0))[2] for posed in objects]
+        for n in sorted(range(len(objects)), key=depths.__getitem__, reverse=True):
+            if with_depth:
+                self._after[n].place(frame, [objects[n]])
+            self._after[n].shade(frame, with_depth)

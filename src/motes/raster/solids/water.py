@@ -1,23 +1,24 @@
 """The `Water` look: a surface that mirrors, bends and tints the light."""
 
-from typing import Any
-
 import numpy as np
 
-from motes.engine.view import Crowd, View
+from motes.engine.view import Crowd
 from motes.formula import library as f
-from motes.formula.graph import column, uniform
+from motes.formula.graph import column
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, named_parts
-from motes.model.looks.solid import Solid
+from motes.model.looks.solid import Water
+from motes.raster.caching import per_simulation
 from motes.raster.layers import Layers
 from motes.raster.lens import Lens, Projection
-from motes.raster.lighting import Lighting
-from motes.raster.lighting.lights import fresnel
-from motes.raster.shader import Arrays, divided, flat, interpolated, kept_shader, looked_up
-from motes.raster.solids.fragments import Fragments, placed_among_layers
+from motes.raster.lighting.shading import Shading, fresnel
+from motes.raster.shader import Stores, divided, kept_shader
+from motes.raster.solids.fragments import Fragments
+from motes.raster.solids.frame import Frame
 from motes.raster.solids.particles import picked, seen_particles
-from motes.raster.solids.water_surface import Skin, WaterSurface, skin_at
+from motes.raster.solids.resolving import placed_among_layers
+from motes.raster.solids.water_surface import DROP_RADIUS, Skin, WaterSurface, skin_at
+from motes.raster.tables import Arrays, flat, interpolated, looked_up
 
 _TINT_METERS = 0.25
 _BENDING = 0.33
@@ -25,29 +26,21 @@ _BENDING = 0.33
 _GLOSS = 0.68
 
 
-def draw_water(
-    view: View,
-    lens: Lens,
-    lighting: Lighting,
-    crowd: Crowd,
-    look: Solid,
-    fragments: Fragments,
-    layers: Layers,
-) -> None:
+def draw_water(frame: Frame, fragments: Fragments, crowd: Crowd, look: Water) -> None:
+    view, lens, lighting, layers = frame
     drops = seen_particles(lens, crowd, look)
+    layers.has_particles |= len(drops["x"]) > 0
     drops = drops if lens.is_canvas else _unhidden(drops, layers)
     if not len(drops["x"]):
         return
-    if (key := ("merged", look.path)) not in view.cache:
-        view.cache[key] = WaterSurface()
-    merged: WaterSurface = view.cache[key]
-    tables = merged.merge(view, lens, drops)
-    fragments.take(merged.pixels(view, lens))
-    kind = ("water", lighting, merged.varying)
-    shader = kept_shader(view, kind, lambda: _stores(view, lens, lighting, merged.varying))
+    surface = per_simulation(view, (WaterSurface, look.path), WaterSurface)
+    tables = surface.merge(view, lens, drops)
+    fragments.take(surface.pixels(view, lens))
+    shading, varying = lighting.shading, surface.varying
+    shader = kept_shader(view, ("water", shading, varying), lambda: _stores(lens, shading, varying))
     tables |= flat("color", layers.color) | flat("depths", layers.depths)
     fragments.run(shader, tables | lighting.surface_tables())
-    fragments.lay_down(layers)
+    fragments.blend_into(layers)
 
 
 def _unhidden(drops: Arrays, layers: Layers) -> Arrays:
@@ -59,22 +52,27 @@ def _unhidden(drops: Arrays, layers: Layers) -> Arrays:
     return drops if shows.all() else picked(drops, np.flatnonzero(shows))
 
 
-def _stores(view: View, lens: Lens, lighting: Lighting, varying: tuple[int, ...]) -> dict[str, Any]:
-    place = divided(column("pixel", UINT), uniform("lens.width")) + 0.5
+def _stores(lens: Lens, shading: Shading, varying: tuple[int, ...]) -> Stores:
+    place = divided(column("pixel", UINT), Projection.width) + 0.5
     skin = skin_at(place, varying)
     found = placed_among_layers(lens, place, skin.depth, skin.normal, skin.cover)
-    light = _shaded(view, Projection(lens), lighting, place, skin) * found["share"]
-    return {"level": found["level"], **named_parts("shine", light)}
+    light = _shaded(shading, place, skin) * found["share"]
+    return {"level": found["level"], **named_parts("lit", light)}
 
 
-def _shaded(view: View, projection: Projection, lighting: Lighting, place: Vec, skin: Skin) -> Vec:
+def _shaded(shading: Shading, place: Vec, skin: Skin) -> Vec:
     """Light to add to what is straight behind, which is dimmed by the fourth part."""
-    meter, normal, thickness = view.effect.meter, skin.normal, skin.thickness
+    projection, meter, normal, thickness = (
+        shading.projection,
+        shading.meter,
+        skin.normal,
+        skin.thickness,
+    )
     color, (_, glow, opacity) = Vec(skin.material[:3]), skin.material[3:]
     point = projection.from_pixel(place, skin.depth)
-    eye = lighting.toward_eye(point)
+    eye = shading.toward_eye(point)
     if projection.is_canvas:  # A flat picture of a liquid stands for a slab of it.
-        thickness = thickness * (0.5 * _TINT_METERS * meter / uniform("skin.5"))
+        thickness = thickness * (0.5 * _TINT_METERS * meter / DROP_RADIUS)
     lengths = thickness * (1 / (_TINT_METERS * meter))
     passing = f.exp(f.log(f.max(color, 1e-4)) * lengths)
 
@@ -89,11 +87,11 @@ def _shaded(view: View, projection: Projection, lighting: Lighting, place: Vec, 
     milk = 0.02 + 0.35 * lengths / (lengths + 1)
     # Spray is full of surfaces too small to draw, which scatter light of every colour.
     foam = 0.2 * (1 - f.min(skin.density, 1.0)) ** 2
-    beams = lighting.beams(point, normal, 2, None)
-    falling = lighting.scattered(beams, point)
+    beams = shading.beams(point, normal, 2, None)
+    falling = shading.scattered(beams, point)
     light = f.mix(bent * passing, color * f.mix(passing, color, 0.7) * falling, milk)
     light = f.mix(light, f.mix(color, 1.0, 0.5) * falling, foam) + color * glow
-    light = f.mix(light, lighting.surroundings(normal, eye) * f.mix(color, 1.0, 0.6), mirror)
-    light = light + lighting.highlights(beams, point, normal, _GLOSS)
+    light = f.mix(light, shading.surroundings(normal, eye) * f.mix(color, 1.0, 0.6), mirror)
+    light = light + shading.highlights(beams, point, normal, _GLOSS)
     hidden = 1 - sum(passing) * (1 / 3) * (1 - milk) * (1 - foam) * (1 - mirror)
     return f.vec(f.max(light, 0.0) - straight * (1 - hidden), hidden) * opacity

@@ -11,14 +11,15 @@ import numpy as np
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, column, lane, uniform
+from motes.formula.graph import Node, column, lane
 from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens, Projection
+from motes.raster.lens import Lens
 from motes.raster.native import Arguments
 from motes.raster.objects import MATERIAL
 from motes.raster.scan.blobs import BLOBS, DROP_REACH, SPARE, spread_drops
-from motes.raster.shader import Arrays, divided, interpolated, kept_shader, publish
+from motes.raster.shader import Stores, divided, kept_shader, publish
+from motes.raster.tables import Arrays, interpolated
 
 _CELLS_PER_RADIUS = 2.5
 _TAPS = 6
@@ -26,11 +27,18 @@ _SMOOTHING_PASSES = 2
 _CLIFF_RADII = 5.0
 """A step in depth of this many radii parts two surfaces."""
 _RIM = (1 - DROP_REACH**-2) ** 2
+"""The field at the rim of a lone drop."""
 _RIPPLE = 1.6
 _PACKED = 2.5
+"""The field of the drops in front, in a body of liquid."""
 _PLANES = ("front", "field", "moment", "thickness", "weight", "depth", "tilt.0", "tilt.1")
 """As `spread_drops` fills them. Parts of the material follow, and then what is made from them."""
-_MADE = ("spare", "inside", "normal.0", "normal.1", "normal.2")
+_NORMAL = ("normal.0", "normal.1", "normal.2")
+_MADE = ("spare", "inside", *_NORMAL)
+
+_CORNER_X, _CORNER_Y, _CELLS_PER_PIXEL, _PITCH, _HEIGHT = uniform_vector("skin.grid", 5)
+DROP_RADIUS, _DROP_CELLS, _MEAN_DEPTH = uniform_vector("skin.drops", 3)
+"""A usual drop's radius, in the world and in cells, and the depth from which sums are taken."""
 
 
 class Skin(NamedTuple):
@@ -73,8 +81,8 @@ class WaterSurface:
         table = np.array(rows + [material[n] for n in self.varying], np.float32)
         self._spread(view, table, width + SPARE, height)
 
-        publish(view, "skin", (*first, 1 / cell, width + SPARE, height, radius, usual / cell))
-        view.uniforms["skin.middle"].value = middle
+        publish(view, "skin.grid", (*first, 1 / cell, width + SPARE, height))
+        publish(view, "skin.drops", (radius, usual / cell, middle))
         publish(view, "skin.material", [part[0] for part in material])
         self._shape(view, lens, width + SPARE)
         return {f"skin.{name}": plane for name, plane in self._planes.items()}
@@ -107,10 +115,8 @@ class WaterSurface:
         kept_shader(view, "skin.depth", _from_sums).run(planes, size)
         if not lens.is_canvas and size > 2 * _TAPS * pitch:
             smooth = kept_shader(view, "skin.smooth", _smoothed)
-            for source, target, step in [
-                (front, spare, 1),
-                (spare, front, pitch),
-            ] * _SMOOTHING_PASSES:
+            across_and_down = [(front, spare, 1), (spare, front, pitch)]
+            for source, target, step in across_and_down * _SMOOTHING_PASSES:
                 edge = _TAPS * step
                 target[:edge], target[-edge:] = source[:edge], source[-edge:]
                 taps = {f"tap.{n}": source[n * step :] for n in range(2 * _TAPS + 1)}
@@ -121,7 +127,7 @@ class WaterSurface:
             for n, offset in enumerate((-1, 1, -pitch, pitch))
         }
         inner = {name: plane[pitch:] for name, plane in planes.items()}
-        normals = kept_shader(view, ("skin.normals", lens.is_perspective), lambda: _normals(lens))
+        normals = kept_shader(view, ("skin.normals", lens.projection), lambda: _normals(lens))
         normals.run(inner | around, size - 2 * pitch)
 
     def pixels(self, view: View, lens: Lens) -> np.ndarray:
@@ -130,7 +136,7 @@ class WaterSurface:
         covered = np.zeros(width * height, bool)
         publish(view, "skin.box", (left, top, width))
 
-        def stores() -> dict[str, Any]:
+        def stores() -> Stores:
             *corner, across = uniform_vector("skin.box", 3)
             place = divided(lane(), across) + Vec(corner) + 0.5
             return {"covered": _read(["inside"], place)[0] > -0.5}
@@ -141,45 +147,43 @@ class WaterSurface:
         return found + found // max(width, 1) * (lens.width - width) + (top * lens.width + left)
 
 
-def _from_sums() -> dict[str, Any]:
+def _from_sums() -> Stores:
     weight = column("weight")
-    field, radius = f.max(column("field"), 1e-6), uniform("skin.5")
+    field, radius = f.max(column("field"), 1e-6), DROP_RADIUS
     mean = column("moment") / field
     extent = f.sqrt(12 * f.max(column("thickness") / field - mean * mean, 0.0)) + 2 * radius
     # The volumes of the drops add up, unless they overlap so much that they would overfill it.
     volume = field * radius * (4 / DROP_REACH**2)
     return {
-        "front": f.where(weight > 1e-6, column("depth") / weight + uniform("skin.middle"), FAR),
+        "front": f.where(weight > 1e-6, column("depth") / weight + _MEAN_DEPTH, FAR),
         "thickness": volume * extent / f.sqrt(volume * volume + extent * extent),
     }
 
 
-def _smoothed() -> dict[str, Any]:
+def _smoothed() -> Stores:
     """Blurs along one axis. Taps count in pairs, so that a slope keeps to the very rim."""
-    *_, radius, cells = uniform_vector("skin", 7)
     taps = column_vector("tap", 2 * _TAPS + 1)
     middle, total, weights = taps[_TAPS], 0.0, 1.0
     for n in range(1, _TAPS + 1):
         before, after = taps[_TAPS - n] - middle, taps[_TAPS + n] - middle
         bend = abs(before + after) + 0.25 * abs(before - after)
-        nearness = f.max(1 - n * _CELLS_PER_RADIUS / ((_TAPS + 1) * cells), 0.0)
-        weight = f.max(1 - bend * (1 / (_CLIFF_RADII * radius)), 0.0) * nearness
+        nearness = f.max(1 - n * _CELLS_PER_RADIUS / ((_TAPS + 1) * _DROP_CELLS), 0.0)
+        weight = f.max(1 - bend * (1 / (_CLIFF_RADII * DROP_RADIUS)), 0.0) * nearness
         total, weights = total + weight * (before + after), weights + 2 * weight
     return {"smooth": middle + total / weights}
 
 
-def _normals(lens: Lens) -> dict[str, Any]:
-    _, _, per_pixel, _, _, radius, _ = uniform_vector("skin", 7)
+def _normals(lens: Lens) -> Stores:
     depth, weight = column("front"), column("weight")
     depths, weights = column_vector("front", 4), column_vector("weight", 4)
 
     def rise(before: Node, after: Node) -> Any:
         steps = [depth - before, after - depth]
-        joined = [(abs(step) < _CLIFF_RADII * radius).as_float() for step in steps]
+        joined = [(abs(step) < _CLIFF_RADII * DROP_RADIUS).as_float() for step in steps]
         return f.dot(Vec(steps), Vec(joined)) / f.max(sum(joined), 1.0)
 
     slope = f.vec(rise(*depths[:2]), rise(*depths[2:])) * (
-        per_pixel * Projection(lens).scale_at(depth)
+        _CELLS_PER_PIXEL * lens.projection.scale_at(depth)
     )
     # Where the field thins out, the skin curves away as the rim of a drop does.
     fall = f.vec(weights[0] - weights[1], weights[2] - weights[3])
@@ -190,26 +194,29 @@ def _normals(lens: Lens) -> dict[str, Any]:
     normal = outward + ripple + f.normalize(f.vec(slope, -1.0)) * f.sqrt(1 - sine * sine)
     weighted = f.where(depth < FAR, f.vec(normal, depth) * weight, 0.0)
     fields = column_vector("field", 4)
-    steepness = 0.5 * per_pixel * f.length(f.vec(fields[1] - fields[0], fields[3] - fields[2]))
-    inside = (column("field") - _RIM) / f.max(steepness, 0.25 * per_pixel)
+    steepness = (
+        0.5 * _CELLS_PER_PIXEL * f.length(f.vec(fields[1] - fields[0], fields[3] - fields[2]))
+    )
+    inside = (column("field") - _RIM) / f.max(steepness, 0.25 * _CELLS_PER_PIXEL)
     return named_parts("normal", Vec(weighted[:3])) | {"depth": weighted[3], "inside": inside}
 
 
 def _read(planes: list[str], place: Vec) -> Vec:
-    left, top, per_pixel, pitch, height, *_ = uniform_vector("skin", 7)
-    cell = place * per_pixel - f.vec(left, top)
-    return interpolated([f"skin.{name}" for name in planes], cell, (pitch, height))
+    cell = place * _CELLS_PER_PIXEL - f.vec(_CORNER_X, _CORNER_Y)
+    return interpolated([f"skin.{name}" for name in planes], cell, (_PITCH, _HEIGHT))
 
 
 def skin_at(place: Vec, varying: tuple[int, ...]) -> Skin:
     """The graph of the skin at a place in the picture."""
-    thickness, weight, depth, inside, *normal = _read([*_PLANES[3:6], *_MADE[1:]], place)
+    thickness, weight, depth, inside, *normal = _read(
+        ["thickness", "weight", "depth", "inside", *_NORMAL], place
+    )
     unweigh, material = 1 / f.max(weight, 1e-6), list(uniform_vector("skin.material", MATERIAL))
     for n, part in zip(varying, _read([f"material.{n}" for n in varying], place), strict=True):
         material[n] = part * unweigh
     return Skin(
         f.where(weight > 1e-5, f.clamp(0.5 + inside), 0.0),
-        depth * unweigh - 0.5 * uniform("skin.5"),
+        depth * unweigh - 0.5 * DROP_RADIUS,
         f.normalize(Vec(normal) - (0.0, 0.0, 1e-6)),
         thickness,
         weight * (1 / _PACKED),

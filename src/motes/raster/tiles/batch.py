@@ -11,6 +11,7 @@ from motes.engine.sharing import shared
 from motes.engine.view import View
 from motes.formula.operations import UINT
 from motes.formula.program import Program
+from motes.raster.caching import look_key, per_process
 from motes.raster.marks import Marker, Setting
 from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, aligned, routine
 from motes.raster.tiles.binning import NOWHERE, Bins
@@ -39,16 +40,17 @@ class _Plan(NamedTuple):
 
 
 def _plan_for(view: View, number: int, marker: Marker, setting: Setting, form: TileFormat) -> _Plan:
-    """Kept with the effect, since a game starts many simulations of it."""
+    """Kept with the effect too, since a game starts many simulations of it."""
+    crowd, look = view.crowds[number], marker.look
 
     def plan() -> _Plan:
-        with blame(marker.look.path):
-            p = view.crowds[number].scope()
-            recipe, columns = plan_records(marker, p, setting, form, number)
+        with blame(look.path):
+            recipe, columns = plan_records(marker, crowd.scope(), setting, form, number)
             return _Plan(recipe, Program({f"mark.{n}": node for n, node in enumerate(columns)}))
 
-    key = _Plan, marker.look.path, marker.structure, setting.projection.is_perspective, form
-    return shared(view.effect, key, plan)
+    kind: type = type(marker)
+    key = kind, look.path, marker.structure, setting, form, number
+    return shared(view.effect, key, lambda: per_process((key, look_key(view, crowd, look)), plan))
 
 
 class Batch:

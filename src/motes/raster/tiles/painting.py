@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,7 +60,8 @@ class Recipe(NamedTuple):
     """All that a painter's code depends on.
 
     `shader` gives the channels from "x", "y" and the record's `fields`. `band` and `fade` are the
-    places of further fields, which the painter reads itself.
+    places of further fields, which the painter reads itself: the slanted strip that holds a long
+    mark, and the depths over which it fades into solids.
     """
 
     shader: BlockShader
@@ -91,7 +93,9 @@ def tile_walker(code: Code, form: TileFormat, finishes_empty: bool) -> None:
             code.call(frame.finish, frame.film, workspace, number, last - first)
 
 
-def _paint_entries(code: Code, tile: Tile, frame: Any, first: Pointer, stop: Pointer) -> None:
+def _paint_entries(
+    code: Code, tile: Tile, frame: SimpleNamespace, first: Pointer, stop: Pointer
+) -> None:
     """Calls the painter of each run of marks that are of one batch."""
     entry, end = Variable(first.address), stop.address
     with code.repeat(lambda: entry.get() < end):
@@ -103,7 +107,7 @@ def _paint_entries(code: Code, tile: Tile, frame: Any, first: Pointer, stop: Poi
     _settle(code, tile, frame.spread)
 
 
-def _read_depths(code: Code, tile: Tile, frame: Any) -> None:
+def _read_depths(code: Code, tile: Tile, frame: SimpleNamespace) -> None:
     nearest = Variable(code.constant(np.full(LANES, np.inf)))
     with blocks_in(code, tile, frame.width, frame.height) as (column, row, patch):
         planes = [patch.read(getattr(frame, name), frame.width) for name in DEPTH_PLANES]
@@ -183,7 +187,9 @@ def painter(code: Code, recipe: Recipe, form: TileFormat) -> Value:
 class _MarkPainter:
     """The code that paints one mark's part of one tile."""
 
-    def __init__(self, code: Code, recipe: Recipe, tile: Tile, batch: Any, record: Pointer):
+    def __init__(
+        self, code: Code, recipe: Recipe, tile: Tile, batch: SimpleNamespace, record: Pointer
+    ):
         self._code, self._recipe, self._tile, self._batch = code, recipe, tile, batch
         self._fields = record + HEADER
         self._inputs = {name: self._fields[n] for n, name in enumerate(recipe.fields)}

@@ -1,7 +1,5 @@
 """From a look's mark to the record that is kept of it, and the recipe that paints that record."""
 
-from typing import Any
-
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, editable, select
 from motes.formula.scope import Scope
@@ -9,7 +7,7 @@ from motes.raster.layers import canvas_depth
 from motes.raster.marks import PIXEL, Mark, Marker, Outline, Setting
 from motes.raster.tiles.binning import NOWHERE
 from motes.raster.tiles.block_shader import rewritten, split
-from motes.raster.tiles.layout import BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
+from motes.raster.tiles.layout import ALPHA, BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
 from motes.raster.tiles.painting import COARSE_BIT, Recipe
 
 REASONS = ("dead", "behind the camera", "not finite", "of size zero", "invisible", "off screen")
@@ -36,25 +34,25 @@ def plan_records(
     band = added(_band(mark.outline))
     fade = added(_fade(mark, emitter if projection.is_canvas else None) if form.has_depth else [])
     recipe = Recipe(shader, names, band, fade, mark.is_smooth is not None)
-    *header, reach = _placement(mark, setting)
+    *header, reach = _placement(mark, p.alive, setting)
     columns = [*header, *words, *[as_node(0.0)] * (recipe.record_size - len(words) - len(header))]
     columns += (
-        [reach] if projection.is_canvas or form.channels == 3 else [reach, _order(mark.depth)]
+        [reach] if projection.is_canvas or form.channels == ALPHA else [reach, _order(mark.depth)]
     )
     return recipe, rewritten(columns, marker.per_mark)
 
 
-def _placement(mark: Mark, setting: Setting) -> tuple[Node, Node, Node]:
+def _placement(mark: Mark, is_alive: Node, setting: Setting) -> tuple[Node, Node, Node]:
     """The record's two first words, and the mark's reach."""
     outline, projection = mark.outline, setting.projection
     reach = f.vec(outline.reach(f.vec(1, 0)), outline.reach(f.vec(0, 1))) - 0.5
-    is_smooth: Any = False if mark.is_smooth is None else mark.is_smooth
+    is_smooth = as_node(False) if mark.is_smooth is None else mark.is_smooth
     reach += f.where(is_smooth, BLOCK, 0.0)
     first = f.max(outline.center - reach, 0.0)
     last = f.min(outline.center + reach, f.vec(projection.width, projection.height) - 0.5)
     numbers = [*outline.center, *reach, mark.depth, mark.strength]
     passes = [
-        mark.is_alive,
+        is_alive,
         ~(mark.depth <= projection.near),
         sum(f.abs(number) for number in numbers) < _LARGEST,
         as_node(mark.size) > 0,
@@ -74,7 +72,7 @@ def _placement(mark: Mark, setting: Setting) -> tuple[Node, Node, Node]:
         | _divided(top, BLOCKS_DOWN) << 16
         | _divided(bottom, BLOCKS_DOWN) << 24
     )
-    bottom |= as_node(is_smooth).as_uint() << COARSE_BIT
+    bottom |= is_smooth.as_uint() << COARSE_BIT
     return (
         select(is_drawn, left | right << 16, reason),
         top | bottom << 16,
@@ -105,7 +103,7 @@ def _band(outline: Outline) -> list[Node]:
 def _fade(mark: Mark, emitter: int | None) -> list[Node]:
     if emitter is not None:
         return [editable(canvas_depth(emitter) - 0.75), as_node(2.0)]
-    begins, whole = mark.sinks
+    begins, whole = mark.fade or (mark.size * -0.25, mark.size * 0.3)
     return [mark.depth + begins, 1 / f.max(whole - begins, 1e-9)]
 
 

@@ -1,0 +1,49 @@
+"""Two ways to avoid building something again: for one simulation, and for the whole process.
+
+Graphs are slow to build, and an edit in the studio changes few of them. So each is filed under
+all that it depends on, and the next effect finds it there.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar, cast
+
+from motes.backend.jit import cached
+from motes.engine.sharing import shared
+from motes.engine.view import Crowd, View
+from motes.formula.program import Program
+from motes.formula.scope import Scope
+from motes.formula.vectors import named_parts
+from motes.model.description import unplaced
+from motes.model.looks import Look
+
+T = TypeVar("T")
+
+
+def per_simulation(view: View, key: Hashable, build: Callable[[], T]) -> T:
+    if key not in view.cache:
+        view.cache[key] = build()
+    return cast(T, view.cache[key])
+
+
+def per_process(key: Hashable, build: Callable[[], T]) -> T:
+    """The key must settle all that `build` gives, and that must never change."""
+    return cast(T, cached(("raster", key), build))
+
+
+def scope_key(view: View) -> Hashable:
+    """Equal for effects in which a formula outside an emitter makes the same graph."""
+    return shared(view.effect, scope_key, lambda: _fingerprint(view.scope()))
+
+
+def look_key(view: View, crowd: Crowd, look: Look) -> Hashable:
+    """Equal for looks whose fields make the same graphs."""
+    scope = shared(view.effect, (look_key, crowd.name), lambda: _fingerprint(crowd.scope()))
+    return scope, look.path, look.stream, unplaced(look)
+
+
+def _fingerprint(p: Scope) -> Hashable:
+    nodes = {"(key)": p.key, "(alive)": p.alive, "(period)": p.period}
+    for name, value in p.variables.items():
+        nodes |= named_parts(name, value)
+    program = Program({name: node for name, node in nodes.items() if node is not None})
+    return repr((p.dimensions, program.steps, program.literals, program.stores))

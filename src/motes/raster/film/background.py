@@ -1,0 +1,19 @@
+"""A background that is a colour or a formula. A plain one needs no layers to be drawn over."""
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.scope import Slot
+from motes.formula.vectors import Vec, column_vector
+from motes.raster.lens import Projection
+
+
+def background_formula(view: View, pixel: Vec) -> Vec:
+    uv = pixel * 2 / f.vec(Projection.width, Projection.height) - 1
+    color: Vec = view.scope().given(uv=uv)(view.effect.film.background)
+    return color
+
+
+def is_one_color(view: View) -> bool:
+    if not isinstance(view.effect.film.background, Slot):
+        return False
+    return not any(part.varying for part in background_formula(view, column_vector("pixel", 2)))

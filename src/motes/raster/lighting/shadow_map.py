@@ -1,0 +1,119 @@
+"""A sun's sharp shadows, from a map of the depths of objects, balls and models."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.graph import Node, lookup
+from motes.formula.vectors import Vec, uniform_vector
+from motes.raster.layers import FAR
+from motes.raster.lens import Lens, aim_of, seen_height
+from motes.raster.lighting.casters import ParticleCasters, add_objects
+from motes.raster.matrices import chained, facing, inverted, transformed
+from motes.raster.objects import PosedObject
+from motes.raster.scan.nearness_map import NearnessMap
+from motes.raster.shader import publish
+from motes.raster.tables import Arrays
+
+_BORDER = 4
+_MOST_CELLS_A_SIDE = 1024
+_CELLS_ACROSS_VIEW = 300
+"""Ties the softness of shadows to the picture, whatever its size in pixels."""
+
+
+def sunlit(sun: str, point: Vec, lift: Vec | float, taps: int) -> Any:
+    """The share of the sun that gets to a point, through a filter of 2 to 4 taps a side.
+
+    A surface is looked up a little along `lift`, its normal, so as not to shadow itself.
+    """
+    name = f"{sun}.map"
+    width, height, cell = uniform_vector(f"{name}.size", 3)
+    x, y, z = transformed(name, point + lift * (0.6 * taps * cell))
+    x = f.clamp(x + (1 - taps / 2), 0.0, width - taps)
+    y = f.clamp(y + (1 - taps / 2), 0.0, height - taps)
+    across, down = _spline(f.fract(x), taps), _spline(f.fract(y), taps)
+    stride = width.as_uint()
+    corner = y.as_uint() * stride + x.as_uint()
+
+    def row(start: Node) -> Any:
+        weights = enumerate(across)
+        return sum(f.where(lookup(name, start + n) < 1 - z, w, 0.0) for n, w in weights)
+
+    return sum(row(corner + stride * n) * weight for n, weight in enumerate(down))
+
+
+class ShadowMap:
+    """The depth of the first solid along each ray. It is kept while nothing moves."""
+
+    def __init__(self, sun: str) -> None:
+        self._name = f"{sun}.map"
+        self._drawn_for: object = None
+        self._map = NearnessMap()
+
+    def prepare(
+        self,
+        view: View,
+        lens: Lens,
+        direction: np.ndarray,
+        objects: Sequence[PosedObject],
+        particles: Sequence[ParticleCasters],
+    ) -> Arrays:
+        cells = min(_CELLS_ACROSS_VIEW, lens.full_height or lens.height)
+        cell = float(f"{seen_height(view, lens) / cells:.2g}")
+        turn = facing(direction)
+        low, high = _bounds(turn, objects, particles, turn @ aim_of(view), cell)
+        # Cells stay where they are in the world, so that a still object's shadow never crawls.
+        cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MOST_CELLS_A_SIDE, 1)))
+        first = np.floor(low / cell) - _BORDER
+        size = (np.ceil(high / cell) + _BORDER - first)[:2].astype(int) + 1
+        matrix = np.column_stack([turn / cell, -first])
+        wanted = (
+            None if particles else (matrix.tobytes(), *size, [posed.placement for posed in objects])
+        )
+        if particles or wanted != self._drawn_for:
+            self._map.clear(*size.tolist())
+            add_objects(view, self._map, objects, matrix)
+            for casters in particles:
+                casters.add_to(view, self._map, matrix)
+            for rows in (self._map.cells, self._map.cells.T):
+                rows[:_BORDER] = rows[-_BORDER:] = -FAR
+            self._drawn_for = wanted
+        publish(view, self._name, chained(matrix, inverted(lens.view_from_world)))
+        publish(view, f"{self._name}.size", (*self._map.cells.shape[::-1], cell))
+        return {self._name: self._map.cells.reshape(-1)}
+
+
+def _bounds(
+    turn: np.ndarray,
+    objects: Sequence[PosedObject],
+    particles: Sequence[ParticleCasters],
+    aim: np.ndarray,
+    cell: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The box round the casters as the sun sees it, but not far beyond what the camera looks at."""
+    reach = _MOST_CELLS_A_SIDE * cell * 0.49
+    corners = [
+        np.clip(posed.corners() @ turn.T, aim - 4 * reach, aim + 4 * reach) for posed in objects
+    ]
+    for casters in particles:
+        if len(casters.radii):
+            places = casters.turned(turn)
+            ends = (places - casters.radii).min(axis=1), (places + casters.radii).max(axis=1)
+            corners.append(np.clip(ends, aim - reach, aim + reach))
+    points = np.vstack(corners or [aim])
+    return points.min(axis=0), points.max(axis=0)
+
+
+def _spline(share: Node, taps: int) -> list[Any]:
+    """The weights of a B-spline. With more taps it leaves less trace of the cells."""
+    rest = 1 - share
+    if taps == 2:
+        return [rest, share]
+    if taps == 3:
+        return [0.5 * rest * rest, 0.5 + share * rest, 0.5 * share * share]
+    first, last = rest * rest * rest * (1 / 6), share * share * share * (1 / 6)
+    second = 2 / 3 - share * share + 3 * last
+    return [first, second, 1 - first - second - last, last]

@@ -1,0 +1,36 @@
+"""What the drawing of any solid needs to know of the frame."""
+
+from typing import NamedTuple
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.graph import column
+from motes.formula.vectors import named_parts
+from motes.raster.layers import FAR, Layers
+from motes.raster.lens import Lens
+from motes.raster.lighting.lights import Lighting
+from motes.raster.shader import Shader, Stores, kept_shader
+from motes.raster.solids.fragments import Fragments
+from motes.raster.solids.resolving import surface_of_fragment
+
+
+class Frame(NamedTuple):
+    view: View
+    lens: Lens
+    lighting: Lighting
+    layers: Layers
+
+    def light_shader(self) -> Shader:
+        """Finds the light that leaves each resolved fragment."""
+        shading = self.lighting.shading
+
+        def stores() -> Stores:
+            light = shading.on_surface(surface_of_fragment(self.lens))
+            return named_parts("lit", f.min(light, FAR) * column("share"))
+
+        return kept_shader(self.view, ("lit", shading), stores)
+
+    def shade(self, fragments: Fragments, with_depth: bool = True) -> None:
+        """Lights resolved fragments, and blends them into the layers."""
+        fragments.run(self.light_shader(), self.lighting.surface_tables())
+        fragments.blend_into(self.layers, with_depth)

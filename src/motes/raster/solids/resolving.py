@@ -1,0 +1,78 @@
+"""The graphs that resolve a fragment: its depth, normal and material, and how much of it shows."""
+
+from typing import Any
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.graph import Node, column, constant, lookup, uniform
+from motes.formula.operations import UINT
+from motes.formula.vectors import Vec, column_vector, named_parts
+from motes.raster.lens import Lens, Projection
+from motes.raster.lighting.shading import Surface
+from motes.raster.objects import MATERIAL
+from motes.raster.scan import coverage
+from motes.raster.scan.triangles import triangle_at
+from motes.raster.shader import Shader, Stores, divided, kept_shader
+from motes.raster.tables import looked_up
+
+
+def resolver(view: View, lens: Lens, are_balls: bool) -> Shader:
+    """It looks up the shapes as they were drawn, "material" by their owner, and the layers."""
+
+    def stores() -> Stores:
+        shape, mask = column("shape", UINT), column("mask", UINT)
+        bits = [((mask >> n) & 1).as_float() for n in range(4)]
+        # The middle of the samples that it covers is inside it, which the pixel's may not be.
+        inset = Vec(f.dot(Vec(bits), Vec(axis)) for axis in coverage.SAMPLES.T) * (1 / sum(bits))
+        place = divided(column("pixel", UINT), Projection.width) + inset
+        depth, normal = (_ball_at if are_balls else triangle_at)(shape, place, lens.is_perspective)
+        material = looked_up("material", MATERIAL, lookup("owner", shape))
+        found = placed_among_layers(lens, place, depth, normal, sum(bits) * 0.25)
+        found |= named_parts("place", place) | named_parts("facing", normal)
+        return found | named_parts("paint", material)
+
+    return kept_shader(view, ("resolver", lens.projection, are_balls), stores)
+
+
+def _ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
+    x, y, pixels, depth, radius = (lookup(name, shape) for name in coverage.BALL[-5:])
+    u, v = (pixel - f.vec(x, y)) * (1 / pixels)
+    bulge = f.sqrt(f.max(1 - u * u - v * v, 0.0))
+    sight = f.vec(0.0, 0.0, 1.0)
+    if is_perspective:
+        aside = f.vec(x, y) - Projection.center
+        sight = f.normalize(f.vec(aside, Projection.focal))
+    normal = f.vec(u * sight.z, v * sight.z, -(u * sight.x + v * sight.y)) - sight * bulge
+    return depth - radius * bulge, f.normalize(normal)
+
+
+def placed_among_layers(
+    lens: Lens, place: Vec, depth: Node, normal: Vec, share: Node | float
+) -> dict[str, Node]:
+    """A fragment's "level" in the layers, and the "share" of its pixel that they leave to it."""
+    if lens.is_canvas:
+        return {"level": uniform("canvas.level"), "share": share}
+    projection, pixel = lens.projection, column("pixel", UINT)
+    there, hiding, behind = looked_up("depths", 3, pixel)
+
+    def slope(step: Node | int) -> Any:
+        """The gentler of the steps on both sides, since one may be a cliff."""
+        before = there - lookup("depths.0", pixel - step)
+        after = lookup("depths.0", pixel + step) - there
+        return f.max(f.min(before, after), 0.0) + f.min(f.max(before, after), 0.0)
+
+    # Where two surfaces cut, the line between them is found from their slopes.
+    theirs = f.vec(slope(1), slope(projection.width.as_uint()))
+    ray = projection.from_pixel(place, constant(1)) if lens.is_perspective else f.vec(0.0, 0.0, 1.0)
+    own = Vec(normal[:2]) / (projection.scale_at(depth) * f.max(-f.dot(normal, ray), 0.3))
+    slack = 1e-5 * abs(depth) + 1e-20
+    gap = there + f.dot(theirs, f.fract(place) - 0.5) - depth + slack
+    ahead = f.clamp(0.5 + gap / (f.length(theirs - own) * share + slack))
+    shown = f.mix(f.where(depth < behind, 1 - hiding, 0.0), 1.0, ahead)
+    return {"level": depth, "share": share * shown}
+
+
+def surface_of_fragment(lens: Lens) -> Surface:
+    depth: Any = 0.0 if lens.is_canvas else column("level")
+    point = lens.projection.from_pixel(column_vector("place", 2), depth)
+    return Surface(point, column_vector("facing", 3), column_vector("paint", MATERIAL))
