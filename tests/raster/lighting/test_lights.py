@@ -151,3 +151,13 @@ def test_a_plane_that_is_given_another_shape_casts_its_shadow():
         return renderer.draw_linear(sim)
 
     assert np.array_equal(picture(m.Plane()), picture(m.Box(0.5)))
+
+
+def test_a_floor_is_lit_before_any_particle_is_born_whatever_was_in_memory(monkeypatch):
+    def spoiled(*args, empty=np.empty, **named):
+        array = empty(*args, **named)
+        array.reshape(-1).view(np.uint8)[:] = 255
+        return array
+
+    monkeypatch.setattr(np, "empty", spoiled)
+    assert floor_under([NOON]) == approx(1, abs=0.01)

@@ -34,7 +34,7 @@ class ShadowGrid:
     def prepare(self, view: View, lens: Lens, direction: np.ndarray, puffs: np.ndarray) -> Arrays:
         """`puffs` are as `samples.puffs` gives them."""
         grid_from_world = np.zeros((3, 4))
-        self._grid[0] = 1
+        self._grid[:2] = 1  # With no puffs, every point reads between these first layers.
         if puffs.shape[1]:
             grid_from_world = self._fill(facing(direction), puffs)
         publish(view, self._name, chained(grid_from_world, inverted(lens.view_from_world)))
