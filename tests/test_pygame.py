@@ -149,3 +149,10 @@ def test_a_clip_rect_shows_its_part_of_the_same_3d_picture(shutter):
 def test_a_wrong_argument_is_named(wrong):
     with pytest.raises(m.EffectError, match=next(iter(wrong))):
         motes.pygame.draw(simulation(one(BLUE_DISC)), pygame.Surface(SIZE, depth=32), **wrong)
+
+
+def test_the_pixels_beside_a_spark_on_a_layer_keep_their_hidden_colour():
+    layer = pygame.Surface(SIZE, pygame.SRCALPHA)
+    layer.fill((9, 99, 199, 0))
+    motes.pygame.draw(simulation(one(m.Sprite(size=2, mask="square"), (65, 49))), layer)
+    assert (layer.get_at((65, 49)).a, layer.get_at((67, 51))) == (255, (9, 99, 199, 0))

@@ -109,7 +109,7 @@ class Compositor:
 
     def _set_target(self, target: Target) -> None:
         self._target, self._writing["pixels"], self._writing["pitch"] = target, *target[:2]
-        self._writing.update({f"shift.{n}": shift for n, shift in enumerate(target.shifts)})
+        self._writing.update({f"shifts.{n}": shift for n, shift in enumerate(target.shifts)})
 
     def _walk(self, frame: Arguments, entries: int, threads: int) -> None:
         tiles = self._tiles

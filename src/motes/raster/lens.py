@@ -52,8 +52,12 @@ class Lens(NamedTuple):
     @property
     def view_from_world(self) -> np.ndarray:
         """A (3, 4) matrix."""
-        turn = np.array([self.right, self.down, self.forward])
-        return np.column_stack([turn, -turn @ self.eye])
+        (x, y, z), axes = self.eye, (self.right, self.down, self.forward)
+        return np.array([(a, b, c, -(a * x + b * y + c * z)) for a, b, c in axes])
+
+    @property
+    def world_from_view(self) -> np.ndarray:
+        return np.array([self.right, self.down, self.forward, self.eye]).T
 
     def moved_to(self, camera: Viewpoint) -> "Lens":
         """The same part of the same picture, through another camera."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, column
+from motes.formula.graph import Node, as_node, column, constant, select
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, column_vector, each
 from motes.raster import srgb
@@ -114,28 +114,42 @@ def glowing(film: FilmFormat) -> Vec:
     return painted.light + f.max(_solids(film).light - 1, 0.0) * (1 - painted.alpha)
 
 
-def developed(film: FilmFormat) -> Vec:
-    """Red, green, blue and alpha: in sRGB with straight alpha, or else linear and premultiplied."""
-    picture, tonemap = _painted(film), film.tonemap
+def stages(film: FilmFormat) -> list[Vec]:
+    """Graphs that each read the tile's channels, and give the next ones.
+
+    The last leaves sRGB with straight alpha, or for a linear picture, premultiplied light.
+    """
+    picture, tonemap = _exposed(film), film.tonemap
+    if film.output == "linear":
+        return [Vec(_in_linear_light(picture, film)[: film.channels])]
+    if film.output == "screen":
+        # The game's own picture is not tone mapped.
+        picture = picture._replace(light=_mapped(picture.light, tonemap)).over(_on_screen(film))
+        tonemap = "none"
+
+    def encoded(light: Vec) -> Vec:
+        return Vec(each(srgb.encoded if film.is_linear else f.clamp, light))
+
+    if not film.is_transparent:
+        return [_mapped(picture.light, tonemap), encoded(_painted(film).light)]
+    straight = _straight(picture, lambda light: encoded(_mapped(light, tonemap)))
+    if film.output != "screen":
+        return [straight]
+    # A clear pixel's colour would not survive being premultiplied, so `packed` must leave it.
+    drawn = [*column_vector("paint", film.channels), *column_vector("layer", film.layer_planes)]
+    return [f.vec(straight, sum(abs(part) for part in drawn))]
+
+
+def _exposed(film: FilmFormat) -> _Layer:
+    """The marks over the solids or the background, with their glow."""
+    picture = _painted(film)
     if film.has_layers:
         picture = picture.over(_solids(film))
     elif film.output != "screen" and not film.is_transparent:
         picture = picture.over(_Layer(column_vector("background", 3), 1.0, 0.0))
     light = picture.light + column_vector("glow", 3) if film.has_bloom else picture.light
-    picture = _Layer(
-        light * column("exposure"), picture.alpha, picture.covering * column("exposure")
-    )
-    if film.output == "screen":
-        # The game's own picture is not tone mapped.
-        picture = picture._replace(light=_mapped(picture.light, tonemap)).over(_on_screen(film))
-        tonemap = "none"
-    if film.output == "linear":
-        return _in_linear_light(picture, film)
-
-    def shown(light: Vec) -> Vec:
-        return each(srgb.encoded if film.is_linear else f.clamp, _mapped(light, tonemap))
-
-    return _straight(picture, shown) if film.is_transparent else f.vec(shown(picture.light), 1.0)
+    exposure = column("exposure")
+    return _Layer(light * exposure, picture.alpha, picture.covering * exposure)
 
 
 def _in_linear_light(picture: _Layer, film: FilmFormat) -> Vec:
@@ -159,14 +173,21 @@ def _straight(picture: _Layer, shown: Callable[[Vec], Vec]) -> Vec:
     return f.vec(f.min(over_black * f.where(alpha > 0.4 / 255, 1 / alpha, 0.0), 1.0), alpha)
 
 
+def planes(film: FilmFormat) -> Vec:
+    """Red, green, blue and alpha, after the `stages`."""
+    return f.vec(_painted(film).light, _painted(film).alpha if film.is_transparent else 1.0)
+
+
 def packed(film: FilmFormat) -> Node:
-    """The word of a pixel, from its "shown" channels and the "rounding" to add to their levels."""
-    levels = column_vector("shown", 4) * 255 + column("rounding")
-    parts = [level.as_uint() for level in levels]
+    """The word of a pixel after the `stages`. "rounding" is added to its levels."""
+    levels = [level.as_uint() for level in planes(film) * 255 + column("rounding")]
+    shifts, pixel = _shifts(film), column("pixel", UINT)
     if not film.is_transparent:
-        parts[ALPHA] = as_node(255).as_uint()
-    shifts = _shifts(film)
-    if film.output == "screen" and not film.is_transparent:
-        parts[ALPHA] = (column("pixel", UINT) >> shifts[ALPHA]) & 255
-    red, green, blue, alpha = (part << shift for part, shift in zip(parts, shifts, strict=True))
-    return red | green | blue | alpha
+        levels[ALPHA] = (
+            (pixel >> shifts[ALPHA]) & 255 if film.output == "screen" else constant(255, UINT)
+        )
+    red, green, blue, alpha = (level << shift for level, shift in zip(levels, shifts, strict=True))
+    word = as_node(red | green | blue | alpha)
+    if film.output == "screen" and film.is_transparent:
+        return select(_painted(film).covering > 0, word, pixel)
+    return word

@@ -1,5 +1,7 @@
 """The loops that finish tiles: they run the film over each block, and write it to the frame."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from operator import or_
 from types import SimpleNamespace
@@ -13,8 +15,6 @@ from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Pointer, Value,
 from motes.raster.tiles.block_shader import BlockShader
 from motes.raster.tiles.layout import (
     BLOCKS,
-    BLOCKS_ACROSS,
-    BLOCKS_DOWN,
     LANES,
     Patch,
     Place,
@@ -34,7 +34,7 @@ FILM = Layout(
     layers=[REAL],
     exposure=REAL,
     **{f"background.{n}": REAL for n in range(3)},
-    **{f"shift.{n}": WHOLE for n in range(4)},
+    **{f"shifts.{n}": WHOLE for n in range(4)},
     starts=[WHOLE],
     kept=[REAL],
     means=[REAL],
@@ -57,11 +57,8 @@ def _named(name: str, values: list[Value]) -> dict[str, Value]:
     return {f"{name}.{n}": value for n, value in enumerate(values)}
 
 
-def _layers(given: SimpleNamespace, patch: Patch, planes: int) -> dict[str, Value]:
-    area = given.width * given.height
-    return _named(
-        "layer", [patch.read(given.layers + area * n, given.width) for n in range(planes)]
-    )
+def _layer(given: SimpleNamespace, patch: Patch, plane: int) -> Value:
+    return patch.read(given.layers + given.width * given.height * plane, given.width)
 
 
 def _kept(given: SimpleNamespace, tile: Tile, number: Value) -> Pointer:
@@ -80,7 +77,8 @@ def tile_saver(code: Code, film: FilmFormat) -> None:
             with code.when(marks > 0):
                 store_vectors(tile.block(column, row, _kept(given, tile, number)), paint)
                 clear_vectors(block, film.channels)
-            inputs = _named("paint", paint) | _layers(given, patch, film.layer_planes)
+            layers = [_layer(given, patch, n) for n in range(film.layer_planes)]
+            inputs = _named("paint", paint) | _named("layer", layers)
             glowing = BlockShader.of(graphs.glowing(film)).run(code, inputs)
             mean.set(_sums([*glowing, glowing[0]]) * (1 / LANES))
         cell = (tile.origin[1] + row) * given.means_pitch + tile.origin[0] + column
@@ -104,89 +102,109 @@ def tile_writer(code: Code, film: FilmFormat) -> None:
     """Writes a tile to the frame's pixels, and leaves it clear."""
     address, workspace, number, _ = code.parameters
     given, tile = FILM.read(address), Tile(workspace, film.channels)
-    writer = _TileWriter(code, film, given, tile)
+    painted, clear = (_BlockList(code, given, tile) for _ in range(2))
+    writer, source = _TileWriter(code, film, given, tile), tile.blocks
     if film.has_bloom:
         is_empty = given.starts[number].equals(given.starts[number + 1])
-        blocks = _kept(given, tile, number).address.unless(is_empty, tile.blocks.address)
-        with blocks_in(code, tile, given.width, given.height) as place:
-            writer.write(place, blocks.pointing_at(REAL))
-    elif film.has_layers or film.output == "linear":
-        with blocks_in(code, tile, given.width, given.height) as place:
-            writer.write(place)
-    elif film.output == "screen":
-        writer.write_painted()
-    else:
-        writer.write_on_plain()
+        source = (
+            _kept(given, tile, number).address.unless(is_empty, source.address).pointing_at(REAL)
+        )
+    skips_clear = not (film.has_bloom or film.has_layers or film.output == "linear")
+    fills_clear = skips_clear and film.output == "bytes"
+    with blocks_in(code, tile, given.width, given.height) as (column, row, _):
+        is_clear = code.whole(0)
+        if skips_clear:
+            is_clear = _are_zero(vectors(tile.block(column, row), tile.channels)).all().to(WHOLE)
+        painted.add(row * LANES + column, 1 - is_clear)
+        if fills_clear:
+            clear.add(row * LANES + column, is_clear)
+    if fills_clear:
+        # On a background of one colour, every clear block comes out as the first does.
+        painted.add(clear.numbers[0], clear.count.get().at_most(1))
+    last = writer.write(painted, source)
+    if fills_clear:
+        with clear.each() as place:
+            place.patch.write(given.pixels, given.pitch, last)
+
+
+class _BlockList:
+    """Some of a tile's blocks. They are listed first, since a branch on each is not foreseen."""
+
+    def __init__(self, code: Code, given: SimpleNamespace, tile: Tile) -> None:
+        self._code, self._given, self._tile = code, given, tile
+        self.numbers, self.count = code.scratch(WORD, BLOCKS + 1), Variable(code.whole(0))
+
+    def add(self, number: Value, times: Value) -> None:
+        """`number` is its row times `LANES` plus its column, and `times` is 0 or 1."""
+        self.numbers[self.count.get()] = number
+        self.count.set(self.count.get() + times)
+
+    @contextmanager
+    def each(self) -> Iterator[Place]:
+        with self._code.loop(0, self.count.get()) as n:
+            column, row = self.numbers[n] & (LANES - 1), self.numbers[n] // LANES
+            yield Place.of(self._tile, column, row, self._given.width, self._given.height)
 
 
 class _TileWriter:
-    """The code that writes out the blocks of one tile."""
+    """The code that takes blocks through the film's stages, in place, and writes them out.
+
+    Each stage has a loop of its own: the processor overlaps short bodies, but not one long one.
+    """
 
     def __init__(self, code: Code, film: FilmFormat, given: SimpleNamespace, tile: Tile) -> None:
-        self._code, self._format, self._given, self._tile = code, film, given, tile
+        self._code, self._film, self._given, self._tile = code, film, given, tile
 
-    def write_painted(self) -> None:
-        """Lists the painted blocks first, since a branch on each could not be predicted."""
+    def write(self, blocks: _BlockList, source: Pointer) -> Value:
+        """`source` is the tile's blocks, or a saved copy. Returns the last block's pixels."""
         code, tile, given = self._code, self._tile, self._given
-        painted, count = code.scratch(WORD, BLOCKS), Variable(code.whole(0))
-        with code.loop(0, BLOCKS_DOWN) as row:
-            for column in range(BLOCKS_ACROSS):
-                is_clear = _are_zero(vectors(tile.block(column, row), tile.channels)).all()
-                painted[count.get()] = row * LANES + column
-                count.set(count.get() + (~is_clear).to(WHOLE))
-        with code.loop(0, count.get()) as n:
-            across, down = painted[n] & (LANES - 1), painted[n] // LANES
-            self.write(Place.of(tile, across, down, given.width, given.height))
+        for stage in graphs.stages(self._film):
+            with blocks.each() as place:
+                results = BlockShader.of(stage).run(code, self._inputs(place, source))
+                store_vectors(tile.block(place.column, place.row), results)
+            source = tile.blocks
+        last = Variable(code.constant(np.zeros(LANES, int), WORD))
+        with blocks.each() as place:
+            inputs = self._inputs(place, source)
+            clear_vectors(tile.block(place.column, place.row), tile.channels)
+            if self._film.output == "linear":
+                for n, light in enumerate(
+                    BlockShader.of(graphs.planes(self._film)).run(code, inputs)
+                ):
+                    plane = given.pixels.of(REAL) + given.width * given.height * n
+                    place.patch.write(plane, given.pitch, light)
+            else:
+                inputs["rounding"] = _rounding(code, inputs, self._film)
+                last.set(*BlockShader.of([graphs.packed(self._film)]).run(code, inputs))
+                place.patch.write(given.pixels, given.pitch, last.get())
+        return last.get()
 
-    def write_on_plain(self) -> None:
-        """On a background of one colour, every clear block comes out as the first did."""
-        code, tile, given = self._code, self._tile, self._given
-        blank = Variable(code.constant(np.zeros(LANES, int), WORD))
-        has_blank = Variable(code.whole(0))
-        with blocks_in(code, tile, given.width, given.height) as place:
-            is_clear = _are_zero(vectors(tile.block(*place[:2]), tile.channels)).all()
-            with code.either(is_clear & (has_blank.get() > 0)) as (known, new):
-                with known:
-                    place.patch.write(given.pixels, given.pitch, blank.get())
-                with new:
-                    blank.set(blank.get().unless(is_clear, self.write(place)))
-                    has_blank.set(has_blank.get() | is_clear.to(WHOLE))
+    def _inputs(self, place: Place, source: Pointer) -> "_Inputs":
+        given, origin, patch = self._given, self._tile.origin, place.patch
+        block = self._tile.block(place.column, place.row, source)
+        inputs = _Inputs(vars(given) | _named("paint", vectors(block, self._tile.channels)))
 
-    def write(self, place: Place, kept: Pointer | None = None) -> Value:
-        """Writes a block of the tile, or of a kept copy. Returns the last vector written."""
-        code, film, given, patch = self._code, self._format, self._given, place.patch
-        block = self._tile.block(place.column, place.row, kept)
-        paint = _named("paint", vectors(block, film.channels))
-        if not kept:
-            clear_vectors(block, film.channels)
-        layers = _layers(given, patch, film.layer_planes)
-        inputs = self._surroundings(place) | paint | layers
-        shown = BlockShader.of(graphs.developed(film)).run(code, inputs)
-        if film.output == "linear":
-            for n, channel in enumerate(shown):
-                plane = given.pixels.of(REAL) + given.width * given.height * n
-                patch.write(plane, given.pitch, channel)
-            return shown[-1]
-        is_screen = film.output == "screen"
-        rounding = code.constant(_HALF) if is_screen else _rounding(code, shown, film)
-        inputs |= _named("shown", shown) | {"rounding": rounding}
-        (pixels,) = BlockShader.of([graphs.packed(film)]).run(code, inputs)
-        if is_screen:
-            pixels = pixels.unless(_are_zero([*(paint | layers).values()]), inputs["pixel"])
-        patch.write(given.pixels, given.pitch, pixels)
-        return pixels
-
-    def _surroundings(self, place: Place) -> dict[str, Value]:
-        given, origin = self._given, self._tile.origin
-        inputs = dict(vars(given))
-        if self._format.has_bloom:
+        def glow(n: int) -> Value:
             corner = (origin[1] + place.row) * given.glow_pitch + origin[0] + place.column
-            glow = [given.glow + (corner * 4 + n) for n in range(3)]
-            inputs |= _named("glow", [between_corners(g, 4, given.glow_pitch * 4) for g in glow])
-        if self._format.output == "screen":
-            inputs |= _named("shift", [inputs[f"shift.{n}"].to(WORD) for n in range(4)])
-            inputs["pixel"] = place.patch.read(given.pixels, given.pitch)
+            return between_corners(given.glow + (corner * 4 + n), 4, given.glow_pitch * 4)
+
+        inputs.readers = {
+            "glow": glow,
+            "layer": lambda n: _layer(given, patch, n),
+            "shift": lambda n: getattr(given, f"shifts.{n}").to(WORD),
+            "pixel": lambda _: patch.read(given.pixels, given.pitch),
+        }
         return inputs
+
+
+class _Inputs(dict[str, Value]):
+    """A block's columns. Those that have a reader are read only if a graph asks for them."""
+
+    readers: dict[str, Callable[[int], Value]]
+
+    def __missing__(self, name: str) -> Value:
+        kind, _, part = name.partition(".")
+        return self.setdefault(name, self.readers[kind](int(part or 0)))
 
 
 def _are_zero(channels: list[Value]) -> Value:
@@ -194,11 +212,13 @@ def _are_zero(channels: list[Value]) -> Value:
     return (reduce(or_, [channel.bits_as(_WORDS) for channel in channels]) & 0x7FFFFFFF).equals(0)
 
 
-def _rounding(code: Code, shown: list[Value], film: FilmFormat) -> Value:
+def _rounding(code: Code, inputs: dict[str, Value], film: FilmFormat) -> Value:
     """Dithers gentle slopes, and leaves flat colour and fine detail alone."""
-    total = shown[0] + shown[1] + shown[2]
+    if film.output == "screen":
+        return code.constant(_HALF)
+    total = inputs["paint.0"] + inputs["paint.1"] + inputs["paint.2"]
     if film.is_transparent:
-        total = total * shown[3]
+        total = total * inputs["paint.3"]
     change = total - total.lane(0)
     is_gentle = (change * change < _GENTLE**2).all() & ~change.equals(0).all()
     return code.constant(_DITHER) * is_gentle.to(WHOLE).to(REAL) + _HALF

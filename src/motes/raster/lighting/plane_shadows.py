@@ -11,7 +11,7 @@ from motes.formula.graph import Node
 from motes.formula.vectors import Vec
 from motes.raster.lens import Lens
 from motes.raster.lighting.casters import add_objects
-from motes.raster.matrices import chained, facing, inverted, transformed
+from motes.raster.matrices import chained, facing, transformed
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
 from motes.raster.shader import publish
@@ -57,7 +57,7 @@ class AmbientShadow:
         if wanted != self._drawn_for:
             self._draw(view, facing(normal), height, objects)
             self._drawn_for = wanted
-        publish(view, self._name, chained(self._map_from_world, inverted(lens.view_from_world)))
+        publish(view, self._name, chained(self._map_from_world, lens.world_from_view))
         return {self._name: self._openness.reshape(-1)}
 
     def _draw(
@@ -109,7 +109,7 @@ class GlowShadow:
         add_objects(view, self._map, objects if strength else [], fire_from_world, is_rough=True)
         hidden = _blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
         map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
-        publish(view, self._name, chained(map_from_world, inverted(lens.view_from_world)))
+        publish(view, self._name, chained(map_from_world, lens.world_from_view))
         return {self._name: (1 - hidden * self._darkest * strength).ravel()}
 
 

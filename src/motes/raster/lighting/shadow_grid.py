@@ -6,7 +6,7 @@ from motes.engine.view import View
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
 from motes.raster.lens import Lens
-from motes.raster.matrices import chained, facing, inverted, transformed
+from motes.raster.matrices import chained, facing, transformed
 from motes.raster.native import Arguments
 from motes.raster.scan.blobs import BLOBS, SPARE, spread_puffs
 from motes.raster.shader import publish
@@ -37,7 +37,7 @@ class ShadowGrid:
         self._grid[:2] = 1  # With no puffs, every point reads between these first layers.
         if puffs.shape[1]:
             grid_from_world = self._fill(facing(direction), puffs)
-        publish(view, self._name, chained(grid_from_world, inverted(lens.view_from_world)))
+        publish(view, self._name, chained(grid_from_world, lens.world_from_view))
         return {self._name: self._grid.reshape(-1)}
 
     def _fill(self, turn: np.ndarray, puffs: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens, aim_of, seen_height
 from motes.raster.lighting.casters import ParticleCasters, add_objects
-from motes.raster.matrices import chained, facing, inverted, transformed
+from motes.raster.matrices import chained, facing, transformed
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
 from motes.raster.shader import publish
@@ -81,7 +81,7 @@ class ShadowMap:
             for rows in (self._map.cells, self._map.cells.T):
                 rows[:_BORDER] = rows[-_BORDER:] = -FAR
             self._drawn_for = wanted
-        publish(view, self._name, chained(matrix, inverted(lens.view_from_world)))
+        publish(view, self._name, chained(matrix, lens.world_from_view))
         publish(view, f"{self._name}.size", (*self._map.cells.shape[::-1], cell))
         return {self._name: self._map.cells.reshape(-1)}
 
