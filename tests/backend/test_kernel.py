@@ -119,6 +119,23 @@ def test_long_sparse_work_gives_the_same_rows_at_every_length(share, processor):
             np.testing.assert_array_equal(native, oracle)
 
 
+@pytest.mark.parametrize("backend", ["native", "numpy"])
+def test_listed_rows_are_written_side_by_side_at_every_length(backend, processor):
+    x = column("x")
+    program = Program({"x": -x}, x < 0.9, {"row": lane(), "was": x}, listing=x > 0.2)
+    kernel = Kernel(program, Uniforms(), backend)
+    for length in (*range(34), 9000):
+        values = np.random.default_rng(length).random(length + 2, np.float32)
+        rows = 2 + np.flatnonzero((values[2:] < np.float32(0.9)) & (values[2:] > np.float32(0.2)))
+        blank = np.full(length + 2, 77, np.uint32)
+        arrays = {"x": guarded(values, 77), "row": guarded(blank, 77), "was": guarded(values, 77)}
+        kernel.bind({name: inner for name, (inner, _) in arrays.items()})
+        assert kernel.run(2, 2 + length) == len(rows)
+        blank[2 : 2 + len(rows)] = rows
+        np.testing.assert_array_equal(arrays["row"][1], guarded(blank, 77)[1])
+        np.testing.assert_array_equal(arrays["was"][0][2 : 2 + len(rows)], values[rows])
+
+
 def test_a_kernel_reads_nothing_past_the_end_of_readable_memory(processor):
     mmap, ctypes = pytest.importorskip("mmap"), pytest.importorskip("ctypes")
     if not hasattr(mmap, "PROT_READ"):

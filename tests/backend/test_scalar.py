@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from motes.backend.hints import list_lanes
 from motes.backend.scalar import bound
 
 ENTRY = np.dtype([("count", np.int32), ("weights", np.float32, 2), ("total", np.float64)])
@@ -54,6 +55,24 @@ def test_native_code_matches_python():
     assert np.count_nonzero(native["count"]) > 30
 
 
+def listing(records, small, listed, start, stop):
+    count = 0
+    for row in range(start, stop):
+        holds = ~(abs(records[row].lanes - 0.5) > np.maximum(records[row].lanes * 0.1, 0.2))
+        count = list_lanes(listed, count, 8 * row + int(small[row]), holds)
+    listed[len(listed) - 1] = count
+
+
+def test_lanes_and_unsigned_numbers_match_python():
+    random = np.random.default_rng(0)
+    records = random.random(800, np.float32).view([("lanes", np.float32, 8)])
+    small, (native, plain) = random.integers(256, size=100, dtype=np.uint8), np.zeros((2, 809), int)
+    bound(listing, records, small, native)(0, 100)
+    listing(records.view(np.recarray), small, plain, 0, 100)
+    assert native[-1] == plain[-1] > 200
+    assert np.array_equal(native[: native[-1]], plain[: plain[-1]])
+
+
 def narrowing(out, start, stop):
     total = 0
     total += 0.5
@@ -64,7 +83,23 @@ def comprehending(out, start, stop):
     out[0] = [n for n in range(stop)][start]  # noqa: C416
 
 
-@pytest.mark.parametrize("function", [narrowing, comprehending])
+def striding(out, start, stop):
+    for row in range(start, stop, 2):
+        out[row] = 1
+
+
+def finishing(out, start, stop):
+    while start < stop:
+        break
+    else:
+        out[0] = 1
+
+
+def naming(out, start, stop):
+    out[0] = max(start, stop, key=abs)
+
+
+@pytest.mark.parametrize("function", [narrowing, comprehending, striding, finishing, naming])
 def test_what_would_differ_from_python_is_refused(function):
     with pytest.raises(TypeError, match="cannot"):
         bound(function, np.zeros(1))

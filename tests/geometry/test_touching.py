@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 
 from motes.backend.scalar import bound
 from motes.geometry.bvh import tree_of
-from motes.geometry.bvh_layout import leaf_range
-from motes.geometry.clearance import doubtful_part
+from motes.geometry.clearance import is_clear
 from motes.geometry.points import column_of
-from motes.geometry.surfaces import mesh_of, packed
+from motes.geometry.surfaces import MESH, Surface, mesh_of, packed
 from motes.geometry.touching import Sweep, first_touch, nearest
 
 
@@ -20,6 +19,10 @@ def soup(seed, count):
     sizes = random.choice([0.02, 0.3, 2], (count, 1, 1))
     corners = random.normal(size=(count, 1, 3)) + sizes * random.normal(size=(count, 3, 3))
     return random, corners.astype(np.float32)
+
+
+def meshes(*corners):
+    return packed([Surface(MESH, mesh=mesh_of(each)) for each in corners])
 
 
 def distances(corners, points):
@@ -35,11 +38,11 @@ def ask(surfaces, scale, starts, ways, radius, found, start, stop):
         found[1, row] = nearest(surfaces, 1, scale, sweep.start, 1e9)[0]
 
 
-@given(st.integers(0, 10**6), st.integers(1, 60), st.sampled_from([1e-4, 0.2]))
+@given(st.integers(0, 10**6), st.integers(1, 80), st.sampled_from([1e-4, 0.2]))
 def test_sweeps_and_distances_equal_brute_force(seed, count, radius):
     random, corners = soup(seed, count)
     scale = tuple(random.uniform(0.5, 2, 3).tolist())
-    surfaces = packed([mesh_of(each) for each in (soup(seed + 1, 5)[1], corners)])
+    surfaces = meshes(soup(seed + 1, 20)[1], corners)
     starts, ways = random.normal(size=(2, 3, 12)) * 2
     shares, heights = found = np.empty((2, 12))
     bound(ask, surfaces, scale, starts, ways, radius, found)(0, 12)
@@ -52,27 +55,24 @@ def test_sweeps_and_distances_equal_brute_force(seed, count, radius):
             assert share > 1 or path[-1] == pytest.approx(radius, abs=1e-6)
 
 
-def doubt(surfaces, starts, ways, gaps, found, start, stop):
+def clear(surfaces, starts, ways, gaps, found, start, stop):
     for row in range(start, stop):
-        path = column_of(starts, row), column_of(ways, row)
-        part = doubtful_part(surfaces, surfaces.forms[0], path[0], path[1], gaps[row])
-        found[0, row], found[1, row] = part
+        found[row] = is_clear(surfaces, 0, column_of(starts, row), column_of(ways, row), gaps[row])
 
 
-def doubtful_parts(corners, starts, ways, gaps):
-    found, surfaces = np.empty((2, len(starts))), packed([mesh_of(corners)])
-    bound(doubt, surfaces, starts.T.copy(), ways.T.copy(), gaps, found)(0, len(starts))
+def are_clear(corners, starts, ways, gaps):
+    found = np.empty(len(starts), bool)
+    bound(clear, meshes(corners), starts.T.copy(), ways.T.copy(), gaps, found)(0, len(starts))
     return found
 
 
 @given(st.integers(0, 10**6), st.integers(1, 40), st.sampled_from([0, 0.1, 1]))
-def test_every_point_within_the_gap_is_in_the_doubtful_part(seed, count, speed):
+def test_no_path_that_comes_within_the_gap_is_cleared(seed, count, speed):
     random, corners = soup(seed, count)
     points = corners[random.integers(count, size=200), 0] + random.normal(size=(200, 3)) * 0.15
     ways, shares = random.normal(size=(200, 3)) * speed, random.random(200)
     starts = points - ways * shares[:, None]
-    since, until = doubtful_parts(corners, starts, ways, distances(corners, points) + 1e-6)
-    assert ((since <= shares) & (shares <= until)).all()
+    assert not are_clear(corners, starts, ways, distances(corners, points) + 1e-6).any()
 
 
 @pytest.mark.parametrize("height", [-0.03, 0.02])
@@ -80,11 +80,27 @@ def test_paths_that_skim_a_smooth_mesh_are_known_to_be_clear(height):
     ball = trimesh.creation.icosphere(4)
     ways = 0.05 * np.cross(ball.vertices, (0.6, 0.0, 0.8))
     starts = ball.vertices * (1 + height) - ways / 2
-    since, until = doubtful_parts(ball.triangles, starts, ways, np.full(len(ways), 1e-3))
-    assert (since > until).mean() > 0.99
+    assert are_clear(ball.triangles, starts, ways, np.full(len(ways), 1e-3)).mean() > 0.99
 
 
-def test_thousands_of_equal_triangles_each_get_one_place():
-    nodes = tree_of(np.tile(np.eye(3), (5000, 1, 1))).nodes
-    leaves = sorted(leaf_range(link) for link in nodes["links"].ravel() if link < 0)
-    assert [n for leaf in leaves for n in range(*leaf)] == list(range(5000))
+@pytest.mark.parametrize("distance", [0, 1e4])
+@pytest.mark.parametrize("reach", [0.01, 1e3])
+def test_no_ray_slips_between_triangles(distance, reach):
+    ball = trimesh.creation.icosphere(3)
+    corners = (ball.triangles + distance).astype(np.float32)
+    aims = np.vstack([corners[:, 0], corners[:, :2].mean(axis=1, dtype=float)])
+    ways = reach * (distance - aims + np.random.default_rng(0).uniform(-0.3, 0.3, aims.shape))
+    shares, _ = found = np.empty((2, len(aims)))
+    path = (aims - ways).T.copy(), ways.T.copy()
+    bound(ask, meshes(corners[:1], corners), (1.0, 1.0, 1.0), *path, 1e-8, found)(0, len(aims))
+    assert shares.max() <= 1
+
+
+@pytest.mark.parametrize("count", [0, 1, 8, 9, 64, 65, 5000])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_each_triangle_gets_one_place_even_if_all_share_a_centre(count, spread):
+    sizes = np.arange(1.0, count + 1)
+    corners = sizes[:, None, None] * [(1, 0, 0), (0, 1, 0), (spread - 1, -1, 0)]
+    placed = tree_of(corners).leaves["a"][:, 0].ravel()
+    assert np.array_equal(np.sort(placed[:count]), sizes)
+    assert np.isnan(placed[count:]).all()

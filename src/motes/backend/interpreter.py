@@ -16,14 +16,17 @@ def interpret(
     program: Program, uniforms: Any, arrays: Mapping[str, np.ndarray], start: int, stop: int
 ) -> int:
     """Runs the rows from `start` to `stop`, and returns the tally."""
+    tally = 0
     with np.errstate(all="ignore"):
-        return sum(
-            _batch(program, uniforms, arrays, slice(first, min(first + _ROWS_AT_ONCE, stop)))
-            for first in range(start, stop, _ROWS_AT_ONCE)
-        )
+        for first in range(start, stop, _ROWS_AT_ONCE):
+            rows = slice(first, min(first + _ROWS_AT_ONCE, stop))
+            tally += _batch(program, uniforms, arrays, rows, start + tally)
+    return tally
 
 
-def _batch(program: Program, uniforms: Any, arrays: Mapping[str, np.ndarray], rows: slice) -> int:
+def _batch(
+    program: Program, uniforms: Any, arrays: Mapping[str, np.ndarray], rows: slice, first_free: int
+) -> int:
     values: list[Any] = []
 
     def compute(step: Step) -> Any:
@@ -51,6 +54,11 @@ def _batch(program: Program, uniforms: Any, arrays: Mapping[str, np.ndarray], ro
     if program.tally is None:
         return 0
     tallied = np.broadcast_to(values[program.tally], rows.stop - rows.start)
+    if program.listing is not None:
+        tallied = tallied & values[program.listing]
+    count = int(np.count_nonzero(tallied))
+    is_list = program.listing is not None
+    places = first_free + np.arange(count) if is_list else rows.start + np.flatnonzero(tallied)
     for name, number in program.sparse.items():
-        np.copyto(arrays[name][rows], values[number], where=tallied)
-    return int(np.count_nonzero(tallied))
+        arrays[name][places] = np.broadcast_to(values[number], len(tallied))[tallied]
+    return count

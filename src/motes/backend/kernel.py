@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,19 @@ from motes.backend.interpreter import interpret
 from motes.base.threads import WORTH_A_THREAD_NS, split
 from motes.formula.program import Program
 
-__all__ = ["BACKENDS", "Kernel", "Uniforms", "evaluate"]
+__all__ = ["BACKENDS", "Kernel", "Sequel", "Uniforms", "evaluate"]
 
 BACKENDS = ("native", "numpy")
 _NS_PER_OPERATION = 0.015
 _NS_PER_COLUMN = 0.15
 _NS_PER_TABLE = 1.0
+
+
+class Sequel(NamedTuple):
+    """Work on the places that a program has just listed, by the thread that has them in cache."""
+
+    run: Callable[[int, int], None]
+    ns_each: float
 
 
 class Kernel:
@@ -36,6 +43,7 @@ class Kernel:
         self._is_tally_rare = is_tally_rare
         self._arguments = Arguments(program, uniforms)
         self._run: Callable[[int, int], int] | None = None
+        self._share_listed = 0.0
         self.bind = self._arguments.bind
         columns = len(program.stores) + len(program.inputs("column")) + 1
         self._ns_each = (
@@ -54,7 +62,7 @@ class Kernel:
             self._run = partial(function, self._arguments.address)
         return self._run
 
-    def run(self, start: int, stop: int, threads: int = 1) -> int:
+    def run(self, start: int, stop: int, threads: int = 1, sequel: Sequel | None = None) -> int:
         """Runs the rows from `start` up to `stop`, and returns the tally."""
         if stop <= start:
             return 0
@@ -62,9 +70,24 @@ class Kernel:
             unbound = self._arguments.unbound()
             raise IndexError(f"not bound: {unbound}" if unbound else f"no rows {start} to {stop}")
         run = self._run or self.prepare()
+        if sequel is not None:
+            return self._run_with(sequel, start, stop, threads)
         if threads == 1 or (stop - start) * self._ns_each < WORTH_A_THREAD_NS:
             return run(start, stop)
         return sum(split(run, start, stop, threads, self._ns_each))
+
+    def _run_with(self, sequel: Sequel, start: int, stop: int, threads: int) -> int:
+        run = self.prepare()
+
+        def both(first: int, end: int) -> int:
+            if count := run(first, end):
+                sequel.run(first, first + count)
+            return count
+
+        ns_each = self._ns_each + self._share_listed * sequel.ns_each
+        listed = sum(split(both, start, stop, threads, ns_each))
+        self._share_listed = listed / (stop - start)
+        return listed
 
 
 def evaluate(

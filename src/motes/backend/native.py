@@ -48,6 +48,7 @@ def _writers() -> str:
 def native_function(program: Program, arguments: Arguments, is_tally_rare: bool) -> Any:
     """`function(arguments.address, start, stop)` runs those rows and returns the tally."""
     loop = _DeferringLoop if is_tally_rare and _is_worth_deferring(program) else _Loop
+    loop = loop if program.listing is None else _ListingLoop
     key = f"{program.structure} {loop.__name__} {jit.LANES} {jit.CAN_ROUND}"
 
     def build() -> Any:
@@ -80,6 +81,7 @@ class _Loop:
         self.row, total = b.phi(I64), b.phi(I64)
         following = b.add(self.row, I64(lanes))
         self.is_full, self.left = b.icmp_signed("<=", following, stop), b.sub(stop, self.row)
+        self.first_free = b.add(start, total)
         tally = b.add(total, self._body(writer))
         for phi, first, then in ((self.row, start, following), (total, I64(0), tally)):
             phi.add_incoming(first, entry)
@@ -102,7 +104,7 @@ class _Loop:
         tallied = writer.vector(program.tally)
         self._store(results)
         tallied = b.and_(tallied, self._in_range())
-        bits = b.zext(b.bitcast(tallied, ir.IntType(self.lanes)), I64)
+        bits = self._bits(tallied)
         if program.sparse:
             with b.if_then(b.icmp_unsigned("!=", bits, I64(0))):
                 self.loaded |= self._load(late)
@@ -142,6 +144,9 @@ class _Loop:
 
     def _offsets(self) -> Any:
         return vector_of(I32, self.lanes)(list(range(self.lanes)))
+
+    def _bits(self, holds: Any) -> Any:
+        return self.builder.zext(self.builder.bitcast(holds, ir.IntType(self.lanes)), I64)
 
     def _in_range(self) -> Any:
         left = splat(self.builder, self.builder.trunc(self.left, I32), self.lanes)
@@ -191,6 +196,45 @@ class _Loop:
             masked(self.builder, "store", value.type, self._place(name, value.type), mask, value)
 
 
+class _ListingLoop(_Loop):
+    """Lists are written side by side, so that a few scattered rows cost few cache lines."""
+
+    def _set_up(self) -> None:
+        self.count = self.builder.alloca(I64)
+
+    def _body(self, writer: StepWriter) -> Any:
+        b, program = self.builder, self.program
+        assert program.tally is not None and program.listing is not None
+        late = self._load_early()
+        self._store({name: writer.vector(number) for name, number in program.stores.items()})
+        tallied = b.and_(writer.vector(program.tally), self._in_range())
+        b.store(I64(0), self.count)
+        with b.if_then(b.icmp_unsigned("!=", self._bits(tallied), I64(0))):
+            self.loaded |= self._load(late)
+            bits = self._bits(b.and_(tallied, writer.vector(program.listing)))
+            with b.if_then(b.icmp_unsigned("!=", bits, I64(0))):
+                b.store(intrinsic(b, "ctpop", I64, bits), self.count)
+                self._append({name: writer.vector(n) for name, n in program.sparse.items()}, bits)
+        return b.load(self.count)
+
+    def _append(self, values: dict[str, Any], bits: Any) -> None:
+        b = self.builder
+        before, each, done = b.block, b.append_basic_block(), b.append_basic_block()
+        b.branch(each)
+        b.position_at_end(each)
+        left, place = b.phi(I64), b.phi(I64)
+        lane = intrinsic(b, "cttz", I64, left, I1(1))
+        for name, value in values.items():
+            number = b.extract_element(self._as_stored(value), lane)
+            b.store(number, b.gep(self.addresses[name], [place], source_etype=number.type))
+        rest, following = b.and_(left, b.sub(left, I64(1))), b.add(place, I64(1))
+        for phi, first, then in ((left, bits, rest), (place, self.first_free, following)):
+            phi.add_incoming(first, before)
+            phi.add_incoming(then, each)
+        b.cbranch(b.icmp_unsigned("!=", rest, I64(0)), each, done)
+        b.position_at_end(done)
+
+
 def _is_worth_deferring(program: Program) -> bool:
     sparse_work = sum(step.varying for step in program.steps[program.dense_steps :])
     has_flags = BOOL in (program.inputs("column") | program.outputs()).values()
@@ -218,7 +262,7 @@ class _DeferringLoop(_Loop):
         for name in [name for name in results if name in self.loaded]:
             results[name] = b.select(tallied, self.loaded[name], results[name])
         self._store(results)
-        bits = b.zext(b.bitcast(b.and_(tallied, self._in_range()), ir.IntType(self.lanes)), I64)
+        bits = self._bits(b.and_(tallied, self._in_range()))
         self._list(bits)
         is_last = b.icmp_signed("<=", self.left, I64(self.lanes))
         is_due = b.icmp_signed(

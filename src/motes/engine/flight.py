@@ -44,6 +44,7 @@ class Landing(NamedTuple):
     stores: dict[str, Node]
     sparse: dict[str, Node]
     tally: Node | None
+    listing: Node | None = None
 
 
 class Motion(NamedTuple):

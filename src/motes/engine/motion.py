@@ -64,15 +64,13 @@ class Mover:
             return
         if contacts is not None and contacts.prepare(leg):
             self._kernels.clear()
-        arrays = None if contacts is None else contacts.arrays(pool.rows)
-        split, near = start, 0
+        arrays, sequel = (None, None) if contacts is None else contacts.attachments()
+        split = start
         if stride is Stride.EXACT and self._has_lean and start < stop - newborn:
             split = stop - newborn
-            near = self._kernel(Stride.LEAN).run(start, split, arrays)
+            self._kernel(Stride.LEAN).run(start, split, arrays, sequel)
         if split < stop:
-            near += self._kernel(stride).run(split, stop, arrays)
-        if near and contacts is not None:
-            contacts.resolve(pool.rows, start, stop, leg)
+            self._kernel(stride).run(split, stop, arrays, sequel)
 
     def _kernel(self, stride: Stride) -> PoolKernel:
         if stride not in self._kernels:
@@ -117,4 +115,6 @@ class Mover:
             landing = pool.contacts.land(scope_at(x, v), flight)
         stores = parts_of({"position": landing.position, "velocity": landing.velocity})
         changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}
-        return Program(changed | landing.stores, landing.tally, landing.sparse)
+        return Program(
+            changed | landing.stores, landing.tally, landing.sparse, listing=landing.listing
+        )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motes.backend.kernel import Kernel
+from motes.backend.kernel import Kernel, Sequel
 from motes.formula.program import Program
 
 if TYPE_CHECKING:
@@ -22,7 +22,13 @@ class PoolKernel:
         self._bound: Mapping[str, np.ndarray] | None = None
         self.bind, self.prepare = self._kernel.bind, self._kernel.prepare
 
-    def run(self, start: int, stop: int, more: Mapping[str, np.ndarray] | None = None) -> int:
+    def run(
+        self,
+        start: int,
+        stop: int,
+        more: Mapping[str, np.ndarray] | None = None,
+        sequel: Sequel | None = None,
+    ) -> int:
         """Returns the tally. `more` are arrays that may differ from one run to the next."""
         rows = self._rows
         if self._bound is not rows.arrays:
@@ -33,4 +39,4 @@ class PoolKernel:
             self._bound = rows.arrays
         if more:
             self._kernel.bind(more)
-        return self._kernel.run(start, stop, self._threads)
+        return self._kernel.run(start, stop, self._threads, sequel)

@@ -32,6 +32,9 @@ class Program:
     A row's inputs are all read before any of its results is written. Rows where `tally` holds
     are counted, and only in those are the `sparse` stores sure to be written. Floats are stored
     as float32, or with `wide` as float64.
+
+    With `listing`, a tallied row is counted only if that dearer condition holds too, and the sparse
+    stores become lists: a run that counts `n` rows fills `n` places from its first row on.
     """
 
     def __init__(
@@ -40,6 +43,7 @@ class Program:
         tally: Node | None = None,
         sparse: Mapping[str, Any] | None = None,
         wide: bool = False,
+        listing: Node | None = None,
     ) -> None:
         self.steps: list[Step] = []
         self.literals: list[float] = []
@@ -50,6 +54,7 @@ class Program:
         self.tally = None if tally is None else self._add(as_node(tally).as_bool())
         self.dense_steps = len(self.steps)
         """The steps after this many serve only the sparse stores."""
+        self.listing = None if listing is None else self._add(listing)
         self.sparse = {name: self._result(value) for name, value in (sparse or {}).items()}
         del self._by_node, self._by_step
         self.work = sum(step.varying for step in self.steps[: self.dense_steps])
@@ -71,7 +76,8 @@ class Program:
         results = [
             [(anonymous(k), n) for k, n in each.items()] for each in (self.stores, self.sparse)
         ]
-        return blake2b(repr((steps, results, self.tally)).encode(), digest_size=24).hexdigest()
+        text = repr((steps, results, self.tally, self.listing))
+        return blake2b(text.encode(), digest_size=24).hexdigest()
 
     @cached_property
     def literal_bytes(self) -> bytes:

@@ -1,4 +1,4 @@
-"""Tells in a look-up or two that a path is clear of a surface, or which part of it may not be.
+"""Tells in a look-up or two that a path is clear of a surface. It may err only toward no.
 
 Each cell of a mesh's grid knows a slab: two parallel planes that hold all of the mesh within
 `REACH` of the cell's centre. Where the mesh is smooth the slab is thin, so it clears even a path
@@ -13,16 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from motes.geometry.bvh_layout import MOST_PENDING, leaf_range
-from motes.geometry.points import Point, add, dot, length, minus, moved, point_at, size_of, times
-from motes.geometry.surfaces import PLANE, SPHERE, Surfaces
+from motes.backend.hints import list_lanes
+from motes.geometry.bvh import MOST_PENDING, WIDTH
+from motes.geometry.points import Point, add, dot, length, minus, moved, point_at, times
+from motes.geometry.surfaces import MESH, PLANE, SPHERE, Record, Surfaces
 from motes.geometry.walks import (
-    ROUNDING,
     beyond_triangle,
     height_over_mesh,
-    pushed,
-    squared_gaps,
+    leaf_at,
     triangle_at,
+    within_reach,
 )
 
 REACH = 2.0
@@ -46,49 +46,41 @@ def slab_of(word: Any) -> tuple[Any, Any, Any]:
     return normal, (word >> 18 & 127) * _LEVEL - REACH, REACH - (word >> 25 & 127) * _LEVEL
 
 
-def doubtful_part(
-    surfaces: Surfaces, form: Any, start: Point, way: Point, gap: float
-) -> tuple[float, float]:
-    """The shares of a path between which it may come within `gap` of a mesh.
-
-    If it is clear all the way, the first is the greater.
-    """
+def is_clear(surfaces: Surfaces, index: int, start: Point, way: Point, gap: float) -> bool:
+    """Whether a path is known to keep more than `gap` from a surface, in its own units."""
+    form = surfaces.forms[index]
+    if form.kind != MESH:
+        return _is_clear_of_primitive(form, start, way, gap)
     per_unit = 1.0 / form.cell
     start, way = times(minus(start, point_at(form.low, 0)), per_unit), times(way, per_unit)
     if not length(way) < _MOST_STRIDES * _STRIDE:
-        return 0.0, 1.0
+        return False
     strides = 1 + int(length(way) * (1 / _STRIDE))
-    share, since, until = 1.0 / strides, inf, -inf
-    stride = times(way, share)
+    stride = times(way, 1.0 / strides)
     for n in range(strides):
-        first, last = _within_slab(surfaces, form, moved(start, stride, n), stride, gap * per_unit)
-        if first <= last:
-            since, until = min(since, (n + first) * share), (n + last) * share
-    return since, until
+        if not _is_off_slab(surfaces, form, moved(start, stride, n), stride, gap * per_unit):
+            return False
+    return True
 
 
-def _within_slab(
-    surfaces: Surfaces, form: Any, start: Point, way: Point, gap: float
-) -> tuple[float, float]:
+def _is_off_slab(surfaces: Surfaces, form: Record, start: Point, way: Point, gap: float) -> bool:
     middle = moved(start, way, 0.5)
     i, j = _nearest(middle[0], form.cells[0]), _nearest(middle[1], form.cells[1])
     k = _nearest(middle[2], form.cells[2])
     start, room = minus(start, (i, j, k)), max(REACH - gap, 0.0)
     end = add(start, way)
     if not max(dot(start, start), dot(end, end)) < room * room:
-        return (1.0, 0.0) if _is_beside(form, middle, way, gap) else (0.0, 1.0)
-    cell = form.firsts[2] + (i * form.cells[1] + j) * form.cells[2] + k
+        return _is_beside(form, middle, way, gap)
+    cell = form.slabs + (i * form.cells[1] + j) * form.cells[2] + k
     if not surfaces.slabs[cell]:
         centre = moved(point_at(form.low, 0), (i, j, k), form.cell)
         surfaces.slabs[cell] = _fitted(surfaces, form, centre)
     normal, low, high = slab_of(surfaces.slabs[cell])
-    height, rise = dot(normal, start), dot(normal, way)
-    pace = 1.0 / (rise if rise != 0.0 else 1e-30)
-    under, over = (low - gap - height) * pace, (high + gap - height) * pace
-    return max(under if pace > 0.0 else over, 0.0), min(over if pace > 0.0 else under, 1.0)
+    before, after = dot(normal, start), dot(normal, end)
+    return bool(min(before, after) > high + gap or max(before, after) < low - gap)
 
 
-def _is_beside(form: Any, middle: Point, way: Point, gap: float) -> bool:
+def _is_beside(form: Record, middle: Point, way: Point, gap: float) -> bool:
     """Whether a path keeps to one side of the mesh, which leaves the grid's outer cells empty."""
     is_beside = False
     for axis in range(3):
@@ -101,7 +93,7 @@ def _nearest(place: float, cells: int) -> int:
     return int(min(max(0.0, place + 0.5), cells - 1.0))
 
 
-def _fitted(surfaces: Surfaces, form: Any, centre: Point) -> int:
+def _fitted(surfaces: Surfaces, form: Record, centre: Point) -> int:
     """The word of a cell. Its slab faces the nearest point; with none in reach it is inside out."""
     reach = (REACH + _SAFETY) * form.cell
     _, (x, y, z) = height_over_mesh(surfaces, form, _UNSCALED, centre, reach)
@@ -119,21 +111,21 @@ def _levels(height: float) -> int:
 
 
 def _extent(
-    surfaces: Surfaces, form: Any, centre: Point, reach: float, normal: Point
+    surfaces: Surfaces, form: Record, centre: Point, reach: float, normal: Point
 ) -> tuple[float, float]:
     """The least and greatest heights of the triangles that come within reach."""
-    low, high, limit = inf, -inf, reach + ROUNDING * (reach + size_of(centre))
-    pending, top = np.empty(MOST_PENDING, np.int64), 1
+    low, high = inf, -inf
+    pending, lanes, top = np.empty(MOST_PENDING, np.int32), np.empty(WIDTH, np.int32), 1
     pending[0] = 0
     while top:
         top -= 1
-        if pending[top] >= 0:
-            node = surfaces.nodes[form.firsts[0] + pending[top]]
-            top = pushed(pending, top, node, squared_gaps(node, centre, _UNSCALED) - limit * limit)
+        place = pending[top]
+        is_near = within_reach(surfaces, form, place, centre, _UNSCALED, reach)
+        if place < form.first_leaf:
+            top = list_lanes(pending, top, WIDTH * place + 1, is_near)
             continue
-        first, end = leaf_range(pending[top])
-        for triangle in range(first, end):
-            a, b, c = triangle_at(surfaces.corners, form.firsts[1] + 9 * triangle, _UNSCALED)
+        for n in range(list_lanes(lanes, 0, 0, is_near)):
+            a, b, c = triangle_at(leaf_at(surfaces, form, place), lanes[n], _UNSCALED)
             p, q = dot(minus(a, centre), normal), dot(minus(b, centre), normal)
             r = dot(minus(c, centre), normal)
             widens = min(p, q, r) < low or max(p, q, r) > high
@@ -142,7 +134,7 @@ def _extent(
     return low, high
 
 
-def is_clear_of_primitive(form: Any, start: Point, way: Point, gap: float) -> bool:
+def _is_clear_of_primitive(form: Record, start: Point, way: Point, gap: float) -> bool:
     """The middle alone clears most paths. For the rest, it and two more points share the way."""
     if _least_distance(form, moved(start, way, 1 / 2)) > gap + length(way) * (1 / 2):
         return True
@@ -152,7 +144,7 @@ def is_clear_of_primitive(form: Any, start: Point, way: Point, gap: float) -> bo
     return least > gap + length(way) * (1 / 6)
 
 
-def _least_distance(form: Any, point: Point) -> float:
+def _least_distance(form: Record, point: Point) -> float:
     half = point_at(form.half, 0)
     if form.kind == PLANE:
         return abs(point[1])

@@ -1,12 +1,13 @@
 """What a ball can be swept against, packed into the arrays that compiled loops read."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from motes.geometry.bvh import Tree, tree_of
-from motes.geometry.bvh_layout import NODE
+from motes.base.memory import aligned
+from motes.geometry.bvh import LEAF, NODE, Tree, tree_of
 
 PLANE, SPHERE, BOX, BORDER, MESH = range(5)
 """A plane is y = 0, with its normal as `half`. A border is a box that is only met from inside."""
@@ -15,16 +16,23 @@ FORM = np.dtype(
     [
         ("kind", np.int64),
         ("half", np.float64, 3),
-        ("firsts", np.int64, 3),  # Where its nodes, corners and cells begin.
+        # The rest is for meshes. Where its nodes, leaves and slabs begin among those of all:
+        ("nodes", np.int64),
+        ("leaves", np.int64),
+        ("slabs", np.int64),
+        ("first_leaf", np.int64),
+        ("magnitude", np.float64),  # Its largest coordinate.
         ("low", np.float64, 3),  # The corner, cell and size of its grid of slabs.
         ("cell", np.float64),
         ("cells", np.int64, 3),
     ]
 )
 
+Record = Any
+"""An element of an array of records, whose fields compiled code reads as attributes."""
 
-MOST_CELLS = 1 << 15
-MOST_CELLS_ACROSS = 64
+_MOST_CELLS = 1 << 15
+_MOST_CELLS_ACROSS = 64
 
 
 class Mesh(NamedTuple):
@@ -45,36 +53,46 @@ class Surface(NamedTuple):
 class Surfaces(NamedTuple):
     forms: np.ndarray
     nodes: np.ndarray
-    corners: np.ndarray
+    leaves: np.ndarray
     slabs: np.ndarray
 
 
-def mesh_of(corners: np.ndarray) -> Surface:
+def mesh_of(corners: np.ndarray) -> Mesh:
     """From (count, 3, 3) corners. A segment is a triangle that repeats a corner."""
     tree = tree_of(corners)
     size = tree.bounds[1] - tree.bounds[0]
-    cell = float(size.max()) / MOST_CELLS_ACROSS or 1.0
-    while np.prod(np.ceil(size / cell) + 1) > MOST_CELLS:
+    cell = float(size.max()) / _MOST_CELLS_ACROSS or 1.0
+    while np.prod(np.ceil(size / cell) + 1) > _MOST_CELLS:
         cell *= 1.05
-    slabs = np.zeros(np.ceil(size / cell).astype(int) + 3, np.uint32)
-    return Surface(MESH, mesh=Mesh(tree, cell, slabs))
+    return Mesh(tree, cell, np.zeros(np.ceil(size / cell).astype(int) + 3, np.uint32))
 
 
 def packed(surfaces: Sequence[Surface]) -> Surfaces:
     """Lays the meshes' arrays end to end. A mesh that several share is stored once."""
     forms = np.zeros(len(surfaces), FORM)
-    meshes: list[tuple[np.ndarray, ...]] = []
-    firsts, used = {}, np.zeros(3, int)
+    nodes: list[np.ndarray] = []
+    leaves: list[np.ndarray] = []
+    slabs: list[np.ndarray] = []
+    firsts: dict[int, list[int]] = {}
     for form, (kind, half, mesh) in zip(forms, surfaces, strict=True):
         form["kind"], form["half"] = kind, half
         if mesh is None:
             continue
+        tree = mesh.tree
         if id(mesh) not in firsts:
-            meshes.append((*mesh.tree, mesh.slabs.ravel()))
-            firsts[id(mesh)], used = used, used + list(map(len, meshes[-1]))
-        form["firsts"], form["low"] = firsts[id(mesh)], mesh.tree.bounds[0] - mesh.cell
-        form["cell"], form["cells"] = mesh.cell, mesh.slabs.shape
-    if len(meshes) == 1:
-        return Surfaces(forms, *meshes[0])
-    nothing = [np.zeros(0, dtype) for dtype in (NODE, np.float32, np.uint32)]
-    return Surfaces(forms, *map(np.concatenate, zip(nothing, *meshes, strict=True)))
+            firsts[id(mesh)] = [sum(map(len, parts)) for parts in (nodes, leaves, slabs)]
+            nodes.append(tree.nodes)
+            leaves.append(tree.leaves)
+            slabs.append(mesh.slabs.ravel())
+        form["nodes"], form["leaves"], form["slabs"] = firsts[id(mesh)]
+        form["first_leaf"], form["magnitude"] = tree.first_leaf, np.abs(tree.bounds).max()
+        form["low"], form["cell"] = tree.bounds[0] - mesh.cell, mesh.cell
+        form["cells"] = mesh.slabs.shape
+    return Surfaces(forms, _joined(nodes, NODE), _joined(leaves, LEAF), _joined(slabs, np.uint32))
+
+
+def _joined(parts: list[np.ndarray], dtype: DTypeLike) -> np.ndarray:
+    if len(parts) == 1:
+        return parts[0]
+    joined = aligned(sum(map(len, parts)), dtype)
+    return np.concatenate(parts, out=joined) if parts else joined

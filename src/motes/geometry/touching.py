@@ -7,12 +7,13 @@ face in one step. Surfaces are stretched by `scale`, so that distances are the w
 """
 
 from math import inf, sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from motes.geometry.bvh_layout import MOST_PENDING, leaf_range
-from motes.geometry.clearance import doubtful_part
+from motes.backend.hints import list_lanes, prefetch
+from motes.geometry.beams import beam_of, boxes_met, sight_of, triangles_met
+from motes.geometry.bvh import MOST_PENDING, WIDTH
 from motes.geometry.points import (
     ZERO,
     Point,
@@ -24,13 +25,12 @@ from motes.geometry.points import (
     minus,
     moved,
     point_at,
-    size_of,
     stretched,
     times,
     unit,
 )
-from motes.geometry.surfaces import BORDER, BOX, MESH, PLANE, SPHERE, Surfaces
-from motes.geometry.walks import ROUNDING, beyond_triangle, height_over_mesh, pushed, triangle_at
+from motes.geometry.surfaces import BORDER, BOX, MESH, PLANE, SPHERE, Record, Surfaces
+from motes.geometry.walks import beyond_triangle, height_over_mesh, leaf_at, triangle_at
 
 MOST_NEWTON_STEPS = 48
 
@@ -162,26 +162,25 @@ def _touch_convex(
     return MISS
 
 
-def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep) -> Touch:
-    shrink = inverse(scale)
-    start, way = stretched(sweep.start, shrink), stretched(sweep.way, shrink)
-    rounding = ROUNDING * (size_of(start) + size_of(way))
-    pad = moved((rounding, rounding, rounding), shrink, sweep.radius)
-    ahead, behind = add(start, pad), minus(start, pad)
-    pace = inverse(add(way, (1e-30, 1e-30, 1e-30)))
-    since, limit = doubtful_part(surfaces, form, start, way, size_of(pad))
-    touch, pending, top = MISS, np.empty(MOST_PENDING, np.int64), 1 if since <= limit else 0
+def _touch_mesh(surfaces: Surfaces, form: Record, scale: Point, sweep: Sweep) -> Touch:
+    beam = beam_of(form, scale, sweep.start, sweep.way, sweep.radius)
+    sight, touch, limit = sight_of(beam), MISS, 1.0
+    pending, lanes, top = np.empty(MOST_PENDING, np.int32), np.empty(WIDTH, np.int32), 1
     pending[0] = 0
     while top:
         top -= 1
-        if pending[top] >= 0:
-            node = surfaces.nodes[form.firsts[0] + pending[top]]
-            top = pushed(pending, top, node, _lateness(node, ahead, behind, pace, since, limit))
+        place = pending[top]
+        if place < form.first_leaf:
+            met = boxes_met(surfaces.nodes[form.nodes + place], beam, limit)
+            before, top = top, list_lanes(pending, top, WIDTH * place + 1, met)
+            if WIDTH * place + 1 >= form.first_leaf:
+                for n in range(before, top):  # So that they all wait for memory at once.
+                    prefetch(surfaces.leaves, form.leaves + pending[n] - form.first_leaf)
             continue
-        first, end = leaf_range(pending[top])
-        for triangle in range(first, end):
-            a, b, c = triangle_at(surfaces.corners, form.firsts[1] + 9 * triangle, scale)
-            share = _enters_slab(a, b, c, sweep, limit)
+        leaf = leaf_at(surfaces, form, place)
+        for n in range(list_lanes(lanes, 0, 0, triangles_met(leaf, sight, limit))):
+            a, b, c = triangle_at(leaf, lanes[n], scale)
+            share = _nears_plane(a, b, c, sweep)
             if share <= limit:
                 other = _touch_convex(MESH, a, b, c, sweep, share, limit)
                 if other.share < touch.share:
@@ -189,38 +188,14 @@ def _touch_mesh(surfaces: Surfaces, form: np.record, scale: Point, sweep: Sweep)
     return touch
 
 
-def _lateness(
-    node: Any, ahead: Point, behind: Point, pace: Point, since: float, limit: float
-) -> Any:
-    """How long after leaving one slab of each child's box the path enters the last."""
-    x0, x1 = (node.low[0] - ahead[0]) * pace[0], (node.high[0] - behind[0]) * pace[0]
-    y0, y1 = (node.low[1] - ahead[1]) * pace[1], (node.high[1] - behind[1]) * pace[1]
-    z0, z1 = (node.low[2] - ahead[2]) * pace[2], (node.high[2] - behind[2]) * pace[2]
-    enters = np.maximum(np.minimum(x0, x1), np.minimum(y0, y1))
-    leaves = np.minimum(np.maximum(x0, x1), np.maximum(y0, y1))
-    enters = np.maximum(enters, np.maximum(np.minimum(z0, z1), since))
-    return enters - np.minimum(leaves, np.minimum(np.maximum(z0, z1), limit))
-
-
-def _enters_slab(a: Point, b: Point, c: Point, sweep: Sweep, limit: float) -> float:
-    """When the ball comes within its radius of a triangle's plane: a quick first step.
-
-    It is never, if the ball stays outside one edge for as long as it is that near.
-    """
-    ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
-    normal = cross(ab, bc)
+def _nears_plane(a: Point, b: Point, c: Point, sweep: Sweep) -> float:
+    """When the ball comes within its radius of a triangle's plane: a quick first step."""
+    normal = cross(minus(b, a), minus(c, b))
     height, rise = dot(minus(sweep.start, a), normal), dot(sweep.way, normal)
-    reach = sweep.radius * length(normal)
-    if rise == 0.0:
-        return 0.0 if abs(height) <= reach else inf
-    under, over = (-reach - height) / rise, (reach - height) / rise
-    since, until = max(min(under, over), 0.0), min(max(under, over), limit)
-    middle, misses = moved(sweep.start, sweep.way, 0.5 * (since + until)), since > until
-    spread = (2.0 * sweep.radius + 0.5 * (until - since) * length(sweep.way)) * length(normal)
-    for edge, corner in ((ab, a), (bc, b), (ca, c)):
-        inside = dot(cross(edge, minus(middle, corner)), normal)
-        misses |= inside * abs(inside) < -spread * spread * dot(edge, edge)
-    return inf if misses else since
+    gap = abs(height) - sweep.radius * length(normal)
+    if gap <= 0.0:
+        return 0.0
+    return gap / abs(rise) if height * rise < 0.0 else inf
 
 
 def _beyond_box(point: Point, half: Point) -> Point:

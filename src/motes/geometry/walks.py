@@ -1,12 +1,11 @@
 """The steps of a walk through a mesh's tree, and the walks that need no sweep."""
 
 from math import inf
-from typing import Any
 
 import numpy as np
 
-from motes.backend.hints import prefetch
-from motes.geometry.bvh_layout import MOST_PENDING, WIDTH, leaf_range
+from motes.backend.hints import list_lanes
+from motes.geometry.bvh import MOST_PENDING, WIDTH
 from motes.geometry.points import (
     ZERO,
     Point,
@@ -16,37 +15,61 @@ from motes.geometry.points import (
     length,
     minus,
     moved,
-    point_at,
     size_of,
     stretched,
     times,
     unit,
 )
-from motes.geometry.surfaces import Surfaces
+from motes.geometry.surfaces import Record, Surfaces
 
-ROUNDING = 4e-7
-"""Boxes are tested in float32, so they are widened by this share of the coordinates."""
-MOST_SCOUTED = 64
-_QUEUE = 16 * MOST_SCOUTED
+ROUNDING = 2e-6
+"""Nodes and leaves are tested in float32, so they are widened by this share of the coordinates."""
+
+Lanes = np.ndarray
+"""One float32 or condition for each child of a node, or for each triangle of a leaf."""
+Triangle = tuple[Point, Point, Point]
+
+
+def leaf_at(surfaces: Surfaces, form: Record, place: int) -> Record:
+    return surfaces.leaves[form.leaves + place - form.first_leaf]
+
+
+def triangle_at(leaf: Record, lane: int, scale: Point) -> Triangle:
+    return (
+        stretched(_corner(leaf.a, lane), scale),
+        stretched(_corner(leaf.b, lane), scale),
+        stretched(_corner(leaf.c, lane), scale),
+    )
+
+
+def _corner(lanes: np.ndarray, lane: int) -> Point:
+    return lanes[0, lane], lanes[1, lane], lanes[2, lane]
+
+
+def least_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    return np.minimum(np.minimum(a, b), c)
+
+
+def most_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    return np.maximum(np.maximum(a, b), c)
 
 
 def height_over_mesh(
-    surfaces: Surfaces, form: np.record, scale: Point, point: Point, reach: float
+    surfaces: Surfaces, form: Record, scale: Point, point: Point, reach: float
 ) -> tuple[float, Point]:
     """The height, which is infinite beyond reach, and the outward normal."""
     local, height, normal = stretched(point, inverse(scale)), inf, ZERO
-    pending, top = np.empty(MOST_PENDING, np.int64), 1
+    pending, lanes, top = np.empty(MOST_PENDING, np.int32), np.empty(WIDTH, np.int32), 1
     pending[0] = 0
     while top:
         top -= 1
-        if pending[top] >= 0:
-            node = surfaces.nodes[form.firsts[0] + pending[top]]
-            limit = reach + ROUNDING * (reach + size_of(point))
-            top = pushed(pending, top, node, squared_gaps(node, local, scale) - limit * limit)
+        place = pending[top]
+        is_near = within_reach(surfaces, form, place, local, scale, reach)
+        if place < form.first_leaf:
+            top = list_lanes(pending, top, WIDTH * place + 1, is_near)
             continue
-        first, end = leaf_range(pending[top])
-        for triangle in range(first, end):
-            a, b, c = triangle_at(surfaces.corners, form.firsts[1] + 9 * triangle, scale)
+        for n in range(list_lanes(lanes, 0, 0, is_near)):
+            a, b, c = triangle_at(leaf_at(surfaces, form, place), lanes[n], scale)
             offset = beyond_triangle(point, a, b, c)
             if length(offset) <= reach:
                 reach, outward = length(offset), _outward(a, b, c)
@@ -55,55 +78,24 @@ def height_over_mesh(
     return height, unit(normal)
 
 
-def scout(surfaces: Surfaces, form: Any, boxes: np.ndarray, count: int) -> None:
-    """Brings the parts of a tree that are in some boxes, of six numbers each, into the cache.
-
-    One walk waits for memory at each level. These take turns, so they all wait at once.
-    """
-    links = np.empty(_QUEUE, np.int64)
-    owners = np.empty(_QUEUE, np.int64)
-    for n in range(count):
-        links[n], owners[n] = 0, n
-    visit = 0
-    while visit < count <= _QUEUE - WIDTH:
-        if links[visit] >= 0:
-            node, owner = surfaces.nodes[form.firsts[0] + links[visit]], owners[visit]
-            gaps = _box_gaps(node, point_at(boxes, 6 * owner), point_at(boxes, 6 * owner + 3))
-            before, count = count, pushed(links, count, node, gaps)
-            for n in range(before, count):
-                owners[n] = owner
-                _fetch(surfaces, form, links[n])
-        visit += 1
+def within_reach(
+    surfaces: Surfaces, form: Record, place: int, point: Point, scale: Point, reach: float
+) -> Lanes:
+    """Which of a node's children or a leaf's triangles have their boxes that near, once scaled."""
+    x = _gaps(surfaces, form, place, 0, point[0]) * scale[0]
+    y = _gaps(surfaces, form, place, 1, point[1]) * scale[1]
+    z = _gaps(surfaces, form, place, 2, point[2]) * scale[2]
+    limit = reach + ROUNDING * (reach + size_of(stretched(point, scale)))
+    return x * x + y * y + z * z <= limit * limit
 
 
-def _fetch(surfaces: Surfaces, form: Any, link: int) -> None:
-    if link >= 0:
-        prefetch(surfaces.nodes, form.firsts[0] + link)
-    else:
-        first, end = leaf_range(link)
-        prefetch(surfaces.corners, form.firsts[1] + 9 * first)
-        prefetch(surfaces.corners, form.firsts[1] + 9 * end - 1)
-
-
-def _box_gaps(node: Any, low: Point, high: Point) -> Any:
-    x = np.maximum(node.low[0] - high[0], low[0] - node.high[0])
-    y = np.maximum(node.low[1] - high[1], low[1] - node.high[1])
-    return np.maximum(np.maximum(x, y), np.maximum(node.low[2] - high[2], low[2] - node.high[2]))
-
-
-def pushed(pending: np.ndarray, top: int, node: Any, misses: Any) -> int:
-    """Stacks the children that are not missed, without a branch. Returns the new top."""
-    for child in range(WIDTH):
-        pending[top] = node.links[child]
-        top += misses[child] <= 0.0
-    return top
-
-
-def squared_gaps(node: Any, point: Point, scale: Point) -> Any:
-    x = np.maximum(np.maximum(node.low[0] - point[0], point[0] - node.high[0]), 0.0) * scale[0]
-    y = np.maximum(np.maximum(node.low[1] - point[1], point[1] - node.high[1]), 0.0) * scale[1]
-    z = np.maximum(np.maximum(node.low[2] - point[2], point[2] - node.high[2]), 0.0) * scale[2]
-    return x * x + y * y + z * z
+def _gaps(surfaces: Surfaces, form: Record, place: int, axis: int, at: float) -> Lanes:
+    if place < form.first_leaf:
+        node = surfaces.nodes[form.nodes + place]
+        return most_of(node.low[axis] - at, at - node.high[axis], 0.0)
+    leaf = leaf_at(surfaces, form, place)
+    a, b, c = leaf.a[axis], leaf.b[axis], leaf.c[axis]
+    return most_of(least_of(a, b, c) - at, at - most_of(a, b, c), 0.0)
 
 
 def _outward(a: Point, b: Point, c: Point) -> Point:
@@ -111,14 +103,6 @@ def _outward(a: Point, b: Point, c: Point) -> Point:
     side = minus(b, a)
     normal = cross(side, minus(c, a))
     return normal if dot(normal, normal) > 0.0 else (side[1], -side[0], 0.0)
-
-
-def triangle_at(corners: np.ndarray, first: int, scale: Point) -> tuple[Point, Point, Point]:
-    return (
-        stretched(point_at(corners, first), scale),
-        stretched(point_at(corners, first + 3), scale),
-        stretched(point_at(corners, first + 6), scale),
-    )
 
 
 def beyond_triangle(point: Point, a: Point, b: Point, c: Point) -> Point:

@@ -203,17 +203,6 @@ def test_neither_back_end_threads_nor_frame_rate_change_a_bit(extra):
     assert end(1, threads=1) == end(7, threads=3) == end(1, backend="numpy")
 
 
-def test_the_nearest_place_on_a_turning_object_and_its_velocity():
-    wheel = m.Object(m.Box(2), rotation=(0, 0, "90 * t"))
-    contacts = run({"wheel": wheel}, [m.Slide()])._world.pools["particles"].contacts
-    points = np.array([(1.2, 0.5, 0), (5, 0, 0), (0, -0.9, 0)]).T
-    near = contacts.nearest(contacts.obstacles[0], points, 0.3, 1 - 1 / 60, 1)
-    assert near.rows.tolist() == [0, 2]
-    assert near.height == approx([0.2, -0.1])
-    assert approx(np.array([(1, 0.5, 0), (0, -1, 0)])) == near.closest.T
-    assert approx(np.array([(-0.5, 1, 0), (1, 0, 0)]) * math.pi / 2, abs=0.03) == near.velocity.T
-
-
 def test_a_mesh_file_that_is_edited_is_met_as_it_now_is(tmp_path):
     for height in (1, 2.5):
         corners = "".join(f"v {x} {height} {z}\n" for x, z in ((-9, -9), (0, 9), (9, -9)))

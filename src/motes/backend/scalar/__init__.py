@@ -1,19 +1,21 @@
 """Compiles plain Python functions that branch and loop over numbers, tuples and arrays.
 
-The swept resolver is some sixty small functions. Numba takes half a minute over them, because it
+The swept resolver is some hundred small functions. Numba takes half a minute over them, because it
 optimises each again inside every caller. Here they become one module, optimised once.
 
 Floats are 64 bits wide and whole numbers too, whatever an array holds. A variable keeps the type
 that it is first given. A small `np.empty` lives on the stack. No index is checked, and a negative
-one does not count from the end. `int` needs a finite number.
+one does not count from the end. `int` needs a finite number, and `and` and `or` give conditions.
+A record's row of float32s is a vector, on which arithmetic works lane by lane.
+
 The same functions also run as ordinary Python, for debugging.
 """
 
 import ctypes
+import re
 import struct
 import sys
 from collections.abc import Callable
-from inspect import isclass, isfunction
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,8 @@ from motes.backend.scalar.translation import call
 from motes.backend.scalar.values import Array, load_slots, rebuilt
 
 __all__ = ["bound"]
+
+_IMPORT = re.compile(r"^from (motes[\w.]*) import", re.MULTILINE)
 
 
 def bound(function: Callable[..., None], *args: Any) -> Callable[[int, int], None]:
@@ -73,23 +77,22 @@ def _compiled(function: Callable[..., None], kinds: tuple[Any, ...]) -> tuple[An
         builder.ret(I1(0))
         return str(entry.module)
 
-    files = _files_behind(call, _files_behind(function, {__file__}))
-    sources = [Path(file).read_text("utf-8") for file in sorted(files)]
+    sources = _sources_behind(__name__, function.__module__)
     key = "\n".join([function.__qualname__, repr(kinds), *sources])
     library = jit.library_for(key, write_ir, optimize=True)
     native = library.function("run", None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)
     return native, struct.Struct("=" + "".join(codes))
 
 
-def _files_behind(thing: Any, files: set[str]) -> set[str]:
-    """Adds the file that defines a function or class, and those of ours that it imports from."""
-    names = thing.__globals__ if isfunction(thing) else vars(sys.modules[thing.__module__])
-    if names["__file__"] not in files:
-        files.add(names["__file__"])
-        for other in names.values():
-            if (isfunction(other) or isclass(other)) and other.__module__.startswith("motes."):
-                _files_behind(other, files)
-    return files
+def _sources_behind(*modules: str) -> list[str]:
+    """The text of these modules, and of all ours that they import names from."""
+    texts: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        if (name := waiting.pop()) not in texts:
+            texts[name] = Path(str(sys.modules[name].__file__)).read_text("utf-8")
+            waiting += _IMPORT.findall(texts[name])
+    return list(texts.values())
 
 
 def _example(kinds: list[Any], codes: list[str]) -> Any:

@@ -3,16 +3,13 @@
 import ast
 import builtins
 import inspect
-import math
-from collections.abc import Callable
-from functools import cache, partial, reduce
-from typing import Any
+from functools import cache, reduce
+from typing import Any, NoReturn
 
-import numpy as np
 from llvmlite import ir
 
-from motes.backend.hints import prefetch
-from motes.backend.llvm import F64, I1, I64, POINTER, intrinsic
+from motes.backend.llvm import I1, I64, POINTER, filled
+from motes.backend.scalar.built_ins import BUILT_INS
 from motes.backend.scalar.values import (
     Array,
     as_value,
@@ -22,7 +19,7 @@ from motes.backend.scalar.values import (
     load_slots,
     mapped,
     numbers_of,
-    slot_count,
+    room_for,
     store_slots,
     truth,
 )
@@ -32,56 +29,17 @@ Translated = dict[tuple[Any, str], "_Function"]
 
 def call(builder: Any, function: Any, args: list[Any], translated: Translated) -> Any:
     """Calls a built-in, makes a named tuple, or calls a function, translating it if need be."""
-    if function in _BUILT_INS:
-        return _BUILT_INS[function](builder, *args)
+    if function in BUILT_INS:
+        return BUILT_INS[function](builder, *args)
     if isinstance(function, type):
         return function(*args)
     key = function, repr(mapped(lambda number: str(number.type), tuple(args)))
     if key not in translated:
         translated[key] = _Function(builder.module, function, tuple(args), translated)
     callee = translated[key]
-    room = _room(builder, callee.result)
+    room = room_for(builder, callee.result)
     builder.call(callee.native, [room, *numbers_of(tuple(args))])
     return load_slots(builder, room, callee.result)
-
-
-def _extreme(operator: type, builder: Any, *numbers: Any) -> Any:
-    """As Python's: a later number wins only if it is beyond, so a NaN there is passed over."""
-    return reduce(lambda a, b: chosen(builder, compared(builder, operator, b, a), b, a), numbers)
-
-
-def _magnitude(builder: Any, x: Any) -> Any:
-    if x.type == F64:
-        return intrinsic(builder, "fabs", F64, x)
-    return _extreme(ast.Gt, builder, x, builder.neg(x))
-
-
-def _on_the_stack(builder: Any, count: Any, dtype: Any) -> Array:
-    return Array(_room(builder, (count,) * count.constant), (count,), np.dtype(dtype))
-
-
-_BUILT_INS: dict[Any, Callable[..., Any]] = {
-    min: partial(_extreme, ast.Lt),
-    max: partial(_extreme, ast.Gt),
-    np.minimum: partial(_extreme, ast.Lt),
-    np.maximum: partial(_extreme, ast.Gt),
-    prefetch: lambda builder, array, index: array.element(builder, index).prefetch(builder),
-    np.empty: _on_the_stack,
-    abs: _magnitude,
-    math.sqrt: lambda builder, x: intrinsic(builder, "sqrt", F64, x),
-    int: lambda builder, x: builder.fptosi(x, I64),
-    len: lambda _, array: array.shape[0],
-}
-
-
-def _room(builder: Any, like: Any) -> Any:
-    """Stack space for a value. In the entry block, LLVM turns it into registers."""
-    first = ir.IRBuilder(builder.function.entry_basic_block)
-    first.position_at_start(first.block)
-    room = first.alloca(ir.ArrayType(I64, slot_count(like)))
-    room.type = POINTER
-    builder.position_at_end(builder.block)
-    return room
 
 
 @cache
@@ -105,14 +63,16 @@ class _Function(ast.NodeVisitor):
         names = [argument.arg for argument in definition.args.args]
         self._fixed = dict(zip(names, mapped(lambda _: next(passed), args), strict=True))
         for node in ast.walk(definition):
-            is_assigned = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-            if is_assigned and node.id in self._fixed:  # type: ignore[attr-defined]
-                self._assign(node, self._fixed.pop(node.id))  # type: ignore[attr-defined,arg-type]
+            match node:
+                case ast.Name(id=name, ctx=ast.Store()) if name in self._fixed:
+                    self._assign(node, self._fixed.pop(name))
+                case ast.For(orelse=[_, *_]) | ast.While(orelse=[_, *_]) | ast.keyword():
+                    self.generic_visit(node)
         self._run(definition.body)
         if not self._builder.block.is_terminated:
             self._builder.ret_void()
 
-    def generic_visit(self, node: ast.AST) -> None:
+    def generic_visit(self, node: ast.AST) -> NoReturn:
         raise TypeError(f"{self.native.name}: cannot compile {ast.unparse(node)}")
 
     def _run(self, statements: list[ast.stmt], then: Any = None) -> None:
@@ -138,7 +98,7 @@ class _Function(ast.NodeVisitor):
             self._place(target).write(self._builder, value)
         elif target.id != "_":
             if target.id not in self._variables:
-                self._variables[target.id] = _room(self._builder, value), value
+                self._variables[target.id] = room_for(self._builder, value), value
             store_slots(self._builder, *self._variables[target.id], value)
 
     def _place(self, node: Any, array: Any = None) -> Array:
@@ -190,29 +150,38 @@ class _Function(ast.NodeVisitor):
 
     def visit_For(self, node: ast.For) -> None:
         """Over a range that counts up by one, or over a tuple, which is unrolled."""
-        builder, (after,) = self._builder, self._blocks(1)
-        if isinstance(node.iter, ast.Call):
-            start, stop = [I64(0), *map(self.visit, node.iter.args)][-2:]
-            test, before = self.native.append_basic_block(), builder.block
-            following = self.native.append_basic_block()
-            builder.branch(test)
-            builder.position_at_end(test)
-            counter = builder.phi(I64)
-            counter.add_incoming(start, before)
-            self._branch(compared(builder, ast.Lt, counter, stop), after)
-            self._assign(node.target, counter)
+        (after,) = self._blocks(1)
+        match node.iter:
+            case ast.Call(func=ast.Name(id="range"), args=[_] | [_, _] as limits):
+                start, stop = [I64(0), *map(self.visit, limits)][-2:]
+                self._count(node, start, stop, after)
+            case ast.Call():
+                self.generic_visit(node.iter)
+            case _:
+                self._unroll(node, after)
+        self._builder.position_at_end(after)
+
+    def _count(self, node: ast.For, start: Any, stop: Any, after: Any) -> None:
+        builder, (test, following) = self._builder, self._blocks(2)
+        before = builder.block
+        builder.branch(test)
+        builder.position_at_end(test)
+        counter = builder.phi(I64)
+        counter.add_incoming(start, before)
+        self._branch(compared(builder, ast.Lt, counter, stop), after)
+        self._assign(node.target, counter)
+        self._loop_body(node.body, following, after)
+        builder.position_at_end(following)
+        counter.add_incoming(builder.add(counter, I64(1)), following)
+        builder.branch(test)
+
+    def _unroll(self, node: ast.For, after: Any) -> None:
+        for value in self.visit(node.iter):
+            (following,) = self._blocks(1)
+            self._assign(node.target, value)
             self._loop_body(node.body, following, after)
-            builder.position_at_end(following)
-            counter.add_incoming(builder.add(counter, I64(1)), following)
-            builder.branch(test)
-        else:
-            for value in self.visit(node.iter):
-                following = self.native.append_basic_block()
-                self._assign(node.target, value)
-                self._loop_body(node.body, following, after)
-                builder.position_at_end(following)
-            builder.branch(after)
-        builder.position_at_end(after)
+            self._builder.position_at_end(following)
+        self._builder.branch(after)
 
     def visit_Continue(self, node: ast.Continue) -> None:
         self._builder.branch(self._loops[-1][0])
@@ -242,15 +211,12 @@ class _Function(ast.NodeVisitor):
         if isinstance(owner, Array):
             return self._place(node, owner).read(self._builder)
         index = self.visit(node.slice)
-        if isinstance(owner, ir.Value):
-            return self._builder.fpext(self._builder.extract_element(owner, index), F64)
-        value = owner[0]
         if isinstance(index, ir.Constant):
             return owner[index.constant]
+        value = owner[0]
         for n, other in enumerate(owner[1:], 1):
-            value = chosen(
-                self._builder, compared(self._builder, ast.Eq, index, I64(n)), other, value
-            )
+            is_it = compared(self._builder, ast.Eq, index, I64(n))
+            value = chosen(self._builder, is_it, other, value)
         return value
 
     def visit_Call(self, node: ast.Call) -> Any:
@@ -262,20 +228,24 @@ class _Function(ast.NodeVisitor):
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         builder, operand = self._builder, self.visit(node.operand)
-        if isinstance(node.op, ast.Not):
-            return builder.not_(truth(builder, operand))
-        return builder.fneg(operand) if operand.type == F64 else builder.neg(operand)
+        match node.op:
+            case ast.Not():
+                return builder.not_(truth(builder, operand))
+            case ast.Invert() if operand.type != I1:
+                return builder.xor(operand, filled(operand.type, -1))
+            case ast.USub():
+                return builder.neg(operand) if operand.type == I64 else builder.fneg(operand)
+        return self.generic_visit(node)
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         numbers = [self.visit(side) for side in (node.left, *node.comparators)]
         pairs = zip(node.ops, numbers, numbers[1:], strict=False)
-        return reduce(
-            self._builder.and_, [compared(self._builder, type(op), a, b) for op, a, b in pairs]
-        )
+        tests = [compared(self._builder, type(op), a, b) for op, a, b in pairs]
+        return reduce(self._builder.and_, tests)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Any:
         builder, is_and = self._builder, isinstance(node.op, ast.And)
-        room, (after,) = _room(builder, I1(0)), self._blocks(1)
+        room, (after,) = room_for(builder, I1(0)), self._blocks(1)
         for operand in node.values:
             holds = truth(builder, self.visit(operand))
             store_slots(builder, room, holds, holds)
@@ -288,7 +258,7 @@ class _Function(ast.NodeVisitor):
         builder, (otherwise, after) = self._builder, self._blocks(2)
         self._branch(self.visit(node.test), otherwise)
         like = self.visit(node.body)
-        room = _room(builder, like)
+        room = room_for(builder, like)
         store_slots(builder, room, like, like)
         builder.branch(after)
         builder.position_at_end(otherwise)

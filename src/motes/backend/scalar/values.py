@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from motes.backend.llvm import F32, F64, I1, I8, I32, I64, POINTER, intrinsic, splat
+from motes.backend.llvm import F32, F64, I1, I8, I64, POINTER, prefetch, splat
+from motes.base.memory import CACHE_LINE
 
-_CACHE_LINE = 64
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _ON_FLOATS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
 _SHIFTS = {ast.LShift: "shl", ast.RShift: "ashr"}
@@ -21,45 +21,43 @@ class Array(NamedTuple):
 
     address: Any
     shape: tuple[Any, ...]
+    """Python's own numbers where it is fixed by a record's type."""
     dtype: Any
 
     def element(self, builder: Any, index: Any) -> "Array":
         for side in self.shape[1:]:
-            index = builder.mul(index, side)
+            index = builder.mul(index, as_value(side))
         offset = builder.mul(index, I64(self.dtype.itemsize))
-        return Array(
-            builder.gep(self.address, [offset], source_etype=I8), self.shape[1:], self.dtype
-        )
+        address = builder.gep(self.address, [offset], source_etype=I8)
+        return Array(address, self.shape[1:], self.dtype)
 
     def field(self, builder: Any, name: str) -> "Array":
         dtype, offset = self.dtype.fields[name][:2]
         address = builder.gep(self.address, [I64(offset)], source_etype=I8)
-        return Array(address, tuple(map(I64, dtype.shape)), dtype.base)
+        return Array(address, dtype.shape, dtype.base)
 
     def read(self, builder: Any) -> Any:
         if self.shape or self.dtype.fields:
             return self
-        number = builder.load(self.address, typ=self._stored_type())
+        number = builder.load(self.address, typ=self.stored_type())
         if self.dtype.kind == "f":
             return builder.fpext(number, F64)
-        return builder.sext(number, I64)
+        return (builder.sext if self.dtype.kind == "i" else builder.zext)(number, I64)
 
     def write(self, builder: Any, value: Any) -> None:
         if self.dtype.kind == "f":
-            number = builder.fptrunc(converted(builder, value, F64), self._stored_type())
+            number = builder.fptrunc(converted(builder, value, F64), self.stored_type())
         else:
-            number = builder.trunc(converted(builder, value, I64), self._stored_type())
+            number = builder.trunc(converted(builder, value, I64), self.stored_type())
         builder.store(number, self.address)
 
     def prefetch(self, builder: Any) -> None:
         """Asks for every cache line that a number or record may lie in."""
         last = self.dtype.itemsize - 1 if self.dtype.fields else 0
-        for offset in (*range(0, last, _CACHE_LINE), last):
-            address = builder.gep(self.address, [I64(offset)], source_etype=I8)
-            to_read_data = I32(0), I32(3), I32(1)
-            intrinsic(builder, "prefetch", ir.VoidType(), address, *to_read_data, typed=[POINTER])
+        for offset in (*range(0, last, CACHE_LINE), last):
+            prefetch(builder, builder.gep(self.address, [I64(offset)], source_etype=I8))
 
-    def _stored_type(self) -> Any:
+    def stored_type(self) -> Any:
         if self.dtype.kind == "f":
             return F32 if self.dtype.itemsize == 4 else F64
         return ir.IntType(8 * self.dtype.itemsize)
@@ -81,9 +79,8 @@ def mapped(function: Callable[..., Any], *values: Any) -> Any:
     """Applies a function to the matching numbers of values that have one shape."""
     first = values[0]
     if isinstance(first, tuple):
-        return rebuilt(
-            type(first), [mapped(function, *parts) for parts in zip(*values, strict=True)]
-        )
+        parts = [mapped(function, *matching) for matching in zip(*values, strict=True)]
+        return rebuilt(type(first), parts)
     return function(*values) if isinstance(first, ir.Value) else first
 
 
@@ -95,8 +92,15 @@ def numbers_of(value: Any) -> Iterator[Any]:
         yield value
 
 
-def slot_count(like: Any) -> int:
-    return sum(_lanes(number.type) for number in numbers_of(like))
+def room_for(builder: Any, like: Any) -> Any:
+    """Stack space for a value. In the entry block, LLVM turns it into registers."""
+    first = ir.IRBuilder(builder.function.entry_basic_block)
+    first.position_at_start(first.block)
+    slots = sum(_lanes(number.type) for number in numbers_of(like))
+    room = first.alloca(ir.ArrayType(I64, slots))
+    room.type = POINTER
+    builder.position_at_end(builder.block)
+    return room
 
 
 def load_slots(builder: Any, block: Any, like: Any) -> Any:
@@ -125,7 +129,7 @@ def _operand(builder: Any, value: Any) -> Any:
     """Arithmetic on a record's row of float32s works on all at once, in float32, as in NumPy."""
     if not isinstance(value, Array):
         return value
-    return builder.load(value.address, typ=ir.VectorType(F32, value.shape[0].constant), align=4)
+    return builder.load(value.address, typ=ir.VectorType(F32, value.shape[0]), align=4)
 
 
 def converted(builder: Any, number: Any, kind: Any) -> Any:
@@ -156,9 +160,8 @@ def truth(builder: Any, number: Any) -> Any:
 def compared(builder: Any, operator: Any, a: Any, b: Any) -> Any:
     a, b = alike(builder, a, b)
     on_floats = builder.fcmp_unordered if operator is ast.NotEq else builder.fcmp_ordered
-    return (builder.icmp_signed if isinstance(a.type, ir.IntType) else on_floats)(
-        _SIGNS[operator], a, b
-    )
+    compare = builder.icmp_signed if isinstance(a.type, ir.IntType) else on_floats
+    return compare(_SIGNS[operator], a, b)
 
 
 def combined(builder: Any, operator: Any, a: Any, b: Any) -> Any:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.geometry.surfaces import Surfaces
+from motes.geometry.points import Point
+from motes.geometry.surfaces import Record, Surfaces
 
 SKIN = 4e-7
 """Every surface is this much thicker, as a share of its coordinates: a few steps of a float32.
@@ -30,20 +31,27 @@ OBSTACLE = np.dtype(
     ]
 )
 
-# The lines of the log, in which the motion kernel describes each candidate's flight.
+POSE = np.dtype(
+    [
+        # Three rows of four that take the world to the obstacle's frame. The frame is stretched by
+        # its scale at the slice's end, so that lengths in it are the world's.
+        ("frame_at_begin", np.float64, (3, 4)),
+        ("frame_at_end", np.float64, (3, 4)),
+        ("moves", np.int64),  # Whether those two differ.
+        ("world_from_object", np.float64, (3, 4)),  # At the end.
+        ("scale", np.float64, 3),
+        ("low", np.float64, 3),  # The corners of a box around all that it passes through.
+        ("high", np.float64, 3),
+        ("magnitude", np.float64, 3),  # The largest coordinates whose rounding can cross it.
+        ("wobble", np.float64),  # How far it strays from the straight way between the two frames.
+    ]
+)
+"""Where an obstacle is during one slice of a leg."""
+
+# The lines of the log, in which the motion kernel describes each candidate's flight. After the
+# fixed ones come the settings that are formulas, and last, if a surface is rough, a direction.
 START, START_VELOCITY, SPAN, DRAG, FIXED_LINES = 0, 3, 6, 7, 9
 AGE = 8  # At the begin of the leg, so it is negative for a particle that is born in it.
-
-# The numbers of a pose, which says where an obstacle is during one slice of a leg. The obstacle's
-# frame is stretched by its scale at the slice's end, so that lengths in it are the world's.
-FRAME_AT_BEGIN = 0  # Three rows of four that take the world to the frame.
-FRAME_AT_END = 12
-WORLD_FROM_OBJECT = 24  # Three rows of four, at the end.
-SCALE = 36
-LOW, HIGH = 39, 42  # The corners of a box around all that it passes through.
-MAGNITUDE = 45  # The largest coordinates whose rounding can carry a point across it.
-WOBBLE = 48  # How far its true motion strays from the straight one between the two frames.
-POSE = 49
 
 
 class Course(NamedTuple):
@@ -52,7 +60,7 @@ class Course(NamedTuple):
     surfaces: Surfaces
     obstacles: np.ndarray
     poses: np.ndarray
-    """(slices, obstacles, POSE)"""
+    """(slices, obstacles)"""
     seconds: float
     dt: float
     meter: float
@@ -73,3 +81,29 @@ class Particles(NamedTuple):
     hit_speed: np.ndarray
     hit_normal: np.ndarray
     hit_position: np.ndarray
+
+
+class Candidate(NamedTuple):
+    """A particle that may have met something: its row, and its entry in the log."""
+
+    arrays: Particles
+    row: int
+    log: np.ndarray
+    entry: int
+
+
+def logged(candidate: Candidate, line: int) -> float:
+    return float(candidate.log[line, candidate.entry])
+
+
+def logged_vector(candidate: Candidate, line: int) -> Point:
+    return logged(candidate, line), logged(candidate, line + 1), logged(candidate, line + 2)
+
+
+def setting(candidate: Candidate, obstacle: Record, which: int) -> float:
+    line = obstacle.lines[which]
+    return max(0.0, obstacle.constants[which] if line < 0 else logged(candidate, line))
+
+
+def radius_at(course: Course, candidate: Candidate, index: int) -> float:
+    return max(setting(candidate, course.obstacles[index], RADIUS), course.least_radius)

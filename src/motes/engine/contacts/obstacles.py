@@ -1,12 +1,13 @@
 """The things that an emitter's contacts name, and the surfaces of their shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from motes.assets.cache import stamp
+from motes.engine.bodies import Body
 from motes.geometry import surfaces
 from motes.geometry.surfaces import Surface, mesh_of
 from motes.model.contacts import EDGES, Contact
@@ -26,12 +27,12 @@ class Solid(NamedTuple):
 
 class Obstacle(NamedTuple):
     name: str
-    body: Any
+    body: Body | None
     """None for the edges of the canvas."""
     contact: Any = None
 
 
-def obstacles_of(contacts: Sequence[Contact], bodies: Any) -> list[Obstacle]:
+def obstacles_of(contacts: Sequence[Contact], bodies: Mapping[str, Body]) -> list[Obstacle]:
     """An object takes the first contact that names it, or else the first that names none."""
     chosen: dict[str, Contact] = {}
     for contact in sorted(contacts, key=lambda contact: contact.object is None):
@@ -43,12 +44,14 @@ def obstacles_of(contacts: Sequence[Contact], bodies: Any) -> list[Obstacle]:
     ]
 
 
-def border_of(canvas: Sequence[float]) -> tuple[Solid, np.ndarray]:
-    """The edges of a canvas, and their pose."""
+def border_of(canvas: Sequence[float]) -> Solid:
+    """The edges of a canvas, around its centre."""
     x, y = canvas[0] / 2, canvas[1] / 2
-    bounds = np.array([[-x, -y, 0], [x, y, 0]])
-    solid = Solid(Surface(surfaces.BORDER, (x, y, _ENDLESS)), bounds)
-    return solid, np.array([[1, 0, x], [0, 1, y]])
+    return Solid(Surface(surfaces.BORDER, (x, y, _ENDLESS)), np.array([[-x, -y, 0], [x, y, 0]]))
+
+
+def border_pose(canvas: Sequence[float]) -> np.ndarray:
+    return np.array([[1, 0, canvas[0] / 2], [0, 1, canvas[1] / 2]])
 
 
 def solid_of(shape: Shape, dimensions: int) -> Solid:
@@ -68,9 +71,8 @@ def _solid_of(shape: Shape, dimensions: int, _stamps: object) -> Solid:
         return Solid(Surface(surfaces.SPHERE, (x, x, x)), bounds)
     if isinstance(shape, Box | Rect if is_flat else Box):
         return Solid(Surface(surfaces.BOX, (x, y, _ENDLESS if is_flat else z)), bounds)
-    surface = mesh_of(_segments(shape) if is_flat else shape.surface().corners)
-    assert surface.mesh is not None
-    return Solid(surface, surface.mesh.tree.bounds)
+    mesh = mesh_of(_segments(shape) if is_flat else shape.surface().corners)
+    return Solid(Surface(surfaces.MESH, mesh=mesh), mesh.tree.bounds)
 
 
 def _segments(shape: Shape) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.engine.contacts import layout
+from motes.engine.contacts.layout import POSE
 
 MOST_TURN = math.radians(10)
 MOST_SLICES = 64
@@ -18,7 +18,7 @@ class Passage(NamedTuple):
     """One obstacle's way through a leg."""
 
     poses: np.ndarray
-    """(slices, POSE)"""
+    """One for each slice."""
     travel: float
     """How far a plane moves along its normal: infinite if it tilts."""
     turns: bool
@@ -46,23 +46,23 @@ def slices_for(keys: np.ndarray) -> int:
 
 def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
     """From poses at each slice's begin, middle and end, and its own bounds; None for a plane."""
-    ends, middles = keys[::2], keys[1::2]
-    poses = np.zeros((len(middles), layout.POSE))
-    turns = bool((ends[:, :, :3] != ends[0, :, :3]).any())
+    ends = keys[::2]
+    poses = np.zeros(len(ends) - 1, POSE)
+    turns, travel = bool((ends[:, :, :3] != ends[0, :, :3]).any()), 0.0
     with np.errstate(all="ignore"):
         scales, inverses = _lengths(ends[1:, :, :3], 1), _inverted(ends)
-        _put(poses, layout.FRAME_AT_BEGIN, inverses[:-1] * scales[:, :, None])
-        _put(poses, layout.FRAME_AT_END, inverses[1:] * scales[:, :, None])
-        _put(poses, layout.WORLD_FROM_OBJECT, ends[1:])
-        _put(poses, layout.SCALE, scales)
-        is_absent = ~np.isfinite(poses).all(axis=1)
-        travel = _bound_plane(poses, turns) if bounds is None else 0.0
-        if bounds is not None:
+        begin, end = inverses[:-1] * scales[:, :, None], inverses[1:] * scales[:, :, None]
+        poses["frame_at_begin"], poses["frame_at_end"] = begin, end
+        poses["moves"] = (begin != end).any(axis=(1, 2))
+        poses["world_from_object"], poses["scale"] = ends[1:], scales
+        if bounds is None:
+            travel = _bound_plane(poses, turns)
+        else:
             _bound_solid(poses, keys, bounds, turns)
-    # What is scaled to nothing cannot be met.
-    poses[is_absent, : layout.WORLD_FROM_OBJECT] = 0
-    poses[is_absent, layout.LOW : layout.HIGH] = np.inf
-    poses[is_absent, layout.HIGH : layout.MAGNITUDE] = -np.inf
+        is_absent = ~np.isfinite(begin + end).all(axis=(1, 2))
+    if is_absent.any():  # What is scaled to nothing cannot be met.
+        poses["frame_at_begin"][is_absent] = poses["frame_at_end"][is_absent] = 0
+        poses["low"][is_absent], poses["high"][is_absent] = np.inf, -np.inf
     return Passage(poses, travel, turns)
 
 
@@ -71,22 +71,21 @@ def _bound_solid(poses: np.ndarray, keys: np.ndarray, bounds: np.ndarray, turns:
     corners = (keys[:, None, :, :3] * own[:, None]).sum(axis=3) + keys[:, None, :, 3]
     begins, middles, ends = corners[:-1:2], corners[1::2], corners[2::2]
     low, high = np.minimum(begins, ends).min(axis=1), np.maximum(begins, ends).max(axis=1)
-    moves = _lengths(ends - begins, 2).max(axis=1)
-    bulge = 0.25 * moves[:, None] * turns
-    _put(poses, layout.LOW, low - bulge)
-    _put(poses, layout.HIGH, high + bulge)
-    _put(poses, layout.MAGNITUDE, np.maximum(-low, high))
-    _put(poses, layout.WOBBLE, 2 * _lengths(middles - (begins + ends) / 2, 2).max(axis=1))
+    bulge = 0.25 * _lengths(ends - begins, 2).max(axis=1, keepdims=True) * turns
+    poses["low"], poses["high"] = low - bulge, high + bulge
+    poses["magnitude"] = np.maximum(-low, high)
+    poses["wobble"] = 2 * _lengths(middles - (begins + ends) / 2, 2).max(axis=1)
 
 
 def _bound_plane(poses: np.ndarray, turns: bool) -> float:
-    begin, end = (poses[:, at + 4 : at + 8] for at in (layout.FRAME_AT_BEGIN, layout.FRAME_AT_END))
+    """Returns its travel."""
+    begin, end = poses["frame_at_begin"][:, 1], poses["frame_at_end"][:, 1]
     tilts = turns and bool((np.abs(begin[:, :3] - end[:, :3]) > 1e-12).any())
     across = (end[:, :3] != 0) | tilts
     is_level = across.sum(axis=1, keepdims=True) == 1
     height = np.maximum(np.abs(begin[:, 3:]), np.abs(end[:, 3:]))
-    poses[:, layout.LOW : layout.HIGH], poses[:, layout.HIGH : layout.MAGNITUDE] = -np.inf, np.inf
-    _put(poses, layout.MAGNITUDE, np.where(across, np.where(is_level, height, np.inf), 0))
+    poses["low"], poses["high"] = -np.inf, np.inf
+    poses["magnitude"] = np.where(across, np.where(is_level, height, np.inf), 0)
     return math.inf if tilts else float(np.abs(begin[:, 3] - end[:, 3]).sum())
 
 
@@ -103,8 +102,3 @@ def _inverted(matrices: np.ndarray) -> np.ndarray:
 
 def _lengths(vectors: np.ndarray, axis: int) -> np.ndarray:
     return np.sqrt((vectors * vectors).sum(axis=axis))
-
-
-def _put(poses: np.ndarray, first: int, values: np.ndarray) -> None:
-    flat = values.reshape(len(poses), -1)
-    poses[:, first : first + flat.shape[1]] = flat

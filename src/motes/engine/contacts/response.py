@@ -31,6 +31,24 @@ class Arc(NamedTuple):
     seconds: float
 
 
+class State(NamedTuple):
+    position: Point
+    velocity: Point
+    clings_to: int
+    """The index of an obstacle, or -1."""
+    is_changed: bool
+    """Whether it has left the flight that the motion kernel gave it."""
+    has_stopped: bool
+
+
+def with_velocity(arc: Arc, velocity: Point) -> Arc:
+    return Arc(arc.origin, velocity, arc.push, arc.drag, arc.seconds)
+
+
+def with_push(arc: Arc, push: Point) -> Arc:
+    return Arc(arc.origin, arc.velocity, push, arc.drag, arc.seconds)
+
+
 def along(arc: Arc, seconds: float) -> tuple[Point, Point]:
     """The position and velocity after this long."""
     kept, coasted, pushed = quick_arc_factors(arc.drag, seconds)
@@ -69,23 +87,18 @@ def landed(arc: Arc, end: Point, wall: Wall, place: Point, seconds_left: float) 
     return Arc(moved(position, wall.normal, -height), velocity, arc.push, arc.drag, left)
 
 
-def rebound(
-    velocity: Point,
-    wall: Wall,
-    restitution: float,
-    friction: float,
-    roughness: float,
-    scatter: Point,
-) -> Point:
-    relative = minus(velocity, wall.velocity)
-    closing = max(-dot(relative, wall.normal), 0.0)
-    sliding = moved(relative, wall.normal, -dot(relative, wall.normal))
+def rebound(velocity: Point, normal: Point, restitution: float, friction: float) -> Point:
+    """Both velocities are as the wall sees them."""
+    closing = max(-dot(velocity, normal), 0.0)
+    sliding = moved(velocity, normal, -dot(velocity, normal))
     sliding = _braked(sliding, friction * (1.0 + restitution) * closing)
-    leaving = moved(sliding, wall.normal, restitution * closing)
-    if roughness > 0.0:
-        outward = times(scatter, roughness if dot(scatter, wall.normal) > 0.0 else -roughness)
-        leaving = times(unit(moved(outward, unit(leaving), 1.0 - roughness)), length(leaving))
-    return add(leaving, wall.velocity)
+    return moved(sliding, normal, restitution * closing)
+
+
+def scattered(velocity: Point, normal: Point, roughness: float, direction: Point) -> Point:
+    """Turns a velocity toward a random direction, on the open side of a wall."""
+    outward = times(direction, roughness if dot(direction, normal) > 0.0 else -roughness)
+    return times(unit(moved(outward, unit(velocity), 1.0 - roughness)), length(velocity))
 
 
 def leaning(walls: Walls, wall: Wall, place: Point, seconds_left: float) -> Walls:
@@ -103,7 +116,7 @@ def sliding(arc: Arc, walls: Walls, friction: float) -> Arc:
     """The arc as the walls and their friction bend it."""
     wall = walls[0]
     velocity = _velocity_within(arc.velocity, walls)
-    free = along(Arc(arc.origin, velocity, arc.push, arc.drag, arc.seconds), arc.seconds)[1]
+    free = along(with_velocity(arc, velocity), arc.seconds)[1]
     held = _velocity_within(free, walls)
     relative = minus(held, wall.velocity)
     pressed = length(minus(held, free)) + wall.bend * dot(relative, relative) * arc.seconds
@@ -138,14 +151,13 @@ def pressure(arc: Arc, wall: Wall) -> float:
     """The acceleration toward a wall, as the wall sees it."""
     relative = minus(arc.velocity, wall.velocity)
     across = cross(relative, wall.normal)
-    return max(
-        wall.bend * dot(across, across)
-        - dot(moved(arc.push, wall.velocity, -arc.drag), wall.normal),
-        0.0,
-    )
+    pushing = -dot(moved(arc.push, wall.velocity, -arc.drag), wall.normal)
+    return max(wall.bend * dot(across, across) + pushing, 0.0)
 
 
 def _braked(velocity: Point, loss: float) -> Point:
+    if loss == 0.0:
+        return velocity
     return times(velocity, max(1.0 - loss / (length(velocity) + 1e-300), 0.0))
 
 
@@ -170,6 +182,5 @@ def _within(
 
 def _lifted(point: Point, way: Point, normal: Point, level: float) -> Point:
     depth, rate = level - dot(point, normal), dot(way, normal)
-    return (
-        moved(point, way, depth / rate) if depth > 0.0 and abs(rate) > 1e-3 * length(way) else point
-    )
+    is_liftable = depth > 0.0 and abs(rate) > 1e-3 * length(way)
+    return moved(point, way, depth / rate) if is_liftable else point

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from numpy import ndarray
 
+from motes.engine.contacts.frames import surface_velocity
 from motes.engine.contacts.layout import Course
-from motes.engine.contacts.walls import height_over, surface_velocity
+from motes.engine.contacts.walls import height_over
 from motes.geometry.points import ZERO, Point, dot, minus, moved, point_at, times
 
 if TYPE_CHECKING:

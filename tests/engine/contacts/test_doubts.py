@@ -1,11 +1,11 @@
-"""The motion kernel's look-up spares the resolver, and changes nothing."""
+"""The motion kernel's closer tests spare the resolver, and change nothing."""
 
 import math
 
 import pytest
 
 import motes as m
-from motes.engine.contacts import slabs
+from motes.engine.contacts import doubts
 from motes.engine.contacts.contacts import Contacts
 
 
@@ -37,19 +37,20 @@ def shower(shape, dimensions, drift):
 
 @pytest.mark.parametrize("drift", [0, 0.5])
 @pytest.mark.parametrize(
-    ("shape", "dimensions"), [(m.Torus(1.2, 0.4), 3), (m.Text("S", height=2), 2)]
+    ("shape", "dimensions"),
+    [(m.Torus(1.2, 0.4), 3), (m.Text("S", height=2), 2), (m.Box(5), 3), (m.Rect((5, 5)), 2)],
 )
 def test_the_same_happens_with_far_fewer_candidates(shape, dimensions, drift, monkeypatch):
-    flagged, resolve = [], Contacts.resolve
+    listed, resolve = [], Contacts._resolve
 
-    def counting(contacts, *args):
-        flagged.append(int(contacts._flags.sum()))
-        resolve(contacts, *args)
+    def counting(contacts, start, stop):
+        listed.append(stop - start)
+        resolve(contacts, start, stop)
 
-    monkeypatch.setattr(Contacts, "resolve", counting)
+    monkeypatch.setattr(Contacts, "_resolve", counting)
     with monkeypatch.context() as patch:
-        patch.setattr(slabs, "grid_numbers", lambda *_: {"pad": math.inf})
-        unsieved, many = shower(shape, dimensions, drift), flagged[-1]
+        patch.setattr(doubts, "_is_plain", lambda _: False)
+        unsieved, many = shower(shape, dimensions, drift), sum(listed)
     # That run has fitted the slabs on the way.
     assert shower(shape, dimensions, drift) == unsieved
-    assert 0 < flagged[-1] < 0.6 * many
+    assert 0 < sum(listed) - many < 0.6 * many

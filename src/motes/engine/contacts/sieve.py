@@ -1,19 +1,18 @@
 """Graph code that picks the particles whose flight may have met an obstacle.
 
-It is a few comparisons against planes and boxes in the world, then for those that are near a mesh
-a look-up in its grid. It may err only toward yes.
+It is a few comparisons against planes and boxes in the world, then for those that are near, a
+closer test from `doubts`. It may err only toward yes.
 """
 
 import operator
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
 from motes.backend.kernel import Uniforms
-from motes.engine.contacts import layout, slabs
-from motes.engine.contacts.obstacles import Solid
+from motes.engine.contacts import doubts, layout
+from motes.engine.contacts.poses import Passage
 from motes.engine.contacts.terrain import Terrain
 from motes.formula.graph import Node, as_node, least, most, uniform
 from motes.formula.library import dot
@@ -23,6 +22,8 @@ from motes.geometry import surfaces
 MOST_BOXES = 4
 """More obstacles than this share one box."""
 _ROUNDING = 8 * layout.SKIN
+_UNBOUNDED = (surfaces.PLANE, surfaces.BORDER)
+_CLOSER_TESTS = {surfaces.BOX: doubts.may_touch_box, surfaces.MESH: doubts.may_touch_mesh}
 
 
 class Sieve:
@@ -33,55 +34,58 @@ class Sieve:
         self._dimensions, self._meter = dimensions, meter
 
     def may_meet(
-        self, solids: Sequence[Solid], radii: Sequence[Node], start: Vec, end: Vec
+        self, kinds: Sequence[int], radii: Sequence[Node], start: Vec, end: Vec
     ) -> tuple[Node, Node]:
         """A quick test, and a closer one that holds only for a flight through the whole leg."""
-        kinds = [solid.surface.kind for solid in solids]
         unbounded = [
             self._meets_plane(n, radii[n], start, end)
             if kind == surfaces.PLANE
             else self._leaves_box(n, radii[n], end)
             for n, kind in enumerate(kinds)
-            if kind in (surfaces.PLANE, surfaces.BORDER)
+            if kind in _UNBOUNDED
         ]
-        bounded = _bounded(solids)
+        bounded = _bounded(kinds)
         if len(bounded) > MOST_BOXES:
             radius = reduce(most, [radii[n] for n in bounded])
             is_near = _any([*unbounded, self._meets_box("all", radius, start, end)])
             return is_near, is_near
         boxes = {n: self._meets_box(n, radii[n], start, end) for n in bounded}
-        doubts = [
-            slabs.may_touch(f"{self._name}.{n}.grid", box, radii[n], start, end)
-            if kinds[n] == surfaces.MESH
+        closer = [
+            _CLOSER_TESTS[kinds[n]](f"{self._name}.{n}.own", box, radii[n], start, end)
+            if kinds[n] in _CLOSER_TESTS
             else box
             for n, box in boxes.items()
         ]
-        return _any([*unbounded, *boxes.values()]), _any([*unbounded, *doubts])
+        return _any([*unbounded, *boxes.values()]), _any([*unbounded, *closer])
 
     def aim(self, terrain: Terrain) -> None:
         """Sets the uniforms for a leg."""
-        solids, slacks, boxes = terrain.solids, terrain.records["slack"], {}
-        has_own_boxes = len(_bounded(solids)) <= MOST_BOXES
-        for n, (solid, way) in enumerate(zip(solids, terrain.passages, strict=True)):
-            last = way.poses[-1]
-            frame = last[layout.FRAME_AT_END : layout.WORLD_FROM_OBJECT].reshape(3, 4)
-            if solid.bounds is None:
-                self._set(n, normal=frame[1, :3], level=-frame[1, 3])
-                self._set(n, pad=way.travel + _ROUNDING * (self._meter + abs(frame[1, 3])))
+        bounded, boxes = _bounded(terrain.kinds), {}
+        for n, (kind, way) in enumerate(zip(terrain.kinds, terrain.passages, strict=True)):
+            if kind == surfaces.PLANE:
+                self._aim_at_plane(n, way)
                 continue
-            low = way.poses[:, layout.LOW : layout.HIGH].min(axis=0)
-            high = way.poses[:, layout.HIGH : layout.MAGNITUDE].max(axis=0)
-            pad = _ROUNDING * (self._meter + last[layout.MAGNITUDE : layout.WOBBLE].max())
-            if has_own_boxes and solid.surface.kind == surfaces.MESH:
-                form = terrain.surfaces.forms[n]
-                self._set(f"{n}.grid", **slabs.grid_numbers(form, way.poses, pad, self._dimensions))
-            pad += slacks[n] + way.poses[:, layout.WOBBLE].max()
-            pad *= -1 if solid.surface.kind == surfaces.BORDER else 1
-            self._set(n, low=low - pad, high=high + pad)
-            boxes[n] = low - pad, high + pad
-        if not has_own_boxes:
-            bounded = [boxes[n] for n in _bounded(solids)]
-            self._set("all", low=np.fmin.reduce(bounded)[0], high=np.fmax.reduce(bounded)[1])
+            poses, wobble = way.poses, way.poses["wobble"].max()
+            rounding = _ROUNDING * (self._meter + poses["magnitude"].max())
+            pad = rounding + terrain.records["slack"][n] + wobble
+            pad *= -1 if kind == surfaces.BORDER else 1
+            boxes[n] = poses["low"].min(axis=0) - pad, poses["high"].max(axis=0) + pad
+            self._set(n, {"low": boxes[n][0], "high": boxes[n][1]})
+            form = terrain.surfaces.forms[n]
+            if len(bounded) <= MOST_BOXES and kind == surfaces.BOX:
+                self._set(f"{n}.own", doubts.box_numbers(form, poses, rounding))
+            elif len(bounded) <= MOST_BOXES and kind == surfaces.MESH:
+                self._set(f"{n}.own", doubts.mesh_numbers(form, poses, rounding, self._dimensions))
+        if len(bounded) > MOST_BOXES:
+            corners = [boxes[n] for n in bounded]
+            self._set(
+                "all", {"low": np.fmin.reduce(corners)[0], "high": np.fmax.reduce(corners)[1]}
+            )
+
+    def _aim_at_plane(self, n: int, way: Passage) -> None:
+        upward = way.poses[-1]["frame_at_end"][1]
+        pad = way.travel + _ROUNDING * (self._meter + abs(upward[3]))
+        self._set(n, {"normal": upward[:3], "level": -upward[3], "pad": pad})
 
     def _meets_box(self, n: int | str, radius: Node, start: Vec, end: Vec) -> Node:
         above = each(operator.ge, each(most, start, end), self._vector(n, "low") - radius)
@@ -104,7 +108,7 @@ class Sieve:
     def _vector(self, n: int | str, name: str) -> Vec:
         return uniform_vector(f"{self._name}.{n}.{name}", self._dimensions)
 
-    def _set(self, n: int | str, **values: Any) -> None:
+    def _set(self, n: int | str, values: doubts.Numbers) -> None:
         for name, value in values.items():
             if isinstance(value, np.ndarray):
                 for axis, number in enumerate(value.tolist()):
@@ -113,9 +117,8 @@ class Sieve:
                 self._uniforms[f"{self._name}.{n}.{name}"].value = value
 
 
-def _bounded(solids: Sequence[Solid]) -> list[int]:
-    unbounded = (surfaces.PLANE, surfaces.BORDER)
-    return [n for n, solid in enumerate(solids) if solid.surface.kind not in unbounded]
+def _bounded(kinds: Sequence[int]) -> list[int]:
+    return [n for n, kind in enumerate(kinds) if kind not in _UNBOUNDED]
 
 
 def _any(conditions: Iterable[Node]) -> Node:
