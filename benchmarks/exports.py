@@ -56,7 +56,9 @@ def with_usd(path: Path, ready: list[dict[str, np.ndarray]]) -> None:
         numbers[name] = UsdGeom.PrimvarsAPI(points).CreatePrimvar(
             name, Sdf.ValueTypeNames.FloatArray, "vertex"
         )
+    ids = UsdGeom.PrimvarsAPI(points).CreatePrimvar("id", Sdf.ValueTypeNames.IntArray, "vertex")
     for frame, arrays in enumerate(ready):
+        ids.Set(Vt.IntArray.FromNumpy(arrays["id"].astype(np.int32)), frame)
         points.CreateIdsAttr().Set(Vt.Int64Array.FromNumpy(arrays["id"].view(np.int64)), frame)
         for attributes, kind in ((vectors, Vt.Vec3fArray), (numbers, Vt.FloatArray)):
             for name, attribute in attributes.items():

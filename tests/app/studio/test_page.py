@@ -148,6 +148,8 @@ def test_add_tune_and_remove_a_force(page):
     assert dot(page)["forces"] == [{"type": "gravity", "acceleration": "-2 * across"}]
     button(page, "Remove gravity").click()
     shows(page, y=50)
+    button(page, "Film").press("Enter")
+    expect(page.locator(".help")).not_to_contain_text("Acceleration")
 
 
 def test_bounce_off_the_edges(page):
@@ -177,6 +179,14 @@ def test_drag_a_curves_key_and_recolour_a_gradient(page):
     )
     button(page, "sprite opacity key 2").press("Delete")
     eventually(lambda: dot(page)["look"]["opacity"], {"curve": [0, 1]})
+
+
+def test_a_curve_in_meters_is_plotted_and_dragged_as_numbers(page):
+    curve = 'size = { curve = ["0.4 * meter", "0.2 * meter"] }'
+    source(page).fill(source(page).input_value().replace('size = "across"', curve))
+    page.get_by_role("tab", name="Look").click()
+    button(page, "sprite size key 1").press("ArrowUp")
+    eventually(lambda: dot(page)["look"]["size"], {"curve": [41, "0.2 * meter"]})
 
 
 def test_break_and_mend_the_text(page):

@@ -1,5 +1,7 @@
 """The `motes` command. Whatever goes wrong ends as one message and an exit code."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -13,6 +15,8 @@ FAILURE, MISTAKE = 1, 2
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command. With MOTES_DEBUG set, a failure shows its traceback."""
+    if arguments is None:
+        atexit.register(gc.freeze)  # Collecting all that was traced would delay the exit.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", EffectWarning)

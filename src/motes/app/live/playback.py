@@ -1,8 +1,7 @@
 """A simulation's way through time while its effect is edited, scrubbed and played."""
 
+from collections.abc import Sequence
 from time import perf_counter
-
-import numpy as np
 
 from motes.app.live.crowding import check_crowding
 from motes.app.live.knobs import Knobs
@@ -79,7 +78,9 @@ class Playback:
             if perf_counter() - began > _PATIENCE:
                 return False
 
-    def take_input(self, pointer: np.ndarray | None, is_pressed: bool, was_clicked: bool) -> None:
+    def take_input(
+        self, pointer: Sequence[float] | None, is_pressed: bool, was_clicked: bool
+    ) -> None:
         """Input makes a simulation forget its keyframes, so it gets none that it cannot use."""
         if self._traits.takes_input:
             if pointer is not None:

@@ -163,14 +163,14 @@ class Player:
             self._was_clicked = False
             playback.run(elapsed, self.repeats)
 
-    def _pointer_in_world(self) -> np.ndarray | None:
+    def _pointer_in_world(self) -> Sequence[float] | None:
         if self._pointer is None:
             return None
         if self.effect.canvas:
-            return np.multiply(self._pointer, self.effect.canvas)
+            return tuple(np.multiply(self._pointer, self.effect.canvas))
         if self.camera is None:
             return None
-        return seen_point(self.camera, self.size, np.multiply(self._pointer, self.size))
+        return tuple(seen_point(self.camera, self.size, np.multiply(self._pointer, self.size)))
 
     def _draw(self, scale: float) -> np.ndarray:
         view = view_of(self.playback.sim)

@@ -33,7 +33,8 @@ def serve(effect: FilePath | None = None, port: int = 0, browser: bool = True) -
     """Runs the studio until Ctrl+C, on a gallery scene, a file or a folder."""
     studio = Studio(Workbench.starting_from(effect), port)
     print(f"motes studio is at {studio.url}")
-    print(f"It works in {studio.workbench.folder.root}. Press Ctrl+C to stop.", flush=True)
+    print(f"Files are opened and saved in {studio.workbench.folder.root}")
+    print("Press Ctrl+C to stop.", flush=True)
     if browser:
         # A browser in the terminal would not return until it is closed.
         threading.Thread(target=webbrowser.open, args=[studio.url], daemon=True).start()

@@ -11,7 +11,7 @@ from motes.geometry.triangles import Triangles, from_corners
 from motes.model.description import placed
 from motes.model.scene import Lamp, Light, Sun
 from motes.model.shapes import Shape
-from motes.raster.lens import camera_lens, canvas_lens
+from motes.raster.lens import aim_of, lens_of
 from motes.raster.lighting.lights import DEFAULT_LIGHTS
 from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables, posed_objects
 from motes.raster.srgb import exactly_decoded
@@ -66,19 +66,16 @@ def _camera(view: View, size: tuple[int, int]) -> Arrays:
 
     The height is that at a depth of 1, if in perspective.
     """
-    canvas, meter = view.effect.canvas, view.effect.meter
+    lens, canvas, meter = lens_of(view, size), view.effect.canvas, view.effect.meter
+    height = size[1] / lens.focal / meter
     if canvas:
         position = (canvas[0] / meter / 2, canvas[1] / meter / 2, _CANVAS_DISTANCE)
-        height = size[1] / canvas_lens(size, canvas).focal / meter
         return {"frame": np.r_[np.eye(3), [position]], "lens": np.array([position[2], height, 0])}
-    assert view.camera is not None
-    lens = camera_lens(size, view.camera)
-    distance = np.linalg.norm(np.subtract(view.camera.look_at, lens.eye)) or 1.0
+    distance = np.linalg.norm(aim_of(view) - lens.eye) or 1.0
+    axes = [lens.right, np.negative(lens.down), np.negative(lens.forward)]
     return {
-        "frame": np.array(
-            [lens.right, np.negative(lens.down), np.negative(lens.forward), lens.eye]
-        ),
-        "lens": np.array([distance, size[1] / lens.focal, lens.is_perspective]),
+        "frame": np.array([*axes, lens.eye]),
+        "lens": np.array([distance, height, lens.is_perspective]),
     }
 
 

@@ -33,7 +33,7 @@ import {
   itemOf,
   membersOf,
   namesOf,
-  shownDefault,
+  resolved,
 } from "./schema.js";
 import { starter, typedStarter } from "./starters.js";
 import { change, store } from "./store.js";
@@ -75,7 +75,7 @@ export function folding(selector, id, opensByDefault, heading, body, props = {})
 export function fieldSlots(slot, definition, inherited = {}) {
   return fieldsOf(definition).map(([name, schema]) => {
     const own = field(slot.value, name);
-    const fallback = name in inherited ? inherited[name] : shownDefault(schema);
+    const fallback = resolved(name in inherited ? inherited[name] : schema.default);
     const label = slot.label ? `${slot.label} ${name}` : name;
     const flags = { isUnset: own === undefined, isRequired: definition.required?.includes(name) };
     return part(slot, name, { name, schema, label, fallback, value: own ?? fallback, ...flags });

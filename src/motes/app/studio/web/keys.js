@@ -4,7 +4,7 @@ import { asList, field, isTable, rounded, stepFor, withField } from "./data.js";
 import { clamp, drag, h, onKeys, shareOf } from "./dom.js";
 import { iconButton } from "./icons.js";
 import { hexOf } from "./inputs.js";
-import { paramValue } from "./schema.js";
+import { paramValue, resolved } from "./schema.js";
 import { change, store } from "./store.js";
 
 const GAP = 0.01;
@@ -99,8 +99,8 @@ const acrossKeys = (keys) => evenStops(SAMPLES + 1).map(keys.stopAt);
 /** Where a key is drawn: a range at its middle, and a formula nowhere. */
 function heightOf(value) {
   const height = isTable(value)
-    ? (field(value, "min") + field(value, "max")) / 2
-    : (paramValue(value) ?? value);
+    ? (heightOf(field(value, "min")) + heightOf(field(value, "max"))) / 2
+    : (paramValue(value) ?? resolved(value));
   return Number.isFinite(height) ? height : 0;
 }
 
@@ -169,7 +169,7 @@ function curvePlot(keys) {
   );
   const key = (value, n) => {
     const valueAfter = (rise) =>
-      typeof value === "number" ? tidy(value + rise * (high - low)) : value;
+      typeof resolved(value) === "number" ? tidy(heights[n] + rise * (high - low)) : value;
     return handle(keys, n, `top: ${down(heights[n])}%`, valueAfter, [low, high]);
   };
   const content = [

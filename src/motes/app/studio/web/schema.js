@@ -36,8 +36,8 @@ export function paramValue(formula) {
   return field(param, "value") ?? param;
 }
 
-/** A default such as "0.1 * meter" is shown as the number that it comes to, so it can be dragged. */
-export function shownDefault(schema) {
-  const [, factor] = /^([\d.]+) \* meter$/.exec(schema.default) ?? [];
-  return factor ? Number((factor * meter()).toPrecision(10)) : schema.default;
+/** A length such as "0.1 * meter" is shown as the number that it comes to, so it can be dragged. */
+export function resolved(value) {
+  const [, factor] = /^(-?[\d.]+) \* meter$/.exec(value) ?? [];
+  return factor ? Number((factor * meter()).toPrecision(10)) : value;
 }

@@ -30,6 +30,7 @@ const BY_NAME = {
 /** A table with the fields that must be given. Nothing, if the user gives no file when asked. */
 export async function starter(definition, type) {
   const table = type ? { type } : {};
+  if (type === "tiles") table.size = 0.25 * meter();
   const needed = definition.required.filter((name) => name !== "type");
   for (const name of type === "mesh" ? ["file"] : needed) {
     const schema = definition.properties[name];

@@ -183,7 +183,7 @@ function choice(slot) {
 function curve(slot) {
   const setting = (key, fallback) => part(slot, key, { value: field(slot.value, key) ?? fallback });
   const control = h(
-    "div.parts",
+    "div.parts.easing",
     {},
     wordInput(setting("ease", "linear"), ["linear", "smooth", "step"]),
     h("span.to", {}, "over"),

@@ -19,7 +19,7 @@ from motes.formats.exporters.povray.language import (
 from motes.formats.exporters.scenery import lights_of, patterns_of, visible_objects
 from motes.model.scene import Ambient, Sun
 from motes.model.shapes import Plane
-from motes.raster.lens import camera_lens, canvas_lens
+from motes.raster.lens import lens_of
 from motes.raster.solids.background import BackgroundLayer
 from motes.raster.srgb import exactly_decoded, exactly_encoded
 
@@ -110,8 +110,7 @@ class Setting:
 
 def _backdrop(view: View, size: tuple[int, int]) -> np.ndarray | None:
     """The background's pixels, unless it is one colour."""
-    canvas = view.effect.canvas
-    lens = canvas_lens(size, canvas) if canvas else camera_lens(size, view.camera)
+    lens = lens_of(view, size)
     sky = BackgroundLayer(view, lens, transparent=False)
     if sky.is_plain:
         return None
