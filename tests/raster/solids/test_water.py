@@ -71,3 +71,13 @@ def test_a_wall_hides_the_water_behind_it():
     light = light_of(staged(drop, {"wall": wall}, camera=FRONT, lights=EVEN))
     assert light[48, 46, :3] == approx((1, 0, 0), abs=1e-3)
     assert light[48, 50, 2] > 0.02
+
+
+@pytest.mark.parametrize("way", [(1, 0), (0.6, 0.8), (0.8, -0.6)])
+def test_a_quick_drop_is_drawn_out_along_its_way_and_keeps_its_area(way):
+    drop = placed_at((48, 48), m.Water(size=24), velocity=tuple(5000 * part for part in way))
+    rows, columns = np.nonzero(light_of(staged(drop, canvas=(96, 96)), transparent=True)[..., 3])
+    spreads, axes = np.linalg.eigh(np.cov(columns, rows))
+    assert abs(axes[:, 1] @ way) == approx(1, abs=0.01)
+    assert np.sqrt(spreads[1] / spreads[0]) == approx(3.5, rel=0.15)
+    assert len(rows) == approx(np.pi * 12**2, rel=0.2)

@@ -57,7 +57,7 @@ class ShadowGrid:
         )
         peaks *= np.clip(2 * room - 1, 0, 1)
         # A puff starts to shade a little past its middle, so that a lone one is fully lit.
-        table = np.array([x, y, wide, high, z + 1, deep, peaks], np.float32)
+        table = np.array([x, y, wide, high, np.zeros_like(x), z + 1, deep, peaks], np.float32)
         self._integrate(table)
         return np.column_stack([turn / cells[:, None], -first])
 

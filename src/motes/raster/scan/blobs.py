@@ -1,6 +1,7 @@
-"""Native loops that add soft round blobs to grids: puffs that shade, and drops that merge.
+"""Native loops that add soft oval blobs to grids: puffs that shade, and drops that merge.
 
-Blobs are the columns of a table whose first rows are x, y and the reach along each, in cells.
+Blobs are the columns of a table. Its first rows are x, y and the reach along each, in cells,
+and the slant: how far x shifts from one row to the next.
 A grid's rows are `pitch` long, of which the last `SPARE` cells take what spills over.
 """
 
@@ -42,12 +43,14 @@ class _Blobs:
             ends = (middle - reach + 1, middle + reach + 1)
             return [end.at_least(first.to(REAL)).at_most(last.to(REAL)).to(WHOLE) for end in ends]
 
-        left, right = span(x, wide, code.whole(0), self.given.pitch - SPARE)
+        slant, lanes = self.read(4, n), code.constant(np.arange(SPARE, dtype=float))
         top, bottom = span(y, high, self._top, self._bottom)
-        with code.loop(top, bottom) as row, code.loop(left, right, SPARE) as column:
-            u = (code.constant(np.arange(SPARE, dtype=float)) + (column.to(REAL) - x)) * across
-            v = (row.to(REAL) - y) * down
-            yield row * self.given.pitch + column, ((1 - v * v) - u * u).at_least(0)
+        with code.loop(top, bottom) as row:
+            middle, v = x + (row.to(REAL) - y) * slant, (row.to(REAL) - y) * down
+            left, right = span(middle, wide, code.whole(0), self.given.pitch - SPARE)
+            with code.loop(left, right, SPARE) as column:
+                u = (lanes + (column.to(REAL) - middle)) * across
+                yield row * self.given.pitch + column, ((1 - v * v) - u * u).at_least(0)
 
     def add(self, index: Value, amount: Value) -> None:
         self.given.grid[index] = self.given.grid.vector(index, SPARE) + amount
@@ -59,8 +62,8 @@ def spread_puffs(code: Code) -> None:
     puffs = _Blobs(code)
     given = puffs.given
     with code.loop(0, given.count) as n:
-        start, length = puffs.read(4, n), puffs.read(5, n)
-        slope, steps = puffs.read(6, n) / length, []
+        start, length = puffs.read(5, n), puffs.read(6, n)
+        slope, steps = puffs.read(7, n) / length, []
         for z, rise in ((start, slope), (start + length, 0 - slope)):
             held = z.at_least(1).at_most((given.planes - 2).to(REAL))
             layer = held.to(WHOLE)
@@ -83,9 +86,9 @@ def spread_drops(code: Code, extras: int) -> None:
     given = drops.given
     with code.loop(0, given.count) as n, drops.cells(n, 1 / DROP_REACH) as (index, room):
         front = given.grid.vector(index, SPARE)
-        given.grid[index] = front.unless(room > 0, front.at_most(drops.read(4, n)))
+        given.grid[index] = front.unless(room > 0, front.at_most(drops.read(5, n)))
     with code.loop(0, given.count) as n:
-        depth, radius, *others = (drops.read(4 + k, n) for k in range(2 + extras))
+        depth, radius, *others = (drops.read(5 + k, n) for k in range(2 + extras))
         falloff = code.constant(1 / _FRONT_RADII) / radius
         with drops.cells(n) as (index, room):
             field, front = room * room, given.grid.vector(index, SPARE)

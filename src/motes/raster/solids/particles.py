@@ -34,8 +34,9 @@ _MOST_LAYERED_PIXELS = 1_000_000
 def seen_particles(
     lens: Lens, crowd: Crowd, look: Solid, reach: float = 0.5, least_radius: float = _LEAST_RADIUS
 ) -> Arrays:
-    """Those that may show: as `coverage.BALL` but for the owner, with "material", "pose" or "tilt".
+    """Those that may show: as `coverage.BALL` but for the owner, and with "material".
 
+    A model has a "pose" too, and a drop its "tilt" and "motion".
     `reach` is the radius of a particle whose size is 1.
     """
 
@@ -54,6 +55,8 @@ def seen_particles(
         if isinstance(look, Water):
             tilt = f.vec(p.random("tilt.x"), p.random("tilt.y")) - 0.5
             found |= named_parts("tilt", tilt * p(look.ripple))
+            velocity = projection.turn_to_view(p.velocity)
+            found |= named_parts("motion", projection.pixel_velocity(middle, velocity))
         if isinstance(look, Model):
             axes = [projection.turn_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))

@@ -22,6 +22,8 @@ from motes.raster.shader import Stores, divided, kept_shader, publish
 from motes.raster.tables import Arrays, interpolated
 
 _CELLS_PER_RADIUS = 2.5
+_STREAK_SECONDS, _LONGEST, _THINNEST_CELLS = 0.04, 3.5, 1.2
+"""A drop lengthens by its way in that time, to so many widths, while the grid can show it."""
 _TAPS = 6
 _SMOOTHING_PASSES = 2
 _CLIFF_RADII = 5.0
@@ -66,7 +68,8 @@ class WaterSurface:
         usual = float(1 / np.mean(1 / drops["pixels"]))
         cell, radius = max(1.0, usual / _CELLS_PER_RADIUS), float(drops["radius"].mean())
         middles = np.array([drops["x"], drops["y"]])
-        reaches = np.maximum(drops["pixels"], cell) * DROP_REACH
+        wide, high, slant = _ovals(drops, cell)
+        reaches = np.array([np.hypot(wide, slant * high), high])
         corners = [(middles - reaches).min(axis=1), (middles + reaches).max(axis=1) + 1]
         self._box = np.clip(corners, 0, (lens.width, lens.height)).astype(int)
         first = np.floor(self._box[0] / cell) - 2
@@ -76,8 +79,8 @@ class WaterSurface:
         self.varying = tuple(n for n, part in enumerate(material) if np.ptp(part))
         middle = float(drops["depth"].mean())
         places = middles / cell - first[:, None]
-        rows = [*places, reaches / cell, reaches / cell, drops["depth"] - middle, drops["radius"]]
-        rows += [drops["tilt.0"], drops["tilt.1"]]
+        rows = [*places, wide / cell, high / cell, slant, drops["depth"] - middle]
+        rows += [drops["radius"], drops["tilt.0"], drops["tilt.1"]]
         table = np.array(rows + [material[n] for n in self.varying], np.float32)
         self._spread(view, table, width + SPARE, height)
 
@@ -145,6 +148,21 @@ class WaterSurface:
         kept_shader(view, "skin.covered", stores).run(tables, len(covered))
         found = np.flatnonzero(covered)
         return found + found // max(width, 1) * (lens.width - width) + (top * lens.width + left)
+
+
+def _ovals(drops: Arrays, cell: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each drop's field, as `blobs` takes it but in pixels: its two reaches, and its slant.
+
+    A quick drop is drawn out along its way and keeps its area, so that spray is not all beads.
+    """
+    radius, x, y = np.maximum(drops["pixels"], cell), drops["motion.0"], drops["motion.1"]
+    speed = np.maximum(np.hypot(x, y), 1e-9)
+    longest = np.clip((radius / (_THINNEST_CELLS * cell)) ** 2, 1, _LONGEST)
+    aspect = np.minimum(1 + speed * _STREAK_SECONDS / (2 * radius), longest)
+    x, y, longer = x / speed, y / speed, aspect - 1 / aspect
+    height = np.sqrt(1 / aspect + longer * y * y)
+    reach = radius * DROP_REACH
+    return reach / height, reach * height, longer * x * y / (height * height)
 
 
 def _from_sums() -> Stores:
