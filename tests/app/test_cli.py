@@ -127,6 +127,8 @@ def test_a_mistake_in_the_file_exits_with_2(motes, folder, command, right, wrong
         ("import sparks.toml", "needs no importing"),
         ("import sparks.png", "not a .pex or .plist"),
         ("play sparks.toml --size big", "1280x720"),
+        ("export sparks.toml -o ##.usdc", "Leave out the #"),
+        ("new folder/", "needs a name"),
         ("new ..", "needs a name"),
     ],
 )

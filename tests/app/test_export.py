@@ -48,3 +48,15 @@ def test_an_export_refuses_other_formats(tmp_path, name, words):
     with pytest.raises(m.EffectError, match=words):
         m.export(SPRAY, tmp_path / name)
     assert os.listdir(tmp_path) == []
+
+
+def test_an_empty_export_says_why(tmp_path):
+    with pytest.warns(m.EffectWarning, match="holds no particles: there were no births"):
+        m.export(m.Effect(m.Emitter()), tmp_path / "a.npz", duration=0.1)
+
+
+def test_frames_left_from_a_longer_export_are_pointed_out(tmp_path):
+    effect = m.Effect(m.Emitter(burst=1))
+    m.export(effect, tmp_path / "a.ply", duration=0.1)
+    with pytest.warns(m.EffectWarning, match=r"a_0001\.ply .* earlier, longer run"):
+        m.export(effect, tmp_path / "a.ply", duration=0.01)

@@ -1,5 +1,6 @@
 """Exporting an effect's particles for other programs to draw."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +12,7 @@ from motes.app.jobs.conveyor import Conveyor
 from motes.app.jobs.stores import Spool, missing_frames, ready_file
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
 from motes.app.jobs.watch import Watch, current_watch
+from motes.base.errors import EffectWarning
 from motes.base.files import FilePath, atomic_path
 from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation
@@ -59,6 +61,8 @@ class _Job:
     def __init__(self, take: Take, exporter: Exporter, sim: Simulation, watch: Watch) -> None:
         self._take, self._exporter, self._sim, self._watch = take, exporter, sim, watch
         self._next_frame = 0
+        self._why_empty: str | None = None
+        """Why no frame so far holds a particle: "" once one does, and None before the first."""
 
     def run_into_one_file(self, resume: bool) -> None:
         path, frames = self._exporter.path, range(self._take.timeline.count)
@@ -81,6 +85,9 @@ class _Job:
                 conveyor.put((frame, arrays))
                 self._watch.advance()
         self._exporter.finish()
+        if self._why_empty and not self._watch.kept:
+            message = f"The export holds no particles: {self._why_empty}"
+            warnings.warn(message, EffectWarning, stacklevel=3)
 
     def _capture(self, frame: int) -> Arrays:
         # A long seek may leap, which would give children other ids than the kept frames have.
@@ -88,7 +95,10 @@ class _Job:
             self._watch.check()
             self._sim.seek(self._take.timeline.time_of(passed))
         self._next_frame = frame + 1
-        return self._exporter.capture(view_of(self._sim))
+        view = view_of(self._sim)
+        if self._why_empty != "":
+            self._why_empty = view.why_empty()
+        return self._exporter.capture(view)
 
     def _spooled(self, frame: int, spool: Spool) -> Arrays:
         piece = range(frame, frame + 1)

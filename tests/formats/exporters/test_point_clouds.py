@@ -78,6 +78,7 @@ def test_usd_has_the_points_and_objects_over_time(tmp_path, pxr, suffix, monkeyp
 
 
 @pytest.mark.parametrize("lens", [{"fov": 55}, {"height": 7}])
+@pytest.mark.filterwarnings("ignore:The export holds no particles")
 def test_the_usd_camera_sees_what_ours_does(tmp_path, pxr, lens):
     camera = m.Camera((4, 3, 9), (1, 1, 0), **lens)
     path = m.export(thrown(camera=camera), tmp_path / "a.usdc", time=0, size=(400, 300))

@@ -86,6 +86,7 @@ def test_markers_land_where_our_renderer_puts_them(tmp_path, view, places):
 
 
 @pytest.mark.parametrize("is_canvas", [False, True])
+@pytest.mark.filterwarnings("ignore:The export holds no particles")
 def test_objects_lights_and_background_look_as_they_do_in_motes(tmp_path, is_canvas):
     shapes = [
         m.Text("F", depth=0.3),
@@ -201,6 +202,7 @@ def test_a_name_that_povray_cannot_open_is_refused(tmp_path):
         m.export(m.Effect(m.Emitter()), tmp_path / "a;é.pov")
 
 
+@pytest.mark.filterwarnings("ignore:The export holds no particles")
 def test_a_fine_mesh_keeps_its_pattern(tmp_path):
     ball = m.Object(m.Sphere(1.5), color="where(position.x > 0, red, blue)", gloss=0)
     effect = m.Effect(m.Emitter(), objects={"ball": ball}, lights=[m.Ambient()], camera=CAMERA)

@@ -1,6 +1,7 @@
 """The commands and their flags. Each imports what it needs when it runs, so that help is quick."""
 
 import json
+import os
 import warnings
 from pathlib import Path
 from typing import Annotated
@@ -77,7 +78,7 @@ def new(
     from motes.app.jobs.take import files_of
     from motes.formats.loading import DESIGNER_SUFFIXES, find, load
 
-    if not Path(name).name.strip(". "):
+    if not os.path.basename(name).strip(". "):
         raise EffectError(f'needs a name such as "sparks", not "{name}".', "new")
     path = _unused(Path(name if name.lower().endswith(".toml") else f"{name}.toml"), "name")
     original = find(source)
@@ -213,7 +214,7 @@ def play(source: Source, size: Size = None, seed: Seed = None) -> None:
 
 @app.command()
 def studio(
-    source: Annotated[str | None, Argument(metavar="[EFFECT]", help=_EFFECT_HELP)] = None,
+    source: Annotated[str | None, Argument(metavar="EFFECT", help=_EFFECT_HELP)] = None,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:

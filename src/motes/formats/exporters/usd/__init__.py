@@ -18,6 +18,7 @@ from motes.formats.exporters.particles import (
     prefixed,
 )
 from motes.formats.exporters.scenery import scenery_of
+from motes.formats.frames import numbered
 from motes.formula.scope import Scope
 
 MOST_TEXT_POINTS = 20_000_000
@@ -29,6 +30,8 @@ class UsdExporter(Exporter):
     """Frame `n` is time code `n`."""
 
     def prepare(self) -> None:
+        if numbered(self.path):
+            raise EffectError("one USD file holds every frame. Leave out the #.", file=self.path)
         self._errors = import_extra("pxr.Tf", "usd", "USD").ErrorException
         self._is_text = self.path.suffix.lower() == ".usda"
         self._points = self._unsaved = 0
