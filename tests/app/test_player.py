@@ -171,6 +171,14 @@ def test_a_drag_builds_one_simulation_and_draws_what_a_render_would():
     assert np.allclose(renderer.draw(playback.sim), renderer.draw(plain), atol=1)
 
 
+def test_an_edit_of_another_kind_amid_a_drag_is_not_lost():
+    playback = at(1, Playback(effect(position=(1, 5))))
+    edits = [(2, 10, "power", 12), (3, 10, "power", 13), (4, 7, "power", 11), (5, 7, "-power", -2)]
+    for x, power, velocity, expected in edits:
+        playback.change(effect(power, position=(x, 5), velocity=(velocity, 0)), must_be_exact=True)
+        assert oldest(playback) == pytest.approx((expected, 5), abs=1e-4)
+
+
 def test_a_force_that_is_refused_changes_nothing():
     playback = at(1, Playback(effect()))
     with pytest.raises(m.EffectError, match="hit_speed"):

@@ -6,41 +6,75 @@ So the first step of a drag pays for tracing, and the rest are as quick as any s
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from motes.base.errors import EffectError
 from motes.formula.scope import Slot
-from motes.model.description import placed, walk
+from motes.model.description import Description, placed, walk
 from motes.model.effect import Effect
 from motes.model.overrides import overridden
 
 _MOST_KNOBS = 8
+_CONTAINERS = (Description, Mapping, tuple)
 _NOT_A_VALUE = re.compile(r"\.(at|weights)\[\d+\]$")
 
 
 class Knobs:
     def __init__(self, effect: Effect) -> None:
         self._constants = _constants_of(effect)
-        self._paths: list[str] = []
+        self._names: dict[str, str] = {}
+        """The params' names, by the paths of the values that they stand for."""
+        self._fitted = effect
+        self._outline: list[object] = []
 
     def fitted(self, effect: Effect) -> Effect:
         """An effect that does the same, with a param for each value that has lately changed."""
-        before, now = self._constants, _constants_of(effect)
+        parts = dict(walk(effect))
+        if self._outline_of(parts) == self._outline:
+            return self._turned(effect, parts)
+        self._choose(_constants_of(effect))
+        try:
+            with_params = effect.replace(params=self._params(effect)) if self._names else effect
+            self._fitted = overridden(with_params, self._names)
+        except EffectError:  # A name has a dot in it, or a field takes no param.
+            self._names, self._fitted = {}, effect
+        self._outline = self._outline_of(parts)
+        return self._fitted
+
+    def _turned(self, effect: Effect, parts: dict[str, Any]) -> Effect:
+        """Reuses the last overrides, each of which would check the whole effect once more."""
+        if not self._names:
+            return effect
+        self._constants |= {path: parts[path] for path in self._names}
+        sections = {re.split(r"[.\[]", path)[0] for path in self._names}
+        kept = {section: getattr(self._fitted, section) for section in sections}
+        return effect.replace(params=self._params(effect), **kept)
+
+    def _choose(self, now: dict[str, Any]) -> None:
+        before, self._constants = self._constants, now
         changed = [path for path in now if before.get(path, now[path]) != now[path]]
         if now.keys() != before.keys() or len(changed) > _MOST_KNOBS:
             changed = []  # This is no drag.
-        kept = [path for path in self._paths if path in now]
-        added = [path for path in changed if path not in kept]
-        self._constants, self._paths = now, (kept + added)[-_MOST_KNOBS:]
-        if not self._paths:
-            return effect
-        names = {path: f"edited_value_{n}" for n, path in enumerate(self._paths)}
-        params = {name: now[path] for path, name in names.items()}
-        try:
-            return overridden(effect.replace(params={**effect.params, **params}), names)
-        except EffectError:  # A name has a dot in it, or a field takes no param.
-            self._paths = []
-            return effect
+        paths = [path for path in dict.fromkeys([*self._names, *changed]) if path in now]
+        self._names = {path: f"edited_value_{n}" for n, path in enumerate(paths[-_MOST_KNOBS:])}
+
+    def _params(self, effect: Effect) -> dict[str, Any]:
+        return {**effect.params, **{n: self._constants[path] for path, n in self._names.items()}}
+
+    def _outline_of(self, parts: dict[str, Any]) -> list[object]:
+        """All of an effect but its params, and the values that have one to stand for them."""
+
+        def essence(path: str, value: object) -> object:
+            if isinstance(value, np.ndarray):
+                return value.shape, value.tobytes()
+            is_knob = path in self._names and _is_constant(value)
+            return type(value) if is_knob or isinstance(value, _CONTAINERS) else value
+
+        own = (part for part in parts.items() if not part[0].startswith("params."))
+        return [(path, essence(path, value)) for path, value in own]
 
 
 def _constants_of(effect: Effect) -> dict[str, Any]:
