@@ -71,7 +71,7 @@ def prepare(effect: "Effect") -> None:
     for surface in surfaces:
         draw(sim, surface)
     # Solids and lights compile only once there is something to draw.
-    camera = view_of(sim).camera
+    camera = view_of(sim).camera()
     middle = camera.look_at if camera else (size[0] / 2, size[1] / 2)
     for name in effect.emitters:
         sim.emit(name, 1, position=middle)

@@ -15,11 +15,12 @@ from motes.raster.lens import camera_lens
         {"rate": 100, "position": ["3 * t", 0, 0]},
     ],
 )
-def test_the_automatic_camera_holds_the_whole_effect_and_little_else(fields):
+@pytest.mark.parametrize("size", [(160, 90), (90, 160)])
+def test_the_automatic_camera_holds_the_whole_effect_and_little_else(fields, size):
     sim = lone(**fields)
-    camera = view_of(sim).camera
+    camera = view_of(sim).camera(size)
     places = np.concatenate([after(sim, 0.05).position for _ in range(100)])
-    pixels = camera_lens((100, 100), camera).project(places)[:, :2]
-    assert ((pixels > 0) & (pixels < 100)).all(axis=1).mean() > 0.995
-    assert np.ptp(pixels, axis=0).max() > 50
-    assert view_of(sim).camera == camera
+    shares = camera_lens(size, camera).project(places)[:, :2] / size
+    assert ((shares > 0) & (shares < 1)).all(axis=1).mean() > 0.995
+    assert np.ptp(shares, axis=0).max() > 0.65
+    assert view_of(sim).camera(size) == camera

@@ -22,12 +22,12 @@ from motes.model.rules import Script
 _FOV = 40.0
 _TOWARD_EYE = np.array([0.0, math.sin(math.radians(12)), math.cos(math.radians(12))])
 _UPWARD = np.array([0.0, _TOWARD_EYE[2], -_TOWARD_EYE[1]])
-_MARGIN = 1.1
+_MARGIN = 1.12
 _SAMPLE_SIZE = 400
 _GLIMPSES = 20
 _LONGEST_WATCH = 20.0
 _STRAYS = 0.1
-"""This percentage of particles, at each end of each axis, may be left out of the picture."""
+"""This percentage of particles may be left out of the picture."""
 
 
 class Viewpoint(NamedTuple):
@@ -37,20 +37,36 @@ class Viewpoint(NamedTuple):
     height: float | None
 
 
-def frame_whole_effect(world: World, params: Mapping[str, Any]) -> Viewpoint:
-    """It fits a square picture, and so any that is wider."""
-    corners = np.concatenate(_watch(world, params) or [_box([-1.0] * 3, [1.0] * 3)])
-    middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    offsets = corners - middle
-    aside = np.maximum(np.abs(offsets[:, 0]), np.abs(offsets @ _UPWARD))
-    needed = offsets @ _TOWARD_EYE + _MARGIN * aside / math.tan(math.radians(_FOV / 2))
-    distance = max(float(needed.max()), 1.5 * float(np.abs(offsets).max())) or 1.0
-    eye = middle + _TOWARD_EYE * distance
-    return Viewpoint(tuple(eye.tolist()), tuple(middle.tolist()), _FOV, None)
+class Framing:
+    """Where the effect goes, as balls: a row of x, y, z and radius for each."""
+
+    def __init__(self, world: World, params: Mapping[str, Any]) -> None:
+        groups = [balls for balls in _watch(world, params) if len(balls)]
+        self._groups = groups or [np.array([[0.0, 0.0, 0.0, 1.0]])]
+        lows = [np.percentile(g[:, :3] - g[:, 3:], _STRAYS, axis=0) for g in self._groups]
+        highs = [np.percentile(g[:, :3] + g[:, 3:], 100 - _STRAYS, axis=0) for g in self._groups]
+        low, high = np.min(lows, axis=0), np.max(highs, axis=0)
+        self._middle, self._size = (low + high) / 2, float((high - low).max())
+        self._cameras: dict[float, Viewpoint] = {}
+
+    def camera(self, aspect: float) -> Viewpoint:
+        """It holds the effect in a picture that is `aspect` times as wide as it is high."""
+        if aspect not in self._cameras:
+            distance = max(0.75 * self._size, *(self._distance(g, aspect) for g in self._groups))
+            eye = tuple((self._middle + _TOWARD_EYE * (distance or 1.0)).tolist())
+            self._cameras[aspect] = Viewpoint(eye, tuple(self._middle.tolist()), _FOV, None)
+        return self._cameras[aspect]
+
+    def _distance(self, balls: np.ndarray, aspect: float) -> float:
+        offsets, radii = balls[:, :3] - self._middle, balls[:, 3]
+        across, upward = np.abs(offsets[:, 0]) + radii, np.abs(offsets @ _UPWARD) + radii
+        aside = _MARGIN * np.maximum(across / aspect, upward)
+        needed = offsets @ _TOWARD_EYE + radii + aside / math.tan(math.radians(_FOV / 2))
+        return float(np.percentile(needed, 100 - _STRAYS))
 
 
 def _watch(real: World, params: Mapping[str, Any]) -> list[np.ndarray]:
-    """The corners of boxes round each emitter's particles and each visible object."""
+    """Samples of each emitter's particles, and the corners of each visible object."""
     effect = unplaced(real.effect)
     emitters = {name: _tamed(emitter) for name, emitter in effect.emitters.items()}
     world = World(effect.replace(emitters=emitters), real.seed, real.threads, real.backend)
@@ -66,14 +82,13 @@ def _watch(real: World, params: Mapping[str, Any]) -> list[np.ndarray]:
         seeker.run_to(step)
         world.preview(0.0)
         for name, pool in world.pools.items():
-            seen[name].append(_reaches(pool))
-        boxes += [_object_box(body, step / world.clock.rate) for body in world.bodies.values()]
+            seen[name].append(_sample(pool))
+        boxes += [_corners(body, step / world.clock.rate) for body in world.bodies.values()]
     clouds = [np.concatenate(parts) for parts in seen.values()]
     if not any(map(len, clouds)):
         real.clock.enter(0.0, real.previewed or 0.0)
-        clouds = [_reaches(pool) for pool in real.parents_first]
-    boxes += [_box(*np.percentile(c, [_STRAYS, 100 - _STRAYS], axis=0)) for c in clouds if len(c)]
-    return [box for box in boxes if len(box)]
+        clouds = [_sample(pool) for pool in real.parents_first]
+    return clouds + boxes
 
 
 def _tamed(emitter: Any) -> Any:
@@ -84,8 +99,7 @@ def _tamed(emitter: Any) -> Any:
     return emitter if is_tame else emitter.replace(forces=forces, rules=rules)
 
 
-def _reaches(pool: Pool) -> np.ndarray:
-    """Two opposite corners of each of a sample of its particles."""
+def _sample(pool: Pool) -> np.ndarray:
     rows = pool.live_rows()
     rows = rows[:: len(rows) // _SAMPLE_SIZE + 1]
     p, size = present_scope(pool.world.effect, pool.layout.stored_state()), as_node(0.0)
@@ -93,20 +107,18 @@ def _reaches(pool: Pool) -> np.ndarray:
         for side in named_parts("", look.at_middle(p)(look.size)).values():
             size = most(side, size)
     columns = {name: pool.rows[name][rows] for name in pool.rows.dtypes}
-    radius = evaluate({"size": size}, columns, len(rows), pool.world.uniforms)["size"][:, None] / 2
+    radius = evaluate({"size": size}, columns, len(rows), pool.world.uniforms)["size"] / 2
     places = pool.rows.block("position")[:, rows].T.astype(float)
-    corners = np.concatenate([places - radius, places + radius])
-    return corners[np.isfinite(corners).all(axis=1)]
+    return _finite(np.column_stack([places, radius]))
 
 
-def _object_box(body: Body, time: float) -> np.ndarray:
+def _corners(body: Body, time: float) -> np.ndarray:
     extent = body.shape.extent(3)
     if not body.description.visible or not np.isfinite(extent).all():
-        return np.empty((0, 3))
-    matrix = body.matrix(time)
-    corners = _box(*extent) @ matrix[:, :3].T + matrix[:, 3]
-    return corners[np.isfinite(corners).all(axis=1)]
+        return np.empty((0, 4))
+    matrix, corners = body.matrix(time), np.array(list(product(*zip(*extent, strict=True))))
+    return _finite(np.column_stack([corners @ matrix[:, :3].T + matrix[:, 3], np.zeros(8)]))
 
 
-def _box(low: Any, high: Any) -> np.ndarray:
-    return np.array(list(product(*zip(low, high, strict=True))))
+def _finite(balls: np.ndarray) -> np.ndarray:
+    return balls[np.isfinite(balls).all(axis=1)]

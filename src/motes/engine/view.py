@@ -8,7 +8,7 @@ import numpy as np
 from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError
 from motes.engine.checks import check_pictures
-from motes.engine.framing import Viewpoint, frame_whole_effect
+from motes.engine.framing import Framing, Viewpoint
 from motes.engine.pool import Pool
 from motes.engine.probe import Probe
 from motes.engine.sharing import shared
@@ -42,7 +42,7 @@ class View:
         self.cache: dict[Hashable, Any] = {}
         """For whoever draws or exports it to keep their kernels in."""
         self._probes: dict[Slot, tuple[Probe, bool]] = {}
-        self._framed: Viewpoint | None = None
+        self._framing: Framing | None = None
         self._chosen: Viewpoint | None = None
         self._t, self._rewind = world.uniforms["t"], world.uniforms["rewind"]
 
@@ -69,15 +69,14 @@ class View:
         probe, is_vector = self._probes[slot]
         return tuple(probe()) if is_vector else probe()[0]
 
-    @property
-    def camera(self) -> Viewpoint | None:
-        """None on a canvas."""
+    def camera(self, size: tuple[int, int] = (1, 1)) -> Viewpoint | None:
+        """None on a canvas. Only an automatic one's distance depends on the picture's size."""
         camera = self.effect.camera
         if self.effect.canvas is not None or self._chosen is not None:
             return self._chosen
         if camera is None:
-            self._framed = self._framed or frame_whole_effect(self._world, self._first_params)
-            return self._framed
+            self._framing = self._framing or Framing(self._world, self._first_params)
+            return self._framing.camera(size[0] / size[1])
         height = None if camera.height is None else self.evaluate(camera.height)
         position, target, fov = map(self.evaluate, (camera.position, camera.look_at, camera.fov))
         return Viewpoint(position, target, fov, height)

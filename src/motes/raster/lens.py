@@ -107,7 +107,7 @@ def lens_of(view: View, size: tuple[int, int]) -> Lens:
     """Shows the effect's canvas, or looks through its camera as that is now."""
     if canvas := view.effect.canvas:
         return canvas_lens(size, canvas)
-    camera = view.camera
+    camera = view.camera(size)
     assert camera is not None
     return camera_lens(size, camera)
 
@@ -152,7 +152,8 @@ def camera_lens(size: tuple[int, int], camera: Viewpoint) -> Lens:
 
 def aim_of(view: View) -> np.ndarray:
     """What the camera looks at."""
-    return np.array(view.camera.look_at if view.camera else (0.0, 0.0, 0.0))
+    camera = view.camera()
+    return np.array(camera.look_at if camera else (0.0, 0.0, 0.0))
 
 
 def seen_height(view: View, lens: Lens) -> float:

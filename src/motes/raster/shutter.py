@@ -20,7 +20,7 @@ def _moment(view: View, lens: Lens, later: float) -> Iterator[Lens]:
     """Moves the view in time, and gives the lens as it is then."""
     view.rewind(-later)
     try:
-        camera = view.camera
+        camera = view.camera((lens.width, lens.height))
         yield lens if camera is None else lens.moved_to(camera)
     finally:
         view.rewind(0)

@@ -179,7 +179,7 @@ class Player:
         if is_automatic and self._own_camera and perf_counter() - self._shown_at < _REFRAME_SECONDS:
             self._is_stale = True
         else:
-            self._own_camera = view.camera
+            self._own_camera = view.camera(self.size)
         self.camera = self._own_camera
         if self.camera and self.is_view_moved:
             self.camera = self._orbit.applied(self.camera)
