@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.timing import THREADS
 from motes.engine.interactions import pressure
+from motes.engine.interactions._liquid_kernels import MOMENTUM
 
 os.environ["TI_ENABLE_PYBUF"] = "0"  # Or it announces the redirection in the middle of our table.
 with contextlib.redirect_stdout(io.StringIO()):
@@ -49,7 +50,7 @@ class TaichiLiquid:
         self.sort()
         for i in self.x:
             self.measure(i)
-        for momentum in ti.static(pressure.MOMENTUM):
+        for momentum in ti.static(MOMENTUM):
             for i in self.x:
                 self.v[i], self.shift[i] = self.motion(i, self.p)
             for i in self.x:

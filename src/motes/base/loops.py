@@ -9,6 +9,8 @@ from typing import Any
 
 import numba
 
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compiles on first use, releases the GIL, and caches on disk where that can be written.
@@ -16,22 +18,17 @@ def compiled(function: Callable[..., Any]) -> Any:
     A kernel allocates nothing, and so does without reference counts, which cost more than its
     arithmetic. It may use functions and classes of other files, but not their constants.
     """
-    return _compile(function)
+    # Numba's cache watches only the function's own file, but it keeps code by the function's name.
+    function.__qualname__ += f"_{_fingerprint(function.__module__)}"
+    try:
+        return numba.njit(function, cache=True, **_OPTIONS)
+    except RuntimeError:  # No folder for the cache can be written.
+        return numba.njit(function, **_OPTIONS)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """As `compiled`, for a small helper that must melt into its callers."""
-    return _compile(function, forceinline=True)
-
-
-def _compile(function: Callable[..., Any], **options: bool) -> Any:
-    # Numba's cache watches only the function's own file, but it keeps code by the function's name.
-    function.__qualname__ += f"_{_fingerprint(function.__module__)}"
-    options |= {"nogil": True, "_nrt": False}
-    try:
-        return numba.njit(function, error_model="numpy", cache=True, **options)
-    except RuntimeError:  # No folder for the cache can be written.
-        return numba.njit(function, error_model="numpy", **options)
+    """For a function that only kernels call. It melts into them, and is cached with them."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
 @cache

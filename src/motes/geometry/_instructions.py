@@ -19,6 +19,7 @@ OPERATORS = {
     operator.mul: "fmul",
     operator.imul: "fmul",
     operator.truediv: "fdiv",
+    operator.itruediv: "fdiv",
 }
 """None is fused or reordered, so every processor gives the same bits."""
 

@@ -31,6 +31,11 @@ Lanes = Any
 """For annotations. Such a value exists only inside kernels."""
 
 LANES = 8
+SET_LANES = np.array(
+    [sorted(range(LANES), key=lambda lane: not bits >> lane & 1) for bits in range(1 << LANES)],
+    np.uint32,
+)
+"""For each pattern of bits, the lanes of those that are set come first."""
 _FLOATS, _INTS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT, LANES)
 _INDEX = ir.IntType(types.intp.bitwidth)
 _EVEN, _ODD = [0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15]
@@ -85,6 +90,12 @@ def _whole(builder: IRBuilder, parts: list[Value]) -> Value:
     return value
 
 
+def _call(builder: IRBuilder, name: str, result: ir.Type, *values: Value) -> Value:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+    return builder.call(function, values)
+
+
 def _part_by_part(builder: IRBuilder, emit: Callable[..., Value], *values: Value) -> Value:
     sides = [_parts(builder, value) for value in values]
     count = max(map(len, sides))
@@ -111,9 +122,8 @@ def lanes_within(builder: IRBuilder, value: Value, bound: Value) -> Value:
 
 @instruction(_ONE_PART, _ONE_PART)
 def sqrt(builder: IRBuilder, value: Value) -> Value:
-    name, kind = f"llvm.sqrt.v{LANES}f32", ir.FunctionType(_FLOATS, [_FLOATS])
-    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
-    return _whole(builder, [builder.call(function, _parts(builder, value))])
+    root = _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, *_parts(builder, value))
+    return _whole(builder, [root])
 
 
 @instruction(_ONE_PART, None, None)
@@ -150,6 +160,14 @@ def _registers(builder: IRBuilder, array: Memory, block: Value) -> list[Value]:
 def load(builder: IRBuilder, array: Memory, block: Value) -> Value:
     """Reads what `store` wrote."""
     return _whole(builder, [builder.load(at, align=4) for at in _registers(builder, array, block)])
+
+
+@instruction(types.void, None, types.intp)
+def prefetch(builder: IRBuilder, array: Memory, block: Value) -> None:
+    """Asks for what `load` would read. The block may lie beyond the array."""
+    for at in _registers(builder, array, block)[::2]:
+        line = builder.bitcast(at, FLOAT.as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, INT(0), INT(3), INT(1))
 
 
 @instruction(types.void, None, types.intp, None)
@@ -194,14 +212,18 @@ def eight_from(builder: IRBuilder, numbers: Memory, index: Value) -> Value:
     return _whole(builder, [builder.load(numbers.address(builder, index, _FLOATS), align=4)])
 
 
-@instruction(types.void, None, types.intp, None, types.intp, types.int32)
-def put_indices(
-    builder: IRBuilder, out: Memory, index: Value, table: Memory, row: Value, base: Value
-) -> None:
-    """Writes `table[row] + base`, eight 32-bit integers, from `out[index]` on."""
-    offsets = builder.load(table.address(builder, builder.mul(row, _INDEX(LANES)), _INTS), align=4)
-    total = builder.add(offsets, repeated(builder, base, LANES))
+@instruction(types.intp, None, types.intp, None, types.intp, types.int32)
+def put_set_lanes(
+    builder: IRBuilder, out: Memory, index: Value, set_lanes: Memory, bits: Value, base: Value
+) -> Value:
+    """Writes `base` plus the number of each bit that is set, from `out[index]` on, and counts them.
+
+    It takes `SET_LANES`, and overwrites eight uint32 in all.
+    """
+    lanes = set_lanes.address(builder, builder.mul(bits, _INDEX(LANES)), _INTS)
+    total = builder.add(builder.load(lanes, align=4), repeated(builder, base, LANES))
     builder.store(total, out.address(builder, index, _INTS), align=4)
+    return builder.ctpop(bits)
 
 
 def _pieces(width: int) -> list[tuple[int, int]]:

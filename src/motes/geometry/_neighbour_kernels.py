@@ -6,18 +6,13 @@ import numpy as np
 from numpy import ndarray
 
 from motes.base.loops import compiled, inlined
-from motes.geometry._lanes import LANES, eight_from, lanes_within, put_indices
+from motes.geometry._lanes import LANES, eight_from, lanes_within, put_set_lanes
 from motes.geometry._quads import dot, get, put
 
 if TYPE_CHECKING:
     from motes.geometry.neighbours import Neighbours
 
 _FARTHEST_CELL = 1e15
-_MASKS = range(1 << LANES)
-_SET_LANES = np.array(
-    [sorted(range(LANES), key=lambda lane: not bits >> lane & 1) for bits in _MASKS], np.uint32
-)
-_SET_COUNT = np.array([bits.bit_count() for bits in _MASKS], np.uint8)
 
 
 class Grid(NamedTuple):
@@ -34,6 +29,7 @@ class Grid(NamedTuple):
     axes: ndarray
     """The points as rows of x, y and z, with `LANES` to spare."""
     squared_radius: np.float32
+    set_lanes: ndarray
 
 
 @inlined
@@ -105,8 +101,7 @@ def _scan(grid: Grid, i: int, runs: ndarray, out: ndarray) -> int:
             near = lanes_within(dx * dx + dy * dy + dz * dz, grid.squared_radius)
             near &= (1 << min(stop - j, LANES)) - 1
             near &= ~(1 << min(np.uintp(i - j), np.uintp(LANES)))
-            put_indices(out, min(count, room), _SET_LANES, near, j)
-            count += _SET_COUNT[np.uintp(near)]
+            count += put_set_lanes(out, min(count, room), grid.set_lanes, near, j)
             j += LANES
     return count
 
@@ -141,17 +136,20 @@ def search(
         if grid.buckets[i] != bucket:
             bucket = grid.buckets[i]
             run_count, candidates = _find_runs(grid, bucket, runs)
-        if candidates <= most_candidates:
-            stride, count = 1, _scan(grid, point, runs[:run_count], row)
-            if count <= most:
-                near.counts[i], near.thinning[i] = count, 1
-                continue
-            _scan(grid, point, runs[:run_count], found)
-        else:
+        if candidates > most_candidates:
             stride = 1 + 2 * candidates // most_candidates
             count = _sample(
                 near.points, point, runs[:run_count], stride, grid.squared_radius, found
             )
+        else:
+            stride = 1
+            for out in (row, found):
+                count = _scan(grid, point, runs[:run_count], out)
+                if count <= most:
+                    break
+            if count <= most:
+                near.counts[i], near.thinning[i] = count, 1
+                continue
         listed = min(count, most)
         for k in range(listed):
             row[k] = found[(k * count // listed + point) % count]

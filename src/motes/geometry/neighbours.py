@@ -14,7 +14,7 @@ from numpy import ndarray
 
 from motes.base.threads import split
 from motes.geometry import _neighbour_kernels as kernels
-from motes.geometry._lanes import LANES
+from motes.geometry._lanes import LANES, SET_LANES
 from motes.geometry.scratch import Scratch
 
 _ROW_STRIDES = (0.7548776662466927, 0.5698402909980532)
@@ -66,18 +66,15 @@ class NeighbourSearch:
     def __init__(self, dimensions: int, radius: float, most: int, threads: int = 1) -> None:
         self._dimensions, self._radius, self._most = dimensions, radius, most
         self._threads, self._scratch = threads, Scratch()
+        self._room: tuple[kernels.Grid, Neighbours] | None = None
 
     def among(self, points: ndarray) -> Neighbours:
         """The points are `padded`. The next search overwrites the result."""
         count, array = len(points), self._scratch.array
-        grid = self._empty_grid(count)
-        near = Neighbours(
-            order=array("order", count, dtype=np.uint32),
-            points=array("points", count, 4),
-            table=array("table", count, self._most + LANES, dtype=np.uint32),
-            counts=array("counts", count, dtype=np.int32),
-            thinning=array("thinning", count),
-        )
+        if self._room is None or len(self._room[1].order) != count:
+            self._room = self._grid_for(count), self._lists_for(count)
+        grid, near = self._room
+        grid.starts[:] = 0
         kernels.sort_into_buckets(points, array("unsorted", count, dtype=np.int32), grid, near)
 
         def search(start: int, stop: int) -> None:
@@ -88,18 +85,27 @@ class NeighbourSearch:
         split(search, 0, count, self._threads, _NS_PER_ROW * len(grid.rows))
         return near
 
-    def _empty_grid(self, count: int) -> kernels.Grid:
+    def _lists_for(self, count: int) -> Neighbours:
+        array = self._scratch.array
+        return Neighbours(
+            order=array("order", count, dtype=np.uint32),
+            points=array("points", count, 4),
+            table=array("table", count, self._most + LANES, dtype=np.uint32),
+            counts=array("counts", count, dtype=np.int32),
+            thinning=array("thinning", count),
+        )
+
+    def _grid_for(self, count: int) -> kernels.Grid:
         size, array = max(_FEWEST_BUCKETS, 1 << count.bit_length()), self._scratch.array
         along_y, along_z = (int(size * share) | 1 for share in _ROW_STRIDES)
         layers = (-along_z, 0, along_z) if self._dimensions == 3 else (0,)
-        starts = array("starts", size + 2, dtype=np.uint32)
-        starts[:] = 0
         return kernels.Grid(
             cells_per_length=1 / (self._radius * _CELL_MARGIN),
             strides=(along_y, along_z),
             rows=np.array([layer + row for layer in layers for row in (-along_y, 0, along_y)]),
-            starts=starts,
+            starts=array("starts", size + 2, dtype=np.uint32),
             buckets=array("buckets", count, dtype=np.int32),
             axes=array("axes", 3, count + LANES),
             squared_radius=np.float32(self._radius) ** 2,
+            set_lanes=SET_LANES,
         )

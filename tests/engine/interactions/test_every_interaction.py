@@ -11,6 +11,7 @@ import motes as m
 from motes.base import threads
 from motes.engine.checks import warnings_for
 from motes.engine.interactions import group
+from motes.engine.simulation import playhead_of
 
 SMALL_GAS = m.Gas(bounds=[[-100, -200], [100, 20]], spacing=5)
 every_force = pytest.mark.parametrize(
@@ -19,31 +20,38 @@ every_force = pytest.mark.parametrize(
 packed_forces = pytest.mark.parametrize("force", [m.Liquid(), m.Repel()], ids=repr)
 
 
-def busy_effect(force):
+def busy_effect(force, dimensions=2):
     """With births, deaths, and a wall that moves."""
-    scene = Scene(2)
-    tap = scene.falling(
-        force, rate=500, position=scene.at(0, 0.3), spread=40, speed=80, lifetime=m.Range(0.2, 0.9)
-    )
-    return scene.effect(tap, tank=scene.tank(0.5, position=["9 * sin(6 * t)", -200]))
+    scene = Scene(dimensions)
+    if force is SMALL_GAS and dimensions == 3:
+        force = m.Gas(bounds=[[-0.5, -0.2, -0.3], [0.5, 1, 0.3]], spacing=0.07)
+    flight = {"spread": 40, "speed": 0.8 * scene.meter, "lifetime": m.Range(0.2, 0.9)}
+    tap = scene.falling(force, rate=500, position=scene.at(0, 0.3), **flight)
+    tank = scene.tank(0.5, position=["0.09 * meter * sin(6 * t)", *scene.at(0, 2)[1:]])
+    return scene.effect(tap, tank=tank)
+
+
+def solver_of(sim):
+    return playhead_of(sim).world.interactions[0]
 
 
 def bits(sim):
     return sim["particles"].position.tobytes(), sim["particles"].velocity.tobytes()
 
 
+@in_2d_and_3d
 @every_force
-def test_the_result_is_the_same_by_any_route(force, tmp_path, monkeypatch):
-    effect = busy_effect(force)
+def test_the_result_is_the_same_by_any_route(force, dimensions, tmp_path, monkeypatch):
+    effect = busy_effect(force, dimensions)
     plain = m.Simulation(effect, threads=1)
     plain.advance(0.5)
     plain.save(tmp_path / "half.motes")
     halfway = bits(plain)
-    plain.advance(0.2)
+    plain.advance(0.21)  # It ends between two steps, as a cluster's frames may.
 
     restored = m.Simulation.restore(tmp_path / "half.motes")
     for _ in range(7):
-        restored.advance(0.2 / 7)
+        restored.advance(0.21 / 7)
         assert len(restored)
     assert bits(restored) == bits(plain)
 
@@ -54,6 +62,26 @@ def test_the_result_is_the_same_by_any_route(force, tmp_path, monkeypatch):
     restored.seek(0.1)
     restored.seek(0.5)
     assert bits(restored) == halfway
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("starts", lambda starts: starts + 10**9),
+        ("starts", lambda starts: starts.astype(np.float64)),
+        ("impulses", lambda impulses: impulses[:1]),
+        ("rate", lambda rate: rate * np.nan),
+        ("seconds", lambda seconds: seconds * 0),
+    ],
+)
+def test_a_checkpoint_with_impossible_contacts_is_refused(name, spoil, tmp_path, monkeypatch):
+    sim = m.Simulation(busy_effect(m.Repel()))
+    sim.advance(0.2)
+    state = solver_of(sim).state()
+    monkeypatch.setattr(solver_of(sim), "state", lambda: state | {name: spoil(state[name])})
+    sim.save(tmp_path / "spoilt.motes")
+    with pytest.raises(m.EffectError, match=r"spoilt\.motes"):
+        m.Simulation.restore(tmp_path / "spoilt.motes")
 
 
 @every_force
@@ -100,10 +128,7 @@ def test_one_flung_away_takes_no_others_with_it_and_adds_no_sub_steps(force, spe
     for sim in sims:
         sim.advance(0.5)
     assert scene.places(sims[1])[:-1] == pytest.approx(scene.places(sims[0]), abs=1e-3)
-    assert (
-        sims[1]._world.interactions[0].state()["rate"]
-        == sims[0]._world.interactions[0].state()["rate"]
-    )
+    assert solver_of(sims[1]).state()["rate"] == solver_of(sims[0]).state()["rate"]
 
 
 @every_force

@@ -24,11 +24,9 @@ def test_a_plume_parts_round_a_sphere_and_closes_above_it(dimensions):
     ball = m.Object(m.Sphere(radius * scene.meter), position=scene.at(0, 1))
     places = scene.places(scene.run(5, smoke(scene, gas(scene), rate=600), ball=ball))
     height, from_axis = places[:, 1], np.linalg.norm(np.delete(places, 1, axis=1), axis=1)
-    depth = radius - np.hypot(height - 1, from_axis)  # No contact keeps them out: only the air.
-    assert depth.max() < 0.1
-    assert (depth > 0.02).mean() < 0.01
+    assert np.hypot(height - 1, from_axis).min() > radius  # No contact keeps them out.
     beside = places[abs(height - 1) < 0.15]
-    assert 0.1 < (beside[:, 0] > 0).mean() < 0.9  # It sways, but passes on both sides.
+    assert 0.25 < (beside[:, 0] > 0).mean() < 0.75
     above = from_axis[(height > 1.5) & (height < 3)]
     assert len(above) > 200
     assert (above < radius).mean() > 0.05

@@ -24,7 +24,9 @@ def test_a_dropped_block_pools_level_with_its_volume_and_comes_to_rest(dimension
     sim = scene.run(10, scene.block(m.Liquid(), 0.4, 0.9, x=-0.08, y=0.1), tank=scene.tank(0.6))
     assert_pooled(scene, scene.places(sim), 0.6)
     assert scene.speeds(sim).mean() < 0.005
-    assert np.percentile(scene.speeds(sim), 98) < 0.05  # Now and then one finds a better place.
+    for _ in range(10):
+        sim.advance(0.05)
+        assert scene.speeds(sim).max() < 0.05
 
 
 @pytest.mark.parametrize("steps_per_second", [20, 240])
@@ -37,11 +39,9 @@ def test_deep_water_is_not_squeezed_at_any_step_rate(steps_per_second):
         assert 2 * scene.places(sim)[:, 1].mean() == pytest.approx(3.5, rel=0.03)
 
 
-@pytest.mark.parametrize(("dimensions", "across", "points"), [(2, 20, 10), (3, 8, 6)])
-def test_a_collapsing_column_runs_as_martin_and_moyce_measured(dimensions, across, points):
-    """The coarse column is followed only until its tongue is a particle or two thick."""
-    fronts = simulated_fronts(TIMES[:points], dimensions, across)
-    assert fronts == pytest.approx(FRONTS[:points], rel=0.15)
+@pytest.mark.parametrize(("dimensions", "across"), [(2, 20), (3, 8)])
+def test_a_collapsing_column_runs_as_martin_and_moyce_measured(dimensions, across):
+    assert simulated_fronts(TIMES, dimensions, across) == pytest.approx(FRONTS, rel=0.15)
 
 
 @in_2d_and_3d
@@ -95,16 +95,16 @@ def test_honey_spreads_more_slowly_than_water():
     assert reach(1) < 0.8 * reach(0.2) < 0.8**2 * reach(0)
 
 
-def test_cohesion_rounds_a_weightless_bar_and_keeps_its_momentum():
+def test_cohesion_draws_in_a_weightless_bar_and_keeps_its_momentum():
     def length_after(cohesion):
         scene = Scene(2)
         bar = scene.block(None, 1, 0.25, forces=[m.Liquid(cohesion=cohesion)], velocity=[50, 0])
-        sim = scene.run(1.5, bar, wall=m.Object(m.Plane(), position=[0, 900]))
+        sim = scene.run(3, bar, wall=m.Object(m.Plane(), position=[0, 900]))
         assert scene.velocities(sim).mean(axis=0) == pytest.approx([0.5, 0], abs=0.02)
         return np.ptp(scene.places(sim)[:, 0])
 
     assert length_after(0) == pytest.approx(0.95, abs=0.01)
-    assert length_after(1) < 0.9
+    assert length_after(1) < 0.85
 
 
 @in_2d_and_3d
@@ -120,18 +120,25 @@ def test_emitters_share_one_liquid_unless_their_groups_differ(dimensions):
     assert level("ghost") == pytest.approx(0.15, abs=0.02)
 
 
-def test_it_drains_through_kill_holds_to_stick_and_reports_hits():
+def test_it_drains_through_kill_and_holds_to_stick():
     scene, floor = Scene(2), m.Object(m.Plane())
 
-    def dropped(contact, **fields):
-        return scene.block(m.Liquid(), 0.3, 0.3, y=0.3, collide=[contact], **fields)
+    def dropped(contact):
+        return scene.block(m.Liquid(), 0.3, 0.3, y=0.3, collide=[contact])
 
     assert len(scene.run(1, dropped(m.Kill()), floor=floor)) == 0
     sim = scene.run(1.5, dropped(m.Stick()), floor=floor)
     assert abs(scene.places(sim)[:, 0]).max() < 0.6
-    splashing = dropped(m.Bounce(), rules=[m.Rule("hit and hit_speed > meter", emit="spray")])
-    sim = scene.run(0.5, {"water": splashing, "spray": m.Emitter(lifetime=9)}, floor=floor)
-    assert len(sim["spray"]) >= 6
+
+
+@pytest.mark.parametrize("height", [0.3, 0.31, 0.32, 0.33])
+def test_every_drop_that_arrives_at_a_wall_reports_a_hit(height):
+    scene, splash = Scene(2), m.Rule("hit and hit_speed > meter", emit="spray")
+    water = scene.block(m.Liquid(), 0.3, 0.3, y=height, rules=[splash])
+    sim = scene.run(
+        0.5, {"water": water, "spray": m.Emitter(lifetime=9)}, floor=m.Object(m.Plane())
+    )
+    assert len(sim["spray"]) >= 6  # The lowest row.
 
 
 def test_a_frame_between_steps_shows_resting_water_at_rest():

@@ -51,20 +51,16 @@ def test_two_grains_meet_at_the_sum_of_their_radii_and_keep_their_momentum():
     sim = Scene(3).run(1, {"big": grain(0, 2, 3, 0.3), "small": grain(1, -2, 1, 0.1)})
     assert sim["big"].velocity[0] == pytest.approx([1, 0, 0], abs=1e-3)
     assert sim["small"].velocity[0] == pytest.approx([1, 0, 0], abs=1e-3)
-    assert sim["small"].position[0, 0] - sim["big"].position[0, 0] == pytest.approx(0.2, abs=0.007)
+    assert sim["small"].position[0, 0] - sim["big"].position[0, 0] == pytest.approx(0.2, rel=0.02)
 
 
-def test_a_tall_column_bears_its_own_weight():
+def test_a_tall_column_bears_its_own_weight_and_does_not_bob():
     scene = Scene(2)
     sim = scene.run(1, scene.block(m.Repel(friction=0), 0.2, 3.9), tank=scene.tank(0.2))
-    speeds = []
-    for _ in range(12):
+    for _ in range(4):
         sim.advance(0.25)
-        speeds.append(scene.speeds(sim).mean())
+        assert scene.speeds(sim).mean() < 0.05
     assert gaps(scene.places(sim)).min() > 0.95 * SPACING
-    # Without friction it bobs like a stiff spring, and that dies away.
-    assert max(speeds[-4:]) < max(speeds[:4]) / 2
-    assert np.mean(speeds[-4:]) < 0.05
 
 
 def test_grains_ride_on_a_moving_floor():
@@ -72,3 +68,14 @@ def test_grains_ride_on_a_moving_floor():
     belt = m.Object(m.Plane(), position=["50 * t", 0])
     sim = scene.run(1, scene.block(m.Repel(), 0.5, 0.1), belt=belt)
     assert scene.velocities(sim)[:, 0] == pytest.approx(0.5, abs=0.01)
+
+
+@in_2d_and_3d
+def test_fine_grains_lie_as_closely_beside_a_coarse_one_as_alone(dimensions):
+    scene = Scene(dimensions)
+    fine = scene.block(m.Repel(), 0.4, 0.4, 0.4)
+    coarse = scene.falling(m.Repel(2.5 * SPACING * scene.meter), burst=1, position=scene.at(0, 3.5))
+    sim = scene.run(0.5, {"fine": fine, "coarse": coarse}, tank=scene.tank(0.4, 0.4))
+    places = scene.places(sim, "fine")
+    assert gaps(places) == pytest.approx(SPACING, rel=0.03)
+    assert places[:, 1].mean() == pytest.approx(0.2, rel=0.03)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy import float32, ndarray
 
 from motes.base.loops import compiled, inlined
+from motes.engine.interactions.walls import Walls
 from motes.geometry._quads import Quad, dot, get, highest, lowest, part, put, quad, splat
 
 Layout = tuple[tuple[int, int, int], tuple[int, int, int]]
@@ -15,6 +16,8 @@ Layout = tuple[tuple[int, int, int], tuple[int, int, int]]
 ZERO, HALF, ONE = float32(0), float32(0.5), float32(1)
 _FADING_CELLS = float32(100)
 """Over this distance outside the grid, its flow gives way to the wind."""
+_CLEARANCE, _APPROACH = float32(0.25), float32(10)
+"""Particles near a surface slow down toward this distance from it, at this rate a second."""
 
 
 @inlined
@@ -121,6 +124,32 @@ def deposit(
             cell = first + i * dx + j * dy + k * dz
             air[cell, 3] = max(air[cell, 3], heat[particle] * min(weight + weight, ONE))
             put(stirred, cell, get(stirred, cell) + get(gifts, particle) * weight)
+
+
+@compiled
+def read_cells(layout: Layout, field: ndarray, places: ndarray, out: ndarray) -> None:
+    """What a flat field holds for the cell nearest to each place."""
+    cells, (dx, dy, dz) = layout
+    last = quad(cells[0] - 1, cells[1] - 1, cells[2] - 1, 0)
+    for particle in range(len(places)):
+        place = lowest(highest(get(places, particle), splat(ZERO)), last) + HALF
+        cell = int(part(place, 0)) * dx + int(part(place, 1)) * dy + int(part(place, 2)) * dz
+        out[particle] = field[cell]
+
+
+@compiled
+def turn_from_walls(
+    walls: Walls, steps_a_second: float, rows: ndarray, velocity: ndarray, flow: ndarray
+) -> None:
+    """Bends these rows of the flow. Particles lag behind it, so their own closing counts too."""
+    for i, row in enumerate(rows):
+        for wall in range(walls.counts[i]):
+            normal, carried = get(walls.normals[wall], i), get(walls.velocities[wall], i)
+            allowed = (walls.distances[wall, i] - _CLEARANCE) * _APPROACH
+            slowest = dot(carried, normal) * steps_a_second - allowed
+            by_flow = max(slowest - dot(get(flow, row), normal), ZERO)
+            by_lag = max(slowest - dot(get(velocity, row), normal), ZERO)
+            put(flow, row, get(flow, row) + normal * (by_flow + by_lag))
 
 
 @compiled

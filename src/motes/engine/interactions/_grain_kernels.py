@@ -15,8 +15,11 @@ from motes.geometry._quads import Quad, dot, get, part, put, quad, splat
 from motes.geometry.neighbours import Neighbours
 
 ZERO, HALF, ONE = float32(0), float32(0.5), float32(1)
+FARTHEST_GAP = 0.35
+"""Grains further apart than this are not expected to meet in one sub-step."""
 _COINCIDENT = float32(1e-3)
 _TOUCHING = float32(0.05)
+"""This and the next two are in diameters of the smaller grain."""
 _SLOP = float32(0.005)
 """An overlap this small is left alone, so that a heap at rest does not tremble."""
 _SLACK = float32(0.02)
@@ -24,6 +27,9 @@ _SLACK = float32(0.02)
 _GRIP = float32(0.4)
 """Grains that cannot roll heap up far more steeply than the friction between two of them says."""
 _LONGEST_SHIFT = float32(0.4)
+_EASING, _AVERAGING = float32(0.02), float32(0.02)
+"""In each sub-step an impulse gives way so much toward its average, and that follows it so much.
+Without this a deep pile would bob like a spring."""
 
 
 class Memory(NamedTuple):
@@ -33,6 +39,7 @@ class Memory(NamedTuple):
     """Of the contacts that are listed under each name."""
     partners: ndarray = np.zeros(0, np.int32)
     impulses: ndarray = np.zeros((0, 4), np.float32)
+    """Each is followed by the average, over some time, of its part along the normal."""
 
 
 class Grains(NamedTuple):
@@ -47,7 +54,8 @@ class Contacts(NamedTuple):
     """The two rows of `motion`."""
     normals: ndarray
     terms: ndarray
-    """The gap, the friction, and the share of an impulse that each end takes."""
+    """The gap, the friction, the first end's share of an impulse, and the smaller diameter."""
+    averages: ndarray
     parted: ndarray
     """How far the shifts have parted the two."""
     memory: Memory
@@ -100,9 +108,11 @@ def list_contacts(
         radius, friction, mass = material[i, 0], material[i, 1], material[i, 2]
         for wall in range(walls.counts[i]):
             normal, gap = get(walls.normals[wall], i), walls.distances[wall, i] - radius
-            if gap <= _TOUCHING:  # The engine's contacts see to the first touch.
+            if gap <= _TOUCHING * (
+                radius + radius
+            ):  # The engine's contacts see to the first touch.
                 put(motion, 2 * wall_end, get(walls.velocities[wall], i))
-                _write(contacts, count, i, wall_end, normal, quad(gap, friction, ONE, ZERO))
+                _write(contacts, count, i, wall_end, normal, quad(gap, friction, ONE, 2 * radius))
                 partners[count] = _wall_name(normal)
                 put(impulses, count, _recalled(last, names[i], partners[count]))
                 count, wall_end = count + 1, wall_end + 1
@@ -111,16 +121,16 @@ def list_contacts(
                 continue
             offset = get(near.points, i) - get(near.points, j)
             distance = np.sqrt(dot(offset, offset))
+            gap = distance - radius - material[j, 0]
+            if gap > FARTHEST_GAP:
+                continue
             if distance > _COINCIDENT:
                 normal = offset * (ONE / distance)
             else:
                 normal = get(directions, (i * 40503 + j * 7919) % len(directions))
-            gap, grip = (
-                distance - radius - material[j, 0],
-                _GRIP * HALF * (friction + material[j, 1]),
-            )
-            share = material[j, 2] / (mass + material[j, 2])
-            _write(contacts, count, i, j, normal, quad(gap, grip, share, ONE - share))
+            grip = _GRIP * HALF * (friction + material[j, 1])
+            share, size = material[j, 2] / (mass + material[j, 2]), 2 * min(radius, material[j, 0])
+            _write(contacts, count, i, j, normal, quad(gap, grip, share, size))
             partners[np.uintp(count)] = j + 1
             put(impulses, count, _recalled(last, names[i], names[j]))
             count += 1
@@ -129,42 +139,46 @@ def list_contacts(
 
 
 @inlined
-def _exchange(
-    motion: ndarray, a: int, b: int, change: Quad, share_a: float, share_b: float
-) -> None:
-    put(motion, a, get(motion, a) + change * share_a)
-    put(motion, b, get(motion, b) - change * share_b)
+def _exchange(motion: ndarray, a: int, b: int, change: Quad, share: float) -> None:
+    put(motion, a, get(motion, a) + change * share)
+    put(motion, b, get(motion, b) - change * (ONE - share))
 
 
 @compiled
 def solve_contacts(contacts: Contacts, count: int, iterations: int, motion: ndarray) -> None:
     """Sequential impulses within Coulomb's cone, starting from those of the last sub-step."""
-    ends, normals, terms, parted, (_, _, impulses) = contacts
+    ends, normals, terms, averages, parted, (_, _, impulses) = contacts
     for contact in range(np.uintp(count)):
-        a, b = ends[contact, 0], ends[contact, 1]
-        _exchange(motion, a, b, get(impulses, contact), terms[contact, 2], terms[contact, 3])
+        normal, last = get(normals, contact), get(impulses, contact)
+        surplus = dot(last, normal) - part(last, 3)
+        averages[contact] = part(last, 3) + _AVERAGING * surplus
+        impulse = last * quad(1, 1, 1, 0) - normal * (_EASING * surplus)
+        put(impulses, contact, impulse)
+        _exchange(motion, ends[contact, 0], ends[contact, 1], impulse, terms[contact, 2])
     for _ in range(iterations):
         for contact in range(np.uintp(count)):
             a, b = ends[contact, 0], ends[contact, 1]
             gap, friction = terms[contact, 0], terms[contact, 1]
-            share_a, share_b = terms[contact, 2], terms[contact, 3]
+            share, size = terms[contact, 2], terms[contact, 3]
             normal, old = get(normals, contact), get(impulses, contact)
             stopping = old - (get(motion, a) - get(motion, b))
             along = dot(stopping, normal)
-            pressing = max(along - max(gap - _SLACK, ZERO), ZERO)
+            pressing = max(along - max(gap - _SLACK * size, ZERO), ZERO)
             rubbing = stopping - normal * along
             squared, most = dot(rubbing, rubbing), friction * pressing
             if squared > most * most:
                 rubbing *= most / np.sqrt(squared)
             new = normal * pressing + rubbing
             put(impulses, contact, new)
-            _exchange(motion, a, b, new - old, share_a, share_b)
+            _exchange(motion, a, b, new - old, share)
 
             opening = dot(get(motion, a + 1) - get(motion, b + 1), normal)
-            change = max(-gap - _SLOP - opening, -parted[contact])
+            change = max(-gap - _SLOP * size - opening, -parted[contact])
             if change:
                 parted[contact] += change
-                _exchange(motion, a + 1, b + 1, normal * change, share_a, share_b)
+                _exchange(motion, a + 1, b + 1, normal * change, share)
+    for contact in range(np.uintp(count)):
+        impulses[contact, 3] = averages[contact]
     for row in range(1, len(motion), 2):
         shift = get(motion, row)
         put(motion, row, shift * (_LONGEST_SHIFT / max(np.sqrt(dot(shift, shift)), _LONGEST_SHIFT)))

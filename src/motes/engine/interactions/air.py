@@ -54,6 +54,18 @@ class Air:
         self._is_air = np.ones(self.pressure.size, np.float32)
         self._is_air[solid] = 0
         self._is_solved = self._is_air.reshape(self.shape) * ~self._outside
+        self._is_by_solid = self._is_air == 0
+        for stride in self._layout[1]:
+            self._is_by_solid |= np.roll(self._is_by_solid, stride) | np.roll(
+                self._is_by_solid, -stride
+            )
+
+    def is_by_solid(self, places: ndarray) -> ndarray:
+        """Whether each padded place is in a solid cell, or in one that touches it."""
+        is_by = np.zeros(len(places), bool)
+        if len(self._solid):
+            kernels.read_cells(self._layout, self._is_by_solid, places, is_by)
+        return is_by
 
     def blow(self, wind: tuple[float, ...]) -> None:
         """Sets the wind. A change is felt everywhere at once, as in a tunnel."""

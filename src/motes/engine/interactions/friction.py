@@ -12,7 +12,7 @@ from motes.engine.interactions._grain_kernels import Memory
 from motes.engine.interactions.walls import Walls
 from motes.geometry.neighbours import Neighbours, directions
 
-REACH = 1.35
+REACH = 1 + kernels.FARTHEST_GAP
 WALL_REACH = 0.6
 MOST_NEIGHBOURS = {2: 16, 3: 32}
 ITERATIONS = 5
@@ -38,8 +38,9 @@ def solve(
     grains = kernels.Grains(names, material, motion.reshape(-1, 4))
     normals, terms, impulses = np.empty((3, room, 4), np.float32)
     starts, partners = np.empty(count + 2, np.intp), np.empty(room, np.int32)
-    ends, parted = np.empty((room, 2), np.uint32), np.empty(room, np.float32)
-    contacts = kernels.Contacts(ends, normals, terms, parted, Memory(starts, partners, impulses))
+    ends, (averages, parted) = np.empty((room, 2), np.uint32), np.empty((2, room), np.float32)
+    memory = Memory(starts, partners, impulses)
+    contacts = kernels.Contacts(ends, normals, terms, averages, parted, memory)
     used = kernels.list_contacts(near, walls, grains, directions(dimensions), last, contacts)
     kernels.solve_contacts(contacts, used, ITERATIONS, grains.motion)
     memory = Memory(starts, partners[:used], impulses[:used])

@@ -9,7 +9,9 @@ from numpy import ndarray
 from scipy.fft import next_fast_len
 
 from motes.base.errors import EffectError
+from motes.engine.clock import Leg
 from motes.engine.contacts.obstacles import Obstacle
+from motes.engine.interactions._air_kernels import turn_from_walls
 from motes.engine.interactions.air import Air
 from motes.engine.interactions.group import Group
 from motes.engine.interactions.walls import Surroundings
@@ -34,6 +36,8 @@ _ROOM = np.array([[-2.0, -1.0, -2.0], [2.0, 6.0, 2.0]])
 _CANVAS_MARGIN = 0.08
 _HALF_A_CELL = 0.501
 """No surface can pass between two cells without coming this near to the middle of one."""
+_KERB = 1.0
+"""Within so many cells of a surface, particles are turned from it."""
 
 
 class Solver(Group[Gas]):
@@ -50,6 +54,7 @@ class Solver(Group[Gas]):
         self._weather = Probe(weather, world.uniforms, world.backend)
         objects = [Obstacle(name, body) for name, body in world.bodies.items()]
         self._surroundings = Surroundings(world, [objects], self._spacing, _HALF_A_CELL)
+        self._kerbs = Surroundings(world, [objects], self._spacing, _KERB)
         self._blocked_for: object = None
 
     def traits(self, force: Gas, p: Scope) -> Sequence[Node]:
@@ -64,11 +69,13 @@ class Solver(Group[Gas]):
         traits = members.read_vectors(self.traits_column)
         places = (members.read_vectors("position") - self._origin) * per_length
         velocity = members.read_vectors("velocity", 1 / self._spacing)
-        self._follow_objects()
+        leg = self.world.clock.enter(0.0, 1.0)
+        self._follow_objects(leg)
         air.blow(wind)
         air.take(places, velocity, traits[:, 0], traits[:, 1].copy())
         air.step(dt, lift, max(cooling, 0), max(vorticity, 0))
         flow = air.flow_at(places + velocity * np.float32(dt / 2))
+        self._turn_from_objects(places, velocity, flow, leg)
         members.write_vectors("gas.air", flow, self._spacing)
 
     def state(self) -> dict[str, ndarray]:
@@ -76,17 +83,28 @@ class Solver(Group[Gas]):
 
     def restore(self, state: dict[str, ndarray]) -> None:
         for name, array in self.state().items():
-            array[:] = state[name]
+            array[:] = state[name].reshape(array.shape)
 
-    def _follow_objects(self) -> None:
-        leg = self.world.clock.enter(0.0, 1.0)
+    def _turn_from_objects(
+        self, places: ndarray, velocity: ndarray, flow: ndarray, leg: Leg
+    ) -> None:
+        """The grid knows an object only to a cell, so the flow is bent to its true surface."""
+        near = np.flatnonzero(self._air.is_by_solid(places))
+        points = self._from_origin(places.take(near, axis=0))
+        walls = self._kerbs.walls_near(points, np.zeros_like(near), leg)
+        turn_from_walls(walls, np.float32(self.world.clock.rate), near, velocity, flow)
+
+    def _from_origin(self, places: ndarray) -> ndarray:
+        """Still in cells, but from the world's origin and not the grid's."""
+        return places + self._origin / np.float32(self._spacing)
+
+    def _follow_objects(self, leg: Leg) -> None:
         poses = self._surroundings.poses(leg)
         if poses is self._blocked_for:
             return
         self._blocked_for, inner = poses, self._air.inner_cells()
         places = padded(np.transpose(np.unravel_index(inner, self._air.shape)))
-        points = places + self._origin / np.float32(self._spacing)
-        walls = self._surroundings.walls_near(points, np.zeros_like(inner), leg)
+        walls = self._surroundings.walls_near(self._from_origin(places), np.zeros_like(inner), leg)
         solid = np.flatnonzero(walls.counts)
         self._air.block(inner[solid], walls.velocities[0, solid] * self.world.clock.rate)
 

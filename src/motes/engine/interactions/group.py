@@ -1,18 +1,18 @@
 """The emitters that share one force between particles."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-import numpy as np
 from numpy import ndarray
 
-from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError
 from motes.engine.interactions.members import Members
+from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at, life_scope
 from motes.formula.graph import Node, as_node, column, uniform
 from motes.formula.library import dot
-from motes.formula.operations import BOOL, FLOAT
+from motes.formula.operations import FLOAT
 from motes.formula.program import Program
 from motes.formula.scope import Scope
 from motes.model.interactions import Interaction
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from motes.engine.pool import Pool
     from motes.engine.world import World
 
-MOST_NEIGHBOURING = 4_000_000
-"""Particles that feel their neighbours take up to 900 bytes each."""
+MOST_NEIGHBOURING = 2_500_000
+"""Particles that feel their neighbours take about 1,500 bytes each."""
 _FARTHEST = 1e18
 
 ForceT = TypeVar("ForceT", bound=Interaction)
@@ -39,11 +39,8 @@ class Group(Generic[ForceT]):
         self.first = forces[self.pools[0]]
         self.dimensions, self.meter = world.effect.dimensions, world.effect.meter
         self.columns: dict[str, Any] = {}
-        self._kernels: dict[Pool, Kernel] = {}
-        self._bound: dict[Pool, dict[str, ndarray]] = {}
         self.traits_column = f"{type(self.first).__name__}.traits"
-        for pool in self.pools:
-            self._kernels[pool] = self._census(pool)
+        self._programs = [self._census(pool) for pool in self.pools]
 
     def traits(self, force: ForceT, p: Scope) -> Sequence[Node | float]:
         """Two or three numbers that the solver needs to know of each particle, if any."""
@@ -69,13 +66,9 @@ class Group(Generic[ForceT]):
     def members(self) -> Members:
         """Those that take part at the begin of the clock's leg. It works out their traits too."""
         rows = []
-        for pool, kernel in self._kernels.items():
-            if self._bound.get(pool) is not pool.rows.arrays:
-                pool.rows.scratch("is_member", BOOL)
-                self._bound[pool] = pool.rows.arrays
-                kernel.bind(pool.rows.arrays)
-            kernel.run(0, pool.rows.count, self.world.threads)
-            rows.append(np.flatnonzero(pool.rows["is_member"][: pool.rows.count]))
+        for pool, kernel in zip(self.pools, self._kernels, strict=True):
+            kernel.run(0, pool.rows.count)
+            rows.append(pool.rows["is_member"][: pool.rows.count].nonzero()[0])
         return Members([pool.rows for pool in self.pools], rows)
 
     def refuse_too_many(self, count: int, spacing: float) -> None:
@@ -99,7 +92,12 @@ class Group(Generic[ForceT]):
                 )
         return value
 
-    def _census(self, pool: "Pool") -> Kernel:
+    @cached_property
+    def _kernels(self) -> list[PoolKernel]:
+        """Made on first use, because a pool is built only once its groups have named columns."""
+        return list(map(PoolKernel, self.pools, self._programs))
+
+    def _census(self, pool: "Pool") -> Program:
         age = age_at(uniform("left.begin"))
         p = life_scope(self.world.effect, pool.layout.stored_state(), age)
         traits = [as_node(trait) for trait in self.traits(self.forces[pool], p)]
@@ -109,5 +107,4 @@ class Group(Generic[ForceT]):
         is_member = (age < column("lifetime")) & is_sound & self.takes_part(p, age)
         stores = {f"{self.traits_column}.{index}": trait for index, trait in enumerate(traits)}
         self.columns |= dict.fromkeys(stores, FLOAT)
-        program = Program(stores | {"is_member": is_member})
-        return Kernel(program, self.world.uniforms, self.world.backend)
+        return Program(stores | {"is_member": is_member})

@@ -28,7 +28,7 @@ _MIXING_RATE = 1000.0
 """How quickly, per second, neighbours share their velocities at a viscosity of 1."""
 _LEAST_GRIP, _GRIP = 40.0, 1500.0
 """The same between a wall and what is beside it, at viscosities of 0 and 1."""
-_LEAST_HOLD, _HOLD = 5.0, 1000.0
+_LEAST_HOLD, _HOLD = 5.0, 150.0
 """The most acceleration that this can give, in meters. It stills a pool but lets a flood run."""
 _COHESION = 40.0
 """About the acceleration between two neighbours at a cohesion of 1, in meters."""
@@ -48,7 +48,7 @@ class Solver(Packed[Liquid]):
         return clamp(p(force.viscosity)), clamp(p(force.cohesion))
 
     def rate_for_load(self, members: Members) -> float:
-        for_pressure = math.sqrt(near_top(members.read("pressure")) / _BEARABLE_PRESSURE)
+        for_pressure = math.sqrt(near_top(abs(members.read("pressure"))) / _BEARABLE_PRESSURE)
         return max(for_pressure, _MIXING_RATE * near_top(members.read(f"{self.traits_column}.0")))
 
     def solve(

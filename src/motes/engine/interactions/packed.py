@@ -40,6 +40,8 @@ _BULLET = 8.0
 """One that goes further than this many spacings in a sub-step passes through the others."""
 _BALL = {2: math.pi, 3: math.pi * 4 / 3}
 _OVERCROWDED = 2.5
+_MOST_NEIGHBOURS = 504
+"""However much the grains differ in size."""
 
 ForceT = TypeVar("ForceT", Liquid, Repel)
 
@@ -58,12 +60,15 @@ class Packed(Group[ForceT]):
         super().__init__(world, forces)
         for pool, force in forces.items():
             pool.least_radius = force.rest_spacing(self.meter) / 2
-        self.spacing = 2 * max(pool.least_radius for pool in self.pools)
+        radii = [pool.least_radius for pool in self.pools]
+        self.spacing = 2 * max(radii)
+        self._finest_in_a_cube = min(max(radii) / min(radii), 1e6) ** self.dimensions
         self.keep_vector("push")
         self.columns["rank"] = UINT  # 1 plus its place in the last sub-step's arrays, or 0.
         walls, size = [_walls_of(pool) for pool in self.pools], self.dimensions
         self._surroundings = Surroundings(world, walls, self.spacing, self.wall_reach)
-        self._search = NeighbourSearch(size, self.reach, self.most_neighbours[size], world.threads)
+        most = int(min(self.most_neighbours[size] * self._finest_in_a_cube, _MOST_NEIGHBOURS))
+        self._search = NeighbourSearch(size, self.reach, most, world.threads)
         self._rate = 0.0
         self._bullet_speed = world.uniforms[f"{self.first.path}.bullet_speed"]
 
@@ -94,6 +99,8 @@ class Packed(Group[ForceT]):
 
     def restore(self, state: dict[str, ndarray]) -> None:
         self._rate = float(state["rate"][0])
+        if not 0 <= self._rate <= _SUB_STEPS_A_SECOND[1]:
+            raise ValueError("a rate of sub-steps is out of range")
 
     def _count_sub_steps(self) -> int:
         clock = self.world.clock
@@ -128,7 +135,8 @@ class Packed(Group[ForceT]):
         walls = self._surroundings.walls_near(near.points, members.kinds(), leg)
         before = members.read_vectors("velocity", 1 / speed)
         velocity, shift = self.solve(members, near, walls, before, seconds)
-        self._scatter_newborn(near, members.read("rank") == 0, shift)
+        if not (ranks := members.read("rank")).all():
+            self._scatter_newborn(near, np.flatnonzero(ranks == 0), shift)
         members.write("rank", np.arange(1, len(members) + 1, dtype=UINT))
         members.write_vectors("velocity", velocity + shift, speed)
         for pool in self.pools:
@@ -138,10 +146,10 @@ class Packed(Group[ForceT]):
         if end == 1:
             members.write_vectors("push", velocity - before, speed / seconds)
 
-    def _scatter_newborn(self, near: Neighbours, is_new: ndarray, shift: ndarray) -> None:
+    def _scatter_newborn(self, near: Neighbours, new: ndarray, shift: ndarray) -> None:
         """Spreads those born in a crush over the room that they need, which pushing does slowly."""
-        size, new = self.dimensions, np.flatnonzero(is_new)
-        crowd = near.counts[new] * near.thinning[new]
+        size = self.dimensions
+        crowd = near.counts[new] * near.thinning[new] / self._finest_in_a_cube
         is_crushed = crowd > _OVERCROWDED * _BALL[size] * self.reach**size
         if count := np.count_nonzero(is_crushed):
             draws = np.random.default_rng(

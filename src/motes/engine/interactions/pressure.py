@@ -6,15 +6,15 @@ What compression there is anyway is shifted away without any gain in speed, so t
 on top of each other spread out and never explode.
 """
 
-from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from motes.base.threads import split
+from motes.base import threads
 from motes.engine.interactions import _liquid_kernels as kernels
+from motes.engine.interactions._relay import new_tally
 from motes.engine.interactions.walls import Walls
 from motes.geometry._lanes import LANES, records
 from motes.geometry.neighbours import Neighbours
@@ -23,11 +23,10 @@ from motes.geometry.scratch import Scratch
 REACH = 2.0
 WALL_REACH = 1.5
 """Behind a wall the liquid is thought to go on, its first layer half a spacing deep."""
-MOST_NEIGHBOURS = {2: 32, 3: 72}
-MOMENTUM = (0.3, 0.6, 0.8, 0.0)
-"""For each iteration, how much of its change is made again before the next."""
-_NS_TO_MEASURE, _NS_TO_ITERATE = 60, 10
-"""For each slot of eight pairs."""
+MOST_NEIGHBOURS = {2: 24, 3: 72}
+_PADDED = np.dtype((np.float32, 4))
+_NS_PER_SLOT = 150
+_PIECES_PER_THREAD = 4
 
 
 class Flow(NamedTuple):
@@ -37,10 +36,11 @@ class Flow(NamedTuple):
 
 
 class PressureSolver:
-    def __init__(self, dimensions: int, threads: int) -> None:
-        self._dimensions, self._threads, self._scratch = dimensions, threads, Scratch()
-        self._smoothing = kernels.Smoothing(kernel_unit(dimensions), _wall_lines(dimensions))
+    def __init__(self, dimensions: int, most_threads: int) -> None:
+        self._dimensions, self._threads, self._scratch = dimensions, most_threads, Scratch()
+        self._unit, self._wall_lines = kernel_unit(dimensions), _wall_lines(dimensions)
         self._jitter = np.zeros((0, 4), np.float32)
+        self._work: kernels.Work | None = None
 
     def solve(
         self,
@@ -57,33 +57,25 @@ class PressureSolver:
         """
         count, vectors = len(velocity), self._vectors
         pairs = self._room_for_pairs(near, walls)
-        blocks = len(pairs.wall_counts)
-        work = self._room_for_work(blocks * LANES)
-        walls = walls._replace(normals=vectors(walls.normals), velocities=vectors(walls.velocities))
+        work = self._room_for_work(len(pairs.wall_counts) * LANES)
         drops = kernels.Drops(
+            near,
+            walls._replace(normals=vectors(walls.normals), velocities=vectors(walls.velocities)),
             vectors(near.points),
             vectors(velocity),
             records(material),
             last_pressure,
             vectors(self._jitter_for(count)),
+            self._unit,
+            self._wall_lines,
         )
-
-        def measure(start: int, stop: int) -> None:
-            kernels.list_pairs(start, stop, near, pairs)
-            kernels.measure(start, stop, near, pairs, walls, drops, self._smoothing, work)
-
-        def run(kernel: Callable[..., None], ns_per_slot: float, *arguments: object) -> None:
-            ns_each = ns_per_slot * len(pairs.indices) / max(blocks, 1)
-            split(lambda a, b: kernel(a, b, *arguments), 0, blocks, self._threads, ns_each)
-
-        run(measure, _NS_TO_MEASURE)
-        run(kernels.accelerate, _NS_TO_ITERATE, pairs, walls, work)
-        for momentum in MOMENTUM:
-            run(kernels.press, _NS_TO_ITERATE, pairs, work, momentum)
-            run(kernels.accelerate, _NS_TO_ITERATE, pairs, walls, work)
-        velocity, shift = self._scratch.array("flow", 2, blocks * LANES, 4)
-        kernels.finish(pairs, work, vectors(velocity), vectors(shift))
-        return Flow(velocity[:count], shift[:count], work.pressure["f0"][:count])
+        worth = 1 + _NS_PER_SLOT * len(pairs.indices) // threads.WORTH_A_THREAD_NS
+        team = min(self._threads, worth)
+        pieces = _PIECES_PER_THREAD if team > 1 else 1
+        tally = new_tally(kernels.STAGES, team * pieces)
+        threads.each(lambda n: kernels.solve(n * pieces, tally, pairs, drops, work), team, team)
+        velocity, shift = (rows[:count].view(_PADDED) for rows in (work.velocity, work.shift))
+        return Flow(velocity, shift, work.pressure["f0"][:count])
 
     def _vectors(self, padded: ndarray) -> ndarray:
         return records(padded, self._dimensions)
@@ -99,17 +91,14 @@ class PressureSolver:
         return kernels.Pairs(starts, indices, gradients, wall_counts)
 
     def _room_for_work(self, rows: int) -> kernels.Work:
-        def room(name: str, parts: int) -> ndarray:
-            return records(self._scratch.array(name, rows, parts))
-
-        return kernels.Work(
-            free=room("free", 2 * self._dimensions),
-            motion=room("motion", 2 * self._dimensions),
-            needs=room("needs", 2),
-            give=room("give", 1),
-            settled=room("settled", 2),
-            pressure=room("pressure", 2),
-        )
+        if self._work is None or len(self._work.give) != rows:
+            size = self._dimensions
+            widths = {"free": 2 * size, "motion": 2 * size, "give": 1, "velocity": 4, "shift": 4}
+            self._work = kernels.Work._make(
+                records(self._scratch.array(name, rows, widths.get(name, 2)))
+                for name in kernels.Work._fields
+            )
+        return self._work
 
     def _jitter_for(self, count: int) -> ndarray:
         """Each row is the same, however many are drawn."""

@@ -62,5 +62,20 @@ class Solver(Packed[Repel]):
 
     def restore(self, state: dict[str, ndarray]) -> None:
         super().restore(state)
-        self._memory = Memory(*(state[name] for name in Memory._fields))
+        self._memory = _checked(Memory(*(state[name] for name in Memory._fields)))
         self._seconds = float(state["seconds"][0])
+        if not 0 < self._seconds < math.inf:
+            raise ValueError("the grains' sub-step is out of range")
+
+
+def _checked(memory: Memory) -> Memory:
+    """The kernels check no index, and this may come from a file."""
+    starts, partners, impulses = memory
+    is_sound = (
+        [array.dtype for array in memory] == [array.dtype for array in Memory()]
+        and (starts.ndim, partners.ndim, impulses.shape) == (1, 1, (partners.size, 4))
+        and bool(((starts >= 0) & (starts <= len(partners))).all())
+    )
+    if not is_sound:
+        raise ValueError("the grains' contacts disagree")
+    return Memory(*map(np.ascontiguousarray, memory))

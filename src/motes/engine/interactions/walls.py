@@ -17,7 +17,7 @@ from motes.geometry.scratch import Scratch
 if TYPE_CHECKING:
     from motes.engine.world import World
 
-_NS_PER_QUERY = 15
+_NS_PER_QUERY = 50
 
 
 class Walls(NamedTuple):
@@ -43,6 +43,7 @@ class Surroundings:
         self._terrain = Terrain(world, list(named.values())) if named else None
         self._world, self._unit, self._reach = world, float(unit), float(reach * unit)
         self._scratch = Scratch()
+        self._bound_to: tuple[object, ...] = ()
 
     def poses(self, leg: Leg) -> object:
         """Something that stays the same object while no wall moves or changes shape."""
@@ -64,11 +65,17 @@ class Surroundings:
             array("distances", most, count),
         )
         walls.counts[:] = 0
-        if self._terrain is not None:
-            self._terrain.follow(leg.begin, leg.end)
-            course = self._terrain.course(leg.end - leg.begin)
-            question = Question(points, kinds, self._is_wall, self._unit, self._reach)
-            ns_each = _NS_PER_QUERY * BATCH * self._is_wall.shape[1]
-            work = bound(find_walls, course, question, walls)
-            split(work, 0, -(-count // BATCH), self._world.threads, ns_each)
+        if self._terrain is None:
+            return walls
+        own_kinds = array("kinds", count, dtype=np.intp)
+        own_kinds[:] = kinds
+        self._terrain.follow(leg.begin, leg.end)
+        course = self._terrain.course(leg.end - leg.begin)
+        # Binding takes as long as searching 2,000 points. These ids are of objects that it keeps.
+        key = tuple(map(id, (course.surfaces, course.poses, points, walls.counts)))
+        if key != self._bound_to:
+            question = Question(points, own_kinds, self._is_wall, self._unit, self._reach)
+            self._search, self._bound_to = bound(find_walls, course, question, walls), key
+        ns_each = _NS_PER_QUERY * BATCH * self._is_wall.shape[1]
+        split(self._search, 0, -(-count // BATCH), self._world.threads, ns_each)
         return walls
