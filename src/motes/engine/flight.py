@@ -34,6 +34,7 @@ class Flight(NamedTuple):
     moving: Node
     push: Vec
     drag: Node
+    is_newborn: Node
 
 
 class Landing(NamedTuple):

@@ -111,7 +111,8 @@ class Mover:
             return Program(named_parts("velocity", motion.velocity))
         landing = Landing(motion.position, motion.velocity, {}, {}, None)
         if pool.contacts is not None:
-            flight = Flight(x, v, *motion[:2], span, start_age, moving, *motion[2:])
+            is_newborn = as_node(False) if stride is Stride.LEAN else start_age <= 0
+            flight = Flight(x, v, *motion[:2], span, start_age, moving, *motion[2:], is_newborn)
             landing = pool.contacts.land(scope_at(x, v), flight)
         stores = parts_of({"position": landing.position, "velocity": landing.velocity})
         changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}

@@ -58,9 +58,10 @@ def boxes_met(node: Record, beam: Beam, limit: float) -> Lanes:
     x0, x1 = (node.low[0] - ahead[0]) * pace[0], (node.high[0] - behind[0]) * pace[0]
     y0, y1 = (node.low[1] - ahead[1]) * pace[1], (node.high[1] - behind[1]) * pace[1]
     z0, z1 = (node.low[2] - ahead[2]) * pace[2], (node.high[2] - behind[2]) * pace[2]
-    enters = most_of(np.minimum(x0, x1), np.minimum(y0, y1), np.minimum(z0, z1))
-    leaves = least_of(np.maximum(x0, x1), np.maximum(y0, y1), np.maximum(z0, z1))
-    return np.maximum(enters, 0.0) <= np.minimum(leaves, limit)
+    enters = np.maximum(np.minimum(x0, x1), np.minimum(y0, y1))
+    enters = np.maximum(enters, np.maximum(np.minimum(z0, z1), 0.0))
+    leaves = np.minimum(np.maximum(x0, x1), np.maximum(y0, y1))
+    return enters <= np.minimum(leaves, np.minimum(np.maximum(z0, z1), limit))
 
 
 def triangles_met(leaf: Record, sight: Sight, limit: float) -> Lanes:

@@ -49,7 +49,7 @@ class Touch(NamedTuple):
     gap: float
     """From the ball to the surface: about zero, or less where they began overlapped."""
     bend: float
-    """The curvature of the inside of a sphere, and otherwise zero."""
+    """The curvature of a sphere along the way, negative on its outside. Otherwise zero."""
 
 
 MISS = Touch(inf, ZERO, 0.0, 0.0)
@@ -121,7 +121,7 @@ def _touch_sphere(half: Point, sweep: Sweep) -> Touch:
     slope = stretched(at, shrink)
     gap = min(side * (length(at) - 1.0) * length(at) / length(slope), 0.0)
     along = stretched(unit(sweep.way), shrink)
-    bend = dot(along, along) / length(slope) if side < 0.0 else 0.0
+    bend = -side * dot(along, along) / length(slope)
     return Touch(share, times(unit(slope), side), gap, bend)
 
 
@@ -183,7 +183,8 @@ def _touch_mesh(surfaces: Surfaces, form: Record, scale: Point, sweep: Sweep) ->
             share = _nears_plane(a, b, c, sweep)
             if share <= limit:
                 other = _touch_convex(MESH, a, b, c, sweep, share, limit)
-                if other.share < touch.share:
+                is_deeper = other.share == touch.share and other.gap < touch.gap
+                if other.share < touch.share or is_deeper:
                     touch, limit = other, other.share
     return touch
 

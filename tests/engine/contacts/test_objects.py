@@ -47,6 +47,28 @@ def test_an_object_that_grows_from_nothing_is_harmless():
     assert sim["particles"].position[0] == approx((1, 0, 0), abs=0.03)
 
 
+@pytest.mark.parametrize("shape", [m.Plane(), m.Box(1), m.Sphere(1), m.Cylinder(1, 1)], ids=repr)
+def test_an_object_that_is_scaled_flat_is_still_met(shape):
+    fields = {"position": (0.1, 1, 0.2), "velocity": (0, -2, 0)}
+    sim = run({"mat": m.Object(shape, scale=(3, 0, 3))}, [m.Bounce()], 1, **fields)
+    assert state(sim) == approx((0.1, 0.5, 0.2, 0, 1, 0), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "shape", [m.Rect((9, 9)), m.Polygon([(-9, -9), (9, -9), (0, 9)])], ids=repr
+)
+def test_a_figure_that_is_scaled_flat_is_still_met(shape):
+    fields = {"position": (10, 1), "velocity": (-20, 0)}
+    sim = run({"bar": m.Object(shape, scale=(0, 1))}, [m.Bounce()], 1, (99, 99), **fields)
+    assert state(sim) == approx((5, 1, 10, 0), abs=1e-2)
+
+
+def test_a_ball_that_begins_sunk_in_a_mesh_comes_straight_out():
+    fields = {"position": (0.1, 0.6, 0.2), "forces": [m.Gravity()]}
+    sim = run({"drum": m.Object(m.Cylinder(1, 1))}, [m.Bounce(radius=0.4)], 1, **fields)
+    assert state(sim) == approx((0.1, 0.9, 0.2, 0, 0, 0), abs=1e-4)
+
+
 def test_friction_brings_a_particle_up_to_the_speed_of_a_belt():
     belt = m.Object(m.Plane(), position=("2 * t", 0, 0))
     sim = run({"belt": belt}, [m.Slide(friction=0.5)], 1, forces=[m.Gravity()])

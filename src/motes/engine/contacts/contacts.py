@@ -11,7 +11,7 @@ from motes.engine.clock import Leg
 from motes.engine.contacts import doubts, layout
 from motes.engine.contacts.log import Log
 from motes.engine.contacts.obstacles import Obstacle, obstacles_of
-from motes.engine.contacts.plane import land_on_plane, suits_plane
+from motes.engine.contacts.plane import LonePlane, suits_plane
 from motes.engine.contacts.resolver import resolve
 from motes.engine.contacts.sieve import Sieve
 from motes.engine.contacts.terrain import Terrain
@@ -59,9 +59,9 @@ class Contacts:
         self._plane: np.ndarray | None = None
         self._aimed_at: object = None
         self._seconds = 0.0
-        self._bound: (
-            tuple[tuple[object, ...], tuple[object, ...], Callable[[int, int], None]] | None
-        ) = None
+        self._resolver: Callable[[int, int], None] | None = None
+        self._bound_to: tuple[object, ...] = ()
+        self._bound_numbers: tuple[float, ...] = ()
         self._follow(0.0, 0.0)
 
     def prepare(self, leg: Leg) -> bool:
@@ -75,8 +75,8 @@ class Contacts:
         least_radius = uniform(f"{self._name}.least_radius")
         radii = [most(p(obstacle.contact.radius), least_radius) for obstacle in self.obstacles]
         if self._plane is not None:
-            contact, keeps_hits = self.obstacles[0].contact, self._pool.layout.keeps_hits
-            return land_on_plane(p, flight, contact, self._plane, radii[0], keeps_hits)
+            plane = LonePlane(p, flight, self.obstacles[0].contact, self._plane, radii[0])
+            return plane.land(self._pool.layout.keeps_hits)
         kinds, begin = self._terrain.kinds, uniform("left.begin")
         is_near, is_in_doubt = self._sieve.may_meet(kinds, radii, flight.start, flight.end)
         whole_span = (begin - uniform("left")) * uniform("dt") * layout.WHOLE_LEG
@@ -100,6 +100,10 @@ class Contacts:
             return {}, None
         arrays = self._log.arrays(self._pool.rows.capacity)
         arrays[doubts.SLABS] = self._terrain.surfaces.slabs
+        held = self._terrain.passages, self._pool.rows.arrays, self._log.lines
+        numbers = self._seconds, self._pool.least_radius
+        if numbers != self._bound_numbers or any(map(is_not, held, self._bound_to)):
+            self._resolver, self._bound_numbers, self._bound_to = None, numbers, held
         cost = _NS_PER_MESH_CANDIDATE if surfaces.MESH in self._terrain.kinds else _NS_PER_CANDIDATE
         return arrays, Sequel(self._resolve, cost)
 
@@ -108,21 +112,20 @@ class Contacts:
         self._resolve(0, 0)
 
     def _resolve(self, start: int, stop: int) -> None:
-        """Several threads may call this at once, and then each may bind the resolver alike."""
-        from motes.backend.scalar import bound
+        """Two threads may come here at once, and then both bind it alike."""
+        if self._resolver is None:
+            from motes.backend.scalar import bound
 
-        log, course = self._log, self._terrain.course(self._seconds, self._pool.least_radius)
-        arrays = course.surfaces, course.poses, self._pool.rows.arrays, log.lines
-        last = self._bound
-        if last is None or last[0] != course[3:] or any(map(is_not, last[1], arrays)):
-            run = bound(resolve, course, self._particles(), log.lines, log.rows)
-            self._bound = last = course[3:], arrays, run
-        last[2](start, stop)
+            course = self._terrain.course(self._seconds, self._pool.least_radius)
+            self._resolver = bound(
+                resolve, course, self._particles(), self._log.lines, self._log.rows
+            )
+        self._resolver(start, stop)
 
     def _follow(self, begin: float, end: float) -> None:
         terrain, uniforms = self._terrain, self._pool.world.uniforms
         terrain.follow(begin, end)
-        self._seconds = end - begin
+        self._seconds = terrain.rounded(end - begin)
         uniforms[f"{self._name}.least_radius"].value = self._pool.least_radius
         if self._sticks:
             is_carried = not terrain.is_still or terrain.records["is_reshaped"].any()

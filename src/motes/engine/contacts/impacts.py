@@ -15,6 +15,7 @@ from motes.engine.contacts.layout import (
 from motes.engine.contacts.response import (
     Arc,
     State,
+    adhering,
     end_within,
     landed,
     leaning,
@@ -22,7 +23,6 @@ from motes.engine.contacts.response import (
     rebound,
     scattered,
     sliding,
-    with_push,
     with_velocity,
     wrapped,
 )
@@ -59,8 +59,8 @@ def cross_slice(crossing: Crossing, path: Path, arc: Arc, free: State, end_age: 
         place, seconds_left = gone.end, crossing.seconds * (path.until - gone.until)
         gone = safe_part(crossing, gone)
         adhesion = setting(candidate, obstacle, ADHESION)
-        arc = landed(arc, path.end, wall, place, seconds_left)
-        arc = with_push(arc, moved(crossing.push, wall.normal, -adhesion))
+        rest = landed(arc, path.end, wall, place, seconds_left)
+        arc = adhering(rest, arc.seconds - rest.seconds, crossing.push, wall.normal, adhesion)
         clings_to = index if adhesion > 0.0 else clings_to
 
         closing = dot(minus(wall.velocity, arc.velocity), wall.normal)

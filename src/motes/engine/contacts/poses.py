@@ -11,6 +11,7 @@ from motes.engine.contacts.layout import POSE
 MOST_TURN = math.radians(10)
 MOST_SLICES = 64
 
+_FLAT = 1e-9
 _CORNERS = np.array(list(product((0, 1), repeat=3)))
 
 
@@ -29,7 +30,8 @@ def solid_matrix(matrix: np.ndarray) -> np.ndarray:
     if len(matrix) == 3:
         return matrix
     (a, b, x), (c, d, y) = matrix.tolist()
-    return np.array([[a, b, 0, x], [c, d, 0, y], [0, 0, math.sqrt(a * a + c * c), 0]])
+    depth = math.sqrt(a * a + c * c) or math.sqrt(b * b + d * d)
+    return np.array([[a, b, 0, x], [c, d, 0, y], [0, 0, depth, 0]])
 
 
 def slices_for(keys: np.ndarray) -> int:
@@ -46,6 +48,7 @@ def slices_for(keys: np.ndarray) -> int:
 
 def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
     """From poses at each slice's begin, middle and end, and its own bounds; None for a plane."""
+    keys = _thickened(keys)
     ends = keys[::2]
     poses = np.zeros(len(ends) - 1, POSE)
     turns, travel = bool((ends[:, :, :3] != ends[0, :, :3]).any()), 0.0
@@ -64,6 +67,17 @@ def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
         poses["frame_at_begin"][is_absent] = poses["frame_at_end"][is_absent] = 0
         poses["low"][is_absent], poses["high"][is_absent] = np.inf, -np.inf
     return Passage(poses, travel, turns)
+
+
+def _thickened(keys: np.ndarray) -> np.ndarray:
+    """What is scaled flat is still a surface, so its lost axis is given back, very short."""
+    if keys[:, :, :3].any(axis=1).all():
+        return keys
+    axes = keys[:, :, :3]
+    across = np.cross(axes[:, :, (1, 2, 0)], axes[:, :, (2, 0, 1)], axis=1)
+    short = across * (_FLAT / np.sqrt(_lengths(across, 1) + 1e-300))[:, None]
+    axes = np.where(axes.any(axis=1, keepdims=True), axes, short)
+    return np.concatenate([axes, keys[:, :, 3:]], axis=2)
 
 
 def _bound_solid(poses: np.ndarray, keys: np.ndarray, bounds: np.ndarray, turns: bool) -> None:

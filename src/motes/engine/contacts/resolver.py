@@ -30,21 +30,35 @@ from motes.engine.contacts.walls import Crossing, Path
 from motes.geometry.clearance import is_clear
 from motes.geometry.points import column_of, inverse, minus, point_at, set_column, size_of
 
+_PATIENCE = 8
+"""After so many candidates that were not plainly clear, only one in so many is tried, until one is.
+
+The answer never changes a result. It is a power of two.
+"""
+
 
 def resolve(
     course: Course, arrays: Particles, log: np.ndarray, rows: np.ndarray, start: int, stop: int
 ) -> None:
     """Settles these entries of the log."""
+    vain_tries = 0
     for entry in range(start, stop):
-        for axis in range(len(arrays.position)):
-            prefetch(arrays.position[axis], rows[min(entry + 2, stop - 1)])
-            prefetch(arrays.velocity[axis], rows[min(entry + 2, stop - 1)])
+        _fetch(arrays, rows[min(entry + 2, stop - 1)])
         candidate = Candidate(arrays, rows[entry], log, entry)
-        holder = _holder(course, candidate)
-        if holder < 0 or (holder == 0 and not _is_plainly_clear(course, candidate)):
+        holder, is_spared = _holder(course, candidate), False
+        if holder == 0 and (vain_tries < _PATIENCE or entry & (_PATIENCE - 1) == 0):
+            is_spared = _is_plainly_clear(course, candidate)
+            vain_tries = 0 if is_spared else vain_tries + 1
+        if holder <= 0 and not is_spared:
             _fly(course, candidate)
         if _holder(course, candidate) > 0:
             _carry(course, candidate)
+
+
+def _fetch(arrays: Particles, row: int) -> None:
+    for axis in range(len(arrays.position)):
+        prefetch(arrays.position[axis], row)
+        prefetch(arrays.velocity[axis], row)
 
 
 def _holder(course: Course, candidate: Candidate) -> int:

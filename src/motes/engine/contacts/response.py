@@ -51,7 +51,7 @@ def with_push(arc: Arc, push: Point) -> Arc:
 
 def along(arc: Arc, seconds: float) -> tuple[Point, Point]:
     """The position and velocity after this long."""
-    kept, coasted, pushed = quick_arc_factors(arc.drag, seconds)
+    kept, coasted, pushed = _factors(arc.drag, seconds)
     position = moved(moved(arc.origin, arc.velocity, coasted), arc.push, pushed)
     return position, moved(times(arc.velocity, kept), arc.push, coasted)
 
@@ -59,7 +59,7 @@ def along(arc: Arc, seconds: float) -> tuple[Point, Point]:
 def arc_between(
     origin: Point, velocity: Point, end_velocity: Point, drag: float, seconds: float
 ) -> Arc:
-    kept, coasted, _ = quick_arc_factors(drag, seconds)
+    kept, coasted, _ = _factors(drag, seconds)
     push = times(moved(end_velocity, velocity, -kept), 1.0 / coasted if seconds > 1e-9 else 0.0)
     return Arc(origin, velocity, push, drag, seconds)
 
@@ -84,7 +84,16 @@ def landed(arc: Arc, end: Point, wall: Wall, place: Point, seconds_left: float) 
     left = arc.seconds * (1.0 - min(share, 1.0))
     position, velocity = along(arc, arc.seconds - left)
     height = dot(minus(position, place), wall.normal) - rising * (seconds_left - left)
+    # Drag takes speed in step with distance, which makes up for the parabola where it is strong.
+    velocity = moved(velocity, wall.normal, arc.drag * height)
     return Arc(moved(position, wall.normal, -height), velocity, arc.push, arc.drag, left)
+
+
+def adhering(arc: Arc, flown: float, forces: Point, normal: Point, adhesion: float) -> Arc:
+    """Turns the pull of adhesion toward a wall. What it did along that, in flight, is undone."""
+    pull = minus(arc.push, forces)
+    velocity = moved(arc.velocity, moved(pull, normal, -dot(pull, normal)), -flown)
+    return Arc(arc.origin, velocity, moved(forces, normal, -adhesion), arc.drag, arc.seconds)
 
 
 def rebound(velocity: Point, normal: Point, restitution: float, friction: float) -> Point:
@@ -119,8 +128,12 @@ def sliding(arc: Arc, walls: Walls, friction: float) -> Arc:
     free = along(with_velocity(arc, velocity), arc.seconds)[1]
     held = _velocity_within(free, walls)
     relative = minus(held, wall.velocity)
-    pressed = length(minus(held, free)) + wall.bend * dot(relative, relative) * arc.seconds
-    end_velocity = add(_braked(relative, friction * pressed), wall.velocity)
+    pressed = length(minus(held, free))
+    turning = max(wall.bend * dot(relative, relative) * arc.seconds, -pressed)
+    relative = _braked(relative, friction * (pressed + turning))
+    if turning < 0.0:  # It follows a ball's outside as far as its forces hold it there.
+        relative = times(unit(moved(relative, wall.normal, turning)), length(relative))
+    end_velocity = add(relative, wall.velocity)
     return arc_between(arc.origin, velocity, end_velocity, arc.drag, arc.seconds)
 
 
@@ -152,7 +165,11 @@ def pressure(arc: Arc, wall: Wall) -> float:
     relative = minus(arc.velocity, wall.velocity)
     across = cross(relative, wall.normal)
     pushing = -dot(moved(arc.push, wall.velocity, -arc.drag), wall.normal)
-    return max(wall.bend * dot(across, across) + pushing, 0.0)
+    return max(max(wall.bend, 0.0) * dot(across, across) + pushing, 0.0)
+
+
+def _factors(drag: float, seconds: float) -> tuple[float, float, float]:
+    return quick_arc_factors(drag, seconds) if drag else (1.0, seconds, 0.5 * seconds * seconds)
 
 
 def _braked(velocity: Point, loss: float) -> Point:

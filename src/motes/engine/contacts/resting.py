@@ -1,11 +1,13 @@
 """Particles that are on a surface as a slice begins: born on it, clinging to it or stuck to it."""
 
+from math import inf
+
 from motes.engine.contacts.frames import skin_of, surface_velocity
 from motes.engine.contacts.layout import ADHESION, Candidate, Course, radius_at, setting
 from motes.engine.contacts.response import Arc, State, with_push
 from motes.engine.contacts.walls import Crossing, height_over
 from motes.geometry.points import Point, dot, length, minus, moved
-from motes.geometry.surfaces import Record
+from motes.geometry.surfaces import SPHERE, Record
 
 
 def off_its_birthplace(crossing: Crossing, state: State, time: float) -> State:
@@ -36,10 +38,14 @@ def clinging(crossing: Crossing, arc: Arc, state: State, time: float) -> tuple[A
     reach = _resting_reach(course, pose, radius_at(course, candidate, index), arc.origin)
     reach += (2.0 * adhesion * course.dt + 0.2 * speed) * course.dt
     height, outward = height_over(course, index, pose, arc.origin, time, reach)
-    if abs(height) <= reach:
-        arc = with_push(arc, moved(arc.push, outward, -adhesion if height >= 0.0 else adhesion))
-    else:
-        index = -1
+    if abs(height) > reach:
+        return arc, State(state.position, state.velocity, -1, True, False)
+    if course.surfaces.forms[index].kind == SPHERE:
+        # A pull that lags behind round a curve would speed the particle up without end.
+        middle = moved(arc.origin, arc.velocity, 0.5 * arc.seconds)
+        halfway = time + 0.5 * arc.seconds / crossing.seconds
+        outward = height_over(course, index, pose, middle, halfway, inf)[1]
+    arc = with_push(arc, moved(arc.push, outward, -adhesion if height >= 0.0 else adhesion))
     return arc, State(state.position, state.velocity, index, True, False)
 
 

@@ -38,14 +38,18 @@ class Terrain:
             self._move(begin, end)
         self.is_still = is_still
 
+    def rounded(self, seconds: float) -> float:
+        """A difference of two times, which would be rounded differently in each cycle of a loop."""
+        rate = self._world.clock.rate
+        return max(round(seconds * rate, 6), 1e-6) / rate
+
     def course(self, seconds: float, least_radius: float = 0.0) -> layout.Course:
         effect, rate = self._world.effect, self._world.clock.rate
         return layout.Course(
             self.surfaces,
             self.records,
             self._poses,
-            # A difference of two times is rounded differently in each cycle of a loop.
-            max(round(seconds * rate, 6), 1e-6) / rate,
+            self.rounded(seconds),
             1 / rate,
             float(effect.meter),
             float(least_radius),
