@@ -8,11 +8,10 @@ from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import space_from_world
 from motes.formula.vectors import column_vector, named_parts
 from motes.geometry.triangles import Triangles, from_corners
-from motes.model.description import placed
 from motes.model.scene import Lamp, Light, Sun
 from motes.model.shapes import Shape
 from motes.raster.lens import aim_of, lens_of
-from motes.raster.lighting.lights import DEFAULT_LIGHTS
+from motes.raster.lighting.lights import lights_of
 from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables, posed_objects
 from motes.raster.srgb import exactly_decoded
 
@@ -26,11 +25,6 @@ _PATTERN_SAMPLES = 256
 def visible_objects(view: View) -> dict[str, Shape]:
     bodies = view.bodies.items()
     return {name: body.shape for name, body in bodies if getattr(body.description, "visible", 0)}
-
-
-def lights_of(view: View) -> list[Light]:
-    given = view.effect.lights
-    return list(map(placed, DEFAULT_LIGHTS[view.effect.dimensions]) if given is None else given)
 
 
 def triangles_of(shape: Shape, dimensions: int) -> Triangles:

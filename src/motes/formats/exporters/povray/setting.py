@@ -16,10 +16,11 @@ from motes.formats.exporters.povray.language import (
     section,
     solid,
 )
-from motes.formats.exporters.scenery import lights_of, patterns_of, visible_objects
+from motes.formats.exporters.scenery import patterns_of, visible_objects
 from motes.model.scene import Ambient, Sun
 from motes.model.shapes import Plane
 from motes.raster.lens import lens_of
+from motes.raster.lighting.lights import lights_of
 from motes.raster.solids.background import BackgroundLayer
 from motes.raster.srgb import exactly_decoded, exactly_encoded
 

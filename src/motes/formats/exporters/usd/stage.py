@@ -10,10 +10,11 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import identifiers
-from motes.formats.exporters.scenery import lights_of, triangles_of, visible_objects
+from motes.formats.exporters.scenery import triangles_of, visible_objects
 from motes.formats.frames import Timeline
 from motes.geometry.triangles import Triangles
 from motes.model.scene import Lamp, Light, Sun
+from motes.raster.lighting.lights import lights_of
 
 _TYPES = Sdf.ValueTypeNames
 _ARRAYS = {
