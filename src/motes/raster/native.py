@@ -10,13 +10,15 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partialmethod, wraps
+from hashlib import sha256
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 
-from motes.backend.jit import compile_module
+from motes.backend.jit import library_for
 
 WHOLE, REAL = ir.IntType(64), ir.FloatType()
 WORD, HALF_WORD = ir.IntType(32), ir.IntType(16)
@@ -24,6 +26,17 @@ _ADDRESS = ir.PointerType()
 _SIGNATURE = ir.FunctionType(WHOLE, [WHOLE] * 4)
 _CALLABLE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 4)  # Quickest to convert to.
 _KEPT_ROUTINES = 256
+
+
+def _digest_of_sources() -> str:
+    """Of all that writes routines. Code that was kept on disk is stale once any of it changes."""
+    root = Path(__file__).parents[1]
+    patterns = ("raster/**/*.py", "formula/*.py", "backend/*.py")
+    files = sorted(file for pattern in patterns for file in root.glob(pattern))
+    return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+_SOURCES = _digest_of_sources()
 
 
 def _element(kind: ir.Type) -> ir.Type:
@@ -281,16 +294,23 @@ class Routine:
     """Compiled code. `run` takes four whole numbers, and releases the GIL."""
 
     def __init__(self, write: Callable[..., Value | None], *choices: Any) -> None:
-        code = Code()
-        result = write(code, *choices)
-        code.builder.ret(result.raw if result else WHOLE(0))
-        self._library = compile_module(code.text(), optimize=True)
+        def text() -> str:
+            code = Code()
+            result = write(code, *choices)
+            code.builder.ret(result.raw if result else WHOLE(0))
+            return code.text()
+
+        key = f"{_SOURCES} {write.__module__}.{write.__name__}{choices!r}"
+        self._library = library_for(key, text, optimize=True)
         self.address: int = self._library.address("routine")
         self.run = _CALLABLE(self.address)
 
 
 def routine(write: Callable[..., Value | None]) -> Callable[..., Routine]:
-    """Turns `write(code, *choices)` into a function from the choices to their `Routine`."""
+    """Turns `write(code, *choices)` into a function from the choices to their `Routine`.
+
+    Their `repr` names the code on disk, so it must tell them apart.
+    """
 
     @lru_cache(_KEPT_ROUTINES)
     @wraps(write)

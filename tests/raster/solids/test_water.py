@@ -81,3 +81,9 @@ def test_a_quick_drop_is_drawn_out_along_its_way_and_keeps_its_area(way):
     assert abs(axes[:, 1] @ way) == approx(1, abs=0.01)
     assert np.sqrt(spreads[1] / spreads[0]) == approx(3.5, rel=0.15)
     assert len(rows) == approx(np.pi * 12**2, rel=0.2)
+
+
+@pytest.mark.parametrize("look", [m.Water(size=9, color="rgb(9 + t, 1, 1)"), m.Water(size=1e19)])
+def test_extreme_water_leaves_the_picture_finite(look):
+    drops = placed_at(0, look, 50, shape=m.Sphere(3))
+    assert np.isfinite(light_of(staged(drops, camera=FRONT, film=m.Film(bloom=1)))).all()

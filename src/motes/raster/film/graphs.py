@@ -16,7 +16,7 @@ _WHITE = 1000.0
 
 
 class FilmFormat(NamedTuple):
-    """All that the film's code depends on. "screen" develops onto the pixels that are there."""
+    """All that the film's code depends on. "screen" blends onto the pixels that are there."""
 
     output: Output
     channels: int

@@ -9,7 +9,7 @@ from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, named_parts
 from motes.model.looks.solid import Water
 from motes.raster.caching import per_simulation
-from motes.raster.layers import Layers
+from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens, Projection
 from motes.raster.lighting.shading import Shading, fresnel
 from motes.raster.shader import Stores, divided, kept_shader
@@ -57,6 +57,7 @@ def _stores(lens: Lens, shading: Shading, varying: tuple[int, ...]) -> Stores:
     skin = skin_at(place, varying)
     found = placed_among_layers(lens, place, skin.depth, skin.normal, skin.cover)
     light = _shaded(shading, place, skin) * found["share"]
+    light = f.where(abs(sum(light)) < FAR, light, 0.0)  # Bloom would spread what is not finite.
     return {"level": found["level"], **named_parts("lit", light)}
 
 
@@ -74,7 +75,7 @@ def _shaded(shading: Shading, place: Vec, skin: Skin) -> Vec:
     if projection.is_canvas:  # A flat picture of a liquid stands for a slab of it.
         thickness = thickness * (0.5 * _TINT_METERS * meter / DROP_RADIUS)
     lengths = thickness * (1 / (_TINT_METERS * meter))
-    passing = f.exp(f.log(f.max(color, 1e-4)) * lengths)
+    passing = f.exp(f.log(f.clamp(color, 1e-4, 1.0)) * lengths)
 
     bend = _BENDING * f.min(thickness + 0.05 * meter, 0.4 * meter) * projection.scale_at(point.z)
     shifted = place - 0.5 + Vec((eye * f.dot(normal, eye) - normal)[:2]) * bend
