@@ -171,11 +171,8 @@ def main() -> None:
     screen = pygame.display.set_mode(SCREEN)
     motes.pygame.prepare(EFFECTS)  # Compile now, so that the first explosion does not stutter.
     game = Game()
-    rock, font, clock = (
-        painted_rock(game.world.size),
-        pygame.font.Font(None, 26),
-        pygame.time.Clock(),
-    )
+    rock = painted_rock(game.world.size)
+    font, clock = pygame.font.Font(None, 26), pygame.time.Clock()
     while True:
         for event in pygame.event.get():
             key = event.key if event.type == pygame.KEYDOWN else None
