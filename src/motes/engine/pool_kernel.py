@@ -20,6 +20,7 @@ class PoolKernel:
         self._kernel = Kernel(program, world.uniforms, world.backend, is_tally_rare)
         self._threads = world.threads
         self._bound: Mapping[str, np.ndarray] | None = None
+        self._more: Mapping[str, np.ndarray] | None = None
         self.bind, self.prepare = self._kernel.bind, self._kernel.prepare
 
     def run(
@@ -29,7 +30,7 @@ class PoolKernel:
         more: Mapping[str, np.ndarray] | None = None,
         sequel: Sequel | None = None,
     ) -> int:
-        """Returns the tally. `more` are arrays that may differ from one run to the next."""
+        """Returns the tally. `more` are arrays besides the pool's: a new mapping if any is new."""
         rows = self._rows
         if self._bound is not rows.arrays:
             for name, dtype in self.program.outputs().items():
@@ -37,6 +38,7 @@ class PoolKernel:
                     rows.scratch(name, dtype)
             self._kernel.bind(rows.arrays)
             self._bound = rows.arrays
-        if more:
+        if more is not None and more is not self._more:
             self._kernel.bind(more)
+            self._more = more
         return self._kernel.run(start, stop, self._threads, sequel)

@@ -50,7 +50,7 @@ def least_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     return np.minimum(np.minimum(a, b), c)
 
 
-def most_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+def most_of(a: Lanes, b: Lanes, c: Lanes | float) -> Lanes:
     return np.maximum(np.maximum(a, b), c)
 
 

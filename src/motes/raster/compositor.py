@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
 from motes.raster.film.bloom import Bloom
 from motes.raster.film.graphs import FilmFormat
 from motes.raster.film.writing import FILM, tile_saver, tile_writer
 from motes.raster.layers import Layers
-from motes.raster.native import Arguments, Routine, aligned
+from motes.raster.native import Arguments, Routine
 from motes.raster.tiles.batch import Batch
 from motes.raster.tiles.binning import Bins
 from motes.raster.tiles.layout import (

@@ -365,11 +365,3 @@ class Arguments:
     def update(self, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
             self[name] = value
-
-
-def aligned(count: int, dtype: Any = np.float32) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = count * np.dtype(dtype).itemsize
-    spare = np.zeros(size + 64, np.uint8)
-    start = -spare.ctypes.data % 64
-    return spare[start : start + size].view(dtype)

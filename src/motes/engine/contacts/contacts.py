@@ -1,7 +1,6 @@
 """One emitter's contacts: what they add to its motion kernel, and the work that follows it."""
 
 from collections.abc import Callable, Hashable
-from operator import is_not
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,7 +27,7 @@ from motes.model.shapes import Circle, Cone, Cylinder, Torus
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
 
-_NS_PER_CANDIDATE, _NS_PER_MESH_CANDIDATE = 200, 1500
+_NS_PER_CANDIDATE, _NS_PER_MESH_CANDIDATE = 200, 1200
 """Most of a mesh's candidates hit it, because the kernel has cleared the rest."""
 _ROUND_SHAPES = (Circle, Cone, Cylinder, Torus)
 """Particles are born on their true curves, but meet their facets."""
@@ -60,7 +59,8 @@ class Contacts:
         self._aimed_at: object = None
         self._seconds = 0.0
         self._resolver: Callable[[int, int], None] | None = None
-        self._bound_to: tuple[object, ...] = ()
+        self._arrays: dict[str, np.ndarray] = {}
+        self._bound_rows: object = None
         self._bound_numbers: tuple[float, ...] = ()
         self._follow(0.0, 0.0)
 
@@ -94,18 +94,17 @@ class Contacts:
         entry = self._log.entry(p, flight)
         return Landing(position, velocity, {}, entry, is_near, flight.moving & is_in_doubt)
 
-    def attachments(self) -> tuple[dict[str, np.ndarray], Sequel | None]:
+    def attachments(self) -> tuple[dict[str, np.ndarray] | None, Sequel | None]:
         """The arrays that the kernel needs besides the pool's, and what settles its candidates."""
         if self._plane is not None:
-            return {}, None
-        arrays = self._log.arrays(self._pool.rows.capacity)
-        arrays[doubts.SLABS] = self._terrain.surfaces.slabs
-        held = self._terrain.passages, self._pool.rows.arrays, self._log.lines
+            return None, None
+        terrain, rows = self._terrain, self._pool.rows
         numbers = self._seconds, self._pool.least_radius
-        if numbers != self._bound_numbers or any(map(is_not, held, self._bound_to)):
-            self._resolver, self._bound_numbers, self._bound_to = None, numbers, held
-        cost = _NS_PER_MESH_CANDIDATE if surfaces.MESH in self._terrain.kinds else _NS_PER_CANDIDATE
-        return arrays, Sequel(self._resolve, cost)
+        if self._bound_rows is not rows.arrays or self._bound_numbers != numbers:
+            self._resolver, self._bound_rows, self._bound_numbers = None, rows.arrays, numbers
+            self._arrays = self._log.arrays(rows.capacity) | {doubts.SLABS: terrain.surfaces.slabs}
+        cost = _NS_PER_MESH_CANDIDATE if surfaces.MESH in terrain.kinds else _NS_PER_CANDIDATE
+        return self._arrays, Sequel(self._resolve, cost)
 
     def compile(self) -> None:
         """Compiles the resolver now, and not at the first collision."""
@@ -131,7 +130,7 @@ class Contacts:
             is_carried = not terrain.is_still or terrain.records["is_reshaped"].any()
             uniforms[f"{self._name}.carries"].value = bool(is_carried)
         if terrain.passages is not self._aimed_at:
-            self._aimed_at = terrain.passages
+            self._aimed_at, self._bound_rows = terrain.passages, None
             terrain.records["slack"] = [self._slack(n) for n in range(len(self.obstacles))]
             self._sieve.aim(terrain)
             self._plane = self._lone_plane()

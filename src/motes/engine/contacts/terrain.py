@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Terrain:
     def __init__(self, world: "World", obstacles: Sequence[Obstacle]) -> None:
         self._world, self._bodies = world, [obstacle.body for obstacle in obstacles]
+        self._canvas = world.effect.canvas or (0, 0)
         self.records = np.zeros(len(obstacles), layout.OBSTACLE)
         self.solids: list[Solid] = []
         self.kinds: list[int] = []
@@ -57,9 +58,9 @@ class Terrain:
         )
 
     def _reshape(self, shapes: list[Shape | None]) -> None:
-        effect = self._world.effect
+        dimensions = self._world.effect.dimensions
         self.solids = [
-            border_of(effect.canvas) if shape is None else solid_of(shape, effect.dimensions)
+            border_of(self._canvas) if shape is None else solid_of(shape, dimensions)
             for shape in shapes
         ]
         self.surfaces = packed([solid.surface for solid in self.solids])
@@ -89,7 +90,7 @@ class Terrain:
         """Its poses at the begin, middle and end of each slice."""
         count = 2 * slices
         if body is None or body.is_still:
-            matrix = border_pose(self._world.effect.canvas) if body is None else body.matrix(end)
+            matrix = border_pose(self._canvas) if body is None else body.matrix(end)
             return np.array([solid_matrix(matrix)] * (count + 1))
         times = [begin + (end - begin) * n / count for n in range(count)] + [end]
         return np.array([solid_matrix(body.matrix(time)) for time in times])

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from motes.base.memory import aligned
 from motes.base.threads import split
 from motes.raster.native import (
     REAL,
@@ -19,7 +20,6 @@ from motes.raster.native import (
     Pointer,
     Value,
     Variable,
-    aligned,
     routine,
 )
 from motes.raster.tiles.layout import BLOCK

@@ -9,11 +9,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from motes.base.memory import aligned
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens
-from motes.raster.native import Arguments, aligned
+from motes.raster.native import Arguments
 from motes.raster.objects import MATERIAL
 from motes.raster.scan import coverage
 from motes.raster.shader import Shader

@@ -6,6 +6,7 @@ import numpy as np
 
 from motes.backend.kernel import Kernel
 from motes.base.errors import blame
+from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
 from motes.engine.sharing import shared
 from motes.engine.view import View
@@ -13,7 +14,7 @@ from motes.formula.operations import UINT
 from motes.formula.program import Program
 from motes.raster.caching import look_key, per_process
 from motes.raster.marks import Marker, Setting
-from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, aligned, routine
+from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, routine
 from motes.raster.tiles.binning import NOWHERE, Bins
 from motes.raster.tiles.layout import ALPHA, LANES, TileFormat
 from motes.raster.tiles.painting import BATCH, Recipe, coarse_spreader, painter

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.errors import EffectError
+from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
 from motes.raster.native import (
     WHOLE,
@@ -15,7 +16,6 @@ from motes.raster.native import (
     Routine,
     Value,
     Variable,
-    aligned,
     routine,
 )
 
