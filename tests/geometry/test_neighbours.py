@@ -53,5 +53,5 @@ def test_the_lists_do_not_depend_on_the_threads():
 def test_a_crowd_at_one_point_is_sampled_and_counted(count):
     near = NeighbourSearch(3, 1.0, most=32).among(padded(np.ones((count, 3))))
     assert near.counts.max() == 32
-    assert near.counts * near.thinning == pytest.approx(np.full(count, count), rel=0.02)
+    assert abs(near.counts * near.thinning / count - 1).max() < 0.02
     assert not (near.table[:, : near.counts.min()] == np.arange(count)[:, None]).any()

@@ -62,8 +62,8 @@ def records(rows: np.ndarray, parts: int | None = None) -> np.ndarray:
 
 @cache
 def _record(parts: int, width: int) -> np.dtype:
-    fields = {"names": [f"f{n}" for n in range(parts)], "formats": ["f4"] * parts}
-    return np.dtype(fields | {"itemsize": 4 * width})  # type: ignore[call-overload, no-any-return]
+    names, formats = [f"f{n}" for n in range(parts)], ["f4"] * parts
+    return np.dtype({"names": names, "formats": formats, "itemsize": 4 * width})
 
 
 def _held_by(array: types.Array, *_: object) -> _LanesType:
@@ -251,17 +251,21 @@ def _by_part(builder: IRBuilder, pieces: list[Value]) -> list[Value]:
     """From a piece for each lane to a register for each part, in shuffles that stay in a half."""
     size = pieces[0].type.count
     if size == 2:
-        pieces = [shuffled(builder, *pieces[n : n + 2], [0, 1, 2, 3]) for n in range(0, LANES, 2)]
+        pieces = [
+            shuffled(builder, pieces[n], pieces[n + 1], [0, 1, 2, 3]) for n in range(0, LANES, 2)
+        ]
     rows = [shuffled(builder, pieces[n], pieces[n + size], [*range(8)]) for n in range(size)]
     for _ in range(size // 2):
         pairs = [rows[n : n + 2] for n in range(0, size, 2)]
-        rows = [shuffled(builder, *pair, picks) for picks in (_EVEN, _ODD) for pair in pairs]
+        rows = [shuffled(builder, a, b, picks) for picks in (_EVEN, _ODD) for a, b in pairs]
     return rows
 
 
 def _by_lane(builder: IRBuilder, parts: list[Value]) -> list[Value]:
     """Undoes `_by_part`."""
-    pairs = [shuffled(builder, *parts[n : n + 2], [*range(16)]) for n in range(0, len(parts), 2)]
+    pairs = [
+        shuffled(builder, parts[n], parts[n + 1], [*range(16)]) for n in range(0, len(parts), 2)
+    ]
     return [
         shuffled(builder, pairs[0], pairs[-1], [lane + LANES * n for n in range(len(parts))])
         for lane in range(LANES)

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from motes.geometry.neighbours import Neighbours
 
 _FARTHEST_CELL = 1e15
+_GOLDEN = 0.6180339887498949
+"""Its multiples spread evenly, so that points in a crowd take different samples."""
 
 
 class Grid(NamedTuple):
@@ -76,9 +78,9 @@ def _find_runs(grid: Grid, bucket: int, runs: ndarray) -> tuple[int, int]:
             candidates += runs[count, 1]
             count += 1
             last = size
-        start, stop = np.intp(starts[np.uintp(first)]), np.intp(starts[np.uintp(last)])
+        start, stop = int(starts[np.uintp(first)]), int(starts[np.uintp(last)])
         runs[np.uintp(count), 0], runs[np.uintp(count), 1] = start, stop
-        candidates += stop - start
+        candidates += runs[np.uintp(count), 1] - runs[np.uintp(count), 0]
         count += stop > start
     return count, candidates
 
@@ -151,6 +153,8 @@ def search(
                 near.counts[i], near.thinning[i] = count, 1
                 continue
         listed = min(count, most)
+        gap = count / listed
+        first = gap * (point * _GOLDEN % 1)
         for k in range(listed):
-            row[k] = found[(k * count // listed + point) % count]
+            row[k] = found[min(int(first + k * gap), count - 1)]
         near.counts[i], near.thinning[i] = listed, stride * max(count / most, 1)

@@ -21,6 +21,13 @@ _CLEARANCE, _APPROACH = float32(0.25), float32(10)
 
 
 @inlined
+def _within(place: Quad, layout: Layout) -> Quad:
+    """The nearest place on the grid."""
+    cells = layout[0]
+    return lowest(highest(place, splat(ZERO)), quad(cells[0] - 1, cells[1] - 1, cells[2] - 1, 0))
+
+
+@inlined
 def _split(coordinate: float32, cells: int) -> tuple[int, float32]:
     inside = min(coordinate, float32(cells - 1)) if coordinate > ZERO else ZERO
     whole = min(int(inside), max(cells - 2, 0))
@@ -110,29 +117,30 @@ def deposit(
 
     A cell is as hot as the hottest particle in it, so the flow does not depend on their number.
     """
-    cells, (dx, dy, dz) = layout
-    last = quad(cells[0] - 1, cells[1] - 1, cells[2] - 1, 0)
+    dx, dy, dz = layout[1]
     for particle in range(len(places)):
         place = get(places, particle)
-        outside = place - lowest(highest(place, splat(ZERO)), last)
+        outside = place - _within(place, layout)
         if dot(outside, outside) != ZERO:
             continue
         first, x, y, z = _locate(place, layout)
-        for corner in range(8 if dz else 4):
-            i, j, k = corner & 1, corner >> 1 & 1, corner >> 2
-            weight = (x if i else ONE - x) * (y if j else ONE - y) * (z if k else ONE - z)
-            cell = first + i * dx + j * dy + k * dz
-            air[cell, 3] = max(air[cell, 3], heat[particle] * min(weight + weight, ONE))
-            put(stirred, cell, get(stirred, cell) + get(gifts, particle) * weight)
+        gift, own_heat = get(gifts, particle), heat[particle]
+        for layer in range(2 if dz else 1):
+            share = z if layer else ONE - z
+            for i, j in ((0, 0), (1, 0), (0, 1), (1, 1)):
+                weight = (x if i else ONE - x) * (y if j else ONE - y) * share
+                cell = first + i * dx + j * dy + layer * dz
+                warmth = quad(-np.inf, -np.inf, -np.inf, own_heat * min(weight + weight, ONE))
+                put(air, cell, highest(warmth, get(air, cell)))
+                put(stirred, cell, get(stirred, cell) + gift * weight)
 
 
 @compiled
 def read_cells(layout: Layout, field: ndarray, places: ndarray, out: ndarray) -> None:
     """What a flat field holds for the cell nearest to each place."""
-    cells, (dx, dy, dz) = layout
-    last = quad(cells[0] - 1, cells[1] - 1, cells[2] - 1, 0)
+    dx, dy, dz = layout[1]
     for particle in range(len(places)):
-        place = lowest(highest(get(places, particle), splat(ZERO)), last) + HALF
+        place = _within(get(places, particle), layout) + HALF
         cell = int(part(place, 0)) * dx + int(part(place, 1)) * dy + int(part(place, 2)) * dz
         out[particle] = field[cell]
 
@@ -157,18 +165,14 @@ def read_flow(
     start: int, stop: int, layout: Layout, faces: ndarray, wind: ndarray, places: ndarray
 ) -> None:
     """Replaces each place with the velocity there. A cell holds the flow through its low faces."""
-    cells = layout[0]
-    last = quad(cells[0] - 1, cells[1] - 1, cells[2] - 1, 0)
     for particle in range(start, stop):
         place = get(places, particle)
         x = part(_sample(faces, place + quad(HALF, 0, 0, 0), layout)[0], 0)
         y = part(_sample(faces, place + quad(0, HALF, 0, 0), layout)[0], 1)
-        z = (
-            part(_sample(faces, place + quad(0, 0, HALF, 0), layout)[0], 2)
-            if cells[2] > 1
-            else ZERO
-        )
-        outside = place - lowest(highest(place, splat(ZERO)), last)
+        z = ZERO
+        if layout[1][2]:
+            z = part(_sample(faces, place + quad(0, 0, HALF, 0), layout)[0], 2)
+        outside = place - _within(place, layout)
         faded = np.sqrt(dot(outside, outside)) / _FADING_CELLS
         flow = quad(x, y, z, 0)
         put(places, particle, flow + (get(wind, 0) - flow) * (faded if faded < ONE else ONE))

@@ -165,13 +165,12 @@ def solve(first: int, tally: ndarray, pairs: Pairs, drops: Drops, work: Work) ->
 def _list_pairs(start: int, stop: int, near: Neighbours, pairs: Pairs) -> None:
     for block in range(start, stop):
         own, slots = np.uintp(pairs.starts[block]), pairs.starts[block + 1] - pairs.starts[block]
-        for lane in range(np.uintp(LANES)):
-            i = np.uint32(min(block * LANES + np.intp(lane), len(near.counts) - 1))
-            pairs.indices[own, lane] = i
+        for place in range(LANES):
+            pairs.indices[own, place] = min(block * LANES + place, len(near.counts) - 1)
         for k in range(np.uintp(slots - 1)):
             for lane in range(np.uintp(LANES)):
                 i = pairs.indices[own, lane]
-                # Entries past the count are left over from the search, and may be out of range.
+                # A mask, because a branch here would be mispredicted for every particle.
                 listed = np.uint32(0) - np.uint32(np.intp(k) < near.counts[i])
                 pairs.indices[own + k + np.uintp(1), lane] = i ^ (near.table[i, k] ^ i) & listed
 

@@ -43,7 +43,7 @@ _OVERCROWDED = 2.5
 _MOST_NEIGHBOURS = 504
 """However much the grains differ in size."""
 
-ForceT = TypeVar("ForceT", Liquid, Repel)
+ForceT = TypeVar("ForceT", bound=Liquid | Repel)
 
 
 class Packed(Group[ForceT]):
