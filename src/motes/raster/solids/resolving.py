@@ -4,7 +4,7 @@ from typing import Any
 
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, column, constant, lookup, uniform
+from motes.formula.graph import Node, as_node, column, constant, lookup, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.raster.lens import Lens, Projection
@@ -51,7 +51,7 @@ def placed_among_layers(
 ) -> dict[str, Node]:
     """A fragment's "level" in the layers, and the "share" of its pixel that they leave to it."""
     if lens.is_canvas:
-        return {"level": uniform("canvas.level"), "share": share}
+        return {"level": uniform("canvas.level"), "share": as_node(share)}
     projection, pixel = lens.projection, column("pixel", UINT)
     there, hiding, behind = looked_up("depths", 3, pixel)
 
