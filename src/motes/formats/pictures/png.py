@@ -47,7 +47,7 @@ def write_png(
     file: Path, size: tuple[int, int], bands: Iterable[np.ndarray], comment: str = ""
 ) -> None:
     """Writes one picture from bands of its rows, each (rows, width, 4), from the top down."""
-    compressor = zlib.compressobj(strategy=zlib.Z_RLE)  # On smooth light: quicker, and smaller.
+    compressor = zlib.compressobj(level=1)  # Higher levels gain little on dithered light.
     above = np.zeros(4 * size[0], np.uint8)
     with open(file, "wb") as out:
         _begin(out, size)
