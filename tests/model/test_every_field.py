@@ -1,5 +1,8 @@
 """Every number, vector and colour takes any form of value, unless it sizes memory or geometry."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -70,3 +73,16 @@ def test_the_other_fields_take_every_form(cls):
             fields["look_at"] = m.Range((0, 0, 0), "-up")
         scene = {"canvas": (16, 16)} if dimensions == 2 else {}
         assert not warnings_for(effect_with(cls(**fields), scene))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "m.preset('fire')",
+        "m.Drag({'min': 1, 'max': 2})",
+        "m.Object('torus'), m.Model('cone')",
+        "m.Emitter(forces='liquid', collide='stick', look='water', shape='point')",
+    ],
+)
+def test_a_type_can_be_named_before_its_class_has_been_used(code):
+    subprocess.run([sys.executable, "-c", f"import motes as m; {code}"], check=True)

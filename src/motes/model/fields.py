@@ -11,7 +11,7 @@ from motes.formula.parser import parse
 from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.tracing import Expression, trace
 from motes.model.containers import Many, lower_keys
-from motes.model.description import Description, fields_of, members, to_table
+from motes.model.description import Description, fields_of, to_table
 from motes.model.forms import (
     Constant,
     FileName,
@@ -175,7 +175,9 @@ def _read_text(raw: str) -> str | float:
 
 def _read_varying(table: dict[str, Any]) -> Varying:
     """A table is whichever form of value it shares most keys with."""
-    cls = max(members(Varying).values(), key=lambda cls: len(table.keys() & fields_of(cls)))
+    from motes.model.values import Choice, Curve, Range  # Their own fields are values.
+
+    cls = max((Range, Choice, Curve), key=lambda cls: len(table.keys() & fields_of(cls)))
     if table.keys().isdisjoint(fields_of(cls)):
         key = next(iter(table), "")
         raise EffectError(
