@@ -1,7 +1,8 @@
 """The liquid's method written in Taichi, as a careful user would for a box of known size.
 
 Lengths are in spacings and times in sub-steps. It is spared what motes does besides: walls of any
-shape, swept collisions, per-particle materials, births and deaths.
+shape, swept collisions, per-particle materials, births and deaths, and the damping that stills a
+pool's last tremors.
 """
 
 import contextlib

@@ -22,6 +22,7 @@ _ROW_STRIDES = (0.7548776662466927, 0.5698402909980532)
 _FEWEST_BUCKETS = 256
 _CANDIDATES_PER_NEIGHBOUR = 8
 """The cells round a point hold 6.4 times the volume of its sphere."""
+_WIDEST = 1e19
 _NS_PER_ROW = 30
 _CELL_MARGIN = 1.00001
 """A float32 distance may round down to the radius."""
@@ -106,6 +107,6 @@ class NeighbourSearch:
             starts=array("starts", size + 2, dtype=np.uint32),
             buckets=array("buckets", count, dtype=np.int32),
             axes=array("axes", 3, count + LANES),
-            squared_radius=np.float32(self._radius) ** 2,
+            squared_radius=np.float32(min(self._radius, _WIDEST)) ** 2,
             set_lanes=SET_LANES,
         )

@@ -91,6 +91,13 @@ def test_a_grid_too_large_for_memory_is_refused_with_a_spacing_that_fits(spacing
     assert 5e6 < 2.4 * 3.6 * 2.4 / advised**3 < 2e7
 
 
+@pytest.mark.parametrize("field", ["buoyancy", "cooling", "vorticity", "heat"])
+def test_the_air_stays_finite_whatever_is_done_to_it(field):
+    scene = Scene(2)
+    sim = scene.run(0.1, smoke(scene, gas(scene, **{field: 1e30})))
+    assert np.isfinite(sim["particles"].position).all()
+
+
 def test_the_air_cannot_depend_on_one_particle():
     with pytest.raises(m.EffectError, match=r'buoyancy: "age" is not known to the air'):
         Scene(2).run(0, smoke(Scene(2), m.Gas(buoyancy="age")))

@@ -14,6 +14,8 @@ from motes.geometry._quads import Quad, dot, get, highest, lowest, part, put, qu
 Layout = tuple[tuple[int, int, int], tuple[int, int, int]]
 
 ZERO, HALF, ONE = float32(0), float32(0.5), float32(1)
+_TINY = float32(1e-12)
+"""Adding and taking this turns far smaller numbers to 0, before denormals slow the processor."""
 _FADING_CELLS = float32(100)
 """Over this distance outside the grid, its flow gives way to the wind."""
 _CLEARANCE, _APPROACH = float32(0.25), float32(10)
@@ -84,7 +86,7 @@ def advect(
                 if not is_first_pass:
                     blurred = _sample(guess, here + travel, layout)[0]
                     value = lowest(highest(value + (get(air, cell) - blurred) * HALF, least), most)
-                put(out, cell, value)
+                put(out, cell, value + _TINY - _TINY)
 
 
 @compiled

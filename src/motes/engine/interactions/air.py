@@ -98,11 +98,11 @@ class Air:
             if acceleration:
                 self.cells[..., axis] += heat * np.float32(acceleration * dt)
         heat *= np.float32(1 / (1 + cooling * dt))
+        np.clip(self.cells, -_FASTEST, _FASTEST, out=self.cells)
         if vorticity:
             strength = np.float32(min(_CONFINEMENT * vorticity * dt, 1))
             self._scratch[0] = 0
             kernels.confine(self._layout, _rows(self.cells), strength, _rows(self._scratch[0]))
-        np.clip(self.cells, -_FASTEST, _FASTEST, out=self.cells)
         self._advect(dt)
         self.project()
 

@@ -36,6 +36,7 @@ _ROOM = np.array([[-2.0, -1.0, -2.0], [2.0, 6.0, 2.0]])
 _CANVAS_MARGIN = 0.08
 _HALF_A_CELL = 0.501
 """No surface can pass between two cells without coming this near to the middle of one."""
+_WILDEST = 1e12
 _KERB = 1.0
 """Within so many cells of a surface, particles are turned from it."""
 
@@ -63,7 +64,8 @@ class Solver(Group[Gas]):
     def before_motion(self) -> None:
         air, size, dt = self._air, self.dimensions, self.world.clock.dt
         per_length = np.float32(1 / self._spacing)
-        cooling, vorticity, *vectors = np.nan_to_num(self._weather(), posinf=0, neginf=0).tolist()
+        weather = np.nan_to_num(self._weather(), posinf=0, neginf=0)
+        cooling, vorticity, *vectors = weather.clip(-_WILDEST, _WILDEST).tolist()
         lift, wind = (tuple(row) for row in np.reshape(vectors, (2, size)) * per_length)
         members = self.members()
         traits = members.read_vectors(self.traits_column)
