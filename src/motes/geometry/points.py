@@ -57,11 +57,7 @@ def unit(a: Point) -> Point:
 
 def point_at(numbers: np.ndarray, first: int) -> Point:
     """Three neighbours in a flat array."""
-    return (
-        numbers[first],
-        numbers[first + 1],
-        numbers[first + 2],
-    )
+    return numbers[first], numbers[first + 1], numbers[first + 2]
 
 
 def column_of(block: np.ndarray, row: int) -> Point:

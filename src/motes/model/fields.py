@@ -177,7 +177,8 @@ def _read_varying(table: dict[str, Any]) -> Varying:
     """A table is whichever form of value it shares most keys with."""
     from motes.model.values import Choice, Curve, Range  # Their own fields are values.
 
-    cls = max((Range, Choice, Curve), key=lambda cls: len(table.keys() & fields_of(cls)))
+    classes: list[type[Varying]] = [Range, Choice, Curve]
+    cls = max(classes, key=lambda cls: len(table.keys() & fields_of(cls)))
     if table.keys().isdisjoint(fields_of(cls)):
         key = next(iter(table), "")
         raise EffectError(
