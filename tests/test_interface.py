@@ -38,6 +38,13 @@ def test_a_description_prints_as_its_code_and_pickles_by_value(description):
     assert {description, description.replace(), *copies} == {description}
 
 
+def test_an_effect_pickles_the_same_after_it_has_run():
+    effect = m.Effect(m.Emitter(burst=1), canvas=(8, 8))
+    size = len(pickle.dumps(effect))
+    m.Renderer((8, 8)).draw(m.Simulation(effect))
+    assert len(pickle.dumps(effect)) == size
+
+
 def test_numpy_values_and_tuples_equal_numbers_and_lists():
     typed = m.Emitter(rate=3, speed=0.1, position=[1, 2, 3], burst=4, capacity=5)
     computed = m.Emitter(

@@ -105,6 +105,14 @@ def gltf(tmp_path):
     return json.loads(files["model.gltf"])
 
 
+def test_gltf_is_read_again_when_only_its_numbers_change(tmp_path, gltf):
+    before = Mesh(tmp_path / "model.gltf").extent(3)
+    for name, data in trimesh.exchange.gltf.export_gltf(BOX.copy().apply_scale(2).scene()).items():
+        if name.endswith(".bin"):
+            (tmp_path / name).write_bytes(data + bytes(4))
+    assert Mesh(tmp_path / "model.gltf").extent(3) == approx(2 * before)
+
+
 def test_gltf_reads_the_files_beside_it_and_moves_its_nodes(tmp_path, gltf):
     turn = [0, 0, 0.5**0.5, 0.5**0.5]
     gltf["nodes"] = [

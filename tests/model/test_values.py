@@ -158,3 +158,14 @@ def test_adding_a_force_or_an_emitter_leaves_every_other_draw():
         sim.advance(0.25)
         positions.append(sim["a"].position)
     assert (positions[0] == positions[1]).all()
+
+
+def test_the_deepest_value_can_be_saved_and_a_deeper_one_is_refused(tmp_path):
+    value = 1
+    for _ in range(8):
+        value = m.Choice([[value, 0, 0], [0, 0, 0]]) if value == 1 else m.Choice([value])
+    effect = m.Effect(m.Emitter(rules=m.Rule(set={"velocity": value})))
+    effect.save(tmp_path / "deep.toml")
+    assert m.load(tmp_path / "deep.toml") == effect
+    with pytest.raises(m.EffectError, match="nested 8 deep"):
+        m.Range(0, value)

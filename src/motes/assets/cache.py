@@ -34,12 +34,17 @@ def stamp(path: FilePath) -> Hashable:
     return os.path.abspath(path), status.st_mtime_ns, status.st_size
 
 
-def cached_by_file(read: Callable[[Path], T]) -> Callable[[FilePath], T]:
-    """Shares the results of `read`, so they must never be changed."""
+def cached_by_file(
+    read: Callable[[Path], T], others: Callable[[Path], list[Path]] = lambda _: []
+) -> Callable[[FilePath], T]:
+    """Shares the results of `read`, so they must never be changed.
+
+    `others` gives the further files that it reads for a path.
+    """
 
     @wraps(read)
     def read_once(path: FilePath) -> T:
-        key = read, stamp(path)
+        key = read, stamp(path), *map(stamp, others(Path(path)))
         with _lock:
             if key in _kept:
                 _kept.move_to_end(key)

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motes.assets.cache import cached_by_file
-from motes.base.errors import EffectError
+from motes.base.errors import EffectError, warnings_as
 from motes.base.files import FilePath, read_bytes
 from motes.base.limits import FRAME_SIDE
 
@@ -62,7 +61,7 @@ def decode_image(data: bytes, path: Path) -> "Image":
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings_as("ignore"):
             image = Image.open(io.BytesIO(data), formats=_FORMATS)
             if max(image.size) <= FRAME_SIDE:
                 image.load()

@@ -1,14 +1,13 @@
 """What the readers of meshes and fields share."""
 
 import codecs
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from motes.base.errors import EffectError
+from motes.base.errors import EffectError, warnings_as
 
 
 @contextmanager
@@ -34,7 +33,7 @@ def parse_numbers(text: bytes, dtype: type = np.float64) -> np.ndarray:
         return np.empty(0, dtype)
     try:
         # Older NumPy only warns when it stops short.
-        with warnings.catch_warnings(action="error", category=DeprecationWarning):
+        with warnings_as("error", DeprecationWarning):
             return np.fromstring(text, dtype, sep=" ")
     except (ValueError, DeprecationWarning):
         word = next((word for word in text.split() if not _is_number(word, dtype)), text)

@@ -1,8 +1,13 @@
 """The one error that a user's mistake raises, and help in wording it."""
 
+import threading
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
+from typing import Literal
+
+_filtering = threading.RLock()
 
 
 class EffectError(ValueError):
@@ -41,6 +46,15 @@ def blame(path: str) -> Iterator[None]:
     except EffectError as error:
         error.path = error.path or path
         raise
+
+
+@contextmanager
+def warnings_as(
+    action: Literal["ignore", "error"], category: type[Warning] = Warning
+) -> Iterator[None]:
+    """Filters are the whole process's, so two threads at once could leave one behind for good."""
+    with _filtering, warnings.catch_warnings(action=action, category=category):
+        yield
 
 
 def suggest(word: object, options: Iterable[str]) -> str:

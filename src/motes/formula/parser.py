@@ -2,11 +2,10 @@
 
 import ast
 import re
-import warnings
 from functools import lru_cache
 from typing import NamedTuple
 
-from motes.base.errors import EffectError, suggest
+from motes.base.errors import EffectError, suggest, warnings_as
 from motes.base.limits import FORMULA_DEPTH, FORMULA_LENGTH
 from motes.formula import library
 from motes.formula.colors import parse_color
@@ -77,8 +76,7 @@ def _statements(text: str) -> list[ast.stmt]:
     # Text pasted from a web page has spaces that look plain and are not.
     source = "\n".join(re.sub(r"\s", " ", line.strip()) for line in text.splitlines())
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings_as("ignore"):
             statements = ast.parse(source).body
     except SyntaxError as error:
         if "too many nested" in error.msg:

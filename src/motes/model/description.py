@@ -34,6 +34,7 @@ from motes.model.wording import as_code, joined, listed, shown, within
 D = TypeVar("D", bound="Description")
 
 REQUIRED: Any = inspect.Parameter.empty
+_DERIVED = ("_key", "_shared")
 
 
 class Field(NamedTuple):
@@ -131,7 +132,8 @@ class Description:
         return hash(_key(self))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_key"}
+        """Without what has been worked out from it, which is large and may hold native code."""
+        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -1,7 +1,7 @@
 """The annotations of fields that take any form of value: constant, range, curve or formula."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from motes.formula.parser import parse
 from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.tracing import Expression, trace
 from motes.model.containers import Many, lower_keys
-from motes.model.description import Description, fields_of, to_table
+from motes.model.description import Description, fields_of, to_table, values_of
 from motes.model.forms import (
     Constant,
     FileName,
@@ -38,8 +38,30 @@ _WORDINGS = {
 }
 
 
+def _leaves(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _leaves(value) if isinstance(value, tuple) else [value]
+
+
+_DEEPEST = 8
+"""So that the deepest value still fits within the nesting of an effect file."""
+_MOST_NESTED = 10_000
+
+
 class Varying(Description):
     """A value that is made of other values: a range, a choice or a curve."""
+
+    def __init__(self, /, *args: Any, **named: Any) -> None:
+        super().__init__(*args, **named)
+        inside = [part for part in _leaves(values_of(self).values()) if isinstance(part, Varying)]
+        depth = 1 + max((vars(part)["_depth"] for part in inside), default=0)
+        count = 1 + sum(vars(part)["_count"] for part in inside)
+        if depth > _DEEPEST or count > _MOST_NESTED:
+            raise EffectError(
+                f"ranges, choices and curves may be nested {_DEEPEST} deep, and "
+                f"{_MOST_NESTED:,} in one value."
+            )
+        vars(self).update(_depth=depth, _count=count)
 
     def outcomes(self) -> dict[str, Any]:
         """The values that it picks among or blends, by their paths."""

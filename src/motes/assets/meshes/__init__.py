@@ -1,5 +1,6 @@
 """Reads the geometry of mesh files. Axes and units stay as the file has them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ _READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply, ".off": read_o
 _GLTF = (".gltf", ".glb")
 
 
-@cached_by_file
+@partial(cached_by_file, others=buffer_files)
 def read_mesh(path: Path) -> Triangles:
     with naming(path):
         suffix = path.suffix.lower()

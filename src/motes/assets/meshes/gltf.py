@@ -3,15 +3,16 @@
 import base64
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 
+from motes.assets.cache import stamp
 from motes.assets.meshes.faces import (
     MOST_FILE_BYTES,
     Faces,
@@ -43,11 +44,15 @@ def read_gltf(data: bytes, path: Path) -> Faces:
 
 def buffer_files(path: Path) -> list[Path]:
     """The other files that hold a .gltf file's numbers. Whoever reads it reports any fault."""
-    if path.suffix.lower() == ".gltf":
-        with suppress(EffectError), _malformed_is_refused():
-            buffers = _Document(read_bytes(path, MOST_FILE_BYTES), path).json["buffers"]
-            uris = [buffer["uri"] for buffer in buffers]
-            return [_beside(path, uri) for uri in uris if not uri.startswith("data:")]
+    return _buffer_files(path, stamp(path)) if path.suffix.lower() == ".gltf" else []
+
+
+@lru_cache(maxsize=64)
+def _buffer_files(path: Path, version: Hashable) -> list[Path]:
+    with suppress(EffectError), _malformed_is_refused():
+        buffers = _Document(read_bytes(path, MOST_FILE_BYTES), path).json["buffers"]
+        uris = [buffer["uri"] for buffer in buffers]
+        return [_beside(path, uri) for uri in uris if not uri.startswith("data:")]
     return []
 
 

@@ -36,7 +36,7 @@ def remembered(method: Callable[[S, *Arguments], T]) -> Callable[[S, *Arguments]
     @wraps(method)
     def shared(shape: S, *arguments: *Arguments) -> T:
         with within(shape.path):
-            stamps = tuple(map(stamp, _named_files(shape)))
+            stamps = tuple(map(stamp, shape.files()))
             return cast(T, _result_of(method, stamps, unplaced(shape), *arguments))
 
     return shared
@@ -82,7 +82,7 @@ class Shape(Description):
 
     def files(self) -> list[Path]:
         """Every file that it is read from."""
-        return _named_files(self)
+        return [value for value in values_of(self).values() if isinstance(value, Path)]
 
     @remembered
     def _shared_sampler(self, dimensions: int, region: Region) -> Sampler:
@@ -159,10 +159,6 @@ class Shape(Description):
 def or_meters(length: float | None, meters: float, dimensions: int) -> float:
     """A length, or if it was not given, its default."""
     return meters * (100 if dimensions == 2 else 1) if length is None else length
-
-
-def _named_files(shape: Shape) -> list[Path]:
-    return [value for value in values_of(shape).values() if isinstance(value, Path)]
 
 
 def _refuse_overfull(volume: float, counts: np.ndarray, spacing: float) -> None:
