@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-from running import after, lone, same_state
+from support.running import after, lone, same_state
 
 import motes as m
 

@@ -12,7 +12,7 @@ import motes as m
 DOCS = Path(__file__).resolve().parents[1]
 sys.path.append(str(DOCS.parent / "tests"))
 
-import dam_break  # noqa: E402
+from support import dam_break  # noqa: E402
 
 SHOTS = {
     "dam-break": (1.1, 560),

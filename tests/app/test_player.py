@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from waiting import eventually
+from support.waiting import eventually
 
 import motes as m
 from motes.app.live.orbit import Orbit, seen_point

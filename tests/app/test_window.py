@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import ImageGrab
-from waiting import eventually
+from support.waiting import eventually
 
 import motes as m
 

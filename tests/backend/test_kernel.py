@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from formulas import computed, program_of, random_formulas, same_bits
 from hypothesis import assume, given, settings
+from support.formulas import computed, program_of, random_formulas, same_bits
 
 import motes as m
 from motes.backend import jit

@@ -4,7 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from running import after, busy_effect, same_state
+from support.running import after, busy_effect, same_state
 
 import motes as m
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from running import after, lone
+from support.running import after, lone
 
 import motes as m
 from motes.engine.view import view_of

@@ -1,5 +1,5 @@
 from pytest import approx
-from running import after, lone
+from support.running import after, lone
 
 import motes as m
 from motes.engine.handover import change_forces

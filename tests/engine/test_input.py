@@ -3,7 +3,7 @@ from math import inf
 import numpy as np
 import pytest
 from pytest import approx
-from running import FRAME_TIMES, after, lone
+from support.running import FRAME_TIMES, after, lone
 
 import motes as m
 

@@ -5,9 +5,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from formulas import random_formulas
 from hypothesis import assume, given, settings
-from running import FRAME_TIMES, after, busy_effect, lone, same_state
+from support.formulas import random_formulas
+from support.running import FRAME_TIMES, after, busy_effect, lone, same_state
 
 import motes as m
 from motes.backend import jit

@@ -2,9 +2,9 @@ import colorsys
 
 import numpy as np
 import pytest
-from formulas import computed
 from PIL import ImageColor
 from pytest import approx
+from support.formulas import computed
 
 from motes.backend.kernel import evaluate
 from motes.formula.bounds import bounds_of

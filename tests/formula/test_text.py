@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pytest
-from formulas import computed, same_bits
+from support.formulas import computed, same_bits
 
 import motes as m
 from motes.formula.parser import FUNCTIONS, names_in, parse

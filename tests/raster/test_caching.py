@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from staging import light_of, placed_at, staged
+from support.staging import light_of, placed_at, staged
 
 import motes as m
 from motes.raster import caching

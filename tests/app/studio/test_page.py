@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 from PIL import Image
-from waiting import PATIENCE, eventually
+from support.waiting import PATIENCE, eventually
 
 import motes as m
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from crowds import Scene, gaps, in_2d_and_3d
+from support.crowds import Scene, gaps, in_2d_and_3d
 
 import motes as m
 

@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 import pytest
-from crowds import Scene, in_2d_and_3d
+from support.crowds import Scene, in_2d_and_3d
 
 import motes as m
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from crowds import SPACING, Scene, gaps, in_2d_and_3d
-from dam_break import FRONTS, TIMES, simulated_fronts
+from support.crowds import SPACING, Scene, gaps, in_2d_and_3d
+from support.dam_break import FRONTS, TIMES, simulated_fronts
 
 import motes as m
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from staging import ABOVE, FLOOR, FRONT, light_of, middle_of, placed_at, staged
+from support.staging import ABOVE, FLOOR, FRONT, light_of, middle_of, placed_at, staged
 
 import motes as m
 

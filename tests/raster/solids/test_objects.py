@@ -2,7 +2,17 @@ import numpy as np
 import pytest
 from PIL import Image
 from pytest import approx
-from staging import ABOVE, EVEN, FLOOR, FRONT, light_of, middle_of, pixels_of, placed_at, staged
+from support.staging import (
+    ABOVE,
+    EVEN,
+    FLOOR,
+    FRONT,
+    light_of,
+    middle_of,
+    pixels_of,
+    placed_at,
+    staged,
+)
 
 import motes as m
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from staging import EVEN, FLOOR, FRONT, light_of, middle_of, pixels_of, placed_at, staged
+from support.staging import EVEN, FLOOR, FRONT, light_of, middle_of, pixels_of, placed_at, staged
 
 import motes as m
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from staging import pixels_of, placed_at, staged
+from support.staging import pixels_of, placed_at, staged
 
 import motes as m
 

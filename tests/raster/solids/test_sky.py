@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from pytest import approx
-from staging import FRONT, light_of, pixels_of, staged
+from support.staging import FRONT, light_of, pixels_of, staged
 
 import motes as m
 
