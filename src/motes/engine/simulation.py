@@ -43,8 +43,8 @@ def _located(method: Method) -> Method:
 
 
 class Simulation:
-    """An effect as it runs. The same effect, seed and input give the same bits on any machine,
-    at any frame rate, with any number of threads, and on either back end."""
+    """An effect as it runs. The same effect, seed and input give the same bits at any frame
+    rate, with any number of threads, and on either back end."""
 
     def __init__(
         self,
