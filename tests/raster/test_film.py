@@ -50,6 +50,12 @@ def test_half_opaque_white_has_no_dark_fringe():
     assert pixels(*[disc(opacity=0.5)] * 2, transparent=True)[48, 64, 3] == 191
 
 
+@pytest.mark.parametrize("size", [31, 40, 47, 60])
+def test_flat_colour_is_never_dithered(size):
+    picture = pixels(one(m.Sprite(size=size, mask="disc", opacity=0.5)), transparent=True)
+    assert (picture[40:56, 56:72, 3] == 128).all()
+
+
 def test_a_sheer_colour_keeps_its_hue_when_transparent():
     picture = pixels(disc(color="#3366cc", opacity=0.2), transparent=True)
     assert tuple(picture[48, 64]) == (51, 102, 204, 51)

@@ -48,6 +48,8 @@ _DITHER = (_BAYER - 7.5) * 0.056
 """Less than half a level, so that a colour that bytes can hold comes out as it is."""
 _GENTLE = 15 / 255
 """Only blocks whose channels vary by less than this, in sum, could show bands."""
+_FLAT = 5e-6
+"""Less than this is the rounding of floats, which differs from one processor to another."""
 _HALF = 0.501
 """Rounds to the nearest level, and a tie up even when arithmetic has left it a little low."""
 _WORDS = ir.VectorType(WORD, LANES)
@@ -168,9 +170,8 @@ class _TileWriter:
             inputs = self._inputs(place, source)
             clear_vectors(tile.block(place.column, place.row), tile.channels)
             if self._film.output == "linear":
-                for n, light in enumerate(
-                    BlockShader.of(graphs.planes(self._film)).run(code, inputs)
-                ):
+                planes = BlockShader.of(graphs.planes(self._film)).run(code, inputs)
+                for n, light in enumerate(planes):
                     plane = given.pixels.of(REAL) + given.width * given.height * n
                     place.patch.write(plane, given.pitch, light)
             else:
@@ -220,5 +221,6 @@ def _rounding(code: Code, inputs: dict[str, Value], film: FilmFormat) -> Value:
     if film.is_transparent:
         total = total * inputs["paint.3"]
     change = total - total.lane(0)
-    is_gentle = (change * change < _GENTLE**2).all() & ~change.equals(0).all()
+    square = change * change
+    is_gentle = (square < _GENTLE**2).all() & ~(square < _FLAT**2).all()
     return code.constant(_DITHER) * is_gentle.to(WHOLE).to(REAL) + _HALF
