@@ -62,7 +62,7 @@ class Snapshots:
         return reason if is_lasting or not player.is_playing else ""
 
 
-def _encoded(pixels: np.ndarray, is_exact: bool) -> memoryview:
+def _encoded(pixels: np.ndarray, is_exact: bool) -> bytes:
     """JPEG keeps up with motion. A picture that will stay is sent without loss."""
     picture = Image.frombuffer("RGBX", pixels.shape[1::-1], pixels, "raw", "RGBX", 0, 1)
     file = BytesIO()
@@ -71,4 +71,4 @@ def _encoded(pixels: np.ndarray, is_exact: bool) -> memoryview:
     else:
         is_dense = picture.width * picture.height > _DENSE_PIXELS
         picture.save(file, "JPEG", quality=92, subsampling="4:2:0" if is_dense else "4:4:4")
-    return file.getbuffer()
+    return file.getvalue()

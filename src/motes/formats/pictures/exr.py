@@ -30,7 +30,7 @@ class ExrWriter(Writer):
         halves = np.ascontiguousarray(np.minimum(light, _BRIGHTEST), np.float16)
         # Given a name, it hides a full disk in a RuntimeError, or does not notice one at all.
         exr.File(header, {"RGBA": halves}).write(encoded := io.BytesIO())
-        file.write_bytes(encoded.getbuffer())
+        file.write_bytes(encoded.getvalue())
 
 
 def _library() -> Any:
