@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from motes.base.memory import aligned
+
 _LINE = 16
 """Elements in a cache line."""
 _LEAST_ROWS = 256
@@ -70,9 +72,7 @@ class Storage:
         lines = max(_LEAST_ROWS, int(rows * (1.25 if rows > _LARGE else 2))) // _LINE + 1
         # An odd number of lines keeps the columns from competing for the same cache sets.
         shape = len(self.dtypes), (lines | 1) * _LINE
-        memory = np.zeros(shape[0] * shape[1] + _LINE, np.uint32)
-        first = -memory.ctypes.data // 4 % _LINE
-        data = memory[first : first + shape[0] * shape[1]].reshape(shape)
+        data = aligned(shape[0] * shape[1], np.uint32).reshape(shape)
         data[:, : self.count] = self.data[:, : self.count]
         self.data = data
         self.arrays = {name: data[n].view(self.dtypes[name]) for name, n in self._order.items()}

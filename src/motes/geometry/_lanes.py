@@ -15,6 +15,7 @@ from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.extending import lower_builtin, models, register_model
 
+from motes.backend import llvm
 from motes.geometry._instructions import (
     FLOAT,
     INT,
@@ -90,12 +91,6 @@ def _whole(builder: IRBuilder, parts: list[Value]) -> Value:
     return value
 
 
-def _call(builder: IRBuilder, name: str, result: ir.Type, *values: Value) -> Value:
-    kind = ir.FunctionType(result, [value.type for value in values])
-    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
-    return builder.call(function, values)
-
-
 def _part_by_part(builder: IRBuilder, emit: Callable[..., Value], *values: Value) -> Value:
     sides = [_parts(builder, value) for value in values]
     count = max(map(len, sides))
@@ -122,7 +117,7 @@ def lanes_within(builder: IRBuilder, value: Value, bound: Value) -> Value:
 
 @instruction(_ONE_PART, _ONE_PART)
 def sqrt(builder: IRBuilder, value: Value) -> Value:
-    root = _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, *_parts(builder, value))
+    root = llvm.intrinsic(builder, "sqrt", _FLOATS, *_parts(builder, value))
     return _whole(builder, [root])
 
 
@@ -166,8 +161,7 @@ def load(builder: IRBuilder, array: Memory, block: Value) -> Value:
 def prefetch(builder: IRBuilder, array: Memory, block: Value) -> None:
     """Asks for what `load` would read. The block may lie beyond the array."""
     for at in _registers(builder, array, block)[::2]:
-        line = builder.bitcast(at, FLOAT.as_pointer())
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, INT(0), INT(3), INT(1))
+        llvm.prefetch(builder, builder.bitcast(at, FLOAT.as_pointer()))
 
 
 @instruction(types.void, None, types.intp, None)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import DTypeLike
 
-_LINE = 64
+from motes.base.memory import aligned
+
 _SPARE = 1.25
 
 
@@ -21,7 +22,6 @@ class Scratch:
         if array is None or array.shape != shape:
             size = math.prod(shape) * np.dtype(dtype).itemsize
             if name not in self._memory or len(self._memory[name]) < size:
-                memory = np.empty(int(size * _SPARE) + _LINE, np.uint8)
-                self._memory[name] = memory[-memory.ctypes.data % _LINE :]
+                self._memory[name] = aligned(int(size * _SPARE), np.uint8)
             array = self._arrays[name] = np.ndarray(shape, dtype, self._memory[name])
         return array

@@ -19,6 +19,7 @@ import numpy as np
 from llvmlite import ir
 
 from motes.backend.jit import library_for
+from motes.backend.llvm import intrinsic, prefetch
 
 WHOLE, REAL = ir.IntType(64), ir.FloatType()
 WORD, HALF_WORD = ir.IntType(32), ir.IntType(16)
@@ -126,11 +127,7 @@ class Value:
 
     def sqrt(self) -> "Value":
         """Of a vector of reals."""
-        kind = self.raw.type
-        root = self.code.module.declare_intrinsic(
-            f"llvm.sqrt.v{kind.count}f32", fnty=ir.FunctionType(kind, [kind])
-        )
-        return Value(self.code, self.code.builder.call(root, [self.raw]))
+        return Value(self.code, intrinsic(self.code.builder, "sqrt", self.raw.type, self.raw))
 
     def bits(self) -> "Value":
         """A vector of conditions as one whole number, the first in the lowest bit."""
@@ -191,7 +188,7 @@ class Pointer:
         return Value(self.code, self.code.builder.ptrtoint(self.raw, WHOLE))
 
     def prefetch(self) -> None:
-        self.code.intrinsic("llvm.prefetch.p0", self.raw, WORD(0), WORD(3), WORD(1))
+        prefetch(self.code.builder, self.raw)
 
 
 class Variable:
@@ -284,10 +281,6 @@ class Code:
         raws = [(p.address if isinstance(p, Pointer) else p).raw for p in parameters]
         function = self.builder.inttoptr(address.raw, ir.PointerType(_SIGNATURE))
         return Value(self, self.builder.call(function, raws + [WHOLE(0)] * (4 - len(raws))))
-
-    def intrinsic(self, name: str, *raws: ir.Value) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [raw.type for raw in raws])
-        self.builder.call(self.module.declare_intrinsic(name, fnty=kind), raws)
 
 
 class Routine:
