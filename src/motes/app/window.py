@@ -3,12 +3,14 @@
 import os
 import sys
 import time
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 from motes.app.jobs.take import Size, size_of
 from motes.app.live.player import Player
 from motes.app.live.sharpness import fitted
+from motes.assets.cache import stamp
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import FilePath
@@ -167,9 +169,5 @@ class _WatchedFile:
         before, self._stamp = self._stamp, self._read_stamp() or self._stamp
         return self._stamp != before
 
-    def _read_stamp(self) -> tuple[int, int] | None:
-        try:
-            status = self.path.stat() if self.path else None
-        except OSError:
-            return None
-        return (status.st_mtime_ns, status.st_size) if status else None
+    def _read_stamp(self) -> Hashable:
+        return stamp(self.path) if self.path else None
