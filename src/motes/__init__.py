@@ -3,6 +3,8 @@
 # Each name is imported when it is first used, so that `import motes` costs almost nothing.
 from importlib import import_module as _import_module
 
+from motes.base.version import VERSION as _VERSION
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from motes import math, pygame
@@ -76,7 +78,7 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 __all__ = sorted(_HOME_OF)
-__version__ = "1.0.0"
+__version__ = _VERSION
 
 
 def __getattr__(name: str) -> object:

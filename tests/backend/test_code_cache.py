@@ -1,10 +1,14 @@
 import ctypes
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import motes
 from motes.backend import code_cache, jit
+from motes.base import version
 
 ANSWER = "define i64 @answer() { ret i64 42 }"
 
@@ -55,3 +59,27 @@ def test_code_that_lives_until_python_exits_goes_quietly():
         "sys.kept = list(sys.modules.values())"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
+
+
+def test_code_is_not_shared_with_another_version_or_an_edited_source(folder, tmp_path):
+    copy = shutil.copytree(Path(motes.__file__).parent, tmp_path / "motes")
+
+    def answer_when_asked_for(number):
+        text = ANSWER.replace("42", str(number))
+        code = (
+            "import ctypes; from motes.backend import jit;"
+            f"print(jit.library_for('key', lambda: {text!r}).function('answer', ctypes.c_int64)())"
+        )
+        return int(subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path))
+
+    assert [answer_when_asked_for(1), answer_when_asked_for(2)] == [1, 1]
+    for number, name in enumerate(["formula/operations.py", "engine/interactions/walls.py"], 3):
+        (copy / name).write_bytes((copy / name).read_bytes() + b"# Edited.\n")
+        assert answer_when_asked_for(number) == number
+
+
+def test_the_version_is_in_the_key_where_there_are_no_sources(monkeypatch):
+    monkeypatch.setattr(Path, "rglob", lambda *_: [])
+    before = version.package_digest.__wrapped__()
+    monkeypatch.setattr(version, "VERSION", "99")
+    assert version.package_digest.__wrapped__() != before

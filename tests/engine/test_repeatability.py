@@ -11,6 +11,7 @@ from support.running import FRAME_TIMES, after, busy_effect, lone, same_state
 
 import motes as m
 from motes.backend import jit
+from motes.base import limits
 from motes.engine.checks import warnings_for
 from motes.engine.view import view_of
 from motes.engine.world import World
@@ -221,3 +222,29 @@ def test_a_forked_child_goes_on_with_threads_of_its_own():
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_grandchild_that_reads_its_parents_id_is_the_same_after_a_far_seek():
+    emitters = {
+        "a": m.Emitter(rate=9, lifetime=0.4, rules=m.Rule("dying", emit="b")),
+        "b": m.Emitter(lifetime=0.4, rules=m.Rule("dying", emit="c")),
+        "c": m.Emitter(lifetime=0.4, speed="parent.id % 7"),
+    }
+    sim = m.Simulation(m.Effect(emitters))
+    sim.seek(10)
+    born = [n for n in range(90) if 10 - 0.4 < n / 9 + 0.8 <= 10]
+    assert sim["c"].velocity[:, 1].tolist() == [n % 7 for n in born]
+    (warning,) = warnings_for(m.Effect(emitters, loop=True))
+    assert warning.startswith('emitters.c: it reads "parent.id"')
+
+
+def test_only_the_living_count_toward_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "PARTICLES", 1000)
+
+    def after_both_bursts(lifetime):
+        early, late = m.Emitter(burst=600, lifetime=lifetime), m.Emitter(burst=m.Burst(600, at=0.1))
+        return run(m.Effect({"early": early, "late": late}), 0.2)
+
+    assert len(after_both_bursts(0.02)) == 600
+    with pytest.raises(m.EffectError, match="limit of 1,000 live"):
+        after_both_bursts(1)

@@ -45,13 +45,13 @@ class Arguments:
 
     def bind(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Takes those of the arrays that the program names."""
-        bound, is_changed = self.arrays, False
+        bound = self.arrays
         for name in self._dtypes:
             array = arrays.get(name)
             if array is not None and array is not bound.get(name):
+                self.rows = -1
                 self._point(name, array)
-                is_changed = True
-        if is_changed and len(bound) == len(self._dtypes):
+        if self.rows < 0 and len(bound) == len(self._dtypes):
             self.rows = min([len(bound[name]) for name in self._columns], default=2**31)
 
     def unbound(self) -> list[str]:

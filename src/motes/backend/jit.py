@@ -11,6 +11,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from motes.backend import code_cache
+from motes.base.version import package_digest
 
 KEPT_LIBRARIES = 512
 
@@ -33,7 +34,8 @@ class Library:
     """Machine code. It lives as long as this object."""
 
     def __init__(self, key: str, write_ir: Callable[[], str], optimize: bool) -> None:
-        key = f"{llvm.llvm_version_info} {sys.platform} {CPU} {FEATURES.flatten()} {optimize} {key}"
+        machine = llvm.llvm_version_info, sys.platform, CPU, FEATURES.flatten()
+        key = f"{package_digest()} {machine} {optimize} {key}"
         with _compiling:
             code = code_cache.read(key)
             # A context of its own frees the module's types and constants along with it.
@@ -77,7 +79,7 @@ def compile_module(ir_text: str, optimize: bool = False) -> Library:
 
 
 def library_for(key: str, write_ir: Callable[[], str], optimize: bool = False) -> Library:
-    """Takes the code from the disk if it is there. The key must settle all of the IR."""
+    """Takes the code from the disk if it is there. With motes' source, the key settles the IR."""
     global compilations
     compilations += 1
     return Library(key, write_ir, optimize)

@@ -1,8 +1,6 @@
 """The native back end: picks a program's loop, and compiles it or finds it compiled."""
 
 import ctypes
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from motes.backend import jit
@@ -12,12 +10,6 @@ from motes.backend.sparse_loops import DeferringLoop, ListingLoop, is_worth_defe
 from motes.formula.program import Program
 
 
-@cache
-def _writers() -> str:
-    """The source that writes the IR. Code that was kept on disk is stale once that changes."""
-    return "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py")))
-
-
 def native_function(program: Program, arguments: Arguments, is_tally_rare: bool) -> Any:
     """`function(arguments.address, start, stop)` runs those rows and returns the tally."""
     loop = DeferringLoop if is_tally_rare and is_worth_deferring(program) else Loop
@@ -25,9 +17,7 @@ def native_function(program: Program, arguments: Arguments, is_tally_rare: bool)
     key = f"{program.structure} {loop.__name__} {jit.LANES} {jit.CAN_ROUND}"
 
     def build() -> Any:
-        library = jit.library_for(
-            key + _writers(), lambda: str(loop(program, arguments, jit.LANES).module)
-        )
+        library = jit.library_for(key, lambda: str(loop(program, arguments, jit.LANES).module))
         return library.function("run", ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int64] * 2)
 
     return jit.cached(key, build)

@@ -1,13 +1,11 @@
 """The one decorator for Numba loops. Only lazily imported `_kernels` modules import this."""
 
-import hashlib
-import sys
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numba
+
+from motes.base.version import package_digest
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -19,7 +17,7 @@ def compiled(function: Callable[..., Any]) -> Any:
     arithmetic. It may use functions and classes of other files, but not their constants.
     """
     # Numba's cache watches only the function's own file, but it keeps code by the function's name.
-    function.__qualname__ += f"_{_fingerprint(function.__module__)}"
+    function.__qualname__ += f"_{package_digest()[:16]}"
     try:
         return numba.njit(function, cache=True, **_OPTIONS)
     except RuntimeError:  # No folder for the cache can be written.
@@ -29,15 +27,3 @@ def compiled(function: Callable[..., Any]) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """For a function that only kernels call. It melts into them, and is cached with them."""
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-
-
-@cache
-def _fingerprint(name: str) -> str:
-    """Of a module's source, and of that of each module in its package that it takes code from."""
-    module, package = sys.modules[name], name.partition(".")[0]
-    digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
-    homes = {getattr(thing, "__module__", name) for thing in vars(module).values()}
-    for home in sorted(homes - {name, None}):
-        if home.startswith(f"{package}."):
-            digest.update(_fingerprint(home).encode())
-    return digest.hexdigest()[:8]

@@ -6,7 +6,8 @@ import threading
 from collections.abc import Callable
 from itertools import count as counter
 from numbers import Integral
-from typing import Any, TypeVar
+from queue import SimpleQueue
+from typing import TypeVar
 
 from motes.base.errors import EffectError
 
@@ -47,65 +48,70 @@ def split(
 
 
 def each(work: Callable[[int], T], count: int, threads: int) -> list[T]:
-    """Calls `work(n)` for every n below `count`, on whichever thread is free next."""
-    results: list[Any] = [None] * count
+    """Calls `work(n)` for every n below `count`, on whichever thread is free next.
+
+    However it ends, no thread is still at work, so the caller may free what `work` uses.
+    """
+    results: dict[int, T] = {}
+    errors: list[BaseException] = []
     tickets = counter()
 
     def drain() -> None:
-        while (n := next(tickets)) < count:
+        while not errors and (n := next(tickets)) < count:
             results[n] = work(n)
 
-    helpers = [_hire().begin(drain) for _ in range(min(threads, count) - 1)]
+    busy = [threading.Lock() for _ in range(min(threads, count) - 1)]
     try:
+        while len(_workers) < len(busy):
+            worker = threading.Thread(target=_serve, args=(_jobs,), name="motes", daemon=True)
+            worker.start()
+            _workers.append(worker)
+        for lock in busy:
+            _jobs.put((drain, lock, errors))
         drain()
-    finally:
-        errors = [helper.finish() for helper in helpers]
-    for error in filter(None, errors):
-        raise error
-    return results
+        _wait_for(busy)
+    except BaseException as error:
+        errors.append(error)
+        _wait_for(busy)
+        raise
+    if errors:
+        raise errors[0]
+    return [results[n] for n in range(count)]
 
 
-class _Helper:
-    """A thread that sleeps on a bare lock, which is the quickest way to be woken."""
-
-    def __init__(self) -> None:
-        self._job: Callable[[], None] | None = None
-        self._error: Exception | None = None
-        self._wake, self._done = threading.Lock(), threading.Lock()
-        self._wake.acquire()
-        self._done.acquire()
-        threading.Thread(target=self._serve, name="motes", daemon=True).start()
-
-    def begin(self, job: Callable[[], None]) -> "_Helper":
-        self._job = job
-        self._wake.release()
-        return self
-
-    def finish(self) -> Exception | None:
-        self._done.acquire()
-        error, self._error, self._job = self._error, None, None
-        _idle.append(self)
-        return error
-
-    def _serve(self) -> None:
-        while self._wake.acquire():
-            try:
-                assert self._job is not None
-                self._job()
-            except Exception as error:
-                self._error = error
-            self._done.release()
-
-
-_idle: list[_Helper] = []
-
-
-def _hire() -> _Helper:
+def _wait_for(locks: "list[threading.Lock]") -> None:
+    """A worker that has not yet taken its lock will find nothing left to do."""
     try:
-        return _idle.pop()
-    except IndexError:
-        return _Helper()
+        for lock in locks:
+            with lock:
+                pass
+    except KeyboardInterrupt:
+        _wait_for(locks)
+        raise
 
 
+def _serve(jobs: "SimpleQueue[_Job]") -> None:
+    while True:
+        _run(*jobs.get())
+
+
+def _run(drain: Callable[[], None], lock: "threading.Lock", errors: list[BaseException]) -> None:
+    with lock:
+        try:
+            drain()
+        except Exception as error:
+            errors.append(error)
+
+
+def _forget_workers() -> None:
+    """A forked process has none of its parent's threads."""
+    global _jobs
+    _jobs = SimpleQueue()
+    _workers.clear()
+
+
+_Job = tuple[Callable[[], None], "threading.Lock", list[BaseException]]
+_jobs: SimpleQueue[_Job] = SimpleQueue()
+_workers: list[threading.Thread] = []
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_forget_workers)

@@ -10,7 +10,7 @@ from motes.backend.kernel import Uniforms, evaluate
 from motes.engine.births import PLACE
 from motes.engine.pool import Pool
 from motes.engine.seeking import LONGEST_WARM_UP, longest_lives
-from motes.engine.variables import clock_scope, names_read, present_scope
+from motes.engine.variables import clock_scope, names_read, present_scope, reads_parent_id
 from motes.engine.world import World
 from motes.formula.graph import column, lane
 from motes.formula.hashing import scrambled
@@ -77,6 +77,8 @@ def _cannot_close(world: World) -> Iterator[str]:
             yield f"{path}.capacity: births are skipped when it is full, {ending}"
         if "id" in names_read(emitter):
             yield f'{path}: it reads "id", which never repeats, {ending} Use random().'
+        if world.parents[name] and reads_parent_id(emitter):
+            yield f'{path}: it reads "parent.id", which never repeats, {ending} Use an attribute.'
 
 
 def _feeds_itself(world: World, name: str) -> bool:

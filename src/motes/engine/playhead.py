@@ -26,6 +26,8 @@ class Playhead:
         self.view: Any = None
         """Kept here by `view_of`."""
         self._is_stepping = False
+        self._unfinished = 0
+        """Counts changes that began and did not end, because of an error or Ctrl+C."""
 
     @property
     def moment(self) -> float:
@@ -39,20 +41,28 @@ class Playhead:
         self._refuse_scripts()
         world = self.world
         steps, fraction = world.clock.split(self.fraction + seconds * world.clock.rate)
+        self._unfinished += 1
         self._sweep_tracks(self.step + steps + fraction)
         world.end_preview()
         self._go(self.step + steps, fraction, is_seek=False)
+        self._unfinished -= 1
 
     def seek(self, time: float) -> None:
         self._refuse_scripts()
         step, fraction = self.world.clock.split(time * self.world.clock.rate)
-        if (step, fraction) < (self.step, self.fraction - 1e-9):
+        self._unfinished += 1
+        if self._unfinished > 1 or (step, fraction) < (self.step, self.fraction - 1e-9):
             for track in self.world.tracks:
                 track.aim(track.latest(), teleport=True)
             self._seeker.rewind()
         elif step + fraction > self.moment:
             self._sweep_tracks(step + fraction)
         self._go(step, fraction, is_seek=True)
+        self._unfinished = 0
+
+    def keep_ids(self) -> None:
+        """From now on a seek gives every particle the id that a full run does, however slowly."""
+        self._seeker.keeps_ids = True
 
     def resume(self, state: State, fraction: float) -> None:
         self._seeker.resume(state)
@@ -63,7 +73,9 @@ class Playhead:
         world, fraction = self.world, round(self.fraction, 9)
         if world.previewed != fraction:
             self._catch_up()
+            self._unfinished += 1
             world.preview(fraction)
+            self._unfinished -= 1
         return world
 
     def before_input(self, pools: Iterable[Pool] = (), inclusive: bool = False) -> None:
@@ -107,7 +119,9 @@ class Playhead:
     def _catch_up(self) -> None:
         """Takes the steps of a prewarm, which wait until the simulation is first used."""
         self._refuse_scripts()
+        self._unfinished += 1
         self._go(self.step, self.fraction, is_seek=False)
+        self._unfinished -= 1
 
     def _go(self, step: int, fraction: float, is_seek: bool) -> None:
         self._is_stepping = True

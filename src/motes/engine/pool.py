@@ -169,7 +169,8 @@ class Pool:
     def make_room(self, wanted: int, path: str) -> tuple[int, int]:
         """How many of these births to pass over, and how many then to give."""
         rows, capacity, skipped = self.rows, self.emitter.capacity, 0
-        if rows.count + wanted <= min(rows.capacity, capacity or limits.PARTICLES):
+        fits = rows.count + wanted <= min(rows.capacity, capacity or limits.PARTICLES)
+        if fits and self.world.has_room_for(wanted):
             return 0, wanted
         recycles = capacity is not None and self.emitter.when_full == "recycle"
         if recycles:
@@ -177,7 +178,7 @@ class Pool:
         self._sweep(most=capacity - wanted if recycles else None)
         if capacity is not None and rows.count + wanted > capacity:
             wanted, self.was_full = capacity - rows.count, True
-        if self.world.rows_in_use() + wanted > limits.PARTICLES:
+        if not self.world.has_room_for(wanted):
             raise EffectError(
                 f'would take "{self.name}" past the limit of {limits.PARTICLES:,} live particles. '
                 'Emit fewer, shorten their lifetime, or set a "capacity".',
@@ -204,10 +205,14 @@ class Pool:
     def live_count(self) -> int:
         return self._mark_living.run(0, self.rows.count)
 
+    def needed(self) -> int:
+        """How many rows were alive when this step began, or have been born since."""
+        return self._mark_needed.run(0, self.rows.count)
+
     def owes_children(self) -> bool:
         """Whether some that died since the last kept step have yet to meet a rule that emits."""
         emits = any(self.name in parents for parents in self.world.parents.values())
-        return emits and self._mark_needed.run(0, self.rows.count) > 0
+        return emits and self.needed() > 0
 
     def live_rows(self) -> np.ndarray:
         self.live_count()

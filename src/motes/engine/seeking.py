@@ -7,7 +7,7 @@ import numpy as np
 
 from motes.engine.births import Variant
 from motes.engine.pool import Counters
-from motes.engine.variables import names_read
+from motes.engine.variables import names_read, reads_parent_id
 from motes.engine.world import World
 from motes.formula.bounds import bounds_of
 from motes.model.rules import Script
@@ -89,6 +89,14 @@ def _warm_up_of_loop(world: World) -> float:
     return memory + 2 * world.clock.dt if memory < math.inf else sum(lives.values())
 
 
+def _reads_a_childs_id(world: World, name: str) -> bool:
+    """A leap cannot count the children that it passes over, so it changes their ids."""
+    emitter, parents = world.pools[name].emitter, world.parents[name]
+    is_grandchild = any(world.parents[parent] for parent in parents)
+    reads_own = bool(parents) and "id" in names_read(emitter)
+    return reads_own or (is_grandchild and reads_parent_id(emitter))
+
+
 class Seeker:
     """Keyframes are kept only while the run is the plain one, that no live input has touched."""
 
@@ -99,10 +107,11 @@ class Seeker:
         self._is_plain, self._has_begun = True, False
         self._has_children = any(world.parents.values())
         self._is_forgetful = not world.interactions and not any(
-            pool.emitter.capacity is not None
-            or (world.parents[name] and {"id"} & names_read(pool.emitter))
+            pool.emitter.capacity is not None or _reads_a_childs_id(world, name)
             for name, pool in world.pools.items()
         )
+        self.keeps_ids = False
+        """Forbids the leaps that give children other ids than a full run does."""
 
     def note_input(self, is_lasting: bool = False) -> None:
         """Lasting input, such as a param, holds for a replay too, so keyframes are out of date."""
@@ -119,7 +128,9 @@ class Seeker:
         world, clock = self._world, self._world.clock
         if not self._has_begun:
             self._begin()
-        may_leap = self._is_forgetful and (is_seek or not self._has_children)
+        may_leap = self._is_forgetful and not (
+            self._has_children and (self.keeps_ids or not is_seek)
+        )
         if may_leap and step - clock.step > clock.rate:
             self._leap_toward(step)
         if is_seek and self._is_plain:
@@ -182,7 +193,11 @@ class Seeker:
         size = sum(pool.rows.in_use().nbytes for pool in world.parents_first)
         if is_known or size > _KEPT_BYTES // 2:
             return
-        if self._is_forgetful and memory_of(world, longest_lives(world)) < math.inf:
+        if (
+            self._is_forgetful
+            and not self.keeps_ids
+            and memory_of(world, longest_lives(world)) < math.inf
+        ):
             return
         kept = [*self._keyframes, state_of(world)]
         while len(kept) > _MOST_KEYFRAMES or sum(state.size for state in kept) > _KEPT_BYTES:

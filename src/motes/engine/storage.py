@@ -74,6 +74,6 @@ class Storage:
         shape = len(self.dtypes), (lines | 1) * _LINE
         data = aligned(shape[0] * shape[1], np.uint32).reshape(shape)
         data[:, : self.count] = self.data[:, : self.count]
-        self.data = data
-        self.arrays = {name: data[n].view(self.dtypes[name]) for name, n in self._order.items()}
+        arrays = {name: data[n].view(self.dtypes[name]) for name, n in self._order.items()}
+        self.data, self.arrays = data, arrays
         self._blocks: dict[str, np.ndarray] = {}

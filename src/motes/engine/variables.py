@@ -7,7 +7,7 @@ from motes.formula.graph import Node, column, least, most, select, uniform
 from motes.formula.library import clamp, length
 from motes.formula.lowering import color_named
 from motes.formula.operations import BOOL, UINT
-from motes.formula.parser import names_in
+from motes.formula.parser import members_in, names_in
 from motes.formula.scope import Scope, Slot, constant_scope
 from motes.formula.vectors import Vec, rebuilt, uniform_vector
 from motes.model.description import walk
@@ -77,6 +77,13 @@ def names_read(description: Any) -> set[str]:
                 if isinstance(value, str) and value.strip()[:1] not in "#":
                     names |= names_in(value)
     return names
+
+
+def reads_parent_id(emitter: Any) -> bool:
+    """Whether any of its formulas reads `parent.id`."""
+    slots = [part for _, part in walk(emitter) if isinstance(part, Slot)]
+    texts = [text for slot in slots for _, text in walk(slot.value) if isinstance(text, str)]
+    return any("parent.id" in members_in(text) for text in texts if text.strip()[:1] not in "#")
 
 
 def present_scope(effect: Effect, state: dict[str, Any]) -> Scope:

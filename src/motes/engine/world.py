@@ -6,6 +6,7 @@ from typing import Any
 
 from motes.backend.compaction import native_squeeze
 from motes.backend.kernel import Uniforms
+from motes.base import limits
 from motes.base.errors import EffectError
 from motes.engine.births import PLACE
 from motes.engine.bodies import Body
@@ -78,6 +79,7 @@ class World:
         if self.previewed == fraction:
             return
         self.end_preview()
+        self._before_preview = []
         for pool in self.parents_first:
             only_adds = not fraction and pool.emitter.when_full == "skip" and not pool.is_local
             rows = None if only_adds else pool.rows.in_use().copy()
@@ -94,7 +96,7 @@ class World:
         if self.previewed is not None:
             for pool, before in zip(self.parents_first, self._before_preview, strict=True):
                 pool.restore(*before)
-            self._before_preview, self.previewed = [], None
+            self.previewed, self._before_preview = None, []
 
     def settle_births(self, pool: Pool, fraction: float, inclusive: bool = False) -> None:
         """Makes a pool's births before that fraction of the step final, ahead of some input."""
@@ -159,8 +161,11 @@ class World:
     def thinning(self, births: int) -> int:
         return 1 if self.sample_size is None else max(1, -(-births // self.sample_size))
 
-    def rows_in_use(self) -> int:
-        return sum(pool.rows.count for pool in self.parents_first)
+    def has_room_for(self, births: int) -> bool:
+        """Whether so many more would stay within the limit on live particles."""
+        room = limits.PARTICLES - births
+        pools = self.parents_first
+        return sum(p.rows.count for p in pools) <= room or sum(map(Pool.needed, pools)) <= room
 
     def _build(self) -> None:
         pools = self.parents_first

@@ -61,6 +61,14 @@ def names_in(text: str) -> frozenset[str]:
     return frozenset(names)
 
 
+def members_in(text: str) -> set[str]:
+    """The dotted names that a formula reads, such as `parent.id`."""
+    formula = parse(text)
+    trees = (*(tree for _, tree in formula.assignments), formula.result)
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return {ast.unparse(node) for node in nodes if isinstance(node, ast.Attribute)}
+
+
 def variables_in(tree: ast.expr) -> set[str]:
     called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
     return {n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and n not in called}

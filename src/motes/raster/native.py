@@ -9,35 +9,20 @@ import ctypes
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, partialmethod, wraps
-from hashlib import sha256
-from pathlib import Path
+from functools import partialmethod, wraps
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
 
-from motes.backend.jit import library_for
+from motes.backend.jit import cached, library_for
 from motes.backend.llvm import intrinsic, prefetch
 
 WHOLE, REAL = ir.IntType(64), ir.FloatType()
 WORD, HALF_WORD = ir.IntType(32), ir.IntType(16)
 _ADDRESS = ir.PointerType()
 _SIGNATURE = ir.FunctionType(WHOLE, [WHOLE] * 4)
-_CALLABLE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 4)  # Quickest to convert to.
-_KEPT_ROUTINES = 256
-
-
-def _digest_of_sources() -> str:
-    """Of all that writes routines. Code that was kept on disk is stale once any of it changes."""
-    root = Path(__file__).parents[1]
-    patterns = ("raster/**/*.py", "formula/*.py", "backend/*.py")
-    files = sorted(file for pattern in patterns for file in root.glob(pattern))
-    return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-_SOURCES = _digest_of_sources()
 
 
 def _element(kind: ir.Type) -> ir.Type:
@@ -284,7 +269,7 @@ class Code:
 
 
 class Routine:
-    """Compiled code. `run` takes four whole numbers, and releases the GIL."""
+    """Compiled code. `run` takes four whole numbers, releases the GIL, and keeps it alive."""
 
     def __init__(self, write: Callable[..., Value | None], *choices: Any) -> None:
         def text() -> str:
@@ -293,10 +278,11 @@ class Routine:
             code.builder.ret(result.raw if result else WHOLE(0))
             return code.text()
 
-        key = f"{_SOURCES} {write.__module__}.{write.__name__}{choices!r}"
-        self._library = library_for(key, text, optimize=True)
-        self.address: int = self._library.address("routine")
-        self.run = _CALLABLE(self.address)
+        key = f"{write.__module__}.{write.__name__}{choices!r}"
+        library = library_for(key, text, optimize=True)
+        self.address: int = library.address("routine")
+        # A pointer is the quickest type to convert a whole number to.
+        self.run = library.function("routine", ctypes.c_int64, *[ctypes.c_void_p] * 4)
 
 
 def routine(write: Callable[..., Value | None]) -> Callable[..., Routine]:
@@ -305,10 +291,9 @@ def routine(write: Callable[..., Value | None]) -> Callable[..., Routine]:
     Their `repr` names the code on disk, so it must tell them apart.
     """
 
-    @lru_cache(_KEPT_ROUTINES)
     @wraps(write)
     def compiled(*choices: Any) -> Routine:
-        return Routine(write, *choices)
+        return cast(Routine, cached((write, choices), lambda: Routine(write, *choices)))
 
     return compiled
 

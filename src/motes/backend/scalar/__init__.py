@@ -12,9 +12,8 @@ The same functions also run as ordinary Python, for debugging.
 """
 
 import ctypes
-import re
+import inspect
 import struct
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -28,8 +27,6 @@ from motes.backend.scalar.translation import call
 from motes.backend.scalar.values import Array, load_slots, rebuilt
 
 __all__ = ["bound"]
-
-_IMPORT = re.compile(r"^from (motes[\w.]*) import", re.MULTILINE)
 
 
 def bound(function: Callable[..., None], *args: Any) -> Callable[[int, int], None]:
@@ -77,22 +74,11 @@ def _compiled(function: Callable[..., None], kinds: tuple[Any, ...]) -> tuple[An
         builder.ret(I1(0))
         return str(entry.module)
 
-    sources = _sources_behind(__name__, function.__module__)
-    key = "\n".join([function.__qualname__, repr(kinds), *sources])
+    # A function from outside motes is not in the package's digest.
+    key = f"{function.__qualname__} {kinds} {Path(inspect.getfile(function)).read_bytes()!r}"
     library = jit.library_for(key, write_ir, optimize=True)
     native = library.function("run", None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)
     return native, struct.Struct("=" + "".join(codes))
-
-
-def _sources_behind(*modules: str) -> list[str]:
-    """The text of these modules, and of all ours that they import names from."""
-    texts: dict[str, str] = {}
-    waiting = list(modules)
-    while waiting:
-        if (name := waiting.pop()) not in texts:
-            texts[name] = Path(str(sys.modules[name].__file__)).read_text("utf-8")
-            waiting += _IMPORT.findall(texts[name])
-    return list(texts.values())
 
 
 def _example(kinds: list[Any], codes: list[str]) -> Any:
