@@ -10,9 +10,9 @@ import gc, sys, threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 import motes as m
-from motes.backend import jit
+from motes.backend import code_cache
 
-jit.KEPT_LIBRARIES = 3  # So that only its users keep code alive.
+code_cache.MAX_KEPT = 3  # So that only its users keep code alive.
 gate = threading.Barrier(3)
 
 def work(number):

@@ -1,4 +1,3 @@
-import ctypes
 import shutil
 import subprocess
 import sys
@@ -7,10 +6,15 @@ from pathlib import Path
 import pytest
 
 import motes
-from motes.backend import code_cache, jit
+from motes.backend import code_cache
+from motes.backend.code import Code
+from motes.backend.ir import I64
 from motes.base import version
 
-ANSWER = "define i64 @answer() { ret i64 42 }"
+PRELUDE = (
+    "from motes.backend.code import Code; from motes.backend.ir import I64;"
+    "write = lambda builder: builder.ret(I64({}))"
+)
 
 
 @pytest.fixture
@@ -19,12 +23,13 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-def answer(write_ir=lambda: ANSWER):
-    return jit.library_for("answer", write_ir).function("answer", ctypes.c_int64)()
+def answer(number=42):
+    """From the disk if it is there: the key stays the same, whatever the number."""
+    return Code("answer", lambda builder: builder.ret(I64(number)), 0).load()(0, 0, 0)
 
 
-def test_code_is_read_back_without_its_source(folder):
-    assert answer() == answer(lambda: pytest.fail("compiled again")) == 42
+def test_code_is_read_back_without_being_written_again(folder):
+    assert answer() == answer(7) == 42
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"", bytes.swapcase])
@@ -32,7 +37,7 @@ def test_a_damaged_entry_is_compiled_again(folder, damage):
     answer()
     (entry,) = folder.iterdir()
     entry.write_bytes(damage(entry.read_bytes()))
-    assert answer(lambda: ANSWER.replace("42", "7")) == 7
+    assert answer(7) == 7
 
 
 def test_a_folder_that_cannot_be_written_or_none_at_all_only_costs_time(folder, monkeypatch):
@@ -46,34 +51,26 @@ def test_trimming_keeps_to_the_limit_and_spares_other_files(folder, monkeypatch)
     for n in range(10):
         code_cache.write(str(n), bytes(968))
     (folder / "notes.code").write_bytes(bytes(9000))
-    monkeypatch.setattr(code_cache, "MOST_BYTES", 3500)
+    monkeypatch.setattr(code_cache, "MAX_BYTES", 3500)
     code_cache.trim(folder)
     assert sorted(path.stat().st_size for path in folder.iterdir()) == [1000, 1000, 1000, 9000]
 
 
 def test_code_that_lives_until_python_exits_goes_quietly():
-    """Numba gives llvmlite a lock whose module may be emptied before our libraries go."""
-    code = (
-        "import sys, motes.backend.jit as jit, numba;"
-        f"jit.kept = jit.compile_module({ANSWER!r});"
-        "sys.kept = list(sys.modules.values())"
-    )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
+    code = f"import sys; {PRELUDE}; sys.kept = [*sys.modules.values(), Code('', write, 0).load()]"
+    done = subprocess.run([sys.executable, "-c", code.format(1)], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_code_is_not_shared_with_another_version_or_an_edited_source(folder, tmp_path):
     copy = shutil.copytree(Path(motes.__file__).parent, tmp_path / "motes")
 
     def answer_when_asked_for(number):
-        text = ANSWER.replace("42", str(number))
-        code = (
-            "import ctypes; from motes.backend import jit;"
-            f"print(jit.library_for('key', lambda: {text!r}).function('answer', ctypes.c_int64)())"
-        )
+        code = f"{PRELUDE}; print(Code('key', write, 0).load()(0, 0, 0))".format(number)
         return int(subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path))
 
     assert [answer_when_asked_for(1), answer_when_asked_for(2)] == [1, 1]
-    for number, name in enumerate(["formula/operations.py", "engine/interactions/walls.py"], 3):
+    for number, name in enumerate(["formula/operations.py", "model/forces.py"], 3):
         (copy / name).write_bytes((copy / name).read_bytes() + b"# Edited.\n")
         assert answer_when_asked_for(number) == number
 

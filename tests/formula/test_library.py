@@ -6,7 +6,7 @@ from PIL import ImageColor
 from pytest import approx
 from support.formulas import computed
 
-from motes.backend.kernel import evaluate
+from motes.backend.graphs.kernel import evaluate
 from motes.formula.bounds import bounds_of
 from motes.formula.colors import CSS_COLORS, parse_color, to_linear
 from motes.formula.graph import column, lane

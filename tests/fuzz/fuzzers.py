@@ -19,7 +19,7 @@ from support import DATA
 
 import motes as m
 from motes.assets.meshes import read_mesh
-from motes.backend.kernel import evaluate
+from motes.backend.graphs.kernel import evaluate
 from motes.formats.designer import import_designer
 from motes.formula.graph import column
 from motes.formula.operations import UINT

@@ -6,7 +6,7 @@ import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 
-from motes.backend.scalar import bound
+from motes.backend.functions.entries import bound
 from motes.geometry.bvh import tree_of
 from motes.geometry.clearance import is_clear
 from motes.geometry.points import column_of

@@ -3,7 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from motes.backend.kernel import Kernel, Uniforms
+from motes.backend.graphs.kernel import Kernel
+from motes.backend.uniforms import UniformBlock, Uniforms
 from motes.formula.graph import column, lane, uniform
 from motes.formula.program import Program
 from motes.formula.scope import Scope, Slot, constant_scope
@@ -23,8 +24,7 @@ def computed(text, t=0.0, backend="native", threads=1, **columns):
     }
     program, count = program_of(text, columns), len(next(iter(columns.values())))
     results = {name: np.empty(count, np.float32) for name in program.stores}
-    uniforms = Uniforms()
-    uniforms["t"].value = t
+    uniforms = Uniforms(UniformBlock.holding({"t": t, "seed": 0, "step": 0, "cycle_step": 0}))
     kernel = Kernel(program, uniforms, backend)
     kernel.bind(columns | results)
     kernel.run(0, count, threads)

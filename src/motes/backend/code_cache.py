@@ -1,13 +1,44 @@
-"""Machine code kept on disk between runs. Whatever goes wrong here only costs a compilation."""
+"""The code cache: what has been compiled, kept in memory and on disk between runs.
+
+Whatever goes wrong on the disk only costs a compilation.
+"""
 
 import os
 import sys
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import TypeVar, cast
 
-MOST_BYTES = 200 << 20
+T = TypeVar("T")
+
+MAX_KEPT = 512
+MAX_BYTES = 200 << 20
 _CHECKSUM = sha256().digest_size
+
+lock = threading.RLock()
+"""Held while anything is built or compiled, so that no two threads do the same."""
+_kept: OrderedDict[Hashable, object] = OrderedDict()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lock.acquire,
+        after_in_parent=lock.release,
+        after_in_child=lock._at_fork_reinit,  # type: ignore[attr-defined]
+    )
+
+
+def cached(key: Hashable, build: Callable[[], T]) -> T:
+    """What `build` gave for this key, shared by the whole process. The least recently used go."""
+    with lock:
+        if key not in _kept:
+            _kept[key] = build()
+            if len(_kept) > MAX_KEPT:
+                _kept.popitem(last=False)
+        _kept.move_to_end(key)
+        return cast(T, _kept[key])
 
 
 def folder() -> Path | None:
@@ -46,7 +77,7 @@ def write(key: str, code: bytes) -> None:
 def trim(place: Path) -> None:
     """Removes the oldest entries beyond the limit, and no file that is not an entry."""
     entries = [(path.stat(), path) for path in place.glob("[0-9a-f]" * 64 + ".code")]
-    room = MOST_BYTES
+    room = MAX_BYTES
     for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
         room -= status.st_size
         if room < 0:

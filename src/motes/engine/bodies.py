@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from motes.backend.kernel import Uniforms
+from motes.engine.cells import Cells as Uniforms
 from motes.engine.poses import Pose, frame_of
 from motes.engine.probe import Probe
 from motes.engine.sharing import shared

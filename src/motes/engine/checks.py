@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from motes.backend.kernel import Uniforms, evaluate
+from motes.backend.graphs.kernel import evaluate
 from motes.engine.births import PLACE
+from motes.engine.cells import LiveUniforms
 from motes.engine.pool import Pool
 from motes.engine.seeking import LONGEST_WARM_UP, longest_lives
 from motes.engine.variables import clock_scope, names_read, present_scope, reads_parent_id
@@ -150,7 +151,7 @@ def _made_up_scope(world: World, samples: dict[str, Any]) -> Scope:
 def _is_seam_visible(world: World, p: Scope, slot: Slot) -> bool:
     parts = {name: part.as_float() for name, part in named_parts("", p(slot)).items()}
     times = np.linspace(0, world.effect.duration, _MOMENTS, dtype=np.float32).repeat(_SAMPLES)
-    results = evaluate(parts, {"t": times}, len(times), Uniforms(world.uniforms))
+    results = evaluate(parts, {"t": times}, len(times), LiveUniforms(world.uniforms))
     values = np.nan_to_num(np.stack(list(results.values()))).reshape(-1, _MOMENTS, _SAMPLES)
     jump = np.abs(values[:, -1] - values[:, 0])
     if slot.kind is Kind.ANGLES or slot.path.endswith(".rotation"):

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from motes.backend.kernel import Uniforms
+from motes.engine.cells import Cells as Uniforms
 
 SNAP = 1e-6
 """A moment this close to a step, in steps, is on it."""

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motes.backend.kernel import evaluate
+from motes.backend.graphs.kernel import evaluate
 from motes.engine.bodies import Body
+from motes.engine.cells import LiveUniforms
 from motes.engine.pool import Pool
 from motes.engine.seeking import Seeker
 from motes.engine.variables import present_scope
@@ -107,7 +108,9 @@ def _sample(pool: Pool) -> np.ndarray:
         for side in named_parts("", look.at_middle(p)(look.size)).values():
             size = most(side, size)
     columns = {name: pool.rows[name][rows] for name in pool.rows.dtypes}
-    radius = evaluate({"size": size}, columns, len(rows), pool.world.uniforms)["size"] / 2
+    radius = (
+        evaluate({"size": size}, columns, len(rows), LiveUniforms(pool.world.uniforms))["size"] / 2
+    )
     places = pool.rows.block("position")[:, rows].T.astype(float)
     return _finite(np.column_stack([places, radius]))
 

@@ -117,5 +117,5 @@ class Mover:
         stores = parts_of({"position": landing.position, "velocity": landing.velocity})
         changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}
         return Program(
-            changed | landing.stores, landing.tally, landing.sparse, listing=landing.listing
+            changed | landing.stores, landing.tally, landing.sparse, append=landing.listing
         )

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from motes.backend.compaction import squeeze
+from motes.backend.compaction import compact
+from motes.backend.functions.entries import bound
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.engine import rules
@@ -270,14 +271,14 @@ class Pool:
 
     def _sweep(self, tolerated: int = 0, most: int | None = None) -> None:
         """Squeezes out those that were dead before this step, and the oldest beyond `most`."""
-        rows, world = self.rows, self.world
+        rows = self.rows
         kept, keep = self._mark_needed.run(0, rows.count), rows["mark"]
         self._steps_unswept = 0
         if most is not None and kept > most:
             keep[: np.flatnonzero(keep[: rows.count])[kept - most - 1] + 1] = False
             kept = most
         if rows.count - kept > tolerated:
-            squeeze(rows.data, keep, rows.count, world.threads, world.backend)
+            bound(compact, rows.data, keep, rows.count)(0, len(rows.data))
             rows.count = kept
             self.newborn, self.unmoved, self.unruled = (
                 min(n, kept) for n in (self.newborn, self.unmoved, self.unruled)

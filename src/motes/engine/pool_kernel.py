@@ -1,15 +1,24 @@
 """A kernel over the rows of a pool, whose arrays move when it grows."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from motes.backend.kernel import Kernel, Sequel
+from motes.backend.graphs.kernel import Kernel
+from motes.base.threads import split
+from motes.engine.cells import LiveUniforms
 from motes.formula.program import Program
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
+
+
+class Sequel(NamedTuple):
+    """Work on the places that a program has just listed, by the thread that has them in cache."""
+
+    run: Callable[[int, int], None]
+    ns_each: float
 
 
 class PoolKernel:
@@ -17,7 +26,7 @@ class PoolKernel:
 
     def __init__(self, pool: "Pool", program: Program, is_tally_rare: bool = True) -> None:
         world, self._rows, self.program = pool.world, pool.rows, program
-        self._kernel = Kernel(program, world.uniforms, world.backend, is_tally_rare)
+        self._kernel = Kernel(program, LiveUniforms(world.uniforms), world.backend, is_tally_rare)
         self._threads = world.threads
         self._bound: Mapping[str, np.ndarray] | None = None
         self._more: Mapping[str, np.ndarray] | None = None
@@ -41,4 +50,12 @@ class PoolKernel:
         if more is not None and more is not self._more:
             self._kernel.bind(more)
             self._more = more
-        return self._kernel.run(start, stop, self._threads, sequel)
+        if sequel is None or stop <= start:
+            return self._kernel.run(start, stop, self._threads)
+
+        def both(first: int, end: int) -> int:
+            if count := self._kernel.run(first, end):
+                sequel.run(first, first + count)
+            return count
+
+        return sum(split(both, start, stop, self._threads, 2 + 0.01 * sequel.ns_each))

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from motes.backend.kernel import Kernel, Uniforms
+from motes.backend.graphs.kernel import Kernel
+from motes.engine.cells import Cells as Uniforms
+from motes.engine.cells import LiveUniforms
 from motes.formula.graph import as_node
 from motes.formula.program import Program, inputs_of
 
@@ -29,7 +31,7 @@ class Probe:
         else:
             self._results = np.zeros(len(nodes))
             program = Program({str(n): node for n, node in enumerate(nodes)}, wide=True)
-            self._kernel = Kernel(program, uniforms, backend)
+            self._kernel = Kernel(program, LiveUniforms(uniforms), backend)
             self._kernel.bind({str(n): self._results[n : n + 1] for n in range(len(nodes))})
 
     def __call__(self) -> list[float]:

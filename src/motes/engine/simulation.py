@@ -6,7 +6,7 @@ from importlib import import_module
 from numbers import Integral
 from typing import Any, NoReturn, Self, TypeVar, cast
 
-from motes.backend.kernel import BACKENDS
+from motes.backend.graphs.kernel import BACKENDS
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.threads import thread_count

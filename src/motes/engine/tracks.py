@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from motes.backend.kernel import Uniforms
+from motes.engine.cells import Cells as Uniforms
 
 Values = list[float]
 

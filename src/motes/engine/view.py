@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from motes.backend.kernel import Kernel
+from motes.backend.graphs.kernel import Kernel
 from motes.base.errors import EffectError
+from motes.engine.cells import LiveUniforms
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
 from motes.engine.pool import Pool
@@ -133,7 +134,7 @@ class Crowd:
                 values = dict(build(p))
             parts = parts_of({f"={name}": value for name, value in values.items()})
             program = Program(parts | {"=": p.alive}, p.alive)
-            self._kernels[key] = Kernel(program, view.uniforms, view.backend), values
+            self._kernels[key] = Kernel(program, LiveUniforms(view.uniforms), view.backend), values
         kernel, values = self._kernels[key]
         results = {name: np.empty(count, dtype) for name, dtype in kernel.program.outputs().items()}
         kernel.bind(self.columns | results)

@@ -4,12 +4,11 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
 
-from motes.backend.compaction import native_squeeze
-from motes.backend.kernel import Uniforms
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.engine.births import PLACE
 from motes.engine.bodies import Body
+from motes.engine.cells import Cells as Uniforms
 from motes.engine.clock import SNAP, Clock, Leg
 from motes.engine.nursery import Nursery
 from motes.engine.pool import Counters, Pool
@@ -156,7 +155,6 @@ class World:
         """Compiles all that a step is likely to run."""
         for pool in self.parents_first:
             pool.prepare()
-        native_squeeze()
 
     def thinning(self, births: int) -> int:
         return 1 if self.sample_size is None else max(1, -(-births // self.sample_size))

@@ -15,9 +15,12 @@ _INPUTS = ("uniform", "column", "lookup")
 _PADDED = {DOUBLE: "d", FLOAT: "f4x", UINT: "I4x", BOOL: "?7x"}
 
 
-class Step(NamedTuple):
-    """`args` are the numbers of earlier steps. For an input, `value` is its name; for a literal,
-    its place in `Program.literals`; for a constant, its number, with floats in hexadecimal."""
+class Instruction(NamedTuple):
+    """One operation of a program.
+
+    `args` are the numbers of earlier instructions. For an input, `value` is its name; for a
+    literal, its place in `Program.literals`; for a constant, its number, floats in hexadecimal.
+    """
 
     op: str
     dtype: str
@@ -27,42 +30,45 @@ class Step(NamedTuple):
 
 
 class Program:
-    """Computes each of `stores` for every row, and writes it to the array of that name.
+    """A graph as a list of instructions, which compute each of `stores` for every row, and write
+    it to the array of that name.
 
-    A row's inputs are all read before any of its results is written. Rows where `tally` holds
+    A row's inputs are all read before any of its results is written. Rows where `count` holds
     are counted, and only in those are the `sparse` stores sure to be written. Floats are stored
     as float32, or with `wide` as float64.
 
-    With `listing`, a tallied row is counted only if that dearer condition holds too, and the sparse
-    stores become lists: a run that counts `n` rows fills `n` places from its first row on.
+    With `append`, such a row is counted only if that dearer condition holds too, and the sparse
+    stores are append buffers: a run that counts `n` rows fills `n` places from its first row on.
     """
 
     def __init__(
         self,
         stores: Mapping[str, Any],
-        tally: Node | None = None,
+        count: Node | None = None,
         sparse: Mapping[str, Any] | None = None,
         wide: bool = False,
-        listing: Node | None = None,
+        append: Node | None = None,
     ) -> None:
-        self.steps: list[Step] = []
+        self.instructions: list[Instruction] = []
         self.literals: list[float] = []
         self._wide = wide
         self._by_node: dict[Node, int] = {}
-        self._by_step: dict[Step, int] = {}
+        self._numbers: dict[Instruction, int] = {}
         self.stores = {name: self._result(value) for name, value in stores.items()}
-        self.tally = None if tally is None else self._add(as_node(tally).as_bool())
-        self.dense_steps = len(self.steps)
-        """The steps after this many serve only the sparse stores."""
-        self.listing = None if listing is None else self._add(listing)
+        self.count = None if count is None else self._add(as_node(count).as_bool())
+        self.dense_length = len(self.instructions)
+        """The instructions after this many serve only the sparse stores."""
+        self.append = None if append is None else self._add(append)
         self.sparse = {name: self._result(value) for name, value in (sparse or {}).items()}
-        del self._by_node, self._by_step
-        self.work = sum(step.varying for step in self.steps[: self.dense_steps])
+        del self._by_node, self._numbers
+        self.work = sum(
+            instruction.varying for instruction in self.instructions[: self.dense_length]
+        )
         """The operations that every row takes."""
         self._inputs: dict[str, dict[str, str]] = {op: {} for op in _INPUTS}
-        for step in self.steps:
-            if step.op in _INPUTS:
-                self._inputs[step.op][step.value] = step.dtype
+        for instruction in self.instructions:
+            if instruction.op in _INPUTS:
+                self._inputs[instruction.op][instruction.value] = instruction.dtype
 
     @cached_property
     def structure(self) -> str:
@@ -72,25 +78,45 @@ class Program:
         def anonymous(name: str) -> int:
             return names.setdefault(name, len(names))
 
-        steps = [(*s[:3], anonymous(s.value) if s.op in _INPUTS else s.value) for s in self.steps]
+        instructions = [
+            (*s[:3], anonymous(s.value) if s.op in _INPUTS else s.value) for s in self.instructions
+        ]
         results = [
             [(anonymous(k), n) for k, n in each.items()] for each in (self.stores, self.sparse)
         ]
-        text = repr((steps, results, self.tally, self.listing))
+        text = repr((instructions, results, self.count, self.append))
         return blake2b(text.encode(), digest_size=24).hexdigest()
 
     @cached_property
     def literal_bytes(self) -> bytes:
         """Each literal in its own type, padded to eight bytes."""
-        codes = [_PADDED[step.dtype] for step in self.steps if step.op == "literal"]
+        codes = [
+            _PADDED[instruction.dtype]
+            for instruction in self.instructions
+            if instruction.op == "literal"
+        ]
         return struct.pack("=" + "".join(codes), *self.literals)
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """The type of each array that it reads or writes row by row."""
+        return self.inputs("column") | self.outputs()
+
+    @cached_property
+    def slots(self) -> dict[tuple[str, str], int]:
+        """Its argument block, after the literals: the address of each "uniform" and "column", and
+        of each "lookup" table with its "last" index."""
+        slots = [("uniform", name) for name in self.inputs("uniform")]
+        slots += [("column", name) for name in self.columns]
+        slots += [(role, name) for name in self.inputs("lookup") for role in ("lookup", "last")]
+        return {slot: n for n, slot in enumerate(slots, len(self.literals))}
 
     def inputs(self, op: str) -> dict[str, str]:
         """The type of each "column", "lookup" table or "uniform" that it reads, by name."""
         return self._inputs[op]
 
     def outputs(self) -> dict[str, str]:
-        return {name: self.steps[n].dtype for name, n in (self.stores | self.sparse).items()}
+        return {name: self.instructions[n].dtype for name, n in (self.stores | self.sparse).items()}
 
     def _result(self, value: Any) -> int:
         node = as_node(value)
@@ -117,14 +143,14 @@ class Program:
         elif isinstance(value, float):
             value = value.hex()
         args = tuple([self._by_node[arg] for arg in node.args])
-        step = Step(node.op, node.dtype, args, value, node.varying)
-        number = self._by_step.setdefault(step, len(self.steps))
-        if number == len(self.steps):
+        instruction = Instruction(node.op, node.dtype, args, value, node.varying)
+        number = self._numbers.setdefault(instruction, len(self.instructions))
+        if number == len(self.instructions):
             if number == KERNEL_OPERATIONS:
                 raise EffectError(
                     f"its formulas need more than the limit of {KERNEL_OPERATIONS:,} operations."
                 )
-            self.steps.append(step)
+            self.instructions.append(instruction)
         return number
 
 

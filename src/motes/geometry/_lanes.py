@@ -15,7 +15,6 @@ from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.extending import lower_builtin, models, register_model
 
-from motes.backend import llvm
 from motes.geometry._instructions import (
     FLOAT,
     INT,
@@ -117,7 +116,7 @@ def lanes_within(builder: IRBuilder, value: Value, bound: Value) -> Value:
 
 @instruction(_ONE_PART, _ONE_PART)
 def sqrt(builder: IRBuilder, value: Value) -> Value:
-    root = llvm.intrinsic(builder, "sqrt", _FLOATS, *_parts(builder, value))
+    root = _call(builder, "llvm.sqrt.v8f32", _FLOATS, *_parts(builder, value))
     return _whole(builder, [root])
 
 
@@ -161,7 +160,8 @@ def load(builder: IRBuilder, array: Memory, block: Value) -> Value:
 def prefetch(builder: IRBuilder, array: Memory, block: Value) -> None:
     """Asks for what `load` would read. The block may lie beyond the array."""
     for at in _registers(builder, array, block)[::2]:
-        llvm.prefetch(builder, builder.bitcast(at, FLOAT.as_pointer()))
+        address = builder.bitcast(at, FLOAT.as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
 
 
 @instruction(types.void, None, types.intp, None)
@@ -218,6 +218,13 @@ def put_set_lanes(
     total = builder.add(builder.load(lanes, align=4), repeated(builder, base, LANES))
     builder.store(total, out.address(builder, index, _INTS), align=4)
     return builder.ctpop(bits)
+
+
+def _call(builder: IRBuilder, name: str, result: ir.Type, *args: Value) -> Value:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(
+        builder.module.globals.get(name) or ir.Function(builder.module, kind, name), args
+    )
 
 
 def _pieces(width: int) -> list[tuple[int, int]]:

@@ -72,7 +72,7 @@ def _merged(boxes: np.ndarray) -> np.ndarray:
 
 
 def _leaf_order(corners: np.ndarray) -> np.ndarray:
-    from motes.backend.scalar import bound
+    from motes.backend.functions.entries import bound
 
     order = np.arange(len(corners), dtype=np.int64)
     if len(corners) > WIDTH:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from motes.backend.hints import list_lanes
+from motes.backend.functions.intrinsics import append_lanes
 from motes.geometry.bvh import MOST_PENDING, WIDTH
 from motes.geometry.points import Point, add, dot, length, minus, moved, point_at, times
 from motes.geometry.surfaces import MESH, PLANE, SPHERE, Record, Surfaces
@@ -122,9 +122,9 @@ def _extent(
         place = pending[top]
         is_near = within_reach(surfaces, form, place, centre, _UNSCALED, reach)
         if place < form.first_leaf:
-            top = list_lanes(pending, top, WIDTH * place + 1, is_near)
+            top = append_lanes(pending, top, WIDTH * place + 1, is_near)
             continue
-        for n in range(list_lanes(lanes, 0, 0, is_near)):
+        for n in range(append_lanes(lanes, 0, 0, is_near)):
             a, b, c = triangle_at(leaf_at(surfaces, form, place), lanes[n], _UNSCALED)
             p, q = dot(minus(a, centre), normal), dot(minus(b, centre), normal)
             r = dot(minus(c, centre), normal)

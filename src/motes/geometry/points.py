@@ -57,13 +57,13 @@ def unit(a: Point) -> Point:
 
 def point_at(numbers: np.ndarray, first: int) -> Point:
     """Three neighbours in a flat array."""
-    return numbers[first], numbers[first + 1], numbers[first + 2]
+    return float(numbers[first]), float(numbers[first + 1]), float(numbers[first + 2])
 
 
 def column_of(block: np.ndarray, row: int) -> Point:
     """One particle's vector, from a (2 or 3, count) block."""
-    z = block[2, row] if len(block) == 3 else 0.0
-    return block[0, row], block[1, row], z
+    z = float(block[2, row]) if len(block) == 3 else 0.0
+    return float(block[0, row]), float(block[1, row]), z
 
 
 def set_column(block: np.ndarray, row: int, a: Point) -> None:

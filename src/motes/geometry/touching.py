@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.backend.hints import list_lanes, prefetch
+from motes.backend.functions.intrinsics import append_lanes, prefetch
 from motes.geometry.beams import beam_of, boxes_met, sight_of, triangles_met
 from motes.geometry.bvh import MOST_PENDING, WIDTH
 from motes.geometry.points import (
@@ -172,13 +172,13 @@ def _touch_mesh(surfaces: Surfaces, form: Record, scale: Point, sweep: Sweep) ->
         place = pending[top]
         if place < form.first_leaf:
             met = boxes_met(surfaces.nodes[form.nodes + place], beam, limit)
-            before, top = top, list_lanes(pending, top, WIDTH * place + 1, met)
+            before, top = top, append_lanes(pending, top, WIDTH * place + 1, met)
             if WIDTH * place + 1 >= form.first_leaf:
                 for n in range(before, top):  # So that they all wait for memory at once.
                     prefetch(surfaces.leaves, form.leaves + pending[n] - form.first_leaf)
             continue
         leaf = leaf_at(surfaces, form, place)
-        for n in range(list_lanes(lanes, 0, 0, triangles_met(leaf, sight, limit))):
+        for n in range(append_lanes(lanes, 0, 0, triangles_met(leaf, sight, limit))):
             a, b, c = triangle_at(leaf, lanes[n], scale)
             share = _nears_plane(a, b, c, sweep)
             if share <= limit:

@@ -4,7 +4,7 @@ from math import inf
 
 import numpy as np
 
-from motes.backend.hints import list_lanes
+from motes.backend.functions.intrinsics import append_lanes
 from motes.geometry.bvh import MOST_PENDING, WIDTH
 from motes.geometry.points import (
     ZERO,
@@ -43,7 +43,7 @@ def triangle_at(leaf: Record, lane: int, scale: Point) -> Triangle:
 
 
 def _corner(lanes: np.ndarray, lane: int) -> Point:
-    return lanes[0, lane], lanes[1, lane], lanes[2, lane]
+    return float(lanes[0, lane]), float(lanes[1, lane]), float(lanes[2, lane])
 
 
 def least_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
@@ -66,9 +66,9 @@ def height_over_mesh(
         place = pending[top]
         is_near = within_reach(surfaces, form, place, local, scale, reach)
         if place < form.first_leaf:
-            top = list_lanes(pending, top, WIDTH * place + 1, is_near)
+            top = append_lanes(pending, top, WIDTH * place + 1, is_near)
             continue
-        for n in range(list_lanes(lanes, 0, 0, is_near)):
+        for n in range(append_lanes(lanes, 0, 0, is_near)):
             a, b, c = triangle_at(leaf_at(surfaces, form, place), lanes[n], scale)
             offset = beyond_triangle(point, a, b, c)
             if length(offset) <= reach:

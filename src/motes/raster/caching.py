@@ -7,7 +7,7 @@ all that it depends on, and the next effect finds it there.
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
-from motes.backend.jit import cached
+from motes.backend.code_cache import cached
 from motes.engine.sharing import shared
 from motes.engine.view import Crowd, View
 from motes.formula.program import Program
@@ -27,7 +27,7 @@ def per_simulation(view: View, key: Hashable, build: Callable[[], T]) -> T:
 
 def per_process(key: Hashable, build: Callable[[], T]) -> T:
     """The key must settle all that `build` gives, and that must never change."""
-    return cast(T, cached(("raster", key), build))
+    return cached(("raster", key), build)
 
 
 def scope_key(view: View) -> Hashable:
@@ -46,4 +46,4 @@ def _fingerprint(p: Scope) -> Hashable:
     for name, value in p.variables.items():
         nodes |= named_parts(name, value)
     program = Program({name: node for name, node in nodes.items() if node is not None})
-    return repr((p.dimensions, program.steps, program.literals, program.stores))
+    return repr((p.dimensions, program.instructions, program.literals, program.stores))

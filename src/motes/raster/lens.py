@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from motes.backend.kernel import Uniforms
 from motes.base.errors import EffectError
+from motes.engine.cells import Cells as Uniforms
 from motes.engine.framing import Viewpoint
 from motes.engine.view import View
 from motes.formula.graph import Node, uniform

@@ -6,27 +6,20 @@ take in a user's formulas, and costs no import.
 """
 
 import ctypes
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partialmethod, wraps
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from llvmlite import ir
 
-from motes.backend.jit import cached, library_for
-from motes.backend.llvm import intrinsic, prefetch
+from motes.backend import ir
+from motes.backend.code import code_for
+from motes.backend.code_cache import cached
 
-WHOLE, REAL = ir.IntType(64), ir.FloatType()
-WORD, HALF_WORD = ir.IntType(32), ir.IntType(16)
-_ADDRESS = ir.PointerType()
-_SIGNATURE = ir.FunctionType(WHOLE, [WHOLE] * 4)
-
-
-def _element(kind: ir.Type) -> ir.Type:
-    return kind.element if isinstance(kind, ir.VectorType) else kind
+WHOLE, REAL, WORD, HALF_WORD = ir.I64, ir.F32, ir.I32, ir.I16
+_CALLABLE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 4)  # Quickest to convert to.
 
 
 class Value:
@@ -37,40 +30,34 @@ class Value:
 
     def _meet(self, other: "Value | float") -> tuple[ir.Value, ir.Value]:
         if not isinstance(other, Value):
-            other = self.code.constant(other, _element(self.raw.type))
-        lanes = max(getattr(value.raw.type, "count", 0) for value in (self, other))
+            other = self.code.constant(other, self.raw.type.element)
+        lanes = max(self.raw.type.lanes, other.raw.type.lanes)
         return self.spread(lanes).raw, other.spread(lanes).raw
 
     def _operate(self, whole: str, real: str, other: "Value | float") -> "Value":
-        name = real if _element(self.raw.type) == REAL else whole
-        return Value(self.code, getattr(self.code.builder, name)(*self._meet(other)))
-
-    def _compare(self, sign: str, other: "Value | float") -> "Value":
-        builder = self.code.builder
-        is_real = _element(self.raw.type) == REAL
-        compare = builder.fcmp_ordered if is_real else builder.icmp_signed
-        return Value(self.code, compare(sign, *self._meet(other)))
+        opcode = real if self.raw.type.is_float else whole
+        return Value(self.code, self.code.builder.binary(opcode, *self._meet(other)))
 
     __add__ = __radd__ = partialmethod(_operate, "add", "fadd")
     __sub__ = partialmethod(_operate, "sub", "fsub")
     __mul__ = __rmul__ = partialmethod(_operate, "mul", "fmul")
     __truediv__ = partialmethod(_operate, "", "fdiv")
     __floordiv__ = partialmethod(_operate, "udiv", "")
-    __and__ = partialmethod(_operate, "and_", "")
-    __or__ = partialmethod(_operate, "or_", "")
+    __and__ = partialmethod(_operate, "and", "")
+    __or__ = partialmethod(_operate, "or", "")
     __lshift__ = partialmethod(_operate, "shl", "")
     __rshift__ = partialmethod(_operate, "lshr", "")
-    __lt__ = partialmethod(_compare, "<")
-    __le__ = partialmethod(_compare, "<=")
-    __gt__ = partialmethod(_compare, ">")
-    __ge__ = partialmethod(_compare, ">=")
-    equals = partialmethod(_compare, "==")
+    __lt__ = partialmethod(_operate, "icmp slt", "fcmp olt")
+    __le__ = partialmethod(_operate, "icmp sle", "fcmp ole")
+    __gt__ = partialmethod(_operate, "icmp sgt", "fcmp ogt")
+    __ge__ = partialmethod(_operate, "icmp sge", "fcmp oge")
+    equals = partialmethod(_operate, "icmp eq", "fcmp oeq")
 
     def __rsub__(self, other: float) -> "Value":
-        return self.code.constant(other, _element(self.raw.type)) - self
+        return self.code.constant(other, self.raw.type.element) - self
 
     def __invert__(self) -> "Value":
-        return Value(self.code, self.code.builder.not_(self.raw))
+        return Value(self.code, self.code.builder.invert(self.raw))
 
     def unless(self, condition: "Value", other: "Value | float") -> "Value":
         """`other` where the condition holds, and this value elsewhere."""
@@ -85,57 +72,53 @@ class Value:
 
     def spread(self, lanes: int) -> "Value":
         """A scalar in every lane. A vector, or a count of 0, changes nothing."""
-        if not lanes or isinstance(self.raw.type, ir.VectorType):
-            return self
-        blank = ir.Constant(ir.VectorType(self.raw.type, lanes), None)
-        first = self.code.builder.insert_element(blank, self.raw, WORD(0))
-        return Value(self.code, first).pick([0] * lanes)
+        return Value(self.code, self.code.builder.splat(self.raw, lanes))
 
     def pick(self, lanes: Sequence[int], more: "Value | None" = None) -> "Value":
         """A vector of the given lanes. Those of `more` are numbered after this one's."""
-        order = ir.Constant(ir.VectorType(WORD, len(lanes)), list(lanes))
-        other = (more or self).raw
-        return Value(self.code, self.code.builder.shuffle_vector(self.raw, other, order))
+        return Value(self.code, self.code.builder.shuffle(self.raw, (more or self).raw, lanes))
 
     def lane(self, index: int) -> "Value":
-        return Value(self.code, self.code.builder.extract_element(self.raw, WORD(index)))
+        return Value(self.code, self.code.builder.extract(self.raw, WORD(index)))
 
     def fold(self, combine: Callable[["Value", "Value"], "Value"]) -> "Value":
         """Combines all lanes into one scalar."""
-        value, count = self, self.raw.type.count
+        value, count = self, self.raw.type.lanes
         while count := count // 2:
             value = combine(value.pick(range(count)), value.pick(range(count, 2 * count)))
         return value.lane(0)
 
     def all(self) -> "Value":
-        return self.bits_as(ir.IntType(self.raw.type.count)).equals(-1)
+        return self.bits_as(ir.integer(self.raw.type.lanes)).equals(-1)
 
     def sqrt(self) -> "Value":
         """Of a vector of reals."""
-        return Value(self.code, intrinsic(self.code.builder, "sqrt", self.raw.type, self.raw))
+        return Value(self.code, self.code.builder.intrinsic("sqrt", self.raw.type, self.raw))
 
     def bits(self) -> "Value":
         """A vector of conditions as one whole number, the first in the lowest bit."""
-        return self.bits_as(ir.IntType(self.raw.type.count)).to(WHOLE)
+        return Value(self.code, self.code.builder.mask_bits(self.raw))
 
     def lowest_bit(self) -> "Value":
         """The place of the lowest bit that is set, in a whole number that is not 0."""
-        return Value(self.code, self.code.builder.cttz(self.raw, ir.IntType(1)(1)))
+        return Value(
+            self.code, self.code.builder.intrinsic("cttz", self.raw.type, self.raw, ir.I1(1))
+        )
 
     def bits_as(self, kind: ir.Type) -> "Value":
         return Value(self.code, self.code.builder.bitcast(self.raw, kind))
 
     def to(self, kind: ir.Type) -> "Value":
         """Converts a scalar. A real must be in range; a narrow whole number has no sign."""
-        builder, own = self.code.builder, self.raw.type
+        own = self.raw.type
         if REAL in (own, kind):
-            convert = builder.fptosi if own == REAL else builder.sitofp
+            opcode = "fptosi" if own is REAL else "sitofp"
         else:
-            convert = builder.zext if own.width < kind.width else builder.trunc
-        return Value(self.code, convert(self.raw, kind))
+            opcode = "zext" if own.bits < kind.bits else "trunc"
+        return Value(self.code, self.code.builder.cast(opcode, self.raw, kind))
 
     def pointing_at(self, kind: ir.Type) -> "Pointer":
-        return Pointer(self.code, self.code.builder.inttoptr(self.raw, _ADDRESS), kind)
+        return Pointer(self.code, self.code.builder.cast("inttoptr", self.raw, ir.POINTER), kind)
 
 
 class Pointer:
@@ -146,11 +129,11 @@ class Pointer:
 
     def __add__(self, offset: Value | int) -> "Pointer":
         index = offset.raw if isinstance(offset, Value) else WHOLE(offset)
-        raw = self.code.builder.gep(self.raw, [index], source_etype=self.kind)
+        raw = self.code.builder.offset(self.raw, index, self.kind)
         return Pointer(self.code, raw, self.kind)
 
     def __getitem__(self, index: Value | int) -> Value:
-        value = Value(self.code, self.code.builder.load((self + index).raw, typ=self.kind))
+        value = Value(self.code, self.code.builder.load(self.kind, (self + index).raw))
         return value if self.kind == REAL else value.to(WHOLE)
 
     def __setitem__(self, index: Value | int, value: Value | float) -> None:
@@ -159,21 +142,21 @@ class Pointer:
             value = self.code.constant(value, self.kind)
         elif value.raw.type == WHOLE:
             value = value.to(self.kind)
-        self.code.builder.store(value.raw, (self + index).raw).align = 4
+        self.code.builder.store(value.raw, (self + index).raw)
 
     def vector(self, index: Value | int, lanes: int) -> Value:
-        kind = ir.VectorType(self.kind, lanes)
-        return Value(self.code, self.code.builder.load((self + index).raw, align=4, typ=kind))
+        kind = self.kind.vector(lanes)
+        return Value(self.code, self.code.builder.load(kind, (self + index).raw))
 
     def of(self, kind: ir.Type) -> "Pointer":
         return Pointer(self.code, self.raw, kind)
 
     @property
     def address(self) -> Value:
-        return Value(self.code, self.code.builder.ptrtoint(self.raw, WHOLE))
+        return Value(self.code, self.code.builder.cast("ptrtoint", self.raw, WHOLE))
 
     def prefetch(self) -> None:
-        prefetch(self.code.builder, self.raw)
+        self.code.builder.prefetch(self.raw)
 
 
 class Variable:
@@ -185,46 +168,36 @@ class Variable:
         self.set(first)
 
     def get(self) -> Value:
-        return Value(self._code, self._code.builder.load(self._place, typ=self._kind))
+        return Value(self._code, self._code.builder.load(self._kind, self._place))
 
     def set(self, value: Value | float) -> None:
-        raw = value.raw if isinstance(value, Value) else ir.Constant(self._kind, value)
+        raw = value.raw if isinstance(value, Value) else self._kind(value)
         self._code.builder.store(raw, self._place)
 
 
 class Code:
     """One function being written. It takes four whole numbers, and returns one."""
 
-    def __init__(self) -> None:
-        self.module = ir.Module()
-        function = ir.Function(self.module, _SIGNATURE, "routine")
-        self._entry = ir.IRBuilder(function.append_basic_block())
-        self.builder = ir.IRBuilder(function.append_basic_block())
-        self._entry.position_before(self._entry.branch(self.builder.block))
-        self.parameters = [Value(self, argument) for argument in function.args]
-
-    def text(self) -> str:
-        """Pixels need not agree to the bit across machines, so products and sums may fuse.
-
-        No loop may become a call of `memcpy`, which would push every vector out of its register.
-        """
-        text = re.sub(r"= f(add|sub|mul) ", r"= f\1 contract nsz ", str(self.module))
-        return re.sub(r"^define .*", r'\g<0> "no-builtins"', text, flags=re.MULTILINE)
+    def __init__(self, builder: ir.Builder) -> None:
+        self.builder = builder
+        builder.parameters = [ir.Value(WHOLE, f"%p{n}") for n in range(4)]
+        # Pixels need not agree to the bit across machines, so products and sums may fuse.
+        builder.float_flags = "contract nsz"
+        # No loop may become a call of `memcpy`, which would push every vector out of its register.
+        builder.attributes += ' "no-builtins"'
+        self.parameters = [Value(self, argument) for argument in builder.parameters]
 
     def constant(self, value: Any, kind: ir.Type = REAL) -> Value:
         """A number, or a vector from an array."""
-        if isinstance(value, np.ndarray):
-            return Value(self, ir.Constant(ir.VectorType(kind, value.size), value.ravel().tolist()))
-        return Value(self, ir.Constant(kind, float(value) if kind == REAL else value))
+        is_vector = isinstance(value, np.ndarray)
+        return Value(self, kind.of(value.ravel().tolist()) if is_vector else kind(value))
 
     def whole(self, number: int) -> Value:
         return self.constant(number, WHOLE)
 
     def scratch(self, kind: ir.Type, count: int) -> Pointer:
         """A little memory that lasts for the call."""
-        place = self._entry.alloca(ir.ArrayType(kind, count))
-        place.type = _ADDRESS
-        return Pointer(self, place, kind)
+        return Pointer(self, self.builder.alloca(kind, count), kind)
 
     @contextmanager
     def when(self, condition: Value) -> Iterator[None]:
@@ -237,21 +210,18 @@ class Code:
 
     @contextmanager
     def repeat(self, condition: Callable[[], Value]) -> Iterator[None]:
-        test, body, done = (self.builder.append_basic_block() for _ in range(3))
-        self.builder.branch(test)
-        self.builder.position_at_end(test)
-        self.builder.cbranch(condition().raw, body, done)
-        self.builder.position_at_end(body)
+        b = self.builder
+        test, body, done = b.new_block(), b.new_block(), b.new_block()
+        b.branch(test)
+        b.block = test
+        b.branch_if(condition().raw, body, done)
+        b.block = body
         yield
-        self.builder.branch(test).set_metadata("llvm.loop", self._as_written())
-        self.builder.position_at_end(done)
-
-    def _as_written(self) -> ir.Value:
-        """Keeps a loop from being unrolled or vectorised, which only lengthens compiling."""
-        hint = self.module.add_metadata(["llvm.loop.disable_nonforced"])
-        loop = self.module.add_metadata([str(len(self.module.metadata)), hint])
-        loop.operands = (loop, hint)
-        return loop
+        # Unrolling or vectorising it would only lengthen compiling.
+        hint = b.module.metadata('!{!"llvm.loop.disable_nonforced"}')
+        loop = b.module.metadata(f"distinct !{{!self, {hint}}} ; {test.label}")
+        b.branch(test, f", !llvm.loop {loop}")
+        b.block = done
 
     @contextmanager
     def loop(self, start: Value | int, stop: Value | int, step: int = 1) -> Iterator[Value]:
@@ -264,25 +234,22 @@ class Code:
     def call(self, address: Value, *parameters: Value | Pointer) -> Value:
         """Calls another routine."""
         raws = [(p.address if isinstance(p, Pointer) else p).raw for p in parameters]
-        function = self.builder.inttoptr(address.raw, ir.PointerType(_SIGNATURE))
-        return Value(self, self.builder.call(function, raws + [WHOLE(0)] * (4 - len(raws))))
+        function = self.builder.cast("inttoptr", address.raw, ir.POINTER).name
+        return Value(self, self.builder.call(function, WHOLE, raws + [WHOLE(0)] * (4 - len(raws))))
 
 
 class Routine:
     """Compiled code. `run` takes four whole numbers, releases the GIL, and keeps it alive."""
 
     def __init__(self, write: Callable[..., Value | None], *choices: Any) -> None:
-        def text() -> str:
-            code = Code()
-            result = write(code, *choices)
-            code.builder.ret(result.raw if result else WHOLE(0))
-            return code.text()
+        def fill(builder: ir.Builder) -> None:
+            result = write(Code(builder), *choices)
+            builder.ret(result.raw if result else WHOLE(0))
 
-        key = f"{write.__module__}.{write.__name__}{choices!r}"
-        library = library_for(key, text, optimize=True)
-        self.address: int = library.address("routine")
-        # A pointer is the quickest type to convert a whole number to.
-        self.run = library.function("routine", ctypes.c_int64, *[ctypes.c_void_p] * 4)
+        code = code_for(f"{write.__module__}.{write.__name__}{choices!r}", fill, level=1)
+        code.load()
+        self.address, self.run = code.address, _CALLABLE(code.address)
+        vars(self.run)["code"] = code
 
 
 def routine(write: Callable[..., Value | None]) -> Callable[..., Routine]:
@@ -293,7 +260,7 @@ def routine(write: Callable[..., Value | None]) -> Callable[..., Routine]:
 
     @wraps(write)
     def compiled(*choices: Any) -> Routine:
-        return cast(Routine, cached((write, choices), lambda: Routine(write, *choices)))
+        return cached((write, choices), lambda: Routine(write, *choices))
 
     return compiled
 

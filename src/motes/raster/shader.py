@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from motes.backend.kernel import Kernel
+from motes.backend.graphs.kernel import Kernel
+from motes.engine.cells import LiveUniforms
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, lane
@@ -33,7 +34,7 @@ class Shader:
             return Program(stores()) if only is None else Program({}, only, stores())
 
         program = per_process(key, build)
-        self._kernel = Kernel(program, view.uniforms, view.backend)
+        self._kernel = Kernel(program, LiveUniforms(view.uniforms), view.backend)
         self._cells = [view.uniforms[name] for name in program.inputs("uniform")]
         self._threads = view.threads
 

@@ -6,7 +6,7 @@ import trimesh
 from PIL import Image as Picture
 from pytest import approx
 
-from motes.backend.kernel import evaluate
+from motes.backend.graphs.kernel import evaluate
 from motes.base.errors import EffectError
 from motes.formula.graph import lane
 from motes.formula.hashing import scrambled

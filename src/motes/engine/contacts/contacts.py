@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motes.backend.kernel import Sequel
 from motes.engine.clock import Leg
 from motes.engine.contacts import doubts, layout
 from motes.engine.contacts.log import Log
@@ -15,6 +14,7 @@ from motes.engine.contacts.resolver import resolve
 from motes.engine.contacts.sieve import Sieve
 from motes.engine.contacts.terrain import Terrain
 from motes.engine.flight import Flight, Landing
+from motes.engine.pool_kernel import Sequel
 from motes.engine.variables import age_at
 from motes.formula.graph import column, most, uniform
 from motes.formula.library import where
@@ -58,7 +58,7 @@ class Contacts:
         self._plane: np.ndarray | None = None
         self._aimed_at: object = None
         self._seconds = 0.0
-        self._resolver: Callable[[int, int], None] | None = None
+        self._resolver: Callable[[int, int], int] | None = None
         self._arrays: dict[str, np.ndarray] = {}
         self._bound_rows: object = None
         self._bound_numbers: tuple[float, ...] = ()
@@ -113,7 +113,7 @@ class Contacts:
     def _resolve(self, start: int, stop: int) -> None:
         """Two threads may come here at once, and then both bind it alike."""
         if self._resolver is None:
-            from motes.backend.scalar import bound
+            from motes.backend.functions.entries import bound
 
             course = self._terrain.course(self._seconds, self._pool.least_radius)
             self._resolver = bound(

@@ -6,7 +6,7 @@ asks for, it cannot end on the far side of a surface.
 
 import numpy as np
 
-from motes.backend.hints import prefetch
+from motes.backend.functions.intrinsics import prefetch
 from motes.engine.contacts.frames import in_own_units, is_near, surface_velocity, to_frame, to_world
 from motes.engine.contacts.impacts import cross_slice
 from motes.engine.contacts.layout import (

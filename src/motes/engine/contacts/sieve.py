@@ -10,7 +10,7 @@ from functools import reduce
 
 import numpy as np
 
-from motes.backend.kernel import Uniforms
+from motes.engine.cells import Cells as Uniforms
 from motes.engine.contacts import doubts, layout
 from motes.engine.contacts.poses import Passage
 from motes.engine.contacts.terrain import Terrain

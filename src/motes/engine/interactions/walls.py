@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from motes.backend.scalar import bound
+from motes.backend.functions.entries import bound
 from motes.base.threads import split
 from motes.engine.clock import Leg
 from motes.engine.contacts.obstacles import Obstacle

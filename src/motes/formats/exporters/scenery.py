@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from motes.backend.kernel import evaluate
+from motes.backend.graphs.kernel import evaluate
+from motes.engine.cells import LiveUniforms
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import space_from_world
@@ -126,6 +127,9 @@ def _materials_at(
     arrays = {f"{name}.{k}": rows[name][:, k].astype(np.float32) for name in rows for k in range(3)}
     material = material_at(view, prop.description, prop.shape, *(column_vector(n, 3) for n in rows))
     parts = evaluate(
-        named_parts("m", material), arrays | picture_tables(prop), len(points), view.uniforms
+        named_parts("m", material),
+        arrays | picture_tables(prop),
+        len(points),
+        LiveUniforms(view.uniforms),
     )
     return np.nan_to_num(np.stack([parts[f"m.{k}"] for k in range(MATERIAL)], axis=1))

@@ -133,7 +133,8 @@ class Implicit(Shape):
         return box
 
     def _distances(self, dimensions: int) -> contours.Function:
-        from motes.backend.kernel import Kernel, Uniforms
+        from motes.backend.graphs.kernel import Kernel
+        from motes.backend.uniforms import Uniforms
 
         names = [f"position.{k}" for k in range(dimensions)]
         scope = constant_scope(dimensions).given(position=Vec(map(column, names)))

@@ -7,7 +7,6 @@ from operator import or_
 from types import SimpleNamespace
 
 import numpy as np
-from llvmlite import ir
 
 from motes.raster.film import graphs
 from motes.raster.film.graphs import FilmFormat
@@ -52,7 +51,7 @@ _FLAT = 5e-6
 """Less than this is the rounding of floats, which differs from one processor to another."""
 _HALF = 0.501
 """Rounds to the nearest level, and a tie up even when arithmetic has left it a little low."""
-_WORDS = ir.VectorType(WORD, LANES)
+_WORDS = WORD.vector(LANES)
 
 
 def _named(name: str, values: list[Value]) -> dict[str, Value]:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from motes.backend.kernel import Kernel
+from motes.backend.graphs.kernel import Kernel
+from motes.engine.cells import LiveUniforms
 from motes.engine.view import Crowd, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
@@ -79,7 +80,7 @@ def _sampled(
 
     def build() -> Kernel:
         key = amounts, look_key(view, crowd, look), _span(look, view.effect.dimensions)
-        return Kernel(per_process(key, program), view.uniforms, view.backend)
+        return Kernel(per_process(key, program), LiveUniforms(view.uniforms), view.backend)
 
     kernel = per_simulation(view, (amounts, look.path), build)
     share = view.uniforms["sample.share"].value = min(1.0, most / max(crowd.live_count(), 1))

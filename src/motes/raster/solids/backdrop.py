@@ -162,6 +162,6 @@ def _albedo(planes: list[PlaneLayer]) -> Stores:
         return Vec(_blended([plane.at(pixel_of_row() + offset) for plane in planes]).material[:3])
 
     once = named_parts("albedo", at(0.0))
-    if len(Program(once).steps) > _MOST_SUPERSAMPLED_STEPS:
+    if len(Program(once).instructions) > _MOST_SUPERSAMPLED_STEPS:
         return once
     return named_parts("albedo", sum(at(Vec(xy - 0.5)) for xy in SAMPLES) * (1 / len(SAMPLES)))

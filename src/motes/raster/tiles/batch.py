@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.backend.kernel import Kernel
+from motes.backend.graphs.kernel import Kernel
 from motes.base.errors import blame
 from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
+from motes.engine.cells import LiveUniforms
 from motes.engine.sharing import shared
 from motes.engine.view import View
 from motes.formula.operations import UINT
@@ -61,7 +62,10 @@ class Batch:
         self.crowd, self.count, self.room, self._marker = view.crowds[number], 0, 0, marker
         self.is_sorted = form.channels > ALPHA and not setting.projection.is_canvas
         recipe, program = _plan_for(view, number, marker, setting, form)
-        self._kernel, self._size = Kernel(program, view.uniforms, view.backend), recipe.record_size
+        self._kernel, self._size = (
+            Kernel(program, LiveUniforms(view.uniforms), view.backend),
+            recipe.record_size,
+        )
         self._kernel.prepare()
         self._pack = _packer(self.is_sorted)
         self._columns = np.empty((len(program.stores), 0), np.float32)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from llvmlite import ir
-
-from motes.backend.steps import StepWriter
+from motes.backend import ir
+from motes.backend.graphs.instructions import GraphWriter
 from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import BOOL, DOUBLE, UINT
-from motes.formula.program import Program, Step
+from motes.formula.program import Instruction, Program
 from motes.raster.native import WORD, Code, Pointer, Value
 from motes.raster.tiles.layout import LANES
 
@@ -16,26 +15,28 @@ from motes.raster.tiles.layout import LANES
 class BlockShader(NamedTuple):
     """A graph of columns and constants alone. Equal shaders make equal code."""
 
-    steps: tuple[Step, ...]
+    instructions: tuple[Instruction, ...]
     results: tuple[int, ...]
 
     @classmethod
     def of(cls, results: Iterable[Any]) -> "BlockShader":
         program = Program({str(n): result for n, result in enumerate(results)})
-        return cls(tuple(program.steps), tuple(program.stores.values()))
+        return cls(tuple(program.instructions), tuple(program.stores.values()))
 
     def run(
         self, code: Code, inputs: Mapping[str, Value], table: tuple[Pointer, Value] | None = None
     ) -> list[Value]:
         """`inputs` are the columns, as scalars or vectors. `table` is an array and its length."""
 
-        def leaf(step: Step) -> Any:
-            if table and step.op == "lookup":
-                return table[0].raw, (table[1] - 1).to(WORD).raw
-            value = inputs[step.value].spread(LANES)
-            return (value.bits_as(ir.VectorType(WORD, LANES)) if step.dtype == UINT else value).raw
+        def leaf(instruction: Instruction) -> ir.Value:
+            value = inputs[instruction.value].spread(LANES)
+            return (value.bits_as(WORD.vector(LANES)) if instruction.dtype == UINT else value).raw
 
-        writer = StepWriter(code.builder, self.steps, LANES, leaf)
+        def lookup(_name: str) -> tuple[ir.Value, ir.Value]:
+            assert table is not None
+            return table[0].raw, (table[1] - 1).to(WORD).raw
+
+        writer = GraphWriter(code.builder, self.instructions, LANES, leaf, lookup)
         return [Value(code, writer.vector(result)) for result in self.results]
 
 

@@ -1,13 +1,17 @@
+from collections import OrderedDict
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from support.formulas import computed, program_of, random_formulas, same_bits
 
 import motes as m
-from motes.backend import jit
-from motes.backend.compaction import squeeze
-from motes.backend.kernel import Kernel, Uniforms
-from motes.formula.graph import column, lane, literal, lookup
+from motes.backend import code_cache, jit, targets
+from motes.backend.compaction import compact
+from motes.backend.functions.entries import bound
+from motes.backend.graphs.kernel import Kernel
+from motes.backend.uniforms import UniformBlock, Uniforms
+from motes.formula.graph import column, lane, literal, lookup, uniform
 from motes.formula.library import exp, noise, sin
 from motes.formula.operations import BOOL, UINT
 from motes.formula.program import Program
@@ -40,8 +44,9 @@ GUARD = 64
 @pytest.fixture(params=["this machine", "8 lanes and no rounding instruction"])
 def processor(request, monkeypatch):
     if request.param != "this machine":
-        monkeypatch.setattr(jit, "LANES", 8)
-        monkeypatch.setattr(jit, "CAN_ROUND", False)
+        other = targets.host()._replace(lanes=8, can_round=False)
+        monkeypatch.setattr(targets, "host", lambda: other)
+        monkeypatch.setattr(code_cache, "_kept", OrderedDict())
 
 
 @settings(max_examples=120)
@@ -122,7 +127,7 @@ def test_long_sparse_work_gives_the_same_rows_at_every_length(share, processor):
 @pytest.mark.parametrize("backend", ["native", "numpy"])
 def test_listed_rows_are_written_side_by_side_at_every_length(backend, processor):
     x = column("x")
-    program = Program({"x": -x}, x < 0.9, {"row": lane(), "was": x}, listing=x > 0.2)
+    program = Program({"x": -x}, x < 0.9, {"row": lane(), "was": x}, append=x > 0.2)
     kernel = Kernel(program, Uniforms(), backend)
     for length in (*range(34), 9000):
         values = np.random.default_rng(length).random(length + 2, np.float32)
@@ -165,6 +170,16 @@ def test_rows_beyond_the_arrays_and_wrong_arrays_are_refused():
         kernel.run(0, 5)
 
 
+def test_a_uniform_must_be_declared_and_only_once():
+    block = UniformBlock(["gravity"])
+    with pytest.raises(KeyError, match="gravty"):
+        Kernel(Program({"x": uniform("gravty")}), Uniforms(block))
+    with pytest.raises(KeyError, match="gravty"):
+        block["gravty"] = 1
+    with pytest.raises(ValueError, match="twice"):
+        Uniforms(block).plus(UniformBlock(["gravity"]))
+
+
 def test_a_changed_number_or_name_compiles_nothing():
     computed("2.5 * sin(3 * x) ** 2", x=[1])
     before = jit.compilations
@@ -173,9 +188,9 @@ def test_a_changed_number_or_name_compiles_nothing():
 
 
 @pytest.mark.parametrize("count", [5, 4096, 100_003])
-def test_squeezing_keeps_the_marked_rows_in_order(count, processor):
+def test_compaction_keeps_the_marked_rows_in_order(count, processor):
     rng, rows = np.random.default_rng(count), count + -count % 16
     block, keep = rng.integers(0, 2**32, (7, rows), np.uint32), rng.random(rows) < 0.6
     expected = block[:, :count][:, keep[:count]]
-    squeeze(block, keep, count, 2, "native")
+    bound(compact, block, keep, count)(0, len(block))
     assert np.array_equal(block[:, : expected.shape[1]], expected)

@@ -1,0 +1,1 @@
+"""Runs a graph over columns: as a native vector loop, or through NumPy as the oracle."""
