@@ -6,7 +6,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from motes.base.errors import EffectError, blame
-from motes.engine.carrier import frame_uniforms
+from motes.engine.carrier import birth_frame, to_birth_frame
 from motes.engine.poses import Frame, Pose, glances, scope_after, velocity_between
 from motes.engine.variables import clock_scope
 from motes.formula.elementary import cosine, sine
@@ -35,6 +35,11 @@ class Variant(NamedTuple):
     """Fields and attributes whose values are read from tables, by `given_row`."""
     changes: tuple[tuple[str, Any], ...] = ()
     """Fields that are replaced."""
+
+    @property
+    def is_placed_by_hand(self) -> bool:
+        """Whether its births have a pose of their own, in place of the emitter's."""
+        return bool({"position", "rotation"} & {*self.given, *dict(self.changes)})
 
 
 class Ticket(NamedTuple):
@@ -99,6 +104,8 @@ class Birth:
         inherit = self._field(placed, "inherit")
         if not inherit.equals(0):
             velocity = velocity + self._source_velocity(p, spot.position) * inherit
+        if pool.is_local and variant.is_placed_by_hand:
+            position, velocity = to_birth_frame(pool.name, position, velocity)
         self.state = {
             "position": position,
             "velocity": velocity,
@@ -159,9 +166,8 @@ class Birth:
 
     def _pose(self, p: Scope, seconds: Any) -> Pose:
         pool, variant, size = self._pool, self._variant, p.dimensions
-        is_elsewhere = variant.parent is not None or {"position", "rotation"} & set(variant.given)
-        if pool.is_local and not is_elsewhere:
-            axes, origin = frame_uniforms(f"carried.{pool.name}", size)
+        if pool.is_local and variant.parent is None and not variant.is_placed_by_hand:
+            axes, origin = birth_frame(pool.name, size)
             return Pose([Frame(origin, axes)])
         angles = self._field(p, "rotation") if "rotation" in variant.given else None
         pose = pool.body.pose(p, seconds, variant.is_steered, self._emitter, angles)

@@ -1,62 +1,187 @@
-"""`space = "local"`: carries live particles along as their emitter's frame moves."""
+"""`space = "local"`: carries live particles along as their emitter's frame moves.
 
-from typing import TYPE_CHECKING, Any
+During a leg, every point of the frame moves in a straight line. The motion kernel adds that to each
+flight, so contacts sweep it. A particle's `velocity` column is its own motion, and its `carry`
+column is what the frame lends it. A jump of the frame is not motion, and comes before the leg.
+"""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from motes.engine.clock import Leg
 from motes.engine.pool_kernel import PoolKernel
-from motes.formula.library import cross, dot, vec
+from motes.engine.variables import age_at
+from motes.formula.graph import Node, most
+from motes.formula.library import cross, dot, vec, where
 from motes.formula.program import Program
 from motes.formula.rotations import Turn
-from motes.formula.vectors import Vec, column_vector, parts_of, uniform_vector
+from motes.formula.vectors import Vec, column_vector, each, parts_of, uniform_vector
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
 
+_LAST, _BEGIN, _RATE = "carried", "carrying", "carrying_rate"
+"""The uniforms of the frame: where it was left, where the leg begins, and its change a second."""
+_MIN_JUMP, _MAX_NUDGE = 1e-4, 0.5
+"""In meters. A smaller change of pose is rounding, and a larger one by a param is a jump."""
+_BISECTIONS = 14
+_LOPSIDED = 0.7
+"""A smooth motion does not keep putting this share of its way into one half of its time."""
 
-def frame_uniforms(name: str, size: int) -> tuple[Turn, Vec]:
-    *axes, origin = (uniform_vector(f"{name}.{n}", size) for n in range(size + 1))
-    return Turn(axes), origin
+
+class Carried(NamedTuple):
+    """Where the frame alone takes a particle, its own velocity as turned, and the velocity lent."""
+
+    position: Vec
+    velocity: Vec
+    carry: Vec
+
+
+def birth_frame(name: str, size: int) -> tuple[Turn, Vec]:
+    """The axes and origin that an emitter's particles are born in, until the leg places them."""
+    return _frame(_LAST, name, size)
+
+
+def to_birth_frame(name: str, position: Vec, velocity: Vec) -> tuple[Vec, Vec]:
+    """Takes a particle there from the frame that `Carrier.show` gave."""
+    (axes, origin), (now, here) = (_frame(which, name, len(position)) for which in (_LAST, _BEGIN))
+    turn = axes.after(_inverse(now))
+    return turn(position - here) + origin, turn(velocity)
+
+
+def carried(name: str, position: Vec, velocity: Vec, since: Node, span: Node) -> Carried:
+    """Graph code for a flight of `span` seconds that starts `since` seconds into the step."""
+    axes_rate, origin_rate = _frame(_RATE, name, len(position))
+    axes, origin = _frame_at(name, len(position), since)
+    gradient = axes_rate.after(_inverse(axes))
+    turning = gradient(position - origin)
+    # The difference of two rounded origins keeps particles in step with a far, slow emitter.
+    shift = _frame_at(name, len(position), since + span)[1] - origin
+    return Carried(
+        position + (shift + turning * span),
+        velocity + gradient(velocity) * span,
+        origin_rate + turning,
+    )
 
 
 class Carrier:
-    """`matrix` is the pose that the particles were last carried to, and are born in."""
+    """Follows a local emitter's frame. `matrix` is the pose that its particles were last left in."""
 
     def __init__(self, pool: "Pool") -> None:
-        self._pool, size = pool, pool.world.effect.dimensions
-        self._names = f"carried.{pool.name}", f"carrying.{pool.name}"
-        (old_axes, old_origin), (axes, origin) = (frame_uniforms(n, size) for n in self._names)
-        turn = axes.after(_inverse(old_axes))
-        position = turn(column_vector("position", size) - old_origin) + origin
-        velocity = turn(column_vector("velocity", size))
-        stores = parts_of({"position": position, "velocity": velocity})
-        self.kernel = PoolKernel(pool, Program(stores))
+        self._pool, size, uniforms = pool, pool.world.effect.dimensions, pool.world.uniforms
+        entries = [(n, axis) for axis in range(size) for n in range(size + 1)]
+        self._cells = {
+            which: [uniforms[f"{which}.{pool.name}.{n}.{axis}"] for n, axis in entries]
+            for which in (_LAST, _BEGIN, _RATE)
+        }
+        self._meters = np.array([1.0] * size + [1 / pool.world.effect.meter])
+        self.kernel = PoolKernel(pool, pool.shared("carrier", self._placing))
         self.place(pool.body.matrix(0.0))
 
     def place(self, matrix: Any) -> None:
         self.matrix = np.asarray(matrix, float)
-        self._publish(self._names[0], self.matrix)
+        self._publish(_LAST, self.matrix)
 
-    def carry(self, time: float) -> None:
-        pool, matrix = self._pool, self._pool.body.matrix(time)
-        # A frame that is scaled to nothing could never be undone.
-        if matrix is self.matrix or not np.abs(matrix[:, :-1]).sum(axis=0).all():
-            return
-        if not np.array_equal(matrix, self.matrix):
-            self._publish(self._names[1], matrix)
-            self.kernel.run(0, pool.rows.count)
-        self.place(matrix)
+    def show(self, time: float) -> None:
+        """Gives the frame at that time to the births that are placed by hand."""
+        self._publish(_BEGIN, self._pose(time, self.matrix))
 
-    def _publish(self, name: str, matrix: np.ndarray) -> None:
-        for (axis, n), entry in np.ndenumerate(matrix):
-            self._pool.world.uniforms[f"{name}.{n}.{axis}"].value = entry
+    def begin_leg(self, leg: Leg) -> None:
+        """Sets the frame's motion, and puts the newborn, or after a jump all, where they start."""
+        pool = self._pool
+        first = self._pose(leg.begin, self.matrix)
+        last = self._pose(leg.end, first)
+        begin = first if self._has_jumped_to(first) else self.matrix
+        if (jump := self._jump_within(leg, first, last)) is not None:
+            begin = begin + jump
+        steps = round((leg.end - leg.begin) * pool.world.clock.rate, 6)
+        self._publish(_BEGIN, begin)
+        self._publish(_RATE, (last - begin) * (pool.world.clock.rate / steps if steps else 0.0))
+        count = pool.rows.count
+        self.kernel.run(count - pool.newborn if begin is self.matrix else 0, count)
+        self.place(last if steps else begin)
+
+    def _placing(self) -> Program:
+        """From the frame that rows were left or born in, to the frame as their flight starts."""
+        pool, size = self._pool, self._pool.world.effect.dimensions
+        old_axes, old_origin = birth_frame(pool.name, size)
+        axes, origin = _frame_at(pool.name, size, most(-age_at(1.0), 0.0))
+        turn, position = axes.after(_inverse(old_axes)), column_vector("position", size)
+        placed = {
+            "position": turn(position - old_origin) + origin,
+            "velocity": turn(column_vector("velocity", size)),
+        }
+        is_stuck = pool.is_stuck()
+        placed = {name: where(is_stuck, column_vector(name, size), x) for name, x in placed.items()}
+        return Program(parts_of(placed))
+
+    def _pose(self, time: float, otherwise: np.ndarray) -> np.ndarray:
+        """A frame that is scaled to nothing could never be undone, so it is passed over."""
+        matrix = self._pool.body.matrix(time)
+        return matrix if matrix is otherwise or matrix[:, :-1].any(axis=0).all() else otherwise
+
+    def _has_jumped_to(self, first: np.ndarray) -> bool:
+        """Whether a pose that has changed between two steps is a teleport or a loop's restart.
+
+        Params and headings can only change between steps, so a small change by them is motion.
+        """
+        if first is self.matrix or self._distance(first, self.matrix) < _MIN_JUMP:
+            return False
+        body = self._pool.body
+        inputs = body.probe(body.is_steered).inputs
+        if not any(name.startswith("param.") or ".heading." in name for name in inputs):
+            return True
+        moved = math.dist(first[:, -1], self.matrix[:, -1]) * self._meters[-1]
+        is_reversed = ((first * self.matrix)[:, :-1].sum(axis=0) < 0).any()
+        return bool(moved > _MAX_NUDGE or is_reversed)
+
+    def _jump_within(self, leg: Leg, first: np.ndarray, last: np.ndarray) -> np.ndarray | None:
+        """The change of pose where its formula breaks, as `t % 1` does. Bisection finds that."""
+        begin, end, whole = leg.begin, leg.end, self._distance(first, last)
+        for _ in range(_BISECTIONS):
+            if whole < _MIN_JUMP:
+                return None
+            time = (begin + end) / 2
+            middle = self._pose(time, first)
+            early, late = self._distance(first, middle), self._distance(middle, last)
+            if not max(early, late) > _LOPSIDED * whole:
+                return None
+            if early > late:
+                end, last, whole = time, middle, early
+            else:
+                begin, first, whole = time, middle, late
+        return last - first
+
+    def _distance(self, one: np.ndarray, other: np.ndarray) -> float:
+        """In meters, about how far apart two poses put a point a meter from the origin."""
+        return float(np.abs((one - other) * self._meters).max())
+
+    def _publish(self, which: str, matrix: np.ndarray) -> None:
+        for cell, entry in zip(self._cells[which], matrix.ravel().tolist(), strict=True):
+            cell.value = entry
+
+
+def _frame(which: str, name: str, size: int) -> tuple[Turn, Vec]:
+    *axes, origin = (uniform_vector(f"{which}.{name}.{n}", size) for n in range(size + 1))
+    return Turn(axes), origin
+
+
+def _frame_at(name: str, size: int, seconds: Node) -> tuple[Turn, Vec]:
+    """That many seconds into the step."""
+    (axes, origin), (axes_rate, origin_rate) = (_frame(x, name, size) for x in (_BEGIN, _RATE))
+    turned = Turn(axis + rate * seconds for axis, rate in zip(axes, axes_rate, strict=True))
+    return turned, each(Node.narrow, origin + origin_rate * seconds.widen())
 
 
 def _inverse(axes: Turn) -> Turn:
+    """Zero, if they are flat."""
     if len(axes) == 2:
         a, b = axes
         rows, volume = [vec(b.y, -b.x), vec(-a.y, a.x)], cross(a, b)
     else:
         a, b, c = axes
         rows, volume = [cross(b, c), cross(c, a), cross(a, b)], dot(a, cross(b, c))
-    return Turn(Vec(column) / volume for column in zip(*rows, strict=True))
+    factor = where(abs(volume) > 1e-30, 1 / volume, 0.0)
+    return Turn(Vec(column) * factor for column in zip(*rows, strict=True))

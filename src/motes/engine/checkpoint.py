@@ -1,7 +1,8 @@
 """Checkpoints: a simulation's whole state as one file, which holds data and never code.
 
 Format 1 is an uncompressed ZIP archive of `checkpoint.json`, `effect.toml`, and one `.npy` file
-for each column of particles and each array of a force between particles.
+for each column of particles and each array of a force between particles. The first
+release kept fewer columns, and those that one of its files lacks start at zero.
 """
 
 import hashlib
@@ -36,6 +37,7 @@ from motes.model.forms import relative_to
 from motes.model.shapes import Shape
 
 FORMAT = 1
+_LATER_COLUMNS = ("carry.",)
 _SHAPE = Nested(Shape)
 _DAMAGE = (
     *(zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError, OverflowError, OSError),
@@ -197,9 +199,13 @@ def _column_name(number: int, column: str, emitter_path: str) -> str:
 def _read_state(archive: zipfile.ZipFile, facts: dict[str, Any], world: World) -> State:
     counters, rows = {}, {}
     for n, (name, pool) in enumerate(world.pools.items()):
-        columns = []
+        columns: list[np.ndarray] = []
         for column, dtype in pool.rows.dtypes.items():
-            array = _array(archive, _column_name(n, column, pool.emitter.path))
+            member = _column_name(n, column, pool.emitter.path)
+            if column.startswith(_LATER_COLUMNS) and member not in archive.namelist():
+                columns.append(np.zeros_like(columns[0]))
+                continue
+            array = _array(archive, member)
             columns.append(array.astype(dtype, casting="equiv").reshape(-1).view(np.uint32))
         rows[name] = np.stack(columns)
         counters[name] = _counters(facts["emitters"][name], rows[name].shape[1], world)

@@ -36,6 +36,14 @@ class Flight(NamedTuple):
     drag: Node
     is_newborn: Node
 
+    def carried(self, carry: Vec) -> "Flight":
+        """The flight as the world sees it, if its velocities are in a frame that moves so fast."""
+        return self._replace(
+            start_velocity=self.start_velocity + carry,
+            end_velocity=self.end_velocity + carry,
+            push=self.push + carry * self.drag,
+        )
+
 
 class Landing(NamedTuple):
     """How contacts end a flight, with the further parts of the kernel's `Program`."""

@@ -6,7 +6,7 @@ from motes.base.errors import EffectError
 from motes.engine.variables import names_read
 from motes.formula.graph import as_node, column
 from motes.formula.operations import FLOAT, UINT
-from motes.formula.vectors import Color, Vec, parts_of, rebuilt, size_of, wording
+from motes.formula.vectors import Color, Vec, column_vector, parts_of, rebuilt, size_of, wording
 
 _HIT_NAMES = {"hit", "hit_speed", "hit_normal", "dying"}
 _PARENTS_NUMBERS = ("id", "speed", "age", "lifetime", "progress", "mass", "hit_speed")
@@ -20,6 +20,7 @@ class Layout:
     def __init__(self, emitter: Any, dimensions: int) -> None:
         self._emitter, self._vector = emitter, Vec([0.0] * dimensions)
         self.keeps_hits = bool(emitter.collide and _HIT_NAMES & names_read(emitter.rules))
+        self.is_carried = emitter.space == "local"
         self.attributes: dict[str, Any] = {}
         """A sample of each attribute, once a birth has been lowered."""
 
@@ -32,6 +33,12 @@ class Layout:
         }
         return {"id": column("id", UINT).widen(), **stored}
 
+    def in_world(self, state: dict[str, Any]) -> dict[str, Any]:
+        """That state, with the velocity that a local emitter lends added to the particle's own."""
+        if not self.is_carried:
+            return state
+        return state | {"velocity": state["velocity"] + column_vector("carry", len(self._vector))}
+
     def column_of(self, variable: str) -> str:
         return f"attribute.{variable}" if variable in self.attributes else variable
 
@@ -42,6 +49,8 @@ class Layout:
         if self.keeps_hits:
             samples |= {"hit_age": 0, "hit_speed": 0}
             samples |= {"hit_normal": self._vector, "hit_position": self._vector}
+        if self.is_carried:
+            samples["carry"] = self._vector
         whole = dict.fromkeys(("id", "key", "born_step"), UINT)
         return whole | dict.fromkeys(("born_lead", *parts_of(samples)), FLOAT)
 

@@ -4,11 +4,13 @@ from enum import IntEnum, auto
 from functools import partial
 from typing import TYPE_CHECKING
 
+from motes.engine.carrier import carried
 from motes.engine.clock import Leg
 from motes.engine.flight import Flight, Landing, Motion, fly
 from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at, life_scope, seconds_flown
 from motes.formula.graph import as_node, most, uniform
+from motes.formula.library import where
 from motes.formula.program import Program
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, column_vector, named_parts, parts_of
@@ -49,7 +51,8 @@ class Mover:
         # Rules need to know exactly where a particle died.
         self._stops_at_death = bool(pool.emitter.rules)
         is_short = self._shared_program(Stride.EXACT).work < _LEAN_OPERATIONS
-        self._has_lean = is_short and not self._stops_at_death
+        # The newborn of a local emitter each invert its frame, which the old need not.
+        self._has_lean = (is_short or pool.is_local) and not self._stops_at_death
 
     def prepare(self) -> None:
         self._kernel(Stride.EXACT).prepare()
@@ -93,11 +96,15 @@ class Mover:
         begin, lifetime = uniform("left.begin"), state["lifetime"]
         span = (begin - uniform("left")) * uniform("dt")
         start_age = age_at(begin)
-        moving = start_age < lifetime
+        moving, since = start_age < lifetime, (1 - begin) * uniform("dt")
         if stride is not Stride.LEAN:
             span = seconds_flown(begin, lifetime if self._stops_at_death else None)
+            since += most(-start_age, 0.0)
             start_age, moving = most(start_age, 0.0), moving & (span > 0)
-        x, v, t = state["position"], state["velocity"], uniform("t.middle", grows=True)
+        start, t = state["position"], uniform("t.middle", grows=True)
+        x, v, carry = start, state["velocity"], None
+        if pool.is_local and stride is not Stride.KICK:
+            x, v, carry = carried(pool.name, x, v, since, span)
 
         def scope_at(position: Vec, velocity: Vec) -> Scope:
             now = state | {"position": position, "velocity": velocity}
@@ -112,9 +119,11 @@ class Mover:
         landing = Landing(motion.position, motion.velocity, {}, {}, None)
         if pool.contacts is not None:
             is_newborn = as_node(False) if stride is Stride.LEAN else start_age <= 0
-            flight = Flight(x, v, *motion[:2], span, start_age, moving, *motion[2:], is_newborn)
-            landing = pool.contacts.land(scope_at(x, v), flight)
+            flight = Flight(start, v, *motion[:2], span, start_age, moving, *motion[2:], is_newborn)
+            landing = pool.contacts.land(scope_at(start, v), flight, carry)
         stores = parts_of({"position": landing.position, "velocity": landing.velocity})
+        if carry is not None:
+            stores |= named_parts("carry", where(pool.is_stuck(), 0.0, carry))
         changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}
         return Program(
             changed | landing.stores, landing.tally, landing.sparse, listing=landing.listing

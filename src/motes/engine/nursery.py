@@ -53,6 +53,8 @@ class Nursery:
         birth = self.kernel(variant or (_STEERED if pool.body.is_steered else _PLAIN))
         if birth.sites and batch.whole:
             batch = batch._replace(size=min(batch.size, birth.sites))
+        if pool.carrier is not None and variant is not None:
+            pool.carrier.show((pool.world.clock.step + batch.origin) * pool.world.clock.dt)
         stride = pool.world.thinning(batch.size)
         skipped, size = pool.make_room(-(-batch.size // stride), batch.path)
         numbers = batch.series, batch.first + skipped, skipped, stride

@@ -25,7 +25,7 @@ from motes.engine.schedule import Progress, Schedule
 from motes.engine.sharing import shared
 from motes.engine.storage import Storage
 from motes.engine.variables import age_at
-from motes.formula.graph import column, uniform
+from motes.formula.graph import Node, as_node, column, uniform
 from motes.formula.operations import FLOAT
 from motes.formula.program import Program
 from motes.model.looks import Trail
@@ -120,6 +120,11 @@ class Pool:
             return self.body.shape
         return self.body.mount.shape
 
+    def is_stuck(self) -> Node:
+        """Graph code for whether a row is stuck to an object."""
+        sticks = self.contacts is not None and self.contacts.sticks
+        return column("holder") > 0 if sticks else as_node(False)
+
     def give_birth(self, fraction: float) -> None:
         """Delivers what is scheduled up to that fraction of the step."""
         for batch in self.schedule.due(fraction):
@@ -128,8 +133,10 @@ class Pool:
     def begin_leg(self, leg: Leg) -> None:
         rows = self.rows
         self.unmoved = self.unruled = rows.count
-        if self.carrier is not None:
-            self.carrier.carry(leg.end)
+        if self.carrier is not None and not self.body.is_still:
+            self.carrier.begin_leg(leg)
+            if self.history is not None and self.newborn:  # Their birthplaces have moved.
+                self.history.begin(rows, rows.count - self.newborn, rows.count)
         if self.layout.keeps_hits:
             rows["hit_age"][: rows.count] = -1
         if "was.0" in rows:

@@ -8,7 +8,7 @@ from motes.formula.library import length, normalize, where
 from motes.formula.operations import BOOL
 from motes.formula.rotations import Turn, from_angles, from_up
 from motes.formula.scope import Scope, Slot
-from motes.formula.vectors import Vec, uniform_vector
+from motes.formula.vectors import Vec, each, uniform_vector
 
 _GLANCE = 0.125
 """Velocities come from the poses this share of a step before and after."""
@@ -23,6 +23,10 @@ class Frame(NamedTuple):
 
     def stretch(self, vector: Vec) -> Vec:
         return self.turn(vector * self.scale)
+
+    def direction(self, vector: Vec) -> Vec:
+        """Mirrored where the scale is negative, and turned. Its length stays."""
+        return self.turn(vector * each(lambda part: where(part < 0, -1.0, 1.0), self.scale))
 
 
 class Pose(tuple[Frame, ...]):
@@ -40,13 +44,15 @@ class Pose(tuple[Frame, ...]):
 
     def direction(self, vector: Vec) -> Vec:
         for frame in self:
-            vector = frame.turn(vector)
+            vector = frame.direction(vector)
         return vector
 
     def normal(self, normal: Vec) -> Vec:
         for frame in self:
             is_even = not isinstance(frame.scale, Vec)
-            normal = frame.turn(normal if is_even else normalize(normal / frame.scale))
+            normal = (
+                frame.direction(normal) if is_even else frame.turn(normalize(normal / frame.scale))
+            )
         return normal
 
 

@@ -105,17 +105,20 @@ class _Lowering:
         self._stores: dict[str, Node] = {}
         self._sparse: dict[str, Node] = {}
         self._emits = as_node(False)
-        state = dict(self._stored)
+        state, layout = dict(self._stored), self._pool.layout
         for rule in self._rules:
-            p = self._scope(state, dying)
+            p = self._scope(layout.in_world(state), dying)
+            # A carried particle's own velocity is what is set, so that is what its formula reads.
+            own = self._scope(state, dying) if layout.is_carried else p
             holds = p(rule.when) & self._active
             for name, slot in rule.set.items():
-                state[name] = where(holds, self._setting(p, name, slot), state[name])
+                value = self._setting(own if name == "velocity" else p, name, slot)
+                state[name] = where(holds, value, state[name])
             if not (kills := p(rule.kill)).equals(False):
                 ended = least(self._age, state["lifetime"])
                 state["lifetime"] = where(holds & kills, ended, state["lifetime"])
             if rule.emit:
-                self._log(rule, self._scope(state, dying), holds)
+                self._log(rule, self._scope(layout.in_world(state), dying), holds)
         return state
 
     def _scope(self, state: dict[str, Any], dying: Node) -> Scope:

@@ -120,7 +120,8 @@ class Crowd:
         return self._pool.live_count()
 
     def scope(self) -> Scope:
-        return present_scope(self._view.effect, self._pool.layout.stored_state())
+        layout = self._pool.layout
+        return present_scope(self._view.effect, layout.in_world(layout.stored_state()))
 
     def evaluate(
         self, key: Hashable, build: Callable[[Scope], Mapping[str, Any]]

@@ -20,6 +20,7 @@ from motes.formula.graph import column, most, uniform
 from motes.formula.library import where
 from motes.formula.operations import FLOAT
 from motes.formula.scope import Scope
+from motes.formula.vectors import Vec, named_parts
 from motes.geometry import surfaces
 from motes.model.contacts import Stick
 from motes.model.shapes import Circle, Cone, Cylinder, Torus
@@ -40,7 +41,16 @@ def contacts_of(pool: "Pool") -> "Contacts | None":
     return Contacts(pool, obstacles) if obstacles else None
 
 
+def _without(carry: Vec, landing: Landing) -> Landing:
+    """The landing, with the particle's own velocity in place of that in the world."""
+    lent = named_parts("velocity", carry)
+    sparse = {name: x - lent[name] if name in lent else x for name, x in landing.sparse.items()}
+    return landing._replace(velocity=landing.velocity - carry, sparse=sparse)
+
+
 class Contacts:
+    """What one emitter's particles can meet, and the code that settles those meetings."""
+
     def __init__(self, pool: "Pool", obstacles: list[Obstacle]) -> None:
         self.obstacles, self._pool = obstacles, pool
         world, effect = pool.world, pool.world.effect
@@ -48,10 +58,10 @@ class Contacts:
         self._terrain = Terrain(world, obstacles)
         self._sieve = Sieve(self._name, world.uniforms, effect.dimensions, effect.meter)
         self._log = Log([obstacle.contact for obstacle in obstacles], self._terrain.records)
-        self._sticks = any(isinstance(obstacle.contact, Stick) for obstacle in obstacles)
+        self.sticks = any(isinstance(obstacle.contact, Stick) for obstacle in obstacles)
         self._clings = self._log.may_be_set(layout.ADHESION)
-        self.columns = {"holder": FLOAT} if self._sticks or self._clings else {}
-        if self._sticks:
+        self.columns = {"holder": FLOAT} if self.sticks or self._clings else {}
+        if self.sticks:
             self.columns |= {f"anchor.{axis}": FLOAT for axis in range(effect.dimensions)}
         self.structure: Hashable = None
         """All that `land` depends on, besides the effect."""
@@ -70,13 +80,18 @@ class Contacts:
         self._follow(leg.begin, leg.end)
         return self.structure != before
 
-    def land(self, p: Scope, flight: Flight) -> Landing:
-        """Graph code for the end of the motion kernel."""
+    def land(self, p: Scope, flight: Flight, carry: Vec | None = None) -> Landing:
+        """Graph code for the end of the motion kernel.
+
+        `carry` is the velocity that a local emitter lends. The flight's and the landing's lack it.
+        """
+        in_world = flight if carry is None else flight.carried(carry)
         least_radius = uniform(f"{self._name}.least_radius")
         radii = [most(p(obstacle.contact.radius), least_radius) for obstacle in self.obstacles]
         if self._plane is not None:
-            plane = LonePlane(p, flight, self.obstacles[0].contact, self._plane, radii[0])
-            return plane.land(self._pool.layout.keeps_hits)
+            plane = LonePlane(p, in_world, self.obstacles[0].contact, self._plane, radii[0])
+            landing = plane.land(self._pool.layout.keeps_hits)
+            return landing if carry is None else _without(carry, landing)
         kinds, begin = self._terrain.kinds, uniform("left.begin")
         is_near, is_in_doubt = self._sieve.may_meet(kinds, radii, flight.start, flight.end)
         whole_span = (begin - uniform("left")) * uniform("dt") * layout.WHOLE_LEG
@@ -86,12 +101,12 @@ class Contacts:
         position, velocity = flight.end, flight.end_velocity
         if self._clings:
             is_near |= column("holder") < 0
-        if self._sticks:
+        if self.sticks:
             is_stuck = column("holder") > 0
             position = where(is_stuck, flight.start, position)
             velocity = where(is_stuck, 0.0, velocity)
             is_near = where(is_stuck, uniform(f"{self._name}.carries") > 0, is_near)
-        entry = self._log.entry(p, flight)
+        entry = self._log.entry(p, in_world)
         return Landing(position, velocity, {}, entry, is_near, flight.moving & is_in_doubt)
 
     def attachments(self) -> tuple[dict[str, np.ndarray] | None, Sequel | None]:
@@ -126,7 +141,7 @@ class Contacts:
         terrain.follow(begin, end)
         self._seconds = terrain.rounded(end - begin)
         uniforms[f"{self._name}.least_radius"].value = self._pool.least_radius
-        if self._sticks:
+        if self.sticks:
             is_carried = not terrain.is_still or terrain.records["is_reshaped"].any()
             uniforms[f"{self._name}.carries"].value = bool(is_carried)
         if terrain.passages is not self._aimed_at:
@@ -164,9 +179,10 @@ class Contacts:
         return layout.Particles(
             rows.block("position"),
             rows.block("velocity"),
+            rows.block("carry") if self._pool.is_local else several,
             rows["lifetime"],
             rows["holder"] if self.columns else one,
-            rows.block("anchor") if self._sticks else several,
+            rows.block("anchor") if self.sticks else several,
             rows["hit_age"] if hits else one,
             rows["hit_speed"] if hits else one,
             rows.block("hit_normal") if hits else several,

@@ -73,6 +73,8 @@ class Particles(NamedTuple):
 
     position: np.ndarray
     velocity: np.ndarray
+    carry: np.ndarray
+    """What a local emitter lends a particle. Its velocity in the world is the sum of the two."""
     lifetime: np.ndarray
     holder: np.ndarray
     """One more than the index of the obstacle that it is stuck to, negated if it only clings."""

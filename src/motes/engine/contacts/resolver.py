@@ -28,7 +28,16 @@ from motes.engine.contacts.response import Arc, State, along, arc_between
 from motes.engine.contacts.resting import clinging, is_resting_on, off_its_birthplace
 from motes.engine.contacts.walls import Crossing, Path
 from motes.geometry.clearance import is_clear
-from motes.geometry.points import column_of, inverse, minus, point_at, set_column, size_of
+from motes.geometry.points import (
+    ZERO,
+    add,
+    column_of,
+    inverse,
+    minus,
+    point_at,
+    set_column,
+    size_of,
+)
 
 _PATIENCE = 8
 """After so many candidates that were not plainly clear, only one in so many is tried, until one is.
@@ -91,6 +100,10 @@ def _fly(course: Course, candidate: Candidate) -> None:
     arrays, row, slices = candidate.arrays, candidate.row, len(course.poses)
     start, velocity = logged_vector(candidate, START), logged_vector(candidate, START_VELOCITY)
     free_end, free_velocity = column_of(arrays.position, row), column_of(arrays.velocity, row)
+    carry = ZERO
+    if len(arrays.carry):
+        carry = column_of(arrays.carry, row)
+        free_velocity = add(free_velocity, carry)
     drag, age, seconds = logged(candidate, DRAG), logged(candidate, AGE), course.seconds / slices
     push = arc_between(start, velocity, free_velocity, drag, logged(candidate, SPAN)).push
     begin, end = _slices_flown(course, candidate)
@@ -114,7 +127,7 @@ def _fly(course: Course, candidate: Candidate) -> None:
             break
     if state.is_changed:
         set_column(arrays.position, row, state.position)
-        set_column(arrays.velocity, row, state.velocity)
+        set_column(arrays.velocity, row, minus(state.velocity, carry))
         if len(arrays.holder) and not state.has_stopped:
             arrays.holder[row] = -1 - state.clings_to
 
@@ -136,6 +149,8 @@ def _carry(course: Course, candidate: Candidate) -> None:
     position = to_world(pose, column_of(arrays.anchor, row))
     set_column(arrays.position, row, position)
     set_column(arrays.velocity, row, surface_velocity(pose, position, course.seconds / slices))
+    if len(arrays.carry):
+        set_column(arrays.carry, row, ZERO)
     if course.obstacles[index].is_reshaped and not is_resting_on(
         course, candidate, index, position
     ):
