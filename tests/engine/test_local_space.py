@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from pytest import approx
+from support.running import FRAME_TIMES, after, lone, same_state
 
 import motes as m
-from support.running import FRAME_TIMES, after, lone, same_state
 
 CONTACTS = [m.Bounce(restitution=0.5, friction=0.2), m.Slide(friction=0.3), m.Stick(), m.Kill()]
 each_contact = pytest.mark.parametrize("contact", CONTACTS, ids=lambda each: type(each).__name__)

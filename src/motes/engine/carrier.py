@@ -113,6 +113,8 @@ class Carrier:
             "position": turn(position - old_origin) + origin,
             "velocity": turn(column_vector("velocity", size)),
         }
+        if pool.layout.keeps_heading:
+            placed["heading"] = turn(column_vector("heading", size))
         is_stuck = pool.is_stuck()
         placed = {name: where(is_stuck, column_vector(name, size), x) for name, x in placed.items()}
         return Program(parts_of(placed))

@@ -37,7 +37,7 @@ from motes.model.forms import relative_to
 from motes.model.shapes import Shape
 
 FORMAT = 1
-_LATER_COLUMNS = ("carry.",)
+_LATER_COLUMNS = ("carry.", "heading.")
 _SHAPE = Nested(Shape)
 _DAMAGE = (
     *(zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError, OverflowError, OSError),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from motes.base.errors import EffectError
+from motes.engine.headings import needs_heading
 from motes.engine.variables import names_read
 from motes.formula.graph import as_node, column
 from motes.formula.operations import FLOAT, UINT
@@ -20,6 +21,7 @@ class Layout:
     def __init__(self, emitter: Any, dimensions: int) -> None:
         self._emitter, self._vector = emitter, Vec([0.0] * dimensions)
         self.keeps_hits = bool(emitter.collide and _HIT_NAMES & names_read(emitter.rules))
+        self.keeps_heading = needs_heading(emitter.look)
         self.is_carried = emitter.space == "local"
         self.attributes: dict[str, Any] = {}
         """A sample of each attribute, once a birth has been lowered."""
@@ -51,6 +53,8 @@ class Layout:
             samples |= {"hit_normal": self._vector, "hit_position": self._vector}
         if self.is_carried:
             samples["carry"] = self._vector
+        if self.keeps_heading:
+            samples["heading"] = self._vector
         whole = dict.fromkeys(("id", "key", "born_step"), UINT)
         return whole | dict.fromkeys(("born_lead", *parts_of(samples)), FLOAT)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from motes.engine.carrier import carried
 from motes.engine.clock import Leg
 from motes.engine.flight import Flight, Landing, Motion, fly
+from motes.engine.headings import latest_heading
 from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at, life_scope, seconds_flown
 from motes.formula.graph import as_node, most, uniform
@@ -124,6 +125,11 @@ class Mover:
         stores = parts_of({"position": landing.position, "velocity": landing.velocity})
         if carry is not None:
             stores |= named_parts("carry", where(pool.is_stuck(), 0.0, carry))
+        if pool.layout.keeps_heading:
+            # As the flight starts, because a contact, drag or a rule may yet stop it.
+            setting_out = v if carry is None else v + carry
+            heading = latest_heading(setting_out, pool.is_stuck(), pool.world.effect.meter)
+            stores |= named_parts("heading", heading)
         changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}
         return Program(
             changed | landing.stores, landing.tally, landing.sparse, listing=landing.listing

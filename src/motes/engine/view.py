@@ -7,6 +7,7 @@ import numpy as np
 
 from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError
+from motes.engine import headings
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
 from motes.engine.pool import Pool
@@ -120,8 +121,12 @@ class Crowd:
         return self._pool.live_count()
 
     def scope(self) -> Scope:
-        layout = self._pool.layout
-        return present_scope(self._view.effect, layout.in_world(layout.stored_state()))
+        pool, effect = self._pool, self._view.effect
+        state = pool.layout.in_world(pool.layout.stored_state())
+        if pool.layout.keeps_heading:
+            heading = headings.latest_heading(state["velocity"], pool.is_stuck(), effect.meter)
+            state[headings.VARIABLE] = heading
+        return present_scope(effect, state)
 
     def evaluate(
         self, key: Hashable, build: Callable[[Scope], Mapping[str, Any]]

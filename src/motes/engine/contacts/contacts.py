@@ -180,6 +180,7 @@ class Contacts:
             rows.block("position"),
             rows.block("velocity"),
             rows.block("carry") if self._pool.is_local else several,
+            rows.block("heading") if self._pool.layout.keeps_heading else several,
             rows["lifetime"],
             rows["holder"] if self.columns else one,
             rows.block("anchor") if self.sticks else several,

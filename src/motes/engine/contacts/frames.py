@@ -14,6 +14,7 @@ from motes.geometry.points import (
     point_at,
     stretched,
     times,
+    unit,
 )
 from motes.geometry.surfaces import Record
 
@@ -40,6 +41,15 @@ def world_normal(pose: Record, normal: Point, time: float) -> Point:
     if not pose.moves:
         return early
     return moved(early, minus(_turned_back(pose.frame_at_end, normal), early), time)
+
+
+def turned_along(pose: Record, way: Point) -> Point:
+    """Where a direction that is fixed to the obstacle as the slice begins points at its end."""
+    if not pose.moves:
+        return way
+    begin = pose.frame_at_begin
+    framed = minus(_transformed(begin, way), _transformed(begin, ZERO))
+    return unit(_turned_back(pose.frame_at_end, framed))
 
 
 def surface_velocity(pose: Record, place: Point, seconds: float) -> Point:

@@ -70,7 +70,7 @@ def cross_slice(crossing: Crossing, path: Path, arc: Arc, free: State, end_age: 
         if is_hit:
             _note_hit(candidate, age, closing, wall.normal, resting)
         if obstacle.response != REBOUNDS:
-            _stop(crossing, meeting, age)
+            _stop(crossing, meeting, age, arc.velocity)
             return State(resting, arc.velocity, -1, True, True)
 
         arc, slides = _rebounded(candidate, obstacle, arc, wall, is_hit)
@@ -101,7 +101,7 @@ def _note_hit(
         set_column(arrays.hit_position, row, place)
 
 
-def _stop(crossing: Crossing, meeting: Meeting, age: float) -> None:
+def _stop(crossing: Crossing, meeting: Meeting, age: float, velocity: Point) -> None:
     """Kills the particle, or sticks it to the obstacle."""
     arrays, row, index = crossing.candidate.arrays, crossing.candidate.row, meeting.obstacle
     if crossing.course.obstacles[index].response == KILLS:
@@ -109,6 +109,8 @@ def _stop(crossing: Crossing, meeting: Meeting, age: float) -> None:
     else:
         set_column(arrays.anchor, row, in_own_units(crossing.poses[index], meeting.resting_place))
         arrays.holder[row] = index + 1
+        if len(arrays.heading) and dot(velocity, velocity) > 0.0:
+            set_column(arrays.heading, row, velocity)
 
 
 def _rebounded(

@@ -75,6 +75,7 @@ class Particles(NamedTuple):
     velocity: np.ndarray
     carry: np.ndarray
     """What a local emitter lends a particle. Its velocity in the world is the sum of the two."""
+    heading: np.ndarray
     lifetime: np.ndarray
     holder: np.ndarray
     """One more than the index of the obstacle that it is stuck to, negated if it only clings."""

@@ -7,7 +7,14 @@ asks for, it cannot end on the far side of a surface.
 import numpy as np
 
 from motes.backend.hints import prefetch
-from motes.engine.contacts.frames import in_own_units, is_near, surface_velocity, to_frame, to_world
+from motes.engine.contacts.frames import (
+    in_own_units,
+    is_near,
+    surface_velocity,
+    to_frame,
+    to_world,
+    turned_along,
+)
 from motes.engine.contacts.impacts import cross_slice
 from motes.engine.contacts.layout import (
     AGE,
@@ -62,6 +69,8 @@ def resolve(
             _fly(course, candidate)
         if _holder(course, candidate) > 0:
             _carry(course, candidate)
+        if holder > 0 and len(arrays.heading):
+            _turn_heading(course, candidate, holder - 1)
 
 
 def _fetch(arrays: Particles, row: int) -> None:
@@ -139,6 +148,14 @@ def _slices_flown(course: Course, candidate: Candidate) -> tuple[float, float]:
     begin = min(max(0.0, -logged(candidate, AGE) * per_second), slices)
     end = begin + logged(candidate, SPAN) * per_second
     return begin, end if end < slices * WHOLE_LEG else slices
+
+
+def _turn_heading(course: Course, candidate: Candidate, index: int) -> None:
+    """Turns a stuck particle's heading with its obstacle."""
+    heading = column_of(candidate.arrays.heading, candidate.row)
+    for part in range(len(course.poses)):
+        heading = turned_along(course.poses[part, index], heading)
+    set_column(candidate.arrays.heading, candidate.row, heading)
 
 
 def _carry(course: Course, candidate: Candidate) -> None:

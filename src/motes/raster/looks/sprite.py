@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from motes.assets.cache import stamp
+from motes.engine.headings import heading_of
 from motes.engine.view import Crowd
 from motes.formula import library as f
 from motes.formula.graph import Node
@@ -107,7 +108,9 @@ class _Sprite:
             angle = f.radians(self._p(look.rotation))
             turn = f.vec(f.cos(angle), f.sin(angle))
         if look.align or self._is_stretched:
-            ahead = f.normalize(self._velocity)
+            projection = self._setting.projection
+            way = projection.turn_to_view(heading_of(self._p))
+            ahead = f.normalize(projection.pixel_velocity(self._seen, way))
             heading = f.where(f.dot(ahead, ahead) > 0.5, f.vec(-ahead.y, ahead.x), f.vec(1.0, 0.0))
         if heading is None or turn is None:
             return heading or turn, None

@@ -14,7 +14,7 @@ from motes.model.looks.solid import Model, Solid, Water
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
-from motes.raster.lighting.casters import model_axes
+from motes.raster.model_axes import model_axes
 from motes.raster.objects import OPACITY
 from motes.raster.scan.coverage import Primitives
 from motes.raster.scan.triangles import Faces, box_of

@@ -1,0 +1,19 @@
+"""How a particle's `Model` is turned, for its picture, its shadow and exporters alike."""
+
+import numpy as np
+
+from motes.engine.headings import heading_of
+from motes.formula import library as f
+from motes.formula.rotations import from_angles, from_up
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec
+from motes.model.looks import Model
+
+
+def model_axes(p: Scope, look: Model) -> list[Vec]:
+    """A particle's own x, y and z in the world. On a canvas it is flat."""
+    turn = from_angles(p(look.rotation))
+    if look.align:
+        turn = from_up(heading_of(p)).after(turn)
+    axes = [turn(Vec(axis)) for axis in np.eye(p.dimensions)]
+    return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]
