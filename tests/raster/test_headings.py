@@ -40,7 +40,7 @@ def test_whatever_stops_it(stop):
 @pytest.mark.parametrize(
     "look",
     [
-        m.Sprite(mask="square", size=(4, 30), stretch=0.01),
+        ARROW.replace(align=None, stretch=0.01),
         m.Model(m.Rect((4, 30)), align="velocity"),
     ],
 )

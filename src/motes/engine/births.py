@@ -127,7 +127,7 @@ class Birth:
         return {
             name: values.get(name, constant(0, dtype))
             for name, dtype in columns.items()
-            if not name.startswith("trail.")
+            if not name.startswith(("trail.", "trail_jumps."))
         }
 
     def _parent_variables(self) -> dict[str, Any]:

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from motes.engine import jumps
 from motes.engine.clock import Leg
 from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at
-from motes.formula.graph import Node, most
-from motes.formula.library import cross, dot, vec, where
+from motes.formula.graph import Node, column, most, uniform
+from motes.formula.library import cross, dot, length, vec, where
+from motes.formula.operations import UINT
 from motes.formula.program import Program
 from motes.formula.rotations import Turn
 from motes.formula.vectors import Vec, column_vector, each, parts_of, uniform_vector
@@ -67,7 +69,7 @@ def carried(name: str, position: Vec, velocity: Vec, since: Node, span: Node) ->
 
 
 class Carrier:
-    """Follows a local emitter's frame. `matrix` is the pose that its particles were last left in."""
+    """Follows a local emitter's frame. `matrix` is the pose that its particles were left in."""
 
     def __init__(self, pool: "Pool") -> None:
         self._pool, size, uniforms = pool, pool.world.effect.dimensions, pool.world.uniforms
@@ -117,6 +119,11 @@ class Carrier:
             placed["heading"] = turn(column_vector("heading", size))
         is_stuck = pool.is_stuck()
         placed = {name: where(is_stuck, column_vector(name, size), x) for name, x in placed.items()}
+        if jumps.COUNT in pool.rows:
+            meters = length(placed["position"] - position) / pool.world.effect.meter
+            is_old = column("born_step", UINT) != uniform("step", UINT)
+            is_jump = is_old & (meters > jumps.MIN_JUMP)
+            placed[jumps.COUNT] = column(jumps.COUNT) + is_jump.as_float()
         return Program(parts_of(placed))
 
     def _pose(self, time: float, otherwise: np.ndarray) -> np.ndarray:
@@ -186,4 +193,4 @@ def _inverse(axes: Turn) -> Turn:
         a, b, c = axes
         rows, volume = [cross(b, c), cross(c, a), cross(a, b)], dot(a, cross(b, c))
     factor = where(abs(volume) > 1e-30, 1 / volume, 0.0)
-    return Turn(Vec(column) * factor for column in zip(*rows, strict=True))
+    return Turn(Vec(axis) * factor for axis in zip(*rows, strict=True))

@@ -1,8 +1,9 @@
 """Checkpoints: a simulation's whole state as one file, which holds data and never code.
 
 Format 1 is an uncompressed ZIP archive of `checkpoint.json`, `effect.toml`, and one `.npy` file
-for each column of particles and each array of a force between particles. The first
-release kept fewer columns, and those that one of its files lacks start at zero.
+for each column of particles and each array of a force between particles. A file with no
+"revision" is the first release's. It has fewer places in a long trail, and lacks some columns,
+which start at zero.
 """
 
 import hashlib
@@ -11,7 +12,7 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -24,7 +25,7 @@ from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path
 from motes.engine import inputs
 from motes.engine.playhead import Playhead
-from motes.engine.pool import Counters
+from motes.engine.pool import Counters, Pool
 from motes.engine.schedule import Progress
 from motes.engine.seeking import State, state_of
 from motes.engine.simulation import Simulation, playhead_of, present_of
@@ -37,7 +38,7 @@ from motes.model.forms import relative_to
 from motes.model.shapes import Shape
 
 FORMAT = 1
-_LATER_COLUMNS = ("carry.", "heading.")
+_LATER_COLUMNS = ("carry.", "heading.", "jump.", "trail_jumps.")
 _SHAPE = Nested(Shape)
 _DAMAGE = (
     *(zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError, OverflowError, OSError),
@@ -53,6 +54,7 @@ def write_checkpoint(sim: Simulation, path: FilePath) -> None:
         shapes = {name: _SHAPE.write(shape) for name, shape in reshaped.items()}
     facts = {
         "format": FORMAT,
+        "revision": 2,
         "seed": world.seed,
         "step": state.step,
         "fraction": playhead.fraction,
@@ -199,21 +201,36 @@ def _column_name(number: int, column: str, emitter_path: str) -> str:
 def _read_state(archive: zipfile.ZipFile, facts: dict[str, Any], world: World) -> State:
     counters, rows = {}, {}
     for n, (name, pool) in enumerate(world.pools.items()):
-        columns: list[np.ndarray] = []
-        for column, dtype in pool.rows.dtypes.items():
-            member = _column_name(n, column, pool.emitter.path)
-            if column.startswith(_LATER_COLUMNS) and member not in archive.namelist():
-                columns.append(np.zeros_like(columns[0]))
-                continue
-            array = _array(archive, member)
-            columns.append(array.astype(dtype, casting="equiv").reshape(-1).view(np.uint32))
-        rows[name] = np.stack(columns)
+        read = partial(_column, archive, n, pool)
+        made = {} if "revision" in facts else _upgraded_columns(pool, read, int(facts["step"]))
+        columns = [made[column] if column in made else read(column) for column in pool.rows.dtypes]
+        rows[name] = np.stack([column.view(np.uint32) for column in columns])
         counters[name] = _counters(facts["emitters"][name], rows[name].shape[1], world)
     interactions = [
         {name: _array(archive, f"interactions/{n}/{name}.npy") for name in names}
         for n, names in enumerate(facts["interactions"])
     ]
     return State(int(facts["step"]), counters, rows, interactions)
+
+
+def _column(archive: zipfile.ZipFile, number: int, pool: Pool, column: str) -> np.ndarray:
+    array = _array(archive, _column_name(number, column, pool.emitter.path))
+    return array.astype(pool.rows.dtypes.get(column, np.float32), casting="equiv").reshape(-1)
+
+
+def _upgraded_columns(
+    pool: Pool, read: Callable[[str], np.ndarray], step: int
+) -> dict[str, np.ndarray]:
+    """The columns that a file of the first release lacks, or holds in another form."""
+    zeros = np.zeros(len(read("id")), np.float32)
+    made = {column: zeros for column in pool.rows.dtypes if column.startswith(_LATER_COLUMNS)}
+    history = pool.history
+    if history is not None and (coarse := history.coarse()).every != history.every:
+        position = np.stack([read(f"position.{n}") for n in range(pool.world.effect.dimensions)])
+        ring = np.stack([read(column) for column in coarse.position_columns])
+        places = history.resampled(coarse, ring, position, step)
+        made |= zip(history.position_columns, places, strict=True)
+    return made
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -59,7 +59,8 @@ def _pool_skeleton(pool: Pool) -> tuple[Any, ...]:
     between = [force for force in emitter.forces if isinstance(force, Interaction)]
     kept = [name for name in pool.rows.dtypes if name.startswith(("attribute.", "trail."))]
     touched = [(type(contact), contact.object) for contact in emitter.collide]
-    return timing, between, kept, touched, emitter.space, emitter.capacity
+    trail = pool.history and pool.history.every
+    return timing, between, kept, trail, touched, emitter.space, emitter.capacity
 
 
 def _rows(old: Pool, new: Pool) -> np.ndarray:

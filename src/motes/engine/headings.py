@@ -1,4 +1,4 @@
-"""The way that each particle last moved, for looks that still point that way once it has stopped."""
+"""The way that each particle last moved, for looks that still point that way at rest."""
 
 from collections.abc import Sequence
 

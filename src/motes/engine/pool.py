@@ -10,7 +10,7 @@ import numpy as np
 from motes.backend.compaction import squeeze
 from motes.base import limits
 from motes.base.errors import EffectError
-from motes.engine import rules
+from motes.engine import jumps, rules
 from motes.engine.births import Birth, Variant
 from motes.engine.bodies import Body
 from motes.engine.carrier import Carrier
@@ -90,13 +90,21 @@ class Pool:
 
             self.contacts = contacts_of(self)
         trails = [look.seconds for look in emitter.look if isinstance(look, Trail)]
-        self.history = History(max(trails), self.world.clock, effect.dimensions) if trails else None
+        is_shifted = jumps.sets_position(emitter.rules)
+        rides = self.contacts is not None and self.contacts.sticks_to_objects
+        self.history = None
+        if trails:
+            may_jump = is_shifted or rides or self.is_local
+            self.history = History(max(trails), self.world.clock, effect.dimensions, may_jump)
+        sheds = any(getattr(rule, "rate", None) is not None for rule in emitter.rules)
+        self.watches_shifts = (is_shifted or rides) if trails else (is_shifted and sheds)
 
     def build(self, more_columns: dict[str, Any]) -> None:
         """Makes its storage and its kernels for birth and motion."""
         self.rows = Storage(self.shared("columns", self._columns) | more_columns)
         self.nursery, self.mover = Nursery(self), Mover(self)
         self.carrier = Carrier(self) if self.is_local else None
+        self._jumps = jumps.JumpDetector(self) if self.watches_shifts else None
         self._mark_living, self._mark_needed = (PoolKernel(self, each) for each in _markers())
 
     def build_rules(self) -> None:
@@ -148,7 +156,10 @@ class Pool:
 
     def apply_rules(self) -> None:
         waiting, self.unruled = self.unruled, 0
-        for run in self.rules:
+        runs = self.rules
+        if self._jumps is not None:
+            runs = [self._jumps.before, *runs, self._jumps.after]
+        for run in runs:
             # Its own children wait behind the rows that are being ruled.
             stop = self.rows.count - self.unruled
             run.run(max(stop - waiting, 0), stop)
@@ -157,6 +168,8 @@ class Pool:
         if self._batches > 1:
             self._sort_newborn()
         if not leg.is_kept:
+            if self._jumps is not None and leg.end > leg.begin and "holder" in self.rows:
+                self._jumps.between.run(0, self.rows.count)
             return
         self.newborn = self._batches = 0
         self._steps_unswept += 1
@@ -257,6 +270,7 @@ class Pool:
         kernels: list[PoolKernel] = [self.nursery.kernel(variant) for variant in variants]
         kernels += [run.kernel for run in self.rules if isinstance(run, rules.RuleRun)]
         kernels += [] if self.carrier is None else [self.carrier.kernel]
+        kernels += [] if self._jumps is None else self._jumps.kernels
         for kernel in (*kernels, self._mark_living, self._mark_needed):
             kernel.prepare()
         self.mover.prepare()
@@ -267,6 +281,7 @@ class Pool:
     def _columns(self) -> dict[str, Any]:
         floats = rules.columns_for(self.emitter.rules, self.world.effect.dimensions)
         floats += [] if self.history is None else self.history.columns
+        floats += jumps.shift_columns(self.world.effect.dimensions) if self.watches_shifts else []
         contacts = {} if self.contacts is None else self.contacts.columns
         return self.layout.columns() | dict.fromkeys(floats, FLOAT) | contacts
 

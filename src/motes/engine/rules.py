@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from motes.base.errors import blame
+from motes.engine.jumps import shift_to
 from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at, life_scope, names_read, seconds_flown
 from motes.formula.graph import Node, as_node, column, least, most, uniform
@@ -176,6 +177,9 @@ class _Lowering:
         assert rule.rate is not None
         gaps = where(holds, most(p(rule.rate), 0.0) * self._span, 0.0)
         owed, was = column(f"owed.{rule.stream}"), column_vector("was", p.dimensions)
+        if self._pool.watches_shifts:  # Nothing is shed along a jump.
+            shift, is_jump = shift_to(p.position, self._pool.world.effect.meter)
+            was = where(is_jump & ~self._born, was + shift, was)
         count = where(gaps > 0, most(-floor(owed + _HAIR * least(gaps, 1.0) - gaps), 0.0), 0.0)
         self._stores[f"owed.{rule.stream}"] = owed + count - gaps
         share, first = 1 / most(gaps, 1e-20), most(owed, 0.0)

@@ -7,9 +7,10 @@ import numpy as np
 
 from motes.backend.kernel import Kernel
 from motes.base.errors import EffectError
-from motes.engine import headings
+from motes.engine import headings, jumps
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
+from motes.engine.history import Past
 from motes.engine.pool import Pool
 from motes.engine.probe import Probe
 from motes.engine.sharing import shared
@@ -19,6 +20,9 @@ from motes.engine.world import World
 from motes.formula.program import Program
 from motes.formula.scope import Scope, Slot
 from motes.formula.vectors import Vec, named_parts, parts_of
+
+TRAIL_DELAY = "trail.delay"
+"""A variable of the particles that have a trail and can jump: `jumps.seconds_behind`."""
 
 
 def view_of(sim: Simulation) -> "View":
@@ -126,6 +130,8 @@ class Crowd:
         if pool.layout.keeps_heading:
             heading = headings.latest_heading(state["velocity"], pool.is_stuck(), effect.meter)
             state[headings.VARIABLE] = heading
+        if pool.history is not None and pool.history.may_jump:
+            state[TRAIL_DELAY] = jumps.seconds_behind() if pool.watches_shifts else 0.0
         return present_scope(effect, state)
 
     def evaluate(
@@ -155,7 +161,7 @@ class Crowd:
         """Of the live particles."""
         return self._pool.ids(self._pool.live_rows())
 
-    def history(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        """Seconds before now, and every row's positions then. Only for one with a trail."""
+    def history(self, seconds: float) -> Past:
+        """Where every row has been in the last so many seconds. Only for one with a trail."""
         assert self._pool.history is not None
         return self._pool.history.recall(self._pool.rows, self._view.moment, seconds)

@@ -59,6 +59,7 @@ class Contacts:
         self._sieve = Sieve(self._name, world.uniforms, effect.dimensions, effect.meter)
         self._log = Log([obstacle.contact for obstacle in obstacles], self._terrain.records)
         self.sticks = any(isinstance(obstacle.contact, Stick) for obstacle in obstacles)
+        self.sticks_to_objects = any(isinstance(x.contact, Stick) and x.body for x in obstacles)
         self._clings = self._log.may_be_set(layout.ADHESION)
         self.columns = {"holder": FLOAT} if self.sticks or self._clings else {}
         if self.sticks:

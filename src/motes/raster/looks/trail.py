@@ -1,16 +1,17 @@
 """Trails: ribbons along a spline through where each particle has been.
 
 Each short piece of the spline is a mark. Neighbours meet along one line through their joint, which
-each keeps to its own side of, so a ribbon has neither gaps nor beads.
+each keeps to its own side of, so a ribbon has neither gaps nor beads. A span in which the particle
+jumped is left out.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from motes.engine.view import Crowd
+from motes.engine.view import TRAIL_DELAY, Crowd
 from motes.formula import library as f
-from motes.formula.graph import Node, lane, least, lookup, most
+from motes.formula.graph import Node, as_node, lane, least, literal, lookup, most, select
 from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
@@ -24,6 +25,8 @@ _MOST_MARKS = 1_000_000
 """Beyond this many, remembered places are skipped, and the spline bridges them."""
 _SHARPEST_JOINT = 0.3
 """The cosine between a piece and the spline below which the piece ends in a round cap instead."""
+_SLIVER = 0.01
+"""Less of a span than this share of a step is too short to have a direction, and is left out."""
 
 _ROW = lane()
 _COUNT, _SPANS, _PIECES = (lookup("trail.sizes", n, UINT) for n in range(3))
@@ -51,14 +54,16 @@ class TrailMarker(Marker):
     draws = Trail
 
     def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
-        ages, positions = crowd.history(self.look.seconds)
+        ages, positions, jumps = crowd.history(self.look.seconds)
         spans = len(ages) - 1
         if spans * crowd.count > _MOST_MARKS:
             spans = max(_MOST_MARKS // crowd.count, 1)
             kept = np.linspace(0, len(ages) - 1, spans + 1).round().astype(int)
             ages, positions = ages[kept], positions[kept]
+            jumps = None if jumps is None else jumps[kept]
         pieces = min(max(_FINE_MARKS // max(spans * crowd.count, 1), 1), _MOST_PIECES_PER_SPAN)
-        return crowd.count * spans * pieces, {
+        counts = {} if jumps is None else {"trail.jumps": jumps.ravel()}
+        return crowd.count * spans * pieces, counts | {
             "trail.sizes": np.array([crowd.count, spans, pieces], np.uint32),
             "trail.ages": np.ascontiguousarray(ages, np.float32),
             "trail.places": np.ascontiguousarray(positions, np.float32).ravel(),
@@ -70,7 +75,7 @@ class TrailMarker(Marker):
         return lookup(node.value, _PARTICLE, node.dtype) if node.op == "column" else None
 
     def mark(self, p: Scope, setting: Setting) -> Mark:
-        spline = _Spline(p.dimensions)
+        spline = _Spline(p, self.look.seconds)
         head, tail = (
             self._joint(p, setting, spline, (_PIECE + n).as_float() / _PIECES.as_float())
             for n in (0, 1)
@@ -78,7 +83,8 @@ class TrailMarker(Marker):
         chord = tail.pixel - head.pixel
         along, radius = f.normalize(chord), f.max(head.radius, tail.radius) + 1
         center, radii = head.pixel + chord * 0.5, f.vec(0.5 * f.length(chord) + radius, radius)
-        is_head, is_tail = (_SPAN + _PIECE) == 0, _PLACE == 0
+        is_head = spline.is_first & (_PIECE == 0)
+        is_tail = spline.is_last & (_PIECE + 1 == _PIECES)
         past_head, after_head = _beyond(head, along, is_head, 1.0)
         past_tail, before_tail = _beyond(tail, along, is_tail, -1.0)
         share = f.clamp(past_head / f.max(past_head - past_tail, 1e-6))
@@ -93,7 +99,7 @@ class TrailMarker(Marker):
             Outline(center, radii, False, along),
             paint.times(cover),
             depth=f.min(head.depth, tail.depth),
-            size=f.where(spline.moves & (f.dot(along, along) > 0.5), size, 0.0),
+            size=f.where(spline.shows & (f.dot(along, along) > 0.5), size, 0.0),
             strength=sum(strength_of(joint.paint, self.is_additive) for joint in (head, tail)),
             fade=(size * -0.5, 0.0),
         )
@@ -125,10 +131,20 @@ def _beyond(joint: _Joint, along: Vec, is_end: Node, side: float) -> tuple[Node,
 
 
 class _Spline:
-    """The cubic across this mark's span, from the four remembered places around it."""
+    """The cubic across this mark's span, from the four remembered places around it.
 
-    def __init__(self, dimensions: int) -> None:
+    It is cut off where the trail's `seconds` end. `is_first` and `is_last` mark a ribbon's ends.
+    """
+
+    def __init__(self, p: Scope, seconds: float) -> None:
+        dimensions, self._delay = p.dimensions, p.variables.get(TRAIL_DELAY, 0.0)
         rows = [most(_SPAN, 1) - 1, _SPAN, _SPAN + 1, least(_SPAN + 2, _SPANS)]
+        is_jump = as_node(False)
+        if TRAIL_DELAY in p.variables:
+            jumps = [lookup("trail.jumps", row * _COUNT + _PARTICLE) for row in rows]
+            is_jump = jumps[1] != jumps[2]
+            rows[0] = select(jumps[0] == jumps[1], rows[0], rows[1])
+            rows[3] = select(jumps[3] == jumps[2], rows[3], rows[2])
         self._ages = ages = [lookup("trail.ages", row) for row in rows]
         self._points = points = [
             Vec(
@@ -142,12 +158,23 @@ class _Spline:
             for n in (0, 1)
         ]
         self.oldest = lookup("trail.ages", _SPANS)
-        self.moves = f.dot(*[points[2] - points[1]] * 2) > 0
+        reach, sliver = literal(seconds) + self._delay, p.dt * _SLIVER
+        self._kept = f.clamp((reach - ages[1]) / (ages[2] - ages[1]))
+        is_in_reach = (_SPAN == 0) | (ages[1] < reach - sliver)
+        self.shows = _differ(points[1], points[2]) & is_in_reach & ~is_jump
+        self.is_first = (rows[0] == rows[1]) | ((_SPAN == 1) & ~_differ(points[0], points[1]))
+        self.is_last = (rows[3] == rows[2]) | (ages[2] >= reach - sliver)
 
-    def at(self, t: Node) -> tuple[Vec, Vec, Node]:
-        """The point, its tangent and how long ago it was. The ends come out exactly."""
+    def at(self, share: Node) -> tuple[Vec, Vec, Node]:
+        """The point, its tangent and its seconds behind the head. The ends come out exactly."""
+        t = share * self._kept
         (_, start, end, _), (leaving, arriving), s = self._points, self._slopes, 1 - t
         weight = t * t * (3 - 2 * t)
         point = start * (1 - weight) + end * weight + (leaving * s - arriving * t) * (t * s)
         tangent = (end - start) * (6 * t * s) + leaving * (s * (1 - 3 * t))
-        return point, tangent + arriving * (t * (3 * t - 2)), f.mix(self._ages[1], self._ages[2], t)
+        age = f.mix(self._ages[1], self._ages[2], t) - self._delay
+        return point, tangent + arriving * (t * (3 * t - 2)), age
+
+
+def _differ(one: Vec, other: Vec) -> Node:
+    return f.dot(one - other, one - other) > 0
