@@ -153,3 +153,10 @@ def test_a_mirrored_object_mirrors_the_way_that_its_emitter_fires(launch, scale,
     mirrored, plain = fired(scale), fired(1)
     assert mirrored.position == approx(plain.position * scale, abs=1e-5)
     assert mirrored.velocity == approx(plain.velocity * scale, abs=1e-5)
+
+
+def test_particles_born_on_a_spinning_ball_start_outside_it():
+    ball = m.Object(m.Sphere(1), rotation=[0, 0, "900 * t"])
+    fields = {"direction": "normal", "speed": 1, "collide": m.Bounce(), "objects": {"ball": ball}}
+    born = after(lone(rate=300, space="local", object="ball", **fields), 0.5)
+    assert np.linalg.norm(born.position, axis=1).min() >= 1

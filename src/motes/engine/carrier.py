@@ -1,8 +1,8 @@
 """`space = "local"`: carries live particles along as their emitter's frame moves.
 
-During a leg, every point of the frame moves in a straight line. The motion kernel adds that to each
-flight, so contacts sweep it. A particle's `velocity` column is its own motion, and its `carry`
-column is what the frame lends it. A jump of the frame is not motion, and comes before the leg.
+During a leg, the frame follows a parabola through three poses. The motion kernel adds its chord to
+each flight, so contacts sweep it. A particle's `velocity` column is its own motion, and its
+`carry` column is what the frame lends it. A jump of the frame is not motion, and comes first.
 """
 
 import math
@@ -24,8 +24,8 @@ from motes.formula.vectors import Vec, column_vector, each, parts_of, uniform_ve
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
 
-_LAST, _BEGIN, _RATE = "carried", "carrying", "carrying_rate"
-"""The uniforms of the frame: where it was left, where the leg begins, and its change a second."""
+_LAST, _BEGIN, _RATE, _CURVE = "carried", "carrying", "carrying_rate", "carrying_curve"
+"""The uniforms of the frame: where it was left, and the terms of its parabola, in seconds."""
 _MIN_JUMP, _MAX_NUDGE = 1e-4, 0.5
 """In meters. A smaller change of pose is rounding, and a larger one by a param is a jump."""
 _BISECTIONS = 14
@@ -55,7 +55,8 @@ def to_birth_frame(name: str, position: Vec, velocity: Vec) -> tuple[Vec, Vec]:
 
 def carried(name: str, position: Vec, velocity: Vec, since: Node, span: Node) -> Carried:
     """Graph code for a flight of `span` seconds that starts `since` seconds into the step."""
-    axes_rate, origin_rate = _frame(_RATE, name, len(position))
+    rate, curve = (_frame(which, name, len(position)) for which in (_RATE, _CURVE))
+    axes_rate, origin_rate = _moved(rate, curve, 2 * since + span)
     axes, origin = _frame_at(name, len(position), since)
     gradient = axes_rate.after(_inverse(axes))
     turning = gradient(position - origin)
@@ -76,7 +77,7 @@ class Carrier:
         entries = [(n, axis) for axis in range(size) for n in range(size + 1)]
         self._cells = {
             which: [uniforms[f"{which}.{pool.name}.{n}.{axis}"] for n, axis in entries]
-            for which in (_LAST, _BEGIN, _RATE)
+            for which in (_LAST, _BEGIN, _RATE, _CURVE)
         }
         self._meters = np.array([1.0] * size + [1 / pool.world.effect.meter])
         self.kernel = PoolKernel(pool, pool.shared("carrier", self._placing))
@@ -96,11 +97,15 @@ class Carrier:
         first = self._pose(leg.begin, self.matrix)
         last = self._pose(leg.end, first)
         begin = first if self._has_jumped_to(first) else self.matrix
-        if (jump := self._jump_within(leg, first, last)) is not None:
-            begin = begin + jump
+        middle = self._pose((leg.begin + leg.end) / 2, first)
+        curve = 2 * (first + last) - 4 * middle
+        if (jump := self._jump_within(leg, first, middle, last)) is not None:
+            begin, curve = begin + jump, 0 * curve
         steps = round((leg.end - leg.begin) * pool.world.clock.rate, 6)
         self._publish(_BEGIN, begin)
-        self._publish(_RATE, (last - begin) * (pool.world.clock.rate / steps if steps else 0.0))
+        per_second = pool.world.clock.rate / steps if steps else 0.0
+        self._publish(_RATE, (last - begin - curve) * per_second)
+        self._publish(_CURVE, curve * (per_second * per_second))
         count = pool.rows.count
         self.kernel.run(count - pool.newborn if begin is self.matrix else 0, count)
         self.place(last if steps else begin)
@@ -146,21 +151,20 @@ class Carrier:
         is_reversed = ((first * self.matrix)[:, :-1].sum(axis=0) < 0).any()
         return bool(moved > _MAX_NUDGE or is_reversed)
 
-    def _jump_within(self, leg: Leg, first: np.ndarray, last: np.ndarray) -> np.ndarray | None:
+    def _jump_within(
+        self, leg: Leg, first: np.ndarray, middle: np.ndarray, last: np.ndarray
+    ) -> np.ndarray | None:
         """The change of pose where its formula breaks, as `t % 1` does. Bisection finds that."""
         begin, end, whole = leg.begin, leg.end, self._distance(first, last)
         for _ in range(_BISECTIONS):
-            if whole < _MIN_JUMP:
-                return None
-            time = (begin + end) / 2
-            middle = self._pose(time, first)
             early, late = self._distance(first, middle), self._distance(middle, last)
-            if not max(early, late) > _LOPSIDED * whole:
+            if whole < _MIN_JUMP or not max(early, late) > _LOPSIDED * whole:
                 return None
             if early > late:
-                end, last, whole = time, middle, early
+                end, last, whole = (begin + end) / 2, middle, early
             else:
-                begin, first, whole = time, middle, late
+                begin, first, whole = (begin + end) / 2, middle, late
+            middle = self._pose((begin + end) / 2, first)
         return last - first
 
     def _distance(self, one: np.ndarray, other: np.ndarray) -> float:
@@ -179,9 +183,15 @@ def _frame(which: str, name: str, size: int) -> tuple[Turn, Vec]:
 
 def _frame_at(name: str, size: int, seconds: Node) -> tuple[Turn, Vec]:
     """That many seconds into the step."""
-    (axes, origin), (axes_rate, origin_rate) = (_frame(x, name, size) for x in (_BEGIN, _RATE))
-    turned = Turn(axis + rate * seconds for axis, rate in zip(axes, axes_rate, strict=True))
-    return turned, each(Node.narrow, origin + origin_rate * seconds.widen())
+    begin, rate, curve = (_frame(which, name, size) for which in (_BEGIN, _RATE, _CURVE))
+    axes, _ = _moved(begin, _moved(rate, curve, seconds), seconds)
+    _, origin = _moved(begin, _moved(rate, curve, seconds.widen()), seconds.widen())
+    return axes, each(Node.narrow, origin)
+
+
+def _moved(frame: tuple[Turn, Vec], rate: tuple[Turn, Vec], seconds: Node) -> tuple[Turn, Vec]:
+    axes = Turn(axis + change * seconds for axis, change in zip(frame[0], rate[0], strict=True))
+    return axes, frame[1] + rate[1] * seconds
 
 
 def _inverse(axes: Turn) -> Turn:

@@ -6,13 +6,16 @@ from motes.engine.contacts.frames import skin_of, surface_velocity
 from motes.engine.contacts.layout import ADHESION, Candidate, Course, radius_at, setting
 from motes.engine.contacts.response import Arc, State, with_push
 from motes.engine.contacts.walls import Crossing, height_over
-from motes.geometry.points import Point, dot, length, minus, moved
+from motes.geometry.points import Point, column_of, dot, length, minus, moved
 from motes.geometry.surfaces import SPHERE, Record
+
+_SHRINKAGE = 0.01
+"""Midway through a slice, lengths in a turning obstacle's frame are short by under this share."""
 
 
 def off_its_birthplace(crossing: Crossing, state: State, time: float) -> State:
     """Moves a particle that is born on a surface to the side that it heads for, or the outside."""
-    course = crossing.course
+    course, carry = crossing.course, crossing.candidate.arrays.carry
     position, velocity, clings_to, is_changed, _ = state
     for index in range(len(crossing.poses)):
         pose, obstacle = crossing.poses[index], course.obstacles[index]
@@ -22,6 +25,10 @@ def off_its_birthplace(crossing: Crossing, state: State, time: float) -> State:
         if abs(height) <= reach:
             surface = surface_velocity(pose, position, crossing.seconds)
             rising = max(dot(velocity, outward), dot(minus(velocity, surface), outward))
+            if len(carry) and pose.moves:  # The chord of a carrier's turn points inward.
+                own = minus(velocity, column_of(carry, crossing.candidate.row))
+                rising = max(rising, dot(own, outward))
+                skin += _SHRINKAGE * abs(height)
             side = -1.0 if rising < -1e-5 * length(velocity) else 1.0
             position = moved(position, outward, side * max(2.0 * skin - side * height, 0.0))
             if setting(crossing.candidate, obstacle, ADHESION) > 0.0:
