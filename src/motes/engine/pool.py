@@ -10,7 +10,7 @@ import numpy as np
 from motes.backend.compaction import squeeze
 from motes.base import limits
 from motes.base.errors import EffectError
-from motes.engine import rules
+from motes.engine import jumps, rules
 from motes.engine.births import Birth, Variant
 from motes.engine.bodies import Body
 from motes.engine.carrier import Carrier
@@ -25,7 +25,7 @@ from motes.engine.schedule import Progress, Schedule
 from motes.engine.sharing import shared
 from motes.engine.storage import Storage
 from motes.engine.variables import age_at
-from motes.formula.graph import column, uniform
+from motes.formula.graph import Node, as_node, column, uniform
 from motes.formula.operations import FLOAT
 from motes.formula.program import Program
 from motes.model.looks import Trail
@@ -90,13 +90,21 @@ class Pool:
 
             self.contacts = contacts_of(self)
         trails = [look.seconds for look in emitter.look if isinstance(look, Trail)]
-        self.history = History(max(trails), self.world.clock, effect.dimensions) if trails else None
+        is_shifted = jumps.sets_position(emitter.rules)
+        rides = self.contacts is not None and self.contacts.sticks_to_objects
+        self.history = None
+        if trails:
+            may_jump = is_shifted or rides or self.is_local
+            self.history = History(max(trails), self.world.clock, effect.dimensions, may_jump)
+        sheds = any(getattr(rule, "rate", None) is not None for rule in emitter.rules)
+        self.watches_shifts = (is_shifted or rides) if trails else (is_shifted and sheds)
 
     def build(self, more_columns: dict[str, Any]) -> None:
         """Makes its storage and its kernels for birth and motion."""
         self.rows = Storage(self.shared("columns", self._columns) | more_columns)
         self.nursery, self.mover = Nursery(self), Mover(self)
         self.carrier = Carrier(self) if self.is_local else None
+        self._jumps = jumps.JumpDetector(self) if self.watches_shifts else None
         self._mark_living, self._mark_needed = (PoolKernel(self, each) for each in _markers())
 
     def build_rules(self) -> None:
@@ -120,6 +128,11 @@ class Pool:
             return self.body.shape
         return self.body.mount.shape
 
+    def is_stuck(self) -> Node:
+        """Graph code for whether a row is stuck to an object."""
+        sticks = self.contacts is not None and self.contacts.sticks
+        return column("holder") > 0 if sticks else as_node(False)
+
     def give_birth(self, fraction: float) -> None:
         """Delivers what is scheduled up to that fraction of the step."""
         for batch in self.schedule.due(fraction):
@@ -128,8 +141,10 @@ class Pool:
     def begin_leg(self, leg: Leg) -> None:
         rows = self.rows
         self.unmoved = self.unruled = rows.count
-        if self.carrier is not None:
-            self.carrier.carry(leg.end)
+        if self.carrier is not None and not self.body.is_still:
+            self.carrier.begin_leg(leg)
+            if self.history is not None and self.newborn:  # Their birthplaces have moved.
+                self.history.begin(rows, rows.count - self.newborn, rows.count)
         if self.layout.keeps_hits:
             rows["hit_age"][: rows.count] = -1
         if "was.0" in rows:
@@ -141,7 +156,10 @@ class Pool:
 
     def apply_rules(self) -> None:
         waiting, self.unruled = self.unruled, 0
-        for run in self.rules:
+        runs = self.rules
+        if self._jumps is not None:
+            runs = [self._jumps.before, *runs, self._jumps.after]
+        for run in runs:
             # Its own children wait behind the rows that are being ruled.
             stop = self.rows.count - self.unruled
             run.run(max(stop - waiting, 0), stop)
@@ -150,6 +168,8 @@ class Pool:
         if self._batches > 1:
             self._sort_newborn()
         if not leg.is_kept:
+            if self._jumps is not None and leg.end > leg.begin and "holder" in self.rows:
+                self._jumps.between.run(0, self.rows.count)
             return
         self.newborn = self._batches = 0
         self._steps_unswept += 1
@@ -255,6 +275,7 @@ class Pool:
         kernels: list[PoolKernel] = [self.nursery.kernel(variant) for variant in variants]
         kernels += [run.kernel for run in self.rules if isinstance(run, rules.RuleRun)]
         kernels += [] if self.carrier is None else [self.carrier.kernel]
+        kernels += [] if self._jumps is None else self._jumps.kernels
         for kernel in (*kernels, self._mark_living, self._mark_needed):
             kernel.prepare()
         self.mover.prepare()
@@ -265,6 +286,7 @@ class Pool:
     def _columns(self) -> dict[str, Any]:
         floats = rules.columns_for(self.emitter.rules, self.world.effect.dimensions)
         floats += [] if self.history is None else self.history.columns
+        floats += jumps.shift_columns(self.world.effect.dimensions) if self.watches_shifts else []
         contacts = {} if self.contacts is None else self.contacts.columns
         return self.layout.columns() | dict.fromkeys(floats, FLOAT) | contacts
 

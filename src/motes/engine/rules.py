@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from motes.base.errors import blame
+from motes.engine.jumps import shift_to
 from motes.engine.pool_kernel import PoolKernel
 from motes.engine.variables import age_at, life_scope, names_read, seconds_flown
 from motes.formula.graph import Node, as_node, column, least, most, uniform
@@ -105,17 +106,20 @@ class _Lowering:
         self._stores: dict[str, Node] = {}
         self._sparse: dict[str, Node] = {}
         self._emits = as_node(False)
-        state = dict(self._stored)
+        state, layout = dict(self._stored), self._pool.layout
         for rule in self._rules:
-            p = self._scope(state, dying)
+            p = self._scope(layout.in_world(state), dying)
+            # A carried particle's own velocity is what is set, so that is what its formula reads.
+            own = self._scope(state, dying) if layout.is_carried else p
             holds = p(rule.when) & self._active
             for name, slot in rule.set.items():
-                state[name] = where(holds, self._setting(p, name, slot), state[name])
+                value = self._setting(own if name == "velocity" else p, name, slot)
+                state[name] = where(holds, value, state[name])
             if not (kills := p(rule.kill)).equals(False):
                 ended = least(self._age, state["lifetime"])
                 state["lifetime"] = where(holds & kills, ended, state["lifetime"])
             if rule.emit:
-                self._log(rule, self._scope(state, dying), holds)
+                self._log(rule, self._scope(layout.in_world(state), dying), holds)
         return state
 
     def _scope(self, state: dict[str, Any], dying: Node) -> Scope:
@@ -173,6 +177,9 @@ class _Lowering:
         assert rule.rate is not None
         gaps = where(holds, most(p(rule.rate), 0.0) * self._span, 0.0)
         owed, was = column(f"owed.{rule.stream}"), column_vector("was", p.dimensions)
+        if self._pool.watches_shifts:  # Nothing is shed along a jump.
+            shift, is_jump = shift_to(p.position, self._pool.world.effect.meter)
+            was = where(is_jump & ~self._born, was + shift, was)
         count = where(gaps > 0, most(-floor(owed + _HAIR * least(gaps, 1.0) - gaps), 0.0), 0.0)
         self._stores[f"owed.{rule.stream}"] = owed + count - gaps
         share, first = 1 / most(gaps, 1e-20), most(owed, 0.0)
