@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench pictures clean
+.PHONY: demo test test-windows lint bench pictures clean
 
 demo: .venv/has-motes
 	$(BIN)/motes render campfire -o campfire.mp4
 
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+test-windows: | $(BIN)/python
+	bash tests/wine.sh $(ONLY)
 
 lint: .venv/has-test
 	$(BIN)/ruff check .
@@ -22,7 +25,7 @@ pictures: .venv/has-test
 	for script in docs/make/*.py; do $(BIN)/python $$script || exit 1; done
 
 clean:
-	rm -rf .venv .mypy_cache .ruff_cache .pytest_cache .import_linter_cache campfire.mp4
+	rm -rf .venv .wine .mypy_cache .ruff_cache .pytest_cache .import_linter_cache campfire.mp4
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

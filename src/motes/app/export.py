@@ -9,17 +9,19 @@ import numpy as np
 
 from motes.app.jobs.claim import claimed
 from motes.app.jobs.conveyor import Conveyor
-from motes.app.jobs.stores import Spool, missing_frames, ready_file
+from motes.app.jobs.inputs import inputs_of
+from motes.app.jobs.stores import Spool, files_at_stake, missing_frames, ready_file
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
 from motes.app.jobs.watch import Watch, current_watch
 from motes.base.errors import EffectWarning
-from motes.base.files import FilePath, atomic_path
+from motes.base.files import FilePath, atomic_path, check_replaceable
 from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
 from motes.formats.exporters import EXPORTERS, exporter_for
 from motes.formats.exporters.exporter import Arrays, Exporter
-from motes.formats.frames import timeline_of
+from motes.formats.frames import numbered, timeline_of
+from motes.formats.loading import load
 from motes.formats.pictures import WRITERS
 from motes.model.effect import Effect
 
@@ -43,18 +45,26 @@ def export(
     The arguments are those of `render`. `size` is the picture that the camera is set up for.
     """
     path = output_path(output, EXPORTERS, WRITERS, "render, not export")
-    effect = effect_of(effect, set, seed)
+    original = load(effect)
+    effect = effect_of(original, set, seed)
     take = Take(effect, timeline_of(effect.duration, fps, start, duration, time))
     size = size_of(size, effect)
     stamp, watch = take.stamp(size), current_watch()
     exporter = exporter_for(path, take.timeline, stamp, size)
+    files, sequence, count = exporter.files(), exporter.sequence, take.timeline.count
+    inputs_of(original, effect).refuse(files_at_stake(files, sequence, count))
+    for file in files:
+        check_replaceable(file)
     job = _Job(take, exporter, Simulation(effect, threads=thread_count(threads)), watch)
     with claimed(exporter.path), effect.locating(), closing(exporter):
-        if sequence := exporter.sequence:
-            job.run(missing_frames(sequence.path_of, take.timeline.count, stamp, resume, watch))
+        if sequence:
+            job.run(missing_frames(sequence, count, stamp, resume, watch))
         else:
             job.run_into_one_file(resume)
-    return exporter.path
+    if not (sequence and numbered(exporter.path)):
+        return exporter.path
+    watch.name_frames(sequence, count)
+    return sequence.path_of(0) if take.timeline.is_still else exporter.path
 
 
 class _Job:

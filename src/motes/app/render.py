@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from motes.app.jobs.claim import claimed
+from motes.app.jobs.inputs import inputs_of
 from motes.app.jobs.shoot import Shoot
-from motes.app.jobs.stores import Spool, check_writable, missing_frames
+from motes.app.jobs.stores import Spool, files_at_stake, missing_frames
 from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
 from motes.app.jobs.watch import Watch, current_watch
 from motes.base.errors import EffectWarning
-from motes.base.files import FilePath, atomic_path
+from motes.base.files import FilePath, NotReplacedError, atomic_path, check_writable, publish
 from motes.base.threads import thread_count
 from motes.engine.checks import warnings_for
 from motes.formats.exporters import EXPORTERS
 from motes.formats.frames import Numbered, Timeline, numbered, timeline_of
+from motes.formats.loading import load
 from motes.formats.pictures import WRITERS, writer_for
 from motes.formats.pictures.writer import Footage, Writer
 from motes.model.effect import Effect
@@ -47,10 +49,11 @@ def render(
     Frame `n` shows `start + n / fps`; `time` asks for one still instead. `frames/####.png` is a
     numbered sequence. `set` maps params, or paths such as "emitters.jet.rate", to new values.
     `resume` continues a render that was stopped. `cluster` is the address of a Dask scheduler, or
-    "local". Returns the output's path.
+    "local". Returns the output's path. No file that the effect reads is ever replaced.
     """
     path = output_path(output, WRITERS, EXPORTERS, "export, not render")
-    effect = effect_of(effect, set, seed)
+    original = load(effect)
+    effect = effect_of(original, set, seed)
     take = Take(effect, timeline_of(effect.duration, fps, start, duration, time))
     size = size_of(size, effect, _SHEET_CELL) if sheet else size_of(size, effect)
     stamp = take.stamp(size, bool(transparent))
@@ -64,6 +67,8 @@ def render(
         stamp=stamp if sequence else "",
     )
     job = _Job(take, writer_for(path, footage, sheet), stamp, resume, cluster, watch)
+    files = [] if sequence else [path, *job.writer.companions(path)]
+    inputs_of(original, effect).refuse(files_at_stake(files, sequence, footage.count))
     watch.detail = f"{size[0]}x{size[1]}"
     if effect.loop and duration is None and time is None:
         _warn_of_seams(effect, take.timeline)
@@ -72,7 +77,7 @@ def render(
             job.write_sequence(sequence)
         else:
             job.write_file(path)
-    return path
+    return sequence.path_of(0) if sequence and take.timeline.is_still else path
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,8 @@ class _Job:
 
     def write_sequence(self, sequence: Numbered) -> None:
         count = self.take.timeline.count
-        frames = missing_frames(sequence.path_of, count, self.stamp, self.resume, self.watch)
+        frames = missing_frames(sequence, count, self.stamp, self.resume, self.watch)
+        self.watch.name_frames(sequence, count)
         self._make([range(n, n + 1) for n in frames], lambda piece: sequence.path_of(piece.start))
 
     def write_file(self, path: Path) -> None:
@@ -96,14 +102,12 @@ class _Job:
         companions = self.writer.companions(path)
         for companion in companions:
             check_writable(companion)
-        with spool.opened(self.resume, self.watch), ExitStack() as files:
+        with spool.opened(self.resume, self.watch):
             self._make(spool.missing(pieces), spool.path_of)
-            for companion, text in companions.items():
-                files.enter_context(atomic_path(companion)).write_text(text, "utf-8")
             whole = spool.path_of_whole()
             self.writer.join(_Watched(list(map(spool.path_of, pieces)), self.watch), whole)
             self.watch.check()
-            whole.replace(path)
+            _publish_together(whole, path, companions)
 
     def _make(self, pieces: Sequence[range], path_of: Callable[[range], Path]) -> None:
         count = self.take.timeline.count
@@ -133,6 +137,20 @@ class _Watched:
         for path in self.paths:
             self.watch.check()
             yield path
+
+
+def _publish_together(whole: Path, path: Path, companions: dict[Path, str]) -> None:
+    """Nothing is published until all is written, and a file that is locked holds up no other."""
+    failure = None
+    with ExitStack() as files:
+        for companion, text in companions.items():
+            files.enter_context(atomic_path(companion)).write_text(text, "utf-8")
+        try:
+            publish(whole, path)
+        except NotReplacedError as error:
+            failure = error
+    if failure:
+        raise failure
 
 
 def _warn_of_seams(effect: Effect, timeline: Timeline) -> None:

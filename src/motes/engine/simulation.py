@@ -213,7 +213,10 @@ class Simulation:
     def save(self, path: FilePath) -> None:
         """Writes a checkpoint, from which `restore` goes on bit for bit."""
         from motes.engine.checkpoint import write_checkpoint
+        from motes.model.input_files import check_checkpoint_path
 
+        shapes = [body.shape for body in self._world.all_bodies() if body.shape is not None]
+        check_checkpoint_path(self.effect, shapes, path)
         write_checkpoint(self, path)
 
     @classmethod

@@ -1,6 +1,7 @@
 """The frames of a render or an export: the moments that they show, and their files' names."""
 
 import math
+import os
 import re
 from dataclasses import dataclass
 from fractions import Fraction
@@ -67,6 +68,20 @@ class Numbered:
 
     def path_of(self, frame: int) -> Path:
         return self.folder / f"{self.before}{frame:0{self.digits}d}{self.after}"
+
+    def existing(self, count: int) -> list[int]:
+        """Those of the first `count` frames that have a file, in any letter case."""
+        pattern = rf"{re.escape(self.before)}([0-9]+){re.escape(self.after)}"
+        found = (re.fullmatch(pattern, name, re.IGNORECASE) for name in names_in(self.folder))
+        return sorted({int(match[1]) for match in found if match and int(match[1]) < count})
+
+
+def names_in(folder: Path) -> list[str]:
+    """The names in a folder, or none if there is no such folder yet."""
+    try:
+        return os.listdir(os.path.realpath(folder))
+    except OSError:
+        return []
 
 
 def numbered(path: Path) -> Numbered | None:

@@ -134,12 +134,22 @@ class Effect(Description):
         return self._source.file
 
     @property
+    def origin(self) -> Path | None:
+        """`file` as an absolute path, which stays right when the current folder changes."""
+        return vars(unplaced(self)).get("_origin")
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether it was translated from another program's file."""
+        return self.file is not None and not self._source.text
+
+    @property
     def _source(self) -> Source:
         return vars(unplaced(self)).get("source") or Source()
 
     def loaded_from(self, source: Source) -> Self:
         """Notes where it was written, for the sake of later errors."""
-        vars(self)["source"] = source
+        vars(self).update(source=source, _origin=source.file and source.file.absolute())
         return self
 
     def locating(self) -> AbstractContextManager[None]:
@@ -148,12 +158,16 @@ class Effect(Description):
 
     def replace(self, **fields: Any) -> Self:
         """Returns a copy with these fields changed."""
-        return super().replace(**fields).loaded_from(self._source)
+        changed = super().replace(**fields)
+        vars(changed).update(source=self._source, _origin=self.origin)
+        return changed
 
     def save(self, path: FilePath) -> None:
         """Writes it as TOML. The files that it names are written relative to that file."""
         from motes.model.effect_file import write_effect
+        from motes.model.input_files import check_effect_path
 
+        check_effect_path(self, path)
         write_effect(unplaced(self), path)
 
     @classmethod

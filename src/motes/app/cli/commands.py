@@ -3,6 +3,8 @@
 import json
 import os
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +13,7 @@ from typer import Argument, Exit, Option, Typer
 from motes import __version__
 from motes.app.cli.running import run_job
 from motes.base.errors import EffectError, EffectWarning
-from motes.base.files import atomic_path, read_bytes
+from motes.base.files import atomic_path, other_names, read_bytes
 from motes.base.limits import EFFECT_FILE_BYTES
 
 app = Typer(
@@ -75,8 +77,8 @@ def new(
     source: Annotated[str, Option("--from", metavar="EFFECT", help=_EFFECT_HELP)] = "campfire",
 ) -> None:
     """Start an effect of your own, as a copy of another."""
-    from motes.app.jobs.take import files_of
     from motes.formats.loading import DESIGNER_SUFFIXES, find, load
+    from motes.model.input_files import files_of
 
     if not os.path.basename(name).strip(". "):
         raise EffectError(f'needs a name such as "sparks", not "{name}".', "new")
@@ -140,10 +142,8 @@ def render(
     ] = None,
 ) -> None:
     """Render a video, an animation, a sprite sheet, a sequence or a still."""
-    suffix = ".png" if sheet or time is not None else ".webm" if transparent else ".mp4"
-    path = Path(Path(source).stem + suffix if output is None else output)
 
-    def job() -> Path:
+    def job(path: Path) -> Path:
         from motes.app.render import render
 
         return render(
@@ -163,7 +163,24 @@ def render(
             cluster=cluster,
         )
 
-    run_job(job, path)
+    if output is not None:
+        return run_job(partial(job, Path(output)), Path(output))
+    suffix = ".png" if sheet or time is not None else ".webm" if transparent else ".mp4"
+    # In an output's name, # would stand for the number of a frame.
+    _run_with_default_name(job, Path(Path(source).stem.replace("#", "_") + suffix))
+
+
+def _run_with_default_name(job: Callable[[Path], Path], path: Path) -> None:
+    """A name that the user did not choose steps aside for the files that the effect reads."""
+    from motes.model.input_files import ReplacesInputError
+
+    for other in other_names(path, "render"):
+        try:
+            return run_job(partial(job, path), path)
+        except ReplacesInputError as error:
+            message = f"The effect reads {error.file}, so the output is named {other} instead."
+            warnings.warn(message, EffectWarning, stacklevel=1)
+            path = other
 
 
 @app.command()
@@ -236,13 +253,16 @@ def import_file(
     ] = None,
 ) -> None:
     """Turn a Particle Designer or cocos2d file into TOML."""
+    from motes.app.jobs.inputs import designer_files
     from motes.formats.designer import import_designer
     from motes.formats.loading import DESIGNER_SUFFIXES
+    from motes.model.input_files import InputFiles
 
     if Path(file).suffix.lower() not in DESIGNER_SUFFIXES:
         advice = " An effect file needs no importing." * file.lower().endswith(".toml")
         raise EffectError(f"cannot be imported: it is not a .pex or .plist.{advice}", file=file)
     path = Path(output) if output else _unused(Path(f"{Path(file).stem}.toml"), "name with -o")
+    InputFiles(designer_files(Path(file))).refuse([path])
     print(f"Wrote {' and '.join(map(str, import_designer(Path(file), path, y_up)))}")
 
 

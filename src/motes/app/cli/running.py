@@ -90,9 +90,11 @@ def _progress_bar(name: str) -> Iterator[Callable[[Watch], None]]:
 
 def _closing_line(path: Path, watch: Watch, seconds: float) -> str:
     facts = [f"{watch.total:,} frame{'s' * (watch.total != 1)}", watch.detail]
+    first, last = watch.frame_files or (path, path)
     if watch.kept:
         facts[0] += f" ({watch.kept:,} kept from before)"
     # A smaller file may be only a scene that includes the frames.
-    if path.is_file() and (size := path.stat().st_size) >= 1e3:
+    if first == last and first.is_file() and (size := first.stat().st_size) >= 1e3:
         facts.append(f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB")
-    return f"Wrote {path}: {', '.join(filter(None, facts))}, in {seconds:.1f} s"
+    name = first if first == last else f"{first} to {last.name}"
+    return f"Wrote {name}: {', '.join(filter(None, facts))}, in {seconds:.1f} s"

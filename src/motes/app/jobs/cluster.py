@@ -1,10 +1,6 @@
 """Spreading runs of frames over the workers of a Dask cluster."""
 
 import logging
-import os
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from collections import Counter, deque
@@ -17,14 +13,16 @@ from typing import Any
 
 from motes import __version__
 from motes.app.jobs.background import in_background
+from motes.app.jobs.local_workers import LOOPBACK, LocalWorkers
 from motes.app.jobs.parcel import Parcel, pack
-from motes.app.jobs.take import Take, files_of
+from motes.app.jobs.take import Take
 from motes.app.jobs.watch import Watch
 from motes.app.jobs.workshop import Delivery, Workshop
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import atomic_path
 from motes.formats.pictures.writer import Writer
+from motes.model.input_files import files_of
 
 CONNECT_SECONDS = 3
 NO_WORKER_SECONDS = 30
@@ -32,7 +30,6 @@ _RUN_FRAMES = 8
 _RUNS_PER_THREAD = 2
 """One to work on and one waiting, so that no worker stands idle for a round trip."""
 _GLANCE_SECONDS = 0.2
-_LOOPBACK = "127.0.0.1"
 
 
 def spread(
@@ -46,11 +43,12 @@ def spread(
     """Has workers make the pieces, and saves them here. Returns why all are empty, if they are."""
     distributed = import_extra("distributed", "cluster", "Rendering on a cluster")
     parcel = pack((take, writer), files_of(take.effect))
-    reasons = []
-    with _connected(distributed, address, min(writer.footage.threads, len(pieces))) as client:
+    reasons, local = [], LocalWorkers()
+    local_count = min(writer.footage.threads, len(pieces))
+    with _connected(distributed, address, local, local_count) as client:
         _check_versions(client)
         with take.effect.locating():
-            for run, delivery in _Dealer(client, parcel, pieces, watch).deliveries():
+            for run, delivery in _Dealer(client, parcel, pieces, watch).deliveries(local):
                 for piece, data in zip(run, delivery.pieces, strict=True):
                     with atomic_path(path_of(piece)) as file:
                         file.write_bytes(data)
@@ -86,9 +84,12 @@ class _Dealer:
         self._finished: SimpleQueue[Any] = SimpleQueue()
         self._workers_seen = time.monotonic()
 
-    def deliveries(self) -> Iterator[tuple[list[range], Delivery]]:
+    def deliveries(self, local: LocalWorkers) -> Iterator[tuple[list[range], Delivery]]:
+        from distributed import KilledWorker
+
         while self._waiting or self._dealt:
             self._watch.check()
+            local.check()
             self._deal(self._threads_by_worker())
             try:
                 future = self._finished.get(timeout=_GLANCE_SECONDS)
@@ -99,6 +100,12 @@ class _Dealer:
             except TimeoutError:  # Its worker died before it was fetched, so it is being redone.
                 self._finished.put(future)
                 continue
+            except KilledWorker as error:  # Dask gives up a task that has killed several workers.
+                local.check()
+                raise ChildProcessError(
+                    f"The same frames ended {error.allowed_failures + 1} workers. "
+                    + (local.last_death or f"See the log of {error.last_worker.address}.")
+                ) from None
             yield self._dealt.pop(future)[1], delivery
             future.release()
 
@@ -143,14 +150,15 @@ class _Dealer:
 
 
 @contextmanager
-def _connected(distributed: Any, address: str, local_workers: int) -> Iterator[Any]:
+def _connected(distributed: Any, address: str, local: LocalWorkers, count: int) -> Iterator[Any]:
     if not isinstance(address, str) or not address.strip():
         raise EffectError('must be "local" or an address such as tcp://host:8786', "cluster")
     address = address.strip()
     with ExitStack() as stack:
         stack.enter_context(_quiet())
         if address.lower() == "local":
-            address = stack.enter_context(_local_cluster(distributed, local_workers))
+            address = stack.enter_context(_local_scheduler(distributed)).scheduler_address
+            stack.enter_context(local.running(address, count, NO_WORKER_SECONDS))
         # Dask's own timeout does not cover a port that accepts and then says nothing.
         connecting = in_background(
             lambda: distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -166,33 +174,14 @@ def _connected(distributed: Any, address: str, local_workers: int) -> Iterator[A
         yield stack.enter_context(client)
 
 
-@contextmanager
-def _local_cluster(distributed: Any, workers: int) -> Iterator[str]:
-    """Workers are programs of their own, so the calling script needs no `__main__` guard."""
-    with ExitStack() as stack:
-        cluster = distributed.LocalCluster(
-            n_workers=0,
-            host=_LOOPBACK,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-            silence_logs=logging.CRITICAL,
-        )
-        stack.enter_context(cluster)
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="motes-"))
-        command = [
-            *(sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address),
-            *("--nthreads=1", "--no-nanny", "--memory-limit=0", f"--host={_LOOPBACK}"),
-            *("--no-dashboard", f"--dashboard-address={_LOOPBACK}:0"),
-            f"--death-timeout={NO_WORKER_SECONDS}",
-        ]
-        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), folder)
-        for _ in range(workers):
-            worker = subprocess.Popen(
-                command, stderr=subprocess.DEVNULL, env=os.environ | scratch, start_new_session=True
-            )
-            stack.callback(worker.wait)
-            stack.callback(worker.kill)
-        yield cluster.scheduler_address
+def _local_scheduler(distributed: Any) -> Any:
+    return distributed.LocalCluster(
+        n_workers=0,
+        host=LOOPBACK,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
+        silence_logs=logging.CRITICAL,
+    )
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
-from motes.app.jobs.take import with_companions
 from motes.base.files import read_bytes
+from motes.model.input_files import with_companions
 
 MOST_FILE_BYTES = 1 << 30
 

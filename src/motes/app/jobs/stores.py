@@ -1,49 +1,57 @@
 """Where the finished parts of a job are kept, and which of them a resumed job can reuse."""
 
-import glob
+import hashlib
 import os
 import re
 import shutil
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from motes.app.jobs.take import STAMP
 from motes.app.jobs.watch import Watch
 from motes.base.errors import EffectError, EffectWarning
-from motes.base.files import atomic_path
+from motes.base.files import (
+    NotReplacedError,
+    check_folder_writable,
+    check_replaceable,
+    check_writable,
+    target_of,
+)
+from motes.formats.frames import Numbered, names_in
 from motes.formats.pictures import png
 
 WORTH_KEEPING_SECONDS = 20
 """A job that is stopped sooner than this tidies up, unless it was asked to be resumable."""
 _END_BYTES = 4096
+_TEMPORARY = re.compile(r"\.(.*)\.[0-9a-f]{8}\.part(\.[^.]*)", re.DOTALL)
 _FOREIGN = (
     "comes from a different effect or different settings, so the job cannot be resumed. "
     "Run it without --resume to start again."
 )
 
 
-class _Probed(Exception):
-    pass
+def files_at_stake(files: Sequence[Path], sequence: Numbered | None, count: int) -> list[Path]:
+    """All that a job may replace or remove: its `files`, its frames, and what earlier runs left.
 
-
-def check_writable(path: Path) -> None:
-    """Refuses now what `atomic_path` would refuse after all the work."""
-    with suppress(_Probed), atomic_path(path):
-        raise _Probed
-    try:
-        path.exists()
-    except OSError as error:
-        raise EffectError(f"cannot be written: {error.strerror}", file=path) from None
+    The first of the `files` is the one that pieces are kept for, unless there is a sequence.
+    """
+    if sequence is None:
+        pieces = (
+            _spool_folder(files[0]).rglob("*") if os.path.isdir(_spool_folder(files[0])) else ()
+        )
+        return [*files, *pieces, *_leftovers([target_of(files[0])], files[0])]
+    frames = map(sequence.path_of, [0, *sequence.existing(count)])
+    return [*files, *frames, *_frame_leftovers(sequence, count)]
 
 
 def ready_file(path: Path, watch: Watch) -> None:
     """Readies an output that is written in one go, so that nothing of it can be resumed."""
 
     def tidy() -> bool:
-        _remove_leftovers(lambda _: path, 1)
+        _remove(_leftovers([target_of(path)], path))
         return False
 
     check_writable(path)
@@ -52,27 +60,32 @@ def ready_file(path: Path, watch: Watch) -> None:
 
 
 def missing_frames(
-    path_of: Callable[[int], Path], count: int, stamp: str, resume: bool, watch: Watch
+    sequence: Numbered, count: int, stamp: str, resume: bool, watch: Watch
 ) -> Sequence[int]:
     """Readies a folder of frames that each carry a stamp, and lists those to be made."""
-    first = path_of(0)
-    check_writable(first)
+    first = sequence.path_of(0)
+    check_folder_writable(first)
 
     def tidy() -> bool:
-        _remove_leftovers(path_of, count)
+        _remove(_frame_leftovers(sequence, count))
         return _stamp_in(first) == stamp
 
     watch.tidy = tidy
     is_begun = tidy()
-    if (stale := path_of(count)).exists():
+    if (stale := sequence.path_of(count)).exists():
         message = f"{stale} and any frames after it are left from an earlier, longer run."
         warnings.warn(message, EffectWarning, stacklevel=2)
-    if not resume:
-        return range(count)
-    began = first.stat().st_mtime_ns if is_begun else 0
+    missing = _unfinished(sequence, count, stamp, is_begun) if resume else range(count)
+    for frame in set(sequence.existing(count)).intersection(missing):
+        check_replaceable(sequence.path_of(frame))
+    return missing
+
+
+def _unfinished(sequence: Numbered, count: int, stamp: str, is_begun: bool) -> list[int]:
+    began = sequence.path_of(0).stat().st_mtime_ns if is_begun else 0
     missing = []
     for frame in range(count):
-        path = path_of(frame)
+        path = sequence.path_of(frame)
         found = _stamp_in(path)
         # A frame from before this job began is one that it was about to replace.
         if found not in (stamp, None) and path.stat().st_mtime_ns >= began:
@@ -96,14 +109,36 @@ def _stamp_in(path: Path) -> str | None:
     return found[0].decode() if found else ""
 
 
-def _remove_leftovers(path_of: Callable[[int], Path], count: int) -> None:
-    """Removes the temporary files of these frames that a killed run left."""
-    first = path_of(0)
-    if leftovers := list(first.parent.glob(f".*.part{glob.escape(first.suffix)}")):
-        stems = {path_of(frame).stem[:64] for frame in range(count)}
-        for leftover in leftovers:
-            if leftover.name[1:].rsplit(".", 3)[0] in stems:
-                leftover.unlink(missing_ok=True)
+def _leftovers(files: Iterable[Path], first: Path) -> list[Path]:
+    """The temporary files that a killed run left for `files`, which are named like `first`."""
+    folder = target_of(first).parent
+    found = (_TEMPORARY.fullmatch(name) for name in names_in(folder))
+    temporary = [match for match in found if match and match[2] == first.suffix]
+    stems = {file.stem[:64] for file in files} if temporary else set()
+    return [folder / match[0] for match in temporary if match[1] in stems]
+
+
+def _frame_leftovers(sequence: Numbered, count: int) -> list[Path]:
+    return _leftovers(map(sequence.path_of, range(count)), sequence.path_of(0))
+
+
+def _remove(leftovers: Iterable[Path]) -> None:
+    for leftover in leftovers:
+        with suppress(
+            OSError
+        ):  # On Windows, a writer that is being stopped may still have it open.
+            leftover.unlink()
+
+
+def _spool_folder(output: Path) -> Path:
+    """It lies beside the file that a link leads to, because a rename cannot leave its disk."""
+    target = target_of(output)
+    name = target.name
+    if len(target.stem) > 64:
+        name = (
+            f"{target.stem[:56]}{hashlib.sha256(os.fsencode(name)).hexdigest()[:8]}{target.suffix}"
+        )
+    return target.parent / f".{name}.pieces"
 
 
 class Spool:
@@ -111,7 +146,7 @@ class Spool:
 
     def __init__(self, output: Path, stamp: str, suffix: str) -> None:
         self._output = output
-        self._folder = output.parent / f".{output.stem[:64]}{output.suffix}.pieces"
+        self._folder = _spool_folder(output)
         self._job, self._suffix = stamp.split()[-1], suffix
 
     def path_of(self, frames: range) -> Path:
@@ -144,8 +179,11 @@ class Spool:
         watch.tidy = tidy
         try:
             yield
-        except BaseException:
-            tidy()
+        except BaseException as error:
+            if isinstance(error, NotReplacedError) and error.kept == self.path_of_whole():
+                watch.tidy = lambda: True  # The finished output could not leave the folder.
+            else:
+                tidy()
             raise
         self._remove()
 

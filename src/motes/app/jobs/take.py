@@ -20,6 +20,7 @@ from motes.formats.frames import Timeline
 from motes.formats.loading import load
 from motes.model.description import Description, walk
 from motes.model.effect import Effect
+from motes.model.input_files import with_companions
 from motes.model.overrides import overridden, parse_setting
 from motes.model.wording import listed
 
@@ -93,21 +94,6 @@ def output_path(
         hint = suggest(suffix, suffixes)
         raise EffectError(f"{problem}.{hint} Use {listed(list(suffixes))}.", file=path)
     return path
-
-
-def files_of(effect: Effect) -> list[Path]:
-    """The files that the effect names."""
-    return list(dict.fromkeys(value for _, value in walk(effect) if isinstance(value, Path)))
-
-
-def with_companions(path: Path) -> list[Path]:
-    """The file, and those that it names in turn. Whoever reads them reports what is missing."""
-    from motes.assets.meshes import buffer_files
-
-    if not path.is_file():
-        return []
-    others = (Path(os.path.abspath(file)) for file in buffer_files(path))
-    return [path, *filter(Path.is_file, others)]
 
 
 def _essence(value: Any) -> bytes:

@@ -4,6 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from motes.formats.frames import Numbered
 
 
 class Cancelled(Exception):
@@ -20,12 +25,17 @@ class Watch:
     """How many of the frames that are done came from an earlier run."""
     detail: str = ""
     """What is being made, for the closing line: "1280x720"."""
+    frame_files: tuple[Path, Path] | None = None
+    """The first and last file of a numbered sequence, for the closing line."""
     is_cancelled: bool = False
     tidy: Callable[[], bool] = lambda: False
     """Clears up after a job that is too busy to stop. Says if anything is left to resume from."""
 
     def begin(self, total: int, kept: int = 0) -> None:
         self.total, self.done, self.kept = total, kept, kept
+
+    def name_frames(self, sequence: "Numbered", count: int) -> None:
+        self.frame_files = sequence.path_of(0), sequence.path_of(count - 1)
 
     def advance(self, frames: int = 1) -> None:
         self.check()

@@ -2,7 +2,6 @@
 
 from collections import deque
 from pathlib import Path
-from shutil import copymode
 
 from motes.base import limits
 from motes.base.errors import EffectError
@@ -92,8 +91,6 @@ class Document:
         text = self.text.replace("\n", "\r\n") if "\r\n" in self._base else self.text
         with atomic_path(path) as temporary:
             temporary.write_bytes(text.encode())
-            if path.exists():
-                copymode(path, temporary)
         self.name, self.path, self._base = path.name, path, text
         self.changed_on_disk, self._gesture = False, None
 

@@ -16,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from motes.app.studio.catalog import catalog
 from motes.app.studio.guard import Guard
@@ -27,6 +28,18 @@ from motes.base.files import FilePath
 
 _WEB = Path(__file__).parent / "web"
 _LOOPBACK = "127.0.0.1"
+_MEDIA_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".webp": "image/webp",
+    ".gif": "image/gif",
+    ".mp4": "video/mp4",
+    ".webm": "video/webm",
+    ".mov": "video/quicktime",
+}
+"""Python's own table follows the Windows registry, where .js is often "text/plain"."""
 
 
 def serve(effect: FilePath | None = None, port: int = 0, browser: bool = True) -> None:
@@ -68,6 +81,18 @@ class Studio:
         self._server.should_exit = True
 
 
+class _PageFiles(StaticFiles):
+    """The files of the page, each served with its right media type."""
+
+    def file_response(
+        self, full_path: FilePath, stat_result: os.stat_result, scope: Scope, status_code: int = 200
+    ) -> Response:
+        response = super().file_response(full_path, stat_result, scope, status_code)
+        if kind := _MEDIA_TYPES.get(Path(full_path).suffix.lower()):
+            response.headers["Content-Type"] = kind
+        return response
+
+
 def _listen(port: int) -> socket.socket:
     if not 0 <= port < 2**16:
         raise EffectError(f"must be from 0 to 65535, not {port}", "port")
@@ -94,7 +119,8 @@ def _app(workbench: Workbench, token: str) -> Starlette:
     def download(_: Request) -> Response:
         export = workbench.export
         if export and export.is_there:
-            return FileResponse(export.path, headers={"Cache-Control": "no-store"})
+            kind = _MEDIA_TYPES[export.path.suffix.lower()]
+            return FileResponse(export.path, media_type=kind, headers={"Cache-Control": "no-store"})
         return PlainTextResponse("Nothing has been exported.", 404)
 
     routes = [
@@ -102,6 +128,6 @@ def _app(workbench: Workbench, token: str) -> Starlette:
         Route("/files", lambda _: JSONResponse(workbench.folder.effect_files())),
         Route("/export", download),
         WebSocketRoute("/socket", tabs.attend),
-        Mount("/", StaticFiles(directory=_WEB, html=True)),
+        Mount("/", _PageFiles(directory=_WEB, html=True)),
     ]
     return Starlette(routes=[Mount(f"/{token}", routes=routes)], lifespan=lifespan)

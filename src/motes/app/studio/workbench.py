@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from motes.app.jobs.inputs import inputs_of
 from motes.app.studio import edits
 from motes.app.studio.document import Document, WouldOverwrite
 from motes.app.studio.exporting import SUFFIXES, Export
@@ -18,6 +19,7 @@ from motes.engine.framing import Viewpoint
 from motes.formats.loading import load
 from motes.model import gallery
 from motes.model.effect_file import effect_text
+from motes.model.input_files import InputFiles, assets_of
 
 _BLANK = Path(__file__).with_name("untitled.toml")
 _ANSWERS = {"open": "Discard the edits"}
@@ -109,7 +111,10 @@ class Workbench:
         self.document.revert()
 
     def save(self, name: str, force: bool) -> None:
-        self.document.save(self.folder.locate_effect(name), overwrite=force)
+        path = self.folder.locate_effect(name)
+        if self._reading.effect:
+            InputFiles(assets_of(self._reading.effect)).refuse([path])
+        self.document.save(path, overwrite=force)
 
     def open(self, source: str, name: str, force: bool) -> None:
         if source == "file":
@@ -132,6 +137,7 @@ class Workbench:
             raise EffectError("An export is running. Wait for it, or cancel it.")
         if self._reading.effect is None or self.stage.problem:
             raise EffectError("The effect has a mistake. Mend it first, or undo.")
+        inputs_of(self._reading.effect).refuse([path])
         if path.exists() and not force:
             raise WouldOverwrite(f"{name} already exists.")
         options = {"size": tuple(size), "fps": fps, "transparent": bool(transparent)}

@@ -35,6 +35,10 @@ class Exporter(ABC):
     def prepare(self) -> None:  # noqa: B027
         """Refuses what cannot work, and names the `sequence` if there is one."""
 
+    def files(self) -> list[Path]:
+        """The files that it may write or replace, apart from those of the `sequence`."""
+        return [] if self.sequence else [self.path]
+
     def begin(self, view: "View") -> None:  # noqa: B027
         """Notes what does not change. The view is at the timeline's start."""
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from motes.base.files import retry_while_locked
+
 
 @dataclass(frozen=True)
 class Footage:
@@ -56,7 +58,7 @@ class Writer(ABC):
         `pieces` can be gone through more than once.
         """
         (piece,) = pieces
-        piece.replace(file)
+        retry_while_locked(lambda: piece.replace(file))
 
     def companions(self, path: Path) -> dict[Path, str]:
         """Text files that go beside the output."""

@@ -1,6 +1,8 @@
 """POV-Ray: a scene, its .ini, the include files, and a folder with the data of every frame."""
 
-from importlib.resources import files
+import re
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from motes.base.errors import EffectError
@@ -9,10 +11,10 @@ from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import part_of, prefixed
 from motes.formats.exporters.povray.language import quoted
-from motes.formats.exporters.povray.setting import Setting
+from motes.formats.exporters.povray.setting import BACKDROP_FILE, Setting
 from motes.formats.exporters.povray.systems import systems_of
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.frames import Numbered
+from motes.formats.frames import Numbered, names_in
 
 _SCENE = """\
 // Written by motes. To ray-trace it, run this in its folder: povray {ini}
@@ -44,6 +46,9 @@ Jitter=off
 Display=off
 """
 
+_SYSTEM_FILE = re.compile(r"([0-9]{4,})_[0-9]+\.(txt|df3)")
+"""The name of one system's particles or densities in one frame."""
+
 
 class PovRayExporter(Exporter):
     sequence: Numbered
@@ -57,6 +62,17 @@ class PovRayExporter(Exporter):
             )
         self._folder = self.path.with_name(f"{self.path.stem}_frames")
         self.sequence = Numbered(self._folder, "", 4, ".inc")
+
+    def files(self) -> list[Path]:
+        found = (_SYSTEM_FILE.fullmatch(name.lower()) for name in names_in(self._folder))
+        of_frames = [match[0] for match in found if match and int(match[1]) < self.timeline.count]
+        inside = ["shapes.inc", "models.inc", "take.inc", BACKDROP_FILE, *of_frames]
+        return [
+            self.path,
+            self.path.with_suffix(".ini"),
+            *(self.path.with_name(include.name) for include in _includes()),
+            *(self._folder / name for name in inside),
+        ]
 
     def begin(self, view: View) -> None:
         self._systems, self._loops = systems_of(view), view.effect.loop
@@ -78,9 +94,8 @@ class PovRayExporter(Exporter):
         _write(path, "\n".join(lines) + "\n")
 
     def finish(self) -> None:
-        for include in files(__name__).iterdir():
-            if include.name.endswith(".inc"):
-                _write(self.path.with_name(include.name), include.read_text("utf-8"))
+        for include in _includes():
+            _write(self.path.with_name(include.name), include.read_text("utf-8"))
         self._setting.write_backdrop()
         _write(self._folder / "shapes.inc", self._setting.shapes())
         _write(self._folder / "models.inc", "\n".join(s.model() for s in self._systems))
@@ -104,6 +119,10 @@ class PovRayExporter(Exporter):
             take=quoted(self.path.stem),
             calls="\n".join(f"Motes_{s.ready_look.title()}(Take, {quoted(s.name)})" for s in drawn),
         )
+
+
+def _includes() -> list[Traversable]:
+    return [file for file in resources.files(__name__).iterdir() if file.name.endswith(".inc")]
 
 
 def _write(path: Path, text: str) -> None:

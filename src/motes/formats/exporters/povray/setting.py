@@ -24,6 +24,8 @@ from motes.raster.lighting.lights import lights_of
 from motes.raster.solids.background import BackgroundLayer
 from motes.raster.srgb import exactly_decoded, exactly_encoded
 
+BACKDROP_FILE = "background.png"
+
 
 class Setting:
     def __init__(self, view: View, size: tuple[int, int], folder: Path) -> None:
@@ -105,7 +107,7 @@ class Setting:
         if self._backdrop is not None:
             from PIL import Image
 
-            with atomic_path(self._folder / "background.png") as part:
+            with atomic_path(self._folder / BACKDROP_FILE) as part:
                 Image.fromarray(self._backdrop).save(part)
 
 

@@ -1,5 +1,7 @@
 """USD: points over time, with the objects, the lights and the camera."""
 
+import errno
+import os
 from contextlib import ExitStack
 from typing import Any
 
@@ -77,5 +79,13 @@ class UsdExporter(Exporter):
         try:
             self._stage.save()
         except self._errors as error:
-            raise OSError(f"{self.path}: cannot be written: {str(error).strip()}") from None
+            raise self._first_cause(str(error)) from None
         self._unsaved = 0
+
+    def _first_cause(self, report: str) -> OSError:
+        """USD reports every failed write on a line of its own, with the system's error as text."""
+        line = report.strip().partition("\n")[0]
+        cause = line.partition(" : ")[2].strip("' ") or line
+        codes = (code for code in errno.errorcode if cause.endswith(f": {os.strerror(code)}"))
+        code = next(codes, None)
+        return OSError(code or errno.EIO, os.strerror(code) if code else cause, str(self.path))

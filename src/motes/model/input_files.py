@@ -1,0 +1,99 @@
+"""The files that an effect is read from, which no output may replace."""
+
+import os
+import zipfile
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from motes.base.errors import EffectError
+from motes.base.files import FilePath
+from motes.model.description import Description, unplaced, walk
+
+if TYPE_CHECKING:
+    from motes.model.effect import Effect
+
+
+class ReplacesInputError(EffectError):
+    """An output would replace a file that is read."""
+
+
+class InputFiles:
+    """A set of files that knows each one under any name: a link, a hard link or another case."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self._files = {_identity(file): file for file in files}
+
+    def refuse(self, outputs: Iterable[FilePath]) -> None:
+        """Raises if any of the outputs is one of these files."""
+        for output in outputs if self._files else ():
+            if file := self._files.get(_identity(output)):
+                alias = "" if file.name == Path(output).name else f' (as "{file.name}")'
+                raise ReplacesInputError(
+                    f"is a file that the effect reads{alias}, so it was left as it is. "
+                    "Give the output another name.",
+                    file=output,
+                )
+
+
+def files_of(description: Description) -> list[Path]:
+    """The files that an effect, or a part of one, names."""
+    values = (value for _, value in walk(unplaced(description)))
+    return list(dict.fromkeys(value for value in values if isinstance(value, Path)))
+
+
+def with_companions(path: Path) -> list[Path]:
+    """The file, and those that it names in turn. Whoever reads them reports what is missing."""
+    from motes.assets.meshes import buffer_files
+
+    if not path.is_file():
+        return []
+    others = (Path(os.path.abspath(file)) for file in buffer_files(path))
+    return [path, *filter(Path.is_file, others)]
+
+
+def assets_of(*descriptions: Description) -> list[Path]:
+    """The files that they name, even missing ones, and the files that those name in turn."""
+    named = [file for description in descriptions for file in files_of(description)]
+    return [
+        *named,
+        *(other for file in named if os.path.isfile(file) for other in with_companions(file)),
+    ]
+
+
+def check_effect_path(effect: "Effect", path: FilePath) -> None:
+    """An effect may be saved over the TOML that it came from, but over no other file of its own."""
+    files, origin = assets_of(effect), effect.origin
+    if origin and (effect.is_imported or _is_checkpoint(origin)):
+        files.append(origin)
+    InputFiles(files).refuse([path])
+
+
+def check_checkpoint_path(effect: "Effect", shapes: Iterable[Description], path: FilePath) -> None:
+    """A checkpoint may be saved over the one that it came from, but over no other input.
+
+    `shapes` are those of the running simulation, which may differ from the effect's.
+    """
+    files, origin = assets_of(effect, *shapes), effect.origin
+    if origin and not _is_checkpoint(origin):
+        files.append(origin)
+    InputFiles(files).refuse([path])
+
+
+def _is_checkpoint(file: Path) -> bool:
+    """A checkpoint may have any name, and is the only source of an effect that is an archive."""
+    return zipfile.is_zipfile(file)
+
+
+def _identity(path: FilePath) -> Hashable:
+    """A value that is equal for all the names of one file."""
+    try:
+        real = os.path.realpath(path)  # This also passes through "folder-to-be-made/..".
+    except (OSError, ValueError):
+        return os.fspath(path)  # Whoever opens the file says what is wrong with its name.
+    try:
+        status = os.stat(real)
+    except (OSError, ValueError):
+        return real.casefold()  # Until a file exists, nothing says whether case will matter.
+    # Some network drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else real.casefold()
