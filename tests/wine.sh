@@ -35,10 +35,15 @@ install_python() {
     .venv/bin/python -m pip install --quiet --no-compile --upgrade --target "$packages" \
         --platform win_amd64 --python-version $version --only-binary=:all: \
         "$(echo "$home"/wheel/*.whl)[play,usd,exr,cluster]" 'typer==0.26.*' \
-        colorama hypothesis pytest pytest-xdist trimesh
+        colorama hypothesis ipykernel jsonschema matplotlib nbclient pytest pytest-xdist trimesh
     # The wheel leaves its metadata, and the code under test is that in src/.
     rm -r "$packages/motes"
     echo ../../../../src >"$packages/motes.pth"
+    # Windows' clock ticks 64 times a second. With Wine's finer one, Dask never ends calibrating.
+    cat >"$packages/sitecustomize.py" <<'END'
+import functools, time
+time.time = functools.partial(lambda now: now() * 64 // 1 / 64, time.time)
+END
 }
 
 command -v wine >/dev/null || install_wine

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import signal
@@ -212,16 +213,33 @@ def test_a_killed_video_is_resumed(motes, folder):
 
 
 @posix_only
-@pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.mov", "a.gif", "a.webp", "#.png", "#.exr"])
-def test_a_full_disk_leaves_no_half_file(motes, name):
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        *(("render", f"a.{kind}") for kind in ("mp4", "webm", "mov", "gif", "webp", "apng")),
+        *(("render", name) for name in ("#.png", "#.exr")),
+        *(("export", f"a.{kind}") for kind in ("usdc", "usda", "npz", "ply", "pov")),
+    ],
+)
+def test_a_full_disk_is_one_line_and_leaves_no_half_file(motes, folder, command, name):
     import resource
 
-    motes("render sparks.toml -o first/a.png --time 1")  # What is cached on disk is written now.
+    # What is cached on disk is written now.
+    motes(f"{command} sparks.toml -o first/{name} --time 1")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (800, limits[1]))
     try:
-        message = motes(f"render sparks.toml -o out/{name} --start 1 --size 128x96", 1)
+        message = motes(f"{command} sparks.toml -o out/{name} --start 1 --size 128x96", 1)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert f"out/{name}: not written" in message
-    assert os.listdir("out") == []
+    assert message == f"out/{name}: not written: {os.strerror(errno.EFBIG)}\n"
+    assert not [path for path in (folder / "out").rglob("*") if path.is_file()]
+
+
+def test_no_code_is_imported_from_the_current_folder(folder):
+    pytest.importorskip("distributed")
+    for module in ("distributed", "click", "typer", "bokeh"):
+        (folder / f"{module}.py").write_text("open('imported', 'w')")
+    line = "render sparks.toml -o a.png --time 0.2 --cluster local"
+    subprocess.run([*MOTES, *line.split()], check=True)
+    assert (folder / "a.png").exists() and not (folder / "imported").exists()

@@ -1,5 +1,7 @@
 """Renders on real Dask clusters, on this machine's loopback."""
 
+import importlib
+import os
 import socket
 import subprocess
 import sys
@@ -12,8 +14,8 @@ from PIL import Image
 import motes as m
 from motes.app.jobs import cluster as clusters
 from motes.app.jobs.parcel import pack
-from motes.app.jobs.take import files_of
 from motes.app.jobs.watch import Watch, watching
+from motes.model.input_files import files_of
 
 distributed = pytest.importorskip("distributed")
 
@@ -78,6 +80,30 @@ def test_local_workers_make_the_same_video(tmp_path):
     plain = m.render(spray(tmp_path), tmp_path / "plain.mp4", threads=1)
     spread = m.render(spray(tmp_path), tmp_path / "spread.mp4", threads=1, cluster="local")
     assert spread.read_bytes() == plain.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("death", "words"),
+    [
+        ("os.write(2, b'out of cheese'); os._exit(7)", "exited with code 7.* out of cheese"),
+        pytest.param(
+            "os.kill(os.getpid(), 9)",
+            "killed, perhaps for lack of memory",
+            marks=pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals"),
+        ),
+    ],
+)
+def test_a_local_worker_finds_the_callers_modules_and_its_death_is_explained(
+    tmp_path, monkeypatch, death, words
+):
+    (tmp_path / "fatal.py").write_text(f"import os\ndef script(*_): {death}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "fatal", raising=False)
+    rules = [m.Script(importlib.import_module("fatal").script)]
+    effect, began = m.Effect(m.Emitter(burst=1, rules=rules)), time.monotonic()
+    with pytest.raises(OSError, match=f"A local worker died: .*{words}"):
+        m.render(effect, tmp_path / "a.png", size=(8, 8), time=0.5, cluster="local")
+    assert time.monotonic() - began < clusters.NO_WORKER_SECONDS
 
 
 def test_a_parcel_carries_files_and_functions(tmp_path):

@@ -110,10 +110,20 @@ def test_a_rate_far_past_the_limit_is_refused_before_any_birth(fields):
     assert "limit" in player.problem.message
 
 
-@pytest.mark.parametrize("fields", [{"capacity": 9}, {"stop": 1e-6}])
-def test_a_high_rate_that_makes_few_particles_plays(fields):
+@pytest.mark.parametrize(
+    ("fields", "count"),
+    [
+        ({"capacity": 9}, 9),
+        # Births within a millionth of a step of the stop count as being at it.
+        ({"stop": 1e-6}, math.ceil(5e8 * (1e-6 - 1e-6 / 60))),
+    ],
+)
+def test_a_high_rate_that_makes_few_particles_plays(fields, count):
     player = Player()
     player.show(effect(rate=5e8, **fields))
+    player.seek(0.1)
+    eventually(lambda: player.next_frame() is not None and player.playback.sim.time >= 0.1, True)
+    assert len(player.playback.sim) == count
     assert player.problem is None
 
 

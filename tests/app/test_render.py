@@ -93,7 +93,10 @@ def test_a_still_is_what_the_renderer_draws_with_that_seed(tmp_path):
     assert np.array_equal(pixels(path), m.Renderer((64, 24), transparent=True).draw(sim))
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "c: d%03d \u00e9.webm", "a.mov", "a.gif", "a.apng"])
+ODD_NAME = "c: d%03d \u00e9.webm".replace(":", "" if os.name == "nt" else ":")
+
+
+@pytest.mark.parametrize("name", ["a.mp4", ODD_NAME, "a.mov", "a.gif", "a.apng"])
 def test_every_moving_format_shows_the_motion(tmp_path, name):
     path = m.render(RUNNER, tmp_path / name, fps=50, duration=1.3, threads=4)
     with av.open(f"file:{path}") as container:
@@ -101,6 +104,21 @@ def test_every_moving_format_shows_the_motion(tmp_path, name):
     places = [middle_x(frame * (frame > 100)) for frame in frames]
     assert places == pytest.approx([10 + 0.6 * n for n in range(65)], abs=0.8)
     assert os.listdir(tmp_path) == [name]
+
+
+@pytest.mark.parametrize(("blending", "opaque"), [("linear", 188), ("srgb", 128)])
+def test_half_clear_white_over_black_in_a_browser_and_in_an_opaque_render(
+    tmp_path, blending, opaque
+):
+    look = m.Sprite(size=16, mask="square", color="white", opacity=0.5)
+    emitter = m.Emitter(burst=1, position=(8, 8), look=look)
+    effect = m.Effect(emitter, canvas=(16, 16), film=m.Film(blending=blending))
+    with Image.open(m.render(effect, tmp_path / "a.png", time=0, transparent=True)) as clear:
+        # Pillow mixes sRGB levels, as a browser does.
+        mixed = Image.alpha_composite(Image.new("RGBA", clear.size, "black"), clear)
+    assert mixed.getpixel((8, 8))[0] == pytest.approx(128, abs=1)
+    solid = pixels(m.render(effect, tmp_path / "b.png", time=0))
+    assert solid[8, 8, 0] == pytest.approx(opaque, abs=1)
 
 
 def test_exr_holds_linear_premultiplied_light(tmp_path):
@@ -185,15 +203,19 @@ def test_cancelling_leaves_an_older_file_and_nothing_else(tmp_path, name):
     [(m.render, "a.mp4"), (m.render, "#.png"), (m.export, "a.npz"), (m.export, "a.ply")],
 )
 def test_a_second_job_for_one_output_is_refused_and_leaves_the_first_alone(tmp_path, job, name):
+    refusals = []
+
     class Intrude(Watch):
         def advance(self, frames=1):
             super().advance(frames)
             if self.done == 5:
-                with watching(Watch()), pytest.raises(m.EffectError, match="another job"):
+                with watching(Watch()), pytest.raises(m.EffectError) as refusal:
                     job(RUNNER, tmp_path / "busy/../busy" / name)
+                refusals.append(refusal.value.message)
 
     with watching(Intrude()):
         job(SPRAY, tmp_path / "busy" / name, fps=10)
+    assert len(refusals) == 1 and "another job" in refusals[0]
     job(SPRAY, tmp_path / "alone" / name, fps=10)
     assert contents(tmp_path / "busy") == contents(tmp_path / "alone")
     job(RUNNER, tmp_path / "busy" / name, fps=10)

@@ -16,6 +16,8 @@ FilePath = str | os.PathLike[str]
 LOCK_SECONDS = 2.0
 """How long to wait for a locked file. Virus scanners and indexers hold a new file briefly."""
 _RETRY_SECONDS = 0.05
+STEM_LETTERS = 64
+"""How much of an output's name a temporary name repeats, which keeps it within every limit."""
 
 
 class NotReplacedError(OSError):
@@ -112,8 +114,14 @@ def check_writable(path: FilePath) -> None:
 
 
 def check_folder_writable(path: FilePath) -> None:
-    """Makes the folder of `path`, and refuses one that takes no new files."""
-    _discard(_temporary_for(path))
+    """Makes the folder of `path`, and refuses one that takes no new file of such a name."""
+    probe, name = _temporary_for(path), target_of(path).name
+    try:
+        if len(name) > STEM_LETTERS:  # The system must also take a name as long as the real one.
+            with _refusing(Path(path)):
+                probe = probe.rename(probe.with_name(f".{os.urandom(4).hex()}{name[9:]}"))
+    finally:
+        _discard(probe)
 
 
 def check_replaceable(path: FilePath) -> None:
@@ -134,7 +142,10 @@ def check_replaceable(path: FilePath) -> None:
 
 def _temporary_for(path: FilePath) -> Path:
     target = target_of(path)
-    temporary = target.parent / f".{target.stem[:64]}.{os.urandom(4).hex()}.part{Path(path).suffix}"
+    temporary = (
+        target.parent
+        / f".{target.stem[:STEM_LETTERS]}.{os.urandom(4).hex()}.part{Path(path).suffix}"
+    )
     with _refusing(target):
         _check_kind(target)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -145,6 +156,8 @@ def _temporary_for(path: FilePath) -> Path:
 def _check_kind(target: Path) -> None:
     if target.is_dir():
         raise EffectError("cannot be written: it is a folder", file=target)
+    if target.exists() and not target.is_file():
+        raise EffectError("cannot be written: it is a device or a pipe, not a file", file=target)
     if sys.platform == "win32" and target.exists() and not os.access(target, os.W_OK):
         raise EffectError("cannot be written: it is read-only", file=target)
 

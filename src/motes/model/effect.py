@@ -136,7 +136,8 @@ class Effect(Description):
     @property
     def origin(self) -> Path | None:
         """`file` as an absolute path, which stays right when the current folder changes."""
-        return vars(unplaced(self)).get("_origin")
+        name = vars(unplaced(self)).get("_origin")
+        return None if name is None else Path(name)
 
     @property
     def is_imported(self) -> bool:
@@ -149,7 +150,8 @@ class Effect(Description):
 
     def loaded_from(self, source: Source) -> Self:
         """Notes where it was written, for the sake of later errors."""
-        vars(self).update(source=source, _origin=source.file and source.file.absolute())
+        # As text, since a Windows path cannot be unpickled by a worker on Linux.
+        vars(self).update(source=source, _origin=source.file and str(source.file.absolute()))
         return self
 
     def locating(self) -> AbstractContextManager[None]:
@@ -159,7 +161,7 @@ class Effect(Description):
     def replace(self, **fields: Any) -> Self:
         """Returns a copy with these fields changed."""
         changed = super().replace(**fields)
-        vars(changed).update(source=self._source, _origin=self.origin)
+        vars(changed).update(source=self._source, _origin=self.origin and str(self.origin))
         return changed
 
     def save(self, path: FilePath) -> None:

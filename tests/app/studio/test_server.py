@@ -1,11 +1,14 @@
 """The server as a tab sees it, without a browser."""
 
 import json
+import mimetypes
+import os
 import re
 import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from http.client import HTTPConnection
 from io import BytesIO
 from urllib.parse import urlsplit
@@ -13,6 +16,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from PIL import Image
+from support.links import symlink
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
@@ -87,6 +91,24 @@ def test_only_the_printed_address_is_answered(studio):
         assert get(studio.url, address.path + path)[0] == 404
 
 
+def test_the_page_has_its_media_types_whatever_the_system_says(studio, monkeypatch):
+    mimetypes.init()
+    address = urlsplit(studio.url)
+    for name, kind in [
+        ("", "text/html"),
+        ("main.js", "text/javascript"),
+        ("layout.css", "text/css"),
+        ("icon.svg", "image/svg+xml"),
+        ("thumbnails/rain.webp", "image/webp"),
+    ]:
+        suffix = os.path.splitext(name)[1] or ".html"
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+        assert mimetypes.guess_type(f"a{suffix}")[0] == "text/plain"
+        with closing(HTTPConnection(address.netloc, timeout=60)) as connection:
+            connection.request("GET", address.path + name)
+            assert connection.getresponse().headers.get_content_type() == kind
+
+
 def test_every_scene_has_a_thumbnail(studio):
     missing = [n for n in gallery.names() if get(f"{studio.url}thumbnails/{n}.webp")[0] != 200]
     assert not missing, "run docs/make/thumbnails.py"
@@ -102,7 +124,7 @@ def test_nothing_outside_the_folder_is_read_or_written(tab, file):
     outside = file.parents[1]
     (outside / "secret.toml").write_text("secret = 1")
     Image.new("RGB", (4, 4)).save(outside / "secret.png")
-    (file.parent / "link").symlink_to(outside)
+    symlink(file.parent / "link", outside)
     for way in ("..", "link", str(outside)):
         export = {"name": f"{way}/out.gif", "size": [20, 10], "fps": 5}
         assert "outside" in tab.ask("open", source="file", name=f"{way}/secret.toml")["error"]
@@ -116,7 +138,7 @@ def test_nothing_outside_the_folder_is_read_or_written(tab, file):
 
 def test_a_mesh_cannot_name_a_file_outside_the_folder(tab, file):
     (file.parents[1] / "secret.bin").write_bytes(bytes(36))
-    (file.parent / "link.bin").symlink_to(file.parents[1] / "secret.bin")
+    symlink(file.parent / "link.bin", file.parents[1] / "secret.bin")
     gltf = {"asset": {"version": "2.0"}, "buffers": [{"uri": "link.bin", "byteLength": 36}]}
     (file.parent / "rock.gltf").write_text(json.dumps(gltf))
     tab.ask(
@@ -191,6 +213,17 @@ def test_a_cancelled_export_leaves_the_old_file_whole(tab, file):
     assert sorted(file.parent.iterdir()) == [old, file] and old.read_text() == "old"
 
 
+def test_a_texture_is_not_overwritten_even_when_the_user_insists(tab, file):
+    export = {"size": [20, 10], "fps": 5}
+    for request, name, fields in (("begin_export", "dot.gif", export), ("save", "art.toml", {})):
+        texture = file.with_name(name)
+        Image.new("RGB", (4, 4)).save(texture, "PNG")
+        before = texture.read_bytes()
+        tab.ask("edit", address=["emitters", "dot", "look", "texture"], value=name)
+        assert "the effect reads" in tab.ask(request, name=name, force=True, **fields)["error"]
+        assert texture.read_bytes() == before
+
+
 def test_renaming_an_object_renames_what_mentions_it(tab):
     tab.ask("edit", address=["objects", "wall"], value={"shape": {"type": "circle"}})
     tab.ask(
@@ -212,8 +245,9 @@ def test_the_command_prints_its_address_and_ends_quietly(tmp_path):
                 tab = Tab(socket)
                 tab.until(lambda: tab.frames)
                 assert tab.ask("save", name="mine.toml") == {}
-            server.send_signal(signal.SIGINT)
-            assert server.communicate(timeout=30)[1] == ""
+            if os.name == "posix":  # Windows cannot send Ctrl+C to one process alone.
+                server.send_signal(signal.SIGINT)
+                assert server.communicate(timeout=30)[1] == ""
         finally:
             server.kill()
     assert m.load(tmp_path / "mine.toml") == m.load("cascade")

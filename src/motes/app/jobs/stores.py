@@ -14,6 +14,7 @@ from motes.app.jobs.take import STAMP
 from motes.app.jobs.watch import Watch
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import (
+    STEM_LETTERS,
     NotReplacedError,
     check_folder_writable,
     check_replaceable,
@@ -114,7 +115,7 @@ def _leftovers(files: Iterable[Path], first: Path) -> list[Path]:
     folder = target_of(first).parent
     found = (_TEMPORARY.fullmatch(name) for name in names_in(folder))
     temporary = [match for match in found if match and match[2] == first.suffix]
-    stems = {file.stem[:64] for file in files} if temporary else set()
+    stems = {file.stem[:STEM_LETTERS] for file in files} if temporary else set()
     return [folder / match[0] for match in temporary if match[1] in stems]
 
 
@@ -134,10 +135,9 @@ def _spool_folder(output: Path) -> Path:
     """It lies beside the file that a link leads to, because a rename cannot leave its disk."""
     target = target_of(output)
     name = target.name
-    if len(target.stem) > 64:
-        name = (
-            f"{target.stem[:56]}{hashlib.sha256(os.fsencode(name)).hexdigest()[:8]}{target.suffix}"
-        )
+    if len(target.stem) > STEM_LETTERS:
+        digest = hashlib.sha256(os.fsencode(name)).hexdigest()[:8]
+        name = f"{target.stem[:STEM_LETTERS]}{digest}{target.suffix}"
     return target.parent / f".{name}.pieces"
 
 
