@@ -31,10 +31,10 @@ install_python() {
     micromamba create --quiet -y -p "$home/python" --platform win-64 -c conda-forge "python=$version"
     .venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$home/wheel" .
     # pip reads markers for the system that it runs on, so colorama must be named.
-    # A later typer needs pydantic_core, which Wine 8 cannot load.
+    # Wine 8 cannot load what a recent Rust builds: a later rpds, or a later typer's pydantic_core.
     .venv/bin/python -m pip install --quiet --no-compile --upgrade --target "$packages" \
         --platform win_amd64 --python-version $version --only-binary=:all: \
-        "$(echo "$home"/wheel/*.whl)[play,usd,exr,cluster]" 'typer==0.26.*' \
+        "$(echo "$home"/wheel/*.whl)[play,usd,exr,cluster]" 'typer==0.26.*' rpds-py==0.18.0 \
         colorama hypothesis ipykernel jsonschema matplotlib nbclient pytest pytest-xdist trimesh
     # The wheel leaves its metadata, and the code under test is that in src/.
     rm -r "$packages/motes"

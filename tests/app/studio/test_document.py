@@ -1,4 +1,5 @@
 import pytest
+from support.links import symlink
 
 from motes.app.studio.document import MOST_UNDO_STEPS, Document, WouldOverwrite
 from motes.app.studio.folder import Folder
@@ -84,8 +85,8 @@ def test_windows_line_ends_are_kept(path, encoding):
 def test_the_folder_refuses_every_way_out(tmp_path, path):
     root = tmp_path / "effects"
     root.mkdir()
-    (root / "link.toml").symlink_to(path)
-    (root / "up").symlink_to(tmp_path)
+    symlink(root / "link.toml", path)
+    symlink(root / "up", tmp_path)
     for name in ["../fire.toml", "..\\fire.toml", str(path), "link.toml", "up/fire.toml"]:
         with pytest.raises(EffectError, match="outside"):
             Folder(root).locate(name)
