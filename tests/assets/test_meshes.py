@@ -9,7 +9,7 @@ from pytest import approx
 from support import DATA, needs_data
 
 from motes.assets.meshes import read_mesh
-from motes.base.errors import EffectError
+from motes.base.errors import EffectError, EffectWarning
 from motes.model.shapes import Mesh
 
 LISTING = DATA / "meshes" / "expected.json"
@@ -68,6 +68,7 @@ def test_a_cut_off_file_is_refused_by_name(tmp_path, name):
             read(tmp_path, name, FILES[name][: int(share * len(FILES[name]))])
 
 
+@pytest.mark.filterwarnings("ignore::motes.EffectWarning")
 @pytest.mark.parametrize("name", FILES)
 def test_a_damaged_file_reads_or_is_refused(tmp_path, name):
     chance = random.Random(1)
@@ -86,6 +87,11 @@ def test_obj_counts_back_from_each_face(tmp_path):
     assert read(tmp_path, "a.obj", text).areas == approx([0.5, 2])
 
 
+def test_a_stray_sign_in_an_obj_face_is_refused(tmp_path):
+    with pytest.raises(EffectError, match="sign without a number"):
+        read(tmp_path, "a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 - 1\n")
+
+
 def test_big_endian_ply_with_faces_of_several_sizes(tmp_path):
     header = (
         b"ply\nformat binary_big_endian 1.0\nelement vertex 4\nproperty double x\n"
@@ -94,6 +100,46 @@ def test_big_endian_ply_with_faces_of_several_sizes(tmp_path):
     )
     body = struct.pack(">12dB3hB4h", 0, 0, 0, 2, 0, 0, 2, 2, 0, 0, 2, 0, 3, 0, 1, 2, 4, 0, 1, 2, 3)
     assert read(tmp_path, "a.ply", header + body).areas.sum() == 6
+
+
+@pytest.mark.parametrize(
+    ("strips", "triangles"),
+    [
+        ([[0, 1, 2, 3, 4, 5]], 4),
+        ([[0, 1, 2, -1, 2, 3, 4, 5, -1]], 3),
+        ([[0, 1, 2], [], [2, 3, 4, 5]], 3),
+        ([[0, 1, 2, 3, 3, 2, 2, 3, 4, 5]], 4),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["ascii", "binary_little_endian"])
+def test_ply_strips_become_triangles_that_face_one_way(tmp_path, strips, triangles, encoding):
+    header = (
+        f"ply\nformat {encoding} 1.0\nelement vertex 6\nproperty int x\nproperty int y\n"
+        f"property int z\nelement tristrips {len(strips)}\n"
+        "property list int int vertex_indices\nend_header\n"
+    )
+    numbers = [part for n in range(6) for part in (n % 2, n // 2, 0)]
+    numbers += [number for strip in strips for number in (len(strip), *strip)]
+    text, binary = " ".join(map(str, numbers)).encode(), np.array(numbers, "<i4").tobytes()
+    mesh = read(tmp_path, "a.ply", header.encode() + (text if encoding == "ascii" else binary))
+    a, b, c = mesh.corners.swapaxes(0, 1)
+    assert np.cross(b - a, c - a).tolist() == [[0, 0, 1]] * triangles
+
+
+@pytest.mark.parametrize(("count", "end"), [(0, b""), (0, b"\r\n"), (1, b""), (12, b"exported")])
+def test_an_stl_whose_count_is_too_low_is_read_whole(tmp_path, count, end):
+    data = FILES["b.stl"][:80] + struct.pack("<I", count) + FILES["b.stl"][84:] + end
+    assert read(tmp_path, "a.stl", data).areas.sum() == approx(22)
+
+
+def test_an_uncounted_stl_that_is_cut_off_is_refused(tmp_path):
+    with pytest.raises(EffectError, match="cut off"):
+        read(tmp_path, "a.stl", FILES["b.stl"][:80] + bytes(4) + FILES["b.stl"][84:-9])
+
+
+def test_an_objs_lines_are_not_left_out_silently(tmp_path):
+    with pytest.warns(EffectWarning, match=r"a\.obj: .*points and lines \(2\)"):
+        assert read(tmp_path, "a.obj", FILES["a.obj"] + b"\nl 1 2\np 3\n").is_closed
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import shapely
 from PIL import Image as Picture
 from PIL import ImageDraw, ImageFont
 from pytest import approx
+from raster.drawing import to_linear
 from support import DATA, needs_data
 
 from motes.assets.fields import read_field
@@ -31,7 +32,8 @@ def test_every_sprite_is_a_shape_as_large_as_its_opaque_part(path):
 @needs_data
 def test_deep_grey_is_scaled_and_not_clipped():
     levels = np.asarray(Picture.open(SPRITES / "basn0g16.png"))
-    assert read_image(SPRITES / "basn0g16.png")[..., 0] == approx(levels / 65535)
+    light = to_linear(read_image(SPRITES / "basn0g16.png")[..., 0] * 255)  # Its gamma is 1.
+    assert light == approx(levels / 65535, abs=1e-6)
 
 
 @pytest.mark.parametrize(

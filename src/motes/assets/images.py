@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motes.assets.cache import cached_by_file
+from motes.assets.color_profiles import in_srgb
 from motes.base.errors import EffectError, warnings_as
 from motes.base.files import FilePath, read_bytes
 from motes.base.limits import FRAME_SIDE
@@ -53,6 +54,7 @@ def _read(path: Path) -> _Picture:
     else:
         pixels = np.asarray(image.convert("RGBA"), np.float32)
         pixels /= 255
+    pixels[..., :3] = in_srgb(pixels[..., :3], image, path)
     pixels.flags.writeable = False
     return _Picture(pixels, image.has_transparency_data)
 

@@ -1,5 +1,7 @@
 """What each mesh format's reader returns, and the limits that they share."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +13,15 @@ MOST_TRIANGLES = 10_000_000
 
 
 class Faces(NamedTuple):
+    """A file's polygons, before they are checked and split into triangles."""
+
     vertices: np.ndarray
     corners: np.ndarray
     """The numbers of every face's vertices, from 0, laid end to end."""
     counts: np.ndarray
     """How many corners each face has."""
+    left_out: Mapping[str, int] = MappingProxyType({})
+    """How many the file has of each kind of thing that a mesh cannot hold."""
 
 
 def of_triangles(vertices: np.ndarray, corners: np.ndarray) -> Faces:

@@ -18,13 +18,19 @@ def read_obj(data: bytes) -> Faces:
     vertices = _points(_after(b"v", text))
     rows = re.sub(rb"/\S*", b"", b"\n".join(_after(b"f", text)))
     corners, counts = parse_numbers(rows, np.int64), _words_per_line(rows)
+    if len(corners) != counts.sum():  # NumPy reads "- 1" as one number.
+        raise cut_off("a face has a sign without a number")
     if len(corners) and counts[-1] < 3:
         raise cut_off("its last face has fewer than 3 corners")
     if (corners < 0).any():
         # These count back from the last vertex that came before their face.
         is_vertex = np.array(re.findall(rb"\n[ \t]*([vf])[ \t]", text)) == b"v"
         corners += np.where(corners < 0, np.repeat(np.cumsum(is_vertex)[~is_vertex], counts) + 1, 0)
-    return Faces(vertices, corners - 1, counts)
+    left_out = {
+        "points and lines": len(_after(b"[pl]", text)),
+        "free-form curves and surfaces": len(_after(b"(?:curv|surf)", text)),
+    }
+    return Faces(vertices, corners - 1, counts, left_out)
 
 
 def read_off(data: bytes) -> Faces:
@@ -51,7 +57,13 @@ def read_off(data: bytes) -> Faces:
 def read_stl(data: bytes) -> Faces:
     # Some binary files begin with "solid" too, so only their length tells them from text.
     count = int.from_bytes(data[80:_STL_HEADER], "little")
-    if len(data) >= _STL_HEADER + count * _STL_FACET.itemsize:
+    room, spare = divmod(len(data) - _STL_HEADER, _STL_FACET.itemsize)
+    if room >= count:
+        # A program that streams its facets may never go back to count them.
+        if not spare or (not count and not data[-spare:].strip(b"\0\r\n\x1a ")):
+            count = room
+        elif not count:
+            raise cut_off("its last triangle is not whole")
         vertices = np.frombuffer(data, _STL_FACET, count, _STL_HEADER)["corners"].reshape(-1, 3)
         return of_triangles(vertices, np.arange(len(vertices)))
     text = plain_text(data).lower()

@@ -10,6 +10,8 @@ from motes.assets.reading import parse_numbers, plain_text
 from motes.base.errors import EffectError
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_STRIP_ENDS = (-1, 0xFFFFFFFF)
+"""-1, as a signed and as an unsigned number."""
 _OLD_TYPES = {
     "char": "int8",
     "uchar": "uint8",
@@ -54,9 +56,30 @@ def read_ply(data: bytes) -> Faces:
     vertex, face = read.get("vertex", {}), read.get("face", {})
     if not all(axis in vertex and (vertex[axis].lengths == 1).all() for axis in "xyz"):
         raise EffectError('has no vertices with "x", "y" and "z"')
+    polygons, strips = _corners(face), _strip_triangles(_corners(read.get("tristrips", {})))
+    return Faces(
+        np.stack([vertex[axis].values for axis in "xyz"], axis=1),
+        np.concatenate([polygons.values, strips.ravel()]),
+        np.concatenate([polygons.lengths, np.full(len(strips), 3)]),
+        {"edges": sum(element.rows for element in elements if element.name == "edge")},
+    )
+
+
+def _corners(element: dict[str, _Column]) -> _Column:
     nothing = _Column(np.empty(0), np.empty(0, int))
-    corners = face.get("vertex_indices") or face.get("vertex_index") or nothing
-    return Faces(np.stack([vertex[axis].values for axis in "xyz"], axis=1), *corners)
+    return element.get("vertex_indices") or element.get("vertex_index") or nothing
+
+
+def _strip_triangles(strips: _Column) -> np.ndarray:
+    """A strip ends with its row, or at -1. Every second triangle is turned to face as the first."""
+    corners = np.insert(strips.values.astype(float), np.cumsum(strips.lengths), -1)
+    is_end = np.isin(corners, _STRIP_ENDS)
+    places = np.arange(len(corners))
+    is_odd = (places - np.maximum.accumulate(np.where(is_end, places + 1, 0))) % 2
+    n = np.flatnonzero(~(is_end[:-2] | is_end[1:-1] | is_end[2:]))
+    a, b, c = corners[n], corners[n + 1 + is_odd[n]], corners[n + 2 - is_odd[n]]
+    # Strips are also joined by repeating a vertex, which makes triangles that are not meant.
+    return np.stack([a, b, c], axis=1)[(a != b) & (b != c) & (c != a)]
 
 
 def _header(text: str) -> tuple[bool, list[_Element]]:
