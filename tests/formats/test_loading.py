@@ -36,3 +36,29 @@ def test_what_cannot_be_opened_says_why(name, message):
     with pytest.raises(m.EffectError) as caught:
         m.load(name)
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "more"),
+    [
+        ("fire.efkefc", b"EFKE\xff\xfe\0", ""),
+        ("fire.json", b'{\n"emitters": []}', ""),
+        ("fire.tscn", b"[node]\namount = 8", ""),
+        ("fire.p", b"Untitled\n- Delay -\nactive: false", ""),
+        ("fire.toml", b'<?xml version="1.0"?>', ""),
+        ("fire.mp4", bytes(5 << 20), ""),
+        ("fire.PNG", b"\x89PNG", 'texture = "fire.PNG"'),
+        ("fire.obj", b"v 0 0 0", 'type = "mesh", file = "fire.obj"'),
+    ],
+    ids=range(8),
+)
+def test_a_file_of_another_kind_is_called_that(tmp_path, name, data, more):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(m.EffectError, match=f"{name}: is not a kind of effect file.*{more}"):
+        m.load(name)
+
+
+def test_a_mistake_in_an_effect_with_another_suffix_is_still_explained(tmp_path):
+    (tmp_path / "fire.txt").write_text("[emitters.a]\nrate = 1,5")
+    with pytest.raises(m.EffectError, match=r"fire\.txt:2: .*decimal comma"):
+        m.load("fire.txt")
