@@ -130,7 +130,7 @@ def test_css_names_match_pillow():
 
 
 def test_mixing_colours_mixes_alpha_and_scaling_does_not():
-    assert computed('mix("#ff000000", "blue", x)', x=[0.25])[0] == approx([0.75, 0, 0.25, 0.25])
+    assert computed('mix("#ff000000", "blue", x)', x=[0.25])[0] == approx([0, 0, 1, 0.25])
     assert computed("white * x", x=[0.5])[0] == approx([0.5, 0.5, 0.5, 1])
 
 

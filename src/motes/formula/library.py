@@ -9,7 +9,7 @@ from motes.formula import elementary
 from motes.formula.colors import blackbody, hsv, rgb
 from motes.formula.graph import Node, as_node, least, most, select, unary
 from motes.formula.noise import curl, noise
-from motes.formula.vectors import Vec, each, wording
+from motes.formula.vectors import Color, Vec, each, size_of, wording
 
 __all__ = [
     "abs", "atan2", "blackbody", "clamp", "cos", "cross", "curl", "degrees", "dot", "exp",
@@ -127,7 +127,15 @@ def _clamp(x: Node, low: Node, high: Node) -> Node:
 
 
 def mix(a: Any, b: Any, share: Any) -> Any:
-    return each(_mix, a, b, share, alpha_too=True)
+    """Colours blend premultiplied, so the more transparent one lends less of its hue."""
+    blend = each(_mix, a, b, share, alpha_too=True)
+    if not isinstance(blend, Color) or isinstance(share, tuple) or size_of(a) != size_of(b):
+        return blend
+    first, second = (as_node(getattr(end, "alpha", 1.0)) for end in (a, b))
+    if first is second or (first.equals(1) and second.equals(1)):
+        return blend
+    weight = select(blend.alpha > 0, second * share / blend.alpha, share)
+    return Color(each(_mix, a, b, weight), blend.alpha)
 
 
 def _mix(a: Node, b: Node, share: Node) -> Any:

@@ -10,7 +10,7 @@ from motes.formula.colors import CSS_COLORS
 from motes.formula.elementary import cosine, sine
 from motes.formula.graph import Node, as_node, constant, literal, most, uniform
 from motes.formula.hashing import GOLDEN, fraction, salt, scrambled
-from motes.formula.library import log, mix, sqrt, vec
+from motes.formula.library import clamp, log, mix, sqrt, vec
 from motes.formula.lowering import color_named, lower_text
 from motes.formula.operations import BOOL, UINT
 from motes.formula.vectors import Color, Vec, each, size_of, wording
@@ -43,6 +43,8 @@ class Slot(NamedTuple):
     path: str = ""
     kind: Kind = Kind.ANY
     stream: str = ""
+    is_opaque: bool = False
+    """The field has no use for alpha, so its colour is taken as seen over black."""
 
     def part(self, value: Any, suffix: str, kind: Kind | None = None) -> "Slot":
         """A value inside this one, such as a range's `.min` or a vector's `[1]`."""
@@ -96,7 +98,10 @@ class Scope:
     def __call__(self, slot: Slot) -> Any:
         if id(slot) not in self._lowered:
             with blame(slot.path):
-                self._lowered[id(slot)] = slot, self._as_kind(self._lower(slot), slot.kind)
+                value = self._as_kind(self._lower(slot), slot.kind)
+            if slot.is_opaque:
+                value = Color(value * clamp(value.alpha))
+            self._lowered[id(slot)] = slot, value
         return self._lowered[id(slot)][1]
 
     def _lower(self, slot: Slot) -> Any:

@@ -1,12 +1,14 @@
 """Effects as TOML files."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path, read_text
+from motes.model.byte_colors import reading_saved
 from motes.model.containers import lower_keys
 from motes.model.description import to_table
 from motes.model.effect import Effect
@@ -36,13 +38,14 @@ def effect_of_parsed(table: dict[str, Any], text: str, file: FilePath | None) ->
     """As `parse_effect`, for a caller that has the text's data already."""
     source = Source(None if file is None else os.fspath(file), tidied(text))
     with source.locating(), relative_to(_folder_of(file or "effect")):
-        return _from_table(table).loaded_from(source)
+        return _from_table(table, os.fspath(file or "effect")).loaded_from(source)
 
 
-def _from_table(table: dict[str, Any]) -> Effect:
+def _from_table(table: dict[str, Any], file: str) -> Effect:
     fields = lower_keys(table)
-    _check_format(fields.pop("format", FORMAT))
-    effect = Effect(**fields)
+    with reading_saved(file) if "format" in fields else nullcontext():
+        _check_format(fields.pop("format", FORMAT))
+        effect = Effect(**fields)
     if "emitters" not in fields and not effect.objects:
         raise EffectError("has no emitters. Add a table such as [emitters.sparks].")
     return effect

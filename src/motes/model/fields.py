@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from motes.base.errors import EffectError, suggest
-from motes.formula.parser import parse
 from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.tracing import Expression, trace
+from motes.model.byte_colors import byte_advice, checked_formula
 from motes.model.containers import Many, lower_keys
 from motes.model.description import Description, fields_of, to_table, values_of
 from motes.model.forms import (
@@ -99,17 +99,17 @@ class Value(Form):
         if is_number(raw):
             return _ANY_NUMBER.read(raw)
         if isinstance(raw, str):
-            return _read_text(raw)
+            return _read_text(raw, self.kind)
         if isinstance(raw, Varying):
             return raw
         if isinstance(raw, Expression):
-            return trace(raw)
+            return checked_formula(trace(raw), self.kind is Kind.COLOR)
         if isinstance(raw, Mapping):
             return _read_varying(lower_keys(raw))
         if is_list(raw) and 2 <= len(raw) <= 4:
             return _COMPONENTS.read(raw)
         if callable(raw) and not isinstance(raw, type):
-            return trace(raw)
+            return checked_formula(trace(raw), self.kind is Kind.COLOR)
         raise self.refusal(raw, _CURVE_ADVICE if is_list(raw) and len(raw) > 4 else "")
 
     def _verify(self, value: Any) -> None:
@@ -128,6 +128,8 @@ class Value(Form):
             self.number.read(value)
         elif value.startswith("#") and self.kind not in (Kind.COLOR, Kind.ANY):
             raise self.refusal(value)
+        elif self.kind is Kind.COLOR and not value.startswith("#"):
+            checked_formula(value, vectors_are_colors=True)  # A curve's key was read as any kind.
 
     def _verify_vector(self, parts: tuple[Any, ...]) -> None:
         if self.kind in (Kind.NUMBER, Kind.CONDITION):
@@ -157,6 +159,16 @@ class Value(Form):
         return {"$ref": "#/$defs/Value", "x-kind": self.kind.name.lower(), **bounds, **words}
 
 
+class OpaqueColorValue(Value):
+    """The colour of a light or background. These have no alpha, so transparent is black."""
+
+    def __init__(self) -> None:
+        super().__init__(Kind.COLOR)
+
+    def place(self, value: Any, path: str, stream: str) -> Slot:
+        return Slot(value, path, self.kind, stream, is_opaque=True)
+
+
 class _Component(Value):
     """One number of a vector. It is verified with the bounds of the whole."""
 
@@ -183,14 +195,14 @@ _COMPONENTS = Many(_Component(Kind.NUMBER))
 _CURVE_ADVICE = " A list is always a vector; a curve is { curve = [...] }."
 
 
-def _read_text(raw: str) -> str | float:
+def _read_text(raw: str, kind: Kind) -> str | float:
     text = str(raw).strip()
     if text.lower() == "inf" or is_numeral(text):
         return _ANY_NUMBER.read(float(text))
     if not text.startswith("#"):
         refuse_decimal_comma(text)
-        parse(text)
-    elif not _HEX_COLOR.fullmatch(text):
+        return checked_formula(text, kind is Kind.COLOR)
+    if not _HEX_COLOR.fullmatch(text):
         raise EffectError(f'{shown(text)} is not a colour. Use "#rgb", "#rrggbb" or "#rrggbbaa".')
     return text
 
@@ -213,14 +225,8 @@ def _read_varying(table: dict[str, Any]) -> Varying:
 
 def _verify_color(parts: tuple[Any, ...]) -> None:
     numbers = [part for part in parts if isinstance(part, float)]
-    if (
-        len(numbers) == len(parts) > 2
-        and max(numbers) > 1
-        and all(n in range(256) for n in numbers)
-    ):
-        code = "".join(f"{int(n):02x}" for n in numbers)
-        shares = ", ".join(f"{n / 255:.3g}" for n in numbers[:3])
-        raise EffectError(f'colours run from 0 to 1. Write "#{code}" or [{shares}].')
+    if len(numbers) == len(parts) and (advice := byte_advice(numbers)):
+        raise EffectError(advice)
     if len(parts) == 4:
         raise EffectError('a colour is 3 numbers. For alpha, set "opacity" or write "#rrggbbaa".')
     if len(parts) != 3 or any(isinstance(part, str) and part[0] == "#" for part in parts):
@@ -237,6 +243,7 @@ Length = Annotated[Any, Value(Kind.NUMBER, above=0)]
 Share = Annotated[Any, Value(Kind.NUMBER, least=0, most=1)]
 Vector = Annotated[Any, Value(Kind.VECTOR)]
 Color = Annotated[Any, Value(Kind.COLOR)]
+OpaqueColor = Annotated[Any, OpaqueColorValue()]
 Condition = Annotated[Any, Value(Kind.CONDITION)]
 Angles = Annotated[Any, Value(Kind.ANGLES)]
 Size = Annotated[Any, Value(Kind.SIZE, least=0)]

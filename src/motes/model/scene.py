@@ -19,6 +19,8 @@ from motes.model.fields import (
     Length,
     Number,
     NumberOrVector,
+    OpaqueColor,
+    OpaqueColorValue,
     Share,
     Value,
     Vector,
@@ -53,7 +55,7 @@ class Camera(Description):
 class Gradient(Description):
     """A background that blends colours from the top of the picture to its bottom."""
 
-    gradient: Annotated[Any, Many(Value(Kind.COLOR), 2, _MOST_STOPS, "two or more colours")]
+    gradient: Annotated[Any, Many(OpaqueColorValue(), 2, _MOST_STOPS, "two or more colours")]
     """The colours, from the top down."""
     at: (
         Annotated[Any, Many(Constant(least=0, most=1), 2, _MOST_STOPS, "a list of stops")] | None
@@ -75,7 +77,7 @@ class Background(Form):
     wording = "a colour, { gradient = [...] } or the name of an image file"
 
     def __init__(self) -> None:
-        self._color, self._gradient, self._file = Value(Kind.COLOR), Nested(Gradient), FileName()
+        self._color, self._gradient, self._file = OpaqueColorValue(), Nested(Gradient), FileName()
         self._color.wording = self.wording
 
     def read(self, raw: Any) -> Any:
@@ -155,7 +157,7 @@ class Object(Description):
 class Light(Description):
     """Lights objects, solid looks and `lit` smoke."""
 
-    color: Color
+    color: OpaqueColor
     intensity: Amount
 
 
@@ -165,7 +167,7 @@ class Sun(Light):
 
     direction: Vector = "-up"
     """The way that the light travels. On a canvas it also shines into the picture."""
-    color: Color = "white"
+    color: OpaqueColor = "white"
     """The colour of its light."""
     intensity: Amount = 1.0
     """At 1, a surface that faces it has its own colour."""
@@ -180,7 +182,7 @@ class Lamp(Light):
 
     position: Vector
     """On a canvas, the lamp hangs half a meter in front of this point."""
-    color: Color = "white"
+    color: OpaqueColor = "white"
     """The colour of its light."""
     intensity: Amount = 1.0
     """At 1, a surface that faces it from a meter away has its own colour."""
@@ -190,7 +192,7 @@ class Lamp(Light):
 class Ambient(Light):
     """Even light from all around."""
 
-    color: Color = "white"
+    color: OpaqueColor = "white"
     """The colour of its light."""
     intensity: Amount = 1.0
     """At 1, every surface has its own colour."""

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Annotated, Any, Literal
 
 from motes.base.errors import EffectError
-from motes.formula.graph import literal
+from motes.formula.graph import least, literal, most
 from motes.formula.library import clamp, where
 from motes.formula.scope import Kind, Scope, Slot
 from motes.formula.vectors import Color, Vec
@@ -15,6 +15,8 @@ from motes.model.fields import Number, Value, Varying
 from motes.model.forms import Constant, Form, Schema, is_list
 
 MOST_KEYS = 256
+_MIN_ALPHA = 1e-6
+"""Keeps a transparent key's own colour through premultiplying, and is too little to see."""
 
 
 class _List(Many):
@@ -122,15 +124,28 @@ class Curve(Varying):
         start = _last_passed(passed[:-1], [literal(stop) for stop in self.stops[:-1]])
         scale = _last_passed(passed[:-1], [literal(_inverse(width)) for width in widths])
         along = clamp((over - start) * scale, 0.0, 1.0)
-        parts = []
-        for part in zip(*keys, strict=True):
+
+        def blended(part: Sequence[Any]) -> Any:
             *lower_terms, value = (
                 _last_passed(passed, terms) for terms in self._polynomials(part, widths)
             )
             for term in reversed(lower_terms):
                 value = value * along + term
-            parts.append(value)
-        return rebuild(parts)
+            return value
+
+        parts = list(zip(*keys, strict=True))
+        if rebuild is not _color_of or all(alpha.equals(1) for alpha in parts[3]):
+            return rebuild([blended(part) for part in parts])
+
+        # Colours blend premultiplied, so that a fade to "transparent" does not darken.
+        alpha, weights = blended(parts[3]), [most(alpha, _MIN_ALPHA) for alpha in parts[3]]
+        unweigh, channels = 1 / most(alpha, _MIN_ALPHA), []
+        for part in parts[:3]:
+            channel = blended([x * weight for x, weight in zip(part, weights, strict=True)])
+            # A quotient of two splines can overshoot, though neither of them does.
+            ends = _last_passed(passed[:-1], part[:-1]), _last_passed(passed[:-1], part[1:])
+            channels.append(clamp(channel * unweigh, least(*ends), most(*ends)))
+        return Color(channels, alpha)
 
     def _polynomials(self, keys: Sequence[Any], widths: list[float]) -> list[Sequence[Any]]:
         """For each power from 0 up, its coefficient in every piece."""
@@ -176,6 +191,10 @@ def _check_one_each(numbers: Sequence[float] | None, values: Sequence[Any], name
         raise EffectError(f"needs one number for each of {len(values)}, not {len(numbers)}.", name)
 
 
+def _color_of(row: list[Any]) -> Color:
+    return Color(row[:3], row[3])
+
+
 def _lowered_outcomes(
     varying: Varying, p: Scope, slot: Slot
 ) -> tuple[list[Sequence[Any]], Callable[[list[Any]], Any]]:
@@ -184,7 +203,7 @@ def _lowered_outcomes(
     values = [p(part) for part in slots]
     if any(isinstance(value, Color) for value in values):
         colors = [p(part.part(part.value, "", Kind.COLOR)) for part in slots]
-        return [(*color, color.alpha) for color in colors], lambda row: Color(row[:3], row[3])
+        return [(*color, color.alpha) for color in colors], _color_of
     sizes = {len(value) for value in values if isinstance(value, Vec)}
     if not sizes:
         return [(value,) for value in values], lambda row: row[0]

@@ -238,3 +238,15 @@ def test_bad_files_are_refused_quickly_and_nothing_is_written(write, content, me
         import_designer(file, tmp_path / "out.toml")
     assert message in str(caught.value) and time.process_time() - began < 2
     assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("kind", ["pex", "plist"])
+def test_colour_and_alpha_blend_apart_as_in_the_files_own_engines(write, kind):
+    finish = {f"finishColor{part}": 0 for part in ("Red", "Green", "Blue", "Alpha")}
+    effect = m.load(write(kind, maxParticles=1, **finish))
+    sim = m.Simulation(effect)
+    sim.advance(1)
+    (age,) = sim["particles"].age
+    picture = m.Renderer(effect.canvas, transparent=True).draw(sim)
+    assert 0.4 < age / 2 <= 0.5
+    assert picture[123, 128].tolist() == approx([255 * (1 - age / 2)] * 4, abs=2)
