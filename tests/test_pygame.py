@@ -3,6 +3,7 @@ import pytest
 from raster.drawing import (
     FRONT_VIEW,
     SIZE,
+    offsets,
     one,
     pixels,
     simulation,
@@ -156,3 +157,68 @@ def test_the_pixels_beside_a_spark_on_a_layer_keep_their_hidden_colour():
     layer.fill((9, 99, 199, 0))
     motes.pygame.draw(simulation(one(m.Sprite(size=2, mask="square"), (65, 49))), layer)
     assert (layer.get_at((65, 49)).a, layer.get_at((67, 51))) == (255, (9, 99, 199, 0))
+
+
+ALPHA_MASKS = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+
+
+@pytest.mark.parametrize("kind", ["plain", "subsurface", "display", "part of the display"])
+def test_an_opaque_surface_with_alpha_bits_is_not_a_layer(kind, monkeypatch):
+    """As on macOS, where blits leave those bits 0, and the display reports SRCALPHA."""
+    screen = pygame.Surface(SIZE, pygame.SRCALPHA if "display" in kind else 0, 32, ALPHA_MASKS)
+    if "display" in kind:
+        monkeypatch.setattr(pygame.display, "get_surface", lambda: screen)
+    usual, sim = pygame.Surface(SIZE, depth=32), simulation(one(BLUE_DISC.replace(opacity=0.3)))
+    for surface in (usual, screen):
+        surface.fill((200, 120, 40, 0))
+        is_part = kind in ("subsurface", "part of the display")
+        motes.pygame.draw(sim, surface.subsurface(0, 0, 100, 90) if is_part else surface)
+    assert usual.get_at((64, 48)).r < 190
+    assert np.array_equal(rgb(screen), rgb(usual))
+
+
+def test_a_part_of_a_layer_is_a_layer():
+    layer = pygame.Surface(SIZE, pygame.SRCALPHA)
+    motes.pygame.draw(
+        simulation(one(BLUE_DISC.replace(opacity=0.5))), layer.subsurface(0, 0, 99, 90)
+    )
+    assert layer.get_at((64, 48)) == (51, 102, 204, 128)
+
+
+@pytest.mark.parametrize(("flags", "depth"), [(0, 8), (0, 15), (0, 16), (pygame.SRCALPHA, 16)])
+@pytest.mark.parametrize("look", [BLUE_DISC, m.Ball(size=20)])
+def test_on_few_bits_the_pixels_that_nothing_covers_keep_their_values(flags, depth, look):
+    screen, rng = pygame.Surface(SIZE, flags, depth), np.random.default_rng(2)
+    if depth == 8:
+        screen.set_palette(rng.integers(0, 256, (128, 3)).tolist() * 2)
+    before = rng.integers(0, 1 << depth, SIZE)
+    np.asarray(screen.get_view("2"))[:] = before
+    screen.set_clip((10, 5, 100, 80))
+    motes.pygame.draw(simulation(one(look)), screen)
+    changed, radii = (np.array(screen.get_view("2")) != before).T, np.hypot(*offsets())
+    assert changed[radii < 9].mean() > 0.9
+    assert not changed[radii > 12].any()
+    assert not screen.get_locked()
+
+
+def test_a_layer_of_16_bits_gains_alpha_and_a_palette_gives_its_nearest_colour():
+    layer, indexed = pygame.Surface(SIZE, pygame.SRCALPHA, 16), pygame.Surface(SIZE, depth=8)
+    indexed.set_palette([(0, 0, 0), (255, 0, 0), (30, 70, 130)] + [(255, 255, 255)] * 253)
+    for surface in (layer, indexed):
+        motes.pygame.draw(simulation(one(BLUE_DISC.replace(opacity=0.4))), surface)
+    assert layer.get_at((64, 48)) == (51, 102, 204, 102)
+    assert indexed.get_at_mapped((64, 48)) == 2
+
+
+@pytest.mark.parametrize("fields", [{"canvas": SIZE}, {"canvas": SIZE, "prewarm": 0.5}, {}])
+def test_prepare_calls_no_script_and_still_compiles_the_rules_around_it(fields):
+    calls = []
+    script = m.Script(lambda particles, dt: calls.append(dt))
+    rules = [m.Rule(set={"mass": "mass + 0.3"}), script, m.Rule("age > 7", kill=True)]
+    effect = m.Effect(m.Emitter(rate=100, rules=rules), **fields)
+    motes.pygame.prepare(effect)
+    assert not calls
+    before, sim = jit.compilations, m.Simulation(effect)
+    sim.advance(0.2)
+    motes.pygame.draw(sim, noisy())
+    assert calls and jit.compilations == before

@@ -1,21 +1,26 @@
 """Effects in a pygame game: `motes.pygame.draw(sim, screen)`. Works with pygame-ce and pygame."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from motes.base.errors import EffectError, suggest
 from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation, playhead_of
 from motes.engine.view import View, view_of
+from motes.model.effect import Effect
+from motes.model.emitter import Emitter
+from motes.model.rules import Script
 from motes.raster.compositor import Target
+from motes.raster.film.pixel_formats import RGBA_SHIFTS, packed_pixels, rgba_table
 from motes.raster.lens import Lens, lens_of
 from motes.raster.pipeline import pipeline_of
 
 if TYPE_CHECKING:
     from pygame import Rect, Surface
-
-    from motes.model.effect import Effect
 
 __all__ = ["draw", "prepare"]
 
@@ -48,22 +53,23 @@ def draw(
     if not (clip.width and clip.height):
         return
     lens = _lens(view, screen, clip, offset)
+    pipeline = pipeline_of(view, "screen", _is_layer(screen))
     if screen.get_bytesize() == 4:
-        return _draw(view, lens, screen, clip.topleft, names)
+        with _locked(screen, clip) as target:
+            return pipeline.draw(lens, target, _FRAME_TIME, names)
+    copy = _copy_of_24_bits if screen.get_bytesize() == 3 else _copy_by_table
+    with copy(screen, clip) as words:
+        pipeline.draw(lens, Target(words.ctypes.data, clip.width, RGBA_SHIFTS), _FRAME_TIME, names)
+
+
+def prepare(effect: Effect) -> None:
+    """Compiles now all that stepping and drawing the effect need, so that no frame waits for it.
+
+    The effect's Scripts are not called.
+    """
     import pygame
 
-    # Through bytes, since a blit would leave out what its colour key or alpha hides.
-    pixels = bytearray(pygame.image.tobytes(screen.subsurface(clip), "RGBX"))
-    copy = pygame.image.frombuffer(pixels, clip.size, "RGBX")
-    _draw(view, lens, copy, (0, 0), names)
-    screen.blit(copy, clip)
-
-
-def prepare(effect: "Effect") -> None:
-    """Compiles now all that stepping and drawing the effect need, so that no frame waits for it."""
-    import pygame
-
-    sim = Simulation(effect)
+    sim = Simulation(_without_scripts(effect))
     effect = sim.effect
     playhead_of(sim).world.prepare()
     size = [min(math.ceil(side), _LARGEST_REHEARSAL) for side in effect.canvas or (320, 180)]
@@ -78,6 +84,20 @@ def prepare(effect: "Effect") -> None:
     sim.advance(1.5 / effect.steps_per_second)
     for surface in surfaces:
         draw(sim, surface)
+
+
+def _without_scripts(effect: Effect) -> Effect:
+    """Idle scripts take their places, so that the rules around them compile to the same code."""
+    effect = Effect(effect) if isinstance(effect, Emitter) else effect
+    if not isinstance(effect, Effect):
+        return effect  # Simulation says what is wrong with it.
+    idle = Script(lambda particles, dt: None)
+    changed = {
+        name: emitter.replace(rules=[idle if isinstance(r, Script) else r for r in emitter.rules])
+        for name, emitter in effect.emitters.items()
+        if any(isinstance(rule, Script) for rule in emitter.rules)
+    }
+    return effect.replace(emitters={**effect.emitters, **changed}) if changed else effect
 
 
 def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
@@ -112,15 +132,61 @@ def _lens(view: View, screen: "Surface", clip: "Rect", offset: Any) -> Lens:
     return lens.cropped(width, height, (lens.center[0] + x, lens.center[1] + y))
 
 
-def _draw(
-    view: View, lens: Lens, screen: "Surface", corner: tuple[int, int], only: list[str] | None
-) -> None:
+def _is_layer(screen: "Surface") -> bool:
+    """Whether its alpha bits mean transparency.
+
+    On macOS opaque surfaces have such bits too. There the display reports SRCALPHA, and so does
+    every subsurface.
+    """
+    if not screen.get_masks()[3]:
+        return False
+    import pygame
+
+    whole = screen.get_abs_parent()
+    return bool(whole.get_flags() & pygame.SRCALPHA) and whole is not pygame.display.get_surface()
+
+
+@contextmanager
+def _locked(screen: "Surface", clip: "Rect") -> Iterator[Target]:
+    """The clip rect of a 32-bit surface, to be drawn on in place."""
     (red, green, blue, _), pitch = screen.get_shifts(), screen.get_pitch() // 4
-    shifts = red, green, blue, 48 - red - green - blue
     screen.lock()
     try:
-        pixels = screen._pixels_address + 4 * (corner[1] * pitch + corner[0])
-        pipeline = pipeline_of(view, "screen", screen.get_masks()[3] != 0)
-        pipeline.draw(lens, Target(pixels, pitch, shifts), _FRAME_TIME, only)
+        pixels = screen._pixels_address + 4 * (clip.y * pitch + clip.x)
+        yield Target(pixels, pitch, (red, green, blue, 48 - red - green - blue))
     finally:
         screen.unlock()
+
+
+@contextmanager
+def _copy_of_24_bits(screen: "Surface", clip: "Rect") -> Iterator[np.ndarray]:
+    import pygame
+
+    # Through bytes, since a blit would leave out what its colour key or alpha hides.
+    pixels = bytearray(pygame.image.tobytes(screen.subsurface(clip), "RGBX"))
+    yield np.frombuffer(pixels, np.uint32)
+    screen.blit(pygame.image.frombuffer(pixels, clip.size, "RGBX"), clip)
+
+
+@contextmanager
+def _copy_by_table(screen: "Surface", clip: "Rect") -> Iterator[np.ndarray]:
+    """For 8 and 16 bits. Only the pixels that change are written back, as that loses precision."""
+    masks = tuple(screen.get_masks())
+    if any(masks):
+        table = rgba_table(masks)
+    else:
+        palette = [(color.r, color.g, color.b, 255) for color in screen.get_palette()]
+        table = np.array(palette, np.uint8).view(np.uint32)
+    stored = np.asarray(screen.get_view("2")).T[clip.top : clip.bottom, clip.left : clip.right]
+    before = table.take(stored, mode="clip")
+    after = before.copy()
+    yield after
+    changed = np.nonzero(after != before)
+    if any(masks):
+        stored[changed] = packed_pixels(after[changed], masks)
+        return
+    colors, which = np.unique(after[changed], return_inverse=True)
+    nearest = [screen.map_rgb(color) for color in colors[:, None].view(np.uint8)[:, :3].tolist()]
+    indices = np.array(nearest, np.uint8)[which]
+    # A palette may hold one colour twice, and a game may tell the two apart.
+    stored[changed] = np.where(table.take(indices) == before[changed], stored[changed], indices)
