@@ -1,0 +1,3 @@
+"""SciPy imports these only to serve a program that has imported them itself."""
+
+excludedimports = ["dask", "pytest"]

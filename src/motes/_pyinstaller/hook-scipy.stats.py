@@ -1,0 +1,3 @@
+"""Its plotting helpers would bring Matplotlib and Tk into every game."""
+
+excludedimports = ["matplotlib"]
