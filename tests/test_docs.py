@@ -32,7 +32,11 @@ def test_toml_examples_load_and_play(page, tmp_path):
         (tmp_path / f"{n}.toml").write_text(text, "utf-8")
         sim = m.Simulation(m.load(tmp_path / f"{n}.toml"))
         sim.advance(0.3)
-        assert m.Renderer((64, 36)).draw(sim).shape == (36, 64, 4)
+        renderer = m.Renderer((320, 180))
+        picture = renderer.draw(sim)
+        assert not renderer.why_empty(), f"example {n}"
+        sim.clear()
+        assert (picture != renderer.draw(sim)).any(), f"example {n} shows no particle"
 
 
 @pytest.mark.parametrize(

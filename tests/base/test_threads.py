@@ -1,3 +1,4 @@
+import threading
 from itertools import pairwise
 
 import pytest
@@ -15,6 +16,14 @@ def test_pieces_cover_the_range_once_and_in_order(threads, count, ns_each):
     assert (len(pieces) > 1) == (threads > 1 and count > 1)
 
 
-def test_an_error_on_any_thread_is_raised_to_the_caller():
+@pytest.mark.parametrize("on_caller", [True, False])
+def test_an_error_on_any_thread_is_raised_to_the_caller(on_caller):
+    caller, all_at_work = threading.current_thread(), threading.Barrier(3, timeout=30)
+
+    def work(n):
+        all_at_work.wait()  # So that each thread takes one piece.
+        if (threading.current_thread() is caller) == on_caller:
+            raise ZeroDivisionError
+
     with pytest.raises(ZeroDivisionError):
-        each(lambda n: 1 / (n - 5), 8, threads=3)
+        each(work, 3, threads=3)

@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-import trimesh
+from fuzz import seeds
 from fuzz.mutations import ODD_NUMBERS, containers, damaged, restructured, with_odd_numbers
 from PIL import Image
 from support import DATA
@@ -129,7 +129,8 @@ class Imports:
         self.picture = picture.getvalue()
         Image.new("LA", (2, 2)).save(folder / "spark.png")
         files = sorted((DATA / "designer").glob("*/*.p[el]*"))
-        self.samples = [self._with_small_texture(file.read_bytes()) for file in files]
+        self.samples = seeds.designer_files()
+        self.samples += [self._with_small_texture(file.read_bytes()) for file in files]
 
     @staticmethod
     def _with_small_texture(sample: bytes) -> bytes:
@@ -162,17 +163,13 @@ class Meshes:
     """Reads damaged mesh files. The first line of an input is its file's suffix."""
 
     GLTF_NAMES = ("matrix", "scale", "rotation", "children", "mode", "byteStride", "normalized")
+    GLTF_NAMES += ("skin", "weights", "targets", "sparse", "extensions", "extensionsRequired")
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        files = [file for file in sorted((DATA / "meshes").iterdir()) if file.suffix != ".json"]
-        self.samples = [(f.suffix, f.read_bytes()) for f in files if f.stat().st_size < 15_000]
-        cube = trimesh.creation.box()
-        self.samples += [
-            (".stl", cube.export(file_type="stl_ascii").encode()),
-            (".ply", cube.export(file_type="ply", encoding="ascii")),
-            (".gltf", cube.export(file_type="gltf", embed_buffers=True)["model.gltf"]),
-        ]
+        files = [file for file in sorted(DATA.glob("meshes/*")) if file.suffix != ".json"]
+        self.samples = seeds.meshes()
+        self.samples += [(f.suffix, f.read_bytes()) for f in files if f.stat().st_size < 15_000]
 
     def make(self, rng: Random) -> bytes:
         suffix, sample = rng.choice(self.samples)

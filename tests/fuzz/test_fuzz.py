@@ -1,16 +1,9 @@
 import pytest
 from fuzz.campaign import campaign
 from fuzz.fuzzers import FUZZERS
-from support import needs_data
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[needs_data] if name in ("imports", "meshes") else [])
-        for name in FUZZERS
-    ],
-)
+@pytest.mark.parametrize("name", FUZZERS)
 def test_every_input_ends_in_a_result_or_an_effect_error(name, tmp_path):
     report = campaign(FUZZERS[name](tmp_path), range(200))
     assert not report.faults

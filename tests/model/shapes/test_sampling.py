@@ -235,7 +235,9 @@ def test_a_bent_tube_keeps_its_distance_from_its_path():
 def test_a_point_faces_every_way():
     spot = draw(Point())
     assert not spot.position.any()
-    assert (spot.normal**2).mean(axis=0) == approx(1 / 3, abs=0.005)
+    evenly = np.random.default_rng(1).normal(size=(COUNT, 3))
+    assert np.linalg.norm(spot.normal, axis=1) == approx(1, abs=1e-5)
+    assert_same_spread(spot.normal, evenly / np.linalg.norm(evenly, axis=1, keepdims=True))
 
 
 def test_an_open_mesh_has_a_rim():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from raster.drawing import to_linear
 from support.staging import EVEN, FRONT, light_of, middle_of, placed_at, staged
 
 import motes as m
@@ -9,11 +10,11 @@ WHITE = m.Film("white")
 
 
 def slab(depth, look, **fields):
-    """A wall of water 2 meters square, whose drops just fill it."""
+    """A wall of water 2 meters square, whose drops have the size that the manual advises."""
     spacing = 0.05
     side, layers = round(2 / spacing), round(depth / spacing)
     cell = f"vec(index % {side}, floor(index / {side}) % {side}, floor(index / {side**2}))"
-    look = look.replace(size=spacing * (6 / np.pi) ** (1 / 3))
+    look = look.replace(size=2 * spacing)
     return placed_at(
         (-1, -1, 0), look, side * side * layers, offset=f"{cell} * {spacing}", **fields
     )
@@ -40,12 +41,16 @@ def test_drops_merge_only_when_they_are_near(gap, is_joined):
 
 
 def test_the_tint_deepens_by_beers_law():
-    def through(depth):
-        water = slab(depth, m.Water(color="#80ffff", ripple=0))
-        light = light_of(staged(water, camera=FRONT, film=WHITE, lights=[]), (384, 384))
-        return light[170:210, 170:210, 0].mean() / light[170:210, 170:210, 1].mean()
+    """Each further quarter of a meter lets through the water's colour, which is 1 for blue."""
 
-    assert np.log(through(0.5) / through(0.25)) == approx(np.log(0.2159), rel=0.35)
+    def absorbance(depth):
+        water = slab(depth, m.Water(color="#a0d0ff", ripple=0))
+        light = light_of(staged(water, camera=FRONT, film=WHITE, lights=[]), (384, 384))
+        red, green, blue, _ = light[170:210, 170:210].mean(axis=(0, 1))
+        return np.log([blue / red, blue / green])
+
+    steps = np.diff([absorbance(depth) for depth in (0.25, 0.5, 0.75)], axis=0)
+    assert steps / -np.log(to_linear([0xA0, 0xD0])) == approx(1, rel=0.03)
 
 
 def test_a_drop_turns_what_is_behind_it_toward_its_middle():
