@@ -60,3 +60,12 @@ def test_frames_left_from_a_longer_export_are_pointed_out(tmp_path):
     m.export(effect, tmp_path / "a.ply", duration=0.1)
     with pytest.warns(m.EffectWarning, match=r"a_0001\.ply .* earlier, longer run"):
         m.export(effect, tmp_path / "a.ply", duration=0.01)
+
+
+def test_a_late_still_has_the_ids_of_a_full_run(tmp_path):
+    parent = m.Emitter(rate=9, lifetime=0.4, rules=m.Rule("dying", emit="child"))
+    effect = m.Effect({"parent": parent, "child": m.Emitter(lifetime=0.4)})
+    sim = m.Simulation(effect)
+    sim.advance(10)
+    with np.load(m.export(effect, tmp_path / "late.npz", time=10)) as saved:
+        assert saved["child.id"].tolist() == sim["child"].id.tolist() == [83, 84, 85, 86]

@@ -16,7 +16,7 @@ from motes.app.jobs.watch import Watch, current_watch
 from motes.base.errors import EffectWarning
 from motes.base.files import FilePath, atomic_path, check_replaceable
 from motes.base.threads import thread_count
-from motes.engine.simulation import Simulation
+from motes.engine.simulation import Simulation, playhead_of
 from motes.engine.view import view_of
 from motes.formats.exporters import EXPORTERS, exporter_for
 from motes.formats.exporters.exporter import Arrays, Exporter
@@ -87,6 +87,7 @@ class _Job:
     def run(self, frames: Sequence[int], spool: Spool | None = None) -> None:
         count = self._take.timeline.count
         self._watch.begin(count, kept=count - len(frames))
+        playhead_of(self._sim).keep_ids()  # Every format holds ids, and POV-Ray's looks use them.
         self._sim.seek(self._take.timeline.start)
         self._exporter.begin(view_of(self._sim))
         with Conveyor(self._write, 1, self._watch) as conveyor:
@@ -100,8 +101,7 @@ class _Job:
             warnings.warn(message, EffectWarning, stacklevel=3)
 
     def _capture(self, frame: int) -> Arrays:
-        # A long seek may leap, which would give children other ids than the kept frames have.
-        for passed in range(self._next_frame, frame + 1):
+        for passed in range(self._next_frame, frame + 1):  # One at a time, to stay cancellable.
             self._watch.check()
             self._sim.seek(self._take.timeline.time_of(passed))
         self._next_frame = frame + 1

@@ -208,3 +208,17 @@ def test_a_fine_mesh_keeps_its_pattern(tmp_path):
     effect = m.Effect(m.Emitter(), objects={"ball": ball}, lights=[m.Ambient()], camera=CAMERA)
     picture = traced(tmp_path, effect)
     assert picture[45, [45, 75]].tolist() == [[0, 0, 255], [255, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        m.Sprite(mask="square", size=(4, 40), align="velocity"),
+        m.Model(m.Rect((4, 40)), align="velocity"),
+    ],
+)
+def test_an_aligned_particle_keeps_its_heading_at_rest(tmp_path, look):
+    flight = {"position": (50, 40), "velocity": (300, 300), "forces": m.Drag(40)}
+    effect = m.Effect(m.Emitter(burst=1, lifetime=9, look=look, **flight), canvas=SIZE)
+    y, x = np.nonzero(traced(tmp_path, effect, time=2)[..., 0] > 60)
+    assert np.corrcoef(x, y)[0, 1] > 0.9

@@ -8,13 +8,12 @@ import numpy as np
 
 from motes.engine.view import Crowd, View
 from motes.formula import library as f
-from motes.formula.rotations import from_angles, from_up
-from motes.formula.scope import Scope, Slot
-from motes.formula.vectors import Vec
+from motes.formula.scope import Scope
 from motes.model.looks import Ball, Look, Model
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
 from motes.raster.matrices import chained
+from motes.raster.model_axes import model_axes
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
 from motes.raster.scan.triangles import Faces
@@ -26,15 +25,6 @@ _BALL_SHARE_OF_REACH = 0.7
 
 def is_casting(look: Look) -> bool:
     return isinstance(look, Ball | Model) and look.shadow.value != 0
-
-
-def model_axes(p: Scope, look: Model) -> list[Vec]:
-    """A particle's own x, y and z in the world. On a canvas it is flat."""
-    turn = from_angles(p(look.rotation))
-    if look.align:
-        turn = from_up(p(look.align) if isinstance(look.align, Slot) else p.velocity).after(turn)
-    axes = [turn(Vec(axis)) for axis in np.eye(p.dimensions)]
-    return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]
 
 
 def add_objects(

@@ -48,8 +48,10 @@ global_settings { max_trace_level 120 adc_bailout 0.01 }
         #local N = vnormalize(Sight + 1e-9 * z);
         #local Motion = Motes_Velocity - N * vdot(Motes_Velocity, N);
         #local Speed = vlength(Motion);
-        #local Follows = (Speed > 1e-6 & (Motes_Aligned | Motes_Stretch > 0));
-        #local V = vnormalize((Follows ? Motion : vcross(N, vcross(Motes_Camera_Sky + 1e-6, N))));
+        // A heading is given where it shows, and outlasts the motion.
+        #local Way = (vlength(Motes_Heading) > 0 ? Motes_Heading - N * vdot(Motes_Heading, N) : Motion);
+        #local Follows = (vlength(Way) > 1e-6 & (Motes_Aligned | Motes_Stretch > 0));
+        #local V = vnormalize((Follows ? Way : vcross(N, vcross(Motes_Camera_Sky + 1e-6, N))));
         #if (Motes_Rotation & !Motes_Stretch) #local V = vaxis_rotate(V, N, -Motes_Rotation); #end
         // A mark smaller than a pixel is drawn wider and fainter, so that rays do not miss it.
         #local True = Zoom / 2 * <Motes_Size, Motes_Size * Motes_Aspect + Speed * Motes_Stretch>;

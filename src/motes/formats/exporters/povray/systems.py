@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.files import atomic_path
+from motes.engine.headings import heading_of
 from motes.engine.view import Crowd, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import (
@@ -33,14 +34,14 @@ from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.forces import Gravity
 from motes.model.looks import Ball, Look, Model, Sprite, Trail, Volume, Water
-from motes.raster.lighting.casters import model_axes
 from motes.raster.looks.masks import MASKS
+from motes.raster.model_axes import model_axes
 
 _DENSE = 10_000
 """With this many particles a second, or in a burst, glowing sprites read as one medium."""
 _FINE_MEDIUM, _COARSE_MEDIUM = (1_500_000, 300_000), (60_000, 10_000)
 """The most cells, and the most particles that are blurred into them."""
-_MIRRORED = ("position", "velocity", "across", "up", "ahead")
+_MIRRORED = ("position", "velocity", "heading", "across", "up", "ahead")
 
 
 class System:
@@ -79,11 +80,15 @@ class System:
             "rotation": 0.0,
             "gloss": 0.4,
             "cover": 1.0,
+            "heading": f.vec(0.0, 0.0, 0.0),
         }
         own["light"] = f.max(p(look.light), 0.0)
         if isinstance(look, Sprite):
             own |= {"stretch": f.max(p(look.stretch), 0.0), "rotation": p(look.rotation)}
             own["cover"] = MASKS[_mask_of(look)].area * 4 / math.pi
+            if (heading := heading_of(p)) is not p.velocity:
+                way = in_space(p.given(velocity=heading), self._effect)["velocity"]
+                own["heading"] = f.normalize(way)
             if isinstance(size, Vec):
                 own["aspect"] = f.max(size.y, 0.0) / f.max(size.x, 1e-9)
         elif isinstance(look, Trail):
@@ -97,7 +102,7 @@ class System:
             axes = model_axes(p, look)[: p.dimensions]
             axes = [*(f.vec(*(*axis, 0.0)[:3]) for axis in axes), f.vec(0.0, 0.0, 1.0)][:3]
             scale = Vec(np.diag(space_from_world(self._effect)).tolist()) * size
-            own |= {name: axis * scale for name, axis in zip(_MIRRORED[2:], axes, strict=True)}
+            own |= {name: axis * scale for name, axis in zip(_MIRRORED[3:], axes, strict=True)}
         return own
 
     def model(self) -> str:
