@@ -139,7 +139,8 @@ class _FunctionWriter(ExpressionWriter):
             return function(*args, **named)
         if function in UNROLLED:
             given = [x if is_known(x) else self.items(x) for x in args]
-            return tuple(cast(Callable[..., Iterable[object]], function)(*given, **named))
+            unrolled: Callable[..., Iterable[object]] = cast(type, function)
+            return tuple(unrolled(*given, **named))
         if function in EMITTERS:
             return EMITTERS[function](self.builder, *args, **named)
         if isinstance(function, type) and issubclass(function, tuple):

@@ -7,7 +7,14 @@ asks for, it cannot end on the far side of a surface.
 import numpy as np
 
 from motes.backend.functions.intrinsics import prefetch
-from motes.engine.contacts.frames import in_own_units, is_near, surface_velocity, to_frame, to_world
+from motes.engine.contacts.frames import (
+    in_own_units,
+    is_near,
+    surface_velocity,
+    to_frame,
+    to_world,
+    turned_along,
+)
 from motes.engine.contacts.impacts import cross_slice
 from motes.engine.contacts.layout import (
     AGE,
@@ -28,7 +35,16 @@ from motes.engine.contacts.response import Arc, State, along, arc_between
 from motes.engine.contacts.resting import clinging, is_resting_on, off_its_birthplace
 from motes.engine.contacts.walls import Crossing, Path
 from motes.geometry.clearance import is_clear
-from motes.geometry.points import column_of, inverse, minus, point_at, set_column, size_of
+from motes.geometry.points import (
+    ZERO,
+    add,
+    column_of,
+    inverse,
+    minus,
+    point_at,
+    set_column,
+    size_of,
+)
 
 _PATIENCE = 8
 """After so many candidates that were not plainly clear, only one in so many is tried, until one is.
@@ -53,6 +69,8 @@ def resolve(
             _fly(course, candidate)
         if _holder(course, candidate) > 0:
             _carry(course, candidate)
+        if holder > 0 and len(arrays.heading):
+            _turn_heading(course, candidate, holder - 1)
 
 
 def _fetch(arrays: Particles, row: int) -> None:
@@ -91,6 +109,10 @@ def _fly(course: Course, candidate: Candidate) -> None:
     arrays, row, slices = candidate.arrays, candidate.row, len(course.poses)
     start, velocity = logged_vector(candidate, START), logged_vector(candidate, START_VELOCITY)
     free_end, free_velocity = column_of(arrays.position, row), column_of(arrays.velocity, row)
+    carry = ZERO
+    if len(arrays.carry):
+        carry = column_of(arrays.carry, row)
+        free_velocity = add(free_velocity, carry)
     drag, age, seconds = logged(candidate, DRAG), logged(candidate, AGE), course.seconds / slices
     push = arc_between(start, velocity, free_velocity, drag, logged(candidate, SPAN)).push
     begin, end = _slices_flown(course, candidate)
@@ -114,7 +136,7 @@ def _fly(course: Course, candidate: Candidate) -> None:
             break
     if state.is_changed:
         set_column(arrays.position, row, state.position)
-        set_column(arrays.velocity, row, state.velocity)
+        set_column(arrays.velocity, row, minus(state.velocity, carry))
         if len(arrays.holder) and not state.has_stopped:
             arrays.holder[row] = -1 - state.clings_to
 
@@ -128,6 +150,14 @@ def _slices_flown(course: Course, candidate: Candidate) -> tuple[float, float]:
     return begin, end if end < slices * WHOLE_LEG else slices
 
 
+def _turn_heading(course: Course, candidate: Candidate, index: int) -> None:
+    """Turns a stuck particle's heading with its obstacle."""
+    heading = column_of(candidate.arrays.heading, candidate.row)
+    for part in range(len(course.poses)):
+        heading = turned_along(course.poses[part, index], heading)
+    set_column(candidate.arrays.heading, candidate.row, heading)
+
+
 def _carry(course: Course, candidate: Candidate) -> None:
     """Moves a stuck particle with its obstacle, and lets go if the surface there has gone."""
     arrays, row, slices = candidate.arrays, candidate.row, len(course.poses)
@@ -136,6 +166,8 @@ def _carry(course: Course, candidate: Candidate) -> None:
     position = to_world(pose, column_of(arrays.anchor, row))
     set_column(arrays.position, row, position)
     set_column(arrays.velocity, row, surface_velocity(pose, position, course.seconds / slices))
+    if len(arrays.carry):
+        set_column(arrays.carry, row, ZERO)
     if course.obstacles[index].is_reshaped and not is_resting_on(
         course, candidate, index, position
     ):
