@@ -194,3 +194,11 @@ def test_refused_input_leaves_the_simulation_as_it_was(give, message):
     with pytest.raises(m.EffectError, match=message):
         give(sim)
     assert np.array_equal(after(sim, 0.5).position, after(untouched, 0.5).position)
+
+
+def test_seeking_back_after_a_move_without_a_rotation_keeps_the_pose():
+    sim = m.Simulation(m.Effect(m.Emitter(burst=1, lifetime=9)))
+    sim.move("particles", (1, 2, 3))
+    sim.advance(1)
+    sim.seek(0.5)
+    assert sim["particles"].position.tolist() == [[1, 2, 3]]

@@ -53,7 +53,8 @@ class Playhead:
         self._unfinished += 1
         if self._unfinished > 1 or (step, fraction) < (self.step, self.fraction - 1e-9):
             for track in self.world.tracks:
-                track.aim(track.latest(), teleport=True)
+                if track.keys:
+                    track.aim(track.latest(), teleport=True)
             self._seeker.rewind()
         elif step + fraction > self.moment:
             self._sweep_tracks(step + fraction)
