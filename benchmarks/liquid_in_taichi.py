@@ -12,8 +12,8 @@ import os
 import numpy as np
 
 from benchmarks.timing import THREADS
-from motes.engine.interactions import pressure
-from motes.engine.interactions._liquid_kernels import MOMENTUM
+from motes.runtime.solvers import pressure
+from motes.runtime.solvers._liquid_kernels import MOMENTUM
 
 os.environ["TI_ENABLE_PYBUF"] = "0"  # Or it announces the redirection in the middle of our table.
 with contextlib.redirect_stdout(io.StringIO()):
@@ -29,7 +29,10 @@ class TaichiLiquid:
         self.box, self.gravity = ti.Vector(box), ti.Vector(gravity)
         self.viscosity, self.cohesion = 2 * material[0], 2 * material[1]
         self.grip, self.hold = material[2:]
-        self.unit, self.most = float(pressure.kernel_unit(self.d)), pressure.MOST_NEIGHBOURS[self.d]
+        self.unit, self.maximum = (
+            float(pressure.kernel_unit(self.d)),
+            pressure.MAX_NEIGHBOURS[self.d],
+        )
         table = pressure.wall_table(self.d)
         self.wall_table = ti.field(ti.f32, len(table))
         self.wall_table.from_numpy(table)
@@ -42,8 +45,8 @@ class TaichiLiquid:
         self.shift = ti.Vector.field(self.d, ti.f32, self.count)
         self.p, self.settled, self.needs = (ti.Vector.field(2, ti.f32, self.count) for _ in "123")
         self.give, self.counts = ti.field(ti.f32, self.count), ti.field(ti.i32, self.count)
-        self.table = ti.field(ti.i32, (self.count, self.most))
-        self.slopes = ti.field(ti.f32, (self.count, self.most))
+        self.table = ti.field(ti.i32, (self.count, self.maximum))
+        self.slopes = ti.field(ti.f32, (self.count, self.maximum))
         self.next_x.from_numpy(points.astype(np.float32))
 
     @ti.kernel
@@ -94,7 +97,7 @@ class TaichiLiquid:
                 middle += (row // 3 - 1) * self.strides[2]
             for j in range(self.starts[middle - 1], self.starts[middle + 2]):
                 offset = here - self.x[j]
-                if offset.norm_sqr() < 4 and j != i and count < self.most:
+                if offset.norm_sqr() < 4 and j != i and count < self.maximum:
                     distance = offset.norm()
                     rest = 1 - 0.5 * distance
                     slope, share = (

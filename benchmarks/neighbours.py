@@ -7,8 +7,8 @@ from scipy.spatial import cKDTree
 
 import motes as m
 from benchmarks.timing import THREADS, Result, race
-from motes.engine.interactions.liquid import material_of
 from motes.geometry.neighbours import Neighbours, NeighbourSearch, padded
+from motes.runtime.solvers.liquid import material_of
 
 POINTS = 100_000
 STEP = 1 / 60

@@ -10,7 +10,7 @@ from motes.backend.graphs.kernel import evaluate
 from motes.formula.bounds import bounds_of
 from motes.formula.colors import CSS_COLORS, parse_color, to_linear
 from motes.formula.graph import column, lane
-from motes.formula.scope import Scope, Slot, constant_scope
+from motes.formula.scope import BoundField, Scope, constant_scope
 
 X, Y = np.random.default_rng(1).uniform(-6, 6, (2, 20_000)).astype(np.float32).astype(float)
 
@@ -158,9 +158,9 @@ def test_the_srgb_curve():
         ("where(x > 0, 1, 5)", 5),
     ],
 )
-def test_bounds_hold_every_value_and_stay_tight(text, most):
+def test_bounds_hold_every_value_and_stay_tight(text, maximum):
     p = Scope(3, {**constant_scope(3).variables, "x": column("x")}, "here", key=lane())
-    low, high = bounds_of(p(Slot(text)), {})
+    low, high = bounds_of(p(BoundField(text)), {})
     values = computed(text, x=X)
     assert low <= values.min()
-    assert values.max() <= high <= most + 1e-6
+    assert values.max() <= high <= maximum + 1e-6

@@ -24,7 +24,7 @@ from motes.formats.designer import import_designer
 from motes.formula.graph import column
 from motes.formula.operations import UINT
 from motes.formula.parser import FUNCTIONS
-from motes.formula.scope import Kind, Scope, Slot, constant_scope
+from motes.formula.scope import BoundField, Kind, Scope, constant_scope
 from motes.formula.vectors import Vec, named_parts
 from motes.model import gallery
 from motes.model.effect_file import effect_text, parse_effect
@@ -65,7 +65,7 @@ class Formulas:
         variables |= constant_scope(dimensions).variables
         p = Scope(dimensions, variables, "here", column("key", UINT))
         formula = m.Choice([data.decode(errors="surrogateescape")]).choice[0]
-        evaluate(named_parts("value", p(Slot(formula, kind=Kind.ANY))), self.arrays, 6)
+        evaluate(named_parts("value", p(BoundField(formula, kind=Kind.ANY))), self.arrays, 6)
 
 
 class Effects:

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from motes.geometry.neighbours import NeighbourSearch, padded
 
 
-def listed(points, radius, most, threads=1):
+def listed(points, radius, maximum, threads=1):
     """Each point's neighbours, by the caller's own indices."""
-    near = NeighbourSearch(points.shape[1], radius, most, threads).among(padded(points))
+    near = NeighbourSearch(points.shape[1], radius, maximum, threads).among(padded(points))
     lists = [near.order[row[:count]] for row, count in zip(near.table, near.counts, strict=True)]
     return [sorted(lists[place]) for place in np.argsort(near.order)]
 
@@ -34,14 +34,14 @@ def test_the_search_equals_brute_force(
 ):
     places = np.random.default_rng(seed).uniform(-1, 1, (count, dimensions)) * widths[:dimensions]
     points = (((places.round() if is_on_lattice else places) + away) * radius).astype(np.float32)
-    assert listed(points, radius, most=300) == by_brute_force(points, radius)
+    assert listed(points, radius, maximum=300) == by_brute_force(points, radius)
 
 
 @pytest.mark.parametrize("far", [1e9, -3e38, np.inf, np.nan])
 def test_a_point_flung_far_away_changes_nothing(far):
     points = np.random.default_rng(0).uniform(-3, 3, (200, 3)).astype(np.float32)
     flung = np.concatenate([points, np.full((1, 3), far, np.float32)])
-    assert listed(flung, 1.0, most=32) == [*by_brute_force(points, 1.0), []]
+    assert listed(flung, 1.0, maximum=32) == [*by_brute_force(points, 1.0), []]
 
 
 def test_the_lists_do_not_depend_on_the_threads():
@@ -51,7 +51,7 @@ def test_the_lists_do_not_depend_on_the_threads():
 
 @pytest.mark.parametrize("count", [100, 200_000])
 def test_a_crowd_at_one_point_is_sampled_and_counted(count):
-    near = NeighbourSearch(3, 1.0, most=32).among(padded(np.ones((count, 3))))
+    near = NeighbourSearch(3, 1.0, maximum=32).among(padded(np.ones((count, 3))))
     assert near.counts.max() == 32
     assert abs(near.counts * near.thinning / count - 1).max() < 0.02
     assert not (near.table[:, : near.counts.min()] == np.arange(count)[:, None]).any()

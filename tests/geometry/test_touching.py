@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from motes.backend.functions.entries import bound
 from motes.geometry.bvh import tree_of
-from motes.geometry.clearance import is_clear
+from motes.geometry.distance_grid import is_clear
 from motes.geometry.points import column_of
+from motes.geometry.sphere_cast import Sweep, first_touch, nearest
 from motes.geometry.surfaces import MESH, Surface, mesh_of, packed
-from motes.geometry.touching import Sweep, first_touch, nearest
 
 
 def soup(seed, count):

@@ -7,14 +7,14 @@ from motes.backend.graphs.kernel import Kernel
 from motes.backend.uniforms import UniformBlock, Uniforms
 from motes.formula.graph import column, lane, uniform
 from motes.formula.program import Program
-from motes.formula.scope import Scope, Slot, constant_scope
+from motes.formula.scope import BoundField, Scope, constant_scope
 from motes.formula.vectors import named_parts
 
 
 def program_of(text, names):
     variables = {**constant_scope(3).variables, "t": uniform("t", grows=True)}
     p = Scope(3, variables | {name: column(name) for name in names}, "here", key=lane())
-    return Program(named_parts("=", p(Slot(text, "field", stream="field"))))
+    return Program(named_parts("=", p(BoundField(text, "field", stream="field"))))
 
 
 def computed(text, t=0.0, backend="native", threads=1, **columns):

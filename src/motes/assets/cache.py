@@ -10,8 +10,8 @@ from typing import Any, Protocol, TypeVar
 
 from motes.base.files import FilePath
 
-MOST_BYTES = 512 << 20
-MOST_FILES = 64
+MAX_BYTES = 512 << 20
+MAX_FILES = 64
 
 
 class _Measured(Protocol):
@@ -60,4 +60,4 @@ def cached_by_file(
 
 
 def _is_overfull() -> bool:
-    return len(_kept) > MOST_FILES or sum(kept.nbytes for kept in _kept.values()) > MOST_BYTES
+    return len(_kept) > MAX_FILES or sum(kept.nbytes for kept in _kept.values()) > MAX_BYTES

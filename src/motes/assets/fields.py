@@ -12,7 +12,7 @@ from motes.assets.reading import naming, parse_numbers, plain_text
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 
-MOST_FILE_BYTES = 512 << 20
+MAX_FILE_BYTES = 512 << 20
 _FGA_HEADER = 9  # The grid's three counts, then the two corners of its box.
 
 
@@ -33,7 +33,7 @@ def read_field(path: Path) -> Grid:
         reader = {".npy": _read_npy, ".fga": _read_fga}.get(path.suffix.lower())
         if reader is None:
             raise EffectError("is not a kind of vector field that motes reads: use .npy or .fga")
-        return reader(read_bytes(path, MOST_FILE_BYTES))
+        return reader(read_bytes(path, MAX_FILE_BYTES))
 
 
 def checked_field(array: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 from motes.geometry.outlines import enclosed
 
-MOST_FILE_BYTES = 128 << 20
+MAX_FILE_BYTES = 128 << 20
 _CURVE_STEPS = np.linspace(0, 1, 9)[1:, None]
 _PAIRS, _EXTENSION = 2, 9  # Kinds of GPOS lookup.
 
@@ -74,7 +74,7 @@ class Font:
 
 @cached_by_file
 def read_font(path: Path) -> Font:
-    return Font(read_bytes(path, MOST_FILE_BYTES), path)
+    return Font(read_bytes(path, MAX_FILE_BYTES), path)
 
 
 @cache

@@ -17,7 +17,7 @@ from motes.base.limits import FRAME_SIDE
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MOST_FILE_BYTES = 256 << 20
+MAX_FILE_BYTES = 256 << 20
 # Pillow knows more formats, but it reads some of them by running other programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "TGA")
 _TOO_LARGE = f"is larger than the limit of {FRAME_SIDE} pixels a side. Scale it down."
@@ -48,7 +48,7 @@ def has_alpha(path: FilePath) -> bool:
 
 @cached_by_file
 def _read(path: Path) -> _Picture:
-    image = decode_image(read_bytes(path, MOST_FILE_BYTES), path)
+    image = decode_image(read_bytes(path, MAX_FILE_BYTES), path)
     if image.mode.startswith(("I", "F")):
         pixels = _from_deep_grey(image)
     else:

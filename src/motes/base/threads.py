@@ -13,10 +13,10 @@ from motes.base.errors import EffectError
 
 T = TypeVar("T")
 
-MOST_THREADS = 256
+MAX_THREADS = 256
 WORTH_A_THREAD_NS = 200_000
 """Waking a thread and waiting for it costs tens of microseconds, so less work stays on one."""
-_LEAST_PIECE_NS = 150_000
+_MIN_PIECE_NS = 150_000
 _ALIGN = 64
 
 
@@ -27,8 +27,8 @@ def thread_count(threads: int | None) -> int:
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
     is_whole = isinstance(threads, Integral) and not isinstance(threads, bool)
-    if not (is_whole and 0 < threads <= MOST_THREADS):
-        raise EffectError(f"must be a whole number from 1 to {MOST_THREADS}", "threads")
+    if not (is_whole and 0 < threads <= MAX_THREADS):
+        raise EffectError(f"must be a whole number from 1 to {MAX_THREADS}", "threads")
     return int(threads)
 
 
@@ -39,10 +39,10 @@ def split(
     if threads == 1 or (stop - start) * ns_each < WORTH_A_THREAD_NS:
         return [work(start, stop)]
     # Pieces shrink toward the end, so that the threads finish together.
-    least = min(math.ceil(_LEAST_PIECE_NS / ns_each), math.ceil((stop - start) / threads))
+    minimum = min(math.ceil(_MIN_PIECE_NS / ns_each), math.ceil((stop - start) / threads))
     edges = [start]
     while edges[-1] < stop:
-        size = max((stop - edges[-1]) // (2 * threads), least)
+        size = max((stop - edges[-1]) // (2 * threads), minimum)
         edges.append(min(edges[-1] + size + (-size % _ALIGN if size > _ALIGN else 0), stop))
     return each(lambda n: work(edges[n], edges[n + 1]), len(edges) - 1, threads)
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from motes.compiler.poses import Pose, frame_of
+from motes.compiler.variables import clock_scope
 from motes.engine.cells import Cells as Uniforms
-from motes.engine.poses import Pose, frame_of
-from motes.engine.probe import Probe
+from motes.engine.scalars import ScalarEvaluator
 from motes.engine.sharing import shared
 from motes.engine.tracks import Track
-from motes.engine.variables import clock_scope
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 
@@ -28,7 +28,7 @@ class Body:
         self.shape: Any = description.shape
         self.place = Track(f"track.{description.path}.position")
         self.angles = Track(f"track.{description.path}.rotation")
-        self._probes: dict[bool, Probe] = {}
+        self._probes: dict[bool, ScalarEvaluator] = {}
         # Poses are asked for at any time, so they have a clock and tracks of their own.
         cells = world.uniforms.items()
         self._uniforms = Uniforms(
@@ -70,13 +70,13 @@ class Body:
             frames.append(frame_of(scope, self.mount.description, seconds, is_steered))
         return Pose(frames)
 
-    def probe(self, is_steered: bool) -> Probe:
+    def probe(self, is_steered: bool) -> ScalarEvaluator:
         if is_steered not in self._probes:
             world = self._world
             entries = shared(
                 world.effect, (self.name, "pose", is_steered), lambda: self._entries(is_steered)
             )
-            self._probes[is_steered] = Probe(entries, self._uniforms, world.backend)
+            self._probes[is_steered] = ScalarEvaluator(entries, self._uniforms, world.backend)
         return self._probes[is_steered]
 
     def _entries(self, is_steered: bool) -> list[Any]:

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from motes.engine import jumps
+from motes.compiler import jumps
+from motes.compiler.variables import age_at
 from motes.engine.clock import Leg
 from motes.engine.pool_kernel import PoolKernel
-from motes.engine.variables import age_at
-from motes.formula.graph import Node, column, most, uniform
+from motes.formula.graph import Node, column, maximum, uniform
 from motes.formula.library import cross, dot, length, vec, where
 from motes.formula.operations import UINT
 from motes.formula.program import Program
-from motes.formula.rotations import Turn
+from motes.formula.rotations import RotationMatrix
 from motes.formula.vectors import Vec, column_vector, each, parts_of, uniform_vector
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Carried(NamedTuple):
     carry: Vec
 
 
-def birth_frame(name: str, size: int) -> tuple[Turn, Vec]:
+def birth_frame(name: str, size: int) -> tuple[RotationMatrix, Vec]:
     """The axes and origin that an emitter's particles are born in, until the leg places them."""
     return _frame(_LAST, name, size)
 
@@ -114,7 +114,7 @@ class Carrier:
         """From the frame that rows were left or born in, to the frame as their flight starts."""
         pool, size = self._pool, self._pool.world.effect.dimensions
         old_axes, old_origin = birth_frame(pool.name, size)
-        axes, origin = _frame_at(pool.name, size, most(-age_at(1.0), 0.0))
+        axes, origin = _frame_at(pool.name, size, maximum(-age_at(1.0), 0.0))
         turn, position = axes.after(_inverse(old_axes)), column_vector("position", size)
         placed = {
             "position": turn(position - old_origin) + origin,
@@ -176,12 +176,12 @@ class Carrier:
             cell.value = entry
 
 
-def _frame(which: str, name: str, size: int) -> tuple[Turn, Vec]:
+def _frame(which: str, name: str, size: int) -> tuple[RotationMatrix, Vec]:
     *axes, origin = (uniform_vector(f"{which}.{name}.{n}", size) for n in range(size + 1))
-    return Turn(axes), origin
+    return RotationMatrix(axes), origin
 
 
-def _frame_at(name: str, size: int, seconds: Node) -> tuple[Turn, Vec]:
+def _frame_at(name: str, size: int, seconds: Node) -> tuple[RotationMatrix, Vec]:
     """That many seconds into the step."""
     begin, rate, curve = (_frame(which, name, size) for which in (_BEGIN, _RATE, _CURVE))
     axes, _ = _moved(begin, _moved(rate, curve, seconds), seconds)
@@ -189,12 +189,16 @@ def _frame_at(name: str, size: int, seconds: Node) -> tuple[Turn, Vec]:
     return axes, each(Node.narrow, origin)
 
 
-def _moved(frame: tuple[Turn, Vec], rate: tuple[Turn, Vec], seconds: Node) -> tuple[Turn, Vec]:
-    axes = Turn(axis + change * seconds for axis, change in zip(frame[0], rate[0], strict=True))
+def _moved(
+    frame: tuple[RotationMatrix, Vec], rate: tuple[RotationMatrix, Vec], seconds: Node
+) -> tuple[RotationMatrix, Vec]:
+    axes = RotationMatrix(
+        axis + change * seconds for axis, change in zip(frame[0], rate[0], strict=True)
+    )
     return axes, frame[1] + rate[1] * seconds
 
 
-def _inverse(axes: Turn) -> Turn:
+def _inverse(axes: RotationMatrix) -> RotationMatrix:
     """Zero, if they are flat."""
     if len(axes) == 2:
         a, b = axes
@@ -203,4 +207,4 @@ def _inverse(axes: Turn) -> Turn:
         a, b, c = axes
         rows, volume = [cross(b, c), cross(c, a), cross(a, b)], dot(a, cross(b, c))
     factor = where(abs(volume) > 1e-30, 1 / volume, 0.0)
-    return Turn(Vec(axis) * factor for axis in zip(*rows, strict=True))
+    return RotationMatrix(Vec(axis) * factor for axis in zip(*rows, strict=True))

@@ -31,7 +31,7 @@ from motes.engine.seeking import State, state_of
 from motes.engine.simulation import Simulation, playhead_of, present_of
 from motes.engine.world import World
 from motes.formula.rotations import ANGLES_IN
-from motes.model.description import Nested, unplaced, walk
+from motes.model.description import Nested, unbound, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_text, parse_effect
 from motes.model.forms import relative_to
@@ -135,7 +135,7 @@ def _refusing_damage(path: FilePath) -> Iterator[None]:
 
 def _reshaped(world: World) -> dict[str, Shape]:
     bodies = world.all_bodies()
-    return {b.name: unplaced(b.shape) for b in bodies if b.shape is not b.description.shape}
+    return {b.name: unbound(b.shape) for b in bodies if b.shape is not b.description.shape}
 
 
 def _digests(effect: Effect, reshaped: dict[str, Any], folder: Path) -> dict[str, str]:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
-from motes.engine.births import PLACE
+from motes.compiler.births import PLACE
+from motes.compiler.variables import clock_scope, names_read, present_scope, reads_parent_id
 from motes.engine.cells import LiveUniforms
 from motes.engine.pool import Pool
 from motes.engine.seeking import LONGEST_WARM_UP, longest_lives
-from motes.engine.variables import clock_scope, names_read, present_scope, reads_parent_id
 from motes.engine.world import World
 from motes.formula.graph import column, lane
-from motes.formula.hashing import scrambled
-from motes.formula.scope import BUILT_INS, Kind, Scope, Slot
+from motes.formula.hashing import hash32
+from motes.formula.scope import BUILT_INS, BoundField, Kind, Scope
 from motes.formula.vectors import Vec, named_parts
 from motes.model.description import values_of, walk
 from motes.model.effect import Effect
@@ -43,7 +43,7 @@ def check_pictures(world: World) -> None:
         for look in pool.emitter.look:
             scope = look.at_middle(particle)
             for slot in values_of(look).values():
-                if isinstance(slot, Slot):
+                if isinstance(slot, BoundField):
                     scope(slot)
 
 
@@ -57,8 +57,8 @@ def warnings_for(effect: Effect) -> list[str]:
         return [*_cannot_close(world), *_jumps(world)] if effect.loop else []
 
 
-def _slots(value: Any) -> list[Slot]:
-    return [part for _, part in walk(value) if isinstance(part, Slot)]
+def _slots(value: Any) -> list[BoundField]:
+    return [part for _, part in walk(value) if isinstance(part, BoundField)]
 
 
 def _cannot_close(world: World) -> Iterator[str]:
@@ -104,8 +104,8 @@ def _may_fill(pool: Pool, life: float) -> bool:
         births.append(pool.schedule.skip_to(min(clock.step + stretch, clock.cycle)))
     clock.step, (cycles, rest) = 0, divmod(math.ceil(steps / stretch), len(births))
     totals = np.cumsum([0, *births, *births])
-    most = cycles * sum(births) + (totals[rest:] - totals[: len(totals) - rest]).max()
-    return bool(most > pool.emitter.capacity)
+    maximum = cycles * sum(births) + (totals[rest:] - totals[: len(totals) - rest]).max()
+    return bool(maximum > pool.emitter.capacity)
 
 
 def _jumps(world: World) -> Iterator[str]:
@@ -128,14 +128,14 @@ def _jumps(world: World) -> Iterator[str]:
                 )
 
 
-def _time_names(slot: Slot) -> set[str]:
+def _time_names(slot: BoundField) -> set[str]:
     """A curve reads `progress` unless it says otherwise."""
     has_curve = any(getattr(part, "over", None) is not None for _, part in walk(slot.value))
     return names_read(slot) | ({"progress"} if has_curve else set())
 
 
 def _made_up_scope(world: World, samples: dict[str, Any]) -> Scope:
-    p = clock_scope(world.effect, PLACE, column("t"), scrambled(lane() & (_SAMPLES - 1)))
+    p = clock_scope(world.effect, PLACE, column("t"), hash32(lane() & (_SAMPLES - 1)))
 
     def made_up(name: str, like: Any) -> Any:
         if isinstance(like, Vec):
@@ -148,7 +148,7 @@ def _made_up_scope(world: World, samples: dict[str, Any]) -> Scope:
     return p.given(**{name: made_up(name, like) for name, like in (shapes | samples).items()})
 
 
-def _is_seam_visible(world: World, p: Scope, slot: Slot) -> bool:
+def _is_seam_visible(world: World, p: Scope, slot: BoundField) -> bool:
     parts = {name: part.as_float() for name, part in named_parts("", p(slot)).items()}
     times = np.linspace(0, world.effect.duration, _MOMENTS, dtype=np.float32).repeat(_SAMPLES)
     results = evaluate(parts, {"t": times}, len(times), LiveUniforms(world.uniforms))

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from motes.base.errors import EffectError, blame, suggest
-from motes.engine.births import Variant
+from motes.compiler.births import Variant
 from motes.engine.inputs import table
 from motes.engine.pool import Pool
 from motes.formula.vectors import Color, Vec, named_parts, wording
-from motes.model.description import unplaced
+from motes.model.description import unbound
 from motes.model.emitter import GROUPS
 
 _BIRTH_FIELDS = [
@@ -34,11 +34,11 @@ def emission(
             with blame(name.removeprefix("attribute.")):
                 tables |= _tables(name, rows, pool.layout.sample_of(name), count)
         elif name.startswith("attribute."):
-            attributes = changes.setdefault("attributes", dict(unplaced(pool.emitter).attributes))
+            attributes = changes.setdefault("attributes", dict(unbound(pool.emitter).attributes))
             attributes[name.removeprefix("attribute.")] = value
         else:
             changes[name] = value
-    checked = unplaced(pool.emitter).replace(**changes) if changes else None
+    checked = unbound(pool.emitter).replace(**changes) if changes else None
     kept = tuple((name, _hashable(getattr(checked, name))) for name in sorted(changes))
     return Variant(pool.body.is_steered, None, tuple(sorted(given)), kept), tables
 

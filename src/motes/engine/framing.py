@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
+from motes.compiler.variables import present_scope
 from motes.engine.bodies import Body
 from motes.engine.cells import LiveUniforms
 from motes.engine.pool import Pool
 from motes.engine.seeking import Seeker
-from motes.engine.variables import present_scope
 from motes.engine.world import World
-from motes.formula.graph import as_node, most
+from motes.formula.graph import as_node, maximum
 from motes.formula.vectors import named_parts
-from motes.model.description import unplaced
+from motes.model.description import unbound
 from motes.model.interactions import Interaction
 from motes.model.rules import Script
 
@@ -68,7 +68,7 @@ class Framing:
 
 def _watch(real: World, params: Mapping[str, Any]) -> list[np.ndarray]:
     """Samples of each emitter's particles, and the corners of each visible object."""
-    effect = unplaced(real.effect)
+    effect = unbound(real.effect)
     emitters = {name: _tamed(emitter) for name, emitter in effect.emitters.items()}
     world = World(effect.replace(emitters=emitters), real.seed, real.threads, real.backend)
     world.sample_size = _SAMPLE_SIZE
@@ -106,7 +106,7 @@ def _sample(pool: Pool) -> np.ndarray:
     p, size = present_scope(pool.world.effect, pool.layout.stored_state()), as_node(0.0)
     for look in pool.emitter.look:
         for side in named_parts("", look.at_middle(p)(look.size)).values():
-            size = most(side, size)
+            size = maximum(side, size)
     columns = {name: pool.rows[name][rows] for name in pool.rows.dtypes}
     radius = (
         evaluate({"size": size}, columns, len(rows), LiveUniforms(pool.world.uniforms))["size"] / 2

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from motes.engine.motion import Mover
+from motes.compiler.motion import Mover
 from motes.engine.pool import Pool
 from motes.engine.seeking import state_of
 from motes.engine.simulation import Simulation, playhead_of, present_of
 from motes.engine.world import World
-from motes.model.description import placed, unplaced
+from motes.model.description import bind, unbound
 from motes.model.effect import Effect
 from motes.model.interactions import Interaction
 
@@ -17,11 +17,11 @@ from motes.model.interactions import Interaction
 def change_forces(sim: Simulation, effect: Effect) -> None:
     """Takes up an effect that differs only in forces on single particles. All else stays built."""
     playhead = playhead_of(sim)
-    world, edited = playhead.world, placed(effect)
+    world, edited = playhead.world, bind(effect)
     movers = {}
     for name, pool in world.pools.items():
         before, was = pool.emitter, world.effect
-        if unplaced(before).forces != effect.emitters[name].forces:
+        if unbound(before).forces != effect.emitters[name].forces:
             pool.emitter, world.effect = edited.emitters[name], edited
             try:
                 movers[name] = Mover(pool)
@@ -53,7 +53,7 @@ def _skeleton(world: World) -> tuple[Any, ...]:
 
 
 def _pool_skeleton(pool: Pool) -> tuple[Any, ...]:
-    emitter = unplaced(pool.emitter)
+    emitter = unbound(pool.emitter)
     burst = emitter.burst and (emitter.burst.at, emitter.burst.every)
     timing = emitter.rate is None, emitter.spacing is None, burst, emitter.start, emitter.stop
     between = [force for force in emitter.forces if isinstance(force, Interaction)]

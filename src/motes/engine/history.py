@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.engine import jumps
+from motes.compiler import jumps
 from motes.engine.clock import Clock
 from motes.engine.storage import Storage
 
@@ -36,13 +36,13 @@ class History:
     ) -> None:
         self._seconds, self._clock, self._size, self.may_jump = seconds, clock, dimensions, may_jump
         steps = math.ceil(seconds * clock.rate)
-        least = math.ceil(steps / _FEW_PLACES)
+        minimum = math.ceil(steps / _FEW_PLACES)
         if not is_coarse:
             fine = max(int(clock.rate / _PLACES_A_SECOND), math.ceil(steps / _MAX_PLACES))
-            least = min(least, fine)
+            minimum = min(minimum, fine)
         # In a loop, the places must be taken at the same steps of every cycle.
-        fitting = [n for n in range(least, 2 * least + 1) if clock.cycle % n == 0]
-        self.every = min(fitting, default=least)
+        fitting = [n for n in range(minimum, 2 * minimum + 1) if clock.cycle % n == 0]
+        self.every = min(fitting, default=minimum)
         self._places = math.ceil(steps / self.every) + 1
         self.position_columns = [
             f"trail.{n}.{axis}" for n in range(self._places) for axis in range(dimensions)

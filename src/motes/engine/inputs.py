@@ -7,7 +7,7 @@ from typing import Any
 
 from motes.base import limits
 from motes.base.errors import EffectError, suggest
-from motes.engine.variables import param_value
+from motes.compiler.variables import param_value
 from motes.formula.scope import Kind
 from motes.formula.vectors import Color, size_of, wording
 from motes.model.effect import Param

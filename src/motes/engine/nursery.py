@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from motes.base.errors import EffectError, blame
-from motes.engine.births import Birth, Variant
+from motes.compiler.births import Birth, Variant
 from motes.engine.pool_kernel import PoolKernel
 from motes.engine.schedule import Batch
 from motes.formula.graph import Node
 from motes.formula.program import Program
-from motes.model.description import placed, unplaced
+from motes.model.description import bind, unbound
 from motes.model.interactions import Interaction
 
 if TYPE_CHECKING:
@@ -108,8 +108,8 @@ class _BirthKernel(PoolKernel):
     def __init__(self, pool: "Pool", variant: Variant) -> None:
         effect, emitter = pool.world.effect, pool.emitter
         if variant.changes:
-            changed = unplaced(emitter).replace(**dict(variant.changes))
-            emitter = placed(changed.fitted(effect.dimensions), emitter.path, emitter.stream)
+            changed = unbound(emitter).replace(**dict(variant.changes))
+            emitter = bind(changed.fitted(effect.dimensions), emitter.path, emitter.stream)
         shape, tables = pool.shape_of(emitter), {}
         with blame(f"{emitter.path}.region"):
             if emitter.region == "fill":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.errors import EffectError
-from motes.engine.births import Variant
+from motes.compiler.births import Variant
 from motes.engine.pool import Pool
 from motes.engine.schedule import Batch
 from motes.engine.seeking import Seeker, State

@@ -11,21 +11,21 @@ from motes.backend.compaction import compact
 from motes.backend.functions.entries import bound
 from motes.base import limits
 from motes.base.errors import EffectError
-from motes.engine import jumps, rules
-from motes.engine.births import Birth, Variant
+from motes.compiler import jumps, rules
+from motes.compiler.births import Birth, Variant
+from motes.compiler.layout import Layout
+from motes.compiler.motion import Mover, Stride
+from motes.compiler.variables import age_at
 from motes.engine.bodies import Body
 from motes.engine.carrier import Carrier
 from motes.engine.clock import Leg
 from motes.engine.history import History
-from motes.engine.layout import Layout
-from motes.engine.motion import Mover, Stride
 from motes.engine.nursery import Nursery
 from motes.engine.particles import ScriptRun
 from motes.engine.pool_kernel import PoolKernel
 from motes.engine.schedule import Progress, Schedule
 from motes.engine.sharing import shared
 from motes.engine.storage import Storage
-from motes.engine.variables import age_at
 from motes.formula.graph import Node, as_node, column, uniform
 from motes.formula.operations import FLOAT
 from motes.formula.program import Program
@@ -70,7 +70,7 @@ class Pool:
         self.body = Body(world, name, self.emitter, world.bodies.get(self.emitter.object))
         self.layout = Layout(self.emitter, world.effect.dimensions)
         self.is_local = self.emitter.space == "local"
-        self.least_radius = 0.0
+        self.min_radius = 0.0
         self.next_id = self.newborn = self.unmoved = self.unruled = 0
         self.fed_by = ""
         """The last rule that gave it children."""
@@ -196,7 +196,7 @@ class Pool:
         recycles = capacity is not None and self.emitter.when_full == "recycle"
         if recycles:
             skipped, wanted = max(wanted - capacity, 0), min(wanted, capacity)
-        self._sweep(most=capacity - wanted if recycles else None)
+        self._sweep(maximum=capacity - wanted if recycles else None)
         if capacity is not None and rows.count + wanted > capacity:
             wanted, self.was_full = capacity - rows.count, True
         if not self.world.has_room_for(wanted):
@@ -291,14 +291,14 @@ class Pool:
         contacts = {} if self.contacts is None else self.contacts.columns
         return self.layout.columns() | dict.fromkeys(floats, FLOAT) | contacts
 
-    def _sweep(self, tolerated: int = 0, most: int | None = None) -> None:
-        """Squeezes out those that were dead before this step, and the oldest beyond `most`."""
+    def _sweep(self, tolerated: int = 0, maximum: int | None = None) -> None:
+        """Squeezes out those that were dead before this step, and the oldest beyond `maximum`."""
         rows = self.rows
         kept, keep = self._mark_needed.run(0, rows.count), rows["mark"]
         self._steps_unswept = 0
-        if most is not None and kept > most:
-            keep[: np.flatnonzero(keep[: rows.count])[kept - most - 1] + 1] = False
-            kept = most
+        if maximum is not None and kept > maximum:
+            keep[: np.flatnonzero(keep[: rows.count])[kept - maximum - 1] + 1] = False
+            kept = maximum
         if rows.count - kept > tolerated:
             bound(compact, rows.data, keep, rows.count)(0, len(rows.data))
             rows.count = kept

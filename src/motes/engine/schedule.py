@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from motes.base import limits
 from motes.base.errors import EffectError
-from motes.engine.births import PLACE
+from motes.compiler.births import PLACE
+from motes.compiler.variables import clock_scope
 from motes.engine.clock import SNAP
-from motes.engine.probe import Probe
-from motes.engine.variables import clock_scope
+from motes.engine.scalars import ScalarEvaluator
 from motes.formula.graph import uniform
-from motes.formula.hashing import GOLDEN, name_bits, scrambled
+from motes.formula.hashing import GOLDEN, hash32, name_bits
 from motes.formula.operations import UINT
-from motes.formula.scope import Slot
-from motes.model.description import placed
+from motes.formula.scope import BoundField
+from motes.model.description import bind
 from motes.model.emitter import SHORTEST_REPEAT, Burst
 
 if TYPE_CHECKING:
     from motes.engine.bodies import Body
     from motes.engine.world import World
 
-_MOST_BIRTHS = 1e15
+_MAX_BIRTHS = 1e15
 _STEADY, _SPACED, _BURST = map(name_bits, ("rate", "spacing", "burst"))
 
 
@@ -70,7 +70,7 @@ class Schedule:
         self._rate, self._spacing = self._probe(emitter.rate), self._probe(emitter.spacing)
         self._burst = emitter.burst or self._filling()
         self._count = self._probe(self._burst.count if self._burst else None)
-        self._salt = scrambled(world.seed_bits ^ name_bits(body.name))
+        self._salt = hash32(world.seed_bits ^ name_bits(body.name))
         firing = (*self._burst.at, self._burst.every) if self._burst else ()
         self._times = {
             time.path: self._probe(time)
@@ -158,23 +158,23 @@ class Schedule:
         """A shape that is to be filled, and is told no more, is filled once."""
         emitter, is_fed = self._emitter, bool(self._world.parents[self._body.name])
         is_due = emitter.region == "fill" and not (emitter.rate or emitter.spacing or is_fed)
-        return placed(Burst(limits.PARTICLES), f"{emitter.path}.region") if is_due else None
+        return bind(Burst(limits.PARTICLES), f"{emitter.path}.region") if is_due else None
 
-    def _probe(self, slot: Slot | None) -> Probe | None:
+    def _probe(self, slot: BoundField | None) -> ScalarEvaluator | None:
         if slot is None:
             return None
         t, key = uniform("t.schedule", grows=True), uniform("schedule.key", UINT)
         node = clock_scope(self._world.effect, PLACE, t, key)(slot)
         if node.is_known and node.value < 0:
             raise EffectError(f"must not be negative, but is {node.value:g}.", slot.path)
-        return Probe([node], self._world.uniforms, self._world.backend)
+        return ScalarEvaluator([node], self._world.uniforms, self._world.backend)
 
-    def _value(self, probe: Probe, moment: float, key: int) -> float:
+    def _value(self, probe: ScalarEvaluator, moment: float, key: int) -> float:
         self._t.value, self._key.value = moment / self._clock.rate, key
         value = probe()[0]
-        return min(value, _MOST_BIRTHS) if value > 0 else 0.0
+        return min(value, _MAX_BIRTHS) if value > 0 else 0.0
 
-    def _steps(self, time: Slot) -> float:
+    def _steps(self, time: BoundField) -> float:
         """A time in steps. A random one is drawn once for the emitter."""
         probe = self._times.get(time.path)
         return (self._value(probe, 0, self._salt) if probe else time.value) * self._clock.rate
@@ -202,7 +202,7 @@ class Schedule:
         path, series = self._emitter.rate.path, self._series(_STEADY)
         return [Batch(path, series, at.made, made - at.made, origin, 1 / per_step)]
 
-    def _follow_rate(self, rate: Probe, step: int) -> Progress:
+    def _follow_rate(self, rate: ScalarEvaluator, step: int) -> Progress:
         """Samples the rate for this step, and moves the anchor up if it has changed."""
         at = self.progress
         # A rate that only params change counts from its start, even if steps were leapt over.
@@ -237,7 +237,7 @@ class Schedule:
         assert self._count is not None
         at, batches = self.progress, []
         for moment, number in sorted(self._firings(at.bursts_until, until)):
-            series = scrambled((self._series(_BURST) + number) & 0xFFFFFFFF)
+            series = hash32((self._series(_BURST) + number) & 0xFFFFFFFF)
             size = math.floor(self._value(self._count, moment, series) + 0.5)
             origin = moment - (self._clock.step - at.base)
             batches.append(Batch(self._burst.path, series, 0, size, origin, 0.0, size))
@@ -256,7 +256,7 @@ class Schedule:
         strides = math.dist(*(pose[:, -1] for pose in poses)) / spacing
         if not 0 < strides < math.inf:
             return []
-        walked = at.walked + min(strides, _MOST_BIRTHS)
+        walked = at.walked + min(strides, _MAX_BIRTHS)
         made = max(at.spaced, math.ceil(walked - SNAP))
         self.progress = at._replace(spaced=made, walked=walked, walked_until=end)
         gap = (end - begin) / strides

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.engine.births import Variant
+from motes.compiler.births import Variant
+from motes.compiler.variables import names_read, reads_parent_id
 from motes.engine.pool import Counters
-from motes.engine.variables import names_read, reads_parent_id
 from motes.engine.world import World
 from motes.formula.bounds import bounds_of
 from motes.model.rules import Script
 
 _KEPT_BYTES = 64 << 20
-_MOST_KEYFRAMES = 16
+_MAX_KEYFRAMES = 16
 LONGEST_WARM_UP = 600.0
 
 
@@ -200,7 +200,7 @@ class Seeker:
         ):
             return
         kept = [*self._keyframes, state_of(world)]
-        while len(kept) > _MOST_KEYFRAMES or sum(state.size for state in kept) > _KEPT_BYTES:
+        while len(kept) > _MAX_KEYFRAMES or sum(state.size for state in kept) > _KEPT_BYTES:
             self._keyframe_gap *= 2
             kept = [state for state in kept if state.step and state.step % self._keyframe_gap == 0]
         self._keyframes = kept

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from motes.model.description import unplaced
+from motes.model.description import unbound
 from motes.model.effect import Effect
 
 T = TypeVar("T")
@@ -14,7 +14,7 @@ def shared(effect: Effect, key: Hashable, build: Callable[[], T]) -> T:
 
     It must follow from the effect alone, and never change: a graph or a program, not a kernel.
     """
-    kept: dict[Hashable, T] = vars(unplaced(effect)).setdefault("_shared", {})
+    kept: dict[Hashable, T] = vars(unbound(effect)).setdefault("_shared", {})
     if key not in kept:
         kept[key] = build()
     return kept[key]

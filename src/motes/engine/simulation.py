@@ -18,7 +18,7 @@ from motes.engine.playhead import Playhead
 from motes.engine.pool import Pool
 from motes.engine.world import World
 from motes.formula.rotations import ANGLES_IN
-from motes.model.description import placed, unplaced
+from motes.model.description import bind, unbound
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.shapes import Shape
@@ -74,7 +74,7 @@ class Simulation:
 
     @property
     def effect(self) -> Effect:
-        return unplaced(self._world.effect)
+        return unbound(self._world.effect)
 
     @property
     def time(self) -> float:
@@ -195,7 +195,7 @@ class Simulation:
         body = self._body(name)
         if not isinstance(shape, Shape):
             raise EffectError(f"must be a shape, such as motes.Box(), not {shape!r:.40}.", "shape")
-        shape = placed(shape, f"{body.description.path}.shape")
+        shape = bind(shape, f"{body.description.path}.shape")
         shape.extent(self.effect.dimensions)
         self._playhead.before_lasting_input()
         self._world.reshape(body, shape)

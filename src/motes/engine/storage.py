@@ -9,7 +9,7 @@ from motes.base.memory import aligned
 
 _LINE = 16
 """Elements in a cache line."""
-_LEAST_ROWS = 256
+_MIN_ROWS = 256
 _LARGE = 50_000
 
 
@@ -69,7 +69,7 @@ class Storage:
 
     def grow(self, rows: int) -> None:
         """Makes room for that many rows, with some to spare."""
-        lines = max(_LEAST_ROWS, int(rows * (1.25 if rows > _LARGE else 2))) // _LINE + 1
+        lines = max(_MIN_ROWS, int(rows * (1.25 if rows > _LARGE else 2))) // _LINE + 1
         # An odd number of lines keeps the columns from competing for the same cache sets.
         shape = len(self.dtypes), (lines | 1) * _LINE
         data = aligned(shape[0] * shape[1], np.uint32).reshape(shape)

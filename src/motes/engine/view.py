@@ -7,19 +7,19 @@ import numpy as np
 
 from motes.backend.graphs.kernel import Kernel
 from motes.base.errors import EffectError
-from motes.engine import headings, jumps
+from motes.compiler import headings, jumps
+from motes.compiler.variables import clock_scope, present_scope
 from motes.engine.cells import LiveUniforms
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
 from motes.engine.history import Past
 from motes.engine.pool import Pool
-from motes.engine.probe import Probe
+from motes.engine.scalars import ScalarEvaluator
 from motes.engine.sharing import shared
 from motes.engine.simulation import Simulation, present_of
-from motes.engine.variables import clock_scope, present_scope
 from motes.engine.world import World
 from motes.formula.program import Program
-from motes.formula.scope import Scope, Slot
+from motes.formula.scope import BoundField, Scope
 from motes.formula.vectors import Vec, named_parts, parts_of
 
 TRAIL_DELAY = "trail.delay"
@@ -44,10 +44,10 @@ class View:
         self._world, self._first_params = world, dict(params)
         self.effect, self.uniforms, self.bodies = world.effect, world.uniforms, world.bodies
         self.threads, self.backend = world.threads, world.backend
-        self.crowds = [Crowd(self, pool) for pool in world.pools.values()]
+        self.crowds = [EmitterView(self, pool) for pool in world.pools.values()]
         self.cache: dict[Hashable, Any] = {}
         """For whoever draws or exports it to keep their kernels in."""
-        self._probes: dict[Slot, tuple[Probe, bool]] = {}
+        self._probes: dict[BoundField, tuple[ScalarEvaluator, bool]] = {}
         self._framing: Framing | None = None
         self._chosen: Viewpoint | None = None
         self._t, self._rewind = world.uniforms["t"], world.uniforms["rewind"]
@@ -65,12 +65,12 @@ class View:
     def scope(self) -> Scope:
         return clock_scope(self.effect, "outside an emitter")
 
-    def evaluate(self, slot: Slot) -> Any:
+    def evaluate(self, slot: BoundField) -> Any:
         """A number, or a tuple. A colour's ends with its alpha."""
         if slot not in self._probes:
             with self.effect.locating():
                 value = self.scope()(slot)
-            probe = Probe(named_parts("", value).values(), self.uniforms, self.backend)
+            probe = ScalarEvaluator(named_parts("", value).values(), self.uniforms, self.backend)
             self._probes[slot] = probe, isinstance(value, Vec)
         probe, is_vector = self._probes[slot]
         return tuple(probe()) if is_vector else probe()[0]
@@ -105,7 +105,7 @@ class View:
         return 'there were no births: no emitter has a "rate", "burst" or "spacing"'
 
 
-class Crowd:
+class EmitterView:
     """One emitter's rows, oldest first. Some may be dead."""
 
     def __init__(self, view: View, pool: Pool) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 from motes.base import limits
 from motes.base.errors import EffectError
-from motes.engine.births import PLACE
+from motes.compiler.births import PLACE
+from motes.compiler.variables import clock_scope, param_value
 from motes.engine.bodies import Body
 from motes.engine.cells import Cells as Uniforms
 from motes.engine.clock import SNAP, Clock, Leg
@@ -14,16 +15,15 @@ from motes.engine.nursery import Nursery
 from motes.engine.pool import Counters, Pool
 from motes.engine.sharing import shared
 from motes.engine.tracks import Track
-from motes.engine.variables import clock_scope, param_value
-from motes.formula.hashing import scrambled
+from motes.formula.hashing import hash32
 from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
-from motes.model.description import placed
+from motes.model.description import bind
 from motes.model.effect import Effect
 from motes.model.interactions import Interaction
 from motes.model.shapes import Shape
 
-_MOST_GENERATIONS = 100
+_MAX_GENERATIONS = 100
 """In one step. A chain of births that is longer has no end."""
 
 
@@ -31,7 +31,7 @@ class World:
     """The clock counts kept steps. What lies between them is a preview, which is taken back."""
 
     def __init__(self, effect: Effect, seed: int, threads: int, backend: str) -> None:
-        self.effect = shared(effect, "placed", lambda: placed(effect))
+        self.effect = shared(effect, "placed", lambda: bind(effect))
         self.threads, self.backend = threads, backend
         self.seed, self.seed_bits = seed, _folded(seed)
         self.uniforms = uniforms = Uniforms()
@@ -173,7 +173,7 @@ class World:
             pool.plan()
         self.interactions: list[Any] = []
         if any(isinstance(force, Interaction) for pool in pools for force in pool.emitter.forces):
-            from motes.engine.interactions import interactions_of
+            from motes.runtime.solvers import interactions_of
 
             self.interactions = interactions_of(self)
         for pool in pools:
@@ -210,7 +210,7 @@ class World:
 
     def _catch_up_children(self, leg: Leg) -> None:
         """In a cycle of emitters, some are born after their pool has had its turn."""
-        for _ in range(_MOST_GENERATIONS):
+        for _ in range(_MAX_GENERATIONS):
             waiting = [pool for pool in self.parents_first if pool.unruled]
             if not waiting:
                 return
@@ -218,7 +218,7 @@ class World:
                 pool.move(leg)
                 pool.apply_rules()
         raise EffectError(
-            f'feeds "{waiting[0].name}" without end: it passed the limit of {_MOST_GENERATIONS} '
+            f'feeds "{waiting[0].name}" without end: it passed the limit of {_MAX_GENERATIONS} '
             'generations in one step. Give the rule a "when" that runs out.',
             waiting[0].fed_by,
         )
@@ -227,7 +227,7 @@ class World:
 def _folded(seed: int) -> int:
     bits = 0
     for shift in range(0, max(seed.bit_length(), 1), 32):
-        bits = scrambled((bits + (seed >> shift) + 1) & 0xFFFFFFFF)
+        bits = hash32((bits + (seed >> shift) + 1) & 0xFFFFFFFF)
     return bits
 
 

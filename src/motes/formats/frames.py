@@ -10,7 +10,7 @@ from pathlib import Path
 
 from motes.base.errors import EffectError
 
-MOST_FRAMES = 1_000_000
+MAX_FRAMES = 1_000_000
 LATEST_SECOND = 1_000_000
 FPS_RANGE = (0.01, 1000)
 _SNAP = 1e-6
@@ -44,16 +44,16 @@ def timeline_of(
     if seconds == 0:
         raise EffectError("must be more than 0. For one still, give a time instead.", "duration")
     count = max(1, math.ceil(seconds * rate - _SNAP))
-    if count > MOST_FRAMES:
-        raise EffectError(f"makes {count:,} frames; the limit is {MOST_FRAMES:,}", "duration")
+    if count > MAX_FRAMES:
+        raise EffectError(f"makes {count:,} frames; the limit is {MAX_FRAMES:,}", "duration")
     return Timeline(first, rate, count)
 
 
-def _within(value: object, name: str, least: float, most: float) -> float:
+def _within(value: object, name: str, minimum: float, maximum: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise EffectError(f"must be a number, not {value!r}", name)
-    if not (value <= most and least <= float(value)):
-        raise EffectError(f"must be from {least} to the limit of {most:,}, not {value}", name)
+    if not (value <= maximum and minimum <= float(value)):
+        raise EffectError(f"must be from {minimum} to the limit of {maximum:,}, not {value}", name)
     return float(value)
 
 

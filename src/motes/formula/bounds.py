@@ -21,11 +21,11 @@ def bounds_of(root: Node, inputs: Mapping[str, Interval]) -> Interval:
             waiting += missing
             continue
         low, high = _interval(meant, [found[arg] for arg in meant.args], inputs)
-        least, most = node.bounds or _ANY
+        minimum, maximum = node.bounds or _ANY
         found[waiting.pop()] = (
-            (least, most)
+            (minimum, maximum)
             if math.isnan(low) or math.isnan(high)
-            else (max(low, least), min(high, most))
+            else (max(low, minimum), min(high, maximum))
         )
     return found[root]
 

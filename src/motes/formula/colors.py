@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from motes.formula.elementary import power
-from motes.formula.graph import Node, as_node, least, most, select, unary
+from motes.formula.graph import Node, as_node, maximum, minimum, select, unary
 from motes.formula.vectors import Color, each
 
 _CSS_TABLE = """
@@ -78,7 +78,7 @@ def hsv(hue: Any, saturation: Any = 1.0, value: Any = 1.0) -> Color:
     def part(peak: float) -> Any:
         turn = as_node(hue) - peak
         away = abs((turn - unary("round", turn)).wrapped())
-        return as_node(value) * (1 - as_node(saturation) * least(most(away * 6 - 1, 0.0), 1.0))
+        return as_node(value) * (1 - as_node(saturation) * minimum(maximum(away * 6 - 1, 0.0), 1.0))
 
     return Color(part(n / 3) for n in range(3))
 
@@ -87,7 +87,7 @@ def blackbody(kelvin: Any) -> Color:
     """The colour, without the brightness, of something that glows at that temperature."""
     color = Color(_BLACKBODY[800])
     for (cool, start), (hot, end) in pairwise(_BLACKBODY.items()):
-        above = least(most(kelvin, cool), hot).wrapped() - cool
+        above = minimum(maximum(kelvin, cool), hot).wrapped() - cool
         slopes = [(b - a) / (hot - cool) for a, b in zip(start, end, strict=True)]
         color = color + Color(slopes) * above
     return color
@@ -103,8 +103,10 @@ def _to_linear(x: Node) -> Node:
         # Two roots give y ** 0.4 to 0.015 %, at a fraction of the cost.
         root = unary("sqrt", y)
         fourth = unary("sqrt", root)
-        rest = 0.63884874 * (root - 1) + 0.43646631 * (fourth - 1) - 0.02881315 * (least(y, 4) - 1)
+        rest = (
+            0.63884874 * (root - 1) + 0.43646631 * (fourth - 1) - 0.02881315 * (minimum(y, 4) - 1)
+        )
         curve = y * y * (1 + rest)
     else:
         curve = power(y, as_node(2.4))
-    return select(x > 0.04045, curve, most(x, 0.0) * (1 / 12.92))
+    return select(x > 0.04045, curve, maximum(x, 0.0) * (1 / 12.92))

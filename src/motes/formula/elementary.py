@@ -7,10 +7,10 @@ absolute for the others) for arguments of ordinary size. Wide nodes take more te
 import math
 from collections.abc import Sequence
 
-from motes.formula.graph import Node, as_node, constant, least, most, select, unary
+from motes.formula.graph import Node, as_node, constant, maximum, minimum, select, unary
 from motes.formula.operations import DOUBLE
 
-_MOST_WHOLE_EXPONENT = 32
+_MAX_WHOLE_EXPONENT = 32
 _LN2 = 0.6931471805599453
 _LN2_HIGH = 0.693359375
 """The leading bits of ln 2, so that its product with a whole exponent is exact."""
@@ -36,7 +36,7 @@ def off_whole(x: Node) -> Node:
 
 def sine(turns: Node) -> Node:
     part = off_whole(turns)
-    return _quarter_sine(most(least(0.5 - part, part), -0.5 - part))
+    return _quarter_sine(maximum(minimum(0.5 - part, part), -0.5 - part))
 
 
 def cosine(turns: Node) -> Node:
@@ -48,13 +48,13 @@ def _quarter_sine(turns: Node) -> Node:
     for n in _terms(turns, 7, 11):
         series.append(term)
         term *= -math.tau * math.tau / ((2 * n + 2) * (2 * n + 3))
-    return least(1.0, most(-1.0, turns * polynomial(turns * turns, series))).within(-1, 1)
+    return minimum(1.0, maximum(-1.0, turns * polynomial(turns * turns, series))).within(-1, 1)
 
 
 def exponential(x: Node) -> Node:
     """It is 0 below -86, and beyond the range of float32 above 89."""
     x = x.as_float()
-    held = least(_EXP_RANGE + 3, most(-_EXP_RANGE, x)).wrapped()
+    held = minimum(_EXP_RANGE + 3, maximum(-_EXP_RANGE, x)).wrapped()
     whole = unary("round", held * (1 / _LN2))
     rest = held - whole * _LN2_HIGH - whole * (_LN2 - _LN2_HIGH)
     series = [1 / math.factorial(n) for n in _terms(held, 7, 13)]
@@ -75,7 +75,7 @@ def logarithm(x: Node) -> Node:
 
 def power(base: Node, exponent: Node) -> Node:
     base, exponent = base.as_float(), exponent.as_float()
-    if exponent.is_known and abs(exponent.value) <= _MOST_WHOLE_EXPONENT:
+    if exponent.is_known and abs(exponent.value) <= _MAX_WHOLE_EXPONENT:
         if float(exponent.value).is_integer():
             return _whole_power(base, int(exponent.value))
         if exponent.equals(0.5):
@@ -100,7 +100,7 @@ def _whole_power(base: Node, exponent: int) -> Node:
 def angle(y: Node, x: Node) -> Node:
     """atan2, in radians. It is 0 at the origin."""
     across, along = abs(y).wrapped(), abs(x).wrapped()
-    slope = least(across, along) / most(most(across, along), _SMALLEST_NORMAL)
+    slope = minimum(across, along) / maximum(maximum(across, along), _SMALLEST_NORMAL)
     is_steep = slope > math.sqrt(2) - 1
     z = select(is_steep, (slope - 1) / (slope + 1), slope)
     series = [(-1) ** n / (2 * n + 1) for n in _terms(z, 8, 17)]

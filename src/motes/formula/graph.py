@@ -46,9 +46,9 @@ class Node:
         """Whether it is that constant. A literal never is, so that editing it changes no code."""
         return self.op == "constant" and self.value == number
 
-    def within(self, least: float, most: float) -> "Node":
+    def within(self, minimum: float, maximum: float) -> "Node":
         """Notes bounds that interval arithmetic could not find."""
-        self.bounds = least, most
+        self.bounds = minimum, maximum
         return self
 
     def meaning(self, function: str, *args: "Node") -> "Node":
@@ -239,12 +239,12 @@ def unary(op: str, x: Any) -> Node:
     return _node(op, x.dtype, x)
 
 
-def least(a: Any, b: Any) -> Node:
+def minimum(a: Any, b: Any) -> Node:
     """The smaller, or `b` if `a` is NaN."""
     return _arithmetic("min", *_alike(a, b))
 
 
-def most(a: Any, b: Any) -> Node:
+def maximum(a: Any, b: Any) -> Node:
     """The larger, or `b` if `a` is NaN."""
     return _arithmetic("max", *_alike(a, b))
 

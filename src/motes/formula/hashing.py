@@ -11,7 +11,7 @@ GOLDEN = 0x9E3779B9
 _MASK = 0xFFFFFFFF
 
 
-def scrambled(x: Any) -> Any:
+def hash32(x: Any) -> Any:
     """A one-to-one mix of 32 bits, for a node, a uint32 array or an int.
 
     The multipliers are those of the public-domain hash known as lowbias32.
@@ -23,7 +23,7 @@ def scrambled(x: Any) -> Any:
 
 
 def name_bits(name: str) -> int:
-    return int(scrambled(zlib.crc32(name.encode("utf-8", "surrogatepass"))))
+    return int(hash32(zlib.crc32(name.encode("utf-8", "surrogatepass"))))
 
 
 def salt(name: str) -> Node:

@@ -7,7 +7,7 @@ from typing import Any
 from motes.base.errors import EffectError
 from motes.formula import elementary
 from motes.formula.colors import blackbody, hsv, rgb
-from motes.formula.graph import Node, as_node, least, most, select, unary
+from motes.formula.graph import Node, as_node, maximum, minimum, select, unary
 from motes.formula.noise import curl, noise
 from motes.formula.vectors import Color, Vec, each, size_of, wording
 
@@ -109,11 +109,11 @@ def fract(x: Any) -> Any:
 
 
 def min(a: Any, b: Any, *more: Any) -> Any:
-    return min(each(least, a, b), *more) if more else each(least, a, b)
+    return min(each(minimum, a, b), *more) if more else each(minimum, a, b)
 
 
 def max(a: Any, b: Any, *more: Any) -> Any:
-    return max(each(most, a, b), *more) if more else each(most, a, b)
+    return max(each(maximum, a, b), *more) if more else each(maximum, a, b)
 
 
 def clamp(x: Any, low: Any = 0.0, high: Any = 1.0) -> Any:
@@ -122,7 +122,7 @@ def clamp(x: Any, low: Any = 0.0, high: Any = 1.0) -> Any:
 
 
 def _clamp(x: Node, low: Node, high: Node) -> Node:
-    held = least(most(x, low), high)
+    held = minimum(maximum(x, low), high)
     return held if low.grows or high.grows else held.wrapped()
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from motes.base.errors import EffectError
 from motes.formula.elementary import off_whole
-from motes.formula.graph import Node, as_node, editable, least, most, unary
-from motes.formula.hashing import name_bits, scrambled
+from motes.formula.graph import Node, as_node, editable, maximum, minimum, unary
+from motes.formula.hashing import hash32, name_bits
 from motes.formula.vectors import Vec
 
 if TYPE_CHECKING:
@@ -34,13 +34,13 @@ def noise(point: Any, time: Any = None) -> Node:
         cells.append((cell, cell + multiplier))
         offsets.append((x - whole).wrapped())
     value = _blend(cells, offsets, 0, []) * (_GAINS[len(cells) - 1] / 127.5)
-    return least(1.0, most(-1.0, value))
+    return minimum(1.0, maximum(-1.0, value))
 
 
 def _blend(cells: list[tuple[Node, Node]], offsets: list[Node], cell: Any, away: list[Node]) -> Any:
     """Blends the two sides of the next axis, or at a corner gives its slope times `away`."""
     if len(away) == len(cells):
-        bits = scrambled(cell)
+        bits = hash32(cell)
         return sum((((bits >> 8 * n) & 255).as_float() - 127.5) * x for n, x in enumerate(away))
     x = offsets[len(away)]
     low, high = (
@@ -103,10 +103,10 @@ def _waves(stream: str, dimensions: int) -> list[_Wave]:
     directions: list[list[float]] = []
     pushes: list[list[float]] = []
     for n in range(_WAVES):
-        ahead = _most_apart([direction() for _ in range(12)], directions)
+        ahead = _max_apart([direction() for _ in range(12)], directions)
         others = [direction() for _ in range(6)]
         across = [[x - a * _dot(v, ahead) for x, a in zip(v, ahead, strict=True)] for v in others]
-        push = _most_apart([_unit(v) for v in across], pushes)
+        push = _max_apart([_unit(v) for v in across], pushes)
         directions.append(ahead)
         pushes.append(push)
         low, high = _CYCLES_PER_SWIRL
@@ -118,7 +118,7 @@ def _waves(stream: str, dimensions: int) -> list[_Wave]:
     return waves
 
 
-def _most_apart(candidates: list[list[float]], taken: list[list[float]]) -> list[float]:
+def _max_apart(candidates: list[list[float]], taken: list[list[float]]) -> list[float]:
     def crowding(v: list[float]) -> float:
         squares = [_dot(v, other) * _dot(v, other) for other in taken]
         return math.fsum(square * square for square in squares)

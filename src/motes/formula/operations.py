@@ -8,7 +8,7 @@ import numpy as np
 
 FLOAT, DOUBLE, UINT, BOOL = "float32", "float64", "uint32", "bool"
 
-MOST_UINT = 2.0**31 - 128
+MAX_UINT = 2.0**31 - 128
 """Conversions clamp to this, the largest float32 that a signed 32-bit integer holds."""
 FLOAT_LAYOUTS = {FLOAT: (23, 127), DOUBLE: (52, 1023)}
 """The bits of the fraction, and the bias of the exponent."""
@@ -23,7 +23,7 @@ def _most(a: Any, b: Any) -> Any:
 
 
 def _to_uint(x: Any) -> Any:
-    return _least(_most(x, 0), MOST_UINT).astype(UINT)
+    return _least(_most(x, 0), MAX_UINT).astype(UINT)
 
 
 def _power_of_two(n: Any) -> Any:

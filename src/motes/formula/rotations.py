@@ -11,15 +11,15 @@ ANGLES_IN = {2: 1, 3: 3}
 """How many angles a rotation has, by the number of dimensions."""
 
 
-class Turn(tuple[Vec, ...]):
+class RotationMatrix(tuple[Vec, ...]):
     """Where each axis goes. Call it to turn a vector."""
 
     def __call__(self, vector: Vec) -> Vec:
         first, *rest = (axis * part for axis, part in zip(self, vector, strict=True))
         return sum(rest, first)
 
-    def after(self, first: "Turn") -> "Turn":
-        return Turn(self(axis) for axis in first)
+    def after(self, first: "RotationMatrix") -> "RotationMatrix":
+        return RotationMatrix(self(axis) for axis in first)
 
 
 def cos_sin(degrees: Node) -> tuple[Any, Any]:
@@ -31,25 +31,25 @@ def cos_sin(degrees: Node) -> tuple[Any, Any]:
     return where(sin == 0, sign(cos), cos), where(cos == 0, sign(sin), sin)
 
 
-def from_angles(degrees: Any) -> Turn:
+def from_angles(degrees: Any) -> RotationMatrix:
     """About x, then y, then z; or for one angle, clockwise on a canvas."""
     if not isinstance(degrees, Vec):
         cos, sin = cos_sin(degrees)
-        return Turn((vec(cos, sin), vec(-sin, cos)))
+        return RotationMatrix((vec(cos, sin), vec(-sin, cos)))
     (cx, sx), (cy, sy), (cz, sz) = map(cos_sin, degrees)
-    about_x = Turn((vec(1, 0, 0), vec(0, cx, sx), vec(0, -sx, cx)))
-    about_y = Turn((vec(cy, 0, -sy), vec(0, 1, 0), vec(sy, 0, cy)))
-    about_z = Turn((vec(cz, sz, 0), vec(-sz, cz, 0), vec(0, 0, 1)))
+    about_x = RotationMatrix((vec(1, 0, 0), vec(0, cx, sx), vec(0, -sx, cx)))
+    about_y = RotationMatrix((vec(cy, 0, -sy), vec(0, 1, 0), vec(sy, 0, cy)))
+    about_z = RotationMatrix((vec(cz, sz, 0), vec(-sz, cz, 0), vec(0, 0, 1)))
     return about_z.after(about_y.after(about_x))
 
 
-def from_up(heading: Vec) -> Turn:
+def from_up(heading: Vec) -> RotationMatrix:
     """The shortest turn that takes up to `heading`, or none if that is zero."""
     up = vec(0, 1, 0) if len(heading) == 3 else vec(0, -1)
     way = normalize(heading)
     way = where(dot(way, way) > 0.5, way, up)
     if len(heading) == 2:
-        return Turn((vec(-way.y, way.x), -way))
+        return RotationMatrix((vec(-way.y, way.x), -way))
     x, y, z = way
     level = x * x + z * z
     # This is 1 / (1 + y), in a form that stays exact as the heading nears straight down.
@@ -57,4 +57,4 @@ def from_up(heading: Vec) -> Turn:
     is_down = (y < 0) & (level < 1e-20)
     sideways = where(is_down, vec(-1, 0, 0), vec(1 - bend * x * x, -x, -bend * x * z))
     forward = where(is_down, vec(0, 0, 1), vec(-bend * x * z, -z, 1 - bend * z * z))
-    return Turn((sideways, way, forward))
+    return RotationMatrix((sideways, way, forward))

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from motes.base.errors import EffectError, blame, suggest
 from motes.formula.colors import CSS_COLORS
 from motes.formula.elementary import cosine, sine
-from motes.formula.graph import Node, as_node, constant, literal, most, uniform
-from motes.formula.hashing import GOLDEN, fraction, salt, scrambled
+from motes.formula.graph import Node, as_node, constant, literal, maximum, uniform
+from motes.formula.hashing import GOLDEN, fraction, hash32, salt
 from motes.formula.library import clamp, log, mix, sqrt, vec
 from motes.formula.lowering import color_named, lower_text
 from motes.formula.operations import BOOL, UINT
@@ -36,7 +36,7 @@ class Kind(Enum):
     ANY = auto()
 
 
-class Slot(NamedTuple):
+class BoundField(NamedTuple):
     """A value with its place in the effect. `stream` names its random draws."""
 
     value: Any
@@ -46,10 +46,10 @@ class Slot(NamedTuple):
     is_opaque: bool = False
     """The field has no use for alpha, so its colour is taken as seen over black."""
 
-    def part(self, value: Any, suffix: str, kind: Kind | None = None) -> "Slot":
+    def part(self, value: Any, suffix: str, kind: Kind | None = None) -> "BoundField":
         """A value inside this one, such as a range's `.min` or a vector's `[1]`."""
         step = suffix if suffix[:1] in ".[" else f".{suffix}"
-        return Slot(value, self.path + step, kind or self.kind, self.stream + step)
+        return BoundField(value, self.path + step, kind or self.kind, self.stream + step)
 
 
 class Scope:
@@ -72,7 +72,7 @@ class Scope:
         self.period = period
         """The length of the loop, or None."""
         self.alive = constant(True, BOOL) if alive is None else alive
-        self._lowered: dict[int, tuple[Slot, Any]] = {}
+        self._lowered: dict[int, tuple[BoundField, Any]] = {}
 
     def given(self, /, **variables: Any) -> "Scope":
         """This scope with more, or other, variables."""
@@ -95,7 +95,7 @@ class Scope:
         what = "a colour or variable" if knows_colors else "a variable, param or attribute"
         raise EffectError(f'"{name[:60]}" is not {what} here.{advice}')
 
-    def __call__(self, slot: Slot) -> Any:
+    def __call__(self, slot: BoundField) -> Any:
         if id(slot) not in self._lowered:
             with blame(slot.path):
                 value = self._as_kind(self._lower(slot), slot.kind)
@@ -104,7 +104,7 @@ class Scope:
             self._lowered[id(slot)] = slot, value
         return self._lowered[id(slot)][1]
 
-    def _lower(self, slot: Slot) -> Any:
+    def _lower(self, slot: BoundField) -> Any:
         value = slot.value
         if isinstance(value, bool):
             return as_node(value)
@@ -146,12 +146,12 @@ class Scope:
         """From 0 to 1, fixed for the particle's life, or with `fresh` for one step."""
         bits = salt(stream)
         if fresh:
-            bits = scrambled(bits + (uniform("cycle_step", UINT) + 1) * GOLDEN)
-        return fraction(scrambled(self.key ^ bits))
+            bits = hash32(bits + (uniform("cycle_step", UINT) + 1) * GOLDEN)
+        return fraction(hash32(self.key ^ bits))
 
     def seeded(self, stream: str) -> Node:
         """From 0 to 1, and the same for every particle."""
-        return fraction(scrambled(uniform("seed", UINT) ^ salt(stream)))
+        return fraction(hash32(uniform("seed", UINT) ^ salt(stream)))
 
     def between(self, low: Any, high: Any, stream: str, fresh: bool = False) -> Any:
         return mix(low, high, self.drawn_like([low, high], self.random, stream, fresh))
@@ -167,7 +167,7 @@ class Scope:
 
     def gaussian(self, stream: str, fresh: bool = False) -> Node:
         """Of mean 0 and spread 1, by Box and Muller's method."""
-        radius = sqrt(most(-2 * log(1 - self.random(f"{stream}.radius", fresh)), 0.0))
+        radius = sqrt(maximum(-2 * log(1 - self.random(f"{stream}.radius", fresh)), 0.0))
         draw: Node = radius * cosine(self.random(f"{stream}.turn", fresh))
         return draw.within(-5.8, 5.8)
 

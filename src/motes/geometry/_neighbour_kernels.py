@@ -131,15 +131,15 @@ def search(
 
     `runs` and `found` are room to work in.
     """
-    most, most_candidates = near.table.shape[1] - LANES, len(found) - LANES
+    maximum, max_candidates = near.table.shape[1] - LANES, len(found) - LANES
     bucket, run_count, candidates = -1, 0, 0
     for i in range(np.uintp(start), np.uintp(stop)):
         point, row = np.intp(i), near.table[i]
         if grid.buckets[i] != bucket:
             bucket = grid.buckets[i]
             run_count, candidates = _find_runs(grid, bucket, runs)
-        if candidates > most_candidates:
-            stride = 1 + 2 * candidates // most_candidates
+        if candidates > max_candidates:
+            stride = 1 + 2 * candidates // max_candidates
             count = _sample(
                 near.points, point, runs[:run_count], stride, grid.squared_radius, found
             )
@@ -147,14 +147,14 @@ def search(
             stride = 1
             for out in (row, found):
                 count = _scan(grid, point, runs[:run_count], out)
-                if count <= most:
+                if count <= maximum:
                     break
-            if count <= most:
+            if count <= maximum:
                 near.counts[i], near.thinning[i] = count, 1
                 continue
-        listed = min(count, most)
+        listed = min(count, maximum)
         gap = count / listed
         first = gap * (point * _GOLDEN % 1)
         for k in range(listed):
             row[k] = found[min(int(first + k * gap), count - 1)]
-        near.counts[i], near.thinning[i] = listed, stride * max(count / most, 1)
+        near.counts[i], near.thinning[i] = listed, stride * max(count / maximum, 1)

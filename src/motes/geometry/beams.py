@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motes.geometry.bvh_traversal import ROUNDING, Lanes, least_of, most_of
 from motes.geometry.points import Point, add, inverse, minus, moved, size_of, stretched
 from motes.geometry.surfaces import Record
-from motes.geometry.walks import ROUNDING, Lanes, least_of, most_of
 
 _NEVER_ZERO = (1e-30, 1e-30, 1e-30)
 

@@ -13,7 +13,7 @@ from motes.base.memory import aligned
 from motes.geometry.arrays import bounds_of
 
 WIDTH = 8
-MOST_PENDING = 16 * WIDTH
+MAX_PENDING = 16 * WIDTH
 """The stack of a walk, which has room for more levels than any memory."""
 
 NODE = np.dtype([("low", np.float32, (3, WIDTH)), ("high", np.float32, (3, WIDTH))])

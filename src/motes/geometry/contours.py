@@ -15,7 +15,7 @@ from motes.geometry.triangles import Triangles, no_triangles
 Function = Callable[[np.ndarray], np.ndarray]
 
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-_MOST_UNITED = 20_000
+_MAX_UNITED = 20_000
 _SILHOUETTE_CELLS = 2048
 
 
@@ -35,7 +35,7 @@ def area_of_triangles(corners: np.ndarray) -> Any:
     from motes.geometry.chords import flat_grid_points
 
     corners = corners[signed_areas(corners) != 0].astype(np.float64)
-    if len(corners) <= _MOST_UNITED:
+    if len(corners) <= _MAX_UNITED:
         return shapely.union_all(shapely.polygons(corners))
     low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
     step = np.full(2, (high - low).max() / _SILHOUETTE_CELLS)

@@ -60,12 +60,12 @@ def directions(dimensions: int) -> ndarray:
 class NeighbourSearch:
     """Lists the others within `radius` of each point.
 
-    Where a point has more than `most`, an even sample is listed, so that the time stays linear
+    Where a point has more than `maximum`, an even sample is listed, so that the time stays linear
     however they crowd.
     """
 
-    def __init__(self, dimensions: int, radius: float, most: int, threads: int = 1) -> None:
-        self._dimensions, self._radius, self._most = dimensions, radius, most
+    def __init__(self, dimensions: int, radius: float, maximum: int, threads: int = 1) -> None:
+        self._dimensions, self._radius, self._most = dimensions, radius, maximum
         self._threads, self._scratch = threads, Scratch()
         self._room: tuple[kernels.Grid, Neighbours] | None = None
 

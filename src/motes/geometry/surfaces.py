@@ -31,8 +31,8 @@ FORM = np.dtype(
 Record = Any
 """An element of an array of records, whose fields compiled code reads as attributes."""
 
-_MOST_CELLS = 1 << 15
-_MOST_CELLS_ACROSS = 64
+_MAX_CELLS = 1 << 15
+_MAX_CELLS_ACROSS = 64
 
 
 class Mesh(NamedTuple):
@@ -61,8 +61,8 @@ def mesh_of(corners: np.ndarray) -> Mesh:
     """From (count, 3, 3) corners. A segment is a triangle that repeats a corner."""
     tree = tree_of(corners)
     size = tree.bounds[1] - tree.bounds[0]
-    cell = float(size.max()) / _MOST_CELLS_ACROSS or 1.0
-    while np.prod(np.ceil(size / cell) + 1) > _MOST_CELLS:
+    cell = float(size.max()) / _MAX_CELLS_ACROSS or 1.0
+    while np.prod(np.ceil(size / cell) + 1) > _MAX_CELLS:
         cell *= 1.05
     return Mesh(tree, cell, np.zeros(np.ceil(size / cell).astype(int) + 3, np.uint32))
 

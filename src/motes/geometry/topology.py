@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_MOST_CAVITY_WORK = 20_000_000
+_MAX_CAVITY_WORK = 20_000_000
 _CHUNK = 200_000
 
 
@@ -45,7 +45,7 @@ def outward_signs(corners: np.ndarray, edges: Edges) -> np.ndarray:
     if not len(edges.unpaired) and volumes.sum() < 0:
         signs, volumes = -signs, -volumes
     inverted = np.flatnonzero(is_shell & (volumes < 0))
-    if 0 < len(inverted) * len(corners) <= _MOST_CAVITY_WORK:
+    if 0 < len(inverted) * len(corners) <= _MAX_CAVITY_WORK:
         # A shell that faces inward is right if it is the wall of a cavity in another.
         others = ~np.isin(parts, inverted)
         probes = corners[np.unique(parts, return_index=True)[1][inverted]].mean(axis=1)
@@ -68,10 +68,10 @@ def _agreeing_signs(count: int, edges: Edges) -> tuple[np.ndarray, np.ndarray]:
     return signs * np.where(np.bincount(parts, signs) < 0, -1, 1)[parts], parts
 
 
-def smooth_fans(edges: Edges, face_normals: np.ndarray, least_cosine: float) -> np.ndarray:
+def smooth_fans(edges: Edges, face_normals: np.ndarray, min_cosine: float) -> np.ndarray:
     """Labels the corners, alike for those around one vertex that no crease divides."""
     cosines = (face_normals[edges.first // 3] * face_normals[edges.second // 3]).sum(axis=1)
-    first, second, agree = (part[cosines > least_cosine] for part in edges[:3])
+    first, second, agree = (part[cosines > min_cosine] for part in edges[:3])
     at_start = np.where(agree, next_corner(second), second)
     at_end = np.where(agree, second, next_corner(second))
     return _components(

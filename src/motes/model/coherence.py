@@ -9,9 +9,17 @@ from typing import TYPE_CHECKING
 from motes.base.errors import EffectError, blame, suggest
 from motes.formula.colors import parse_color
 from motes.formula.parser import FUNCTIONS, names_in
-from motes.formula.scope import BUILT_INS, EVERYWHERE, INPUT, Kind, Scope, Slot, constant_scope
+from motes.formula.scope import (
+    BUILT_INS,
+    EVERYWHERE,
+    INPUT,
+    BoundField,
+    Kind,
+    Scope,
+    constant_scope,
+)
 from motes.model.contacts import EDGES
-from motes.model.description import Description, fields_of, placed, walk
+from motes.model.description import Description, bind, fields_of, walk
 from motes.model.emitter import Emitter
 from motes.model.fields import Varying
 from motes.model.rules import SETTABLE, Rule
@@ -22,8 +30,8 @@ from motes.model.wording import listed, shown, within
 if TYPE_CHECKING:
     from motes.model.effect import Effect
 
-_MOST_LIGHTS = 32
-_MOST_PLANES = 12
+_MAX_LIGHTS = 32
+_MAX_PLANES = 12
 _VARIABLES = (*sorted(BUILT_INS), "along")
 _NUMBERING = ("id", "index", "count", "parent")
 """What an emitter's pose can know of the particle that is about to be born."""
@@ -45,18 +53,18 @@ def check_effect(effect: "Effect") -> None:
             _check_objects(emitter, effect)
             _check_rules(emitter, effect)
     _check_lighting(effect)
-    _check_values(placed(effect))
+    _check_values(bind(effect))
 
 
 def _check_lighting(effect: "Effect") -> None:
     """Every light and visible plane is worked out at every pixel."""
-    if len(effect.lights or ()) > _MOST_LIGHTS:
-        raise EffectError(f"has more than the limit of {_MOST_LIGHTS} lights.", "lights")
+    if len(effect.lights or ()) > _MAX_LIGHTS:
+        raise EffectError(f"has more than the limit of {_MAX_LIGHTS} lights.", "lights")
     planes = [n for n, o in effect.objects.items() if o.visible and isinstance(o.shape, Plane)]
-    if len(planes) > _MOST_PLANES:
+    if len(planes) > _MAX_PLANES:
         raise EffectError(
-            f'is over the limit of {_MOST_PLANES} visible planes. Set "visible" to false.',
-            f"objects.{planes[_MOST_PLANES]}",
+            f'is over the limit of {_MAX_PLANES} visible planes. Set "visible" to false.',
+            f"objects.{planes[_MAX_PLANES]}",
         )
 
 
@@ -81,7 +89,7 @@ def _scope(effect: "Effect", names: Collection[str]) -> Scope:
 
 def _check_slots(part: object, p: Scope) -> None:
     for _, value in walk(part):
-        if isinstance(value, Slot):
+        if isinstance(value, BoundField):
             _check_slot(value, p)
         elif isinstance(value, Description):
             _check_keywords(value, p)
@@ -91,13 +99,13 @@ def _check_keywords(description: Description, p: Scope) -> None:
     """A misspelt keyword has been read as a formula that is one unknown name."""
     for name, field in fields_of(type(description)).items():
         slot = getattr(description, name)
-        word = slot.value if field.form.words and isinstance(slot, Slot) else None
+        word = slot.value if field.form.words and isinstance(slot, BoundField) else None
         if isinstance(word, str) and word.isidentifier() and word not in p.variables:
             with blame(slot.path):
                 raise field.form.refusal(word, suggest(word, [*field.form.words, *p.variables]))
 
 
-def _check_slot(slot: Slot, p: Scope) -> None:
+def _check_slot(slot: BoundField, p: Scope) -> None:
     value, knows_colors = slot.value, slot.kind in (Kind.COLOR, Kind.ANY)
     if isinstance(value, Varying):
         for step, outcome in value.outcomes().items():
@@ -118,7 +126,7 @@ def _check_slot(slot: Slot, p: Scope) -> None:
 
 @cache
 def _check_length(length: int, kind: Kind, dimensions: int) -> None:
-    constant_scope(dimensions)(Slot((0.0,) * length, kind=kind))
+    constant_scope(dimensions)(BoundField((0.0,) * length, kind=kind))
 
 
 def _check_variable_name(name: str, path: str) -> None:

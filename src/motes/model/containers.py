@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from motes.base.errors import EffectError
-from motes.model.forms import Form, Schema, is_list
+from motes.model.forms import FieldType, Schema, is_list
 from motes.model.wording import shown, within
 
 
-class Maybe(Form):
+class Maybe(FieldType):
     """A form, or None for "not given"."""
 
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: FieldType) -> None:
         self.form, self.wording, self.words = form, form.wording, form.words
 
     def read(self, raw: Any) -> Any:
@@ -27,21 +27,23 @@ class Maybe(Form):
         return self.form.schema()
 
 
-class Many(Form):
+class Many(FieldType):
     """A list, held as a tuple. Unless its length is bounded, a lone item needs no brackets."""
 
-    def __init__(self, form: Form, least: int = 0, most: int = 1000, wording: str = "") -> None:
-        self.form, self.least, self.most = form, least, most
+    def __init__(
+        self, form: FieldType, minimum: int = 0, maximum: int = 1000, wording: str = ""
+    ) -> None:
+        self.form, self.minimum, self.maximum = form, minimum, maximum
         self.wording = wording or f"{form.wording}, or a list of them"
 
     def read(self, raw: Any) -> tuple[Any, ...]:
         if not is_list(raw):
-            if self.least > 1:
+            if self.minimum > 1:
                 raise self.refusal(raw)
             return (self.form.read(raw),)
-        if len(raw) > self.most > self.least + 1:
-            raise EffectError(f"has {len(raw):,} items, above the limit of {self.most:,}.")
-        if not self.least <= len(raw) <= self.most:
+        if len(raw) > self.maximum > self.minimum + 1:
+            raise EffectError(f"has {len(raw):,} items, above the limit of {self.maximum:,}.")
+        if not self.minimum <= len(raw) <= self.maximum:
             raise self.refusal(raw)
         items = []
         for index, item in enumerate(raw):
@@ -62,8 +64,8 @@ class Many(Form):
 
     def schema(self) -> Schema:
         item = self.form.schema()
-        array = {"type": "array", "items": item, "minItems": self.least, "maxItems": self.most}
-        return {"x-kind": "list", **(array if self.least > 1 else {"anyOf": [array, item]})}
+        array = {"type": "array", "items": item, "minItems": self.minimum, "maxItems": self.maximum}
+        return {"x-kind": "list", **(array if self.minimum > 1 else {"anyOf": [array, item]})}
 
 
 class Table(Mapping[str, Any]):
@@ -88,12 +90,12 @@ class Table(Mapping[str, Any]):
 EMPTY = Table()
 
 
-class Named(Form):
+class Named(FieldType):
     """A table from the user's own names to items."""
 
     MOST = 1000
 
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: FieldType) -> None:
         self.form = form
         self.wording = f"a table of names, each {form.wording}"
 
@@ -133,6 +135,6 @@ def lower_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
     return lowered
 
 
-def _written(form: Form, value: Any, step: str) -> Any:
+def _written(form: FieldType, value: Any, step: str) -> Any:
     with within(step):
         return form.write(value)

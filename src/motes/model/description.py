@@ -28,7 +28,7 @@ import numpy as np
 from motes.base.errors import EffectError, suggest
 from motes.model import forms
 from motes.model.containers import Many, Maybe, Named, Table, lower_keys
-from motes.model.forms import Form, Schema
+from motes.model.forms import FieldType, Schema
 from motes.model.wording import as_code, joined, listed, shown, within
 
 D = TypeVar("D", bound="Description")
@@ -39,7 +39,7 @@ _DERIVED = ("_key", "_shared")
 
 class Field(NamedTuple):
     name: str
-    form: Form
+    form: FieldType
     default: Any
     positional: bool
 
@@ -175,11 +175,11 @@ def _read_fields(cls: type[Description]) -> dict[str, Field]:
     return dict(sorted(fields.items(), key=lambda item: not item[1].positional))
 
 
-def form_of(annotation: Any) -> Form:
+def form_of(annotation: Any) -> FieldType:
     """The form that an annotation stands for."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return next(note for note in reversed(arguments) if isinstance(note, Form))
+        return next(note for note in reversed(arguments) if isinstance(note, FieldType))
     if origin in (Union, UnionType) and arguments[1:] == (NoneType,):
         return Maybe(form_of(arguments[0]))
     if origin is Literal:
@@ -223,24 +223,24 @@ def values_of(description: Description) -> dict[str, Any]:
 
 def stated(description: Description) -> dict[str, Any]:
     """The fields that differ from their defaults: all that it takes to make it again."""
-    return unplaced(description)._stated()
+    return unbound(description)._stated()
 
 
-def placed(description: D, path: str = "", stream: str | None = None) -> D:
-    """A copy in which every value is a `Slot` that knows its place, at any depth."""
+def bind(description: D, path: str = "", stream: str | None = None) -> D:
+    """A copy in which every value is a `BoundField` that knows its place, at any depth."""
     stream = path if stream is None else stream
-    description = unplaced(description)
+    description = unbound(description)
     copy = object.__new__(type(description))
-    vars(copy).update(path=path, stream=stream, _unplaced=description)
+    vars(copy).update(path=path, stream=stream, _unbound=description)
     for name, field in fields_of(type(description)).items():
         value = getattr(description, name)
         vars(copy)[name] = field.form.place(value, joined(path, name), joined(stream, name))
     return copy
 
 
-def unplaced(description: D) -> D:
+def unbound(description: D) -> D:
     """The description that a placed one was made from."""
-    return vars(description).get("_unplaced", description)
+    return vars(description).get("_unbound", description)
 
 
 def walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -264,7 +264,7 @@ def to_table(description: Description) -> dict[str, Any]:
     return table
 
 
-class Nested(Form):
+class Nested(FieldType):
     """A description inside another. For a family, its table names a `type`.
 
     With `short`, anything but a table is that one field: `burst = 50`.
@@ -278,7 +278,7 @@ class Nested(Form):
 
     def read(self, raw: Any) -> Description:
         if isinstance(raw, self.cls):
-            return unplaced(raw)
+            return unbound(raw)
         if isinstance(raw, type) and issubclass(raw, self.cls):
             raise EffectError(f"is a class. Call it: {raw.__name__}().")
         if self.is_family and isinstance(raw, str | Mapping):
@@ -315,7 +315,7 @@ class Nested(Form):
         return table[self.short] if is_short else table
 
     def place(self, value: Description, path: str, stream: str) -> Description:
-        return placed(value, path, stream)
+        return bind(value, path, stream)
 
     def schema(self) -> Schema:
         reference = {"$ref": f"#/$defs/{self.cls.__name__}"}
@@ -346,7 +346,7 @@ def _bound(cls: type[Description], args: Sequence[Any], named: dict[str, Any]) -
 def _key(value: Any) -> Any:
     """What is compared and hashed. The order of a table counts, since it is drawn in order."""
     if isinstance(value, Description):
-        value = unplaced(value)
+        value = unbound(value)
         if "_key" not in vars(value):
             vars(value)["_key"] = type(value), _key(value._identity())
         return vars(value)["_key"]

@@ -14,7 +14,7 @@ from motes.formula.colors import CSS_COLORS, parse_color
 from motes.formula.scope import Kind, constant_scope
 from motes.model.coherence import check_effect
 from motes.model.containers import EMPTY, Many, Named, Table
-from motes.model.description import Description, Nested, described, fields_of, unplaced
+from motes.model.description import Description, Nested, described, fields_of, unbound
 from motes.model.emitter import Emitter
 from motes.model.fields import Value
 from motes.model.forms import Constant, Schema, Whole
@@ -76,7 +76,7 @@ class _Emitters(Named):
         return super().read({"particles": raw} if isinstance(raw, Emitter) else raw)
 
 
-_CANVAS = Many(Whole(least=1, most=limits.FRAME_SIDE), 2, 2, "[width, height] in pixels")
+_CANVAS = Many(Whole(minimum=1, maximum=limits.FRAME_SIDE), 2, 2, "[width, height] in pixels")
 
 
 @described
@@ -100,15 +100,15 @@ class Effect(Description):
     """What lights objects and lit particles, in place of the default lights."""
     film: Film = Film()
     """How light becomes a picture."""
-    duration: Annotated[float, Constant(above=0, most=LONGEST_DURATION)] = 5.0
+    duration: Annotated[float, Constant(above=0, maximum=LONGEST_DURATION)] = 5.0
     """The seconds that a render or a loop lasts. A simulation runs on past it."""
     loop: bool = False
     """Whether the end joins the start without a seam."""
-    prewarm: Annotated[float, Constant(least=0, most=3600)] = 0.0
+    prewarm: Annotated[float, Constant(minimum=0, maximum=3600)] = 0.0
     """Starts steady rates this many seconds before 0."""
-    steps_per_second: Annotated[float, Constant(least=1, most=10_000)] = 60.0
+    steps_per_second: Annotated[float, Constant(minimum=1, maximum=10_000)] = 60.0
     """How finely time is simulated, whatever the frame rate."""
-    seed: Annotated[int, Whole(least=0, most=2**64)] = 0
+    seed: Annotated[int, Whole(minimum=0, maximum=2**64)] = 0
     """Another seed gives other random draws."""
     description: str = ""
     """A line that says what it shows."""
@@ -136,7 +136,7 @@ class Effect(Description):
     @property
     def origin(self) -> Path | None:
         """`file` as an absolute path, which stays right when the current folder changes."""
-        name = vars(unplaced(self)).get("_origin")
+        name = vars(unbound(self)).get("_origin")
         return None if name is None else Path(name)
 
     @property
@@ -146,7 +146,7 @@ class Effect(Description):
 
     @property
     def _source(self) -> Source:
-        return vars(unplaced(self)).get("source") or Source()
+        return vars(unbound(self)).get("source") or Source()
 
     def loaded_from(self, source: Source) -> Self:
         """Notes where it was written, for the sake of later errors."""
@@ -170,7 +170,7 @@ class Effect(Description):
         from motes.model.input_files import check_effect_path
 
         check_effect_path(self, path)
-        write_effect(unplaced(self), path)
+        write_effect(unbound(self), path)
 
     @classmethod
     def _home_of(cls, name: str) -> str:

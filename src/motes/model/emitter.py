@@ -59,11 +59,11 @@ _TIMINGS = ("rate", "burst", "spacing")
 class Burst(Description):
     """Many particles born at one moment."""
 
-    count: Annotated[Any, Value(Kind.NUMBER, least=0, most=limits.PARTICLES)]
+    count: Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)]
     """How many."""
     at: Sequence[Amount] = (0.0,)
     """The times at which it fires."""
-    every: Annotated[Any, Value(Kind.NUMBER, least=SHORTEST_REPEAT)] | None = None
+    every: Annotated[Any, Value(Kind.NUMBER, minimum=SHORTEST_REPEAT)] | None = None
     """Repeats it, this many seconds apart."""
 
 
@@ -88,7 +88,7 @@ class Emitter(Description):
     """One birth each time that the emitter has moved this far."""
     start: Amount = 0.0
     """When births begin. It and `stop` are worked out once, as a run or a loop starts."""
-    stop: Annotated[Any, Value(Kind.NUMBER, least=0, endless=True)] | None = None
+    stop: Annotated[Any, Value(Kind.NUMBER, minimum=0, endless=True)] | None = None
     """When births end."""
 
     shape: Shape | None = None
@@ -109,7 +109,7 @@ class Emitter(Description):
 
     direction: Annotated[Any, Value(Kind.VECTOR, words=("up", "normal"))] = "up"
     """Which way particles set off, in the emitter's frame. "normal" leaves the shape."""
-    spread: Annotated[Any, Value(Kind.NUMBER, least=0, most=180)] = 0.0
+    spread: Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=180)] = 0.0
     """The half-angle, in degrees, of the cone round `direction`. 180 is all round."""
     speed: Number = 0.0
     """How fast particles set off."""
@@ -118,7 +118,7 @@ class Emitter(Description):
     inherit: Number = 0.0
     """The share that particles take of the velocity of the emitter, or of their parent."""
 
-    lifetime: Annotated[Any, Value(Kind.NUMBER, least=0, endless=True)] = 1.0
+    lifetime: Annotated[Any, Value(Kind.NUMBER, minimum=0, endless=True)] = 1.0
     """Seconds from birth to death. It may be `inf`."""
     mass: Length = 1.0
     """What the force of a push is divided by."""
@@ -136,7 +136,7 @@ class Emitter(Description):
     space: Literal["world", "local"] = "world"
     """With "local", live particles are carried along with the emitter."""
 
-    capacity: Annotated[int, Whole(least=1, most=limits.PARTICLES)] | None = None
+    capacity: Annotated[int, Whole(minimum=1, maximum=limits.PARTICLES)] | None = None
     """The most that may be alive at once. By default it grows as needed."""
     when_full: Literal["skip", "recycle"] = "skip"
     """At its capacity, whether births are skipped or take the place of the oldest particles."""

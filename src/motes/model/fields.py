@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from motes.base.errors import EffectError, suggest
-from motes.formula.scope import Kind, Scope, Slot
+from motes.formula.scope import BoundField, Kind, Scope
 from motes.formula.tracing import Expression, trace
 from motes.model.byte_colors import byte_advice, checked_formula
 from motes.model.containers import Many, lower_keys
 from motes.model.description import Description, fields_of, to_table, values_of
 from motes.model.forms import (
     Constant,
+    FieldType,
     FileName,
-    Form,
     Schema,
     Words,
     is_list,
@@ -45,7 +45,7 @@ def _leaves(values: Iterable[Any]) -> Iterator[Any]:
 
 _DEEPEST = 8
 """So that the deepest value still fits within the nesting of an effect file."""
-_MOST_NESTED = 10_000
+_MAX_NESTED = 10_000
 
 
 class Varying(Description):
@@ -56,10 +56,10 @@ class Varying(Description):
         inside = [part for part in _leaves(values_of(self).values()) if isinstance(part, Varying)]
         depth = 1 + max((vars(part)["_depth"] for part in inside), default=0)
         count = 1 + sum(vars(part)["_count"] for part in inside)
-        if depth > _DEEPEST or count > _MOST_NESTED:
+        if depth > _DEEPEST or count > _MAX_NESTED:
             raise EffectError(
                 f"ranges, choices and curves may be nested {_DEEPEST} deep, and "
-                f"{_MOST_NESTED:,} in one value."
+                f"{_MAX_NESTED:,} in one value."
             )
         vars(self).update(_depth=depth, _count=count)
 
@@ -67,12 +67,12 @@ class Varying(Description):
         """The values that it picks among or blends, by their paths."""
         raise NotImplementedError
 
-    def lower(self, p: Scope, slot: Slot) -> Any:
+    def lower(self, p: Scope, slot: BoundField) -> Any:
         """Its graph."""
         raise NotImplementedError
 
 
-class Value(Form):
+class Value(FieldType):
     """Any form of value. `bounds` are those of `Constant`, and apply to the numbers typed in it.
 
     `words` are keywords, which stay plain text when it is placed.
@@ -151,7 +151,7 @@ class Value(Form):
         return to_table(value) if isinstance(value, Varying) else value
 
     def place(self, value: Any, path: str, stream: str) -> Any:
-        return value if value in self.words else Slot(value, path, self.kind, stream)
+        return value if value in self.words else BoundField(value, path, self.kind, stream)
 
     def schema(self) -> Schema:
         bounds = {key: bound for key, bound in self.number.schema().items() if "imum" in key}
@@ -165,8 +165,8 @@ class OpaqueColorValue(Value):
     def __init__(self) -> None:
         super().__init__(Kind.COLOR)
 
-    def place(self, value: Any, path: str, stream: str) -> Slot:
-        return Slot(value, path, self.kind, stream, is_opaque=True)
+    def place(self, value: Any, path: str, stream: str) -> BoundField:
+        return BoundField(value, path, self.kind, stream, is_opaque=True)
 
 
 class _Component(Value):
@@ -236,21 +236,21 @@ def _verify_color(parts: tuple[Any, ...]) -> None:
 
 
 Number = Annotated[Any, Value(Kind.NUMBER)]
-Amount = Annotated[Any, Value(Kind.NUMBER, least=0)]
+Amount = Annotated[Any, Value(Kind.NUMBER, minimum=0)]
 """A number that is not negative."""
 Length = Annotated[Any, Value(Kind.NUMBER, above=0)]
 """A number above zero."""
-Share = Annotated[Any, Value(Kind.NUMBER, least=0, most=1)]
+Share = Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=1)]
 Vector = Annotated[Any, Value(Kind.VECTOR)]
 Color = Annotated[Any, Value(Kind.COLOR)]
 OpaqueColor = Annotated[Any, OpaqueColorValue()]
 Condition = Annotated[Any, Value(Kind.CONDITION)]
 Angles = Annotated[Any, Value(Kind.ANGLES)]
-Size = Annotated[Any, Value(Kind.SIZE, least=0)]
+Size = Annotated[Any, Value(Kind.SIZE, minimum=0)]
 NumberOrVector = Annotated[Any, Value(Kind.NUMBER_OR_VECTOR)]
 Anything = Annotated[Any, Value(Kind.ANY, endless=True)]
 
-Rate = Annotated[Any, Value(Kind.NUMBER, least=0, most=1e9)]
+Rate = Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=1e9)]
 """Births a second."""
 
 Bounds = Annotated[Any, _Corners()]

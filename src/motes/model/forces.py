@@ -16,7 +16,7 @@ from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.description import Description, described
 from motes.model.fields import Amount, Bounds, Length, Number, NumberOrVector, Vector
-from motes.model.forms import Array, FileName, Form, Schema, Whole, is_list
+from motes.model.forms import Array, FieldType, FileName, Schema, Whole, is_list
 
 _TOUCHING = 1e-12
 """Within this squared distance of a centre there is no direction, and so no pull."""
@@ -111,7 +111,7 @@ class Turbulence(Force):
     """How far across the largest swirls are."""
     speed: Amount = 0.5
     """How many times a second the swirls change."""
-    octaves: Annotated[int, Whole(least=1, most=8)] = 2
+    octaves: Annotated[int, Whole(minimum=1, maximum=8)] = 2
     """Layers of swirls, each half as large and half as strong as the last."""
     drift: Vector = 0.0
     """The velocity at which the swirls travel."""
@@ -188,7 +188,7 @@ class Wander(Force):
         return Pull(acceleration=kicks * (p(self.strength) / f.sqrt(p.dt)))
 
 
-class _FileOrGrid(Form):
+class _FileOrGrid(FieldType):
     wording = "the name of a file, or an array"
     _file, _grid = FileName(), Array(np.float32, 3, 4, wording="a grid of vectors")
 

@@ -60,7 +60,7 @@ def refuse_decimal_comma(raw: object) -> None:
         raise EffectError(f"{shown(raw)} has a decimal comma. Write {right}, with a point.")
 
 
-class Form:
+class FieldType:
     """What a field takes."""
 
     wording = ""
@@ -87,7 +87,7 @@ class Form:
         return EffectError(f"must be {self.wording}, not {shown(raw)}.{advice}")
 
 
-class Flag(Form):
+class Flag(FieldType):
     wording = "true or false"
 
     def read(self, raw: Any) -> bool:
@@ -99,7 +99,7 @@ class Flag(Form):
         return {"type": "boolean", "x-kind": "flag"}
 
 
-class Words(Form):
+class Words(FieldType):
     """Free text, or with `names`, the name of one of the effect's objects or emitters."""
 
     def __init__(self, names: str = "") -> None:
@@ -115,7 +115,7 @@ class Words(Form):
         return {"type": "string", "x-kind": self.names or "text"}
 
 
-class OneOf(Form):
+class OneOf(FieldType):
     """One of a few words, in any case."""
 
     def __init__(self, *words: str) -> None:
@@ -133,19 +133,19 @@ class OneOf(Form):
         return {"enum": list(self.words), "x-kind": "word"}
 
 
-class Constant(Form):
+class Constant(FieldType):
     """A plain number, for what sizes memory or geometry. `endless` lets it be `inf`."""
 
     wording = "a constant number"
 
     def __init__(
         self,
-        least: float | None = None,
-        most: float | None = None,
+        minimum: float | None = None,
+        maximum: float | None = None,
         above: float | None = None,
         endless: bool = False,
     ) -> None:
-        self.least, self.most, self.above, self.endless = least, most, above, endless
+        self.minimum, self.maximum, self.above, self.endless = minimum, maximum, above, endless
 
     def read(self, raw: Any) -> float:
         refuse_decimal_comma(raw)
@@ -157,17 +157,21 @@ class Constant(Form):
             raise EffectError(f"must be a finite number up to {LARGEST:g}, not {shown(raw)}.")
         # Through its text, so that np.float32(0.1) is saved as 0.1.
         number = float(str(raw) if isinstance(raw, np.floating) else raw)
-        if self.least is not None and number < self.least:
-            rule = "must not be negative" if self.least == 0 else f"must be at least {self.least:g}"
+        if self.minimum is not None and number < self.minimum:
+            rule = (
+                "must not be negative"
+                if self.minimum == 0
+                else f"must be at least {self.minimum:g}"
+            )
             raise EffectError(f"{rule}, but is {number:g}.")
         if self.above is not None and number <= self.above:
             raise EffectError(f"must be more than {self.above:g}, but is {number:g}.")
-        if self.most is not None and number > self.most:
-            raise EffectError(f"{number:g} is above the limit of {with_commas(self.most)}.")
+        if self.maximum is not None and number > self.maximum:
+            raise EffectError(f"{number:g} is above the limit of {with_commas(self.maximum)}.")
         return number
 
     def schema(self) -> Schema:
-        bounds = {"minimum": self.least, "maximum": self.most, "exclusiveMinimum": self.above}
+        bounds = {"minimum": self.minimum, "maximum": self.maximum, "exclusiveMinimum": self.above}
         given = {key: bound for key, bound in bounds.items() if bound is not None}
         return {"type": "number", "x-kind": "constant", **given}
 
@@ -184,7 +188,7 @@ class Whole(Constant):
         return super().schema() | {"type": "integer"}
 
 
-class Array(Form):
+class Array(FieldType):
     """A read-only NumPy array with one of the given numbers of axes."""
 
     def __init__(self, dtype: type, *axes: int, wording: str = "rows of numbers") -> None:
@@ -214,7 +218,7 @@ class Array(Form):
         return {"type": "array", "x-kind": "array"}
 
 
-class FileName(Form):
+class FileName(FieldType):
     """A file, held as an absolute path and saved relative to the effect's own file."""
 
     wording = "the name of a file"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
-from motes.model.description import Description, unplaced, walk
+from motes.model.description import Description, unbound, walk
 
 if TYPE_CHECKING:
     from motes.model.effect import Effect
@@ -38,7 +38,7 @@ class InputFiles:
 
 def files_of(description: Description) -> list[Path]:
     """The files that an effect, or a part of one, names."""
-    values = (value for _, value in walk(unplaced(description)))
+    values = (value for _, value in walk(unbound(description)))
     return list(dict.fromkeys(value for value in values if isinstance(value, Path)))
 
 

@@ -90,8 +90,8 @@ class Flock(Interaction):
         spacing = self.rest_spacing(meter)
         sight = self.sight or _SIGHT_SPACINGS * spacing
         if not spacing <= sight <= _FARTHEST_SIGHT_SPACINGS * spacing:
-            most = _FARTHEST_SIGHT_SPACINGS * spacing
-            message = f"must be from the spacing, {spacing:g}, to {most:g}."
+            maximum = _FARTHEST_SIGHT_SPACINGS * spacing
+            message = f"must be from the spacing, {spacing:g}, to {maximum:g}."
             raise EffectError(message, f"{self.path}.sight")
         return sight
 

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 from motes.formula.scope import constant_scope
 from motes.model.description import Description, Nested, described
 from motes.model.fields import Positive
-from motes.model.forms import Form, OneOf, Schema
+from motes.model.forms import FieldType, OneOf, Schema
 
 FOLDER = Path(__file__).parents[1] / "presets"
 
@@ -24,7 +24,7 @@ def names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
 
-class _Name(Form):
+class _Name(FieldType):
     """The names are those of the files, which are listed only when a preset is used."""
 
     @property

@@ -9,7 +9,7 @@ from motes.formula.scope import Kind
 from motes.model.containers import EMPTY
 from motes.model.description import Description, Nested, described
 from motes.model.fields import Anything, Condition, EmitterName, Rate, Value
-from motes.model.forms import Form
+from motes.model.forms import FieldType
 
 SETTABLE = ("position", "velocity", "mass", "lifetime")
 """What a rule may set, besides attributes."""
@@ -27,7 +27,7 @@ class Rule(Description):
     """Whether they die."""
     emit: EmitterName | None = None
     """An emitter that gives birth with its origin at the particle."""
-    count: Annotated[Any, Value(Kind.NUMBER, least=0, most=limits.PARTICLES)] = 1.0
+    count: Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)] = 1.0
     """How many it emits each time."""
     rate: Rate | None = None
     """How many it emits a second, for as long as `when` holds, instead of `count`."""
@@ -40,7 +40,7 @@ class Rule(Description):
             raise EffectError('a rule takes "count" or "rate", not both.', "rate")
 
 
-class _Function(Form):
+class _Function(FieldType):
     wording = "a function of (particles, dt)"
 
     def read(self, raw: Any) -> Any:

@@ -25,11 +25,11 @@ from motes.model.fields import (
     Value,
     Vector,
 )
-from motes.model.forms import Constant, FileName, Form, Schema, is_list
+from motes.model.forms import Constant, FieldType, FileName, Schema, is_list
 from motes.model.shapes import Image, Shape
 
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
-_MOST_STOPS = 32
+_MAX_STOPS = 32
 
 
 @described
@@ -40,7 +40,7 @@ class Camera(Description):
     """Where the camera is."""
     look_at: Vector = 0.0
     """The point in the middle of the picture."""
-    fov: Annotated[Any, Value(Kind.NUMBER, above=0, most=175)] = 40.0
+    fov: Annotated[Any, Value(Kind.NUMBER, above=0, maximum=175)] = 40.0
     """The angle from the bottom of the picture to its top, in degrees."""
     height: Length | None = None
     """Gives an orthographic view, which is this high in the world's units."""
@@ -55,10 +55,11 @@ class Camera(Description):
 class Gradient(Description):
     """A background that blends colours from the top of the picture to its bottom."""
 
-    gradient: Annotated[Any, Many(OpaqueColorValue(), 2, _MOST_STOPS, "two or more colours")]
+    gradient: Annotated[Any, Many(OpaqueColorValue(), 2, _MAX_STOPS, "two or more colours")]
     """The colours, from the top down."""
     at: (
-        Annotated[Any, Many(Constant(least=0, most=1), 2, _MOST_STOPS, "a list of stops")] | None
+        Annotated[Any, Many(Constant(minimum=0, maximum=1), 2, _MAX_STOPS, "a list of stops")]
+        | None
     ) = None
     """Where each colour lies, from 0 at the top to 1 at the bottom. Evenly spaced by default."""
 
@@ -71,7 +72,7 @@ class Gradient(Description):
             raise EffectError("must rise from each stop to the next.", "at")
 
 
-class Background(Form):
+class Background(FieldType):
     """A colour in any form of value, a `Gradient`, or the `Path` of an image."""
 
     wording = "a colour, { gradient = [...] } or the name of an image file"
@@ -97,7 +98,7 @@ class Background(Form):
         forms = (self._color, self._gradient, self._file)
         return {"anyOf": [form.schema() for form in forms], "x-kind": "color"}
 
-    def _form_of(self, raw: Any) -> Form:
+    def _form_of(self, raw: Any) -> FieldType:
         if isinstance(raw, Gradient) or (
             isinstance(raw, Mapping) and "gradient" in lower_keys(raw)
         ):
@@ -123,7 +124,7 @@ class Film(Description):
     """The strength of the glow that spreads from bright light."""
     tonemap: Literal["none", "filmic", "aces", "reinhard"] = "none"
     """How light brighter than white is brought into range. "none" clips it."""
-    shutter: Annotated[float, Constant(least=0, most=4)] = 0.0
+    shutter: Annotated[float, Constant(minimum=0, maximum=4)] = 0.0
     """Motion blur, as a share of the time between frames."""
     blending: Literal["linear", "srgb"] = "linear"
     """"srgb" mixes colours as 2D game engines do."""

@@ -5,16 +5,16 @@ from itertools import accumulate, pairwise
 from typing import Annotated, Any, Literal
 
 from motes.base.errors import EffectError
-from motes.formula.graph import least, literal, most
+from motes.formula.graph import literal, maximum, minimum
 from motes.formula.library import clamp, where
-from motes.formula.scope import Kind, Scope, Slot
+from motes.formula.scope import BoundField, Kind, Scope
 from motes.formula.vectors import Color, Vec
 from motes.model.containers import Many
 from motes.model.description import described
 from motes.model.fields import Number, Value, Varying
-from motes.model.forms import Constant, Form, Schema, is_list
+from motes.model.forms import Constant, FieldType, Schema, is_list
 
-MOST_KEYS = 256
+MAX_KEYS = 256
 _MIN_ALPHA = 1e-6
 """Keeps a transparent key's own colour through premultiplying, and is too little to see."""
 
@@ -22,8 +22,8 @@ _MIN_ALPHA = 1e-6
 class _List(Many):
     """It needs its brackets, so that `Curve(0, 1)` is not read as one key with a stop."""
 
-    def __init__(self, form: Form, items: str) -> None:
-        super().__init__(form, 1, MOST_KEYS, f"a list of {items}")
+    def __init__(self, form: FieldType, items: str) -> None:
+        super().__init__(form, 1, MAX_KEYS, f"a list of {items}")
 
     def read(self, raw: Any) -> tuple[Any, ...]:
         if not is_list(raw):
@@ -36,7 +36,7 @@ class _List(Many):
 
 _BLENDABLE = Value(Kind.ANY)
 _NUMBERS = _List(Constant(), "constant numbers")
-_WEIGHTS = _List(Constant(least=0), "constant numbers")
+_WEIGHTS = _List(Constant(minimum=0), "constant numbers")
 
 
 @described
@@ -54,7 +54,7 @@ class Range(Varying):
     def outcomes(self) -> dict[str, Any]:
         return {"min": self.min, "max": self.max}
 
-    def lower(self, p: Scope, slot: Slot) -> Any:
+    def lower(self, p: Scope, slot: BoundField) -> Any:
         low, high = (p(slot.part(end, step)) for step, end in self.outcomes().items())
         return p.between(low, high, slot.stream)
 
@@ -76,7 +76,7 @@ class Choice(Varying):
     def outcomes(self) -> dict[str, Any]:
         return {f"choice[{index}]": value for index, value in enumerate(self.choice)}
 
-    def lower(self, p: Scope, slot: Slot) -> Any:
+    def lower(self, p: Scope, slot: BoundField) -> Any:
         options, rebuild = _lowered_outcomes(self, p, slot)
         totals = list(accumulate(self.weights or [1.0] * len(options)))
         draw = p.random(slot.stream)
@@ -111,7 +111,7 @@ class Curve(Varying):
     def outcomes(self) -> dict[str, Any]:
         return {f"curve[{index}]": key for index, key in enumerate(self.curve)}
 
-    def lower(self, p: Scope, slot: Slot) -> Any:
+    def lower(self, p: Scope, slot: BoundField) -> Any:
         keys, rebuild = _lowered_outcomes(self, p, slot)
         over = p(slot.part(self.over, ".over", Kind.NUMBER))
         passed = [over >= literal(stop) for stop in self.stops[1:]]
@@ -138,13 +138,13 @@ class Curve(Varying):
             return rebuild([blended(part) for part in parts])
 
         # Colours blend premultiplied, so that a fade to "transparent" does not darken.
-        alpha, weights = blended(parts[3]), [most(alpha, _MIN_ALPHA) for alpha in parts[3]]
-        unweigh, channels = 1 / most(alpha, _MIN_ALPHA), []
+        alpha, weights = blended(parts[3]), [maximum(alpha, _MIN_ALPHA) for alpha in parts[3]]
+        unweigh, channels = 1 / maximum(alpha, _MIN_ALPHA), []
         for part in parts[:3]:
             channel = blended([x * weight for x, weight in zip(part, weights, strict=True)])
             # A quotient of two splines can overshoot, though neither of them does.
             ends = _last_passed(passed[:-1], part[:-1]), _last_passed(passed[:-1], part[1:])
-            channels.append(clamp(channel * unweigh, least(*ends), most(*ends)))
+            channels.append(clamp(channel * unweigh, minimum(*ends), maximum(*ends)))
         return Color(channels, alpha)
 
     def _polynomials(self, keys: Sequence[Any], widths: list[float]) -> list[Sequence[Any]]:
@@ -196,7 +196,7 @@ def _color_of(row: list[Any]) -> Color:
 
 
 def _lowered_outcomes(
-    varying: Varying, p: Scope, slot: Slot
+    varying: Varying, p: Scope, slot: BoundField
 ) -> tuple[list[Sequence[Any]], Callable[[list[Any]], Any]]:
     """Each outcome as a row of equally many numbers, and what makes a value of such a row."""
     slots = [slot.part(value, f".{step}") for step, value in varying.outcomes().items()]

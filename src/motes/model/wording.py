@@ -8,7 +8,7 @@ import numpy as np
 
 from motes.base.errors import EffectError
 
-_MOST_PRINTED = 100_000
+_MAX_PRINTED = 100_000
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def as_code(value: object) -> str:
     if type(value) is tuple:
         return "[" + ", ".join(map(as_code, value)) + "]"
     if isinstance(value, np.ndarray):
-        is_short = value.size <= _MOST_PRINTED
+        is_short = value.size <= _MAX_PRINTED
         return repr(value.tolist()) if is_short else f"<array of shape {value.shape}>"
     if isinstance(value, float):
         return "float('inf')" if value == np.inf else repr(value).removesuffix(".0")

@@ -9,11 +9,11 @@ from typing import TypeVar, cast
 
 from motes.backend.code_cache import cached
 from motes.engine.sharing import shared
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formula.program import Program
 from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
-from motes.model.description import unplaced
+from motes.model.description import unbound
 from motes.model.looks import Look
 
 T = TypeVar("T")
@@ -35,10 +35,10 @@ def scope_key(view: View) -> Hashable:
     return shared(view.effect, scope_key, lambda: _fingerprint(view.scope()))
 
 
-def look_key(view: View, crowd: Crowd, look: Look) -> Hashable:
+def look_key(view: View, crowd: EmitterView, look: Look) -> Hashable:
     """Equal for looks whose fields make the same graphs."""
     scope = shared(view.effect, (look_key, crowd.name), lambda: _fingerprint(crowd.scope()))
-    return scope, look.path, look.stream, unplaced(look)
+    return scope, look.path, look.stream, unbound(look)
 
 
 def _fingerprint(p: Scope) -> Hashable:

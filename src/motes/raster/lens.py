@@ -25,7 +25,7 @@ Triple = tuple[float, float, float]
 _NEAR_SHARE = 0.002
 """The near plane's depth, as a share of the distance to what the camera looks at."""
 _NARROWEST_FOV, _WIDEST_FOV = 1e-3, 179.0
-_LEAST_HEIGHT = 1e-9
+_MIN_HEIGHT = 1e-9
 
 
 class Lens(NamedTuple):
@@ -134,7 +134,7 @@ def camera_lens(size: tuple[int, int], camera: Viewpoint) -> Lens:
         fov = min(max(camera.fov, _NARROWEST_FOV), _WIDEST_FOV)
         seen_height = 2 * math.tan(math.radians(fov) / 2)
     else:
-        seen_height = max(camera.height, _LEAST_HEIGHT)
+        seen_height = max(camera.height, _MIN_HEIGHT)
     eye_x, eye_y, eye_z = camera.position
     return Lens(
         *size,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from motes.base.errors import EffectError
-from motes.engine.view import Crowd
+from motes.engine.view import EmitterView
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.graph import Node, column, uniform
@@ -196,7 +196,7 @@ class Marker:
     def mark(self, p: Scope, setting: Setting) -> Mark:
         raise NotImplementedError
 
-    def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
+    def prepare(self, crowd: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
         """The number of marks in this frame, and the arrays to bind beside the crowd's."""
         return crowd.count, {}
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from motes.engine.headings import heading_of
+from motes.compiler.headings import heading_of
 from motes.formula import library as f
 from motes.formula.rotations import from_angles, from_up
 from motes.formula.scope import Scope

@@ -10,12 +10,12 @@ import numpy as np
 from motes.assets.cache import stamp
 from motes.assets.images import read_image
 from motes.engine.bodies import Body
-from motes.engine.probe import Probe
+from motes.engine.scalars import ScalarEvaluator
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.vectors import Vec, column_vector
-from motes.model.description import stated, unplaced
+from motes.model.description import stated, unbound
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
 from motes.raster.caching import per_process, per_simulation, scope_key
@@ -116,7 +116,7 @@ def _material_key(view: View, thing: Object, shape: Shape) -> Hashable:
 
 
 def _is_tinted(thing: Object) -> bool:
-    return "color" in stated(unplaced(thing))
+    return "color" in stated(unbound(thing))
 
 
 def _material_now(view: View, thing: Object, shape: Shape) -> tuple[tuple[float, ...], bool]:
@@ -128,9 +128,9 @@ def _material_now(view: View, thing: Object, shape: Shape) -> tuple[tuple[float,
             return f.vec(1, 1, 1, 0, 0, 1 if parts[OPACITY].equals(1) else 0.5), True
         return f.max(parts, 0.0), False
 
-    def build() -> tuple[Probe, bool]:
+    def build() -> tuple[ScalarEvaluator, bool]:
         parts, has_pattern = per_process(("material", _material_key(view, thing, shape)), graph)
-        return Probe(parts, view.uniforms, view.backend), has_pattern
+        return ScalarEvaluator(parts, view.uniforms, view.backend), has_pattern
 
     key = "material", thing.path, isinstance(shape, Image)
     probe, has_pattern = per_simulation(view, key, build)

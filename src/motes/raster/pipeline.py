@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motes.engine.view import View
-from motes.formula.scope import Slot
+from motes.formula.scope import BoundField
 from motes.model.looks.solid import Solid
 from motes.raster.compositor import Compositor, Target
 from motes.raster.film.background import is_one_color
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from motes.raster.lighting.lights import Lighting
     from motes.raster.solids.solid_pass import SolidPass
 
-_MOST_STOPS = 40
+_MAX_STOPS = 40
 _BRIGHTEST_BACKGROUND = 1e3
 
 
@@ -147,9 +147,9 @@ class Pipeline:
             color = np.nan_to_num(self._view.evaluate(film.background)[:3])
             color = color.clip(0, _BRIGHTEST_BACKGROUND)
             background = exactly_decoded(color) if compositor.film.is_linear else color
-        stops = min(max(self._now(film.exposure), -_MOST_STOPS), _MOST_STOPS)
+        stops = min(max(self._now(film.exposure), -_MAX_STOPS), _MAX_STOPS)
         compositor.load_film(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
 
-    def _now(self, slot: Slot) -> float:
+    def _now(self, slot: BoundField) -> float:
         number = slot.value if isinstance(slot.value, float) else self._view.evaluate(slot)
         return number if math.isfinite(number) else 0.0

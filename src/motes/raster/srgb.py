@@ -22,9 +22,11 @@ def exactly_encoded(linear: np.ndarray) -> np.ndarray:
     return np.where(linear > _TOE / _TOE_SLOPE, curve, linear * _TOE_SLOPE)
 
 
-def _fit(function: Callable[[Any], Any], least: float, degree: int, relative: bool) -> list[float]:
-    """The polynomial in `x - 0.5` that is nearest to a function, from `least` to 1."""
-    x = least + (1 - least) * np.sin(np.linspace(0, np.pi / 2, 64)) ** 2
+def _fit(
+    function: Callable[[Any], Any], minimum: float, degree: int, relative: bool
+) -> list[float]:
+    """The polynomial in `x - 0.5` that is nearest to a function, from `minimum` to 1."""
+    x = minimum + (1 - minimum) * np.sin(np.linspace(0, np.pi / 2, 64)) ** 2
     weights = function(x) ** -0.6 if relative else None
     return [round(float(c), 7) for c in np.polyfit(x - 0.5, function(x), degree, w=weights)[::-1]]
 

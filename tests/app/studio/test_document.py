@@ -1,7 +1,7 @@
 import pytest
 from support.links import symlink
 
-from motes.app.studio.document import MOST_UNDO_STEPS, Document, WouldOverwrite
+from motes.app.studio.document import MAX_UNDO_STEPS, Document, WouldOverwrite
 from motes.app.studio.folder import Folder
 from motes.base.errors import EffectError
 
@@ -26,7 +26,7 @@ def test_a_drag_is_undone_in_one_step():
 
 def test_history_is_bounded_and_an_edit_ends_redo():
     document = Document("0", "new.toml")
-    for number in range(1, MOST_UNDO_STEPS + 11):
+    for number in range(1, MAX_UNDO_STEPS + 11):
         document.change(str(number))
     while document.can_undo:
         document.undo()

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import motes as m
-from motes.engine.contacts import doubts
+from motes.compiler.contacts import mid_phase as doubts
 from motes.engine.contacts.contacts import Contacts
 
 

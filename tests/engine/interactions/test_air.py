@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from motes.engine.interactions.air import Air
 from motes.geometry.neighbours import padded
+from motes.runtime.solvers.air import Air
 
 GRIDS = [(48, 60), (20, 24, 18)]
 
@@ -28,7 +28,7 @@ def divergence(faces):
 
 @pytest.mark.parametrize("cells", GRIDS)
 @pytest.mark.parametrize("obstacle", ["none", "shell", "plate"])
-def test_projection_leaves_under_one_percent_of_the_divergence(cells, obstacle):
+def test_projection_leaves_under_one_percent_of_the_divergence(cells, collider):
     air, axes = Air(cells), range(len(cells))
     offsets = offsets_from_middle(air)
     distance = np.linalg.norm(offsets, axis=-1)
@@ -37,7 +37,7 @@ def test_projection_leaves_under_one_percent_of_the_divergence(cells, obstacle):
         "shell": abs(distance - 6) <= 0.5,
         "plate": (offsets[..., 1] == 0.5) & (distance < 8),
     }
-    block(air, solids[obstacle])
+    block(air, solids[collider])
     noise = np.random.default_rng(0).normal(size=offsets.shape)
     air.cells[..., : len(cells)] = noise + offsets * np.exp(-distance / 6)[..., None]
     means = [(air.cells[..., k] + np.roll(air.cells[..., k], 1, k)) / 2 for k in axes]

@@ -10,8 +10,8 @@ from support.crowds import SPACING, Scene, gaps, in_2d_and_3d
 import motes as m
 from motes.base import threads
 from motes.engine.checks import warnings_for
-from motes.engine.interactions import group
 from motes.engine.simulation import playhead_of
+from motes.runtime.solvers import group
 
 SMALL_GAS = m.Gas(bounds=[[-100, -200], [100, 20]], spacing=5)
 every_force = pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_spacing_too_fine_for_memory_is_refused_with_one_that_fits(force, monk
     scene = Scene(3)
     with pytest.raises(m.EffectError, match=r"spacing of 0\.00\d"):
         scene.run(0.1, scene.block(force.replace(spacing=1e-5), 1, 1, 1), tank=scene.tank(1))
-    monkeypatch.setattr(group, "MOST_NEIGHBOURING", 1000)
+    monkeypatch.setattr(group, "MAX_NEIGHBOURING", 1000)
     with pytest.raises(m.EffectError, match=r"forces\[1\].spacing: 8,000 .*spacing of 0.101"):
         scene.run(0.1, scene.block(force, 1, 1, 1), tank=scene.tank(1))
 
@@ -170,6 +170,6 @@ def test_forces_that_do_not_go_together_are_refused():
 def test_effects_without_these_forces_do_not_even_load_them():
     code = (
         "import sys, motes as m; m.Simulation(m.Effect(m.Emitter(rate=9))).advance(1); "
-        "sys.exit(any(name in sys.modules for name in ('numba', 'motes.engine.interactions')))"
+        "sys.exit(any(name in sys.modules for name in ('numba', 'motes.runtime.solvers')))"
     )
     assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0

@@ -107,7 +107,7 @@ def test_a_canvas_stands_upright_in_metres(tmp_path, pxr):
 
 
 def test_text_usd_states_its_limit_and_leaves_nothing(tmp_path, pxr, monkeypatch):
-    monkeypatch.setattr(usd, "MOST_TEXT_POINTS", 12)
+    monkeypatch.setattr(usd, "MAX_TEXT_POINTS", 12)
     with pytest.raises(m.EffectError, match=r"limit for \.usda.*Use \.usdc"):
         m.export(thrown(), tmp_path / "a.usda", fps=2)
     assert not list(tmp_path.iterdir())

@@ -9,10 +9,10 @@ from pytest import approx
 from motes.backend.graphs.kernel import evaluate
 from motes.base.errors import EffectError
 from motes.formula.graph import lane
-from motes.formula.hashing import scrambled
+from motes.formula.hashing import hash32
 from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
-from motes.model.description import placed
+from motes.model.description import bind
 from motes.model.shapes import (
     Box,
     Circle,
@@ -26,8 +26,8 @@ from motes.model.shapes import (
     Point,
     Polygon,
     Rect,
+    ShapeSample,
     Sphere,
-    Spot,
     Text,
     Tiles,
     Torus,
@@ -43,13 +43,13 @@ OCTAHEDRON = Mesh(
 
 
 def draw(shape, dimensions=3, region="surface", count=COUNT):
-    spot = shape.sample(Scope(dimensions, {}, "", key=scrambled(lane())), region)
+    spot = shape.sample(Scope(dimensions, {}, "", key=hash32(lane())), region)
 
     def rows(vector):
         columns = evaluate(named_parts("v", vector), shape.tables(dimensions, region), count)
         return np.stack([columns[f"v.{k}"] for k in range(len(vector))], axis=1).astype(float)
 
-    return Spot(*map(rows, spot))
+    return ShapeSample(*map(rows, spot))
 
 
 def assert_same_spread(points, expected):
@@ -184,7 +184,9 @@ def test_a_flat_shape_lies_on_the_ground(shape, function, error):
     assert (face.normal == (0, 1, 0)).all()
     assert shape.surface().face_normals[:, 1] == approx(1)
     assert_same_spread(face.position[:, ::2], kept_by_rejection(function, 2))
-    assert_on_border_facing_out(Spot(edge.position[:, ::2], edge.normal[:, ::2]), function, error)
+    assert_on_border_facing_out(
+        ShapeSample(edge.position[:, ::2], edge.normal[:, ::2]), function, error
+    )
 
 
 @each(SOLIDS + ON_CANVAS)
@@ -242,7 +244,7 @@ def test_a_point_faces_every_way():
 
 def test_an_open_mesh_has_a_rim():
     spot = draw(Mesh(vertices=[(0, 0), (2, 0), (2, 2), (0, 2)], faces=[(0, 1, 2, 3)]), 3, "edge")
-    flat = Spot(spot.position[:, ::2], spot.normal[:, ::2])
+    flat = ShapeSample(spot.position[:, ::2], spot.normal[:, ::2])
     assert_on_border_facing_out(flat, lambda x, y: np.maximum(abs(x - 1), abs(y - 1)) - 1, 1e-5)
 
 
@@ -303,7 +305,7 @@ def test_sizes_default_to_a_meter():
 )
 def test_what_cannot_be_sampled_is_refused_with_its_place(shape, dimensions, region, words):
     with pytest.raises(EffectError, match=words) as caught:
-        placed(shape, "emitters.a.shape").tables(dimensions, region)
+        bind(shape, "emitters.a.shape").tables(dimensions, region)
     assert caught.value.path.startswith("emitters.a.shape")
 
 

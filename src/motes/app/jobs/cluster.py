@@ -145,8 +145,8 @@ class _Dealer:
             future.add_done_callback(self._finished.put)
 
     def _next_run(self, threads: int) -> list[range]:
-        most = min(_RUN_FRAMES // len(self._waiting[0]), len(self._waiting) // (4 * threads))
-        return [self._waiting.popleft() for _ in range(max(1, most))]
+        maximum = min(_RUN_FRAMES // len(self._waiting[0]), len(self._waiting) // (4 * threads))
+        return [self._waiting.popleft() for _ in range(max(1, maximum))]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 from motes.base.files import read_bytes
 from motes.model.input_files import with_companions
 
-MOST_FILE_BYTES = 1 << 30
+MAX_FILE_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def pack(value: Any, paths: list[Path]) -> Parcel:
         places = [PurePath(str(n), file.relative_to(root)).as_posix() for file in group]
         names[path] = places[0]
         for place, file in zip(places, group, strict=True):
-            files[place] = read_bytes(file, MOST_FILE_BYTES)
+            files[place] = read_bytes(file, MAX_FILE_BYTES)
 
     class Pickler(cloudpickle.Pickler):
         def persistent_id(self, part: Any) -> str | None:

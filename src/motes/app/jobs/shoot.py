@@ -17,8 +17,8 @@ from motes.formats.pictures.writer import Writer
 from motes.raster.renderer import Renderer
 
 _WAITING_FRAMES = 3
-_MOST_PIECES_AT_ONCE = 8
-_MOST_VIDEOS_AT_ONCE = 2
+_MAX_PIECES_AT_ONCE = 8
+_MAX_VIDEOS_AT_ONCE = 2
 """A video encoder has threads of its own. A second one only fills the wait while one drains."""
 
 
@@ -44,8 +44,8 @@ class Shoot:
 
     def write(self, pieces: Sequence[range], path_of: Callable[[range], Path]) -> None:
         """Draws on this thread, and deals the pieces out to others that encode them."""
-        most = _MOST_PIECES_AT_ONCE if self._writer.piece_frames == 1 else _MOST_VIDEOS_AT_ONCE
-        lanes = max(1, min(self._writer.footage.threads // 2, most))
+        maximum = _MAX_PIECES_AT_ONCE if self._writer.piece_frames == 1 else _MAX_VIDEOS_AT_ONCE
+        lanes = max(1, min(self._writer.footage.threads // 2, maximum))
 
         def encode(share: Sequence[range], frames: Iterator[np.ndarray]) -> None:
             for piece in share:

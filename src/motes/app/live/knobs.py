@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from motes.base.errors import EffectError
-from motes.formula.scope import Slot
-from motes.model.description import Description, placed, walk
+from motes.formula.scope import BoundField
+from motes.model.description import Description, bind, walk
 from motes.model.effect import Effect
 from motes.model.overrides import overridden
 
-_MOST_KNOBS = 8
+_MAX_KNOBS = 8
 _CONTAINERS = (Description, Mapping, tuple)
 _NOT_A_VALUE = re.compile(r"\.(at|weights)\[\d+\]$")
 
@@ -56,10 +56,10 @@ class Knobs:
     def _choose(self, now: dict[str, Any]) -> None:
         before, self._constants = self._constants, now
         changed = [path for path in now if before.get(path, now[path]) != now[path]]
-        if now.keys() != before.keys() or len(changed) > _MOST_KNOBS:
+        if now.keys() != before.keys() or len(changed) > _MAX_KNOBS:
             changed = []  # This is no drag.
         paths = [path for path in dict.fromkeys([*self._names, *changed]) if path in now]
-        self._names = {path: f"edited_value_{n}" for n, path in enumerate(paths[-_MOST_KNOBS:])}
+        self._names = {path: f"edited_value_{n}" for n, path in enumerate(paths[-_MAX_KNOBS:])}
 
     def _params(self, effect: Effect) -> dict[str, Any]:
         return {**effect.params, **{n: self._constants[path] for path, n in self._names.items()}}
@@ -79,7 +79,7 @@ class Knobs:
 
 def _constants_of(effect: Effect) -> dict[str, Any]:
     """By path, the numbers and hex colours that stand where a formula could."""
-    slots = (slot for _, slot in walk(placed(effect)) if isinstance(slot, Slot))
+    slots = (slot for _, slot in walk(bind(effect)) if isinstance(slot, BoundField))
     return {
         path: value
         for slot in slots

@@ -12,7 +12,7 @@ from motes.raster.lens import camera_lens
 _RADIANS_PER_HEIGHT = math.pi
 _STEEPEST = math.radians(89)
 _ZOOM_PER_NOTCH = 1.12
-_MOST_NOTCHES = 50
+_MAX_NOTCHES = 50
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class Orbit:
         )
 
     def zoomed(self, notches: float) -> "Orbit":
-        return replace(
-            self, notches=min(max(self.notches + notches, -_MOST_NOTCHES), _MOST_NOTCHES)
-        )
+        return replace(self, notches=min(max(self.notches + notches, -_MAX_NOTCHES), _MAX_NOTCHES))
 
     def panned(self, across: float, down: float, camera: Viewpoint) -> "Orbit":
         """What is in the plane that the camera looks at follows the hand."""

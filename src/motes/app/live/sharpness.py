@@ -5,7 +5,7 @@ from statistics import median
 _SCALES = (1.0, 0.75, 0.55, 0.4, 0.3)
 _SLOWEST_SECONDS = 1 / 30
 _ROOM_TO_SPARE = 0.8
-_LEAST_GAIN = 1.25
+_MIN_GAIN = 1.25
 _FRAMES_JUDGED = 5
 """Their median overlooks a frame in which a kernel was compiled."""
 
@@ -32,7 +32,7 @@ class Sharpness:
 
         def will_do(scale: float) -> bool:
             allowed = _SLOWEST_SECONDS * (_ROOM_TO_SPARE if scale > self.scale else 1)
-            return expected[scale] <= max(allowed, _LEAST_GAIN * expected[_SCALES[-1]])
+            return expected[scale] <= max(allowed, _MIN_GAIN * expected[_SCALES[-1]])
 
         self.scale = max(filter(will_do, _SCALES))
 

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from motes.engine.variables import names_read
-from motes.model.description import placed, values_of
+from motes.compiler.variables import names_read
+from motes.model.description import bind, values_of
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
@@ -25,7 +25,7 @@ class Traits(NamedTuple):
 
 
 def traits_of(effect: Effect) -> Traits:
-    whole = placed(effect)
+    whole = bind(effect)
     emitters, objects = list(whole.emitters.values()), list(whole.objects.values())
 
     def with_params(*parts: Any) -> Any:

@@ -7,8 +7,8 @@ from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path, read_text
 
-MOST_UNDO_STEPS = 500
-_MOST_UNDO_CHARACTERS = 64 << 20
+MAX_UNDO_STEPS = 500
+_MAX_UNDO_CHARACTERS = 64 << 20
 
 
 class WouldOverwrite(Exception):
@@ -24,7 +24,7 @@ class Document:
         self.text = _with_plain_line_ends(text)
         self.changed_on_disk = False
         self._base = text  # What was last read or written, exactly.
-        self._undo: deque[str] = deque(maxlen=MOST_UNDO_STEPS)
+        self._undo: deque[str] = deque(maxlen=MAX_UNDO_STEPS)
         self._redo: list[str] = []
         self._gesture: str | None = None
 
@@ -53,7 +53,7 @@ class Document:
             return
         if gesture is None or gesture != self._gesture:
             self._undo.append(self.text)
-            while sum(map(len, self._undo)) > _MOST_UNDO_CHARACTERS:
+            while sum(map(len, self._undo)) > _MAX_UNDO_CHARACTERS:
                 self._undo.popleft()
         self._redo.clear()
         self.text, self._gesture = text, gesture

@@ -7,8 +7,8 @@ from pathlib import Path
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
 
-_MOST_LISTED = 200
-_MOST_FOLDERS_SEARCHED = 200
+_MAX_LISTED = 200
+_MAX_FOLDERS_SEARCHED = 200
 _NOT_EFFECTS = {"pyproject.toml", "cargo.toml", "ruff.toml", "uv.toml", "pixi.toml"}
 
 
@@ -42,10 +42,10 @@ class Folder:
     def effect_files(self) -> list[str]:
         """The TOML files in the folder and in those near it, leaving out hidden ones."""
         found = []
-        for parent, folders, files in islice(os.walk(self.root), _MOST_FOLDERS_SEARCHED):
+        for parent, folders, files in islice(os.walk(self.root), _MAX_FOLDERS_SEARCHED):
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             found += [Path(parent, name) for name in sorted(files) if _looks_like_effect(name)]
-        return [self.name_of(path) for path in found[:_MOST_LISTED]]
+        return [self.name_of(path) for path in found[:_MAX_LISTED]]
 
 
 def _looks_like_effect(name: str) -> bool:

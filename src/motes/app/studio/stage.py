@@ -18,7 +18,7 @@ from motes.model.effect import Effect
 _FRAME_SECONDS = 1 / 60
 _EDIT_SECONDS = 0.05
 """The longest that a frame is put off for an edit which is being read."""
-_MOST_WAITING_CONTROLS = 10_000
+_MAX_WAITING_CONTROLS = 10_000
 _SETTLE_SECONDS = 0.5
 """Warnings, and word that a frame is late, wait until things have been so for this long."""
 _LAST_FRAME_SECONDS = 5
@@ -36,7 +36,7 @@ class Stage:
         self._player = Player(repeats=True)
         self._snapshots = Snapshots(self._player)
         self._mail = threading.Condition()
-        self._controls: deque[tuple[str, list[Any]]] = deque(maxlen=_MOST_WAITING_CONTROLS)
+        self._controls: deque[tuple[str, list[Any]]] = deque(maxlen=_MAX_WAITING_CONTROLS)
         self._next_effect: Effect | None = None
         self._must_clear = self._is_watched = self._is_stopped = False
         self._unchecked_since: float | None = None

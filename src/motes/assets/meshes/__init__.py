@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from motes.assets.cache import cached_by_file
-from motes.assets.meshes.faces import MOST_FILE_BYTES, Faces, cut_off, refuse_too_many
+from motes.assets.meshes.faces import MAX_FILE_BYTES, Faces, cut_off, refuse_too_many
 from motes.assets.meshes.gltf import GLTF_SUFFIXES, buffer_files, read_gltf
 from motes.assets.meshes.plain import read_obj, read_off, read_stl
 from motes.assets.meshes.ply import read_ply
@@ -29,7 +29,7 @@ def read_mesh(path: Path) -> Triangles:
         if suffix not in (*_READERS, *GLTF_SUFFIXES):
             kinds = ", ".join((*_READERS, *GLTF_SUFFIXES))
             raise EffectError(f"is not a kind of mesh that motes reads. Use one of {kinds}.")
-        data = read_bytes(path, MOST_FILE_BYTES)
+        data = read_bytes(path, MAX_FILE_BYTES)
         if not data or data.isspace():
             raise EffectError("is empty")
         if data.startswith(b"version https://git-lfs"):

@@ -8,8 +8,8 @@ import numpy as np
 
 from motes.base.errors import EffectError
 
-MOST_FILE_BYTES = 512 << 20
-MOST_TRIANGLES = 10_000_000
+MAX_FILE_BYTES = 512 << 20
+MAX_TRIANGLES = 10_000_000
 
 
 class Faces(NamedTuple):
@@ -29,8 +29,8 @@ def of_triangles(vertices: np.ndarray, corners: np.ndarray) -> Faces:
 
 
 def refuse_too_many(triangles: int) -> None:
-    if triangles > MOST_TRIANGLES:
-        raise EffectError(f"has more than the limit of {MOST_TRIANGLES:,} triangles")
+    if triangles > MAX_TRIANGLES:
+        raise EffectError(f"has more than the limit of {MAX_TRIANGLES:,} triangles")
 
 
 def cut_off(what: str) -> EffectError:

@@ -29,7 +29,9 @@ EMITTERS: dict[object, Callable[..., object]] = {}
 """For each function that is not translated, what writes a call of it, given the builder."""
 FOLDED = {min, max, abs, bool, int, float, round, math.sqrt, math.floor, math.ceil, np.float32}
 """These are simply called when their arguments are known at compile time."""
-UNROLLED = {tuple, zip, enumerate, reversed, range}
+UNROLLED: dict[object, Callable[..., Iterable[object]]] = {
+    function: function for function in (tuple, zip, enumerate, reversed, range)
+}
 """So are these, on tuples and constants. Each gives a tuple."""
 
 

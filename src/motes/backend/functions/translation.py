@@ -7,7 +7,7 @@ of a function that it calls comes next. It returns 0 when it is done, or the add
 
 import ast
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import FunctionType
 from typing import cast
 from weakref import WeakKeyDictionary
@@ -137,14 +137,13 @@ class _FunctionWriter(ExpressionWriter):
     def call(self, function: object, args: list[object], named: dict[str, object]) -> object:
         if function in FOLDED and all(map(is_known, args)) and callable(function):
             return function(*args, **named)
-        if function in UNROLLED:
+        if unroll := UNROLLED.get(function):
             given = [x if is_known(x) else self.items(x) for x in args]
-            unrolled: Callable[..., Iterable[object]] = cast(type, function)
-            return tuple(unrolled(*given, **named))
+            return tuple(unroll(*given, **named))
         if function in EMITTERS:
             return EMITTERS[function](self.builder, *args, **named)
         if isinstance(function, type) and issubclass(function, tuple):
-            return function(*args, **named)
+            return cast(Callable[..., object], function)(*args, **named)
         if not isinstance(function, FunctionType):
             raise TypeError(f"{function} cannot be called")
         args = arguments_for(function, args, named)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 
 from motes.backend.ir import F32, F64, I1, I32, I64, Builder, Type, Value
-from motes.formula.operations import BOOL, DOUBLE, FLOAT, FLOAT_LAYOUTS, MOST_UINT, UINT
+from motes.formula.operations import BOOL, DOUBLE, FLOAT, FLOAT_LAYOUTS, MAX_UINT, UINT
 from motes.formula.program import Instruction
 
 TYPES = {FLOAT: F32, DOUBLE: F64, UINT: I32, BOOL: I1}
@@ -144,7 +144,7 @@ def _on_floats(b: Builder, op: str, dtype: str, x: Value, *others: Value) -> Val
         case "to_double":
             return b.cast("fpext", x, F64)
         case "to_uint":
-            return _clamped_integer(b, x, dtype, 0, MOST_UINT)
+            return _clamped_integer(b, x, dtype, 0, MAX_UINT)
         case "pow2":
             return _power_of_two(b, x, dtype)
         case "exponent":

@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from motes.compiler.contacts import mid_phase as doubts
+from motes.compiler.contacts.broad_phase import BroadPhase
+from motes.compiler.contacts.colliders import Collider, colliders_of
+from motes.compiler.contacts.log import CandidateLog
+from motes.compiler.contacts.plane import LonePlane, suits_plane
+from motes.compiler.flight import Landing, Trajectory
+from motes.compiler.variables import age_at
 from motes.engine.clock import Leg
-from motes.engine.contacts import doubts, layout
-from motes.engine.contacts.log import Log
-from motes.engine.contacts.obstacles import Obstacle, obstacles_of
-from motes.engine.contacts.plane import LonePlane, suits_plane
-from motes.engine.contacts.resolver import resolve
-from motes.engine.contacts.sieve import Sieve
-from motes.engine.contacts.terrain import Terrain
-from motes.engine.flight import Flight, Landing
+from motes.engine.contacts.terrain import ColliderSet
 from motes.engine.pool_kernel import Sequel
-from motes.engine.variables import age_at
-from motes.formula.graph import column, most, uniform
+from motes.formula.graph import column, maximum, uniform
 from motes.formula.library import where
 from motes.formula.operations import FLOAT
 from motes.formula.scope import Scope
@@ -24,6 +23,8 @@ from motes.formula.vectors import Vec, named_parts
 from motes.geometry import surfaces
 from motes.model.contacts import Stick
 from motes.model.shapes import Circle, Cone, Cylinder, Torus
+from motes.runtime.collisions import layout
+from motes.runtime.collisions.resolver import resolve
 
 if TYPE_CHECKING:
     from motes.engine.pool import Pool
@@ -37,8 +38,8 @@ _FACETS_SLACK, _ROUNDING_SLACK = 5e-3, 1e-6
 
 
 def contacts_of(pool: "Pool") -> "Contacts | None":
-    obstacles = obstacles_of(pool.emitter.collide, pool.world.bodies)
-    return Contacts(pool, obstacles) if obstacles else None
+    colliders = colliders_of(pool.emitter.collide, pool.world.bodies)
+    return Contacts(pool, colliders) if colliders else None
 
 
 def _without(carry: Vec, landing: Landing) -> Landing:
@@ -51,15 +52,17 @@ def _without(carry: Vec, landing: Landing) -> Landing:
 class Contacts:
     """What one emitter's particles can meet, and the code that settles those meetings."""
 
-    def __init__(self, pool: "Pool", obstacles: list[Obstacle]) -> None:
-        self.obstacles, self._pool = obstacles, pool
+    def __init__(self, pool: "Pool", colliders: list[Collider]) -> None:
+        self.colliders, self._pool = colliders, pool
         world, effect = pool.world, pool.world.effect
         self._name = f"{pool.emitter.path}.contacts"
-        self._terrain = Terrain(world, obstacles)
-        self._sieve = Sieve(self._name, world.uniforms, effect.dimensions, effect.meter)
-        self._log = Log([obstacle.contact for obstacle in obstacles], self._terrain.records)
-        self.sticks = any(isinstance(obstacle.contact, Stick) for obstacle in obstacles)
-        self.sticks_to_objects = any(isinstance(x.contact, Stick) and x.body for x in obstacles)
+        self._terrain = ColliderSet(world, colliders)
+        self._sieve = BroadPhase(self._name, world.uniforms, effect.dimensions, effect.meter)
+        self._log = CandidateLog(
+            [collider.contact for collider in colliders], self._terrain.records
+        )
+        self.sticks = any(isinstance(collider.contact, Stick) for collider in colliders)
+        self.sticks_to_objects = any(isinstance(x.contact, Stick) and x.body for x in colliders)
         self._clings = self._log.may_be_set(layout.ADHESION)
         self.columns = {"holder": FLOAT} if self.sticks or self._clings else {}
         if self.sticks:
@@ -81,16 +84,16 @@ class Contacts:
         self._follow(leg.begin, leg.end)
         return self.structure != before
 
-    def land(self, p: Scope, flight: Flight, carry: Vec | None = None) -> Landing:
+    def land(self, p: Scope, flight: Trajectory, carry: Vec | None = None) -> Landing:
         """Graph code for the end of the motion kernel.
 
         `carry` is the velocity that a local emitter lends. The flight's and the landing's lack it.
         """
         in_world = flight if carry is None else flight.carried(carry)
-        least_radius = uniform(f"{self._name}.least_radius")
-        radii = [most(p(obstacle.contact.radius), least_radius) for obstacle in self.obstacles]
+        min_radius = uniform(f"{self._name}.least_radius")
+        radii = [maximum(p(collider.contact.radius), min_radius) for collider in self.colliders]
         if self._plane is not None:
-            plane = LonePlane(p, in_world, self.obstacles[0].contact, self._plane, radii[0])
+            plane = LonePlane(p, in_world, self.colliders[0].contact, self._plane, radii[0])
             landing = plane.land(self._pool.layout.keeps_hits)
             return landing if carry is None else _without(carry, landing)
         kinds, begin = self._terrain.kinds, uniform("left.begin")
@@ -115,7 +118,7 @@ class Contacts:
         if self._plane is not None:
             return None, None
         terrain, rows = self._terrain, self._pool.rows
-        numbers = self._seconds, self._pool.least_radius
+        numbers = self._seconds, self._pool.min_radius
         if self._bound_rows is not rows.arrays or self._bound_numbers != numbers:
             self._resolver, self._bound_rows, self._bound_numbers = None, rows.arrays, numbers
             self._arrays = self._log.arrays(rows.capacity) | {doubts.SLABS: terrain.surfaces.slabs}
@@ -131,9 +134,9 @@ class Contacts:
         if self._resolver is None:
             from motes.backend.functions.entries import bound
 
-            course = self._terrain.course(self._seconds, self._pool.least_radius)
+            scene = self._terrain.scene(self._seconds, self._pool.min_radius)
             self._resolver = bound(
-                resolve, course, self._particles(), self._log.lines, self._log.rows
+                resolve, scene, self._particles(), self._log.lines, self._log.rows
             )
         self._resolver(start, stop)
 
@@ -141,13 +144,13 @@ class Contacts:
         terrain, uniforms = self._terrain, self._pool.world.uniforms
         terrain.follow(begin, end)
         self._seconds = terrain.rounded(end - begin)
-        uniforms[f"{self._name}.least_radius"].value = self._pool.least_radius
+        uniforms[f"{self._name}.least_radius"].value = self._pool.min_radius
         if self.sticks:
             is_carried = not terrain.is_still or terrain.records["is_reshaped"].any()
             uniforms[f"{self._name}.carries"].value = bool(is_carried)
         if terrain.passages is not self._aimed_at:
             self._aimed_at, self._bound_rows = terrain.passages, None
-            terrain.records["slack"] = [self._slack(n) for n in range(len(self.obstacles))]
+            terrain.records["slack"] = [self._slack(n) for n in range(len(self.colliders))]
             self._sieve.aim(terrain)
             self._plane = self._lone_plane()
         self._plane = self._plane if terrain.is_still else None
@@ -156,15 +159,15 @@ class Contacts:
     def _lone_plane(self) -> np.ndarray | None:
         """Its normal and level, if the only obstacle is a plane that the kernel can handle."""
         surface, pose = self._terrain.solids[0].surface, self._terrain.passages[0].poses[0]
-        if len(self.obstacles) > 1 or surface.kind != surfaces.PLANE:
+        if len(self.colliders) > 1 or surface.kind != surfaces.PLANE:
             return None
         *normal, shift = pose["frame_at_end"][1] * surface.half[1]
         plane = np.array([*normal[: self._pool.world.effect.dimensions], -shift])
-        return plane if any(normal) and suits_plane(self.obstacles[0].contact) else None
+        return plane if any(normal) and suits_plane(self.colliders[0].contact) else None
 
     def _slack(self, index: int) -> float:
         """How far off an obstacle the emitter's births may be, if they are meant to be on it."""
-        emitter, (name, body, _) = self._pool.emitter, self.obstacles[index]
+        emitter, (name, body, _) = self._pool.emitter, self.colliders[index]
         rides = emitter.object == name and not emitter.own_shape
         if body is None or not (rides or emitter.shape == body.shape):
             return 0.0
@@ -174,10 +177,10 @@ class Contacts:
         is_faceted = surface.kind == surfaces.MESH and isinstance(body.shape, _ROUND_SHAPES)
         return size * (_FACETS_SLACK if is_faceted else _ROUNDING_SLACK)
 
-    def _particles(self) -> layout.Particles:
+    def _particles(self) -> layout.ContactColumns:
         rows, hits = self._pool.rows, self._pool.layout.keeps_hits
         one, several = np.zeros(0, np.float32), np.zeros((0, 0), np.float32)
-        return layout.Particles(
+        return layout.ContactColumns(
             rows.block("position"),
             rows.block("velocity"),
             rows.block("carry") if self._pool.is_local else several,

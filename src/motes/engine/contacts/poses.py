@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.engine.contacts.layout import POSE
+from motes.runtime.collisions.layout import POSE
 
-MOST_TURN = math.radians(10)
-MOST_SLICES = 64
+MAX_TURN = math.radians(10)
+MAX_SLICES = 64
 
 _FLAT = 1e-9
 _CORNERS = np.array(list(product((0, 1), repeat=3)))
 
 
-class Passage(NamedTuple):
+class ColliderMotion(NamedTuple):
     """One obstacle's way through a leg."""
 
     poses: np.ndarray
@@ -43,10 +43,10 @@ def slices_for(keys: np.ndarray) -> int:
         steps = np.diff(axes / _lengths(axes, 1)[:, None], axis=0)
     # One of the object's axes is at least 55 degrees from that of the turn, and sin 55 = 1 / 1.22.
     turn = 1.25 * np.nan_to_num(_lengths(steps, 1)).max(axis=1).sum()
-    return min(int(turn / MOST_TURN) + 1, MOST_SLICES)
+    return min(int(turn / MAX_TURN) + 1, MAX_SLICES)
 
 
-def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
+def passage(keys: np.ndarray, bounds: np.ndarray | None) -> ColliderMotion:
     """From poses at each slice's begin, middle and end, and its own bounds; None for a plane."""
     keys = _thickened(keys)
     ends = keys[::2]
@@ -66,7 +66,7 @@ def passage(keys: np.ndarray, bounds: np.ndarray | None) -> Passage:
     if is_absent.any():  # What is scaled to nothing cannot be met.
         poses["frame_at_begin"][is_absent] = poses["frame_at_end"][is_absent] = 0
         poses["low"][is_absent], poses["high"][is_absent] = np.inf, -np.inf
-    return Passage(poses, travel, turns)
+    return ColliderMotion(poses, travel, turns)
 
 
 def _thickened(keys: np.ndarray) -> np.ndarray:

@@ -5,25 +5,31 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from motes.compiler.contacts.colliders import (
+    Collider,
+    ColliderShape,
+    border_of,
+    border_pose,
+    collider_shape,
+)
 from motes.engine.bodies import Body
-from motes.engine.contacts import layout
-from motes.engine.contacts.obstacles import Obstacle, Solid, border_of, border_pose, solid_of
-from motes.engine.contacts.poses import Passage, passage, slices_for, solid_matrix
+from motes.engine.contacts.poses import ColliderMotion, passage, slices_for, solid_matrix
 from motes.geometry.surfaces import packed
 from motes.model.shapes import Shape
+from motes.runtime.collisions import layout
 
 if TYPE_CHECKING:
     from motes.engine.world import World
 
 
-class Terrain:
-    def __init__(self, world: "World", obstacles: Sequence[Obstacle]) -> None:
-        self._world, self._bodies = world, [obstacle.body for obstacle in obstacles]
+class ColliderSet:
+    def __init__(self, world: "World", colliders: Sequence[Collider]) -> None:
+        self._world, self._bodies = world, [collider.body for collider in colliders]
         self._canvas = world.effect.canvas or (0, 0)
-        self.records = np.zeros(len(obstacles), layout.OBSTACLE)
-        self.solids: list[Solid] = []
+        self.records = np.zeros(len(colliders), layout.COLLIDER)
+        self.solids: list[ColliderShape] = []
         self.kinds: list[int] = []
-        self.passages: list[Passage] = []
+        self.passages: list[ColliderMotion] = []
         """A new list whenever a pose has changed."""
         self._shapes: list[Shape | None] = []
         self._keys: list[bytes] = []
@@ -44,23 +50,23 @@ class Terrain:
         rate = self._world.clock.rate
         return max(round(seconds * rate, 6), 1e-6) / rate
 
-    def course(self, seconds: float, least_radius: float = 0.0) -> layout.Course:
+    def scene(self, seconds: float, min_radius: float = 0.0) -> layout.CollisionScene:
         effect, rate = self._world.effect, self._world.clock.rate
-        return layout.Course(
+        return layout.CollisionScene(
             self.surfaces,
             self.records,
             self._poses,
             self.rounded(seconds),
             1 / rate,
             float(effect.meter),
-            float(least_radius),
+            float(min_radius),
             any(way.turns for way in self.passages),
         )
 
     def _reshape(self, shapes: list[Shape | None]) -> None:
         dimensions = self._world.effect.dimensions
         self.solids = [
-            border_of(self._canvas) if shape is None else solid_of(shape, dimensions)
+            border_of(self._canvas) if shape is None else collider_shape(shape, dimensions)
             for shape in shapes
         ]
         self.surfaces = packed([solid.surface for solid in self.solids])

@@ -11,8 +11,8 @@ from motes.base.files import read_bytes
 from motes.model.forms import refuse_decimal_comma
 from motes.model.wording import shown
 
-MOST_FILE_BYTES = 16 << 20
-MOST_ELEMENTS = 50_000
+MAX_FILE_BYTES = 16 << 20
+MAX_ELEMENTS = 50_000
 LARGEST_NUMBER = 1e7
 
 _PLIST_NAMES = {"texturename": "textureFileName", "texturedata": "textureImageData"}
@@ -27,7 +27,7 @@ class Settings:
         """A plist is played by cocos2d and a pex by Starling, which differ in details."""
         self._values: dict[str, Any] = {}
         self._lines: dict[str, int] = {}
-        data = read_bytes(path, MOST_FILE_BYTES)
+        data = read_bytes(path, MAX_FILE_BYTES)
         if data.startswith(b"bplist"):
             self._read_binary(data)
         else:
@@ -106,8 +106,8 @@ class _XmlReader:
         self._depth += 1
         self._elements += 1
         self._text.clear()
-        if self._elements > MOST_ELEMENTS:
-            raise self._error(f"has over {MOST_ELEMENTS:,} elements, so it is no particle effect.")
+        if self._elements > MAX_ELEMENTS:
+            raise self._error(f"has over {MAX_ELEMENTS:,} elements, so it is no particle effect.")
         if self._depth == 1:
             self._settings.is_cocos = tag.lower() == "plist"
         elif self._depth == 2 and not self._settings.is_cocos:

@@ -7,13 +7,13 @@ import zlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from motes.assets.images import MOST_FILE_BYTES, decode_image
+from motes.assets.images import MAX_FILE_BYTES, decode_image
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 from motes.formats.designer.settings import Settings
 from motes.model.wording import shown
 
-MOST_UNPACKED_BYTES = 32 << 20
+MAX_UNPACKED_BYTES = 32 << 20
 LONGEST_PACKED_SIDE = 2048
 
 _NAME, _DATA = "textureFileName", "textureImageData"
@@ -33,7 +33,7 @@ def texture_of(settings: Settings) -> Texture:
     name, packed = os.fsdecode(settings.text(_NAME)), settings.text(_DATA).strip()
     file = _beside(settings.path, name)
     if file and (settings.is_cocos or not packed):
-        data = read_bytes(file, MOST_FILE_BYTES)
+        data = read_bytes(file, MAX_FILE_BYTES)
         image = decode_image(data, file)
         return Texture(data, file, image.height / image.width, image.has_transparency_data)
     if not packed:
@@ -61,11 +61,11 @@ def _unpacked(packed: str | bytes) -> bytes:
         if data[:2] not in (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01"):
             return data
         gzip_or_zlib = zlib.decompressobj(zlib.MAX_WBITS | 32)
-        data = gzip_or_zlib.decompress(data, MOST_UNPACKED_BYTES + 1)
+        data = gzip_or_zlib.decompress(data, MAX_UNPACKED_BYTES + 1)
     except (ValueError, zlib.error):
         raise EffectError("is cut off or damaged") from None
-    if len(data) > MOST_UNPACKED_BYTES:
-        raise EffectError(f"unpacks to more than the limit of {MOST_UNPACKED_BYTES >> 20} MB")
+    if len(data) > MAX_UNPACKED_BYTES:
+        raise EffectError(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
     return data
 
 

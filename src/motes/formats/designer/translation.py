@@ -42,13 +42,13 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         return f"{self.low:g}" if self.low == self.high else f"random({self.low:g}, {self.high:g})"
 
-    def clamped(self, most: float = math.inf) -> Any:
-        """Its value, held between 0 and `most`."""
-        if self.low == self.high or self.high <= 0 or self.low >= most:
-            return min(max(self.low, 0.0), most)
-        if self.low >= 0 and self.high <= most:
+    def clamped(self, maximum: float = math.inf) -> Any:
+        """Its value, held between 0 and `maximum`."""
+        if self.low == self.high or self.high <= 0 or self.low >= maximum:
+            return min(max(self.low, 0.0), maximum)
+        if self.low >= 0 and self.high <= maximum:
             return self.value
-        return f"max({self}, 0)" if most == math.inf else f"clamp({self}, 0, {most:g})"
+        return f"max({self}, 0)" if maximum == math.inf else f"clamp({self}, 0, {maximum:g})"
 
 
 def _rounded(number: float) -> float:
@@ -92,21 +92,21 @@ class Translation:
 
     def _births(self) -> dict[str, Any]:
         """No setting holds the rate: players keep a pool of `maxParticles` about full."""
-        most, life = int(self.settings["maxParticles"]), self._span("particleLifespan")
-        if most < 1:
-            raise self.settings.error("maxParticles", f"must be at least 1, but is {most}.")
+        maximum, life = int(self.settings["maxParticles"]), self._span("particleLifespan")
+        if maximum < 1:
+            raise self.settings.error("maxParticles", f"must be at least 1, but is {maximum}.")
         if life.high <= 0:
             raise self.settings.error("particleLifespan", "is 0, so no particle is ever seen.")
         seen = life.high / (life.high - life.low) if life.low < 0 else 1.0
         duration, mean = self.settings["duration"], self.settings["particleLifespan"]
         stop = math.inf if duration < 0 else max(duration, _FRAME)
         if mean > _FRAME:
-            rate = most / mean * seen
+            rate = maximum / mean * seen
         else:  # The pool is topped up in every frame, and those with no life die at once.
             filling = min(stop, _FRAMES_TO_FILL * _FRAME)
-            rate = most * (1 - (1 - seen) ** math.ceil(filling / _FRAME - 1e-6)) / filling
+            rate = maximum * (1 - (1 - seen) ** math.ceil(filling / _FRAME - 1e-6)) / filling
         lifetime = Span(max(life.low, 0.0), life.high).value
-        births = {"rate": _rounded(rate), "capacity": most, "lifetime": lifetime}
+        births = {"rate": _rounded(rate), "capacity": maximum, "lifetime": lifetime}
         return births if duration < 0 else births | {"stop": _rounded(stop)}
 
     def _gravity_motion(self) -> tuple[dict[str, Any], float]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.files import atomic_path
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import appearance, attributes_of, captured, looks_of, part_of
 from motes.formats.frames import numbered
@@ -53,7 +53,7 @@ class NpzExporter(Exporter):
         self._emitters = [crowd.name for crowd in view.crowds]
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: Crowd, p: Scope) -> dict[str, Any]:
+        def columns(crowd: EmitterView, p: Scope) -> dict[str, Any]:
             state = {name: p.variable(name) for name in ("position", "velocity", "age", "lifetime")}
             return state | appearance(p, looks_of(crowd)[0]) | attributes_of(p, crowd)
 

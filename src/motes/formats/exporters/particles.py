@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.scope import Scope
 from motes.formula.vectors import Color, Vec
-from motes.model.description import placed
+from motes.model.description import bind
 from motes.model.effect import Effect
 from motes.model.looks import Look, Model, Sprite
 
-_PLAIN_LOOK = placed(Sprite())
+_PLAIN_LOOK = bind(Sprite())
 
 
 def space_from_world(effect: Effect) -> np.ndarray:
@@ -32,7 +32,7 @@ def space_from_world(effect: Effect) -> np.ndarray:
     return np.array([(1, 0, 0, 0), (0, -1, 0, effect.canvas[1]), (0, 0, -1, 0)]) / effect.meter
 
 
-def looks_of(crowd: Crowd) -> tuple[Look, ...]:
+def looks_of(crowd: EmitterView) -> tuple[Look, ...]:
     """Its looks. One that is not drawn still has a size and a colour to export."""
     return crowd.emitter.look or (_PLAIN_LOOK,)
 
@@ -68,13 +68,13 @@ def physical_appearance(p: Scope, look: Look) -> dict[str, Any]:
     return seen | {"size": seen["size"] / p.meter, "color": Vec(to_linear(Color(seen["color"])))}
 
 
-def attributes_of(p: Scope, crowd: Crowd) -> dict[str, Any]:
+def attributes_of(p: Scope, crowd: EmitterView) -> dict[str, Any]:
     """The emitter's own attributes, each as `attribute.<name>`."""
     values = {f"attribute.{name}": p.variable(name) for name in crowd.emitter.attributes}
     return {name: Vec(v) if isinstance(v, Color) else v for name, v in values.items()}
 
 
-def captured(view: View, key: str, build: Callable[[Crowd, Scope], dict[str, Any]]) -> Arrays:
+def captured(view: View, key: str, build: Callable[[EmitterView, Scope], dict[str, Any]]) -> Arrays:
     """For the nth emitter, its `id` and each value that `build` names, as `<n>/<name>`."""
     arrays: Arrays = {}
     for n, crowd in enumerate(view.crowds):

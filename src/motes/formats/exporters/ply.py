@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.files import atomic_path
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import (
     appearance,
@@ -39,7 +39,7 @@ class PlyExporter(Exporter):
         self._emitters = [crowd.name for crowd in view.crowds]
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: Crowd, p: Scope) -> dict[str, Any]:
+        def columns(crowd: EmitterView, p: Scope) -> dict[str, Any]:
             motion, seen = in_space(p, view.effect), appearance(p, looks_of(crowd)[0])
             floats = (
                 *motion["position"],

@@ -17,7 +17,7 @@ from motes.formats.pictures.png import PngWriter, read_png
 HIGHEST_FPS = 50
 """Browsers play any delay under 2 hundredths of a second as 10."""
 _CLEAR = 255
-_LEAST_ALPHA = 128
+_MIN_ALPHA = 128
 _HAS_256_COLORS = 0xF7
 _LOOP_FOR_EVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\0\0\0"
 _KEEP, _ERASE = 1, 2
@@ -41,7 +41,7 @@ class GifWriter(PngWriter):
                 pixels = read_png(piece)
                 indices = palette.indices(pixels)
                 if self.footage.transparent:
-                    indices[pixels[..., 3] < _LEAST_ALPHA] = _CLEAR
+                    indices[pixels[..., 3] < _MIN_ALPHA] = _CLEAR
                     out.write(_encoded(indices, (0, 0), delays[frame], _ERASE))
                 else:
                     out.write(_encoded(*_changes(shown, indices), delays[frame], _KEEP))
@@ -50,7 +50,7 @@ class GifWriter(PngWriter):
 
     def _visible_pixels(self, piece: Path) -> np.ndarray:
         pixels = read_png(piece)
-        return pixels[pixels[..., 3] >= _LEAST_ALPHA] if self.footage.transparent else pixels
+        return pixels[pixels[..., 3] >= _MIN_ALPHA] if self.footage.transparent else pixels
 
     def _delays(self) -> dict[int, int]:
         """The frames that are shown, each with its hundredths of a second."""

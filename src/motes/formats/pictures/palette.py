@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 _ALL_COLORS = 1 << 24
 _VISIBILITY = np.array([0.8, 1.0, 0.6])
 """How much an error in red, green and blue shows."""
-_MOST_SAMPLES = 40_000
+_MAX_SAMPLES = 40_000
 _REFINEMENTS = 6
 
 
@@ -72,7 +72,7 @@ def _choose(seen: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:
 def _pooled(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Merges near colours on ever coarser grids until they are few enough."""
     cell = 1.5
-    while len(points) > _MOST_SAMPLES:
+    while len(points) > _MAX_SAMPLES:
         groups = np.unique((points // cell) @ [1, 1 << 8, 1 << 16], return_inverse=True)[1]
         points, weights = _means(points, weights, groups)
         cell *= 2

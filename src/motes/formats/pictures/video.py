@@ -13,7 +13,7 @@ from motes.formats.pictures.writer import Writer
 
 _BT709 = 1
 _VIDEO_RANGE = 1
-_MOST_THREADS = 16
+_MAX_THREADS = 16
 
 
 class _VideoWriter(Writer):
@@ -36,7 +36,7 @@ class _VideoWriter(Writer):
             context.pix_fmt = self.clear_pixels if self.footage.transparent else self.opaque_pixels
             context.colorspace = context.color_primaries = context.color_trc = _BT709
             context.color_range = _VIDEO_RANGE
-            context.thread_count = min(self.footage.threads, _MOST_THREADS)
+            context.thread_count = min(self.footage.threads, _MAX_THREADS)
             context.thread_type = "AUTO"
             converter = av.video.reformatter.VideoReformatter()
             for n, pixels in enumerate(frames):

@@ -10,7 +10,7 @@ from PIL import Image
 from motes.base.errors import EffectError
 from motes.formats.pictures.writer import Writer
 
-MOST_BYTES = (1 << 32) - 2
+MAX_BYTES = (1 << 32) - 2
 _QUALITY = 92
 _IS_ANIMATED, _HAS_ALPHA = 0x02, 0x10
 _REPLACES_THE_LAST_FRAME = b"\x02"
@@ -39,7 +39,7 @@ class WebpWriter(Writer):
             for piece, milliseconds in zip(pieces, footage.durations(1000), strict=True):
                 placing = _uint24(0, 0) + size + _uint24(milliseconds) + _REPLACES_THE_LAST_FRAME
                 out.write(_chunk(b"ANMF", placing + b"".join(_picture_chunks(piece))))
-                if out.tell() > MOST_BYTES:
+                if out.tell() > MAX_BYTES:
                     raise EffectError("passes WebP's limit of 4 GB. Use .webm.", "output")
             length = out.tell()
             out.seek(4)

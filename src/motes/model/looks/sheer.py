@@ -13,12 +13,12 @@ from motes.model.forms import Constant, Whole
 from motes.model.looks.look import Look
 
 MASKS = ("soft", "disc", "ring", "square", "star", "flare", "puff", "flame")
-_MOST_FRAMES_A_SIDE = 64
+_MAX_FRAMES_A_SIDE = 64
 _LONGEST_TRAIL = 60.0
 
 Blend = Literal["alpha", "add"]
 Mask = Annotated[Any, Value(Kind.NUMBER, words=MASKS)]
-Grid = Annotated[Any, Many(Whole(least=1, most=_MOST_FRAMES_A_SIDE), 2, 2, "[columns, rows]")]
+Grid = Annotated[Any, Many(Whole(minimum=1, maximum=_MAX_FRAMES_A_SIDE), 2, 2, "[columns, rows]")]
 
 
 @described
@@ -64,7 +64,7 @@ class Trail(Look):
     Its size, color, opacity and intensity may read `along`: 0 at the head and 1 at the tail.
     """
 
-    seconds: Annotated[float, Constant(above=0, most=_LONGEST_TRAIL)] = 0.5
+    seconds: Annotated[float, Constant(above=0, maximum=_LONGEST_TRAIL)] = 0.5
     """How far back it reaches."""
     _: KW_ONLY
     size: Amount = "0.05 * meter"

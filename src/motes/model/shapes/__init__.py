@@ -6,7 +6,7 @@ from motes.model.shapes.freeform import Implicit, Mesh
 from motes.model.shapes.lines import Line, Point
 from motes.model.shapes.shape import Region, Shape
 from motes.model.shapes.solids import Box, Cone, Cylinder, Sphere, Torus
-from motes.model.shapes.spots import Spot
+from motes.model.shapes.spots import ShapeSample
 
 __all__ = [
     "Box",
@@ -23,8 +23,8 @@ __all__ = [
     "Rect",
     "Region",
     "Shape",
+    "ShapeSample",
     "Sphere",
-    "Spot",
     "Text",
     "Tiles",
     "Torus",

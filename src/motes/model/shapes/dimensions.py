@@ -6,23 +6,23 @@ import numpy as np
 
 from motes.base.errors import EffectError
 from motes.model.containers import Many
-from motes.model.forms import Array, Constant, Form, Schema, is_list
+from motes.model.forms import Array, Constant, FieldType, Schema, is_list
 from motes.model.shapes.shape import or_meters
 from motes.model.wording import shown
 
-MOST_POINTS = 20_000
+MAX_POINTS = 20_000
 
 
-class _Sides(Form):
+class _Sides(FieldType):
     """One number for every side, or one for each."""
 
-    def __init__(self, wording: str, most: int) -> None:
+    def __init__(self, wording: str, maximum: int) -> None:
         self.wording = f"a constant number, or {wording}"
-        self._side = Constant(least=0)
-        self._each = Many(self._side, 2, most, self.wording)
+        self._side = Constant(minimum=0)
+        self._each = Many(self._side, 2, maximum, self.wording)
 
     def read(self, raw: Any) -> float | tuple[float, ...]:
-        if is_list(raw) and not 2 <= len(raw) <= self._each.most:
+        if is_list(raw) and not 2 <= len(raw) <= self._each.maximum:
             raise self.refusal(raw)
         return (self._each if is_list(raw) else self._side).read(raw)
 
@@ -34,10 +34,10 @@ class _Sides(Form):
 
 
 class _Points(Array):
-    def __init__(self, least: int, *widths: int) -> None:
+    def __init__(self, minimum: int, *widths: int) -> None:
         spellings = " or ".join("[x, y, z]" if width == 3 else "[x, y]" for width in widths)
-        super().__init__(np.float64, 2, wording=f"a list of {least} or more points, {spellings}")
-        self._least, self._widths = least, widths
+        super().__init__(np.float64, 2, wording=f"a list of {minimum} or more points, {spellings}")
+        self._least, self._widths = minimum, widths
 
     def read(self, raw: Any) -> np.ndarray:
         points = super().read(raw)
@@ -45,8 +45,8 @@ class _Points(Array):
             raise self.refusal(raw)
         if points.shape[1] not in self._widths:
             raise EffectError(f"must be {self.wording}, but each is {shown(points[0])}.")
-        if len(points) > MOST_POINTS:
-            raise EffectError(f"has {len(points):,} points, above the limit of {MOST_POINTS:,}.")
+        if len(points) > MAX_POINTS:
+            raise EffectError(f"has {len(points):,} points, above the limit of {MAX_POINTS:,}.")
         Constant().read(np.abs(points).max())
         return points
 
@@ -55,7 +55,7 @@ TwoSides = Annotated[Any, _Sides("[width, length]", 2)]
 ThreeSides = Annotated[Any, _Sides("[width, height, depth]", 3)]
 Path = Annotated[Any, _Points(2, 2, 3)]
 Ring = Annotated[Any, _Points(3, 2)]
-Thickness = Annotated[float, Constant(least=0)]
+Thickness = Annotated[float, Constant(minimum=0)]
 
 
 def half_sides(size: Any, count: int, dimensions: int) -> np.ndarray:

@@ -23,13 +23,13 @@ from motes.model.shapes import scatter, spots
 from motes.model.shapes.dimensions import Thickness
 from motes.model.shapes.flat import Figure
 from motes.model.shapes.shape import Shape, or_meters
-from motes.model.shapes.spots import Dice, Sampler, Spot
+from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 from motes.model.wording import within
 
-MOST_CHARACTERS = 2000
-MOST_TILES = 1_000_000
-_MOST_SAMPLED_SIDE = 2048
-_MOST_TRACED_SIDE = 512
+MAX_CHARACTERS = 2000
+MAX_TILES = 1_000_000
+_MAX_SAMPLED_SIDE = 2048
+_MAX_TRACED_SIDE = 512
 
 
 @described
@@ -50,10 +50,8 @@ class Text(Figure):
     def _check(self) -> None:
         if not self.text.strip():
             raise EffectError("must not be blank.", "text")
-        if len(self.text) > MOST_CHARACTERS:
-            raise EffectError(
-                f"is longer than the limit of {MOST_CHARACTERS:,} characters.", "text"
-            )
+        if len(self.text) > MAX_CHARACTERS:
+            raise EffectError(f"is longer than the limit of {MAX_CHARACTERS:,} characters.", "text")
 
     def _figure(self, dimensions: int) -> Outline:
         import shapely
@@ -69,10 +67,10 @@ class Text(Figure):
     def _surface(self) -> Triangles:
         return extrude(self._shared_figure(3), UPRIGHT, -self.depth / 2, self.depth / 2)
 
-    def _on_surface(self) -> Sampler:
+    def _on_surface(self) -> ShapeDistribution:
         return scatter.on_surface(self.surface()) if self.depth else super()._on_surface()
 
-    def _on_edge(self) -> Sampler:
+    def _on_edge(self) -> ShapeDistribution:
         return spots.in_space(self._edge_sampler(3), UPRIGHT, is_face=False, depth=self.depth)
 
     def _closed_surface(self) -> Triangles:
@@ -103,45 +101,45 @@ class Image(Figure):
         rows, columns, _ = self._pixels().shape
         return np.array([columns / rows, 1]) * or_meters(self.height, 1, dimensions) / 2
 
-    def _pixels(self, most_side: int | None = None) -> np.ndarray:
+    def _pixels(self, max_side: int | None = None) -> np.ndarray:
         with within("file"):
             pixels = read_image(self.file)
-        step = -(-max(pixels.shape[:2]) // most_side) if most_side else 1
+        step = -(-max(pixels.shape[:2]) // max_side) if max_side else 1
         return _shrunk(pixels, step) if step > 1 else pixels
 
-    def _visible(self, most_side: int) -> np.ndarray:
-        pixels = self._pixels(most_side)
+    def _visible(self, max_side: int) -> np.ndarray:
+        pixels = self._pixels(max_side)
         if not pixels[..., 3].any():
             raise EffectError("is wholly transparent.", "file", self.file)
         return pixels
 
     def _figure(self, dimensions: int) -> Outline:
-        alpha, half = self._visible(_MOST_TRACED_SIDE)[..., 3], self.half_size(dimensions)
+        alpha, half = self._visible(_MAX_TRACED_SIDE)[..., 3], self.half_size(dimensions)
         pixel = 2 * half / alpha.shape[::-1]
         # A border of its own pixels carries opaque sides out to the frame, where they are cut.
         levels = np.pad(alpha.max() / 2 - alpha.T, 1, "edge")
         area = area_below_zero(levels, -half - pixel / 2, pixel, np.array([-half, half]))
         return outlines.around(area)
 
-    def _face_sampler(self, dimensions: int) -> Sampler:
-        pixels, half = self._visible(_MOST_SAMPLED_SIDE), self.half_size(dimensions)
+    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
+        pixels, half = self._visible(_MAX_SAMPLED_SIDE), self.half_size(dimensions)
         rows, columns = np.nonzero(pixels[..., 3])
         shown, cells = pixels[rows, columns], np.stack([columns, rows], axis=1)
-        lottery = scatter.Lottery(shown[:, 3], "area", cell=cells, color=shown[:, :3])
+        lottery = scatter.AliasTable(shown[:, 3], "area", cell=cells, color=shown[:, :3])
 
-        def draw(dice: Dice) -> Spot:
+        def draw(dice: Sampler) -> ShapeSample:
             item = lottery.draw(dice)
             cell = item["cell"] + f.vec(dice.share(), dice.share())
             position = cell * spots.sizes(2 * half / pixels.shape[1::-1]) - spots.sizes(half)
-            return Spot(position, f.normalize(position), Color(item["color"]))
+            return ShapeSample(position, f.normalize(position), Color(item["color"]))
 
-        return Sampler(draw, lottery.tables)
+        return ShapeDistribution(draw, lottery.tables)
 
-    def _edge_sampler(self, dimensions: int) -> Sampler:
-        pixels, half = self._visible(_MOST_TRACED_SIDE), self.half_size(dimensions)
+    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
+        pixels, half = self._visible(_MAX_TRACED_SIDE), self.half_size(dimensions)
         edge, counts = super()._edge_sampler(dimensions), np.array(pixels.shape[1::-1])
 
-        def draw(dice: Dice) -> Spot:
+        def draw(dice: Sampler) -> ShapeSample:
             spot = edge.draw(dice)
             place = (spot.position + spots.sizes(half)) * spots.sizes(counts / (2 * half))
             # Half a pixel in, since the colour of a clear pixel means nothing.
@@ -149,7 +147,7 @@ class Image(Figure):
             first = (row * editable(counts[0]) + column).as_uint() * 4
             return spot._replace(color=Color(lookup("shape.pixels", first + k) for k in range(3)))
 
-        return Sampler(draw, {**edge.tables, "shape.pixels": frozen(pixels.ravel())})
+        return ShapeDistribution(draw, {**edge.tables, "shape.pixels": frozen(pixels.ravel())})
 
 
 class _Grid(Array):
@@ -169,8 +167,8 @@ class _Grid(Array):
         return frozen(cells > 0, np.uint8)
 
     def _refuse_large(self, count: int) -> None:
-        if count > MOST_TILES:
-            raise EffectError(f"has {count:,} tiles, above the limit of {MOST_TILES:,}.")
+        if count > MAX_TILES:
+            raise EffectError(f"has {count:,} tiles, above the limit of {MAX_TILES:,}.")
 
     def write(self, value: np.ndarray) -> Any:
         return ["".join(".#"[cell] for cell in row) for row in value.tolist()]

@@ -15,7 +15,7 @@ from motes.model.fields import Positive
 from motes.model.shapes import scatter, spots
 from motes.model.shapes.dimensions import Ring, TwoSides, half_sides
 from motes.model.shapes.shape import Region, Shape, or_meters, remembered
-from motes.model.shapes.spots import Sampler
+from motes.model.shapes.spots import ShapeDistribution
 
 ROUND = circle_points(128)
 _FAR = 1000
@@ -34,10 +34,10 @@ class Figure(Shape):
     def _shared_figure(self, dimensions: int) -> Outline:
         return self._figure(dimensions)
 
-    def _face_sampler(self, dimensions: int) -> Sampler:
+    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
         return scatter.on_face(self._shared_figure(dimensions))
 
-    def _edge_sampler(self, dimensions: int) -> Sampler:
+    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
         return scatter.on_outline(self._shared_figure(dimensions))
 
     def _outline(self) -> Outline:
@@ -46,16 +46,16 @@ class Figure(Shape):
     def _surface(self) -> Triangles:
         return extrude(self._shared_figure(3), self._axes)
 
-    def _on_face(self) -> Sampler:
+    def _on_face(self) -> ShapeDistribution:
         return self._face_sampler(2)
 
-    def _on_outline(self) -> Sampler:
+    def _on_outline(self) -> ShapeDistribution:
         return self._edge_sampler(2)
 
-    def _on_surface(self) -> Sampler:
+    def _on_surface(self) -> ShapeDistribution:
         return spots.in_space(self._face_sampler(3), self._axes, is_face=True)
 
-    def _on_edge(self) -> Sampler:
+    def _on_edge(self) -> ShapeDistribution:
         return spots.in_space(self._edge_sampler(3), self._axes, is_face=False)
 
 
@@ -72,10 +72,10 @@ class Circle(Figure):
     def _figure(self, dimensions: int) -> Outline:
         return outlines.convex(ROUND * self._radius(dimensions))
 
-    def _face_sampler(self, dimensions: int) -> Sampler:
+    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
         return spots.in_ball(self._radius(dimensions), 2)
 
-    def _edge_sampler(self, dimensions: int) -> Sampler:
+    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
         return spots.on_ball(self._radius(dimensions), 2)
 
 
@@ -90,10 +90,10 @@ class Rect(Figure):
         half = half_sides(self.size, 2, dimensions)
         return outlines.rectangle(-half, half)
 
-    def _face_sampler(self, dimensions: int) -> Sampler:
+    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
         return spots.in_box(half_sides(self.size, 2, dimensions))
 
-    def _edge_sampler(self, dimensions: int) -> Sampler:
+    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
         return spots.on_box(half_sides(self.size, 2, dimensions))
 
 
@@ -125,7 +125,7 @@ class Plane(Shape):
     def _extent(self, dimensions: int) -> np.ndarray:
         return np.array([[-np.inf, 0, -np.inf], [np.inf, 0, np.inf]])[:, :dimensions]
 
-    def _sampler(self, dimensions: int, region: Region) -> Sampler:
+    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
         raise _endless()
 
     def _lattice(self, dimensions: int, spacing: float) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from motes.base.errors import EffectError
 from motes.formula.graph import column
 from motes.formula.program import Program
-from motes.formula.scope import Kind, Slot, constant_scope
+from motes.formula.scope import BoundField, Kind, constant_scope
 from motes.formula.vectors import Vec
 from motes.geometry import contours, outlines
 from motes.geometry.outlines import Outline
@@ -108,7 +108,7 @@ class Implicit(Shape):
     bounds: Bounds
     """The lowest and the highest corner of a box around it. What is outside is cut off."""
     _: KW_ONLY
-    resolution: Annotated[int, Whole(least=4, most=256)] = 64
+    resolution: Annotated[int, Whole(minimum=4, maximum=256)] = 64
     """Cells along the box's longest side. A canvas gets eight times as many."""
 
     def _surface(self) -> Triangles:
@@ -138,7 +138,7 @@ class Implicit(Shape):
 
         names = [f"position.{k}" for k in range(dimensions)]
         scope = constant_scope(dimensions).given(position=Vec(map(column, names)))
-        distance = scope(Slot(self.distance, "distance", Kind.NUMBER))
+        distance = scope(BoundField(self.distance, "distance", Kind.NUMBER))
         kernel = Kernel(Program({"distance": distance}), Uniforms())
 
         def distances(points: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from motes.model.description import described
 from motes.model.shapes import scatter
 from motes.model.shapes.dimensions import Path, Thickness
 from motes.model.shapes.shape import Region, Shape
-from motes.model.shapes.spots import Dice, Sampler, Spot
+from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 
 
 @described
@@ -27,8 +27,10 @@ class Point(Shape):
     def _outline(self) -> Outline:
         return outlines.polyline(np.zeros((1, 2)))
 
-    def _sampler(self, dimensions: int, region: Region) -> Sampler:
-        return Sampler(lambda dice: Spot(Vec([0.0] * dimensions), dice.direction()))
+    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
+        return ShapeDistribution(
+            lambda dice: ShapeSample(Vec([0.0] * dimensions), dice.direction())
+        )
 
     def _why_no_volume(self) -> str:
         return 'a point cannot be filled. Give the emitter a shape, such as a "box".'
@@ -73,18 +75,18 @@ class Line(Shape):
 
         return outlines.around(shapely.LineString(self._path(2)).buffer(self.thickness / 2))
 
-    def _sampler(self, dimensions: int, region: Region) -> Sampler:
+    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
         if dimensions == 2 or (self.thickness and region != "edge"):
             return super()._sampler(dimensions, region)
         path = self._path(3)
         segments = np.stack([path[:-1], path[1:]], axis=1)
         along = scatter.on_segments(segments, unit(np.diff(path, axis=0)))
 
-        def draw(dice: Dice) -> Spot:
+        def draw(dice: Sampler) -> ShapeSample:
             position, heading, _ = along.draw(dice)
-            return Spot(position, f.normalize(f.cross(heading, dice.direction())))
+            return ShapeSample(position, f.normalize(f.cross(heading, dice.direction())))
 
-        return Sampler(draw, along.tables)
+        return ShapeDistribution(draw, along.tables)
 
     def _closed_surface(self) -> Triangles:
         if not self.thickness:

@@ -15,10 +15,10 @@ from motes.geometry.chords import even_chords
 from motes.geometry.outlines import Outline, signed_areas
 from motes.geometry.topology import next_corner
 from motes.geometry.triangles import Triangles
-from motes.model.shapes.spots import Dice, Sampler, Spot
+from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 
 
-class Lottery:
+class AliasTable:
     """Items with weights, and named vectors that a graph can read for the item that it draws."""
 
     def __init__(self, weights: np.ndarray, measure: str, **vectors: np.ndarray) -> None:
@@ -34,7 +34,7 @@ class Lottery:
             f"shape.{name}": frozen(rows[drawable].ravel()) for name, rows in vectors.items()
         }
 
-    def draw(self, dice: Dice) -> dict[str, Vec]:
+    def draw(self, dice: Sampler) -> dict[str, Vec]:
         side = editable(self._side)
         row, column = (f.min(dice.share() * side, side - 1).as_uint() for _ in range(2))
         slot = row * side.as_uint() + column
@@ -43,36 +43,36 @@ class Lottery:
         return {name: _row(f"shape.{name}", item, width) for name, width in self._widths.items()}
 
 
-def on_surface(surface: Triangles) -> Sampler:
+def on_surface(surface: Triangles) -> ShapeDistribution:
     return _on_triangles(surface.corners, surface.normals, surface.areas)
 
 
-def on_face(outline: Outline) -> Sampler:
+def on_face(outline: Outline) -> ShapeDistribution:
     """Inside a figure, the normal leans toward the nearer parts of its outline."""
     if not outline.is_closed:
         return on_outline(outline)
     return _on_triangles(outline.triangles, outline.corner_normals, signed_areas(outline.triangles))
 
 
-def on_outline(outline: Outline) -> Sampler:
+def on_outline(outline: Outline) -> ShapeDistribution:
     """A line that encloses nothing has two outsides."""
     along = on_segments(outline.segments, outline.normals)
 
-    def either_side(dice: Dice) -> Spot:
+    def either_side(dice: Sampler) -> ShapeSample:
         spot = along.draw(dice)
         return spot._replace(normal=spot.normal * dice.sign())
 
-    return along if outline.is_closed else Sampler(either_side, along.tables)
+    return along if outline.is_closed else ShapeDistribution(either_side, along.tables)
 
 
-def on_rim(surface: Triangles) -> Sampler:
+def on_rim(surface: Triangles) -> ShapeDistribution:
     corners = surface.corners.reshape(-1, 3).astype(np.float64)
     segments = np.stack([corners[surface.rim], corners[next_corner(surface.rim)]], axis=1)
     away = np.cross(segments[:, 1] - segments[:, 0], surface.face_normals[surface.rim // 3])
     return on_segments(segments, unit(away))
 
 
-def in_volume(surface: Triangles) -> Sampler:
+def in_volume(surface: Triangles) -> ShapeDistribution:
     """The normal points away from the middle of the solid's box."""
     chords = even_chords(surface)
     away = unit(chords - surface.bounds.mean(axis=0))
@@ -84,27 +84,27 @@ def on_segments(
     normals: np.ndarray,
     end_normals: np.ndarray | None = None,
     measure: str = "length",
-) -> Sampler:
+) -> ShapeDistribution:
     start, along = segments[:, 0], segments[:, 1].astype(np.float64) - segments[:, 0]
     turn = {} if end_normals is None else {"turn": end_normals - normals}
     lengths = np.linalg.norm(along, axis=1)
-    lottery = Lottery(lengths, measure, start=start, along=along, normal=normals, **turn)
+    lottery = AliasTable(lengths, measure, start=start, along=along, normal=normals, **turn)
 
-    def draw(dice: Dice) -> Spot:
+    def draw(dice: Sampler) -> ShapeSample:
         item, share = lottery.draw(dice), dice.share()
         normal = f.normalize(item["normal"] + item["turn"] * share) if turn else item["normal"]
-        return Spot(item["start"] + item["along"] * share, normal)
+        return ShapeSample(item["start"] + item["along"] * share, normal)
 
-    return Sampler(draw, lottery.tables)
+    return ShapeDistribution(draw, lottery.tables)
 
 
-def _on_triangles(corners: np.ndarray, normals: np.ndarray, areas: np.ndarray) -> Sampler:
+def _on_triangles(corners: np.ndarray, normals: np.ndarray, areas: np.ndarray) -> ShapeDistribution:
     size = corners.shape[2]
-    lottery = Lottery(
+    lottery = AliasTable(
         areas, "area", corners=corners.reshape(-1, 3 * size), normals=normals.reshape(-1, 3 * size)
     )
 
-    def draw(dice: Dice) -> Spot:
+    def draw(dice: Sampler) -> ShapeSample:
         item, u, v = lottery.draw(dice), dice.share(), dice.share()
         # The square's far half is folded onto the triangle.
         u, v = f.where(u + v > 1, f.vec(1 - u, 1 - v), f.vec(u, v))
@@ -113,9 +113,9 @@ def _on_triangles(corners: np.ndarray, normals: np.ndarray, areas: np.ndarray) -
             a, b, c = (Vec(parts[k * size : (k + 1) * size]) for k in range(3))
             return a + (b - a) * u + (c - a) * v
 
-        return Spot(between(item["corners"]), f.normalize(between(item["normals"])))
+        return ShapeSample(between(item["corners"]), f.normalize(between(item["normals"])))
 
-    return Sampler(draw, lottery.tables)
+    return ShapeDistribution(draw, lottery.tables)
 
 
 def _row(table: str, item: Node, width: int) -> Vec:

@@ -14,9 +14,9 @@ from motes.formula.scope import Scope
 from motes.geometry.chords import flat_grid_points, grid_points
 from motes.geometry.outlines import Outline, signed_areas
 from motes.geometry.triangles import Triangles
-from motes.model.description import Description, type_name, unplaced, values_of
+from motes.model.description import Description, type_name, unbound, values_of
 from motes.model.shapes import scatter
-from motes.model.shapes.spots import Dice, Sampler, Spot
+from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 from motes.model.wording import within
 
 Region = Literal["surface", "volume", "edge", "fill"]
@@ -37,7 +37,7 @@ def remembered(method: Callable[[S, *Arguments], T]) -> Callable[[S, *Arguments]
     def shared(shape: S, *arguments: *Arguments) -> T:
         with within(shape.path):
             stamps = tuple(map(stamp, shape.files()))
-            return cast(T, _result_of(method, stamps, unplaced(shape), *arguments))
+            return cast(T, _result_of(method, stamps, unbound(shape), *arguments))
 
     return shared
 
@@ -53,9 +53,9 @@ class Shape(Description):
     _is_solid: ClassVar[bool] = False
     """Whether its "surface" is a skin even on a canvas, where that is its outline."""
 
-    def sample(self, p: Scope, region: Region) -> Spot:
+    def sample(self, p: Scope, region: Region) -> ShapeSample:
         """The graph of a place drawn evenly from a region. It reads `tables`."""
-        return self._shared_sampler(p.dimensions, region).draw(Dice(p))
+        return self._shared_sampler(p.dimensions, region).draw(Sampler(p))
 
     def tables(self, dimensions: int, region: Region) -> dict[str, np.ndarray]:
         return dict(self._shared_sampler(dimensions, region).tables)
@@ -85,7 +85,7 @@ class Shape(Description):
         return [value for value in values_of(self).values() if isinstance(value, Path)]
 
     @remembered
-    def _shared_sampler(self, dimensions: int, region: Region) -> Sampler:
+    def _shared_sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
         return self._sampler(dimensions, region)
 
     def _surface(self) -> Triangles:
@@ -97,7 +97,7 @@ class Shape(Description):
     def _extent(self, dimensions: int) -> np.ndarray:
         return (self.outline() if dimensions == 2 else self.surface()).bounds
 
-    def _sampler(self, dimensions: int, region: Region) -> Sampler:
+    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
         if dimensions == 2:
             is_edge = region == "edge" or (region == "surface" and self._is_solid)
             return self._on_outline() if is_edge else self._on_face()
@@ -105,19 +105,19 @@ class Shape(Description):
             return self._on_edge()
         return self._on_surface() if region == "surface" else self._in_volume()
 
-    def _on_face(self) -> Sampler:
+    def _on_face(self) -> ShapeDistribution:
         return scatter.on_face(self.outline())
 
-    def _on_outline(self) -> Sampler:
+    def _on_outline(self) -> ShapeDistribution:
         return scatter.on_outline(self.outline())
 
-    def _on_surface(self) -> Sampler:
+    def _on_surface(self) -> ShapeDistribution:
         return scatter.on_surface(self.surface())
 
-    def _in_volume(self) -> Sampler:
+    def _in_volume(self) -> ShapeDistribution:
         return scatter.in_volume(self._closed_surface())
 
-    def _on_edge(self) -> Sampler:
+    def _on_edge(self) -> ShapeDistribution:
         if self._is_solid or self.surface().is_closed:
             raise EffectError(
                 f'a solid has no edge, and "{type_name(type(self))}" is one. '

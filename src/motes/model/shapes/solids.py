@@ -20,7 +20,7 @@ from motes.model.shapes import spots
 from motes.model.shapes.dimensions import ThreeSides, half_sides
 from motes.model.shapes.flat import ROUND
 from motes.model.shapes.shape import Shape, or_meters
-from motes.model.shapes.spots import Dice, Sampler, Spot
+from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 
 
 class Solid(Shape):
@@ -51,16 +51,16 @@ class Sphere(Solid):
     def _outline(self) -> Outline:
         return outlines.convex(ROUND * self._half(2))
 
-    def _on_face(self) -> Sampler:
+    def _on_face(self) -> ShapeDistribution:
         return spots.in_ball(self._half(2)[0], 2)
 
-    def _on_outline(self) -> Sampler:
+    def _on_outline(self) -> ShapeDistribution:
         return spots.on_ball(self._half(2)[0], 2)
 
-    def _on_surface(self) -> Sampler:
+    def _on_surface(self) -> ShapeDistribution:
         return spots.on_ball(self._half(3)[0], 3)
 
-    def _in_volume(self) -> Sampler:
+    def _in_volume(self) -> ShapeDistribution:
         return spots.in_ball(self._half(3)[0], 3)
 
 
@@ -81,16 +81,16 @@ class Box(Solid):
     def _outline(self) -> Outline:
         return outlines.rectangle(*self._extent(2))
 
-    def _on_face(self) -> Sampler:
+    def _on_face(self) -> ShapeDistribution:
         return spots.in_box(self._half(2))
 
-    def _on_outline(self) -> Sampler:
+    def _on_outline(self) -> ShapeDistribution:
         return spots.on_box(self._half(2))
 
-    def _on_surface(self) -> Sampler:
+    def _on_surface(self) -> ShapeDistribution:
         return spots.on_box(self._half(3))
 
-    def _in_volume(self) -> Sampler:
+    def _in_volume(self) -> ShapeDistribution:
         return spots.in_box(self._half(3))
 
 
@@ -107,7 +107,7 @@ class Column(Solid, abstract=True):
         radius = or_meters(self.radius, 0.5, dimensions)
         return np.array([radius, or_meters(self.height, 1, dimensions) / 2, radius][:dimensions])
 
-    def _turned(self, dice: Dice, spot: Spot) -> Spot:
+    def _turned(self, dice: Sampler, spot: ShapeSample) -> ShapeSample:
         """Turns a spot whose position is in units of the radius and of half the height."""
         return _about_up(
             dice, spot._replace(position=spot.position * spots.sizes(self._half(3)[:2]))
@@ -125,19 +125,21 @@ class Cylinder(Column):
     def _outline(self) -> Outline:
         return outlines.rectangle(*self._extent(2))
 
-    def _on_surface(self) -> Sampler:
-        def draw(dice: Dice) -> Spot:
+    def _on_surface(self) -> ShapeDistribution:
+        def draw(dice: Sampler) -> ShapeSample:
             radius, half_height, _ = self._half(3)
             end = dice.sign()
-            side = Spot(f.vec(1, dice.signed()), f.vec(1, 0))
-            cap = Spot(f.vec(dice.radius(2), end), f.vec(0, end))
+            side = ShapeSample(f.vec(1, dice.signed()), f.vec(1, 0))
+            cap = ShapeSample(f.vec(dice.radius(2), end), f.vec(0, end))
             return self._turned(dice, dice.among([2 * half_height, radius], [side, cap]))
 
-        return Sampler(draw)
+        return ShapeDistribution(draw)
 
-    def _in_volume(self) -> Sampler:
-        return Sampler(
-            lambda dice: self._turned(dice, Spot(f.vec(dice.radius(2), dice.signed()), f.vec(1, 0)))
+    def _in_volume(self) -> ShapeDistribution:
+        return ShapeDistribution(
+            lambda dice: self._turned(
+                dice, ShapeSample(f.vec(dice.radius(2), dice.signed()), f.vec(1, 0))
+            )
         )
 
 
@@ -156,24 +158,24 @@ class Cone(Column):
         radius, half_height, _ = self._half(3)
         return spots.sizes(unit(np.array([2 * half_height, radius])))
 
-    def _on_surface(self) -> Sampler:
-        def draw(dice: Dice) -> Spot:
+    def _on_surface(self) -> ShapeDistribution:
+        def draw(dice: Sampler) -> ShapeSample:
             radius, half_height, _ = self._half(3)
             out = dice.radius(2)
-            side = Spot(f.vec(out, 1 - 2 * out), self._side_normal())
-            base = Spot(f.vec(out, -1), f.vec(0, -1))
+            side = ShapeSample(f.vec(out, 1 - 2 * out), self._side_normal())
+            base = ShapeSample(f.vec(out, -1), f.vec(0, -1))
             slant = math.sqrt(radius**2 + 4 * half_height**2)
             return self._turned(dice, dice.among([slant, radius], [side, base]))
 
-        return Sampler(draw)
+        return ShapeDistribution(draw)
 
-    def _in_volume(self) -> Sampler:
-        def draw(dice: Dice) -> Spot:
+    def _in_volume(self) -> ShapeDistribution:
+        def draw(dice: Sampler) -> ShapeSample:
             down = dice.radius(3)
             place = f.vec(down * dice.radius(2), 1 - 2 * down)
-            return self._turned(dice, Spot(place, self._side_normal()))
+            return self._turned(dice, ShapeSample(place, self._side_normal()))
 
-        return Sampler(draw)
+        return ShapeDistribution(draw)
 
 
 @described
@@ -210,29 +212,29 @@ class Torus(Solid):
         rings = [ROUND * (ring + tube), ROUND[::-1] * (ring - tube)]
         return outlines.around(outlines.enclosed(rings))
 
-    def _on_surface(self) -> Sampler:
+    def _on_surface(self) -> ShapeDistribution:
         return self._around(spots.on_ball(self._radii(3)[1], 2))
 
-    def _in_volume(self) -> Sampler:
+    def _in_volume(self) -> ShapeDistribution:
         return self._around(spots.in_ball(self._radii(3)[1], 2))
 
-    def _around(self, section: Sampler) -> Sampler:
-        def draw(dice: Dice) -> Spot:
+    def _around(self, section: ShapeDistribution) -> ShapeDistribution:
+        def draw(dice: Sampler) -> ShapeSample:
             ring = editable(self._radii(3)[0])
             position, normal, _ = section.draw(dice)
             # The outer half of the tube is the larger. A point trades places with its mirror
             # image just often enough to make up for that, so no draw is ever thrown away.
             mirror = f.vec(f.where(dice.signed() * ring < position.x, 1.0, -1.0), 1)
-            return _about_up(dice, Spot(position * mirror + f.vec(ring, 0), normal * mirror))
+            return _about_up(dice, ShapeSample(position * mirror + f.vec(ring, 0), normal * mirror))
 
-        return Sampler(draw)
+        return ShapeDistribution(draw)
 
 
-def _about_up(dice: Dice, spot: Spot) -> Spot:
+def _about_up(dice: Sampler, spot: ShapeSample) -> ShapeSample:
     """Turns a spot of (radius, y) to any side of the upright axis."""
     x, z = dice.turn()
     position, normal = (f.vec(v.x * x, v.y, v.x * z) for v in spot[:2])
-    return Spot(position, normal)
+    return ShapeSample(position, normal)
 
 
 def _straight_strips(corners: list[tuple[float, float]]) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -14,13 +14,13 @@ from motes.formula.vectors import Color, Vec
 from motes.model.containers import EMPTY
 
 
-class Spot(NamedTuple):
+class ShapeSample(NamedTuple):
     position: Vec
     normal: Vec
     color: Color = Color((1.0, 1.0, 1.0))
 
 
-class Dice:
+class Sampler:
     """Independent draws, each fixed for the particle."""
 
     def __init__(self, p: Scope) -> None:
@@ -47,18 +47,18 @@ class Dice:
         """How far out a point of the unit disc or ball is: the largest of that many shares."""
         return f.max(*[self.share() for _ in range(dimensions)])
 
-    def among(self, weights: Sequence[float], spots: Sequence[Spot]) -> Spot:
+    def among(self, weights: Sequence[float], spots: Sequence[ShapeSample]) -> ShapeSample:
         """One of a few spots, each as likely as its weight."""
         draw, (position, normal, _) = self.share(), spots[0]
         for passed, spot in zip(accumulate(weights), spots[1:], strict=False):
             is_later = draw >= editable(passed / sum(weights))
             position = f.where(is_later, spot.position, position)
             normal = f.where(is_later, spot.normal, normal)
-        return Spot(position, normal)
+        return ShapeSample(position, normal)
 
 
-class Sampler(NamedTuple):
-    draw: Callable[[Dice], Spot]
+class ShapeDistribution(NamedTuple):
+    draw: Callable[[Sampler], ShapeSample]
     tables: Mapping[str, np.ndarray] = EMPTY
 
 
@@ -67,40 +67,42 @@ def sizes(numbers: Any) -> Vec:
     return Vec(editable(number) for number in numbers)
 
 
-def in_ball(radius: float, dimensions: int) -> Sampler:
-    def draw(dice: Dice) -> Spot:
+def in_ball(radius: float, dimensions: int) -> ShapeDistribution:
+    def draw(dice: Sampler) -> ShapeSample:
         outward = dice.turn() if dimensions == 2 else dice.direction()
-        return Spot(outward * (editable(radius) * dice.radius(dimensions)), outward)
+        return ShapeSample(outward * (editable(radius) * dice.radius(dimensions)), outward)
 
-    return Sampler(draw)
+    return ShapeDistribution(draw)
 
 
-def on_ball(radius: float, dimensions: int) -> Sampler:
-    def draw(dice: Dice) -> Spot:
+def on_ball(radius: float, dimensions: int) -> ShapeDistribution:
+    def draw(dice: Sampler) -> ShapeSample:
         outward = dice.turn() if dimensions == 2 else dice.direction()
-        return Spot(outward * editable(radius), outward)
+        return ShapeSample(outward * editable(radius), outward)
 
-    return Sampler(draw)
+    return ShapeDistribution(draw)
 
 
-def in_box(half: np.ndarray) -> Sampler:
+def in_box(half: np.ndarray) -> ShapeDistribution:
     """Its normal is that of the nearest side."""
 
-    def draw(dice: Dice) -> Spot:
+    def draw(dice: Sampler) -> ShapeSample:
         position = Vec(dice.signed() for _ in half) * sizes(half)
         depths = sizes(half) - abs(position)
         nearest = f.min(*depths)
         normal = Vec(f.where(x < 0, -1.0, 1.0) for x in position)
-        return Spot(position, f.normalize(normal * Vec((d <= nearest).as_float() for d in depths)))
+        return ShapeSample(
+            position, f.normalize(normal * Vec((d <= nearest).as_float() for d in depths))
+        )
 
-    return Sampler(draw)
+    return ShapeDistribution(draw)
 
 
-def on_box(half: np.ndarray) -> Sampler:
-    def draw(dice: Dice) -> Spot:
+def on_box(half: np.ndarray) -> ShapeDistribution:
+    def draw(dice: Sampler) -> ShapeSample:
         inside, side, axes = [dice.signed() for _ in half], dice.sign(), range(len(half))
         faces = [
-            Spot(
+            ShapeSample(
                 Vec(side if k == axis else inside[k] for k in axes) * sizes(half),
                 Vec(side if k == axis else 0.0 for k in axes),
             )
@@ -108,20 +110,22 @@ def on_box(half: np.ndarray) -> Sampler:
         ]
         return dice.among([np.delete(half, axis).prod() or 1e-30 for axis in axes], faces)
 
-    return Sampler(draw)
+    return ShapeDistribution(draw)
 
 
-def in_space(flat: Sampler, axes: np.ndarray, is_face: bool, depth: float = 0) -> Sampler:
+def in_space(
+    flat: ShapeDistribution, axes: np.ndarray, is_face: bool, depth: float = 0
+) -> ShapeDistribution:
     """A figure's sampler, placed by `FLAT` or `UPRIGHT`. A face's normal is its front."""
 
     def placed(*parts: Any) -> Vec:
         return Vec(f.dot(f.vec(*parts), Vec(map(float, column))) for column in axes.T)
 
-    def draw(dice: Dice) -> Spot:
+    def draw(dice: Sampler) -> ShapeSample:
         position, normal, color = flat.draw(dice)
         height = dice.sign() * editable(depth / 2) if depth else 0.0
-        return Spot(
+        return ShapeSample(
             placed(position, height), placed(0, 0, 1) if is_face else placed(normal, 0), color
         )
 
-    return Sampler(draw, flat.tables)
+    return ShapeDistribution(draw, flat.tables)

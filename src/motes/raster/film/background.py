@@ -2,7 +2,7 @@
 
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.scope import Slot
+from motes.formula.scope import BoundField
 from motes.formula.vectors import Vec, column_vector
 from motes.raster.lens import Projection
 
@@ -14,6 +14,6 @@ def background_formula(view: View, pixel: Vec) -> Vec:
 
 
 def is_one_color(view: View) -> bool:
-    if not isinstance(view.effect.film.background, Slot):
+    if not isinstance(view.effect.film.background, BoundField):
         return False
     return not any(part.varying for part in background_formula(view, column_vector("pixel", 2)))

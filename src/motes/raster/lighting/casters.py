@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.scope import Scope
 from motes.model.looks import Ball, Look, Model
@@ -18,7 +18,7 @@ from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
 from motes.raster.scan.triangles import Faces
 
-_MOST_FACES = 150_000
+_MAX_FACES = 150_000
 """Models with more than this between them cast the shadows of balls."""
 _BALL_SHARE_OF_REACH = 0.7
 
@@ -46,7 +46,7 @@ def add_objects(
 class ParticleCasters:
     """One look's particles in this frame. A shadow cannot be faint here, so it shrinks instead."""
 
-    def __init__(self, view: View, crowd: Crowd, look: Look) -> None:
+    def __init__(self, view: View, crowd: EmitterView, look: Look) -> None:
         self._faces: Faces | None = None
         if isinstance(look, Model):
             key = "casters", look.path
@@ -68,7 +68,7 @@ class ParticleCasters:
 
     def add_to(self, view: View, target: NearnessMap, matrix: np.ndarray) -> None:
         count, faces = len(self.radii), self._faces
-        if faces and faces.faces * count <= _MOST_FACES:
+        if faces and faces.faces * count <= _MAX_FACES:
             poses = np.vstack([self._table[4:], self.middles]).reshape(4, 3, -1).T
             target.add_faces(view, faces, chained(matrix, poses), count)
         else:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.vectors import Vec, uniform_vector
 from motes.model.looks import Look
@@ -45,7 +45,7 @@ def glow_at(point: Vec, normal: Vec | None) -> Any:
     return total
 
 
-def publish_glow(view: View, lens: Lens, glowing: list[tuple[Crowd, Look]]) -> np.ndarray:
+def publish_glow(view: View, lens: Lens, glowing: list[tuple[EmitterView, Look]]) -> np.ndarray:
     """Returns the middle and radius of them all, in the world."""
     particles = np.concatenate([glows(view, *look) for look in glowing], axis=1)
     lamps = _gathered(particles)

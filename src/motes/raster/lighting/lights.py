@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from motes.engine.view import View
-from motes.model.description import placed
+from motes.model.description import bind
 from motes.model.scene import Ambient, Lamp, Light, Sun
 from motes.model.shapes import Plane
 from motes.raster.caching import per_simulation
@@ -40,7 +40,7 @@ def lights_of(view: View) -> list[Light]:
     """The effect's own lights, or else the default ones."""
     effect = view.effect
     if effect.lights is None:
-        return [placed(light) for light in DEFAULT_LIGHTS[effect.dimensions]]
+        return [bind(light) for light in DEFAULT_LIGHTS[effect.dimensions]]
     return list(effect.lights)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from motes.backend.graphs.kernel import Kernel
 from motes.engine.cells import LiveUniforms
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.graph import Node, uniform
@@ -37,16 +37,16 @@ def is_shading(look: Look) -> bool:
     return not (isinstance(look, Ball | Model) or is_additive(look)) and look.shadow.value != 0
 
 
-def looks_that(view: View, test: Callable[[Look], bool]) -> list[tuple[Crowd, Look]]:
+def looks_that(view: View, test: Callable[[Look], bool]) -> list[tuple[EmitterView, Look]]:
     return [(crowd, look) for crowd in view.crowds for look in crowd.emitter.look if test(look)]
 
 
-def glows(view: View, crowd: Crowd, look: Look) -> np.ndarray:
+def glows(view: View, crowd: EmitterView, look: Look) -> np.ndarray:
     """Rows of x, y, z, radius, and red, green and blue times area."""
     return _sampled(view, crowd, look, _light, _GLOWS)
 
 
-def puffs(view: View, crowd: Crowd, look: Look) -> np.ndarray:
+def puffs(view: View, crowd: EmitterView, look: Look) -> np.ndarray:
     """Rows of x, y, z, radius, and the area that is blocked."""
     return _sampled(view, crowd, look, _blocked, _PUFFS)
 
@@ -66,9 +66,13 @@ def _blocked(p: Scope, look: Look, area: Node) -> Vec:
 
 
 def _sampled(
-    view: View, crowd: Crowd, look: Look, amounts: Callable[[Scope, Look, Node], Vec], most: int
+    view: View,
+    crowd: EmitterView,
+    look: Look,
+    amounts: Callable[[Scope, Look, Node], Vec],
+    maximum: int,
 ) -> np.ndarray:
-    """About `most` particles stand for all. The same ones are picked from frame to frame."""
+    """About `maximum` particles stand for all. The same ones are picked from frame to frame."""
 
     def program() -> Program:
         p = look.at_middle(crowd.scope())
@@ -83,7 +87,7 @@ def _sampled(
         return Kernel(per_process(key, program), LiveUniforms(view.uniforms), view.backend)
 
     kernel = per_simulation(view, (amounts, look.path), build)
-    share = view.uniforms["sample.share"].value = min(1.0, most / max(crowd.live_count(), 1))
+    share = view.uniforms["sample.share"].value = min(1.0, maximum / max(crowd.live_count(), 1))
     picked = np.empty(crowd.count, bool)
     table = np.empty((len(kernel.program.sparse), crowd.count), np.float32)
     kernel.bind(crowd.columns | flat("sample", table) | {"sample": picked})

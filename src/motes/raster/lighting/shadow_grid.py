@@ -14,7 +14,7 @@ from motes.raster.tables import Arrays, interpolated
 
 _GRID = 96, 96, 32
 """Its cells across, down and along the light."""
-_MOST_FOOTPRINTS = 1e6
+_MAX_FOOTPRINTS = 1e6
 """The cells that all puffs together may cover."""
 
 
@@ -46,7 +46,7 @@ class ShadowGrid:
         cells = (high - low) / np.subtract(_GRID, (SPARE + 6, 6, 7))
         # Coarser cells, where puffs are so wide that fine ones would cost much and show nothing.
         footprints = 4 * (radii**2).sum() / (cells[0] * cells[1])
-        cells[:2] *= max(1.0, np.sqrt(footprints / _MOST_FOOTPRINTS))
+        cells[:2] *= max(1.0, np.sqrt(footprints / _MAX_FOOTPRINTS))
         first = low / cells - 3
         x, y, z = places / cells[:, None] - first[:, None]
         wide, high, deep = radii / cells[:, None] + [[1.5], [1.5], [1]]

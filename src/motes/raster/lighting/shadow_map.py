@@ -19,7 +19,7 @@ from motes.raster.shader import publish
 from motes.raster.tables import Arrays
 
 _BORDER = 4
-_MOST_CELLS_A_SIDE = 1024
+_MAX_CELLS_A_SIDE = 1024
 _CELLS_ACROSS_VIEW = 300
 """Ties the softness of shadows to the picture, whatever its size in pixels."""
 
@@ -66,7 +66,7 @@ class ShadowMap:
         turn = facing(direction)
         low, high = _bounds(turn, objects, particles, turn @ aim_of(view), cell)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
-        cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MOST_CELLS_A_SIDE, 1)))
+        cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MAX_CELLS_A_SIDE, 1)))
         first = np.floor(low / cell) - _BORDER
         size = (np.ceil(high / cell) + _BORDER - first)[:2].astype(int) + 1
         matrix = np.column_stack([turn / cell, -first])
@@ -94,7 +94,7 @@ def _bounds(
     cell: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The box round the casters as the sun sees it, but not far beyond what the camera looks at."""
-    reach = _MOST_CELLS_A_SIDE * cell * 0.49
+    reach = _MAX_CELLS_A_SIDE * cell * 0.49
     corners = [
         np.clip(posed.corners() @ turn.T, aim - 4 * reach, aim + 4 * reach) for posed in objects
     ]

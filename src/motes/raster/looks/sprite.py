@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from motes.assets.cache import stamp
-from motes.engine.headings import heading_of
-from motes.engine.view import Crowd
+from motes.compiler.headings import heading_of
+from motes.engine.view import EmitterView
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.program import inputs_of
-from motes.formula.scope import Scope, Slot
+from motes.formula.scope import BoundField, Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Sprite
 from motes.raster.looks.masks import MASKS, Mask, SpritePixel, soft, square
@@ -30,9 +30,9 @@ from motes.raster.marks import (
     turned,
 )
 
-LEAST_SOFT_RADIUS = 1.21
+MIN_SOFT_RADIUS = 1.21
 """In pixels. A soft spot of this radius adds up to the same light wherever it lies among them."""
-_LEAST_HARD_RADIUS = 0.5
+_MIN_HARD_RADIUS = 0.5
 _COARSE_RADIUS = 40
 _PROBES = [(math.modf(0.5 + n * 0.6180339887)[0] * 2 - 1, (n + 0.5) / 4 - 1) for n in range(8)]
 """Evenly spread places at which a formula's mean is taken."""
@@ -53,7 +53,7 @@ class SpriteMarker(Marker):
     def texels(self) -> np.ndarray | None:
         return self._texture.texels if self._texture else None
 
-    def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
+    def prepare(self, crowd: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
         return crowd.count, {"levels": self._texture.levels} if self._texture else {}
 
     def mark(self, p: Scope, setting: Setting) -> Mark:
@@ -76,13 +76,13 @@ class _Sprite:
         self._velocity = projection.pixel_velocity(seen, projection.turn_to_view(p.velocity))
         if self._is_stretched:
             true += f.vec(0.0, 0.5 * f.length(self._velocity) * f.max(0.0, p(look.stretch)))
-        self._radii = f.max(_LEAST_HARD_RADIUS if self._mask.is_hard else LEAST_SOFT_RADIUS, true)
+        self._radii = f.max(_MIN_HARD_RADIUS if self._mask.is_hard else MIN_SOFT_RADIUS, true)
         self._gain = true.x * true.y / (self._radii.x * self._radii.y)
         self._across, self._inner_turn = self._turns()
 
     def _choose_mask(self) -> Mask:
         mask = self._look.mask
-        if isinstance(mask, Slot):
+        if isinstance(mask, BoundField):
             mean = sum(self._formula(mask, f.vec(*probe)) for probe in _PROBES) / len(_PROBES)
             return Mask(
                 lambda spot: self._formula(mask, spot.uv) * square(spot),
@@ -98,7 +98,7 @@ class _Sprite:
         uv = f.clamp(uv, -1.0, 1.0)
         return self._p.given(uv=uv if self._p.dimensions == 2 else f.vec(uv.x, -uv.y))
 
-    def _formula(self, mask: Slot, uv: Vec) -> Node:
+    def _formula(self, mask: BoundField, uv: Vec) -> Node:
         return f.clamp(self._scope_at(uv)(mask))
 
     def _turns(self) -> tuple[Vec | None, Vec | None]:
@@ -153,14 +153,14 @@ class _Sprite:
         return PuffLight(self._setting, self._seen, 0.5 * f.min(*self._size))
 
     def _is_smooth(self) -> Node | None:
-        look, least = self._look, self._mask.smooth
+        look, minimum = self._look, self._mask.smooth
         if self._texture:
-            least = None if look.mask or look.pixelated else self._texture.smooth_radius
+            minimum = None if look.mask or look.pixelated else self._texture.smooth_radius
         if look.coarse:
-            least = _COARSE_RADIUS
-        elif least is None or self._reads_uv:
+            minimum = _COARSE_RADIUS
+        elif minimum is None or self._reads_uv:
             return None
-        return f.min(*self._radii) > least
+        return f.min(*self._radii) > minimum
 
     def _shade(self, place: Vec) -> Paint:
         look, uv = self._look, place

@@ -16,7 +16,7 @@ from motes.raster.marks import Paint, Setting
 
 _SMOOTH_TEXEL = 4
 """A texture whose texels are drawn this many pixels wide has no detail for shading to miss."""
-_LEAST_SMOOTH_RADIUS = 48
+_MIN_SMOOTH_RADIUS = 48
 _made: dict[tuple[int, int, int], "Texture"] = {}
 
 
@@ -53,7 +53,7 @@ class Texture:
         self._is_grey = bool((image[..., :2] == image[..., 1:3]).all())
         cells = image.reshape(rows, image.shape[0] // rows, columns, -1, 4).swapaxes(1, 2)
         cells = cells.reshape(-1, *cells.shape[2:])
-        self.smooth_radius = max(_SMOOTH_TEXEL * max(cells.shape[1:3]) / 2, _LEAST_SMOOTH_RADIUS)
+        self.smooth_radius = max(_SMOOTH_TEXEL * max(cells.shape[1:3]) / 2, _MIN_SMOOTH_RADIUS)
         alpha = cells[..., 3:]
         level = np.concatenate([srgb.exactly_decoded(cells[..., :3]) * alpha, alpha], -1)
         packed = [_packed(level)]

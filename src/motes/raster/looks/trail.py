@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.engine.view import TRAIL_DELAY, Crowd
+from motes.engine.view import TRAIL_DELAY, EmitterView
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, lane, least, literal, lookup, most, select
+from motes.formula.graph import Node, as_node, lane, literal, lookup, maximum, minimum, select
 from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Trail
 from motes.raster.marks import PIXEL, Mark, Marker, Outline, Paint, Setting, strength_of
 
-_MOST_PIECES_PER_SPAN = 3
+_MAX_PIECES_PER_SPAN = 3
 _FINE_MARKS = 60_000
 """Spans between two remembered places are cut into pieces, until there are this many."""
-_MOST_MARKS = 1_000_000
+_MAX_MARKS = 1_000_000
 """Beyond this many, remembered places are skipped, and the spline bridges them."""
 _SHARPEST_JOINT = 0.3
 """The cosine between a piece and the spline below which the piece ends in a round cap instead."""
@@ -53,15 +53,15 @@ class _Joint(NamedTuple):
 class TrailMarker(Marker):
     draws = Trail
 
-    def prepare(self, crowd: Crowd) -> tuple[int, dict[str, np.ndarray]]:
+    def prepare(self, crowd: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
         ages, positions, jumps = crowd.history(self.look.seconds)
         spans = len(ages) - 1
-        if spans * crowd.count > _MOST_MARKS:
-            spans = max(_MOST_MARKS // crowd.count, 1)
+        if spans * crowd.count > _MAX_MARKS:
+            spans = max(_MAX_MARKS // crowd.count, 1)
             kept = np.linspace(0, len(ages) - 1, spans + 1).round().astype(int)
             ages, positions = ages[kept], positions[kept]
             jumps = None if jumps is None else jumps[kept]
-        pieces = min(max(_FINE_MARKS // max(spans * crowd.count, 1), 1), _MOST_PIECES_PER_SPAN)
+        pieces = min(max(_FINE_MARKS // max(spans * crowd.count, 1), 1), _MAX_PIECES_PER_SPAN)
         counts = {} if jumps is None else {"trail.jumps": jumps.ravel()}
         return crowd.count * spans * pieces, counts | {
             "trail.sizes": np.array([crowd.count, spans, pieces], np.uint32),
@@ -138,7 +138,7 @@ class _Spline:
 
     def __init__(self, p: Scope, seconds: float) -> None:
         dimensions, self._delay = p.dimensions, p.variables.get(TRAIL_DELAY, 0.0)
-        rows = [most(_SPAN, 1) - 1, _SPAN, _SPAN + 1, least(_SPAN + 2, _SPANS)]
+        rows = [maximum(_SPAN, 1) - 1, _SPAN, _SPAN + 1, minimum(_SPAN + 2, _SPANS)]
         is_jump = as_node(False)
         if TRAIL_DELAY in p.variables:
             jumps = [lookup("trail.jumps", row * _COUNT + _PARTICLE) for row in rows]

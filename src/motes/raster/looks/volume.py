@@ -7,13 +7,13 @@ from motes.formula.vectors import Vec
 from motes.model.looks import Volume
 from motes.raster.lens import Projection
 from motes.raster.looks.puff_light import PuffLight
-from motes.raster.looks.sprite import LEAST_SOFT_RADIUS
+from motes.raster.looks.sprite import MIN_SOFT_RADIUS
 from motes.raster.looks.waves import billows, draws_of, relief
 from motes.raster.marks import PIXEL, Mark, Marker, Outline, Paint, Setting, strength_of
 
 _SMOOTH_RADIUS, _SMOOTH_RIM = 34, 0.9
 """Above this radius in pixels, and this softness and roughness together, no rim is sharp."""
-_LEAST_CLEARANCE = 0.04
+_MIN_CLEARANCE = 0.04
 """Keeps the outline finite as the eye enters the sphere."""
 
 
@@ -27,7 +27,7 @@ class VolumeMarker(Marker):
         seen, size = projection.to_view(p.position), f.max(0.0, p(look.size))
         radius, softness = 0.5 * size, f.clamp(p(look.softness))
         outline, slant = _outline(seen, radius, projection)
-        radii = f.max(LEAST_SOFT_RADIUS, outline.radii)
+        radii = f.max(MIN_SOFT_RADIUS, outline.radii)
         gain = outline.radii.x * outline.radii.y / (radii.x * radii.y)
         outline = outline._replace(radii=radii, motion=setting.motion_of(seen, p.velocity))
         paint = setting.paint_of(look, p).times(gain)
@@ -76,7 +76,7 @@ def _outline(seen: Vec, radius: Node, projection: Projection) -> tuple[Outline, 
             projection.to_pixel(seen), f.vec(radius, radius) * projection.focal, True
         ), 1.0
     aside, ray = f.vec(seen.x, seen.y), (PIXEL - projection.center) * (1 / projection.focal)
-    clearance = f.max(seen.z * seen.z - radius * radius, _LEAST_CLEARANCE * radius * radius)
+    clearance = f.max(seen.z * seen.z - radius * radius, _MIN_CLEARANCE * radius * radius)
     center = projection.center + aside * (projection.focal * seen.z / clearance)
     short = projection.focal * radius / f.sqrt(clearance)
     widening = 1 + f.dot(aside, aside) / clearance

@@ -38,8 +38,8 @@ class NearnessMap:
         (x, y), (height, width) = middles[:2] + 0.5, self.cells.shape
         sides = (-radii, radii + 1)
         box = [
-            np.floor(at + side).clip(0, most)
-            for at, most in ((x, width), (y, height))
+            np.floor(at + side).clip(0, maximum)
+            for at, maximum in ((x, width), (y, height))
             for side in sides
         ]
         columns = dict(zip(coverage.BALL, [*box, x, x, y, radii, middles[2], radii], strict=True))

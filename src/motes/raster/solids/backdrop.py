@@ -26,9 +26,9 @@ from motes.raster.tables import Arrays, flat
 
 _ROWS_FOR_SHADOWS, _ROWS_FOR_GLOW = 360, 180
 """So many rows of cells are enough, with sharp shadows and without."""
-_MOST_STEP = 8
+_MAX_STEP = 8
 _USUAL_ALBEDO = 0.2
-_MOST_SUPERSAMPLED_STEPS = 150
+_MAX_SUPERSAMPLED_STEPS = 150
 """A short pattern is likely to have hard edges, and is cheap to sample four times."""
 
 
@@ -75,7 +75,7 @@ class _PlaneLight:
     def __init__(self, frame: Frame, planes: list[PlaneLayer], sky: BackgroundLayer) -> None:
         view, lens, shading = frame.view, frame.lens, frame.lighting.shading
         rows = _ROWS_FOR_SHADOWS if shading.has_sharp_shadows else _ROWS_FOR_GLOW
-        self._step = 1 if len(planes) > 1 else min(max(lens.height // rows, 1), _MOST_STEP)
+        self._step = 1 if len(planes) > 1 else min(max(lens.height // rows, 1), _MAX_STEP)
         keys, self._sky = tuple(plane.key for plane in planes), sky
         key = "cells", keys, shading, sky.key
         self._shader = Shader(view, key, lambda: _cells(planes, shading, sky))
@@ -162,6 +162,6 @@ def _albedo(planes: list[PlaneLayer]) -> Stores:
         return Vec(_blended([plane.at(pixel_of_row() + offset) for plane in planes]).material[:3])
 
     once = named_parts("albedo", at(0.0))
-    if len(Program(once).instructions) > _MOST_SUPERSAMPLED_STEPS:
+    if len(Program(once).instructions) > _MAX_SUPERSAMPLED_STEPS:
         return once
     return named_parts("albedo", sum(at(Vec(xy - 0.5)) for xy in SAMPLES) * (1 / len(SAMPLES)))

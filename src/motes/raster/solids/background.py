@@ -10,7 +10,7 @@ from motes.base.errors import blame
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
-from motes.formula.scope import Slot
+from motes.formula.scope import BoundField
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
 from motes.raster.caching import scope_key
@@ -38,7 +38,7 @@ class BackgroundLayer:
             self.color, self.key = f.vec(0.0, 0.0, 0.0, 0.0), "clear"
         elif self.is_plain:
             self.color, self.key = f.vec(_formula(view), 1.0), (scope_key(view), background)
-        elif isinstance(background, Slot):
+        elif isinstance(background, BoundField):
             key = "background", scope_key(view), background
             self._shader = Shader(view, key, lambda: named_parts("sky", f.max(_formula(view), 0.0)))
 

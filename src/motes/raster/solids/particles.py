@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from motes.engine.view import Crowd
+from motes.engine.view import EmitterView
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.scope import Scope
@@ -23,16 +23,16 @@ from motes.raster.solids.frame import Frame
 from motes.raster.solids.resolving import resolver
 from motes.raster.tables import Arrays, flat
 
-_LEAST_RADIUS = 1.0
+_MIN_RADIUS = 1.0
 """In pixels. A smaller ball is drawn this large and fainter, so that it does not flicker."""
 _OPAQUE = 0.998
-_MOST_FACES = 500_000
-_MOST_LAYERED_PIXELS = 1_000_000
+_MAX_FACES = 500_000
+_MAX_LAYERED_PIXELS = 1_000_000
 """These two bound the memory of one batch, however large or deep the crowd."""
 
 
 def seen_particles(
-    lens: Lens, crowd: Crowd, look: Solid, reach: float = 0.5, least_radius: float = _LEAST_RADIUS
+    lens: Lens, crowd: EmitterView, look: Solid, reach: float = 0.5, min_radius: float = _MIN_RADIUS
 ) -> Arrays:
     """Those that may show: as `coverage.BALL` but for the owner, and with "material".
 
@@ -44,7 +44,7 @@ def seen_particles(
         projection = lens.projection
         middle, size = projection.to_view(p.position), p(look.size)
         pixel, scale = projection.to_pixel(middle), projection.scale_at(middle.z)
-        radius = f.max(size * reach, least_radius / scale)
+        radius = f.max(size * reach, min_radius / scale)
         color, intensity = p(look.color), f.max(p(look.intensity), 0.0)
         opacity = f.clamp(p(look.opacity) * color.alpha) * (size * reach / radius) ** 2
         gloss = f.clamp(p(look.gloss)) if hasattr(look, "gloss") else 1.0
@@ -77,7 +77,7 @@ def picked(seen: Arrays, rows: np.ndarray) -> Arrays:
     return {name: values.take(rows) for name, values in seen.items()}
 
 
-def draw_particles(frame: Frame, fragments: Fragments, crowd: Crowd, look: Solid) -> None:
+def draw_particles(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Solid) -> None:
     view, lens, _, layers = frame
     faces = None
     if isinstance(look, Model):
@@ -110,12 +110,12 @@ def _batches(lens: Lens, seen: Arrays, faces: int) -> Iterator[tuple[Arrays, boo
     opaque, clear = np.flatnonzero(~is_clear), np.flatnonzero(is_clear)
     clear = clear[np.argsort(-seen["depth"][clear], kind="stable")]
     for rows, is_layered in ((opaque, False), (clear, True)):
-        costs = np.full(len(rows), faces / _MOST_FACES)
+        costs = np.full(len(rows), faces / _MAX_FACES)
         if is_layered:
             areas = np.minimum(
                 4 * seen["pixels"][rows].astype(float) ** 2, lens.width * lens.height
             )
-            costs = np.maximum(costs, areas / _MOST_LAYERED_PIXELS)
+            costs = np.maximum(costs, areas / _MAX_LAYERED_PIXELS)
         for part in np.split(rows, np.flatnonzero(np.diff(np.cumsum(costs).astype(int))) + 1):
             is_all = len(part) == len(is_clear) and not is_layered
             if len(part):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formula.program import inputs_of
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Solid, Water
@@ -127,7 +127,7 @@ class _Scene:
         return Fragments(self._view, self._lens)
 
     def draw(
-        self, lens: Lens, objects: list[PosedObject], looks: list[tuple[Crowd, Solid]]
+        self, lens: Lens, objects: list[PosedObject], looks: list[tuple[EmitterView, Solid]]
     ) -> Layers:
         frame, order = (
             Frame(self._view, lens, self._lighting, self._layers),
@@ -178,7 +178,7 @@ class _Scene:
                 self._before.place(frame, objects)
             self._before.shade(frame, with_depth)
 
-    def _draw_particles(self, frame: Frame, looks: list[tuple[Crowd, Solid]]) -> None:
+    def _draw_particles(self, frame: Frame, looks: list[tuple[EmitterView, Solid]]) -> None:
         for crowd, look in looks:
             frame.view.uniforms["canvas.level"].value = canvas_depth(frame.view.crowds.index(crowd))
             if isinstance(look, Water):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from motes.engine.view import Crowd
+from motes.engine.view import EmitterView
 from motes.formula import library as f
 from motes.formula.graph import column
 from motes.formula.operations import UINT
@@ -26,7 +26,7 @@ _BENDING = 0.33
 _GLOSS = 0.68
 
 
-def draw_water(frame: Frame, fragments: Fragments, crowd: Crowd, look: Water) -> None:
+def draw_water(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Water) -> None:
     view, lens, lighting, layers = frame
     drops = seen_particles(lens, crowd, look)
     layers.has_particles |= len(drops["x"]) > 0

@@ -22,7 +22,7 @@ from motes.raster.native import (
 NOWHERE = 0x0001_0001
 """The reach of a mark that is not drawn. A reach's bytes are its first and last tile across, then
 its first and last tile down."""
-MOST_ENTRIES = 100_000_000
+MAX_ENTRIES = 100_000_000
 SPARE_ENTRIES = 13
 """Painters read this far ahead, to fetch records early."""
 _NS_PER_MARK = 10
@@ -89,10 +89,10 @@ class Bins:
             each(lambda piece: work.run(address, piece, count, 0), pieces, pieces)
 
     def _grow_entries(self, total: int) -> None:
-        if total > MOST_ENTRIES:
+        if total > MAX_ENTRIES:
             raise EffectError(
                 f"the particles overlap too much to be drawn: they make {total:,} pieces of tiles, "
-                f'and the limit is {MOST_ENTRIES:,}. Lower their "size" or their number.'
+                f'and the limit is {MAX_ENTRIES:,}. Lower their "size" or their number.'
             )
         self.entries = np.empty(total + total // 2 + SPARE_ENTRIES, np.uint32)
         self._arguments.update({"entries": self.entries})

@@ -31,13 +31,13 @@ _CORNER_WEIGHTS = [
 
 RED, GREEN, BLUE, ALPHA, COVERING = range(5)
 """The channels, premultiplied. COVERING sums the light of the marks that are not additive."""
-_MOST_CHANNELS = 5
+_MAX_CHANNELS = 5
 DEPTH_PLANES = ("depth", "cover", "behind")
 
 _STATE = 16
-_COARSE = _STATE + _MOST_CHANNELS * (BLOCKS_DOWN + 1) * LANES
+_COARSE = _STATE + _MAX_CHANNELS * (BLOCKS_DOWN + 1) * LANES
 _DEPTHS = _COARSE + len(DEPTH_PLANES) * BLOCKS * LANES
-TILE_FLOATS = _DEPTHS + _MOST_CHANNELS * BLOCKS * LANES
+TILE_FLOATS = _DEPTHS + _MAX_CHANNELS * BLOCKS * LANES
 
 FRAME = Layout(
     width=WHOLE,

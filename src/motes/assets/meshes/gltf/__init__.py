@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from motes.assets.cache import stamp
-from motes.assets.meshes.faces import MOST_FILE_BYTES, Faces
+from motes.assets.meshes.faces import MAX_FILE_BYTES, Faces
 from motes.assets.meshes.gltf.document import GltfDocument, malformed_is_refused
 from motes.assets.meshes.gltf.scene import SceneReader
 from motes.base.errors import EffectError
@@ -28,5 +28,5 @@ def buffer_files(path: Path) -> list[Path]:
 @lru_cache(maxsize=64)
 def _buffer_files(path: Path, version: Hashable) -> list[Path]:
     with suppress(EffectError), malformed_is_refused():
-        return GltfDocument(read_bytes(path, MOST_FILE_BYTES), path).buffer_files()
+        return GltfDocument(read_bytes(path, MAX_FILE_BYTES), path).buffer_files()
     return []

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from motes.assets.meshes.faces import MOST_FILE_BYTES, MOST_TRIANGLES, cut_off, refuse_too_many
+from motes.assets.meshes.faces import MAX_FILE_BYTES, MAX_TRIANGLES, cut_off, refuse_too_many
 from motes.assets.reading import plain_text
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
@@ -30,7 +30,7 @@ _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_m
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_MAX_NUMBERS = 40 * MOST_TRIANGLES
+_MAX_NUMBERS = 40 * MAX_TRIANGLES
 """A small file can name one large accessor again and again, as morph targets for example."""
 
 
@@ -121,7 +121,7 @@ class GltfDocument:
             raise cut_off(f"buffers[{number}] has no data")
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2])
-        return read_bytes(self._beside(uri), MOST_FILE_BYTES)
+        return read_bytes(self._beside(uri), MAX_FILE_BYTES)
 
     def _beside(self, uri: str) -> Path:
         name = unquote(uri).replace("\\", "/")

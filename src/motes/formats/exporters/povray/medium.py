@@ -14,9 +14,9 @@ from motes.geometry.triangles import Triangles, from_corners
 _SPREAD = 0.16
 """The standard deviation of the blur that stands for a particle, over its diameter."""
 _OUTLIERS = 0.0005
-_MOST_SIDE = 400
+_MAX_SIDE = 400
 _FAINTEST = 6
-_LEAST_BLUR = 0.6
+_MIN_BLUR = 0.6
 
 
 class Puffs(NamedTuple):
@@ -26,8 +26,8 @@ class Puffs(NamedTuple):
     """(count, 4): the area that each hides, times its red, green and blue light, and alone."""
 
     @classmethod
-    def of(cls, columns: Arrays, most: int) -> "Puffs":
-        share = min(most / len(columns["random"]), 1)
+    def of(cls, columns: Arrays, maximum: int) -> "Puffs":
+        share = min(maximum / len(columns["random"]), 1)
         columns = {name: values[columns["random"] < share] for name, values in columns.items()}
         size, sweep = columns["size"], columns["velocity"] * columns["stretch"][:, None]
         with np.errstate(all="ignore"):
@@ -68,10 +68,10 @@ def glow_of(puffs: Puffs, strength: float) -> dict[str, Any]:
     return {"Glow_Position": middle, "Glow_Radius": np.sqrt(spread), "Glow_Color": light}
 
 
-def medium_of(puffs: Puffs, most_cells: int) -> Medium | None:
+def medium_of(puffs: Puffs, max_cells: int) -> Medium | None:
     if not len(puffs.sizes):
         return None
-    corner, cell, counts = _grid_for(puffs, most_cells)
+    corner, cell, counts = _grid_for(puffs, max_cells)
     grid = _blurred(puffs, (puffs.positions - corner) / cell, puffs.sizes * _SPREAD / cell, counts)
     for axis in (1, 2, 3):  # It ends in nothing, so neither its box nor the next grid shows.
         ramp = np.minimum(np.arange(grid.shape[axis]), np.arange(grid.shape[axis])[::-1]) / 3
@@ -108,7 +108,7 @@ def _hull(is_filled: np.ndarray, corner: np.ndarray, cell: float) -> Triangles:
     return from_corners(points[ConvexHull(points).simplices])
 
 
-def _grid_for(puffs: Puffs, most_cells: int) -> tuple[np.ndarray, float, np.ndarray]:
+def _grid_for(puffs: Puffs, max_cells: int) -> tuple[np.ndarray, float, np.ndarray]:
     """Cells come in a few sizes and keep their places, so the medium does not shimmer."""
     picked = slice(None, None, len(puffs.sizes) // 20_000 + 1)
     weights, reach = puffs.amounts[picked, 3], 3 * _SPREAD * puffs.sizes[picked, None]
@@ -122,11 +122,9 @@ def _grid_for(puffs: Puffs, most_cells: int) -> tuple[np.ndarray, float, np.ndar
         ).astype(np.float64)
         for side, share in ((-1, _OUTLIERS), (1, 1 - _OUTLIERS))
     )
-    finest = max(
-        np.median(puffs.sizes[picked]) * _SPREAD / 2, (high - low).max() / _MOST_SIDE, 1e-6
-    )
+    finest = max(np.median(puffs.sizes[picked]) * _SPREAD / 2, (high - low).max() / _MAX_SIDE, 1e-6)
     cell = 2 ** (np.ceil(3 * np.log2(finest)) / 3)
-    while ((high - low) / cell + 8).prod() > most_cells:
+    while ((high - low) / cell + 8).prod() > max_cells:
         cell *= 2 ** (1 / 3)
     corner = (np.floor(low / cell) - 3) * cell
     return corner, cell, np.ceil((high - corner) / cell).astype(int) + 4
@@ -139,12 +137,12 @@ def _blurred(
     from scipy.ndimage import gaussian_filter
 
     is_inside = ((places >= 0) & (places < counts - 1)).all(axis=1)
-    ranks = np.log2(spreads.clip(_LEAST_BLUR, counts.max()) / _LEAST_BLUR).round().astype(int)
+    ranks = np.log2(spreads.clip(_MIN_BLUR, counts.max()) / _MIN_BLUR).round().astype(int)
     grid = np.zeros((4, *counts[::-1]), np.float32)
     for rank in range(ranks.max(), -1, -1):
         rows = is_inside & (ranks == rank)
         _add(grid, places[rows], puffs.amounts[rows])
-        spread = _LEAST_BLUR * 2**rank * (0.75**0.5 if rank else 1)
+        spread = _MIN_BLUR * 2**rank * (0.75**0.5 if rank else 1)
         grid = gaussian_filter(grid, spread, mode="constant", truncate=3, axes=(1, 2, 3))
     return grid
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from motes.base.files import atomic_path
-from motes.engine.headings import heading_of
-from motes.engine.view import Crowd, View
+from motes.compiler.headings import heading_of
+from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import (
     attributes_of,
@@ -59,7 +59,7 @@ class System:
         values = crowd.evaluate(("povray", self._number), lambda p: self._columns(p, crowd))
         return {"id": crowd.ids(), **values}
 
-    def _columns(self, p: Scope, crowd: Crowd) -> dict[str, Any]:
+    def _columns(self, p: Scope, crowd: EmitterView) -> dict[str, Any]:
         life = {name: p.variable(name) for name in ("age", "lifetime", "progress")}
         return {
             "random": p.random("povray"),
@@ -135,8 +135,8 @@ class System:
 
     def _write_medium(self, columns: Arrays, stem: Path) -> list[str]:
         """Any system can be drawn as a medium. Only one that is meant to be gets a fine grid."""
-        cells, most = _FINE_MEDIUM if self.ready_look in ("fire", "smoke") else _COARSE_MEDIUM
-        puffs = Puffs.of(columns, most)
+        cells, maximum = _FINE_MEDIUM if self.ready_look in ("fire", "smoke") else _COARSE_MEDIUM
+        puffs = Puffs.of(columns, maximum)
         lines = declared(**glow_of(puffs, columns["light"].mean()))
         if medium := medium_of(puffs, cells):
             with atomic_path(stem.with_suffix(".df3")) as part:
@@ -183,7 +183,7 @@ def _mask_of(look: Look) -> str:
     return "soft" if isinstance(look, Sprite | Trail | Volume) else "disc"
 
 
-def _ready_look(view: View, crowd: Crowd, look: Look) -> str:
+def _ready_look(view: View, crowd: EmitterView, look: Look) -> str:
     if isinstance(look, Ball | Model):
         return "solids"
     if view.effect.dimensions == 2:
@@ -205,12 +205,12 @@ def _ready_look(view: View, crowd: Crowd, look: Look) -> str:
     return "sparks" if look.stretch.value else "sprites"
 
 
-def _is_drops(crowd: Crowd) -> bool:
+def _is_drops(crowd: EmitterView) -> bool:
     """What falls or collides does not read as one medium, however dense."""
     emitter = crowd.emitter
     return bool(emitter.collide) or any(isinstance(force, Gravity) for force in emitter.forces)
 
 
-def _is_dense(view: View, crowd: Crowd) -> bool:
+def _is_dense(view: View, crowd: EmitterView) -> bool:
     rate = crowd.emitter.rate
     return crowd.count >= _DENSE or (rate is not None and view.evaluate(rate) >= _DENSE)

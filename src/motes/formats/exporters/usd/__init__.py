@@ -8,7 +8,7 @@ from typing import Any
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import atomic_path
-from motes.engine.view import Crowd, View
+from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays, Exporter
 from motes.formats.exporters.particles import (
     attributes_of,
@@ -23,7 +23,7 @@ from motes.formats.exporters.scenery import scenery_of
 from motes.formats.frames import numbered
 from motes.formula.scope import Scope
 
-MOST_TEXT_POINTS = 20_000_000
+MAX_TEXT_POINTS = 20_000_000
 """Summed over all frames. Text is held in memory until its end."""
 _BYTES_BETWEEN_SAVES = 32 << 20
 
@@ -47,7 +47,7 @@ class UsdExporter(Exporter):
         self._count = len(view.crowds)
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: Crowd, p: Scope) -> dict[str, Any]:
+        def columns(crowd: EmitterView, p: Scope) -> dict[str, Any]:
             seen = physical_appearance(p, looks_of(crowd)[0])
             life = {"age": p.age, "lifetime": p.lifetime}
             return in_space(p, view.effect) | seen | life | attributes_of(p, crowd)
@@ -57,8 +57,8 @@ class UsdExporter(Exporter):
     def write(self, frame: int, arrays: Arrays) -> None:
         crowds = [part_of(arrays, n) for n in range(self._count)]
         self._points += sum(len(crowd["id"]) for crowd in crowds)
-        if self._is_text and self._points > MOST_TEXT_POINTS:
-            limit = f"{MOST_TEXT_POINTS:,} particles over all frames"
+        if self._is_text and self._points > MAX_TEXT_POINTS:
+            limit = f"{MAX_TEXT_POINTS:,} particles over all frames"
             raise EffectError(f"passes the limit for .usda of {limit}. Use .usdc.", file=self.path)
         self._stage.set_frame(frame, crowds, part_of(arrays, "scene"))
         # Once a binary layer is saved, its arrays are left on the disk.

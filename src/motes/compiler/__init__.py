@@ -1,0 +1,1 @@
+"""The compiler: turns an effect into a `Plan`."""

@@ -1,0 +1,1 @@
+"""The graphs that pick and settle contacts."""

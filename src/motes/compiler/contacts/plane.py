@@ -1,0 +1,188 @@
+"""The commonest case, one plane that stays put, solved inside the motion kernel.
+
+It is the resolver's physics for a single wall, as graph code. Every particle pays for a few
+comparisons, and only those that land run the rest.
+"""
+
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motes.compiler.flight import Landing, Trajectory
+from motes.formula.graph import Node, column, literal, maximum, minimum
+from motes.formula.library import dot, length, mix, normalize, sqrt, where
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec, parts_of
+from motes.model.contacts import Bounce, Kill, Stick
+from motes.runtime.collisions.arcs import quick_arc_factors
+from motes.runtime.collisions.layout import SKIN
+
+_TINY = 1e-30
+
+
+class _Impact(NamedTuple):
+    """Where a flight first meets the plane, if it `happens`."""
+
+    happens: Node
+    normal: Vec
+    """Toward the particle's side."""
+    lift: Node
+    """How far one that is born on the plane is moved to that side."""
+    resting_level: Node
+    flown: Node
+    place: Vec
+    velocity: Vec
+    closing: Node
+
+
+def suits_plane(contact: Any) -> bool:
+    """Whether a placed contact needs no memory of the last step."""
+    adhesion = getattr(contact, "adhesion", None)
+    return not isinstance(contact, Stick) and (adhesion is None or adhesion.value == 0)
+
+
+class LonePlane:
+    """`plane` is the outward normal and then the level: `dot(normal, x) == level` on it."""
+
+    def __init__(
+        self, p: Scope, flight: Trajectory, contact: Any, plane: np.ndarray, radius: Node
+    ) -> None:
+        self._p, self._flight, self._contact, self._radius = p, flight, contact, radius
+        self._outward = Vec(map(literal, plane[:-1].tolist()))
+        self._level = literal(float(plane[-1]))
+        self._is_level = np.count_nonzero(plane[:-1]) == 1
+        magnitude = abs(self._level) if self._is_level else reduce(maximum, abs(flight.end))
+        self._skin = SKIN * (p.meter + radius + magnitude)
+
+    def land(self, keeps_hits: bool) -> Landing:
+        p, flight, impact = self._p, self._flight, self._impact()
+        age, is_killed = flight.start_age + impact.flown, isinstance(self._contact, Kill)
+        if is_killed:
+            is_hit, position, velocity = impact.happens, impact.place, impact.velocity
+        else:
+            gentlest = 2 * p.dt * maximum(-dot(flight.push, impact.normal), 0.0)
+            is_hit = impact.happens & (impact.closing > gentlest)
+            position, velocity = self._going_on(impact, self._kick(impact, is_hit))
+        position = where(impact.happens, position, flight.end + impact.normal * impact.lift)
+        velocity = where(impact.happens, velocity, flight.end_velocity)
+        free = parts_of({"position": flight.end, "velocity": flight.end_velocity})
+        landed = parts_of({"position": position, "velocity": velocity})
+        sparse = {name: node for name, node in landed.items() if node is not free[name]}
+        if is_killed:
+            sparse["lifetime"] = where(impact.happens, minimum(age, p.lifetime), p.lifetime)
+        if keeps_hits:
+            sparse |= _first_hit(is_hit & (age <= p.lifetime), age, impact)
+        if is_killed or not self._is_level:
+            return Landing(flight.end, flight.end_velocity, {}, sparse, self._is_near())
+        lies, position, velocity = self._lying()
+        return Landing(position, velocity, {}, sparse, self._is_near() & ~lies)
+
+    def _is_near(self) -> Node:
+        first, last = dot(self._outward, self._flight.start), dot(self._outward, self._flight.end)
+        level, reach = self._level, self._radius + 2.5 * self._skin
+        return (minimum(first, last) <= level + reach) & (maximum(first, last) >= level - reach)
+
+    def _impact(self) -> _Impact:
+        flight, outward, skin = self._flight, self._outward, self._skin
+        start, velocity, push = flight.start, flight.start_velocity, flight.push
+        first, last = dot(outward, start) - self._level, dot(outward, flight.end) - self._level
+        is_born_on = flight.is_newborn & (abs(first) <= 1.5 * skin)
+        heads_out = dot(outward, velocity) >= -1e-5 * sum(abs(velocity))
+        side = where(where(is_born_on, heads_out, first >= 0), 1.0, -1.0)
+        normal, lift = outward * side, where(is_born_on, 2 * skin - side * first, 0.0)
+        first, last = (side * height + lift - (self._radius + skin) for height in (first, last))
+        happens = (last < 0) & (last < first)
+
+        first = where(first > 3 * skin, first, 0.0)
+        flown = flight.span * _share_flown(first, last, dot(velocity, normal) * flight.span)
+        kept, coasted, pushed = quick_arc_factors(flight.drag, flown)
+        resting_level = side * self._level + (self._radius + 2 * skin)
+        place = _on_level(start + velocity * coasted + push * pushed, normal, resting_level)
+        # Drag takes speed in step with distance, which is known better than the time.
+        rising = dot(velocity + push * flown, normal) + flight.drag * first
+        velocity = _on_level(velocity * kept + push * coasted, normal, rising)
+        return _Impact(
+            happens, normal, lift, resting_level, flown, place, velocity, maximum(-rising, 0.0)
+        )
+
+    def _kick(self, impact: _Impact, is_hit: Node) -> Vec:
+        """The change of velocity at the impact."""
+        p, contact, normal, before = self._p, self._contact, impact.normal, impact.velocity
+        is_bounce = isinstance(contact, Bounce)
+        restitution = where(is_hit, maximum(p(contact.restitution), 0.0), 0.0) if is_bounce else 0.0
+        impulse = (1 + restitution) * impact.closing
+        kick = normal * impulse + self._braking(before, normal, impulse)
+        if not is_bounce or p(contact.roughness).equals(0):
+            return kick
+        scatter = p.direction("contacts.scatter", fresh=True)
+        scatter = where(dot(scatter, normal) > 0, scatter, -scatter)
+        roughness = where(is_hit, minimum(maximum(p(contact.roughness), 0.0), 1.0), 0.0)
+        after = before + kick
+        return normalize(mix(normalize(after), scatter, roughness)) * length(after) - before
+
+    def _going_on(self, impact: _Impact, kick: Vec) -> tuple[Vec, Vec]:
+        """The end of the flight after a kick: a rebound, or a slide if that is too low to last.
+
+        The motion is linear, so the kick's effect adds to the free flight, and where the kick has
+        no part along an axis, that axis costs nothing.
+        """
+        flight, normal, seconds = self._flight, impact.normal, self._flight.span - impact.flown
+        kept, coasted, pushed = quick_arc_factors(flight.drag, seconds)
+        leaving, falling = dot(impact.velocity + kick, normal), dot(flight.push, normal)
+        rising = leaving * kept + falling * coasted
+        pressed = where(leaving <= -0.5 * seconds * falling, maximum(-rising, 0.0), 0.0)
+        velocity = flight.end_velocity + kick * kept
+        braking = self._braking(velocity, normal, pressed)
+        position = flight.end + kick * coasted + braking * (pushed / (coasted + _TINY))
+        height = impact.resting_level + maximum(leaving * coasted + falling * pushed, 0.0)
+        velocity = _on_level(velocity + braking, normal, rising + pressed)
+        return _on_level(position, normal, height), velocity
+
+    def _lying(self) -> tuple[Node, Vec, Vec]:
+        """Whether a particle rests or slides on top all through the flight, and how that ends.
+
+        Most that touch a floor lie on it, so they are spared the search for a hit.
+        """
+        flight, normal, skin = self._flight, self._outward, self._skin
+        off = dot(normal, flight.start) - (self._level + self._radius + 2 * skin)
+        pressed = -dot(normal, flight.end_velocity)
+        lies = (abs(off) <= 0.5 * skin) & (dot(normal, flight.start_velocity) == 0) & (pressed > 0)
+        braking = self._braking(flight.end_velocity, normal, pressed)
+        _, coasted, pushed = quick_arc_factors(flight.drag, flight.span)
+        slid = flight.end + braking * (pushed / (coasted + _TINY))
+        position = _across(normal, flight.start, slid)
+        velocity = _across(normal, normal * 0.0, flight.end_velocity + braking)
+        return lies, where(lies, position, flight.end), where(lies, velocity, flight.end_velocity)
+
+    def _braking(self, velocity: Vec, normal: Vec, impulse: Node) -> Vec:
+        """What Coulomb friction takes from a velocity along the plane."""
+        friction, sliding = self._p(self._contact.friction), _on_level(velocity, normal, 0.0)
+        if friction.equals(0):
+            return sliding * 0.0
+        return sliding * -minimum(maximum(friction, 0.0) * impulse / (length(sliding) + _TINY), 1.0)
+
+
+def _share_flown(first: Node, last: Node, slope: Node) -> Node:
+    """Where the parabola from height `first` to `last` that sets out at `slope` reaches zero."""
+    curve = last - first - slope
+    root = sqrt(maximum(slope * slope - 4 * curve * first, 0.0))
+    rises = slope > 0
+    share = where(rises, slope + root, 2 * first) / (where(rises, -2 * curve, root - slope) + _TINY)
+    return minimum(maximum(share, 0.0), 1.0)
+
+
+def _first_hit(is_hit: Node, age: Node, impact: _Impact) -> dict[str, Node]:
+    is_first = is_hit & (column("hit_age") < 0)
+    hit = {"hit_age": age, "hit_speed": impact.closing}
+    hit |= parts_of({"hit_normal": impact.normal, "hit_position": impact.place})
+    return {name: where(is_first, value, column(name)) for name, value in hit.items()}
+
+
+def _on_level(point: Vec, normal: Vec, level: Node | float) -> Vec:
+    return point + normal * (level - dot(point, normal))
+
+
+def _across(axis: Vec, one: Vec, other: Vec) -> Vec:
+    """The part of `one` on an axis of the world, and the other parts of `other`."""
+    return Vec(b if n.equals(0) else a for n, a, b in zip(axis, one, other, strict=True))

@@ -1,0 +1,84 @@
+"""Tells a particle's jumps from its motion, so that trails do not cross them.
+
+A rule or Script that sets `position` may be moving a particle smoothly, as round an orbit, or
+throwing it across the screen. So may an object that the particle is stuck to. Such a *shift* is a
+jump unless it is like the particle's flight in that step, or like the shifts just before it.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from motes.engine.pool_kernel import PoolKernel
+from motes.formula.graph import Node, column, maximum, uniform
+from motes.formula.library import length, where
+from motes.formula.program import Program
+from motes.formula.vectors import Vec, column_vector, parts_of
+from motes.model.rules import Script
+
+if TYPE_CHECKING:
+    from motes.engine.pool import Pool
+
+COUNT = "jump.count"
+"""The column of how often a particle has jumped. Only pools with a trail keep it."""
+MIN_JUMP = 1e-3
+"""In meters."""
+_FLIGHTS = 2.1
+"""A rule that reflects a particle at a wall shifts it by up to twice its flight."""
+_PACES, _PACE_KEPT = 3.0, 0.5
+"""A shift may be so many times the `pace`, the length of recent shifts, which decays each step."""
+_BEND = 0.7
+"""Or it may differ from the last shift by this share of its length."""
+
+
+def sets_position(rules: Any) -> bool:
+    return any(isinstance(rule, Script) or "position" in rule.set for rule in rules)
+
+
+def shift_columns(dimensions: int) -> list[str]:
+    vectors = [f"jump.{name}.{axis}" for name in ("from", "last") for axis in range(dimensions)]
+    return [*vectors, "jump.flight", "jump.pace", "jump.was_stuck"]
+
+
+def shift_to(position: Vec, meter: float) -> tuple[Vec, Node]:
+    """Graph code for the shift that ends at that position, and whether it is a jump."""
+    shift = position - column_vector("jump.from", len(position))
+    size, change = length(shift), length(shift - column_vector("jump.last", len(position)))
+    usual = maximum(column("jump.flight") * _FLIGHTS, column("jump.pace") * _PACES)
+    return shift, (size > maximum(usual, MIN_JUMP * meter)) & (change > size * _BEND)
+
+
+def seconds_behind() -> Node:
+    """How out of date a particle that rules move is in a frame between steps, which runs none."""
+    is_ruled = (column("jump.pace") > column("jump.flight")) & (column("jump.was_stuck") == 0)
+    seconds: Node = where(is_ruled, (1 - uniform("left")) * uniform("dt"), 0.0)
+    return seconds
+
+
+class JumpDetector:
+    """The kernels that run `before` and `after` a pool's rules, and `between` steps."""
+
+    def __init__(self, pool: "Pool") -> None:
+        self._pool = pool
+        self.kernels = [PoolKernel(pool, each) for each in pool.shared("jumps", self._programs)]
+        self.before, self.after, self.between = self.kernels
+
+    def _programs(self) -> list[Program]:
+        pool, effect = self._pool, self._pool.world.effect
+        state = pool.layout.in_world(pool.layout.stored_state())
+        position, was_stuck = state["position"], column("jump.was_stuck") > 0
+        before = {
+            "jump.from": where(was_stuck, column_vector("jump.from", len(position)), position),
+            "jump.flight": where(was_stuck, 0.0, length(state["velocity"]) * uniform("dt")),
+        }
+        shift, is_jump = shift_to(position, effect.meter)
+        pace = maximum(where(is_jump, 0.0, length(shift)), column("jump.pace") * _PACE_KEPT)
+        after = {
+            "jump.from": position,
+            "jump.last": shift,
+            "jump.pace": where(pace > 1e-6 * effect.meter, pace, 0.0),
+            "jump.was_stuck": where(pool.is_stuck(), 1.0, 0.0),
+        }
+        between = {}
+        if COUNT in pool.rows:
+            after[COUNT] = column(COUNT) + is_jump.as_float()
+            between[COUNT] = column(COUNT) + (is_jump & was_stuck).as_float()
+        return [Program(parts_of(stores)) for stores in (before, after, between)]

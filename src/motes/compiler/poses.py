@@ -1,0 +1,112 @@
+"""Where emitters and objects are, as graph code."""
+
+from typing import Any, NamedTuple
+
+from motes.compiler.variables import names_read
+from motes.formula.graph import Node, uniform
+from motes.formula.library import length, normalize, where
+from motes.formula.operations import BOOL
+from motes.formula.rotations import RotationMatrix, from_angles, from_up
+from motes.formula.scope import BoundField, Scope
+from motes.formula.vectors import Vec, each, uniform_vector
+
+_GLANCE = 0.125
+"""Velocities come from the poses this share of a step before and after."""
+
+
+class Frame(NamedTuple):
+    """Scales, then turns, then moves to `origin`."""
+
+    origin: Vec
+    turn: RotationMatrix
+    scale: Any = 1.0
+
+    def stretch(self, vector: Vec) -> Vec:
+        return self.turn(vector * self.scale)
+
+    def direction(self, vector: Vec) -> Vec:
+        """Mirrored where the scale is negative, and turned. Its length stays."""
+        return self.turn(vector * each(lambda part: where(part < 0, -1.0, 1.0), self.scale))
+
+
+class Pose(tuple[Frame, ...]):
+    """Frames from the innermost out: an emitter's own, then that of the object it rides on."""
+
+    def point(self, point: Vec) -> Vec:
+        for frame in self:
+            point = frame.stretch(point) + frame.origin
+        return point
+
+    def stretch(self, vector: Vec) -> Vec:
+        for frame in self:
+            vector = frame.stretch(vector)
+        return vector
+
+    def direction(self, vector: Vec) -> Vec:
+        for frame in self:
+            vector = frame.direction(vector)
+        return vector
+
+    def normal(self, normal: Vec) -> Vec:
+        for frame in self:
+            is_even = not isinstance(frame.scale, Vec)
+            normal = (
+                frame.direction(normal) if is_even else frame.turn(normalize(normal / frame.scale))
+            )
+        return normal
+
+
+def swept(name: str, size: int, seconds: Any) -> Vec:
+    """A `Track`, that many seconds after the moment at which it was published."""
+    return uniform_vector(name, size) + uniform_vector(f"{name}.rate", size) * seconds
+
+
+def scope_after(p: Scope, seconds: Any) -> Scope:
+    """The clock and the swept pointer, that many seconds into the step."""
+    t = uniform("t.step", grows=True) + seconds
+    return p.given(
+        t=t, progress=t / p.duration, pointer=swept("track.pointer", p.dimensions, seconds)
+    )
+
+
+def frame_of(
+    p: Scope, thing: Any, seconds: Any, is_steered: bool, given_angles: Any = None
+) -> Frame:
+    """The frame of a placed emitter or object. If it is steered, its tracks may override it."""
+    now = scope_after(p, seconds)
+    origin, angles = now(thing.position), now(thing.rotation)
+    heading = None
+    if isinstance(thing.align, BoundField):
+        heading = now(thing.align)
+    elif thing.align == "velocity":
+        before, after = (scope_after(p, at)(thing.position) for at in glances(p, seconds))
+        heading = after - before
+        if "pointer" in names_read(thing.position):
+            resting = uniform_vector("track.pointer.heading", p.dimensions)
+            heading = where(length(heading) > 0, heading, resting)
+    if is_steered:
+        place, turn = f"track.{thing.path}.position", f"track.{thing.path}.rotation"
+        is_moved = uniform(f"{place}.is_set", BOOL)
+        origin = where(is_moved, swept(place, p.dimensions, seconds), origin)
+        given: Any = swept(turn, 3, seconds)
+        given = given if p.dimensions == 3 else given.x
+        angles = where(uniform(f"{turn}.is_set", BOOL), given, angles)
+        if thing.align == "velocity":
+            heading = where(is_moved, uniform_vector(f"{place}.heading", p.dimensions), heading)
+    turned = from_angles(angles if given_angles is None else given_angles)
+    scale = now(thing.scale) if hasattr(thing, "scale") else 1.0
+    return Frame(origin, turned if heading is None else from_up(heading).after(turned), scale)
+
+
+def glances(p: Scope, seconds: Any) -> tuple[Node, Node]:
+    return seconds - p.dt * _GLANCE, seconds + p.dt * _GLANCE
+
+
+def velocity_between(p: Scope, before: Pose, after: Pose, point: Vec) -> Vec:
+    """The velocity of a point that the poses at the two `glances` carry."""
+    # The origins are subtracted by themselves, while they are still wide.
+    zero = point * 0.0
+    moved = (after.point(zero) - before.point(zero)) + (
+        after.stretch(point) - before.stretch(point)
+    )
+    return moved * (1 / (2 * _GLANCE * p.dt))

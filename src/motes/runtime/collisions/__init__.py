@@ -1,0 +1,1 @@
+"""Swept collisions, as kernel functions."""
