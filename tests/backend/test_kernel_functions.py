@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from math import sqrt
+from types import SimpleNamespace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -206,7 +207,7 @@ def test_a_resumable_function_goes_on_after_each_request():
         asked.append(wanted.weight)
         return 2
 
-    assert run(code_of(stock), shelf, 0.25, serve=serve) == 1004
+    assert run(code_of(stock), (shelf, 0.25), SimpleNamespace(answer=serve)) == 1004
     assert (asked, shelf.weight, [jar.beans for jar in jars]) == ([1, 7], 6.5, [2, 2])
     assert np.array_equal(shelf.room.memory[:4000].view(np.int32), np.arange(1000) * 7)
 

@@ -2,7 +2,7 @@ from pytest import approx
 from support.running import after, lone
 
 import motes as m
-from motes.engine.handover import change_forces
+from motes.engine.hot_reload import change_forces
 
 
 def test_changed_forces_act_on_the_particles_that_are_alive():

@@ -6,7 +6,7 @@ be found and copied to another machine.
 """
 
 import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import UnionType
 from typing import (
     TYPE_CHECKING,
@@ -190,6 +190,18 @@ def address_of(memory: Memory) -> int:
     if not memory.flags.c_contiguous:
         raise TypeError("native code needs contiguous arrays")
     return memory.ctypes.data
+
+
+def reachable(roots: Iterable[Memory]) -> list[Memory]:
+    """These, and all the memory that they lead to."""
+    found = list(roots)
+    seen = set(map(id, found))
+    for memory in found:
+        for held in () if isinstance(memory, np.ndarray) else memory.held.values():
+            if id(held) not in seen:
+                seen.add(id(held))
+                found.append(held)
+    return found
 
 
 def size_of(memory: Memory) -> int:

@@ -12,14 +12,14 @@ class UniformBlock:
     """Some declared uniforms, as float64. Whoever holds the block is their one writer."""
 
     def __init__(self, names: Iterable[str], values: np.ndarray | None = None) -> None:
-        """`values` is memory to use in place. Otherwise all start at 0."""
-        self.index = {name: n for n, name in enumerate(names)}
+        """`values` is memory to use in place, and `names` may map to places in that."""
+        self.index = names if isinstance(names, dict) else {x: n for n, x in enumerate(names)}
         self.values = np.zeros(len(self.index)) if values is None else values
         self.address = address_of(self.values)
 
     @classmethod
     def holding(cls, values: Mapping[str, float]) -> "UniformBlock":
-        return cls(values, np.array(list(values.values()), float))
+        return cls(list(values), np.array(list(values.values()), float))
 
     @classmethod
     def over(cls, numbers: Struct, prefix: str = "") -> "UniformBlock":

@@ -1,1 +1,4 @@
-"""The compiler: turns an effect into a `Plan`."""
+"""The compiler: `compiler.compile(effect)` gives a `Plan`.
+
+Everything here builds graphs from descriptions. None of it sees a running simulation.
+"""

@@ -1,39 +1,44 @@
 """What a particle is at the moment of its birth, as graph code."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from motes.base.errors import EffectError, blame
-from motes.compiler.poses import Frame, Pose, glances, scope_after, velocity_between
-from motes.compiler.variables import clock_scope
-from motes.engine.carrier import birth_frame, to_birth_frame
+from motes.compiler.carrier import birth_frame, to_birth_frame
+from motes.compiler.layout import Layout
+from motes.compiler.poses import Frame, Pose, glances, pose_of, scope_after, velocity_between
+from motes.compiler.variables import BEFORE_BIRTH, Quantity, clock_scope
 from motes.formula.elementary import cosine, sine
 from motes.formula.graph import Node, constant, editable, lane, lookup, maximum, uniform
 from motes.formula.hashing import hash32
 from motes.formula.library import clamp, normalize, sqrt, vec, where
 from motes.formula.operations import FLOAT, UINT
+from motes.formula.program import Program
 from motes.formula.rotations import from_up
 from motes.formula.scope import BoundField, Scope
 from motes.formula.vectors import Color, Vec, parts_of, rebuilt
-from motes.model.shapes import Point, ShapeSample
+from motes.model.description import bind, unbound
+from motes.model.emitter import Emitter
+from motes.model.interactions import Interaction
+from motes.model.shapes import Point, Shape, ShapeSample
+from motes.runtime.plan import BirthPlan, GraphPlan
 
-if TYPE_CHECKING:
-    from motes.engine.pool import Pool
-
-PLACE = "before a particle is born"
+_FILL_METERS = 0.05
 
 
 class Variant(NamedTuple):
-    """What sets one of an emitter's birth kernels apart from the others."""
+    """What sets one of an emitter's birth graphs apart from the others."""
 
     is_steered: bool = False
     parent: str | None = None
     """The emitter whose rule gives the births."""
     given: tuple[str, ...] = ()
     """Fields and attributes whose values are read from tables, by `given_row`."""
-    changes: tuple[tuple[str, Any], ...] = ()
+    changes: tuple[tuple[str, Hashable], ...] = ()
     """Fields that are replaced."""
 
     @property
@@ -79,15 +84,56 @@ def spawn_info(variant: Variant) -> SpawnInfo:
     return SpawnInfo(key, lead, where(whole > 0, number, 0.0), maximum(whole, 1.0))
 
 
-class Birth:
-    """Lowers an emitter's birth fields. `state` holds the particle, by the names of variables."""
+def birth_plan(
+    layout: Layout, parents: Mapping[str, Layout], shape: Shape | None, variant: Variant
+) -> BirthPlan:
+    """`shape` is what the emitter emits from, unless the variant changes that."""
+    effect, emitter, tables = layout.effect, layout.emitter, {}
+    if variant.changes:
+        changed = unbound(emitter).replace(**dict(variant.changes))
+        emitter = bind(changed.fitted(effect.dimensions), emitter.path, emitter.stream)
+        shape = shape if emitter.shape == layout.emitter.shape else emitter.shape
+    with blame(f"{emitter.path}.region"):
+        if emitter.region == "fill":
+            tables = _lattice(shape, effect.dimensions, _rest_spacing(emitter, effect.meter))
+        elif shape is not None:
+            tables = shape.tables(effect.dimensions, emitter.region)
+    sites = len(tables.get("lattice.0", ()))
+    with blame(emitter.path):
+        birth = Birth(layout, parents, emitter, shape, variant, sites)
+        return BirthPlan(GraphPlan(Program(birth.stores()), tables), birth.lifetime, sites)
 
-    def __init__(self, pool: "Pool", emitter: Any, variant: Variant, sites: int = 1) -> None:
-        self._pool, self._emitter, self._variant, self._sites = pool, emitter, variant, sites
+
+def _rest_spacing(emitter: Emitter, meter: float) -> float:
+    spacings = [f.rest_spacing(meter) for f in emitter.forces if isinstance(f, Interaction)]
+    return next(filter(None, spacings), _FILL_METERS * meter)
+
+
+def _lattice(shape: Shape | None, dimensions: int, spacing: float) -> dict[str, np.ndarray]:
+    sites = np.empty(0) if shape is None else shape.lattice(dimensions, spacing)
+    if not len(sites):
+        raise EffectError(f'"fill" needs a shape with room for particles {spacing:g} apart.')
+    return {f"lattice.{axis}": np.ascontiguousarray(sites[:, axis]) for axis in range(dimensions)}
+
+
+class Birth:
+    """The graph of a newborn particle, from an emitter's birth fields."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        parents: Mapping[str, Layout],
+        emitter: Emitter,
+        shape: Shape | None,
+        variant: Variant,
+        sites: int = 1,
+    ) -> None:
+        self._layout, self._parents, self._emitter = layout, parents, emitter
+        self._shape, self._variant, self._sites = shape or Point(), variant, sites
         self.spawn = spawn = spawn_info(variant)
-        self.attributes: dict[str, Any] = {}
+        self.attributes: dict[str, Quantity] = {}
         self.id = nth_birth() + uniform("birth.id", UINT)
-        p = clock_scope(pool.world.effect, PLACE, key=spawn.key)
+        p = clock_scope(layout.effect, BEFORE_BIRTH, key=spawn.key)
         self._seconds = (1 - spawn.lead) * p.dt
         p = scope_after(p, self._seconds).given(**self._parent_variables())
         p = p.given(id=self.id.widen(), index=spawn.number, count=spawn.out_of)
@@ -104,20 +150,17 @@ class Birth:
         inherit = self._field(placed, "inherit")
         if not inherit.equals(0):
             velocity = velocity + self._source_velocity(p, spot.position) * inherit
-        if pool.is_local and variant.is_placed_by_hand:
-            position, velocity = to_birth_frame(pool.name, position, velocity)
-        self.state = {
-            "position": position,
-            "velocity": velocity,
-            "lifetime": maximum(self._field(placed, "lifetime"), 0.0),
-            "mass": self._field(placed, "mass"),
-        }
+        if layout.is_local and variant.is_placed_by_hand:
+            position, velocity = to_birth_frame(position, velocity)
+        self.lifetime = maximum(self._field(placed, "lifetime"), 0.0)
+        self._state = {"position": position, "was": position, "velocity": velocity}
+        self._state |= {"lifetime": self.lifetime, "mass": self._field(placed, "mass")}
 
-    def stores(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+    def stores(self) -> dict[str, Node | float]:
         """A value for each of a pool's columns but a trail's. Those it knows nothing of are 0."""
         attributes = {f"attribute.{name}": value for name, value in self.attributes.items()}
-        values = {
-            **parts_of(self.state | attributes | {"was": self.state["position"]}),
+        values: dict[str, Node | float] = {
+            **parts_of(self._state | attributes),
             "id": self.id,
             "key": self.spawn.key,
             "born_step": uniform("step", UINT),
@@ -126,17 +169,19 @@ class Birth:
         }
         return {
             name: values.get(name, constant(0, dtype))
-            for name, dtype in columns.items()
+            for name, dtype in self._layout.columns.items()
             if not name.startswith(("trail.", "trail_jumps."))
         }
 
-    def _parent_variables(self) -> dict[str, Any]:
+    def _parent_variables(self) -> dict[str, Quantity]:
         """Those of every emitter that feeds this one. What this birth's parent lacks is 0."""
-        world, parent = self._pool.world, self._variant.parent
-        unknown = world.parent_samples(self._pool.name)
-        variables = {name: rebuilt(name, x, lambda _: constant(0)) for name, x in unknown.items()}
-        if parent is not None:
-            for name, sample in world.pools[parent].layout.as_parent().items():
+        variables = {
+            name: rebuilt(name, sample, lambda _: constant(0))
+            for layout in self._parents.values()
+            for name, sample in layout.as_parent().items()
+        }
+        if self._variant.parent is not None:
+            for name, sample in self._parents[self._variant.parent].as_parent().items():
                 variables[name] = rebuilt(f"event.{name}", sample, _from_event)
         return variables
 
@@ -152,25 +197,25 @@ class Birth:
             slot = self._emitter.attributes[name]
             value = self._value(p, f"attribute.{name}", slot)
             with blame(slot.path):
-                self.attributes[name] = self._pool.layout.as_attribute(name, value)
+                self.attributes[name] = self._layout.as_attribute(name, value)
         return p.given(**{name: self.attributes[name]})
 
     def _value(self, p: Scope, name: str, slot: BoundField) -> Any:
         if name not in self._variant.given:
             return p(slot)
-        sample = self._pool.layout.sample_of(name)
+        sample = self._layout.sample_of(name)
         return rebuilt(f"given.{name}", sample, lambda part: lookup(part, given_row()))
 
     def _field(self, p: Scope, name: str) -> Any:
         return self._value(p, name, getattr(self._emitter, name))
 
-    def _pose(self, p: Scope, seconds: Any) -> Pose:
-        pool, variant, size = self._pool, self._variant, p.dimensions
-        if pool.is_local and variant.parent is None and not variant.is_placed_by_hand:
-            axes, origin = birth_frame(pool.name, size)
+    def _pose(self, p: Scope, seconds: Node) -> Pose:
+        layout, variant, size = self._layout, self._variant, p.dimensions
+        if layout.is_local and variant.parent is None and not variant.is_placed_by_hand:
+            axes, origin = birth_frame(size)
             return Pose([Frame(origin, axes)])
         angles = self._field(p, "rotation") if "rotation" in variant.given else None
-        pose = pool.body.pose(p, seconds, variant.is_steered, self._emitter, angles)
+        pose = pose_of(layout.effect, p, self._emitter, seconds, variant.is_steered, angles)
         if "position" in variant.given:
             return _with_origin(pose, self._field(p, "position"))
         if variant.parent is None:
@@ -189,8 +234,7 @@ class Birth:
             site = number % editable(self._sites)
             place = rebuilt("lattice", p.up, lambda part: lookup(part, site))
             return ShapeSample(place, p.up, Color((1.0, 1.0, 1.0)))
-        shape = self._pool.shape_of(self._emitter) or Point()
-        return shape.sample(p, self._emitter.region)
+        return self._shape.sample(p, self._emitter.region)
 
     def _launch(self, p: Scope, pose: Pose) -> Vec:
         """The velocity that `direction`, `spread` and `speed` give, in the world."""

@@ -5,20 +5,12 @@ throwing it across the screen. So may an object that the particle is stuck to. S
 jump unless it is like the particle's flight in that step, or like the shifts just before it.
 """
 
-from typing import TYPE_CHECKING, Any
-
-from motes.engine.pool_kernel import PoolKernel
+from motes.compiler.layout import JUMP_COUNT, Layout
 from motes.formula.graph import Node, column, maximum, uniform
 from motes.formula.library import length, where
 from motes.formula.program import Program
 from motes.formula.vectors import Vec, column_vector, parts_of
-from motes.model.rules import Script
 
-if TYPE_CHECKING:
-    from motes.engine.pool import Pool
-
-COUNT = "jump.count"
-"""The column of how often a particle has jumped. Only pools with a trail keep it."""
 MIN_JUMP = 1e-3
 """In meters."""
 _FLIGHTS = 2.1
@@ -27,15 +19,6 @@ _PACES, _PACE_KEPT = 3.0, 0.5
 """A shift may be so many times the `pace`, the length of recent shifts, which decays each step."""
 _BEND = 0.7
 """Or it may differ from the last shift by this share of its length."""
-
-
-def sets_position(rules: Any) -> bool:
-    return any(isinstance(rule, Script) or "position" in rule.set for rule in rules)
-
-
-def shift_columns(dimensions: int) -> list[str]:
-    vectors = [f"jump.{name}.{axis}" for name in ("from", "last") for axis in range(dimensions)]
-    return [*vectors, "jump.flight", "jump.pace", "jump.was_stuck"]
 
 
 def shift_to(position: Vec, meter: float) -> tuple[Vec, Node]:
@@ -53,32 +36,27 @@ def seconds_behind() -> Node:
     return seconds
 
 
-class JumpDetector:
-    """The kernels that run `before` and `after` a pool's rules, and `between` steps."""
-
-    def __init__(self, pool: "Pool") -> None:
-        self._pool = pool
-        self.kernels = [PoolKernel(pool, each) for each in pool.shared("jumps", self._programs)]
-        self.before, self.after, self.between = self.kernels
-
-    def _programs(self) -> list[Program]:
-        pool, effect = self._pool, self._pool.world.effect
-        state = pool.layout.in_world(pool.layout.stored_state())
-        position, was_stuck = state["position"], column("jump.was_stuck") > 0
-        before = {
-            "jump.from": where(was_stuck, column_vector("jump.from", len(position)), position),
-            "jump.flight": where(was_stuck, 0.0, length(state["velocity"]) * uniform("dt")),
-        }
-        shift, is_jump = shift_to(position, effect.meter)
-        pace = maximum(where(is_jump, 0.0, length(shift)), column("jump.pace") * _PACE_KEPT)
-        after = {
-            "jump.from": position,
-            "jump.last": shift,
-            "jump.pace": where(pace > 1e-6 * effect.meter, pace, 0.0),
-            "jump.was_stuck": where(pool.is_stuck(), 1.0, 0.0),
-        }
-        between = {}
-        if COUNT in pool.rows:
-            after[COUNT] = column(COUNT) + is_jump.as_float()
-            between[COUNT] = column(COUNT) + (is_jump & was_stuck).as_float()
-        return [Program(parts_of(stores)) for stores in (before, after, between)]
+def jump_programs(layout: Layout) -> list[Program] | None:
+    """Those that run before and after an emitter's rules, and in frames between steps."""
+    if not layout.watches_shifts:
+        return None
+    size, meter = layout.effect.dimensions, layout.effect.meter
+    position, was_stuck = column_vector("position", size), column("jump.was_stuck") > 0
+    flight = length(layout.in_world(layout.stored_state())["velocity"]) * uniform("dt")
+    before = {
+        "jump.from": where(was_stuck, column_vector("jump.from", size), position),
+        "jump.flight": where(was_stuck, 0.0, flight),
+    }
+    shift, is_jump = shift_to(position, meter)
+    pace = maximum(where(is_jump, 0.0, length(shift)), column("jump.pace") * _PACE_KEPT)
+    after = {
+        "jump.from": position,
+        "jump.last": shift,
+        "jump.pace": where(pace > 1e-6 * meter, pace, 0.0),
+        "jump.was_stuck": where(layout.is_stuck(), 1.0, 0.0),
+    }
+    between = {}
+    if JUMP_COUNT in layout.columns:
+        after[JUMP_COUNT] = column(JUMP_COUNT) + is_jump.as_float()
+        between[JUMP_COUNT] = column(JUMP_COUNT) + (is_jump & was_stuck).as_float()
+    return [Program(parts_of(stores)) for stores in (before, after, between)]

@@ -1,83 +1,208 @@
 """What each particle of an emitter holds, and under which columns."""
 
-from typing import Any
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from motes.base.errors import EffectError
+from motes.compiler.contacts.colliders import Collider, colliders_of
+from motes.compiler.contacts.log import CandidateLog
 from motes.compiler.headings import needs_heading
-from motes.compiler.variables import names_read
-from motes.formula.graph import as_node, column
+from motes.compiler.variables import Quantity, names_read
+from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import FLOAT, UINT
 from motes.formula.vectors import Color, Vec, column_vector, parts_of, rebuilt, size_of, wording
+from motes.model.contacts import EDGES, Stick
+from motes.model.effect import Effect
+from motes.model.emitter import Emitter
+from motes.model.looks import Trail
+from motes.model.rules import Rule, Script
+from motes.runtime.collisions.layout import ADHESION
+from motes.runtime.plan import HistoryPlan, Timing
+
+JUMP_COUNT = "jump.count"
+"""The column of how often a particle has jumped. Only pools with a trail keep it."""
 
 _HIT_NAMES = {"hit", "hit_speed", "hit_normal", "dying"}
 _PARENTS_NUMBERS = ("id", "speed", "age", "lifetime", "progress", "mass", "hit_speed")
 _PARENTS_VECTORS = ("position", "velocity", "hit_normal")
 _VECTOR_FIELDS = ("position", "offset", "direction", "velocity")
+_FEW_PLACES, _MAX_PLACES = 32, 1024
+_PLACES_A_SECOND = 60
+"""A trail keeps at least this many, if there are so many steps and it has room."""
+_NUMBER = as_node(0.0)
 
 
+@dataclass(frozen=True, eq=False)
 class Layout:
-    """A *sample* is any value of the same shape as another: a number, a vector or a colour."""
+    """The state that one emitter of a bound effect keeps for each particle.
 
-    def __init__(self, emitter: Any, dimensions: int) -> None:
-        self._emitter, self._vector = emitter, Vec([0.0] * dimensions)
-        self.keeps_hits = bool(emitter.collide and _HIT_NAMES & names_read(emitter.rules))
-        self.keeps_heading = needs_heading(emitter.look)
-        self.is_carried = emitter.space == "local"
-        self.attributes: dict[str, Any] = {}
-        """A sample of each attribute, once a birth has been lowered."""
+    A *sample* is any value of the same shape as another: a number, a vector or a colour.
+    """
 
-    def stored_state(self) -> dict[str, Any]:
-        """The variables that are read straight from columns."""
-        samples = {"position": self._vector, "velocity": self._vector, "lifetime": 0, "mass": 0}
-        stored = {
-            name: rebuilt(self.column_of(name), sample, column)
-            for name, sample in (samples | self.attributes).items()
+    effect: Effect
+    name: str
+    attributes: Mapping[str, Quantity] = field(default_factory=dict)
+    """A sample of each attribute. They are found by lowering a birth without them."""
+    solver_columns: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def emitter(self) -> Emitter:
+        return self.effect.emitters[self.name]
+
+    @property
+    def is_local(self) -> bool:
+        return self.emitter.space == "local"
+
+    @cached_property
+    def keeps_hits(self) -> bool:
+        return bool(self.emitter.collide and _HIT_NAMES & names_read(self.emitter.rules))
+
+    @cached_property
+    def keeps_heading(self) -> bool:
+        return needs_heading(self.emitter.look)
+
+    @cached_property
+    def colliders(self) -> list[Collider]:
+        return colliders_of(self.emitter.collide, self.effect.objects)
+
+    @cached_property
+    def log(self) -> CandidateLog:
+        return CandidateLog([collider.contact for collider in self.colliders])
+
+    @cached_property
+    def sticks(self) -> bool:
+        return any(isinstance(collider.contact, Stick) for collider in self.colliders)
+
+    @property
+    def clings(self) -> bool:
+        return self.log.may_be_set(ADHESION)
+
+    @property
+    def is_shifted(self) -> bool:
+        """Whether a rule or a script may set a position."""
+        return any(isinstance(x, Script) or "position" in x.set for x in self.emitter.rules)
+
+    @property
+    def rides_objects(self) -> bool:
+        return any(isinstance(x.contact, Stick) and x.name != EDGES for x in self.colliders)
+
+    @property
+    def watches_shifts(self) -> bool:
+        """Whether jumps must be told from motion: for a trail, or for children shed on the way."""
+        if self.history is not None:
+            return self.is_shifted or self.rides_objects
+        return self.is_shifted and any(rule.rate is not None for rule in self._emitting_rules)
+
+    @cached_property
+    def history(self) -> HistoryPlan | None:
+        return self.history_ring()
+
+    def history_ring(self, is_coarse: bool = False) -> HistoryPlan | None:
+        """A coarse one is that of the first release's checkpoints: about 32 places at any length."""
+        trails = [look.seconds for look in self.emitter.look if isinstance(look, Trail)]
+        if not trails:
+            return None
+        timing = timing_of(self.effect)
+        steps = math.ceil(max(trails) * timing.rate)
+        fewest = math.ceil(steps / _FEW_PLACES)
+        if not is_coarse:
+            fine = max(int(timing.rate / _PLACES_A_SECOND), math.ceil(steps / _MAX_PLACES))
+            fewest = min(fewest, fine)
+        # In a loop, the places must be taken at the same steps of every cycle.
+        fitting = [n for n in range(fewest, 2 * fewest + 1) if timing.cycle % n == 0]
+        every, may_jump = min(fitting, default=fewest), self.is_shifted or self.rides_objects
+        return HistoryPlan(every, math.ceil(steps / every) + 1, may_jump or self.is_local)
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """The type of each, in the order in which they are stored."""
+        vector, state = self._vector, self.stored_state()
+        samples = {self.column_of(name): value for name, value in state.items() if name != "id"}
+        if self.keeps_hits:
+            samples |= dict.fromkeys(("hit_age", "hit_speed"), _NUMBER)
+            samples |= dict.fromkeys(("hit_normal", "hit_position"), vector)
+        owed = [f"owed.{rule.stream}" for rule in self._emitting_rules if rule.rate is not None]
+        is_kept = {
+            "carry": self.is_local,
+            "heading": self.keeps_heading,
+            "was": owed or any("born" in names_read(rule.when) for rule in self._emitting_rules),
+            "anchor": self.sticks,
+            "jump.from": self.watches_shifts,
+            "jump.last": self.watches_shifts,
         }
+        samples |= {name: vector for name in is_kept if is_kept[name]}
+        floats = ["born_lead", *parts_of(samples), *owed]
+        floats += ["holder"] if self.sticks or self.clings else []
+        floats += ["jump.flight", "jump.pace", "jump.was_stuck"] if self.watches_shifts else []
+        if self.history is not None:
+            floats += self.trail_columns(self.history)
+            counts = [JUMP_COUNT, *(f"trail_jumps.{n}" for n in range(self.history.places))]
+            floats += counts if self.history.may_jump else []
+        whole = dict.fromkeys(("id", "key", "born_step"), UINT)
+        return whole | dict.fromkeys(floats, FLOAT) | dict(self.solver_columns)
+
+    def trail_columns(self, history: HistoryPlan) -> list[str]:
+        axes = range(self.effect.dimensions)
+        return [f"trail.{n}.{axis}" for n in range(history.places) for axis in axes]
+
+    def stored_state(self) -> dict[str, Quantity]:
+        """The variables that are read straight from columns."""
+        samples: dict[str, Quantity] = dict.fromkeys(("position", "velocity"), self._vector)
+        samples |= dict.fromkeys(("lifetime", "mass"), _NUMBER) | dict(self.attributes)
+        stored = {name: rebuilt(self.column_of(name), x, column) for name, x in samples.items()}
         return {"id": column("id", UINT).widen(), **stored}
 
-    def in_world(self, state: dict[str, Any]) -> dict[str, Any]:
+    def in_world(self, state: dict[str, Quantity]) -> dict[str, Quantity]:
         """That state, with the velocity that a local emitter lends added to the particle's own."""
-        if not self.is_carried:
+        if not self.is_local:
             return state
         return state | {"velocity": state["velocity"] + column_vector("carry", len(self._vector))}
+
+    def is_stuck(self) -> Node:
+        """Graph code for whether a row is stuck to an object."""
+        return column("holder") > 0 if self.sticks else as_node(False)
 
     def column_of(self, variable: str) -> str:
         return f"attribute.{variable}" if variable in self.attributes else variable
 
-    def columns(self) -> dict[str, str]:
-        """The type of each, apart from those that rules, trails and contacts add."""
-        state = self.stored_state()
-        samples = {self.column_of(name): value for name, value in state.items() if name != "id"}
-        if self.keeps_hits:
-            samples |= {"hit_age": 0, "hit_speed": 0}
-            samples |= {"hit_normal": self._vector, "hit_position": self._vector}
-        if self.is_carried:
-            samples["carry"] = self._vector
-        if self.keeps_heading:
-            samples["heading"] = self._vector
-        whole = dict.fromkeys(("id", "key", "born_step"), UINT)
-        return whole | dict.fromkeys(("born_lead", *parts_of(samples)), FLOAT)
-
-    def as_parent(self) -> dict[str, Any]:
+    def as_parent(self) -> dict[str, Quantity]:
         """A sample of each variable that its children can read."""
-        samples: dict[str, Any] = dict.fromkeys((*_PARENTS_NUMBERS, *self._emitter.attributes), 0.0)
-        samples |= dict.fromkeys(_PARENTS_VECTORS, self._vector) | self.attributes
+        samples: dict[str, Quantity] = dict.fromkeys(_PARENTS_NUMBERS, _NUMBER)
+        samples |= dict.fromkeys(self.emitter.attributes, _NUMBER)
+        samples |= dict.fromkeys(_PARENTS_VECTORS, self._vector) | dict(self.attributes)
         return {f"parent.{name}": sample for name, sample in samples.items()}
 
-    def sample_of(self, field: str) -> Any:
+    def sample_of(self, name: str) -> Quantity:
         """Of a birth field, or of `attribute.name`."""
-        if field.startswith("attribute."):
-            return self.attributes.get(field.removeprefix("attribute."), 0.0)
-        is_vector = field in _VECTOR_FIELDS or (field == "rotation" and len(self._vector) == 3)
-        return self._vector if is_vector else 0.0
+        if name.startswith("attribute."):
+            return self.attributes.get(name.removeprefix("attribute."), _NUMBER)
+        is_vector = name in _VECTOR_FIELDS or (name == "rotation" and len(self._vector) == 3)
+        return self._vector if is_vector else _NUMBER
 
-    def as_attribute(self, name: str, value: Any) -> Any:
+    def as_attribute(self, name: str, value: Quantity) -> Quantity:
         """The value in the shape that the attribute has."""
         sample = self.attributes.get(name, value)
         if isinstance(sample, Vec) and not isinstance(value, Vec) and as_node(value).equals(0):
             value = Vec([0.0] * len(sample))
         if size_of(sample) != size_of(value):
             raise EffectError(f'is {wording(value)}, but "{name}" is {wording(sample)}.')
-        if isinstance(sample, Vec) and type(sample) is not type(value):
+        if isinstance(value, Vec) and type(sample) is not type(value):
             return Color(value) if isinstance(sample, Color) else Vec(value)
         return value
+
+    @property
+    def _vector(self) -> Vec:
+        return Vec([0.0] * self.effect.dimensions)
+
+    @property
+    def _emitting_rules(self) -> list[Rule]:
+        return [rule for rule in self.emitter.rules if isinstance(rule, Rule) and rule.emit]
+
+
+def timing_of(effect: Effect) -> Timing:
+    """A loop is a whole number of steps, which are stretched slightly to fit it."""
+    cycle = max(1, round(effect.duration * effect.steps_per_second)) if effect.loop else 0
+    rate = cycle / effect.duration if cycle else effect.steps_per_second
+    return Timing(float(rate), cycle, float(effect.duration), float(effect.prewarm))

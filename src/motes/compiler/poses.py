@@ -2,13 +2,20 @@
 
 from typing import Any, NamedTuple
 
-from motes.compiler.variables import names_read
+from motes.compiler.scalars import CONSTANT_UNIFORMS, scalars_plan
+from motes.compiler.variables import clock_scope, names_read
 from motes.formula.graph import Node, uniform
 from motes.formula.library import length, normalize, where
 from motes.formula.operations import BOOL
 from motes.formula.rotations import RotationMatrix, from_angles, from_up
 from motes.formula.scope import BoundField, Scope
 from motes.formula.vectors import Vec, each, uniform_vector
+from motes.model.effect import Effect
+from motes.model.emitter import Emitter
+from motes.model.scene import Object
+from motes.runtime.plan import POINTER_TRACK, BodyPlan
+
+Posed = Object | Emitter
 
 _GLANCE = 0.125
 """Velocities come from the poses this share of a step before and after."""
@@ -63,16 +70,59 @@ def swept(name: str, size: int, seconds: Any) -> Vec:
 
 def scope_after(p: Scope, seconds: Any) -> Scope:
     """The clock and the swept pointer, that many seconds into the step."""
-    t = uniform("t.step", grows=True) + seconds
+    t = uniform("t_start", grows=True) + seconds
     return p.given(
-        t=t, progress=t / p.duration, pointer=swept("track.pointer", p.dimensions, seconds)
+        t=t, progress=t / p.duration, pointer=swept(POINTER_TRACK, p.dimensions, seconds)
     )
 
 
-def frame_of(
-    p: Scope, thing: Any, seconds: Any, is_steered: bool, given_angles: Any = None
+def tracks_of(thing: Posed) -> tuple[str, str]:
+    """The names of the tracks of its position and its rotation."""
+    return f"track.{thing.path}.position", f"track.{thing.path}.rotation"
+
+
+def body_plan(effect: Effect, p: Scope, thing: Posed, is_steered: bool) -> BodyPlan:
+    size, pose = effect.dimensions, pose_of(effect, p, thing, 0.0, is_steered)
+    columns = {n: pose.stretch(Vec(float(n == k) for k in range(size))) for n in range(size)}
+    columns[3] = pose.point(Vec([0.0] * size))
+    entries = scalars_plan(
+        columns[n][row] if n in columns and row < size else 0.0
+        for row in range(3)
+        for n in range(4)
+    )
+    tracks = [name for each in _with_mount(effect, thing) for name in tracks_of(each)]
+    is_still = not is_steered and entries.inputs <= CONSTANT_UNIFORMS
+    return BodyPlan(entries, (POINTER_TRACK, *(tracks if is_steered else ())), is_still)
+
+
+def pose_of(
+    effect: Effect,
+    p: Scope,
+    thing: Posed,
+    seconds: Node | float,
+    is_steered: bool,
+    angles: Node | Vec | None = None,
+) -> Pose:
+    """That many seconds into the step. `angles` stand in for its own rotation."""
+    frames = [_frame_of(p, thing, seconds, is_steered, angles)]
+    for mount in _with_mount(effect, thing)[1:]:
+        frames.append(_frame_of(clock_scope(effect, "to an object"), mount, seconds, is_steered))
+    return Pose(frames)
+
+
+def _with_mount(effect: Effect, thing: Posed) -> list[Posed]:
+    is_riding = isinstance(thing, Emitter) and thing.object
+    return [thing, effect.objects[thing.object]] if is_riding else [thing]
+
+
+def _frame_of(
+    p: Scope,
+    thing: Posed,
+    seconds: Node | float,
+    is_steered: bool,
+    given_angles: Node | Vec | None = None,
 ) -> Frame:
-    """The frame of a placed emitter or object. If it is steered, its tracks may override it."""
+    """The frame of a bound emitter or object. If it is steered, its tracks may override it."""
     now = scope_after(p, seconds)
     origin, angles = now(thing.position), now(thing.rotation)
     heading = None
@@ -82,10 +132,10 @@ def frame_of(
         before, after = (scope_after(p, at)(thing.position) for at in glances(p, seconds))
         heading = after - before
         if "pointer" in names_read(thing.position):
-            resting = uniform_vector("track.pointer.heading", p.dimensions)
+            resting = uniform_vector(f"{POINTER_TRACK}.heading", p.dimensions)
             heading = where(length(heading) > 0, heading, resting)
     if is_steered:
-        place, turn = f"track.{thing.path}.position", f"track.{thing.path}.rotation"
+        place, turn = tracks_of(thing)
         is_moved = uniform(f"{place}.is_set", BOOL)
         origin = where(is_moved, swept(place, p.dimensions, seconds), origin)
         given: Any = swept(turn, 3, seconds)

@@ -9,9 +9,28 @@ from motes.formula.lowering import color_named
 from motes.formula.operations import BOOL, UINT
 from motes.formula.parser import members_in, names_in
 from motes.formula.scope import BoundField, Scope, constant_scope
-from motes.formula.vectors import Vec, rebuilt, uniform_vector
+from motes.formula.vectors import Vec, named_parts, rebuilt, uniform_vector
 from motes.model.description import walk
 from motes.model.effect import Effect
+
+Quantity = Node | Vec
+"""The graph of a number, a vector or a colour."""
+
+BEFORE_BIRTH = "before a particle is born"
+
+
+def param_uniforms(effect: Effect) -> dict[str, float]:
+    """The uniforms of all of an effect's params, with the values that it gives them."""
+    parts = (param_parts(name, param.value) for name, param in effect.params.items())
+    return {name: value for each in parts for name, value in each.items()}
+
+
+def param_parts(name: str, value: float | str | tuple[float, ...]) -> dict[str, float]:
+    """One param's uniforms. A colour that is given without alpha is opaque."""
+    if isinstance(value, float):
+        return {f"param.{name}": value}
+    parts = named_parts(f"param.{name}", param_value(value))
+    return {f"param.{name}.3": 1.0} | {part: node.value for part, node in parts.items()}
 
 
 def param_value(value: Any) -> Any:
@@ -24,7 +43,7 @@ def param_value(value: Any) -> Any:
 def clock_scope(
     effect: Effect, place: str, t: Node | None = None, key: Node | None = None
 ) -> Scope:
-    """What is known everywhere. `t` is by default the end of the current leg."""
+    """What is known everywhere. `t` is by default the end of the current interval."""
     t = uniform("t", grows=True) if t is None else t
     duration = uniform("duration")
     variables = {

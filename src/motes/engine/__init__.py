@@ -1,1 +1,1 @@
-"""The simulation: clock, storage, births, motion, contacts, events and checkpoints."""
+"""The engine: `Simulation`, which joins the compiler and the runtime to time and live input."""

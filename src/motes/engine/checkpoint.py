@@ -12,30 +12,36 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path
+from motes.compiler.layout import Layout
 from motes.engine import inputs
+from motes.engine.history import resampled
+from motes.engine.instance import Instance, pose_matrix
 from motes.engine.playhead import Playhead
-from motes.engine.pool import Counters, Pool
-from motes.engine.schedule import Progress
-from motes.engine.seeking import State, state_of
-from motes.engine.simulation import Simulation, playhead_of, present_of
-from motes.engine.world import World
-from motes.formula.rotations import ANGLES_IN
-from motes.model.description import Nested, unbound, walk
+from motes.model.description import Nested, bind, unbound, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_text, parse_effect
 from motes.model.forms import relative_to
+from motes.model.input_files import check_checkpoint_path
 from motes.model.shapes import Shape
+from motes.runtime.host import PoolState, Snapshot
+from motes.runtime.plan import POINTER_TRACK
+from motes.runtime.pool import Progress
+from motes.runtime.tracks import Track
+
+T = TypeVar("T")
+Facts = dict[str, Any]
+"""A part of `checkpoint.json`."""
 
 FORMAT = 1
 _LATER_COLUMNS = ("carry.", "heading.", "jump.", "trail_jumps.")
@@ -46,40 +52,43 @@ _DAMAGE = (
 )
 
 
-def write_checkpoint(sim: Simulation, path: FilePath) -> None:
-    playhead = present_of(sim)
-    world, folder = playhead.world, Path(os.path.abspath(path)).parent
-    state, reshaped = state_of(world), _reshaped(world)
+def write_checkpoint(playhead: Playhead, params: Mapping[str, object], path: FilePath) -> None:
+    instance, folder = playhead.instance, Path(os.path.abspath(path)).parent
+    effect, tracks = instance.effect, instance.runtime.linker.tracks
+    state, reshaped = instance.runtime.snapshot(), _reshaped(instance)
+    check_checkpoint_path(effect, reshaped.values(), path)
     with relative_to(folder):
         shapes = {name: _SHAPE.write(shape) for name, shape in reshaped.items()}
+    pools = {name: state.pools[instance.index[name]] for name in effect.emitters}
     facts = {
         "format": FORMAT,
         "revision": 2,
-        "seed": world.seed,
+        "seed": instance.runtime.seed,
         "step": state.step,
         "fraction": playhead.fraction,
         "emits": playhead.emits,
-        "params": dict(sim.params),
-        "pressed": sim.pressed,
-        "clicked": bool(world.clicked.value),
-        "tracks": {track.name: track.state() for track in world.tracks},
+        "params": dict(params),
+        "pressed": instance.is_pressed,
+        "clicked": instance.is_clicked,
+        "tracks": {x: _track_facts(tracks[x], size) for x, size in instance.live_tracks.items()},
         "shapes": shapes,
-        "emitters": {name: _named_counters(each) for name, each in state.counters.items()},
-        "interactions": [list(arrays) for arrays in state.interactions],
-        "files": _digests(sim.effect, reshaped, folder),
+        "emitters": {name: _pool_facts(instance.layout(name), x) for name, x in pools.items()},
+        "interactions": [list(arrays) for arrays in state.solvers],
+        "files": _digests(effect, reshaped, folder),
     }
-    text = effect_text(sim.effect, folder)
+    text = effect_text(effect, folder)
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr("checkpoint.json", json.dumps(facts, indent=1))
         archive.writestr("effect.toml", text)
-        for name, array in _arrays(world, state):
+        for name, array in _arrays(instance, state):
             with archive.open(name, "w", force_zip64=array.nbytes > 1 << 30) as member:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
 
 
 def read_checkpoint(
-    cls: type[Simulation], path: FilePath, threads: int | None, backend: str
-) -> Simulation:
+    path: FilePath, start: Callable[[Effect, int, Mapping[str, object]], tuple[T, Playhead]]
+) -> T:
+    """`start` makes a simulation from an effect, a seed and params, and gives its playhead too."""
     if not Path(path).is_file():
         raise EffectError("no such file", file=path)
     with _refusing_damage(path), zipfile.ZipFile(path) as archive:
@@ -92,17 +101,16 @@ def read_checkpoint(
         folder = Path(os.path.abspath(path)).parent
         effect = _effect(_member(archive, "effect.toml").decode(), os.fspath(path), folder)
         with relative_to(folder):
-            shapes: dict[str, Any] = {
-                name: _SHAPE.read(table) for name, table in facts["shapes"].items()
-            }
+            shapes = {name: _SHAPE.read(table) for name, table in facts["shapes"].items()}
         _check_files(facts["files"], _digests(effect, shapes, folder))
-        sim = cls(effect, facts["seed"], facts["params"], threads, backend)
+        sim, playhead = start(effect, facts["seed"], facts["params"])
+        instance = playhead.instance
+        things = {**instance.compiler.effect.objects, **instance.compiler.effect.emitters}
         for name, shape in shapes.items():
-            sim.reshape(name, shape)
-        playhead = playhead_of(sim)
+            instance.reshape(things[name], bind(shape, f"{things[name].path}.shape"))
         _restore_input(playhead, facts)
-        playhead.resume(_read_state(archive, facts, playhead.world), float(facts["fraction"]))
-        if not (0 <= playhead.fraction < 1 and 0 <= sim.time <= limits.LATEST_TIME):
+        playhead.resume(_read_state(archive, facts, instance), float(facts["fraction"]))
+        if not (0 <= playhead.fraction < 1 and 0 <= playhead.time <= limits.LATEST_TIME):
             raise ValueError("its time is out of range")
         return sim
 
@@ -133,12 +141,13 @@ def _refusing_damage(path: FilePath) -> Iterator[None]:
         ) from None
 
 
-def _reshaped(world: World) -> dict[str, Shape]:
-    bodies = world.all_bodies()
-    return {b.name: unbound(b.shape) for b in bodies if b.shape is not b.description.shape}
+def _reshaped(instance: Instance) -> dict[str, Shape]:
+    effect, shapes = instance.compiler.effect, instance.setup.shapes
+    things = *effect.objects.items(), *effect.emitters.items()
+    return {name: unbound(shapes[thing.path]) for name, thing in things if thing.path in shapes}
 
 
-def _digests(effect: Effect, reshaped: dict[str, Any], folder: Path) -> dict[str, str]:
+def _digests(effect: Effect, reshaped: Mapping[str, Shape], folder: Path) -> dict[str, str]:
     """Of every file that shapes the motion. Textures and backgrounds may change freely."""
     things = (*effect.objects.values(), *effect.emitters.values())
     shapes = [thing.shape for thing in things if thing.shape is not None]
@@ -165,30 +174,33 @@ def _check_files(saved: dict[str, str], found: dict[str, str]) -> None:
             raise EffectError(f'cannot go on: "{name}" has changed since it was saved.')
 
 
-def _named_counters(counters: Counters) -> dict[str, Any]:
-    return counters._asdict() | {"schedule": counters.schedule._asdict()}
+def _pool_facts(layout: Layout, pool: PoolState) -> Facts:
+    carried = pose_matrix(pool.carried, layout.effect.dimensions) if layout.is_local else None
+    facts = pool._asdict() | {"carried": None if carried is None else carried.tolist()}
+    return {name: fact for name, fact in facts.items() if name != "rows"}
 
 
-def _counters(named: dict[str, Any], rows: int, world: World) -> Counters:
-    schedule = Progress()._asdict()
-    progress = Progress(**{key: type(old)(named["schedule"][key]) for key, old in schedule.items()})
-    next_id, newborn, carried = int(named["next_id"]), int(named["newborn"]), named["carried"]
-    finite = (progress.start, progress.anchor, progress.total, progress.per_step, progress.walked)
-    if any(map(math.isnan, progress)) or not all(abs(number) < 1e18 for number in finite):
+def _pool_state(facts: Facts, rows: np.ndarray, size: int) -> PoolState:
+    at = {name: field.kind(facts["schedule"][name]) for name, field in Progress.fields.items()}
+    next_id, newborn, carried = int(facts["next_id"]), int(facts["newborn"]), np.zeros((3, 4))
+    endless = ("stop", "bursts_until", "walked_until")
+    if any(math.isnan(x) or (name not in endless and abs(x) > 1e18) for name, x in at.items()):
         raise ValueError("a schedule is out of range")
-    if not 0 <= newborn <= rows <= next_id < 2**63:
+    if not 0 <= newborn <= rows.shape[1] <= next_id < 2**63:
         raise ValueError("its counts of particles disagree")
-    if carried is not None:
-        size = world.effect.dimensions
-        carried = np.reshape(np.array(carried, float), (size, size + 1)).tolist()
-    return Counters(next_id, newborn, int(named["batches"]), progress, carried)
+    if facts["carried"] is not None:
+        carried[:size, [*range(size), 3]] = np.reshape(
+            np.array(facts["carried"], float), (size, -1)
+        )
+    return PoolState(rows, next_id, newborn, int(facts["batches"]), at, carried.ravel())
 
 
-def _arrays(world: World, state: State) -> Iterator[tuple[str, np.ndarray]]:
-    for n, (name, pool) in enumerate(world.pools.items()):
-        for (column, dtype), bits in zip(pool.rows.dtypes.items(), state.rows[name], strict=True):
-            yield _column_name(n, column, pool.emitter.path), bits.view(dtype)
-    for n, arrays in enumerate(state.interactions):
+def _arrays(instance: Instance, state: Snapshot) -> Iterator[tuple[str, np.ndarray]]:
+    for n, (name, layout) in enumerate(instance.compiler.layouts.items()):
+        rows = state.pools[instance.index[name]].rows
+        for (column, dtype), bits in zip(layout.columns.items(), rows, strict=True):
+            yield _column_name(n, column, layout.emitter.path), bits.view(dtype)
+    for n, arrays in enumerate(state.solvers):
         for name, array in arrays.items():
             yield f"interactions/{n}/{name}.npy", array
 
@@ -198,38 +210,40 @@ def _column_name(number: int, column: str, emitter_path: str) -> str:
     return f"emitters/{number}/{column.replace(f'{emitter_path}.', '')}.npy"
 
 
-def _read_state(archive: zipfile.ZipFile, facts: dict[str, Any], world: World) -> State:
-    counters, rows = {}, {}
-    for n, (name, pool) in enumerate(world.pools.items()):
-        read = partial(_column, archive, n, pool)
-        made = {} if "revision" in facts else _upgraded_columns(pool, read, int(facts["step"]))
-        columns = [made[column] if column in made else read(column) for column in pool.rows.dtypes]
-        rows[name] = np.stack([column.view(np.uint32) for column in columns])
-        counters[name] = _counters(facts["emitters"][name], rows[name].shape[1], world)
-    interactions = [
+def _read_state(archive: zipfile.ZipFile, facts: Facts, instance: Instance) -> Snapshot:
+    pools, step = {}, int(facts["step"])
+    if not 0 <= step < 2**62:
+        raise ValueError("its time is out of range")
+    for n, (name, layout) in enumerate(instance.compiler.layouts.items()):
+        read = partial(_column, archive, n, layout)
+        made = {} if "revision" in facts else _upgraded_columns(layout, read, step)
+        columns = [made[column] if column in made else read(column) for column in layout.columns]
+        rows = np.stack([column.view(np.uint32) for column in columns])
+        pools[name] = _pool_state(facts["emitters"][name], rows, layout.effect.dimensions)
+    solvers = [
         {name: _array(archive, f"interactions/{n}/{name}.npy") for name in names}
         for n, names in enumerate(facts["interactions"])
     ]
-    return State(int(facts["step"]), counters, rows, interactions)
+    return Snapshot(step, [pools[name] for name in instance.index], solvers)
 
 
-def _column(archive: zipfile.ZipFile, number: int, pool: Pool, column: str) -> np.ndarray:
-    array = _array(archive, _column_name(number, column, pool.emitter.path))
-    return array.astype(pool.rows.dtypes.get(column, np.float32), casting="equiv").reshape(-1)
+def _column(archive: zipfile.ZipFile, number: int, layout: Layout, column: str) -> np.ndarray:
+    array = _array(archive, _column_name(number, column, layout.emitter.path))
+    return array.astype(layout.columns.get(column, np.float32), casting="equiv").reshape(-1)
 
 
 def _upgraded_columns(
-    pool: Pool, read: Callable[[str], np.ndarray], step: int
+    layout: Layout, read: Callable[[str], np.ndarray], step: int
 ) -> dict[str, np.ndarray]:
     """The columns that a file of the first release lacks, or holds in another form."""
     zeros = np.zeros(len(read("id")), np.float32)
-    made = {column: zeros for column in pool.rows.dtypes if column.startswith(_LATER_COLUMNS)}
-    history = pool.history
-    if history is not None and (coarse := history.coarse()).every != history.every:
-        position = np.stack([read(f"position.{n}") for n in range(pool.world.effect.dimensions)])
-        ring = np.stack([read(column) for column in coarse.position_columns])
-        places = history.resampled(coarse, ring, position, step)
-        made |= zip(history.position_columns, places, strict=True)
+    made = {column: zeros for column in layout.columns if column.startswith(_LATER_COLUMNS)}
+    ring, coarse = layout.history, layout.history_ring(is_coarse=True)
+    if ring and coarse and coarse.every != ring.every:
+        position = np.stack([read(f"position.{n}") for n in range(layout.effect.dimensions)])
+        places = np.stack([read(column) for column in layout.trail_columns(coarse)])
+        places = resampled(ring, coarse, places, position, step)
+        made |= zip(layout.trail_columns(ring), places, strict=True)
     return made
 
 
@@ -255,16 +269,31 @@ def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     return flat.reshape(shape, order="F" if is_fortran else "C")
 
 
-def _restore_input(playhead: Playhead, facts: dict[str, Any]) -> None:
-    world, size = playhead.world, playhead.world.effect.dimensions
-    tracks = {world.pointer.name: (world.pointer, size)}
-    for body in world.all_bodies():
-        tracks[body.place.name] = body.place, size
-        tracks[body.angles.name] = body.angles, ANGLES_IN[size]
-    for name, state in facts["tracks"].items():
-        track, parts = tracks[name]
-        track.restore(state, partial(inputs.vector, size=parts, path=name))
-        world.tracks.append(track)
-    world.show_pointer()
-    world.pressed.value, world.clicked.value = bool(facts["pressed"]), bool(facts["clicked"])
+def _track_facts(track: Track, size: int) -> list[object]:
+    keys = [(moment, values[:size]) for moment, *values in track.keys.tolist()]
+    target = track.target[:size].tolist() if track.has_target else None
+    return [keys, target, track.heading[:size].tolist()]
+
+
+def _restore_input(playhead: Playhead, facts: Facts) -> None:
+    instance = playhead.instance
+    owners = {name: x for x in instance.compiler.bodies for name in instance.track_sizes(x)}
+    for name, (keys, target, heading) in facts["tracks"].items():
+        is_pointer = name == POINTER_TRACK
+        size = (
+            instance.effect.dimensions if is_pointer else instance.track_sizes(owners[name])[name]
+        )
+        checked = partial(inputs.vector, size=size, path=name)
+        if not keys:
+            continue
+        track = instance.runtime.linker.track(name)
+        track.set_keys(sorted((float(moment), *checked(values)) for moment, values in keys))
+        track.heading[:size], instance.live_tracks[name] = checked(heading) if heading else 0, size
+        if target:
+            instance.aim(name, checked(target), teleport=False)
+        if not is_pointer:
+            instance.note_steered(owners[name])
+    instance.show_pointer()
+    instance.set_pressed(bool(facts["pressed"]))
+    instance.set_clicked(bool(facts["clicked"]))
     playhead.emits = int(facts["emits"])

@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
-from motes.compiler.births import PLACE
-from motes.compiler.variables import clock_scope, names_read, present_scope, reads_parent_id
-from motes.engine.cells import LiveUniforms
-from motes.engine.pool import Pool
+from motes.compiler.compiler import Compiler
+from motes.compiler.family import feeds_itself
+from motes.compiler.variables import (
+    BEFORE_BIRTH,
+    clock_scope,
+    names_read,
+    present_scope,
+    reads_parent_id,
+)
+from motes.engine.instance import Instance
 from motes.engine.seeking import LONGEST_WARM_UP, longest_lives
-from motes.engine.world import World
 from motes.formula.graph import column, lane
 from motes.formula.hashing import hash32
 from motes.formula.scope import BUILT_INS, BoundField, Kind, Scope
@@ -28,9 +33,9 @@ _SEAM_SHARE = 0.02
 """A jump counts if it is more than this share of how far the value ranges over the loop."""
 
 
-def check_pictures(world: World) -> None:
+def check_pictures(compiler: Compiler) -> None:
     """Lowers the formulas that only drawing would otherwise reach."""
-    effect = world.effect
+    effect = compiler.effect
     p = clock_scope(effect, "outside an emitter")
     surface = p.given(position=p.up, normal=p.up, uv=Vec((0.0, 0.0)))
     for slot in _slots((effect.camera, effect.lights)):
@@ -38,9 +43,9 @@ def check_pictures(world: World) -> None:
     objects = tuple(values_of(thing) | {"shape": None} for thing in effect.objects.values())
     for slot in _slots((effect.film, objects)):
         surface(slot)
-    for pool in world.parents_first:
-        particle = present_scope(effect, pool.layout.stored_state())
-        for look in pool.emitter.look:
+    for layout in compiler.layouts.values():
+        particle = present_scope(effect, layout.stored_state())
+        for look in layout.emitter.look:
             scope = look.at_middle(particle)
             for slot in values_of(look).values():
                 if isinstance(slot, BoundField):
@@ -50,21 +55,21 @@ def check_pictures(world: World) -> None:
 def warnings_for(effect: Effect) -> list[str]:
     """Raises the first mistake, or lists what will not work as its author probably hopes."""
     with effect.locating():
-        world = World(effect, effect.seed, 1, "numpy")
-        check_pictures(world)
-        for body in world.bodies.values():
-            body.shape.extent(effect.dimensions)
-        return [*_cannot_close(world), *_jumps(world)] if effect.loop else []
+        instance = Instance(effect, effect.seed, 1, "numpy")
+        check_pictures(instance.compiler)
+        for thing in instance.compiler.effect.objects.values():
+            thing.shape.extent(effect.dimensions)
+        return [*_cannot_close(instance), *_jumps(instance)] if effect.loop else []
 
 
 def _slots(value: Any) -> list[BoundField]:
     return [part for _, part in walk(value) if isinstance(part, BoundField)]
 
 
-def _cannot_close(world: World) -> Iterator[str]:
-    lives, ending = longest_lives(world), "so the loop cannot close exactly."
-    for name, pool in world.pools.items():
-        emitter, path = pool.emitter, pool.emitter.path
+def _cannot_close(instance: Instance) -> Iterator[str]:
+    lives, ending = longest_lives(instance), "so the loop cannot close exactly."
+    for name, emitter in instance.compiler.effect.emitters.items():
+        path, parents = emitter.path, instance.compiler.parents
         if any(isinstance(rule, Script) for rule in emitter.rules):
             yield f"{path}.rules: a script may do anything, {ending}"
         elif lives[name] >= LONGEST_WARM_UP:
@@ -72,56 +77,51 @@ def _cannot_close(world: World) -> Iterator[str]:
         for force in emitter.forces:
             if isinstance(force, Interaction):
                 yield f"{force.path}: forces between particles never repeat, {ending}"
-        if _feeds_itself(world, name):
+        if feeds_itself(parents, name):
             yield f"{path}.rules: it is in a cycle of emitters that feed each other, {ending}"
-        if emitter.capacity and emitter.when_full == "skip" and _may_fill(pool, lives[name]):
+        if (
+            emitter.capacity
+            and emitter.when_full == "skip"
+            and _may_fill(instance, name, lives[name])
+        ):
             yield f"{path}.capacity: births are skipped when it is full, {ending}"
         if "id" in names_read(emitter):
             yield f'{path}: it reads "id", which never repeats, {ending} Use random().'
-        if world.parents[name] and reads_parent_id(emitter):
+        if parents[name] and reads_parent_id(emitter):
             yield f'{path}: it reads "parent.id", which never repeats, {ending} Use an attribute.'
 
 
-def _feeds_itself(world: World, name: str) -> bool:
-    ancestors: set[str] = set()
-    waiting = [name]
-    while waiting:
-        fresh = set(world.parents[waiting.pop()]) - ancestors
-        ancestors |= fresh
-        waiting += fresh
-    return name in ancestors
-
-
-def _may_fill(pool: Pool, life: float) -> bool:
+def _may_fill(instance: Instance, name: str, life: float) -> bool:
     """Whether more than its capacity are born within any one lifetime."""
-    world, clock = pool.world, pool.world.clock
-    if world.parents[pool.name] or life >= LONGEST_WARM_UP:
+    runtime, clock = instance.runtime, instance.runtime.clock
+    if instance.compiler.parents[name] or life >= LONGEST_WARM_UP:
         return True
-    steps, births = math.ceil(life * clock.rate) + 1, []
-    stretch = max(1, clock.cycle // 1000)
-    for step in range(0, clock.cycle, stretch):
-        clock.step = step
-        births.append(pool.schedule.skip_to(min(clock.step + stretch, clock.cycle)))
-    clock.step, (cycles, rest) = 0, divmod(math.ceil(steps / stretch), len(births))
-    totals = np.cumsum([0, *births, *births])
-    maximum = cycles * sum(births) + (totals[rest:] - totals[: len(totals) - rest]).max()
-    return bool(maximum > pool.emitter.capacity)
+    pool, stretch = runtime.kept_pools()[instance.index[name]], max(1, clock.cycle // 1000)
+    clock.step, pool.next_id, totals = 0, 0, [0]
+    runtime.reset_schedules()
+    for step in range(stretch, clock.cycle + stretch, stretch):
+        runtime.skip_to(min(step, clock.cycle))
+        totals.append(pool.next_id)
+    cycles, rest = divmod(math.ceil((math.ceil(life * clock.rate) + 1) / stretch), len(totals) - 1)
+    twice = np.concatenate([totals, np.add(totals[1:], totals[-1])])
+    most = cycles * totals[-1] + (twice[rest:] - twice[: len(twice) - rest]).max()
+    return bool(most > instance.effect.emitters[name].capacity)
 
 
-def _jumps(world: World) -> Iterator[str]:
+def _jumps(instance: Instance) -> Iterator[str]:
     """Tries each formula of time at the loop's two ends, for a sample of made-up particles."""
-    effect = world.effect
+    effect = instance.compiler.effect
     scenery = effect.camera, effect.lights, effect.film, effect.objects
-    groups: list[tuple[Any, Scope]] = [(scenery, _made_up_scope(world, {}))]
-    for name, pool in world.pools.items():
-        fields, samples = values_of(pool.emitter), world.parent_samples(name)
+    groups: list[tuple[Any, Scope]] = [(scenery, _made_up_scope(instance, {}))]
+    for name, layout in instance.compiler.layouts.items():
+        fields, samples = values_of(layout.emitter), instance.compiler.parent_samples(name)
         of_life = tuple(fields.pop(field) for field in ("forces", "collide", "rules", "look"))
-        samples |= pool.layout.attributes
-        groups.append((fields, _made_up_scope(world, samples)))
-        groups.append((of_life, _made_up_scope(world, samples | {"progress": 0.0})))
+        samples |= layout.attributes
+        groups.append((fields, _made_up_scope(instance, samples)))
+        groups.append((of_life, _made_up_scope(instance, samples | {"progress": 0.0})))
     for values, p in groups:
         for slot in _slots(values):
-            if {"t", "progress"} & _time_names(slot) and _is_seam_visible(world, p, slot):
+            if {"t", "progress"} & _time_names(slot) and _is_seam_visible(instance, p, slot):
                 yield (
                     f"{slot.path}: it jumps where the loop wraps from t = {effect.duration:g} "
                     'to 0. Make it repeat, as "sin(2 * pi * t / duration)" does.'
@@ -134,8 +134,8 @@ def _time_names(slot: BoundField) -> set[str]:
     return names_read(slot) | ({"progress"} if has_curve else set())
 
 
-def _made_up_scope(world: World, samples: dict[str, Any]) -> Scope:
-    p = clock_scope(world.effect, PLACE, column("t"), hash32(lane() & (_SAMPLES - 1)))
+def _made_up_scope(instance: Instance, samples: dict[str, Any]) -> Scope:
+    p = clock_scope(instance.effect, BEFORE_BIRTH, column("t"), hash32(lane() & (_SAMPLES - 1)))
 
     def made_up(name: str, like: Any) -> Any:
         if isinstance(like, Vec):
@@ -148,10 +148,12 @@ def _made_up_scope(world: World, samples: dict[str, Any]) -> Scope:
     return p.given(**{name: made_up(name, like) for name, like in (shapes | samples).items()})
 
 
-def _is_seam_visible(world: World, p: Scope, slot: BoundField) -> bool:
+def _is_seam_visible(instance: Instance, p: Scope, slot: BoundField) -> bool:
     parts = {name: part.as_float() for name, part in named_parts("", p(slot)).items()}
-    times = np.linspace(0, world.effect.duration, _MOMENTS, dtype=np.float32).repeat(_SAMPLES)
-    results = evaluate(parts, {"t": times}, len(times), LiveUniforms(world.uniforms))
+    times = np.linspace(0, instance.compiler.effect.duration, _MOMENTS, dtype=np.float32).repeat(
+        _SAMPLES
+    )
+    results = evaluate(parts, {"t": times}, len(times), instance.runtime.linker.uniforms)
     values = np.nan_to_num(np.stack(list(results.values()))).reshape(-1, _MOMENTS, _SAMPLES)
     jump = np.abs(values[:, -1] - values[:, 0])
     if slot.kind is Kind.ANGLES or slot.path.endswith(".rotation"):

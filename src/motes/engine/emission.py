@@ -1,14 +1,14 @@
-"""Turns the fields that `Simulation.emit` is given into a birth kernel's variant and tables."""
+"""Turns the fields that `Simulation.emit` is given into a birth graph's variant and tables."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from motes.base.errors import EffectError, blame, suggest
 from motes.compiler.births import Variant
+from motes.compiler.layout import Layout
+from motes.compiler.variables import Quantity
 from motes.engine.inputs import table
-from motes.engine.pool import Pool
 from motes.formula.vectors import Color, Vec, named_parts, wording
 from motes.model.description import unbound
 from motes.model.emitter import GROUPS
@@ -21,54 +21,56 @@ _NOT_NEGATIVE = ("spread", "lifetime")
 
 
 def emission(
-    pool: Pool, count: int, fields: dict[str, Any]
+    layout: Layout, count: int, fields: dict[str, object]
 ) -> tuple[Variant, dict[str, np.ndarray]]:
     """Sorts the fields given to `emit` into tables of numbers, and the rest."""
     given: list[str] = []
-    changes: dict[str, Any] = {}
+    changes: dict[str, object] = {}
     tables: dict[str, np.ndarray] = {}
-    for name, value in _spelled_out(pool, fields).items():
+    for name, value in _spelled_out(layout, fields).items():
         rows = None if name in _NOT_NUMBERS else _numbers(value)
         if rows is not None:
             given.append(name)
             with blame(name.removeprefix("attribute.")):
-                tables |= _tables(name, rows, pool.layout.sample_of(name), count)
+                tables |= _tables(name, rows, layout.sample_of(name), count)
         elif name.startswith("attribute."):
-            attributes = changes.setdefault("attributes", dict(unbound(pool.emitter).attributes))
+            attributes = changes.setdefault("attributes", dict(unbound(layout.emitter).attributes))
             attributes[name.removeprefix("attribute.")] = value
         else:
             changes[name] = value
-    checked = unbound(pool.emitter).replace(**changes) if changes else None
+    checked = unbound(layout.emitter).replace(**changes) if changes else None
     kept = tuple((name, _hashable(getattr(checked, name))) for name in sorted(changes))
-    return Variant(pool.body.is_steered, None, tuple(sorted(given)), kept), tables
+    return Variant(given=tuple(sorted(given)), changes=kept), tables
 
 
-class _Frozen(dict[str, Any]):
+class _Frozen(dict[str, object]):
+    """A table of attributes that can be part of a key."""
+
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(tuple(self.items()))
 
 
-def _hashable(value: Any) -> Any:
+def _hashable(value: object) -> object:
     return _Frozen(value) if isinstance(value, Mapping) else value
 
 
-def _spelled_out(pool: Pool, fields: dict[str, Any]) -> dict[str, Any]:
+def _spelled_out(layout: Layout, fields: dict[str, object]) -> dict[str, object]:
     """Attributes may be given in `attributes`, or by their own names."""
     attributes, spelled = table(fields.pop("attributes", {}), "attributes"), {}
     for name, value in {**attributes, **fields}.items():
-        if name in pool.layout.attributes and (name in attributes or name not in _BIRTH_FIELDS):
+        if name in layout.attributes and (name in attributes or name not in _BIRTH_FIELDS):
             spelled[f"attribute.{name}"] = value
         elif name in _BIRTH_FIELDS and name in fields:
             spelled[name] = value
         else:
-            advice = suggest(name, [*_BIRTH_FIELDS, *pool.layout.attributes])
+            advice = suggest(name, [*_BIRTH_FIELDS, *layout.attributes])
             raise EffectError(
-                f'is not a birth field or attribute of "{pool.name}".{advice}', str(name)
+                f'is not a birth field or attribute of "{layout.name}".{advice}', str(name)
             )
     return spelled
 
 
-def _numbers(value: Any) -> np.ndarray | None:
+def _numbers(value: object) -> np.ndarray | None:
     """The value as an array, if it is made of plain numbers."""
     try:
         array = np.asarray(value)
@@ -77,7 +79,7 @@ def _numbers(value: Any) -> np.ndarray | None:
     return array if array.dtype.kind in "biuf" else None
 
 
-def _tables(name: str, rows: np.ndarray, like: Any, count: int) -> dict[str, np.ndarray]:
+def _tables(name: str, rows: np.ndarray, like: Quantity, count: int) -> dict[str, np.ndarray]:
     one = (len(like),) if isinstance(like, Vec) else ()
     if rows.shape == () and rows == 0 and not isinstance(like, Color):
         rows = np.zeros(one)  # As in an emitter, a lone 0 is the zero vector.

@@ -3,20 +3,18 @@
 import math
 from collections.abc import Mapping
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
 from motes.compiler.variables import present_scope
-from motes.engine.bodies import Body
-from motes.engine.cells import LiveUniforms
-from motes.engine.pool import Pool
+from motes.engine.inputs import ParamValue
+from motes.engine.instance import Instance, PosedBody
 from motes.engine.seeking import Seeker
-from motes.engine.world import World
 from motes.formula.graph import as_node, maximum
 from motes.formula.vectors import named_parts
-from motes.model.description import unbound
+from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
 from motes.model.rules import Script
 
@@ -32,6 +30,8 @@ _STRAYS = 0.1
 
 
 class Viewpoint(NamedTuple):
+    """A camera at one moment, in plain numbers."""
+
     position: tuple[float, ...]
     look_at: tuple[float, ...]
     fov: float
@@ -41,8 +41,8 @@ class Viewpoint(NamedTuple):
 class Framing:
     """Where the effect goes, as balls: a row of x, y, z and radius for each."""
 
-    def __init__(self, world: World, params: Mapping[str, Any]) -> None:
-        groups = [balls for balls in _watch(world, params) if len(balls)]
+    def __init__(self, instance: Instance, params: Mapping[str, ParamValue]) -> None:
+        groups = [balls for balls in _watch(instance, params) if len(balls)]
         self._groups = groups or [np.array([[0.0, 0.0, 0.0, 1.0]])]
         lows = [np.percentile(g[:, :3] - g[:, 3:], _STRAYS, axis=0) for g in self._groups]
         highs = [np.percentile(g[:, :3] + g[:, 3:], 100 - _STRAYS, axis=0) for g in self._groups]
@@ -66,33 +66,34 @@ class Framing:
         return float(np.percentile(needed, 100 - _STRAYS))
 
 
-def _watch(real: World, params: Mapping[str, Any]) -> list[np.ndarray]:
+def _watch(real: Instance, params: Mapping[str, ParamValue]) -> list[np.ndarray]:
     """Samples of each emitter's particles, and the corners of each visible object."""
-    effect = unbound(real.effect)
+    effect, runtime = real.effect, real.runtime
     emitters = {name: _tamed(emitter) for name, emitter in effect.emitters.items()}
-    world = World(effect.replace(emitters=emitters), real.seed, real.threads, real.backend)
-    world.sample_size = _SAMPLE_SIZE
+    trial = Instance(
+        effect.replace(emitters=emitters), runtime.seed, runtime.threads, runtime.backend
+    )
+    trial.runtime.world.max_batch = _SAMPLE_SIZE
     for name, value in params.items():
-        world.set_param(name, value)
-    seeker, boxes = Seeker(world), []
-    seen: dict[str, list[np.ndarray]] = {name: [] for name in world.pools}
-    last = min(effect.duration, _LONGEST_WATCH) * world.clock.rate
+        trial.set_param(name, value)
+    seeker, bodies, boxes = Seeker(trial), [PosedBody(trial, name) for name in effect.objects], []
+    seen: dict[str, list[np.ndarray]] = {name: [] for name in effect.emitters}
+    last = min(effect.duration, _LONGEST_WATCH) * runtime.clock.rate
     # The squares watch the start closely, where a short burst is over soon.
     shares = np.linspace(0, 1, _GLIMPSES)
     for step in sorted({round(last * share) for share in (*shares, *shares**2)}):
         seeker.run_to(step)
-        world.preview(0.0)
-        for name, pool in world.pools.items():
-            seen[name].append(_sample(pool))
-        boxes += [_corners(body, step / world.clock.rate) for body in world.bodies.values()]
+        trial.runtime.preview(0.0)
+        for name in seen:
+            seen[name].append(_sample(trial, name))
+        boxes += [_corners(body, step / runtime.clock.rate) for body in bodies]
     clouds = [np.concatenate(parts) for parts in seen.values()]
     if not any(map(len, clouds)):
-        real.clock.enter(0.0, real.previewed or 0.0)
-        clouds = [_sample(pool) for pool in real.parents_first]
+        clouds = [_sample(real, name) for name in real.index]
     return clouds + boxes
 
 
-def _tamed(emitter: Any) -> Any:
+def _tamed(emitter: Emitter) -> Emitter:
     """Without what a thinned run would get wrong, or what must not run twice."""
     forces = [force for force in emitter.forces if not isinstance(force, Interaction)]
     rules = [rule for rule in emitter.rules if not isinstance(rule, Script)]
@@ -100,22 +101,22 @@ def _tamed(emitter: Any) -> Any:
     return emitter if is_tame else emitter.replace(forces=forces, rules=rules)
 
 
-def _sample(pool: Pool) -> np.ndarray:
-    rows = pool.live_rows()
+def _sample(instance: Instance, name: str) -> np.ndarray:
+    runtime, index, layout = instance.runtime, instance.index[name], instance.layout(name)
+    rows = runtime.live_rows(index)
     rows = rows[:: len(rows) // _SAMPLE_SIZE + 1]
-    p, size = present_scope(pool.world.effect, pool.layout.stored_state()), as_node(0.0)
-    for look in pool.emitter.look:
+    p, size = present_scope(layout.effect, layout.stored_state()), as_node(0.0)
+    for look in layout.emitter.look:
         for side in named_parts("", look.at_middle(p)(look.size)).values():
             size = maximum(side, size)
-    columns = {name: pool.rows[name][rows] for name in pool.rows.dtypes}
-    radius = (
-        evaluate({"size": size}, columns, len(rows), LiveUniforms(pool.world.uniforms))["size"] / 2
-    )
-    places = pool.rows.block("position")[:, rows].T.astype(float)
-    return _finite(np.column_stack([places, radius]))
+    columns = {column: values[rows] for column, values in runtime.columns(index).items()}
+    uniforms = {**runtime.linker.uniforms, "rewind": 0.0}
+    radius = evaluate({"size": size}, columns, len(rows), uniforms)["size"] / 2
+    places = [columns[f"position.{axis}"].astype(float) for axis in range(3)]
+    return _finite(np.column_stack([*places, radius]))
 
 
-def _corners(body: Body, time: float) -> np.ndarray:
+def _corners(body: PosedBody, time: float) -> np.ndarray:
     extent = body.shape.extent(3)
     if not body.description.visible or not np.isfinite(extent).all():
         return np.empty((0, 4))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sized
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 from motes.base import limits
 from motes.base.errors import EffectError, suggest
@@ -13,6 +13,9 @@ from motes.formula.vectors import Color, size_of, wording
 from motes.model.effect import Param
 from motes.model.fields import Value
 from motes.model.forms import LARGEST
+
+T = TypeVar("T")
+ParamValue = float | str | tuple[float, ...]
 
 _COLOR = Value(Kind.COLOR)
 
@@ -63,7 +66,7 @@ def table(value: Any, path: str) -> Mapping[str, Any]:
     return value
 
 
-def named(options: Mapping[str, Any], name: Any, what: str) -> Any:
+def named(options: Mapping[str, T], name: object, what: str) -> T:
     if not isinstance(name, str) or name not in options:
         advice = suggest(name, options) or f" It has: {', '.join(options) or 'none'}."
         raise _Unknown(f'the effect has no {what} "{name!s:.60}".{advice}')
@@ -71,7 +74,7 @@ def named(options: Mapping[str, Any], name: Any, what: str) -> Any:
 
 
 class _Unknown(EffectError, KeyError):
-    """A name that was looked up with brackets is expected to fail as a key too."""
+    """An unknown name. One that was looked up with brackets is expected to fail as a key too."""
 
 
 class Params(MutableMapping[str, Any]):

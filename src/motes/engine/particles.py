@@ -1,15 +1,16 @@
 """Particles as NumPy arrays, for users: snapshots, and the arrays that a script may change."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from motes.base.errors import EffectError, suggest
-from motes.formula.vectors import Color, named_parts
-from motes.model.rules import SETTABLE, Script
-
-if TYPE_CHECKING:
-    from motes.engine.pool import Pool
+from motes.compiler.layout import Layout
+from motes.formula.vectors import named_parts, size_of
+from motes.model.rules import SETTABLE
+from motes.runtime.host import Runtime
+from motes.runtime.plan import ScriptPlan
 
 
 class Particles:
@@ -42,7 +43,7 @@ class Particles:
             raise _NoSuchVariable(f'particles have no "{name}".{suggest(name, arrays)}')
         return arrays[name]
 
-    def __setitem__(self, name: str, value: Any) -> None:
+    def __setitem__(self, name: str, value: ArrayLike) -> None:
         self[name][...] = value
 
     def __getattr__(self, name: str) -> np.ndarray:
@@ -60,42 +61,62 @@ class Particles:
 
 
 class _NoSuchVariable(EffectError, KeyError, AttributeError):
-    """It is asked for as an item or as an attribute."""
+    """An unknown array, which may have been asked for as an item or as an attribute."""
 
 
-def snapshot(pool: "Pool", rows: np.ndarray) -> Particles:
-    def gathered(name: str, like: Any) -> np.ndarray:
-        parts = [pool.rows[part].take(rows) for part in _parts(pool, name, like)]
+def snapshot(runtime: Runtime, emitter: int, layout: Layout, rows: np.ndarray) -> Particles:
+    """A copy of those rows of the pool that shows the present."""
+    columns = runtime.columns(emitter)
+
+    def gathered(names: list[str]) -> np.ndarray:
+        parts = [columns[name].take(rows) for name in names]
         return np.stack(parts, axis=1) if len(parts) > 1 else parts[0]
 
-    arrays = {name: gathered(name, like) for name, like in _settable(pool).items()}
-    return Particles(arrays | {"age": pool.ages(rows), "id": pool.ids(rows)})
+    arrays = {name: gathered(parts) for name, parts in _settable(layout).items()}
+    return Particles(
+        arrays | {"age": _ages(runtime, emitter, rows), "id": ids(runtime, emitter, rows)}
+    )
 
 
-class ScriptRun:
-    def __init__(self, pool: "Pool", script: Script) -> None:
-        self._pool, self._function = pool, script.function
+def ids(runtime: Runtime, emitter: int, rows: np.ndarray) -> np.ndarray:
+    """Only the low 32 bits are stored; the rest follow from the next id."""
+    next_id = runtime.pool(emitter).next_id
+    behind = np.uint32(next_id % 2**32) - runtime.columns(emitter)["id"].take(rows)
+    whole: np.ndarray = np.uint64(next_id) - behind.astype(np.uint64)
+    return whole
 
-    def run(self, start: int, stop: int) -> None:
-        """Calls it, once a step, on all that live."""
-        pool = self._pool
-        if start:
-            return
-        rows = pool.live_rows()
-        particles = snapshot(pool, rows)
+
+def _ages(runtime: Runtime, emitter: int, rows: np.ndarray) -> np.ndarray:
+    """At the end of the interval: `variables.age_at`, without the cost of a graph."""
+    clock, columns = runtime.clock, runtime.columns(emitter)
+    whole = np.uint32((clock.step + 1) % 2**32) - columns["born_step"].take(rows)
+    steps = (
+        whole.astype(np.float32) - np.float32(clock.uniforms.left) + columns["born_lead"].take(rows)
+    )
+    ages: np.ndarray = np.maximum(steps, 0) / np.float32(clock.rate)
+    return ages
+
+
+class ScriptRunner:
+    """Calls a script, once a step, on all of its emitter's particles that live."""
+
+    def __init__(self, layouts: Sequence[Layout]) -> None:
+        self._layouts = layouts
+
+    def __call__(self, runtime: Runtime, emitter: int, script: ScriptPlan) -> None:
+        layout, rows = self._layouts[emitter], runtime.live_rows(emitter)
+        particles = snapshot(runtime, emitter, layout, rows)
         particles.age.flags.writeable = particles.id.flags.writeable = False
-        self._function(particles, pool.world.clock.dt)
-        for name, like in _settable(pool).items():
-            columns = np.atleast_2d(particles[name].T)
-            for part, values in zip(_parts(pool, name, like), columns, strict=True):
-                pool.rows[part][rows] = values
+        script.function(particles, runtime.clock.dt)
+        for name, parts in _settable(layout).items():
+            for part, values in zip(parts, np.atleast_2d(particles[name].T), strict=True):
+                runtime.columns(emitter)[part][rows] = values
 
 
-def _settable(pool: "Pool") -> dict[str, Any]:
-    state = pool.layout.stored_state()
-    return {name: state[name] for name in (*SETTABLE, *pool.layout.attributes)}
-
-
-def _parts(pool: "Pool", name: str, like: Any) -> list[str]:
-    parts = list(named_parts(pool.layout.column_of(name), like))
-    return parts[:3] if isinstance(like, Color) else parts
+def _settable(layout: Layout) -> dict[str, list[str]]:
+    """The columns of each array that a script may change. A colour's alpha is left out."""
+    state = layout.stored_state()
+    return {
+        name: list(named_parts(layout.column_of(name), state[name]))[: size_of(state[name])]
+        for name in (*SETTABLE, *layout.attributes)
+    }

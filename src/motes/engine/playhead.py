@@ -1,30 +1,26 @@
-"""The moment that a simulation is at, which may lie between two of its world's steps."""
+"""The moment that a simulation is at, which may lie between two of its steps."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
 from motes.base.errors import EffectError
 from motes.compiler.births import Variant
-from motes.engine.pool import Pool
-from motes.engine.schedule import Batch
-from motes.engine.seeking import Seeker, State
-from motes.engine.tracks import Track
-from motes.engine.world import World
-from motes.formula.hashing import name_bits
+from motes.engine.instance import Instance
+from motes.engine.seeking import Seeker
+from motes.runtime.clock import split_moment
+from motes.runtime.host import Runtime, Snapshot
 
 
 class Playhead:
-    """It keeps the world in step with time and with live input. Its arguments are checked ones."""
+    """Keeps an instance in step with time and with live input. Its arguments are checked ones."""
 
-    def __init__(self, world: World) -> None:
-        self.world, self._seeker = world, Seeker(world)
+    def __init__(self, instance: Instance) -> None:
+        self.instance, self._runtime, self._seeker = instance, instance.runtime, Seeker(instance)
+        self.rate = instance.runtime.clock.rate
         self.step, self.fraction = 0, 0.0
         self.emits = 0
         """How often births have been asked for by hand, so that each time looks different."""
-        self.view: Any = None
-        """Kept here by `view_of`."""
         self._is_stepping = False
         self._unfinished = 0
         """Counts changes that began and did not end, because of an error or Ctrl+C."""
@@ -35,80 +31,64 @@ class Playhead:
 
     @property
     def time(self) -> float:
-        return self.moment / self.world.clock.rate
+        return (self.step + self.fraction) / self.rate
 
     def advance(self, seconds: float) -> None:
-        self._refuse_scripts()
-        world = self.world
-        steps, fraction = world.clock.split(self.fraction + seconds * world.clock.rate)
-        self._unfinished += 1
-        self._sweep_tracks(self.step + steps + fraction)
-        world.end_preview()
+        steps, fraction = split_moment(self.fraction + seconds * self.rate)
         self._go(self.step + steps, fraction, is_seek=False)
-        self._unfinished -= 1
 
     def seek(self, time: float) -> None:
         self._refuse_scripts()
-        step, fraction = self.world.clock.split(time * self.world.clock.rate)
-        self._unfinished += 1
-        if self._unfinished > 1 or (step, fraction) < (self.step, self.fraction - 1e-9):
-            for track in self.world.tracks:
-                if track.keys:
-                    track.aim(track.latest(), teleport=True)
+        step, fraction = split_moment(time * self.rate)
+        if self._unfinished or (step, fraction) < (self.step, self.fraction - 1e-9):
+            self._unfinished = 1
+            for track in self._runtime.linker.tracks.values():
+                if track.length:
+                    track.aim(track.latest.tolist(), teleport=True)
             self._seeker.rewind()
-        elif step + fraction > self.moment:
-            self._sweep_tracks(step + fraction)
+            self.step, self.fraction, self._unfinished = 0, 0.0, 0
         self._go(step, fraction, is_seek=True)
-        self._unfinished = 0
 
     def keep_ids(self) -> None:
         """From now on a seek gives every particle the id that a full run does, however slowly."""
         self._seeker.keeps_ids = True
 
-    def resume(self, state: State, fraction: float) -> None:
-        self._seeker.resume(state)
-        self.step, self.fraction = state.step, fraction
+    def resume(self, snapshot: Snapshot, fraction: float) -> None:
+        self.instance.refresh()
+        self._seeker.resume(snapshot)
+        self.step, self.fraction = snapshot.step, fraction
 
-    def present(self) -> World:
-        """The world, showing this very moment."""
-        world, fraction = self.world, round(self.fraction, 9)
-        if world.previewed != fraction:
-            self._catch_up()
-            self._unfinished += 1
-            world.preview(fraction)
-            self._unfinished -= 1
-        return world
+    def present(self, only_counts: bool = False) -> Runtime:
+        """The runtime, with its frames' pools showing this very moment."""
+        runtime, fraction = self._runtime, round(self.fraction, 9)
+        if runtime.previewed != (fraction, False):
+            self.catch_up()
+            runtime.preview(fraction, only_counts)
+        return runtime
 
-    def before_input(self, pools: Iterable[Pool] = (), inclusive: bool = False) -> None:
-        """Comes before input for this moment alone. Those pools' births up to now become final."""
-        self.world.end_preview()
-        self._catch_up()
+    def catch_up(self) -> None:
+        """Takes the steps of a prewarm, which wait until the simulation is first used."""
+        self._go(self.step, self.fraction, is_seek=False)
+
+    def before_input(self, emitters: Iterable[int] = (), inclusive: bool = False) -> None:
+        """Comes before input for this moment alone. Those emitters' births so far become final."""
+        self.catch_up()
+        self._runtime.previewed = None
         self._seeker.note_input()
-        for pool in pools:
-            self.world.settle_births(pool, self.fraction, inclusive)
+        for emitter in emitters:
+            self._runtime.settle_births(emitter, self.fraction, inclusive)
 
-    def before_lasting_input(self, *tracks: Track) -> None:
-        """Comes before input that a replay keeps too. It may set those tracks."""
-        world = self.world
-        world.end_preview()
+    def before_lasting_input(self) -> None:
+        """Comes before input that a replay keeps too."""
+        self._runtime.previewed = None
         self._seeker.note_input(is_lasting=True)
-        world.tracks += [track for track in tracks if track not in world.tracks]
 
     def emit(
-        self, pool: Pool, count: int, variant: Variant, tables: Mapping[str, np.ndarray]
+        self, emitter: str, count: int, variant: Variant, tables: Mapping[str, np.ndarray]
     ) -> None:
-        world = self.world
-        self.before_input([pool])
-        for track in world.tracks:
-            track.publish_latest(world.uniforms)
-        series = name_bits(f"{world.seed} {pool.name} {self.emits}")
-        batch = Batch("count", series, 0, count, self.fraction, whole=count)
-        pool.nursery.deliver(batch, variant, tables)
+        self.before_input([self.instance.index[emitter]])
+        self.instance.emit(emitter, variant, tables, count, self.emits, self.fraction)
         self.emits += 1
-
-    def _sweep_tracks(self, until: float) -> None:
-        for track in self.world.tracks:
-            track.sweep(self.step, self.moment, until)
 
     def _refuse_scripts(self) -> None:
         if self._is_stepping:
@@ -117,22 +97,25 @@ class Playhead:
                 "its simulation. Note what it needs, and do that after advance."
             )
 
-    def _catch_up(self) -> None:
-        """Takes the steps of a prewarm, which wait until the simulation is first used."""
-        self._refuse_scripts()
-        self._unfinished += 1
-        self._go(self.step, self.fraction, is_seek=False)
-        self._unfinished -= 1
-
     def _go(self, step: int, fraction: float, is_seek: bool) -> None:
+        instance = self.instance
+        if self._is_stepping:
+            self._refuse_scripts()
         self._is_stepping = True
+        self._unfinished += 1
         try:
+            if instance.is_stale:
+                instance.refresh()
+            if instance.has_targets and step + fraction > self.moment:
+                self._runtime.sweep_tracks(self.step, self.moment, step + fraction)
+                instance.has_targets = False
             self._seeker.run_to(step, is_seek)
         except BaseException:
             # After an error or Ctrl+C, the time is that of the last whole step.
-            if self.world.clock.step != self.step:
-                self.step, self.fraction = max(self.world.clock.step, 0), 0.0
+            if self._runtime.clock.step != self.step:
+                self.step, self.fraction = max(self._runtime.clock.step, 0), 0.0
             raise
         finally:
             self._is_stepping = False
         self.step, self.fraction = step, fraction
+        self._unfinished -= 1

@@ -1,41 +1,27 @@
-"""Evaluates formulas that have one value at a time, such as a rate or a pose."""
+"""Evaluates formulas that have one value at a time, for whoever draws or exports a simulation."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from motes.backend.graphs.kernel import Kernel
-from motes.engine.cells import Cells as Uniforms
-from motes.engine.cells import LiveUniforms
-from motes.formula.graph import as_node
-from motes.formula.program import Program, inputs_of
-
-_STEADY = ("dt", "duration", "seed")
+from motes.backend.uniforms import Uniforms
+from motes.compiler.scalars import scalars_plan
+from motes.formula.graph import Node
 
 
 class ScalarEvaluator:
-    """Call it for the nodes' values under the uniforms as they are now."""
+    """Some nodes. Calling it gives their values under the uniforms as they are now."""
 
-    def __init__(self, values: Iterable[Any], uniforms: Uniforms, backend: str) -> None:
-        nodes = [as_node(value).as_float() for value in values]
-        self.inputs = inputs_of(nodes)
-        self.is_steady = all(name in _STEADY or name.startswith("param.") for name in self.inputs)
-        """Whether only params can change its values."""
-        self._kernel: Kernel | None = None
-        if all(node.is_known for node in nodes):
-            self._known = [float(node.value) for node in nodes]
-        elif all(node.op == "uniform" or node.is_known for node in nodes):
-            self._known = []
-            self._cells = [n if n.is_known else uniforms[n.value] for n in nodes]
-        else:
-            self._results = np.zeros(len(nodes))
-            program = Program({str(n): node for n, node in enumerate(nodes)}, wide=True)
-            self._kernel = Kernel(program, LiveUniforms(uniforms), backend)
-            self._kernel.bind({str(n): self._results[n : n + 1] for n in range(len(nodes))})
+    def __init__(self, values: Iterable[Node | float], uniforms: Uniforms, backend: str) -> None:
+        plan = scalars_plan(values)
+        self.inputs, self._values = plan.inputs, np.array(plan.constants)
+        self._kernel = plan.program and Kernel(plan.program, uniforms, backend)
+        if self._kernel is not None:
+            self._kernel.bind({x: self._values[int(x) :] for x in self._kernel.program.stores})
 
     def __call__(self) -> list[float]:
-        if self._kernel is None:
-            return self._known or [cell.value for cell in self._cells]
-        self._kernel.run(0, 1)
-        return self._results.tolist()
+        if self._kernel is not None:
+            self._kernel.run(0, 1)
+        values: list[float] = self._values.tolist()
+        return values

@@ -1,115 +1,84 @@
-"""Gets a world to any step quickly: by leaping over what cannot matter, or from a kept state."""
+"""Gets an instance to any step quickly: by leaping over what cannot matter, or from a keyframe."""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-
-from motes.compiler.births import Variant
+from motes.compiler.compiler import Compiler
 from motes.compiler.variables import names_read, reads_parent_id
-from motes.engine.pool import Counters
-from motes.engine.world import World
+from motes.engine.instance import Instance
+from motes.engine.sharing import shared
 from motes.formula.bounds import bounds_of
 from motes.model.rules import Script
+from motes.runtime.host import Snapshot
+from motes.runtime.plan import RulesPlan
 
 _KEPT_BYTES = 64 << 20
 _MAX_KEYFRAMES = 16
 LONGEST_WARM_UP = 600.0
 
 
-class State(NamedTuple):
-    """All that a world's past has left in it, apart from live input."""
-
-    step: int
-    counters: dict[str, Counters]
-    rows: dict[str, np.ndarray]
-    interactions: list[dict[str, np.ndarray]]
-
-    @property
-    def size(self) -> int:
-        arrays = [*self.rows.values(), *(a for each in self.interactions for a in each.values())]
-        return sum(array.nbytes for array in arrays)
-
-
-def state_of(world: World) -> State:
-    world.end_preview()
-    return State(
-        world.clock.step,
-        {name: pool.counters() for name, pool in world.pools.items()},
-        {name: pool.rows.in_use().copy() for name, pool in world.pools.items()},
-        [_copied(interaction.state()) for interaction in world.interactions],
-    )
-
-
-def restore(world: World, state: State) -> None:
-    world.end_preview()
-    world.clock.step = state.step
-    for name, pool in world.pools.items():
-        pool.restore(state.counters[name], state.rows[name])
-    for interaction, saved in zip(world.interactions, state.interactions, strict=True):
-        interaction.restore(_copied(saved))
-
-
-def _copied(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name: np.array(array) for name, array in arrays.items()}
-
-
-def longest_lives(world: World) -> dict[str, float]:
+def longest_lives(instance: Instance) -> dict[str, float]:
     """For each emitter, the longest that one of its particles can live with today's params."""
-    known = {
-        name: (cell.value, cell.value)
-        for name, cell in world.uniforms.items()
-        if name.startswith("param.") or name in ("dt", "duration")
-    }
-    if world.clock.cycle:
-        known["t.step"] = (0.0, world.effect.duration)
+    plan, uniforms = instance.runtime.plan, instance.runtime.linker.lasting
+    known = {name: (uniforms[name],) * 2 for name in (*plan.params, "dt", "duration")}
+    if plan.timing.cycle:
+        known["t_start"] = (0.0, plan.timing.duration)
+    passes = [x for emitter in plan.emitters for x in emitter.rules if isinstance(x, RulesPlan)]
     lives = {}
-    for name, pool in world.pools.items():
-        variants = [Variant(parent=parent) for parent in (None, *world.parents[name])]
-        lives[name] = max(bounds_of(pool.nursery.kernel(v).lifetime, known)[1] for v in variants)
-        if any(isinstance(rule, Script) or "lifetime" in rule.set for rule in pool.emitter.rules):
-            lives[name] = math.inf
+    for n, emitter in enumerate(plan.emitters):
+        births = [event.birth for rules in passes for event in rules.events if event.child == n]
+        lives[emitter.name] = max(bounds_of(x.lifetime, known)[1] for x in (emitter.birth, *births))
+        rules = instance.effect.emitters[emitter.name].rules
+        if any(isinstance(rule, Script) or "lifetime" in rule.set for rule in rules):
+            lives[emitter.name] = math.inf
     return lives
 
 
-def memory_of(world: World, lives: dict[str, float]) -> float:
+def memory_of(compiler: Compiler, lives: dict[str, float]) -> float:
     """The seconds after which nothing is left of a birth, even down a chain of emitters."""
     chains: dict[str, float] = {}
-    for pool in world.parents_first:
-        before = [chains.get(parent, math.inf) for parent in world.parents[pool.name]]
-        chains[pool.name] = lives[pool.name] + max(before, default=0.0)
+    for name in compiler.order:
+        before = [chains.get(parent, math.inf) for parent in compiler.parents[name]]
+        chains[name] = lives[name] + max(before, default=0.0)
     return max(chains.values(), default=0.0)
 
 
-def _warm_up_of_loop(world: World) -> float:
+def _warm_up_of_loop(instance: Instance) -> float:
     """Endless lives are left out, and a cycle of emitters is gone round once."""
-    longest = longest_lives(world).items()
+    longest = longest_lives(instance).items()
     lives = {name: life if life < LONGEST_WARM_UP else 0.0 for name, life in longest}
-    memory = memory_of(world, lives)
-    return memory + 2 * world.clock.dt if memory < math.inf else sum(lives.values())
+    memory = memory_of(instance.compiler, lives)
+    return memory + 2 * instance.runtime.clock.dt if memory < math.inf else sum(lives.values())
 
 
-def _reads_a_childs_id(world: World, name: str) -> bool:
-    """A leap cannot count the children that it passes over, so it changes their ids."""
-    emitter, parents = world.pools[name].emitter, world.parents[name]
-    is_grandchild = any(world.parents[parent] for parent in parents)
-    reads_own = bool(parents) and "id" in names_read(emitter)
-    return reads_own or (is_grandchild and reads_parent_id(emitter))
+def _needs_whole_past(compiler: Compiler) -> bool:
+    """Whether the present depends on particles that are gone.
+
+    It does where a pool can be full. And a leap cannot count the children that it passes over, so
+    it does where a formula reads a child's id.
+    """
+    for name, parents in compiler.parents.items():
+        emitter = compiler.effect.emitters[name]
+        is_grandchild = any(compiler.parents[parent] for parent in parents)
+        reads_own = bool(parents) and "id" in names_read(emitter)
+        if emitter.capacity or reads_own or (is_grandchild and reads_parent_id(emitter)):
+            return True
+    return False
 
 
 class Seeker:
-    """Keyframes are kept only while the run is the plain one, that no live input has touched."""
+    """Runs an instance to a step. It keeps keyframes only of a run that no input has touched."""
 
-    def __init__(self, world: World) -> None:
-        self._world, self._blank = world, state_of(world)
-        self._keyframes: list[State] = []
-        self._keyframe_gap = math.ceil(world.clock.rate)
-        self._is_plain, self._has_begun = True, False
-        self._has_children = any(world.parents.values())
-        self._is_forgetful = not world.interactions and not any(
-            pool.emitter.capacity is not None or _reads_a_childs_id(world, name)
-            for name, pool in world.pools.items()
+    def __init__(self, instance: Instance) -> None:
+        self._instance, self._runtime, self._clock = (
+            instance,
+            instance.runtime,
+            instance.runtime.clock,
         )
+        self._blank = self._runtime.snapshot()
+        self._keyframes: list[Snapshot] = []
+        self._keyframe_gap = math.ceil(self._clock.rate)
+        self._is_plain, self._has_begun = True, False
+        self._has_solvers = bool(self._runtime.plan.solvers)
         self.keeps_ids = False
         """Forbids the leaps that give children other ids than a full run does."""
 
@@ -119,87 +88,78 @@ class Seeker:
         if is_lasting:
             self._keyframes.clear()
 
-    def resume(self, state: State) -> None:
-        restore(self._world, state)
+    def resume(self, snapshot: Snapshot) -> None:
+        self._runtime.restore(snapshot)
         self._is_plain, self._has_begun = False, True
 
     def run_to(self, step: int, is_seek: bool = False) -> None:
-        """Only a seek leaps where children's ids would differ from those of a full run."""
-        world, clock = self._world, self._world.clock
+        clock = self._clock
         if not self._has_begun:
             self._begin()
-        may_leap = self._is_forgetful and not (
-            self._has_children and (self.keeps_ids or not is_seek)
-        )
-        if may_leap and step - clock.step > clock.rate:
+        if step - clock.step > clock.rate and self._may_leap(is_seek):
             self._leap_toward(step)
         if is_seek and self._is_plain:
             self._restore_keyframe(clock.step, step)
-        keeps = self._is_plain and (is_seek or bool(world.interactions))
+        keeps = self._is_plain and (is_seek or self._has_solvers)
         while clock.step < step:
-            world.take_step()
+            self._instance.step()
             if keeps and clock.step % self._keyframe_gap == 0:
                 self._keep()
 
     def rewind(self) -> None:
         """Goes back to before the start, without the input that was for one moment only."""
-        restore(self._world, self._blank)
+        self._runtime.restore(self._blank)
         self._is_plain, self._has_begun = True, False
+
+    def _may_leap(self, is_seek: bool) -> bool:
+        """Only a seek leaps where children's ids would differ from those of a full run."""
+        compiler = self._instance.compiler
+        changes_ids = any(compiler.parents.values())
+        if self._has_solvers or (changes_ids and (self.keeps_ids or not is_seek)):
+            return False
+        return not shared(compiler.effect, _needs_whole_past, lambda: _needs_whole_past(compiler))
+
+    def _memory(self) -> float:
+        return memory_of(self._instance.compiler, longest_lives(self._instance))
 
     def _begin(self) -> None:
         """Winds the clock back, for the prewarm or for the cycles before a loop's first."""
-        world, clock = self._world, self._world.clock
-        self._has_begun, seconds = True, world.effect.prewarm
-        for pool in world.parents_first:
-            pool.schedule.reset()  # Its times may depend on params that have been set since.
+        runtime, clock, seconds = self._runtime, self._clock, self._runtime.plan.timing.prewarm
+        self._has_begun = True
+        runtime.reset_schedules()  # Their times may depend on params that have been set since.
         if clock.cycle:
-            seconds = max(seconds, _warm_up_of_loop(world))
+            seconds = max(seconds, _warm_up_of_loop(self._instance))
         first = -math.ceil(seconds * clock.rate)
-        world.end_preview()
         clock.step = first - first % clock.cycle if clock.cycle else first
-        self._skip_to(first)
-        for pool in world.parents_first:
+        runtime.skip_to(first)
+        for pool in runtime.kept_pools():
             pool.next_id = 0
 
     def _leap_toward(self, step: int) -> None:
-        world, clock = self._world, self._world.clock
-        world.end_preview()
-        memory = memory_of(world, longest_lives(world)) * (1 + 1e-5)
+        runtime, clock, memory = self._runtime, self._clock, self._memory() * (1 + 1e-5)
         living = [
-            pool.rows["lifetime"][: pool.rows.count].max(initial=0) for pool in world.parents_first
+            pool.rows.floats[emitter.columns.lifetime, : pool.count].max(initial=0)
+            for pool, emitter in zip(runtime.kept_pools(), runtime.world.emitters, strict=True)
         ]
         if (memory + float(max(living, default=0))) * clock.rate + 4 < step - clock.step:
-            self._skip_to(step - math.ceil(memory * clock.rate) - 2)
-            world.clicked.value = 0
-
-    def _skip_to(self, step: int) -> None:
-        world = self._world
-        for pool in world.parents_first:
-            pool.clear()
-            pool.next_id += pool.schedule.skip_to(step)
-        world.clock.step = step
-        for pool in world.parents_first:
-            if pool.carrier is not None:
-                pool.carrier.place(pool.body.matrix(step / world.clock.rate))
+            runtime.skip_to(step - math.ceil(memory * clock.rate) - 2)
+            self._instance.set_clicked(False)
 
     def _restore_keyframe(self, after: int, until: int) -> None:
         usable = [state for state in self._keyframes if after < state.step <= until]
         if usable:
-            restore(self._world, max(usable, key=lambda state: state.step))
+            self._runtime.restore(max(usable, key=lambda state: state.step))
 
     def _keep(self) -> None:
-        world = self._world
-        is_known = any(state.step == world.clock.step for state in self._keyframes)
-        size = sum(pool.rows.in_use().nbytes for pool in world.parents_first)
-        if is_known or size > _KEPT_BYTES // 2:
-            return
+        is_known = any(state.step == self._clock.step for state in self._keyframes)
+        size = sum(4 * pool.rows.columns * pool.count for pool in self._runtime.kept_pools())
         if (
-            self._is_forgetful
-            and not self.keeps_ids
-            and memory_of(world, longest_lives(world)) < math.inf
+            is_known
+            or size > _KEPT_BYTES // 2
+            or (self._may_leap(True) and self._memory() < math.inf)
         ):
             return
-        kept = [*self._keyframes, state_of(world)]
+        kept = [*self._keyframes, self._runtime.snapshot()]
         while len(kept) > _MAX_KEYFRAMES or sum(state.size for state in kept) > _KEPT_BYTES:
             self._keyframe_gap *= 2
             kept = [state for state in kept if state.step and state.step % self._keyframe_gap == 0]

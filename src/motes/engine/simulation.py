@@ -1,27 +1,29 @@
 """The public face of the engine."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
+from functools import partial, wraps
 from importlib import import_module
 from numbers import Integral
 from typing import Any, NoReturn, Self, TypeVar, cast
 
 from motes.backend.graphs.kernel import BACKENDS
+from motes.base import limits
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.threads import thread_count
+from motes.compiler.poses import Posed
 from motes.engine import inputs
-from motes.engine.bodies import Body
 from motes.engine.emission import emission
+from motes.engine.instance import Instance
 from motes.engine.particles import Particles, snapshot
 from motes.engine.playhead import Playhead
-from motes.engine.pool import Pool
-from motes.engine.world import World
 from motes.formula.rotations import ANGLES_IN
-from motes.model.description import bind, unbound
+from motes.model.description import bind
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.shapes import Shape
+from motes.runtime.host import Runtime
+from motes.runtime.plan import POINTER_TRACK
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -67,14 +69,14 @@ class Simulation:
         if not isinstance(seed, Integral) or not 0 <= int(seed) <= 2**64:
             raise EffectError(f"must be a whole number from 0 to 2**64, not {seed!r:.40}.", "seed")
         with effect.locating():
-            self._world: World = World(effect, int(seed), thread_count(threads), backend)
-        self._playhead: Playhead = Playhead(self._world)
-        self._params: inputs.Params = inputs.Params(effect.params, self._param_changed)
+            self._instance = Instance(effect, int(seed), thread_count(threads), backend)
+        self._playhead = Playhead(self._instance)
+        self._params = inputs.Params(effect.params, partial(_set_param, self._playhead))
         self._params.update(inputs.table({} if params is None else params, "params"))
 
     @property
     def effect(self) -> Effect:
-        return unbound(self._world.effect)
+        return self._instance.effect
 
     @property
     def time(self) -> float:
@@ -89,9 +91,12 @@ class Simulation:
     @_located
     def advance(self, seconds: float) -> None:
         """Moves on by any amount of time."""
-        if seconds := inputs.number(seconds, "seconds"):
-            inputs.time(self.time + seconds)
-            self._playhead.advance(seconds)
+        playhead = self._playhead
+        if type(seconds) is not float or not 0 < seconds <= limits.LATEST_TIME - playhead.time:
+            seconds = inputs.number(seconds, "seconds")
+            inputs.time(playhead.time + seconds)
+        if seconds:
+            playhead.advance(seconds)
 
     @_located
     def seek(self, time: float) -> None:
@@ -99,7 +104,7 @@ class Simulation:
         self._playhead.seek(inputs.time(time))
 
     def __len__(self) -> int:
-        return sum(pool.live_count() for pool in self._present().parents_first)
+        return self._present(only_counts=True).live_count()
 
     def __bool__(self) -> bool:
         return True
@@ -111,53 +116,49 @@ class Simulation:
 
     def __getitem__(self, emitter: str) -> Particles:
         """A snapshot of an emitter's live particles."""
-        pool = self._pool(emitter)
-        self._present()
-        return snapshot(pool, pool.live_rows())
+        index, runtime = self._index(emitter), self._present()
+        return snapshot(runtime, index, self._instance.layout(emitter), runtime.live_rows(index))
 
     @property
     def finished(self) -> bool:
         """Whether nothing lives and no birth is scheduled."""
-        pools, moment = self._present().parents_first, self._playhead.moment
-        if not all(pool.schedule.is_over(moment) for pool in pools):
-            return False
-        return not any(pool.live_count() or pool.owes_children() for pool in pools)
+        return self._present(only_counts=True).is_finished(self._playhead.moment)
 
     def clear(self) -> None:
         """Removes every live particle, without running its rules. Births go on."""
-        self._playhead.before_input(self._world.parents_first, inclusive=True)
-        for pool in self._world.parents_first:
+        self._playhead.before_input(self._instance.index.values(), inclusive=True)
+        for pool in self._instance.runtime.kept_pools():
             pool.clear()
 
     @property
     def pointer(self) -> tuple[float, ...]:
         """Formulas see it at once. A pose that follows it is swept over the next advance."""
-        return tuple(self._world.pointer.latest())
+        return tuple(self._instance.point_at())
 
     @pointer.setter
     def pointer(self, point: Sequence[float]) -> None:
-        world, parts = self._world, inputs.vector(point, self.effect.dimensions, "pointer")
-        is_first = world.pointer not in world.tracks
-        if is_first or parts != world.pointer.latest():
-            self._playhead.before_lasting_input(world.pointer)
-            world.set_pointer(parts, teleport=is_first or bool(world.clicked.value))
+        instance, parts = self._instance, inputs.vector(point, self.effect.dimensions, "pointer")
+        is_first = POINTER_TRACK not in instance.live_tracks
+        if is_first or parts != instance.point_at():
+            self._playhead.before_lasting_input()
+            instance.aim(POINTER_TRACK, parts, teleport=is_first or instance.is_clicked)
+            instance.show_pointer()
 
     @property
     def pressed(self) -> bool:
-        return bool(self._world.pressed.value)
+        return self._instance.is_pressed
 
     @pressed.setter
     def pressed(self, is_pressed: bool) -> None:
         if (is_pressed := inputs.truth(is_pressed, "pressed")) != self.pressed:
             self._playhead.before_lasting_input()
-            self._world.pressed.value = is_pressed
+            self._instance.set_pressed(is_pressed)
 
     def click(self) -> None:
         """Makes `clicked` true for one step."""
-        world = self._world
         self._playhead.before_input()
-        world.clicked.value = 1
-        world.set_pointer(world.pointer.latest(), teleport=True)
+        self._instance.set_clicked(True)
+        self._instance.pointer.aim(self._instance.point_at(), teleport=True)
 
     def move(
         self,
@@ -170,35 +171,35 @@ class Simulation:
 
         It is swept there over the next advance, unless this is its first move or a teleport.
         """
-        body, size = self._body(name), self.effect.dimensions
+        thing, size = self._thing(name), self.effect.dimensions
         place = None if position is None else inputs.vector(position, size, "position")
         angles = None if rotation is None else inputs.vector(rotation, ANGLES_IN[size], "rotation")
-        self._playhead.before_lasting_input(body.place, body.angles)
-        body.steer(place, angles, teleport)
+        self._playhead.before_lasting_input()
+        self._instance.steer(thing, place, angles, teleport)
 
     @_located
     def start(self, emitter: str) -> None:
         """Starts an emitter's births over, from now. A steady one that is running goes on."""
-        pool = self._pool(emitter)
-        self._playhead.before_input([pool])
-        pool.schedule.start(self._playhead.moment)
+        index = self._index(emitter)
+        self._playhead.before_input([index])
+        self._instance.runtime.start(index, self._playhead.moment)
 
     def stop(self, emitter: str) -> None:
         """Ends an emitter's scheduled births. Its particles live on."""
-        pool = self._pool(emitter)
-        self._playhead.before_input([pool])
-        pool.schedule.stop(self._playhead.moment)
+        index = self._index(emitter)
+        self._playhead.before_input([index])
+        self._instance.runtime.stop(index, self._playhead.moment)
 
     @_located
     def reshape(self, name: str, shape: Shape) -> None:
         """Gives an object or emitter another shape."""
-        body = self._body(name)
+        thing = self._thing(name)
         if not isinstance(shape, Shape):
             raise EffectError(f"must be a shape, such as motes.Box(), not {shape!r:.40}.", "shape")
-        shape = bind(shape, f"{body.description.path}.shape")
+        shape = bind(shape, f"{thing.path}.shape")
         shape.extent(self.effect.dimensions)
         self._playhead.before_lasting_input()
-        self._world.reshape(body, shape)
+        self._instance.reshape(thing, shape)
 
     @_located
     def emit(self, /, emitter: str, count: int = 1, **fields: Any) -> None:
@@ -206,28 +207,30 @@ class Simulation:
 
         `position` puts the emitter's origin there, in the world.
         """
-        pool = self._pool(emitter)
-        count = inputs.count(count)
-        self._playhead.emit(pool, count, *emission(pool, count, fields))
+        self._index(emitter)
+        count, layout = inputs.count(count), self._instance.layout(emitter)
+        self._playhead.emit(emitter, count, *emission(layout, count, fields))
 
     def save(self, path: FilePath) -> None:
         """Writes a checkpoint, from which `restore` goes on bit for bit."""
         from motes.engine.checkpoint import write_checkpoint
-        from motes.model.input_files import check_checkpoint_path
 
-        shapes = [body.shape for body in self._world.all_bodies() if body.shape is not None]
-        check_checkpoint_path(self.effect, shapes, path)
-        write_checkpoint(self, path)
+        self._present(only_counts=True)
+        write_checkpoint(self._playhead, self.params, path)
 
     @classmethod
     def restore(cls, path: FilePath, threads: int | None = None, backend: str = "native") -> Self:
         """Opens a checkpoint. The files that its effect names must be as they were."""
         from motes.engine.checkpoint import read_checkpoint
 
-        return cast(Self, read_checkpoint(cls, path, threads, backend))
+        def start(effect: Effect, seed: int, params: Mapping[str, Any]) -> tuple[Self, Playhead]:
+            sim = cls(effect, seed, params, threads, backend)
+            return sim, sim._playhead
+
+        return read_checkpoint(path, start)
 
     def __reduce__(self) -> NoReturn:
-        # Kernels hold the addresses of its arrays, so a copy would write into the original's.
+        # Native code holds the addresses of its arrays, so a copy would write into the original's.
         raise TypeError(
             "a Simulation cannot be copied or pickled. Use sim.save(path) and Simulation.restore."
         )
@@ -239,29 +242,32 @@ class Simulation:
         return import_module("motes.app.notebook").show_simulation(self)
 
     @_located
-    def _present(self) -> World:
-        return self._playhead.present()
+    def _present(self, only_counts: bool = False) -> Runtime:
+        return self._playhead.present(only_counts)
 
-    def _pool(self, emitter: str) -> Pool:
-        return inputs.named(self._world.pools, emitter, "emitter")
+    def _index(self, emitter: str) -> int:
+        inputs.named(self.effect.emitters, emitter, "emitter")
+        return self._instance.index[emitter]
 
-    def _param_changed(self, name: str, value: Any) -> None:
-        self._playhead.before_lasting_input()
-        self._world.set_param(name, value)
+    def _thing(self, name: str) -> Posed:
+        effect = self._instance.compiler.effect
+        if isinstance(name, str) and name in effect.emitters:
+            return effect.emitters[name]
+        things: dict[str, Posed] = {**effect.emitters, **effect.objects}
+        return inputs.named(things, name, "emitter or object")
 
-    def _body(self, name: str) -> Body:
-        world = self._world
-        if isinstance(name, str) and name in world.pools:
-            return world.pools[name].body
-        return inputs.named({**world.pools, **world.bodies}, name, "emitter or object")
+
+def _set_param(playhead: Playhead, name: str, value: inputs.ParamValue) -> None:
+    playhead.before_lasting_input()
+    playhead.instance.set_param(name, value)
 
 
 def playhead_of(sim: Simulation) -> Playhead:
-    """The way in for the rest of motes. The world is not yet brought up to its moment."""
+    """The way in for the rest of motes. The runtime is not yet brought up to its moment."""
     return sim._playhead
 
 
 def present_of(sim: Simulation) -> Playhead:
-    """As `playhead_of`, with the world showing this very moment."""
+    """As `playhead_of`, with the runtime showing this very moment."""
     sim._present()
     return sim._playhead

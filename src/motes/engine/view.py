@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from motes.backend.graphs.kernel import Kernel
+from motes.backend.uniforms import UniformBlock
 from motes.base.errors import EffectError
+from motes.base.side_tables import side_table
 from motes.compiler import headings, jumps
 from motes.compiler.variables import clock_scope, present_scope
-from motes.engine.cells import LiveUniforms
+from motes.engine import particles
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
-from motes.engine.history import Past
-from motes.engine.pool import Pool
+from motes.engine.history import Past, recall
+from motes.engine.inputs import ParamValue
+from motes.engine.instance import Instance, PosedBody
 from motes.engine.scalars import ScalarEvaluator
 from motes.engine.sharing import shared
 from motes.engine.simulation import Simulation, present_of
-from motes.engine.world import World
+from motes.formula.graph import as_node
 from motes.formula.program import Program
 from motes.formula.scope import BoundField, Scope
 from motes.formula.vectors import Vec, named_parts, parts_of
@@ -30,50 +33,64 @@ def view_of(sim: Simulation) -> "View":
     """It is one object for the simulation's whole life, and is valid until that changes."""
     if not isinstance(sim, Simulation):
         raise EffectError(f"needs a Simulation(effect), not {type(sim).__name__}.", "sim")
-    playhead = present_of(sim)
-    if playhead.view is None:
+    playhead, kept = present_of(sim), side_table(sim)
+    view = kept.get(View)
+    if not isinstance(view, View):
+        compiler = playhead.instance.compiler
         with sim.effect.locating():
-            shared(sim.effect, "checked", lambda: check_pictures(playhead.world))
-        playhead.view = View(playhead.world, sim.params)
-    playhead.view.show(playhead.moment)
-    return playhead.view
+            shared(compiler.effect, check_pictures, lambda: check_pictures(compiler))
+        view = kept[View] = View(playhead.instance, sim.params)
+    view.show(playhead.moment)
+    return view
 
 
 class View:
-    def __init__(self, world: World, params: Mapping[str, Any]) -> None:
-        self._world, self._first_params = world, dict(params)
-        self.effect, self.uniforms, self.bodies = world.effect, world.uniforms, world.bodies
-        self.threads, self.backend = world.threads, world.backend
-        self.crowds = [EmitterView(self, pool) for pool in world.pools.values()]
+    """A read-only window on a simulation. It has a clock of its own, for an open shutter to wind."""
+
+    def __init__(self, instance: Instance, params: Mapping[str, ParamValue]) -> None:
+        runtime = instance.runtime
+        self._instance, self._clock, self._first_params = instance, runtime.clock, dict(params)
+        self.effect, self.threads, self.backend = (
+            instance.compiler.effect,
+            runtime.threads,
+            runtime.backend,
+        )
+        self._now = UniformBlock(("t", "rewind", "step", "cycle_step", "left"))
+        self.uniforms = runtime.linker.lasting.plus(self._now)
+        self.bodies = {name: PosedBody(instance, name) for name in self.effect.objects}
+        self.crowds = [EmitterView(self, instance, name) for name in self.effect.emitters]
         self.cache: dict[Hashable, Any] = {}
         """For whoever draws or exports it to keep their kernels in."""
-        self._probes: dict[BoundField, tuple[ScalarEvaluator, bool]] = {}
+        self.moment = self.time = 0.0
+        self._evaluators: dict[BoundField, tuple[ScalarEvaluator, bool]] = {}
         self._framing: Framing | None = None
         self._chosen: Viewpoint | None = None
-        self._t, self._rewind = world.uniforms["t"], world.uniforms["rewind"]
 
     def show(self, moment: float) -> None:
-        self.moment = moment
-        self.rewind(0.0)
+        clock, now = self._clock, self._clock.uniforms
+        self.moment, self.time = moment, moment / clock.rate
+        self._now.values[:] = clock.t_at(moment), 0.0, now.step, now.cycle_step, now.left
 
     def rewind(self, seconds: float) -> None:
         """Takes the clock, poses and particles back along their motion, for an open shutter."""
-        clock = self._world.clock
+        clock = self._clock
         self.time = self.moment / clock.rate - seconds
-        self._t.value, self._rewind.value = clock.t_at(self.moment - seconds * clock.rate), seconds
+        self._now.update({"t": clock.t_at(self.moment - seconds * clock.rate), "rewind": seconds})
 
     def scope(self) -> Scope:
         return clock_scope(self.effect, "outside an emitter")
 
     def evaluate(self, slot: BoundField) -> Any:
         """A number, or a tuple. A colour's ends with its alpha."""
-        if slot not in self._probes:
+        if slot not in self._evaluators:
             with self.effect.locating():
                 value = self.scope()(slot)
-            probe = ScalarEvaluator(named_parts("", value).values(), self.uniforms, self.backend)
-            self._probes[slot] = probe, isinstance(value, Vec)
-        probe, is_vector = self._probes[slot]
-        return tuple(probe()) if is_vector else probe()[0]
+            evaluator = ScalarEvaluator(
+                named_parts("", value).values(), self.uniforms, self.backend
+            )
+            self._evaluators[slot] = evaluator, isinstance(value, Vec)
+        evaluator, is_vector = self._evaluators[slot]
+        return tuple(evaluator()) if is_vector else evaluator()[0]
 
     def camera(self, size: tuple[int, int] = (1, 1)) -> Viewpoint | None:
         """None on a canvas. Only an automatic one's distance depends on the picture's size."""
@@ -81,7 +98,7 @@ class View:
         if self.effect.canvas is not None or self._chosen is not None:
             return self._chosen
         if camera is None:
-            self._framing = self._framing or Framing(self._world, self._first_params)
+            self._framing = self._framing or Framing(self._instance, self._first_params)
             return self._framing.camera(size[0] / size[1])
         height = None if camera.height is None else self.evaluate(camera.height)
         position, target, fov = map(self.evaluate, (camera.position, camera.look_at, camera.fov))
@@ -93,14 +110,15 @@ class View:
 
     def why_empty(self) -> str:
         """Why there is nothing to draw, or nothing if particles live."""
-        pools = self._world.parents_first
-        if any(pool.live_count() for pool in pools):
+        runtime, emitters = self._instance.runtime, self.effect.emitters.values()
+        if runtime.live_count():
             return ""
-        if full := [pool.name for pool in pools if pool.was_full]:
+        pools = {name: runtime.pool(index) for name, index in self._instance.index.items()}
+        if full := [name for name, pool in pools.items() if pool.was_full]:
             return f'"{full[0]}" was full: raise its "capacity"'
-        if any(pool.next_id for pool in pools):
+        if any(pool.next_id for pool in pools.values()):
             return 'no particle is alive: check "lifetime", "stop", and what kills them'
-        if any(p.emitter.rate or p.emitter.burst or p.emitter.spacing for p in pools):
+        if any(emitter.rate or emitter.burst or emitter.spacing for emitter in emitters):
             return 'there were no births: check "rate", "burst", "start" and "stop"'
         return 'there were no births: no emitter has a "rate", "burst" or "spacing"'
 
@@ -108,31 +126,35 @@ class View:
 class EmitterView:
     """One emitter's rows, oldest first. Some may be dead."""
 
-    def __init__(self, view: View, pool: Pool) -> None:
-        self._view, self._pool = view, pool
-        self.name, self.emitter = pool.name, pool.emitter
+    def __init__(self, view: View, instance: Instance, name: str) -> None:
+        self._view, self._runtime, self._index = view, instance.runtime, instance.index[name]
+        self._layout, self._pool = (
+            instance.layout(name),
+            instance.runtime.linker.pools[self._index][1],
+        )
+        self.name, self.emitter = name, self._layout.emitter
         self._kernels: dict[Hashable, tuple[Kernel, dict[str, Any]]] = {}
 
     @property
     def count(self) -> int:
-        return self._pool.rows.count
+        return self._pool.count
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
         """The arrays that its scope reads. It stays the same dict for as long as they do."""
-        return self._pool.rows.arrays
+        return self._runtime.columns_of(self._pool.rows, self._layout.columns)
 
     def live_count(self) -> int:
-        return self._pool.live_count()
+        return self._runtime.live_count(self._index)
 
     def scope(self) -> Scope:
-        pool, effect = self._pool, self._view.effect
-        state = pool.layout.in_world(pool.layout.stored_state())
-        if pool.layout.keeps_heading:
-            heading = headings.latest_heading(state["velocity"], pool.is_stuck(), effect.meter)
+        layout, effect = self._layout, self._view.effect
+        state = layout.in_world(layout.stored_state())
+        if layout.keeps_heading:
+            heading = headings.latest_heading(state["velocity"], layout.is_stuck(), effect.meter)
             state[headings.VARIABLE] = heading
-        if pool.history is not None and pool.history.may_jump:
-            state[TRAIL_DELAY] = jumps.seconds_behind() if pool.watches_shifts else 0.0
+        if layout.history is not None and layout.history.may_jump:
+            state[TRAIL_DELAY] = jumps.seconds_behind() if layout.watches_shifts else as_node(0.0)
         return present_scope(effect, state)
 
     def evaluate(
@@ -146,7 +168,7 @@ class EmitterView:
                 values = dict(build(p))
             parts = parts_of({f"={name}": value for name, value in values.items()})
             program = Program(parts | {"=": p.alive}, p.alive)
-            self._kernels[key] = Kernel(program, LiveUniforms(view.uniforms), view.backend), values
+            self._kernels[key] = Kernel(program, view.uniforms, view.backend), values
         kernel, values = self._kernels[key]
         results = {name: np.empty(count, dtype) for name, dtype in kernel.program.outputs().items()}
         kernel.bind(self.columns | results)
@@ -160,9 +182,8 @@ class EmitterView:
 
     def ids(self) -> np.ndarray:
         """Of the live particles."""
-        return self._pool.ids(self._pool.live_rows())
+        return particles.ids(self._runtime, self._index, self._runtime.live_rows(self._index))
 
     def history(self, seconds: float) -> Past:
         """Where every row has been in the last so many seconds. Only for one with a trail."""
-        assert self._pool.history is not None
-        return self._pool.history.recall(self._pool.rows, self._view.moment, seconds)
+        return recall(self._runtime, self._index, self._view.moment, seconds)

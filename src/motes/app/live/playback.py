@@ -6,7 +6,7 @@ from time import perf_counter
 from motes.app.live.crowding import check_crowding
 from motes.app.live.knobs import Knobs
 from motes.app.live.traits import has_automatic_camera, structure_of, traits_of
-from motes.engine.handover import change_forces, hand_over
+from motes.engine.hot_reload import change_forces, hand_over
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
 from motes.model.effect import Effect

@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
+from functools import partial, reduce
 
 import numpy as np
 
@@ -129,6 +130,8 @@ def truth(b: Builder, value: object) -> Value | bool:
 
 def combined(b: Builder, op: type, x: object, y: object) -> object:
     """The result of a binary operator or a comparison."""
+    if op is ast.In and isinstance(y, tuple):
+        return reduce(partial(combined, b, ast.BitOr), [combined(b, ast.Eq, x, z) for z in y])
     if op in (ast.Is, ast.IsNot) and isinstance(x, StructRef) and y is None:
         return b.binary("icmp eq" if op is ast.Is else "icmp ne", x.address, POINTER(0))
     if (is_known(x) and is_known(y)) or (op in (ast.Is, ast.IsNot) and y is None):

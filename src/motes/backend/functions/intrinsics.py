@@ -3,20 +3,19 @@
 Each function's body says what it does, and the emitter beside it is what is compiled.
 """
 
-import ctypes
 from typing import TypeVar
 
 import numpy as np
 
 from motes.backend import targets
-from motes.backend.blocks import SLOT_BYTES, ArgumentBlock, Struct, address_of
+from motes.backend.blocks import ArgumentBlock, Struct, address_of
 from motes.backend.code import Code
 from motes.backend.functions import memory
 from motes.backend.functions.arithmetic import converted
 from motes.backend.functions.library import emits
 from motes.backend.functions.memory import FunctionBuilder
 from motes.backend.functions.values import Array, StructRef, constant
-from motes.backend.ir import I1, I8, I32, I64, POINTER, VOID, Value
+from motes.backend.ir import I8, I32, I64, POINTER, Value
 from motes.base.memory import CACHE_LINE
 
 S = TypeVar("S", bound=Struct)
@@ -147,15 +146,20 @@ def address_of_array(array: np.ndarray) -> int:
 emits(address_of_array)(lambda b, array: b.cast("ptrtoint", array.address, I64))
 
 
-def copy_struct(to: S, source: S) -> None:
-    """Copies a struct that holds only numbers."""
-    ctypes.memmove(address_of(to), address_of(source), SLOT_BYTES * to.slots)
+def copy_numbers(to: S, source: S) -> None:
+    """Copies the fields of a struct that are numbers."""
+    for name in _number_fields(type(to)):
+        setattr(to, name, getattr(source, name))
 
 
-@emits(copy_struct)
-def _copy_struct(b: FunctionBuilder, to: StructRef, source: StructRef) -> None:
-    arguments = to.address, source.address, I64(SLOT_BYTES * to.cls.slots), I1(False)
-    b.intrinsic("memcpy", VOID, *arguments, typed=(POINTER, POINTER, I64))
+@emits(copy_numbers)
+def _copy_numbers(b: FunctionBuilder, to: StructRef, source: StructRef) -> None:
+    for name in _number_fields(to.cls):
+        memory.write_field(b, to, name, memory.read_field(b, source, name))
+
+
+def _number_fields(cls: type[Struct]) -> list[str]:
+    return [name for name, field in cls.fields.items() if field.kind in (int, float, bool)]
 
 
 def call(code: Code, arguments: ArgumentBlock | Struct, start: int, stop: int) -> int:

@@ -20,7 +20,14 @@ from motes.backend.functions.arithmetic import (
     truth,
 )
 from motes.backend.functions.memory import FunctionBuilder
-from motes.backend.functions.values import REFERENCES, Array, Parts, StructList
+from motes.backend.functions.values import (
+    NUMBER_TYPES,
+    REFERENCES,
+    Array,
+    Parts,
+    StructList,
+    constant,
+)
 from motes.backend.ir import F32, F64, I1, I32, I64, Type, Value
 
 Emit = TypeVar("Emit", bound=Callable[..., object])
@@ -131,6 +138,13 @@ emits(np.float32)(_as_float(F32))
 @emits(math.isfinite)
 def _is_finite(b: FunctionBuilder, x: object) -> object:
     return combined(b, ast.Lt, _abs(b, x), math.inf)
+
+
+@emits(isinstance)
+def _is_instance(_: FunctionBuilder, value: object, kind: type) -> bool:
+    """Known at compile time."""
+    is_number = isinstance(value, Value) and kind in NUMBER_TYPES
+    return constant(value).type is NUMBER_TYPES[kind] if is_number else isinstance(value, kind)
 
 
 @emits(sum)

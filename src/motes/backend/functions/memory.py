@@ -21,6 +21,7 @@ from motes.backend.ir import (
     F64,
     I1,
     I8,
+    I32,
     I64,
     POINTER,
     VOID,
@@ -178,7 +179,7 @@ def read(b: Builder, place: Array) -> object:
 
 
 def write(b: FunctionBuilder, place: Array, value: object) -> None:
-    """Stores a number or vector, copies an array of the same type, or fills one with zeros."""
+    """Stores a number or vector, copies an array of the same type, or fills one."""
     if isinstance(value, Array) and (value.dtype, len(value.shape)) == (
         place.dtype,
         len(place.shape),
@@ -193,11 +194,28 @@ def write(b: FunctionBuilder, place: Array, value: object) -> None:
     elif type(value) in (int, float) and value == 0:
         size = whole(b, product(b, [*place.shape, place.dtype.itemsize]))
         b.intrinsic("memset", VOID, place.address, I8(0), size, I1(False), typed=(POINTER, I64))
+    elif len(place.shape) == 1 and not number(b, value).type.lanes:
+        _fill(b, place, converted(b, value, stored_type(place.dtype), may_narrow=True))
     elif place.shape == (number(b, value).type.lanes,):
         kind = stored_type(place.dtype).vector(constant(value).type.lanes)
         b.store(converted(b, value, kind), place.address, _aliasing(b, "array"))
     else:
-        raise TypeError("an array takes an array like it, a vector of its length, or 0")
+        raise TypeError("an array takes an array like it, a vector of its length, or a number")
+
+
+def _fill(b: Builder, row: Array, x: Value) -> None:
+    lanes, before, loop, done = b.module.target.lanes, b.block, b.new_block(), b.new_block()
+    b.branch(loop)
+    b.block = loop
+    index = b.phi(I64)
+    left = b.splat(b.cast("trunc", b.binary("sub", whole(b, row.shape[0]), index), I32), lanes)
+    in_range = b.binary("icmp slt", I32.of(range(lanes)), left)
+    b.masked_store(b.splat(x, lanes), b.offset(row.address, index, x.type), in_range)
+    following = b.binary("add", index, I64(lanes))
+    index.add(I64(0), before)
+    index.add(following, loop)
+    b.branch_if(b.binary("icmp slt", following, whole(b, row.shape[0])), loop, done)
+    b.block = done
 
 
 def listed_struct(b: FunctionBuilder, structs: StructList, index: object) -> StructRef:

@@ -8,7 +8,7 @@ it stopped. Python's `run` is one host; a page's script is another.
 import ctypes
 from collections.abc import Callable, Generator
 from functools import partial
-from typing import Annotated, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -91,6 +91,11 @@ class ShareWork(NamedTuple):
     stop: int
     threads: int
     ns_each: float
+
+
+@request
+class Breathe(NamedTuple):
+    """Asks for nothing, but lets the host stop long work, as on Ctrl+C."""
 
 
 def reserve(buffer: Buffer, size: int) -> Resumable[None]:
@@ -181,15 +186,15 @@ class _Stack:
 _free_stacks: list[_Stack] = []
 
 
-def run(
-    code: Code,
-    *args: float | Struct,
-    serve: Callable[[tuple[object, ...]], int | None] | None = None,
-) -> int:
-    """Runs a resumable entry point to its end, and returns its result if that is a whole number.
+class Host(Protocol):
+    """Whoever answers the requests that are not this module's."""
 
-    `serve` answers the requests that are not this module's. If it raises, the run is abandoned.
-    """
+    def answer(self, request: tuple[object, ...]) -> int | None:
+        """If it raises, the run is abandoned."""
+
+
+def run(code: Code, args: tuple[float | Struct, ...], host: Host | None = None) -> int:
+    """Runs a resumable entry point to its end, and returns its result if that is a whole number."""
     entry = code.entry or code.load()
     try:
         stack = _free_stacks.pop()
@@ -204,15 +209,13 @@ def run(
             words[slot] = arg if isinstance(arg, int) else ctypes.addressof(arg)
     while address := entry(start, 0, 0):
         slot = (address - start) // SLOT_BYTES
-        words[slot] = _answer(stack.request_at(slot), serve) or 0
+        words[slot] = _answer(stack.request_at(slot), host) or 0
     result: int = words[RESULT_SLOT]
     _free_stacks.append(stack)
     return result
 
 
-def _answer(
-    asked: tuple[object, ...], serve: Callable[[tuple[object, ...]], int | None] | None
-) -> int | None:
+def _answer(asked: tuple[object, ...], host: Host | None) -> int | None:
     match asked:
         case GrowBuffer(buffer, size):
             buffer.grow(size)
@@ -221,8 +224,10 @@ def _answer(
         case ShareWork(entry, arguments, start, stop, threads, ns_each):
             work = partial(entry_at(entry), arguments)
             return sum(split(work, start, stop, threads, ns_each))
-        case _ if serve is not None:
-            return serve(asked)
+        case Breathe():
+            pass
+        case _ if host is not None:
+            return host.answer(asked)
         case _:
             raise LookupError(f"nothing answers {asked}")
     return None

@@ -15,7 +15,7 @@ class GraphArguments(ArgumentBlock):
 
     def __init__(self, program: Program, uniforms: Uniforms) -> None:
         super().__init__(len(program.literals) + len(program.slots))
-        self._program, self._slots = program, program.slots
+        self.program, self._slots = program, program.slots
         self._tables, self._columns = program.inputs("lookup"), program.columns
         self._dtypes = self._tables | self._columns
         ctypes.memmove(self.words, program.literal_bytes, len(program.literal_bytes))
@@ -44,7 +44,7 @@ class GraphArguments(ArgumentBlock):
         words, slots = self.words, self._slots
         uniforms = {
             name: ctypes.c_double.from_address(words[slots["uniform", name]]).value
-            for name in self._program.inputs("uniform")
+            for name in self.program.inputs("uniform")
         }
         arrays = {
             name: array_at(words[slots["column", name]], dtype, rows)

@@ -41,9 +41,9 @@ def cost_per_row(program: Program) -> float:
     )
 
 
-def run_in_numpy(program: Program, arguments: GraphArguments, start: int, stop: int) -> int:
-    """Does what the program's native loop would do with these arguments."""
-    return interpret(program, *arguments.read_back(stop), start, stop)
+def run_in_numpy(arguments: GraphArguments, start: int, stop: int) -> int:
+    """Does what their program's native loop would do with these arguments."""
+    return interpret(arguments.program, *arguments.read_back(stop), start, stop)
 
 
 class Kernel:
@@ -64,7 +64,7 @@ class Kernel:
 
     def prepare(self) -> Callable[[int, int], int]:
         if self._run is None and self._backend == "numpy":
-            self._run = partial(run_in_numpy, self.program, self._arguments)
+            self._run = partial(run_in_numpy, self._arguments)
         elif self._run is None:
             entry = graph_code(self.program, self._counts_few).load()
             self._run = partial(entry, self._arguments.address)

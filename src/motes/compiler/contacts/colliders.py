@@ -1,47 +1,82 @@
 """The things that an emitter's contacts name, and the surfaces of their shapes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from motes.assets.cache import stamp
-from motes.engine.bodies import Body
 from motes.geometry import surfaces
-from motes.geometry.surfaces import Surface, mesh_of
+from motes.geometry.surfaces import Surface, mesh_of, packed
 from motes.model.contacts import EDGES, Contact
-from motes.model.shapes import Box, Circle, Plane, Rect, Shape, Sphere
+from motes.model.effect import Effect
+from motes.model.emitter import Emitter
+from motes.model.shapes import Box, Circle, Cone, Cylinder, Plane, Rect, Shape, Sphere, Torus
+from motes.runtime.collisions.layout import COLLIDER
+from motes.runtime.plan import CollidersPlan
 
 _ENDLESS = 1e30
 """The half depth of a rectangle on a canvas, whose front and back are never met."""
+_ROUND_SHAPES = (Circle, Cone, Cylinder, Torus)
+"""Particles are born on their true curves, but meet their facets."""
+_FACETS_SLACK, _ROUNDING_SLACK = 5e-3, 1e-6
+"""How far off a collider those may be that are born on it, as shares of its size."""
 
 
 class ColliderShape(NamedTuple):
     """A shape as the resolver sees it."""
 
     surface: Surface
-    bounds: np.ndarray | None
-    """(2, 3), or None for a plane."""
+    bounds: np.ndarray
+    """(2, 3). A plane's are zeros."""
 
 
 class Collider(NamedTuple):
+    """An object, or the edges of the canvas, with what happens to a particle that meets it."""
+
     name: str
-    body: Body | None
-    """None for the edges of the canvas."""
-    contact: Any = None
+    contact: Contact
 
 
-def colliders_of(contacts: Sequence[Contact], bodies: Mapping[str, Body]) -> list[Collider]:
+def colliders_of(contacts: Sequence[Contact], objects: Iterable[str]) -> list[Collider]:
     """An object takes the first contact that names it, or else the first that names none."""
     chosen: dict[str, Contact] = {}
     for contact in sorted(contacts, key=lambda contact: contact.object is None):
-        for name in bodies if contact.object is None else contact.object:
+        for name in objects if contact.object is None else contact.object:
             chosen.setdefault(name, contact)
-    return [
-        Collider(name, None if name == EDGES else bodies[name], contact)
-        for name, contact in chosen.items()
-    ]
+    return [Collider(*pair) for pair in chosen.items()]
+
+
+def colliders_plan(
+    effect: Effect,
+    bodies: Mapping[str, int],
+    reshaped: Mapping[str, Shape],
+    is_still: bool,
+    met_by: tuple[Emitter, np.ndarray] | None,
+) -> CollidersPlan:
+    """`bodies` numbers them by name. `met_by` is an emitter, and its contacts' records."""
+    emitter, records = met_by or (None, np.zeros(len(bodies), COLLIDER))
+    records, found = records.copy(), []
+    for record, (name, record["body"]) in zip(records, bodies.items(), strict=True):
+        if name == EDGES:
+            solid = border_of(effect.canvas or (0, 0))
+        else:
+            thing = effect.objects[name]
+            shape, record["is_reshaped"] = (
+                reshaped.get(thing.path, thing.shape),
+                thing.path in reshaped,
+            )
+            solid = collider_shape(shape, effect.dimensions)
+            rides = emitter and emitter.object == name and not emitter.own_shape
+            if emitter and (rides or emitter.shape == shape):
+                is_faceted = solid.surface.kind == surfaces.MESH and isinstance(
+                    shape, _ROUND_SHAPES
+                )
+                record["slack_share"] = _FACETS_SLACK if is_faceted else _ROUNDING_SLACK
+        record["bounds"] = solid.bounds
+        found.append(solid.surface)
+    return CollidersPlan(packed(found), records, is_still)
 
 
 def border_of(canvas: Sequence[float]) -> ColliderShape:
@@ -50,10 +85,6 @@ def border_of(canvas: Sequence[float]) -> ColliderShape:
     return ColliderShape(
         Surface(surfaces.BORDER, (x, y, _ENDLESS)), np.array([[-x, -y, 0], [x, y, 0]])
     )
-
-
-def border_pose(canvas: Sequence[float]) -> np.ndarray:
-    return np.array([[1, 0, canvas[0] / 2], [0, 1, canvas[1] / 2]])
 
 
 def collider_shape(shape: Shape, dimensions: int) -> ColliderShape:
@@ -66,7 +97,9 @@ def _collider_shape(shape: Shape, dimensions: int, _stamps: object) -> ColliderS
     """Planes, spheres and boxes stay exact. All else is triangles, or on a canvas, segments."""
     is_flat = dimensions == 2
     if isinstance(shape, Plane):
-        return ColliderShape(Surface(surfaces.PLANE, (0.0, -1.0 if is_flat else 1.0, 0.0)), None)
+        return ColliderShape(
+            Surface(surfaces.PLANE, (0.0, -1.0 if is_flat else 1.0, 0.0)), np.zeros((2, 3))
+        )
     bounds = np.pad(shape.extent(dimensions), ((0, 0), (0, 3 - dimensions)))
     x, y, z = bounds[1].tolist()
     if isinstance(shape, Sphere | Circle if is_flat else Sphere) and x > 0:

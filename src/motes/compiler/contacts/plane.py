@@ -1,22 +1,27 @@
-"""The commonest case, one plane that stays put, solved inside the motion kernel.
+"""The commonest case, one plane that stays put, solved inside the motion graph.
 
 It is the resolver's physics for a single wall, as graph code. Every particle pays for a few
 comparisons, and only those that land run the rest.
 """
 
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from motes.compiler.flight import Landing, Trajectory
+from motes.backend.graphs.interpreter import interpret
+from motes.compiler.integrator import Landing, Trajectory
+from motes.compiler.layout import Layout, timing_of
 from motes.formula.graph import Node, column, literal, maximum, minimum
 from motes.formula.library import dot, length, mix, normalize, sqrt, where
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, parts_of
-from motes.model.contacts import Bounce, Kill, Stick
+from motes.geometry.surfaces import PLANE
+from motes.model.contacts import Bounce, Contact, Kill
+from motes.runtime.collisions import poses
 from motes.runtime.collisions.arcs import quick_arc_factors
 from motes.runtime.collisions.layout import SKIN
+from motes.runtime.plan import CollidersPlan, ScalarsPlan
 
 _TINY = 1e-30
 
@@ -36,21 +41,40 @@ class _Impact(NamedTuple):
     closing: Node
 
 
-def suits_plane(contact: Any) -> bool:
-    """Whether a placed contact needs no memory of the last step."""
-    adhesion = getattr(contact, "adhesion", None)
-    return not isinstance(contact, Stick) and (adhesion is None or adhesion.value == 0)
+def lone_plane(layout: Layout, found: CollidersPlan, pose: ScalarsPlan) -> tuple[float, ...] | None:
+    """Its normal and level, if the only collider is a plane that the motion graph can settle.
+
+    Its pose must be known now, and its contact must need no memory of the last step.
+    """
+    form = found.surfaces.forms[0]
+    is_lone = len(found.records) == 1 and form["kind"] == PLANE and found.is_still
+    if not is_lone or layout.sticks or layout.clings or "seed" in pose.inputs:
+        return None
+    entries, timing = np.array(pose.constants), timing_of(layout.effect)
+    if pose.program is not None:
+        places = {name: entries[int(name) :] for name in pose.program.stores}
+        interpret(pose.program, {"dt": 1 / timing.rate, "duration": timing.duration}, places, 0, 1)
+    key = entries.reshape(3, 4)
+    with np.errstate(all="ignore"):
+        poses.complete(key, layout.effect.dimensions)
+        poses.thicken(key)
+        row, shift = poses.frame_row(key, key, 1)
+    plane = np.array([*row[: layout.effect.dimensions], -shift]) * form["half"][1]
+    return tuple(plane.tolist()) if np.isfinite(plane).all() and plane[:-1].any() else None
 
 
 class LonePlane:
-    """`plane` is the outward normal and then the level: `dot(normal, x) == level` on it."""
+    """Graph code for a flight against one plane.
+
+    `plane` is the outward normal and then the level: `dot(normal, x) == level` on it.
+    """
 
     def __init__(
-        self, p: Scope, flight: Trajectory, contact: Any, plane: np.ndarray, radius: Node
+        self, p: Scope, flight: Trajectory, contact: Contact, plane: tuple[float, ...], radius: Node
     ) -> None:
         self._p, self._flight, self._contact, self._radius = p, flight, contact, radius
-        self._outward = Vec(map(literal, plane[:-1].tolist()))
-        self._level = literal(float(plane[-1]))
+        self._outward = Vec(map(literal, plane[:-1]))
+        self._level = literal(plane[-1])
         self._is_level = np.count_nonzero(plane[:-1]) == 1
         magnitude = abs(self._level) if self._is_level else reduce(maximum, abs(flight.end))
         self._skin = SKIN * (p.meter + radius + magnitude)
@@ -74,9 +98,9 @@ class LonePlane:
         if keeps_hits:
             sparse |= _first_hit(is_hit & (age <= p.lifetime), age, impact)
         if is_killed or not self._is_level:
-            return Landing(flight.end, flight.end_velocity, {}, sparse, self._is_near())
+            return Landing(flight.end, flight.end_velocity, sparse, self._is_near())
         lies, position, velocity = self._lying()
-        return Landing(position, velocity, {}, sparse, self._is_near() & ~lies)
+        return Landing(position, velocity, sparse, self._is_near() & ~lies)
 
     def _is_near(self) -> Node:
         first, last = dot(self._outward, self._flight.start), dot(self._outward, self._flight.end)

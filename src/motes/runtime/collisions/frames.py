@@ -1,4 +1,4 @@
-"""Points in an obstacle's moving frame, for compiled loops. Time is a share of the slice."""
+"""Points in a collider's moving frame, for compiled loops. Time is a share of the slice."""
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def world_normal(pose: Record, normal: Point, time: float) -> Point:
 
 
 def turned_along(pose: Record, way: Point) -> Point:
-    """Where a direction that is fixed to the obstacle as the slice begins points at its end."""
+    """Where a direction that is fixed to the collider as the slice begins points at its end."""
     if not pose.moves:
         return way
     begin = pose.frame_at_begin
@@ -70,7 +70,7 @@ def skin_of(pose: Record, a: Point, b: Point, minimum: float) -> float:
 
 
 def is_near(pose: Record, a: Point, b: Point, reach: float) -> bool:
-    """Whether the way between two points comes that near to the obstacle's box."""
+    """Whether the way between two points comes that near to the collider's box."""
     for axis in (0, 1, 2):
         low, high = min(a[axis], b[axis]), max(a[axis], b[axis])
         if not (high >= pose.low[axis] - reach and low <= pose.high[axis] + reach):

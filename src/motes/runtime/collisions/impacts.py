@@ -1,4 +1,4 @@
-"""Takes a particle through one slice of a leg, from each wall that it meets to the next."""
+"""Takes a particle through one slice of an interval, from each wall that it meets to the next."""
 
 from motes.geometry.points import Point, add, dot, length, minus, moved, set_column
 from motes.geometry.surfaces import Record
@@ -99,19 +99,24 @@ def _note_hit(
     candidate: Candidate, age: float, closing: float, normal: Point, place: Point
 ) -> None:
     arrays, row = candidate.arrays, candidate.row
-    if len(arrays.hit_age) and arrays.hit_age[row] < 0.0 and age <= arrays.lifetime[row]:
-        arrays.hit_age[row], arrays.hit_speed[row] = age, max(closing, 0.0)
-        set_column(arrays.hit_normal, row, normal)
-        set_column(arrays.hit_position, row, place)
+    columns, ages = arrays.index_of, arrays.number(arrays.index_of.hit_age)
+    if len(ages) and ages[row] < 0.0 and age <= arrays.lifetime[row]:
+        ages[row], arrays.floats[columns.hit_speed, row] = age, max(closing, 0.0)
+        set_column(arrays.vector(columns.hit_normal), row, normal)
+        set_column(arrays.vector(columns.hit_position), row, place)
 
 
 def _stop(crossing: Crossing, hit: Hit, age: float, velocity: Point) -> None:
-    """Kills the particle, or sticks it to the obstacle."""
+    """Kills the particle, or sticks it to the collider."""
     arrays, row, index = crossing.candidate.arrays, crossing.candidate.row, hit.collider
     if crossing.scene.colliders[index].response == KILLS:
         arrays.lifetime[row] = min(arrays.lifetime[row], age)
     else:
-        set_column(arrays.anchor, row, in_own_units(crossing.poses[index], hit.resting_place))
+        set_column(
+            arrays.vector(arrays.index_of.anchor),
+            row,
+            in_own_units(crossing.poses[index], hit.resting_place),
+        )
         arrays.holder[row] = index + 1
         if len(arrays.heading) and dot(velocity, velocity) > 0.0:
             set_column(arrays.heading, row, velocity)
@@ -133,7 +138,7 @@ def _rebounded(
 
 
 def _given_up(crossing: Crossing, path: Segment, index: int) -> Point:
-    """Leaves a particle where it is on the last obstacle that it met.
+    """Leaves a particle where it is on the last collider that it met.
 
     If that would carry it through another, it is being crushed, and the slower one keeps it.
     """

@@ -4,8 +4,6 @@ A particle only ever moves along paths that were swept and found clear. Whatever
 asks for, it cannot end on the far side of a surface.
 """
 
-import numpy as np
-
 from motes.backend.functions.intrinsics import prefetch
 from motes.geometry.distance_grid import is_clear
 from motes.geometry.points import (
@@ -34,10 +32,11 @@ from motes.runtime.collisions.layout import (
     SPAN,
     START,
     START_VELOCITY,
-    WHOLE_LEG,
+    WHOLE_INTERVAL,
     Candidate,
     CollisionScene,
     ContactColumns,
+    Contacts,
     logged,
     logged_vector,
     radius_at,
@@ -53,15 +52,12 @@ The answer never changes a result. It is a power of two.
 """
 
 
-def resolve(
-    scene: CollisionScene,
-    arrays: ContactColumns,
-    log: np.ndarray,
-    rows: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
+def resolve(contacts: Contacts, start: int, stop: int) -> None:
     """Settles these entries of the log."""
+    scene, pool = contacts.scene, contacts.frame if contacts.is_previewing else contacts.kept
+    arrays = ContactColumns(pool.rows.floats, contacts.columns, contacts.dimensions)
+    lines = contacts.log.columns - 1
+    log, rows = contacts.log.floats[:lines], contacts.log.bits[lines]
     vain_tries = 0
     for entry in range(start, stop):
         _fetch(arrays, rows[min(entry + 2, stop - 1)])
@@ -92,7 +88,7 @@ def _holder(scene: CollisionScene, candidate: Candidate) -> int:
 
 def _is_plainly_clear(scene: CollisionScene, candidate: Candidate) -> bool:
     """Clears most flights that touch nothing, at a fraction of the cost of a sweep."""
-    is_whole = logged(candidate, SPAN) >= scene.seconds * WHOLE_LEG
+    is_whole = logged(candidate, SPAN) >= scene.seconds * WHOLE_INTERVAL
     if len(scene.poses) > 1 or logged(candidate, AGE) <= 0.0 or not is_whole:
         return False
     start = logged_vector(candidate, START)
@@ -110,7 +106,7 @@ def _is_plainly_clear(scene: CollisionScene, candidate: Candidate) -> bool:
 
 
 def _fly(scene: CollisionScene, candidate: Candidate) -> None:
-    """The motion kernel has left it where it would end if it met nothing."""
+    """The motion graph has left it where it would end if it met nothing."""
     arrays, row, slices = candidate.arrays, candidate.row, len(scene.poses)
     start, velocity = logged_vector(candidate, START), logged_vector(candidate, START_VELOCITY)
     free_end, free_velocity = column_of(arrays.position, row), column_of(arrays.velocity, row)
@@ -147,16 +143,16 @@ def _fly(scene: CollisionScene, candidate: Candidate) -> None:
 
 
 def _slices_flown(scene: CollisionScene, candidate: Candidate) -> tuple[float, float]:
-    """When its flight begins and ends, in slices from the begin of the leg."""
+    """When its flight begins and ends, in slices from the begin of the interval."""
     slices = 1.0 * len(scene.poses)
     per_second = slices / scene.seconds
     begin = min(max(0.0, -logged(candidate, AGE) * per_second), slices)
     end = begin + logged(candidate, SPAN) * per_second
-    return begin, end if end < slices * WHOLE_LEG else slices
+    return begin, end if end < slices * WHOLE_INTERVAL else slices
 
 
 def _turn_heading(scene: CollisionScene, candidate: Candidate, index: int) -> None:
-    """Turns a stuck particle's heading with its obstacle."""
+    """Turns a stuck particle's heading with its collider."""
     heading = column_of(candidate.arrays.heading, candidate.row)
     for part in range(len(scene.poses)):
         heading = turned_along(scene.poses[part, index], heading)
@@ -164,11 +160,11 @@ def _turn_heading(scene: CollisionScene, candidate: Candidate, index: int) -> No
 
 
 def _carry(scene: CollisionScene, candidate: Candidate) -> None:
-    """Moves a stuck particle with its obstacle, and lets go if the surface there has gone."""
+    """Moves a stuck particle with its collider, and lets go if the surface there has gone."""
     arrays, row, slices = candidate.arrays, candidate.row, len(scene.poses)
     index = _holder(scene, candidate) - 1
     pose = scene.poses[slices - 1, index]
-    position = to_world(pose, column_of(arrays.anchor, row))
+    position = to_world(pose, column_of(arrays.vector(arrays.index_of.anchor), row))
     set_column(arrays.position, row, position)
     set_column(arrays.velocity, row, surface_velocity(pose, position, scene.seconds / slices))
     if len(arrays.carry):

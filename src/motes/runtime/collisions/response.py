@@ -35,9 +35,9 @@ class ParticleState(NamedTuple):
     position: Point
     velocity: Point
     clings_to: int
-    """The index of an obstacle, or -1."""
+    """The index of a collider, or -1."""
     is_changed: bool
-    """Whether it has left the flight that the motion kernel gave it."""
+    """Whether it has left the flight that the motion graph gave it."""
     has_stopped: bool
 
 

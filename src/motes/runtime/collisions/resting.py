@@ -10,7 +10,7 @@ from motes.runtime.collisions.response import Arc, ParticleState, with_push
 from motes.runtime.collisions.walls import Crossing, height_over
 
 _SHRINKAGE = 0.01
-"""Midway through a slice, lengths in a turning obstacle's frame are short by under this share."""
+"""Midway through a slice, lengths in a turning collider's frame are short by under this share."""
 
 
 def off_its_birthplace(crossing: Crossing, state: ParticleState, time: float) -> ParticleState:
@@ -59,12 +59,12 @@ def clinging(
 
 
 def is_resting_on(scene: CollisionScene, candidate: Candidate, index: int, point: Point) -> bool:
-    """At the end of the leg."""
+    """At the end of the interval."""
     pose = scene.poses[len(scene.poses) - 1, index]
     reach = _resting_reach(scene, pose, radius_at(scene, candidate, index), point)
     return abs(height_over(scene, index, pose, point, 1.0, reach)[0]) <= reach
 
 
 def _resting_reach(scene: CollisionScene, pose: Record, radius: float, point: Point) -> float:
-    """A particle that lies on the obstacle is within this distance of it."""
+    """A particle that lies on the collider is within this distance of it."""
     return radius + 8.0 * skin_of(pose, point, point, scene.meter + radius)

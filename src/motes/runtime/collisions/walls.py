@@ -1,4 +1,4 @@
-"""Finds the wall that a particle meets, by following its path in each obstacle's moving frame."""
+"""Finds the wall that a particle meets, by following its path in each collider's moving frame."""
 
 from math import inf
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from motes.runtime.collisions.layout import Candidate, CollisionScene, radius_at
 
 
 class Crossing(NamedTuple):
-    """One candidate's way through one slice of a leg."""
+    """One candidate's way through one slice of an interval."""
 
     scene: CollisionScene
     candidate: Candidate
@@ -39,7 +39,7 @@ class Segment(NamedTuple):
 
 
 class Hit(NamedTuple):
-    """The first touch on a path. Its vectors are in the obstacle's frame."""
+    """The first touch on a path. Its vectors are in the collider's frame."""
 
     collider: int
     """-1 if none is touched."""
@@ -64,7 +64,7 @@ NO_WALL = Wall(ZERO, ZERO, ZERO, -1.0, 0.0, 0.0)
 
 
 def first_hit(crossing: Crossing, path: Segment, but: int) -> Hit:
-    """The obstacle `but` is left out."""
+    """The collider `but` is left out."""
     scene, first = crossing.scene, Hit(-1, MISS, 0.0, ZERO)
     for index in range(len(crossing.poses)):
         pose, radius = crossing.poses[index], radius_at(scene, crossing.candidate, index)
@@ -113,7 +113,7 @@ def wall_at(crossing: Crossing, path: Segment, hit: Hit) -> Wall:
 def height_over(
     scene: CollisionScene, index: int, pose: Record, point: Point, time: float, reach: float
 ) -> tuple[float, Point]:
-    """The height over an obstacle, which may be infinite beyond reach, and the outward normal."""
+    """The height over a collider, which may be infinite beyond reach, and the outward normal."""
     if not is_near(pose, point, point, reach):
         return inf, ZERO
     framed = to_frame(pose, point, time)

@@ -1,6 +1,6 @@
-"""One leg of a particle's motion, as graph code.
+"""The integrator: one interval of a particle's motion, as graph code.
 
-Forces add up to `dv/dt = push - drag * v`, sampled in the middle of the leg. That is then solved
+Forces add up to `dv/dt = push - drag * v`, sampled in the middle of the interval. That is then solved
 exactly, so drag is stable at any strength and a thrown particle's arc is the same at any step rate.
 """
 
@@ -23,7 +23,7 @@ _SLOWEST = 1e-15
 
 
 class Trajectory(NamedTuple):
-    """A leg as it goes if nothing is in the way. It lasts `span` seconds."""
+    """An interval as it goes if nothing is in the way. It lasts `span` seconds."""
 
     start: Vec
     start_velocity: Vec
@@ -46,17 +46,18 @@ class Trajectory(NamedTuple):
 
 
 class Landing(NamedTuple):
-    """How contacts end a flight, with the further parts of the kernel's `Program`."""
+    """How contacts end a flight, with the further parts of the motion graph's `Program`."""
 
     position: Vec
     velocity: Vec
-    stores: dict[str, Node]
     sparse: dict[str, Node]
-    tally: Node | None
-    listing: Node | None = None
+    count: Node | None
+    append: Node | None = None
 
 
 class Motion(NamedTuple):
+    """Where forces alone take a particle, and the push and drag that they added up to."""
+
     position: Vec
     velocity: Vec
     push: Vec
@@ -80,10 +81,10 @@ def arc_factors(drag: Any, seconds: Any) -> tuple[Any, Any, Any]:
     return kept, first * seconds, second * seconds * seconds
 
 
-def fly(
+def integrate(
     forces: Sequence[Force], scope_at: Callable[[Vec, Vec], Scope], x: Vec, v: Vec, span: Node
 ) -> Motion:
-    """`scope_at` gives the middle of the leg for a position and a velocity."""
+    """`scope_at` gives the middle of the interval for a position and a velocity."""
     # A term in the acceleration here would open closed orbits into spirals.
     middle = x + v * (span * 0.5)
     unknown = scope_at(middle, column_vector("unknown", len(x)))

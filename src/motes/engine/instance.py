@@ -1,0 +1,196 @@
+"""One running copy of an effect: its compiler, its runtime, and the live input that it has had."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from motes.compiler.births import Variant
+from motes.compiler.compiler import Compiler, Setup, compiler_of
+from motes.compiler.layout import Layout
+from motes.compiler.poses import Posed, tracks_of
+from motes.compiler.variables import param_parts, param_uniforms
+from motes.engine.particles import ScriptRunner
+from motes.formula.hashing import name_bits
+from motes.formula.rotations import ANGLES_IN
+from motes.model.effect import Effect
+from motes.model.shapes import Shape
+from motes.runtime.host import Runtime, load_all
+from motes.runtime.plan import POINTER_TRACK, BirthPlan
+from motes.runtime.state import Spawner
+
+_KEPT_SPAWNERS = 32
+
+
+class Instance:
+    """A runtime, by the names of its effect, and with the plan that its live input calls for."""
+
+    def __init__(self, effect: Effect, seed: int, threads: int, backend: str) -> None:
+        self.effect, self.compiler, self.setup = effect, compiler_of(effect), Setup()
+        self.index = {name: n for n, name in enumerate(self.compiler.order)}
+        """Each emitter's number in the runtime."""
+        scripts = ScriptRunner([self.layout(name) for name in self.index])
+        self.runtime = Runtime(self.compiler.plan(self.setup), seed, threads, backend, scripts)
+        self.is_stale = False
+        """Whether the runtime's plan is out of date. It is replaced only between steps."""
+        self.live_tracks: dict[str, int] = {}
+        """How many numbers each track has that live input has set."""
+        self.has_targets = self.is_clicked = False
+        self._spawners: dict[BirthPlan, Spawner] = {}
+        self._input = self.runtime.linker.input
+        self.runtime.linker.params.update(param_uniforms(effect))
+        self.pointer = self.runtime.linker.track(POINTER_TRACK)
+        self.pointer.aim(_middle_of_view(effect))
+        self.show_pointer()
+
+    def layout(self, emitter: str) -> Layout:
+        return self.compiler.layouts[emitter]
+
+    def step(self) -> None:
+        if self.is_stale:
+            self.refresh()
+        self.runtime.step()
+        if self.is_clicked:
+            self.set_clicked(False)
+
+    def refresh(self) -> None:
+        if self.is_stale:
+            self.runtime.load(self.compiler.plan(self.setup))
+            self.is_stale = False
+
+    def prepare(self) -> None:
+        """Compiles all that a step or `emit` is likely to run, also once emitters are steered."""
+        paths = frozenset(emitter.path for emitter in self.compiler.effect.emitters.values())
+        for self.setup in (self.setup._replace(steered=paths), self.setup):
+            self.is_stale = True
+            self.refresh()
+            self.runtime.prepare()
+            variants = Variant(), Variant(given=("position",))
+            load_all(*(self._spawner(name, each) for name in self.index for each in variants))
+
+    def change_effect(self, effect: Effect, compiler: Compiler) -> None:
+        """Goes on with an effect that has the same columns. One that is refused changes nothing."""
+        compiler.plan(self.setup)
+        self.effect, self.compiler, self.is_stale = effect, compiler, True
+
+    def set_param(self, name: str, value: float | str | tuple[float, ...]) -> None:
+        self.runtime.linker.params.update(param_parts(name, value))
+
+    @property
+    def is_pressed(self) -> bool:
+        return bool(self._input["pressed"])
+
+    def set_pressed(self, is_pressed: bool) -> None:
+        self._input["pressed"] = is_pressed
+
+    def set_clicked(self, is_clicked: bool) -> None:
+        self._input["clicked"] = self.is_clicked = is_clicked
+
+    def point_at(self) -> list[float]:
+        """Where the pointer was last sent."""
+        point: list[float] = self.pointer.latest[: self.effect.dimensions].tolist()
+        return point
+
+    def show_pointer(self) -> None:
+        """Formulas, but for poses, see where it was last sent."""
+        self._input.update({f"pointer.{axis}": x for axis, x in enumerate(self.point_at())})
+
+    def aim(self, track: str, values: Sequence[float], teleport: bool) -> None:
+        self.runtime.linker.track(track).aim(values, teleport)
+        self.live_tracks[track], self.has_targets = len(values), True
+
+    def steer(
+        self,
+        thing: Posed,
+        position: Sequence[float] | None,
+        rotation: Sequence[float] | None,
+        teleport: bool,
+    ) -> None:
+        place, angles = tracks_of(thing)
+        if position is not None:
+            self.aim(place, position, teleport)
+        if rotation is not None:
+            # From 350 degrees to 10 is a turn of 20.
+            keys = self.runtime.linker.track(angles).keys
+            last = keys[-1, 1 : 1 + len(rotation)].tolist() if len(keys) else rotation
+            nearest = [b - 360 * round((b - a) / 360) for a, b in zip(last, rotation, strict=True)]
+            self.aim(angles, nearest, teleport)
+        if position is not None or rotation is not None:
+            self.note_steered(thing)
+
+    def note_steered(self, thing: Posed) -> None:
+        if thing.path not in self.setup.steered:
+            self.setup = self.setup._replace(steered=self.setup.steered | {thing.path})
+            self.is_stale = True
+
+    def track_sizes(self, thing: Posed) -> dict[str, int]:
+        size = self.effect.dimensions
+        return dict(zip(tracks_of(thing), (size, ANGLES_IN[size]), strict=True))
+
+    def reshape(self, thing: Posed, shape: Shape) -> None:
+        """A shape that an emitter cannot use is refused, and changes nothing."""
+        setup = self.setup._replace(shapes={**self.setup.shapes, thing.path: shape})
+        self.compiler.plan(setup)
+        self.setup, self.is_stale = setup, True
+
+    def emit(
+        self,
+        emitter: str,
+        variant: Variant,
+        tables: Mapping[str, np.ndarray],
+        count: int,
+        number: int,
+        fraction: float,
+    ) -> None:
+        """`number` counts the calls, so that each looks different."""
+        spawner = self._spawner(emitter, variant)
+        spawner.launch.arguments.bind(tables)
+        series = name_bits(f"{self.runtime.seed} {emitter} {number}")
+        self.runtime.emit(self.index[emitter], spawner, count, series, fraction)
+
+    def _spawner(self, emitter: str, variant: Variant) -> Spawner:
+        birth = self.compiler.birth(emitter, variant, self.setup)
+        if birth not in self._spawners:
+            if len(self._spawners) == _KEPT_SPAWNERS:
+                del self._spawners[next(iter(self._spawners))]
+            self._spawners[birth] = self.runtime.linker.spawner(birth, self.index[emitter], "count")
+        return self._spawners[birth]
+
+
+class PosedBody:
+    """An object of a running effect, as renderers and exporters see it."""
+
+    def __init__(self, instance: Instance, name: str) -> None:
+        self._instance, self.name = instance, name
+        self.description = instance.compiler.effect.objects[name]
+        self._index = instance.compiler.body_index[self.description.path]
+        self._last = b"", np.empty(0)
+
+    @property
+    def shape(self) -> Shape:
+        return self._instance.setup.shapes.get(self.description.path, self.description.shape)
+
+    @property
+    def is_still(self) -> bool:
+        """Whether its pose is fixed for good, unless it is steered later."""
+        return self._instance.runtime.plan.bodies[self._index].is_still
+
+    def matrix(self, time: float) -> np.ndarray:
+        """`world_from_body` at that time, (d, d + 1). Equal results in a row are one array."""
+        pose = self._instance.runtime.pose(self._index, time)
+        if pose.tobytes() != self._last[0]:
+            self._last = pose.tobytes(), pose_matrix(pose, self._instance.effect.dimensions)
+            self._last[1].flags.writeable = False
+        return self._last[1]
+
+
+def pose_matrix(pose: np.ndarray, dimensions: int) -> np.ndarray:
+    """A copy of the runtime's twelve numbers, as (d, d + 1)."""
+    return pose.reshape(3, 4)[:dimensions].take([*range(dimensions), 3], axis=1)
+
+
+def _middle_of_view(effect: Effect) -> list[float]:
+    if effect.canvas is not None:
+        return [side / 2 for side in effect.canvas]
+    target = effect.camera.look_at if effect.camera is not None else None
+    is_fixed = isinstance(target, tuple) and all(isinstance(part, float) for part in target)
+    return list(target) if is_fixed and target and len(target) == 3 else [0.0] * 3
