@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -101,9 +101,7 @@ def _without_scripts(effect: Effect) -> Effect:
 
 
 def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
-    names: list[Any] = (
-        list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
-    )
+    names = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
     for name in names:
         if not isinstance(name, str) or name not in view.effect.emitters:
             advice = suggest(str(name), view.effect.emitters)
@@ -111,7 +109,7 @@ def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
     return names
 
 
-def _lens(view: View, screen: "Surface", clip: "Rect", offset: Any) -> Lens:
+def _lens(view: View, screen: "Surface", clip: "Rect", offset: Sequence[float]) -> Lens:
     """Its frame is the clip rect."""
     try:
         x, y = offset

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation, playhead_of
 from motes.engine.view import view_of
 from motes.formats.exporters import EXPORTERS, exporter_for
-from motes.formats.exporters.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.frames import numbered, timeline_of
 from motes.formats.loading import load
 from motes.formats.pictures import WRITERS
@@ -56,7 +57,7 @@ def export(
     for file in files:
         check_replaceable(file)
     job = _Job(take, exporter, Simulation(effect, threads=thread_count(threads)), watch)
-    with claimed(exporter.path), effect.locating(), closing(exporter):
+    with claimed(exporter.path), effect.locating():
         if sequence:
             job.run(missing_frames(sequence, count, stamp, resume, watch))
         else:
@@ -89,18 +90,22 @@ class _Job:
         self._watch.begin(count, kept=count - len(frames))
         playhead_of(self._sim).keep_ids()  # Every format holds ids, and POV-Ray's looks use them.
         self._sim.seek(self._take.timeline.start)
-        self._exporter.begin(view_of(self._sim))
-        with Conveyor(self._write, 1, self._watch) as conveyor:
-            for frame in frames:
-                arrays = self._spooled(frame, spool) if spool else self._capture(frame)
-                conveyor.put((frame, arrays))
-                self._watch.advance()
-        self._exporter.finish()
+        with closing(self._exporter.open(view_of(self._sim))) as writer:
+            with Conveyor(partial(self._write, writer), 1, self._watch) as conveyor:
+                for frame in frames:
+                    arrays = (
+                        self._spooled(writer, frame, spool)
+                        if spool
+                        else self._capture(writer, frame)
+                    )
+                    conveyor.put((frame, arrays))
+                    self._watch.advance()
+            writer.finish()
         if self._why_empty and not self._watch.kept:
             message = f"The export holds no particles: {self._why_empty}"
             warnings.warn(message, EffectWarning, stacklevel=3)
 
-    def _capture(self, frame: int) -> Arrays:
+    def _capture(self, writer: ExportWriter, frame: int) -> Arrays:
         for passed in range(self._next_frame, frame + 1):  # One at a time, to stay cancellable.
             self._watch.check()
             self._sim.seek(self._take.timeline.time_of(passed))
@@ -108,20 +113,20 @@ class _Job:
         view = view_of(self._sim)
         if self._why_empty != "":
             self._why_empty = view.why_empty()
-        return self._exporter.capture(view)
+        return writer.capture(view)
 
-    def _spooled(self, frame: int, spool: Spool) -> Arrays:
+    def _spooled(self, writer: ExportWriter, frame: int, spool: Spool) -> Arrays:
         piece = range(frame, frame + 1)
         if not spool.missing([piece]):
             self._watch.kept += 1
             with np.load(spool.path_of(piece)) as kept:
                 names, *values = kept.values()
                 return dict(zip(names.tolist(), values, strict=True))
-        arrays = self._capture(frame)
+        arrays = self._capture(writer, frame)
         with atomic_path(spool.path_of(piece)) as file:
             np.savez(file, np.array(list(arrays), str), *arrays.values())
         return arrays
 
-    def _write(self, frames: Iterator[tuple[int, Arrays]]) -> None:
+    def _write(self, writer: ExportWriter, frames: Iterator[tuple[int, Arrays]]) -> None:
         for frame, arrays in frames:
-            self._exporter.write(frame, arrays)
+            writer.write(frame, arrays)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from motes.backend.graphs.kernel import Kernel
-from motes.engine.cells import Cells as Uniforms
-from motes.engine.cells import LiveUniforms
+from motes.backend.uniforms import Uniforms
+from motes.engine.cells import Cells, LiveUniforms
 from motes.formula.graph import as_node
 from motes.formula.program import Program, inputs_of
 
@@ -17,7 +17,8 @@ _STEADY = ("dt", "duration", "seed")
 class ScalarEvaluator:
     """Call it for the nodes' values under the uniforms as they are now."""
 
-    def __init__(self, values: Iterable[Any], uniforms: Uniforms, backend: str) -> None:
+    def __init__(self, values: Iterable[Any], uniforms: Cells | Uniforms, backend: str) -> None:
+        self._uniforms = LiveUniforms(uniforms) if isinstance(uniforms, Cells) else uniforms
         nodes = [as_node(value).as_float() for value in values]
         self.inputs = inputs_of(nodes)
         self.is_steady = all(name in _STEADY or name.startswith("param.") for name in self.inputs)
@@ -27,15 +28,17 @@ class ScalarEvaluator:
             self._known = [float(node.value) for node in nodes]
         elif all(node.op == "uniform" or node.is_known for node in nodes):
             self._known = []
-            self._cells = [n if n.is_known else uniforms[n.value] for n in nodes]
+            self._nodes = nodes
         else:
             self._results = np.zeros(len(nodes))
             program = Program({str(n): node for n, node in enumerate(nodes)}, wide=True)
-            self._kernel = Kernel(program, LiveUniforms(uniforms), backend)
+            self._kernel = Kernel(program, self._uniforms, backend)
             self._kernel.bind({str(n): self._results[n : n + 1] for n in range(len(nodes))})
 
     def __call__(self) -> list[float]:
         if self._kernel is None:
-            return self._known or [cell.value for cell in self._cells]
+            return self._known or [
+                n.value if n.is_known else self._uniforms[n.value] for n in self._nodes
+            ]
         self._kernel.run(0, 1)
         return self._results.tolist()

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from motes.backend.graphs.kernel import Kernel
+from motes.backend.uniforms import UniformBlock, Uniforms
 from motes.base.errors import EffectError
 from motes.compiler import headings, jumps
 from motes.compiler.variables import clock_scope, present_scope
-from motes.engine.cells import LiveUniforms
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
 from motes.engine.history import Past
@@ -39,10 +39,21 @@ def view_of(sim: Simulation) -> "View":
     return playhead.view
 
 
+def _declared(world: World) -> Uniforms:
+    """The uniforms that a frame may read."""
+    clock = ("t", "dt", "duration", "step", "cycle_step", "steps_per_second", "left", "rewind")
+    pointer = [f"pointer.{axis}" for axis in range(world.effect.dimensions)]
+    params = [name for name in world.uniforms if name.startswith("param.")]
+    names = (*clock, "seed", *pointer, "pressed", "clicked", *params)
+    return Uniforms(
+        *(UniformBlock([n], np.frombuffer(memoryview(world.uniforms[n]))) for n in names)
+    )
+
+
 class View:
     def __init__(self, world: World, params: Mapping[str, Any]) -> None:
         self._world, self._first_params = world, dict(params)
-        self.effect, self.uniforms, self.bodies = world.effect, world.uniforms, world.bodies
+        self.effect, self.uniforms, self.bodies = world.effect, _declared(world), world.bodies
         self.threads, self.backend = world.threads, world.backend
         self.crowds = [EmitterView(self, pool) for pool in world.pools.values()]
         self.cache: dict[Hashable, Any] = {}
@@ -146,7 +157,7 @@ class EmitterView:
                 values = dict(build(p))
             parts = parts_of({f"={name}": value for name, value in values.items()})
             program = Program(parts | {"=": p.alive}, p.alive)
-            self._kernels[key] = Kernel(program, LiveUniforms(view.uniforms), view.backend), values
+            self._kernels[key] = Kernel(program, view.uniforms, view.backend), values
         kernel, values = self._kernels[key]
         results = {name: np.empty(count, dtype) for name, dtype in kernel.program.outputs().items()}
         kernel.bind(self.columns | results)

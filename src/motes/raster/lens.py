@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from motes.backend.uniforms import UniformBlock
 from motes.base.errors import EffectError
-from motes.engine.cells import Cells as Uniforms
 from motes.engine.framing import Viewpoint
 from motes.engine.view import View
 from motes.formula.graph import Node, uniform
 from motes.formula.library import dot, vec
 from motes.formula.vectors import Vec, uniform_vector
+from motes.raster.caching import per_simulation
 
 Triple = tuple[float, float, float]
 _NEAR_SHARE = 0.002
@@ -87,20 +88,32 @@ class Lens(NamedTuple):
             return np.array(self.eye), aside + self.forward
         return aside + self.eye, np.array(self.forward)
 
-    def publish(self, uniforms: Uniforms) -> None:
-        """Sets the uniforms that an `Projection` reads."""
-        values = [self.width, self.height, self.focal, *self.center, self.near]
-        if not self.is_canvas:
-            values += (*self.eye, *self.right, *self.down, *self.forward)
-        for name, value in zip(_UNIFORMS, values, strict=False):
-            uniforms[name].value = value
-
 
 _AXES = ("right", "down", "forward")
 _UNIFORMS = [
     *(f"lens.{name}" for name in ("width", "height", "focal", "center.0", "center.1", "near")),
     *(f"lens.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
 ]
+
+
+class ProjectionUniforms(UniformBlock):
+    """The uniforms that a `Projection` reads."""
+
+    def __init__(self) -> None:
+        super().__init__(_UNIFORMS)
+        self._loaded: Lens | None = None
+
+    def load(self, lens: Lens) -> None:
+        if lens != self._loaded:
+            self._loaded = None
+            frame = lens.width, lens.height, lens.focal, *lens.center, lens.near
+            self.values[:] = *frame, *lens.eye, *lens.right, *lens.down, *lens.forward
+            self._loaded = lens
+
+
+def projection_uniforms(view: View) -> ProjectionUniforms:
+    """The block that all of a simulation's shaders read. Whoever begins a picture loads it."""
+    return per_simulation(view, ProjectionUniforms, ProjectionUniforms)
 
 
 def lens_of(view: View, size: tuple[int, int]) -> Lens:

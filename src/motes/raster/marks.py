@@ -6,7 +6,7 @@ out once per particle, and the rest becomes the look's own painter.
 
 from collections.abc import Callable, Hashable
 from functools import reduce
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,10 +18,13 @@ from motes.formula.graph import Node, column, uniform
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, uniform_vector
 from motes.model.looks import Look
+from motes.raster.appearance import is_additive
 from motes.raster.lens import Projection
 
 if TYPE_CHECKING:
     from motes.raster.lighting.shading import Shading
+
+LookType = TypeVar("LookType", bound=Look, covariant=True)
 
 PIXEL = f.vec(column("x"), column("y"))
 _BRIGHTEST, _BRIGHTEST_COLOR = 1e6, 100.0
@@ -172,24 +175,24 @@ class Mark(NamedTuple):
     """Where this holds, it need only be shaded every few pixels."""
 
 
-class Marker:
+class Marker(Generic[LookType]):
     """Makes the marks of one look of one emitter. A subclass names the look that it `draws`."""
 
     draws: ClassVar[type[Look]]
-    _by_look: ClassVar[dict[type, type["Marker"]]] = {}
+    _by_look: ClassVar[dict[type, type["Marker[Look]"]]] = {}
 
     def __init_subclass__(cls) -> None:
         if "draws" in vars(cls):
             Marker._by_look[cls.draws] = cls
 
     @classmethod
-    def of(cls, look: Look) -> "Marker":
+    def of(cls, look: Look) -> "Marker[Look]":
         for kind in type(look).__mro__:
             if kind in cls._by_look:
                 return cls._by_look[kind](look)
         raise EffectError(f"no Marker draws a {type(look).__name__}.", look.path)
 
-    def __init__(self, look: Any) -> None:
+    def __init__(self, look: LookType) -> None:
         self.look, self.is_additive = look, is_additive(look)
         self.is_lit: bool = getattr(look, "lit", False)
 
@@ -213,10 +216,6 @@ class Marker:
     def texels(self) -> np.ndarray | None:
         """The table of that name, which its painter may read."""
         return None
-
-
-def is_additive(look: Look) -> bool:
-    return getattr(look, "blend", "") == "add"
 
 
 def strength_of(paint: Paint, only_adds: bool) -> Node:

@@ -11,14 +11,14 @@ import numpy as np
 from motes.engine.view import View
 from motes.formula.scope import BoundField
 from motes.model.looks.solid import Solid
-from motes.raster.compositor import Compositor, Target
+from motes.raster.compositor import Compositor, FilmSettings, Target
 from motes.raster.film.background import is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
 from motes.raster.layers import Layers
-from motes.raster.lens import Lens
+from motes.raster.lens import Lens, projection_uniforms
 from motes.raster.looks import Marker
 from motes.raster.marks import Setting
-from motes.raster.shutter import exposed_layers, open_shutter
+from motes.raster.shutter import ShutterUniforms, exposed_layers
 from motes.raster.srgb import exactly_decoded
 from motes.raster.tiles.batch import Batch
 from motes.raster.tiles.layout import ALPHA, COVERING, TileFormat
@@ -67,9 +67,12 @@ class Pipeline:
         self._film_changes = self._has_background or not all(
             isinstance(slot.value, float) for slot in (self._film.exposure, self._film.bloom)
         )
+        self._film_settings: FilmSettings | None = None
+        self._camera = projection_uniforms(view)
+        self._shutter = ShutterUniforms() if self._film.shutter else None
         self._compositor: Compositor | None = None
         self._made_for: object = None
-        self._batches: dict[tuple[Setting, TileFormat], list[Batch]] = {}
+        self._batches: dict[tuple[Setting, TileFormat, Lighting | None], list[Batch]] = {}
         self._is_empty = False
 
     def draw(
@@ -77,21 +80,21 @@ class Pipeline:
     ) -> None:
         view, seconds = self._view, self._film.shutter * frame_time
         layers = self._draw_solids(lens, only, seconds) if self._needs_layers else None
-        if seconds:
-            open_shutter(view, lens, seconds)
+        if self._shutter:
+            self._shutter.load(view, lens, seconds)
         lighting = self._lighting(lens, layers) if self._is_lit else None
         wanted = lens.width, lens.height, lens.is_perspective, lighting, layers and layers.has_depth
         compositor = self._compositor
         if compositor is None or wanted != self._made_for:
             compositor = self._compositor = self._new_compositor(lens, lighting, layers)
             self._made_for = wanted
-        elif self._film_changes:
-            self._load_film(compositor)
+        if self._film_settings is None or self._film_changes:
+            self._film_settings = self._evaluate_film(compositor.film)
         tables = lighting.smoke_tables() if lighting else None
-        lens.publish(view.uniforms)
+        self._camera.load(lens)
         for batch in compositor.batches:
             batch.prepare(only is None or batch.crowd.name in only, tables)
-        entries = compositor.paint(target, layers, view.threads)
+        entries = compositor.paint(target, self._film_settings, layers, view.threads)
         self._is_empty = not (entries or (layers and layers.has_particles))
 
     def why_empty(self) -> str:
@@ -116,10 +119,13 @@ class Pipeline:
     def _draw_solids(
         self, lens: Lens, only: Collection[str] | None, seconds: float
     ) -> Layers | None:
-        solids = self._solid_pass
-        if seconds and solids.moves():
-            return exposed_layers(self._view, lens, seconds, lambda then: solids.draw(then, only))
-        return solids.draw(lens, only)
+        def draw(then: Lens) -> Layers | None:
+            self._camera.load(then)
+            return self._solid_pass.draw(then, only)
+
+        if seconds and self._solid_pass.moves():
+            return exposed_layers(self._view, lens, seconds, draw)
+        return draw(lens)
 
     def _lighting(self, lens: Lens, layers: Layers | None) -> "Lighting":
         from motes.raster.lighting.lights import lighting_of
@@ -134,21 +140,23 @@ class Pipeline:
         form = TileFormat(film.channels, layers is not None and layers.has_depth)
         shading = lighting.shading if lighting else None
         setting = Setting(lens.projection, film.is_linear, self._film.shutter > 0, shading)
-        if (setting, form) not in self._batches:
-            batches = [Batch(self._view, *marker, setting, form) for marker in self._markers]
-            self._batches[setting, form] = batches
-        compositor = Compositor((lens.width, lens.height), film, form, self._batches[setting, form])
-        self._load_film(compositor)
-        return compositor
+        key = setting, form, lighting
+        if key not in self._batches:
+            blocks = filter(None, [self._shutter, *(lighting.blocks if lighting else ())])
+            uniforms = self._view.uniforms.plus(self._camera, *blocks)
+            self._batches[key] = [
+                Batch(self._view, *marker, setting, form, uniforms) for marker in self._markers
+            ]
+        return Compositor((lens.width, lens.height), film, form, self._batches[key])
 
-    def _load_film(self, compositor: Compositor) -> None:
+    def _evaluate_film(self, film_format: FilmFormat) -> FilmSettings:
         film, background = self._film, np.zeros(3)
-        if self._has_background and not compositor.film.has_layers:
+        if self._has_background and not film_format.has_layers:
             color = np.nan_to_num(self._view.evaluate(film.background)[:3])
             color = color.clip(0, _BRIGHTEST_BACKGROUND)
-            background = exactly_decoded(color) if compositor.film.is_linear else color
+            background = exactly_decoded(color) if film_format.is_linear else color
         stops = min(max(self._now(film.exposure), -_MAX_STOPS), _MAX_STOPS)
-        compositor.load_film(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
+        return FilmSettings(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
 
     def _now(self, slot: BoundField) -> float:
         number = slot.value if isinstance(slot.value, float) else self._view.evaluate(slot)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -54,7 +53,7 @@ class Renderer:
         return pixels
 
 
-def _checked(size: Any) -> tuple[int, int]:
+def _checked(size: Sequence[int]) -> tuple[int, int]:
     sides = tuple(size) if np.iterable(size) else ()
     if len(sides) != 2 or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
         raise EffectError(

@@ -1,45 +1,68 @@
-"""Graphs that run over whole arrays of pixels, fragments or triangles."""
+"""Graphs that run over whole arrays of pixels, fragments or triangles, and their uniforms."""
 
+import ctypes
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from motes.backend.graphs.kernel import Kernel
-from motes.engine.cells import LiveUniforms
+from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, lane
 from motes.formula.program import Program
 from motes.formula.vectors import Vec
 from motes.raster.caching import per_process, per_simulation
-from motes.raster.lens import Projection
+from motes.raster.lens import Projection, projection_uniforms
 from motes.raster.tables import Arrays
 
-Stores = Mapping[str, Any]
+Stores = Mapping[str, Node]
 """The graph of each column that a shader writes."""
 
 
+class VectorUniforms(UniformBlock):
+    """Vectors and matrices, which graphs read as `uniform_vector("prefix.name", size)`."""
+
+    def __init__(self, prefix: str, sizes: Mapping[str, int]) -> None:
+        super().__init__(f"{prefix}.{name}.{n}" for name in sizes for n in range(sizes[name]))
+        parts = np.split(self.values, list(accumulate(sizes.values())))
+        self._vectors = dict(zip(sizes, parts, strict=False))
+
+    def set(self, name: str, numbers: ArrayLike) -> None:
+        """A matrix goes in row by row."""
+        self._vectors[name][:] = np.ravel(numbers)
+
+
 class Shader:
-    """A kernel that can tell whether running it again would give the same result.
+    """A compiled graph that reads the simulation's uniforms, the projection's, and `blocks`.
 
     `key` must settle what `stores` gives. Runs of rows in which `only` never holds are skipped.
     """
 
     def __init__(
-        self, view: View, key: Hashable, stores: Callable[[], Stores], only: Node | None = None
+        self,
+        view: View,
+        key: Hashable,
+        stores: Callable[[], Stores],
+        *blocks: UniformBlock,
+        only: Node | None = None,
     ) -> None:
         def build() -> Program:
             return Program(stores()) if only is None else Program({}, only, stores())
 
         program = per_process(key, build)
-        self._kernel = Kernel(program, LiveUniforms(view.uniforms), view.backend)
-        self._cells = [view.uniforms[name] for name in program.inputs("uniform")]
-        self._threads = view.threads
+        uniforms = view.uniforms.plus(projection_uniforms(view), *blocks)
+        self._kernel, self._threads = Kernel(program, uniforms, view.backend), view.threads
+        self.outputs = program.outputs()
+        """The type of each column that it writes."""
+        addresses = [uniforms.place_of(name)[1] for name in program.inputs("uniform")]
+        self._inputs = [ctypes.c_double.from_address(address) for address in addresses]
 
     def uniform_values(self) -> list[float]:
-        return [cell.value for cell in self._cells]
+        """While these and its arrays stay the same, running it again changes nothing."""
+        return [number.value for number in self._inputs]
 
     def run(self, arrays: Arrays, stop: int, start: int = 0) -> None:
         if stop > start:
@@ -53,25 +76,16 @@ class Shader:
         return self._kernel.run
 
 
-def kept_shader(view: View, key: Hashable, stores: Callable[[], Stores]) -> Shader:
-    """The simulation's one shader of this key."""
-    return per_simulation(view, key, lambda: Shader(view, key, stores))
+def cached_shader(
+    view: View, key: Hashable, stores: Callable[[], Stores], *blocks: UniformBlock
+) -> Shader:
+    """The simulation's one shader of this key and these blocks, which it keeps for good."""
+    return per_simulation(view, (key, blocks), lambda: Shader(view, key, stores, *blocks))
 
 
-def publish(view: View, name: str, numbers: ArrayLike) -> None:
-    """Sets the uniforms that `uniform_vector(name, ...)` reads."""
-    values = np.asarray(numbers).ravel().tolist()
-    count, uniforms = len(values), view.uniforms
-    cells = per_simulation(
-        view, (publish, name, count), lambda: [uniforms[f"{name}.{n}"] for n in range(count)]
-    )
-    for cell, number in zip(cells, values, strict=True):
-        cell.value = number
-
-
-def divided(whole: Node, divisor: Node) -> Vec:
+def divided(index: Node, divisor: Node) -> Vec:
     """The remainder and the quotient of a whole number, exactly."""
-    wide = whole.widen()
+    wide = index.widen()
     quotient = f.floor((wide + 0.5) * (1 / divisor))
     return f.vec((wide - quotient * divisor).narrow(), quotient.narrow())
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
 from motes.raster.layers import Layers
 from motes.raster.lens import Lens
@@ -26,18 +27,22 @@ def _moment(view: View, lens: Lens, later: float) -> Iterator[Lens]:
         view.rewind(0)
 
 
-def open_shutter(view: View, lens: Lens, seconds: float) -> None:
-    """Sets the uniforms that `Setting.motion_of` reads.
+class ShutterUniforms(UniformBlock):
+    """The uniforms that `Setting.motion_of` reads: the exposure's seconds, and the camera's drift.
 
     The drift is how far the camera's own motion carries a point of view space.
     """
-    drift, now = np.zeros((3, 4)), np.vstack([lens.view_from_world, [0, 0, 0, 1]])
-    for side in () if lens.is_canvas else (-1, 1):
-        with _moment(view, lens, side * seconds / 2) as then:
-            drift += side * then.view_from_world @ np.linalg.inv(now)
-    view.uniforms["shutter.seconds"].value = seconds
-    for (row, column), number in np.ndenumerate(drift):
-        view.uniforms[f"shutter.drift.{row}.{column}"].value = number
+
+    def __init__(self) -> None:
+        drift = (f"shutter.drift.{row}.{column}" for row in range(3) for column in range(4))
+        super().__init__(["shutter.seconds", *drift])
+
+    def load(self, view: View, lens: Lens, seconds: float) -> None:
+        drift, now = np.zeros((3, 4)), np.vstack([lens.view_from_world, [0, 0, 0, 1]])
+        for side in () if lens.is_canvas else (-1, 1):
+            with _moment(view, lens, side * seconds / 2) as then:
+                drift += side * then.view_from_world @ np.linalg.inv(now)
+        self.values[0], self.values[1:] = seconds, drift.ravel()
 
 
 def exposed_layers(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ def exactly_encoded(linear: np.ndarray) -> np.ndarray:
 
 
 def _fit(
-    function: Callable[[Any], Any], minimum: float, degree: int, relative: bool
+    function: Callable[[np.ndarray], np.ndarray], minimum: float, degree: int, relative: bool
 ) -> list[float]:
     """The polynomial in `x - 0.5` that is nearest to a function, from `minimum` to 1."""
     x = minimum + (1 - minimum) * np.sin(np.linspace(0, np.pi / 2, 64)) ** 2

@@ -1,12 +1,12 @@
 """The arrays that a graph looks up by name, and ways to read them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from motes.formula import library as f
-from motes.formula.graph import Node, lookup
+from motes.formula.graph import Node, constant, lookup
+from motes.formula.operations import UINT
 from motes.formula.vectors import Vec
 
 Arrays = dict[str, np.ndarray]
@@ -22,10 +22,10 @@ def looked_up(name: str, size: int, index: Node) -> Vec:
     return Vec(lookup(f"{name}.{n}", index) for n in range(size))
 
 
-def interpolated(tables: Sequence[str], place: Sequence[Node], sizes: Sequence[Any]) -> Vec:
+def interpolated(tables: Sequence[str], place: Sequence[Node], sizes: Sequence[Node | int]) -> Vec:
     """Reads grids linearly between their cells. The first axis is the one that varies fastest."""
-    corner: Any = 0
-    stride: Any = 1
+    corner = constant(0, UINT)
+    stride: Node | int = 1
     steps = []
     for coordinate, size in zip(place, sizes, strict=True):
         held = f.clamp(coordinate, 0.0, f.max(size - 1.001, 0.0))
@@ -34,7 +34,7 @@ def interpolated(tables: Sequence[str], place: Sequence[Node], sizes: Sequence[A
         steps.append((stride, held - cell))
         stride = stride * (size if isinstance(size, int) else size.as_uint())
 
-    def read(table: str, index: Node, axes: int) -> Any:
+    def read(table: str, index: Node, axes: int) -> Node:
         if not axes:
             return lookup(table, index)
         step, share = steps[axes - 1]

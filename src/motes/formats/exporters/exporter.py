@@ -15,32 +15,37 @@ Arrays = dict[str, np.ndarray]
 
 
 class Exporter(ABC):
-    """Is told `begin`, then `write` for each frame in order, then `finish`.
+    """One export to a format: the files that it will write, known before anything is simulated.
 
-    `write` runs on another thread while the next frame is simulated. In a resumed export it may
-    be given arrays that an earlier run captured, and is not told of frames that have their file.
+    Making one refuses what cannot work, and writes nothing.
     """
 
+    sequence: Numbered | None = None
+    """The frames' own files, or None if all go into `path`."""
+
     def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
-        """Writes nothing. `size` is the picture that the camera is set up for.
+        """`size` is the picture that the camera is set up for.
 
         `stamp` is a line of ASCII that names the job. A frame's own file must hold it in its first
         or last 4 kB, which is how a resumed export knows that the frame is its own.
         """
         self.path, self.timeline, self.stamp, self.size = path, timeline, stamp, size
-        self.sequence: Numbered | None = None
-        """The frames' own files, or None if all go into `path`."""
-        self.prepare()
-
-    def prepare(self) -> None:  # noqa: B027
-        """Refuses what cannot work, and names the `sequence` if there is one."""
 
     def files(self) -> list[Path]:
         """The files that it may write or replace, apart from those of the `sequence`."""
         return [] if self.sequence else [self.path]
 
-    def begin(self, view: "View") -> None:  # noqa: B027
-        """Notes what does not change. The view is at the timeline's start."""
+    @abstractmethod
+    def open(self, view: "View") -> "ExportWriter":
+        """Begins the export. The view is at the timeline's start."""
+
+
+class ExportWriter(ABC):
+    """An export under way. It is told `capture` and `write` for each frame in order, then `finish`.
+
+    `write` runs on another thread while the next frame is simulated. In a resumed export it may
+    be given arrays that an earlier run captured, and is not told of frames that have their file.
+    """
 
     @abstractmethod
     def capture(self, view: "View") -> Arrays:
@@ -54,4 +59,4 @@ class Exporter(ABC):
         """Writes `path`, through `atomic_path`, unless the frames' own files are all there is."""
 
     def close(self) -> None:  # noqa: B027
-        """Is told last of all, even after a failure: drops whatever is unfinished."""
+        """Drops whatever is unfinished. It is called last of all, even after a failure."""

@@ -9,9 +9,16 @@ import numpy as np
 
 from motes.base.files import atomic_path
 from motes.engine.view import EmitterView, View
-from motes.formats.exporters.exporter import Arrays, Exporter
-from motes.formats.exporters.particles import appearance, attributes_of, captured, looks_of, part_of
-from motes.formats.frames import numbered
+from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
+from motes.formats.exporters.particles import (
+    Columns,
+    appearance,
+    attributes_of,
+    captured,
+    looks_of,
+    part_of,
+)
+from motes.formats.frames import Timeline, numbered
 from motes.formula.scope import Scope
 
 
@@ -45,34 +52,43 @@ class _Table:
 class NpzExporter(Exporter):
     """One archive holds the rows of all frames end to end, unless its name is numbered."""
 
-    def prepare(self) -> None:
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        super().__init__(path, timeline, stamp, size)
         self.sequence = numbered(self.path)
-        self._table: _Table | None = None
 
-    def begin(self, view: View) -> None:
+    def open(self, view: View) -> ExportWriter:
+        return _NpzWriter(self, view)
+
+
+class _NpzWriter(ExportWriter):
+    """Gathers the frames' rows, and saves them as an archive."""
+
+    def __init__(self, export: NpzExporter, view: View) -> None:
+        self._export = export
+        self._table: _Table | None = None
         self._emitters = [crowd.name for crowd in view.crowds]
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: EmitterView, p: Scope) -> dict[str, Any]:
+        def columns(crowd: EmitterView, p: Scope) -> Columns:
             state = {name: p.variable(name) for name in ("position", "velocity", "age", "lifetime")}
             return state | appearance(p, looks_of(crowd)[0]) | attributes_of(p, crowd)
 
         return captured(view, "npz", columns)
 
     def write(self, frame: int, arrays: Arrays) -> None:
-        table = self._table = self._table or _Table(self.path.parent)
-        table.append("time", np.array([self.timeline.time_of(frame)]))
+        table = self._table = self._table or _Table(self._export.path.parent)
+        table.append("time", np.array([self._export.timeline.time_of(frame)]))
         for number, emitter in enumerate(self._emitters):
             columns = part_of(arrays, number)
             columns["frame"] = np.full(len(columns["id"]), frame, np.int32)
             for name, rows in columns.items():
                 short = name.removeprefix("attribute.")
                 table.append(f"{emitter}.{name if short in columns else short}", rows)
-        if self.sequence:
-            self._save(self.sequence.path_of(frame))
+        if self._export.sequence:
+            self._save(self._export.sequence.path_of(frame))
 
     def finish(self) -> None:
-        self._save(self.path)
+        self._save(self._export.path)
 
     def close(self) -> None:
         if self._table:
@@ -80,5 +96,5 @@ class NpzExporter(Exporter):
 
     def _save(self, path: Path) -> None:
         if self._table:
-            self._table.save(path, self.stamp)
+            self._table.save(path, self._export.stamp)
         self._table = None

@@ -8,7 +8,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,11 +15,15 @@ from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formula import library as f
 from motes.formula.colors import to_linear
+from motes.formula.graph import Node
 from motes.formula.scope import Scope
 from motes.formula.vectors import Color, Vec
 from motes.model.description import bind
 from motes.model.effect import Effect
 from motes.model.looks import Look, Model, Sprite
+
+Columns = dict[str, Node | Vec]
+"""The graph of each value that is exported of a particle."""
 
 _PLAIN_LOOK = bind(Sprite())
 
@@ -37,7 +40,7 @@ def looks_of(crowd: EmitterView) -> tuple[Look, ...]:
     return crowd.emitter.look or (_PLAIN_LOOK,)
 
 
-def in_space(p: Scope, effect: Effect) -> dict[str, Any]:
+def in_space(p: Scope, effect: Effect) -> Columns:
     """The position and velocity, in the exporters' space."""
     if effect.canvas is None:
         return {"position": p.position, "velocity": p.velocity}
@@ -48,7 +51,7 @@ def in_space(p: Scope, effect: Effect) -> dict[str, Any]:
     }
 
 
-def appearance(p: Scope, look: Look) -> dict[str, Any]:
+def appearance(p: Scope, look: Look) -> Columns:
     """`size` is a diameter in the effect's units, and `color` is sRGB."""
     p = look.at_middle(p)
     size, color = p(look.size), p(look.color)
@@ -62,19 +65,22 @@ def appearance(p: Scope, look: Look) -> dict[str, Any]:
     }
 
 
-def physical_appearance(p: Scope, look: Look) -> dict[str, Any]:
+def physical_appearance(p: Scope, look: Look) -> Columns:
     """As `appearance`, in metres and linear light."""
     seen = appearance(p, look)
-    return seen | {"size": seen["size"] / p.meter, "color": Vec(to_linear(Color(seen["color"])))}
+    return seen | {
+        "size": seen["size"] / p.meter,
+        "color": Vec(to_linear(Color(f.vec(seen["color"])))),
+    }
 
 
-def attributes_of(p: Scope, crowd: EmitterView) -> dict[str, Any]:
+def attributes_of(p: Scope, crowd: EmitterView) -> Columns:
     """The emitter's own attributes, each as `attribute.<name>`."""
     values = {f"attribute.{name}": p.variable(name) for name in crowd.emitter.attributes}
     return {name: Vec(v) if isinstance(v, Color) else v for name, v in values.items()}
 
 
-def captured(view: View, key: str, build: Callable[[EmitterView, Scope], dict[str, Any]]) -> Arrays:
+def captured(view: View, key: str, build: Callable[[EmitterView, Scope], Columns]) -> Arrays:
     """For the nth emitter, its `id` and each value that `build` names, as `<n>/<name>`."""
     arrays: Arrays = {}
     for n, crowd in enumerate(view.crowds):

@@ -1,14 +1,15 @@
 """PLY point clouds: one binary file for each frame, with all emitters in it."""
 
 import json
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from motes.base.files import atomic_path
 from motes.engine.view import EmitterView, View
-from motes.formats.exporters.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import (
+    Columns,
     appearance,
     attributes_of,
     captured,
@@ -17,8 +18,9 @@ from motes.formats.exporters.particles import (
     looks_of,
     part_of,
 )
-from motes.formats.frames import numbered
+from motes.formats.frames import Timeline, numbered
 from motes.formula import library as f
+from motes.formula.graph import as_node
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 
@@ -30,28 +32,36 @@ _CHUNK = 8192
 
 
 class PlyExporter(Exporter):
-    def prepare(self) -> None:
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        super().__init__(path, timeline, stamp, size)
         if not (numbered(self.path) or self.timeline.is_still):
             self.path = self.path.with_stem(f"{self.path.stem}_####")
         self.sequence = numbered(self.path)
 
-    def begin(self, view: View) -> None:
+    def open(self, view: View) -> ExportWriter:
+        return _PlyWriter(self, view)
+
+
+class _PlyWriter(ExportWriter):
+    """Writes each frame's particles as the vertices of one file."""
+
+    def __init__(self, export: PlyExporter, view: View) -> None:
+        self._export = export
         self._emitters = [crowd.name for crowd in view.crowds]
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: EmitterView, p: Scope) -> dict[str, Any]:
+        def columns(crowd: EmitterView, p: Scope) -> Columns:
             motion, seen = in_space(p, view.effect), appearance(p, looks_of(crowd)[0])
             floats = (
-                *motion["position"],
-                *motion["velocity"],
+                *f.vec(motion["position"], motion["velocity"]),
                 seen["size"] / p.meter,
                 p.age,
                 p.lifetime,
                 seen["intensity"],
             )
             levels = f.clamp(f.vec(seen["color"], seen["opacity"])) * 255 + 0.5
-            named = dict(zip(_FLOATS, floats, strict=True))
-            named["rgba"] = sum(level.as_uint() << 8 * k for k, level in enumerate(levels))
+            named: Columns = dict(zip(_FLOATS, floats, strict=True))
+            named["rgba"] = as_node(sum(level.as_uint() << 8 * k for k, level in enumerate(levels)))
             for name, value in attributes_of(p, crowd).items():
                 if isinstance(value, Vec):
                     named |= {f"{name}_{a}": part for a, part in zip("xyz", value, strict=False)}
@@ -69,7 +79,7 @@ class PlyExporter(Exporter):
             + [(name, "<u4") for name in ("rgba", "id", "emitter")]
             + [(name, "<f4") for name in extras]
         )
-        path = self.sequence.path_of(frame) if self.sequence else self.path
+        path = self._export.sequence.path_of(frame) if self._export.sequence else self._export.path
         with atomic_path(path) as part, part.open("wb") as file:
             file.write(self._header(frame, sum(len(crowd["id"]) for crowd in crowds), extras))
             for number, crowd in enumerate(crowds):
@@ -86,8 +96,8 @@ class PlyExporter(Exporter):
         lines = [
             "ply",
             "format binary_little_endian 1.0",
-            f"comment {self.stamp}",
-            f"comment time {self.timeline.time_of(frame):.9g}",
+            f"comment {self._export.stamp}",
+            f"comment time {self._export.timeline.time_of(frame):.9g}",
             *(f"comment emitter {n} {_comment(name)}" for n, name in enumerate(self._emitters)),
             f"element vertex {count}",
             *(f"property float {name}" for name in _FLOATS),

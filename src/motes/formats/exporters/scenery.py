@@ -3,7 +3,6 @@
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
-from motes.engine.cells import LiveUniforms
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import space_from_world
@@ -130,6 +129,6 @@ def _materials_at(
         named_parts("m", material),
         arrays | picture_tables(prop),
         len(points),
-        LiveUniforms(view.uniforms),
+        view.uniforms,
     )
     return np.nan_to_num(np.stack([parts[f"m.{k}"] for k in range(MATERIAL)], axis=1))

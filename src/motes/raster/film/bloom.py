@@ -5,23 +5,17 @@ any resolution. A grid is (rows, columns, 4) float32, with both counts a multipl
 """
 
 import math
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
+from motes.backend.blocks import Struct, address_of, struct
+from motes.backend.functions.entries import Const, code_of, inlined
+from motes.backend.functions.intrinsics import load_vector, store_vector
 from motes.base.memory import aligned
 from motes.base.threads import split
-from motes.raster.native import (
-    REAL,
-    WHOLE,
-    WORD,
-    Arguments,
-    Code,
-    Layout,
-    Pointer,
-    Value,
-    Variable,
-    routine,
-)
+from motes.raster.intrinsics import fuse_arithmetic, splat
 from motes.raster.tiles.layout import BLOCK
 
 _FINEST_ROWS = 128
@@ -38,19 +32,6 @@ _BUNDLE = 4
 _NS_PER_TAP = (0.05, 0.2)
 _FAINTEST = 1e-20
 """Every cell has this much, so that no number gets small enough to slow the processor."""
-
-_PASS = Layout(
-    source=[REAL],
-    target=[REAL],
-    firsts=[WORD],
-    weights=[REAL],
-    taps=WHOLE,
-    count=WHOLE,
-    source_pitch=WHOLE,
-    target_pitch=WHOLE,
-    kept=REAL,
-    gain=REAL,
-)
 
 
 class _Grid:
@@ -79,19 +60,21 @@ class Bloom:
             counts = tuple(max(round(side / cell), 1) for side in (height, width))
             levels.append(_Grid(counts, (height / counts[0], width / counts[1])))
             blur = math.sqrt(max(cell**2 - _BLOCK_VARIANCE * BLOCK**2, 0)) if n == 0 else cell
-            self._blur(levels[-2], levels[-1], blur, loses_light=True)
+            self._add_passes(levels[-2], levels[-1], blur, loses_light=True)
         for n in range(len(_SHARES) - 1, 0, -1):
-            self._blur(levels[n + 1], levels[n], 0)
-            gain = _SHARES[n] if n == len(_SHARES) - 1 else 1.0
-            self._passes[-1].arguments.update({"kept": _SHARES[n - 1], "gain": gain})
-        self._blur(levels[1], glow, 0)
+            self._add_passes(levels[n + 1], levels[n], 0)
+            self._passes[-1].retained = _SHARES[n - 1]
+            self._passes[-1].gain = _SHARES[n] if n == len(_SHARES) - 1 else 1.0
+        self._add_passes(levels[1], glow, 0)
 
-    def spread(self, strength: float, threads: int) -> None:
-        self._passes[-1].arguments["gain"] = strength
+    def blur(self, strength: float, threads: int) -> None:
+        self._passes[-1].gain = strength
         for one in self._passes:
             one.run(threads)
 
-    def _blur(self, source: _Grid, target: _Grid, blur: float, loses_light: bool = False) -> None:
+    def _add_passes(
+        self, source: _Grid, target: _Grid, blur: float, loses_light: bool = False
+    ) -> None:
         """Adds two passes. The one along the rows is slower, so it goes where they are fewer."""
         rows, columns = (target, source) if target.counts < source.counts else (source, target)
         between = _Grid((rows.counts[0], columns.counts[1]), source.spacing)
@@ -103,8 +86,17 @@ class Bloom:
             self._passes.append(_Pass(given.cells, made.cells, axis, *taps))
 
 
-class _Pass:
-    """Blends cells along one axis."""
+@struct
+class _Pass(Struct):
+    """A resampling filter along one axis: `target = target * retained + filtered * gain`."""
+
+    source: Annotated[np.ndarray, np.float32, (-1, -1)]
+    target: Annotated[np.ndarray, np.float32, (-1, -1)]
+    firsts: Annotated[np.ndarray, np.uint32]
+    """For each cell along the axis of the target, the first cell of the source to read."""
+    weights: Annotated[np.ndarray, np.float32, (-1, -1)]
+    retained: float = 0.0
+    gain: float = 1.0
 
     def __init__(
         self,
@@ -114,29 +106,16 @@ class _Pass:
         firsts: np.ndarray,
         weights: np.ndarray,
     ) -> None:
+        super().__init__(firsts=firsts, weights=weights)
+        self.source, self.target = (cells.reshape(len(cells), -1) for cells in (source, target))
         count, taps = weights.shape
-        self._resampler = _resampler(axis)
+        entry = code_of(_filter_across if axis else _filter_down).load()
+        self._filter = partial(entry, address_of(self))
         self._lines = len(target) // _BUNDLE if axis else count
         self._ns_each = target.size // self._lines * taps * _NS_PER_TAP[axis]
-        self.arguments = Arguments(
-            _PASS,
-            source=source,
-            target=target,
-            source_pitch=source[0].size,
-            target_pitch=target[0].size,
-            firsts=firsts,
-            weights=weights,
-            count=count,
-            taps=taps,
-            kept=0.0,
-            gain=1.0,
-        )
 
     def run(self, threads: int) -> None:
-        split(self._run, 0, self._lines, threads, self._ns_each)
-
-    def _run(self, start: int, stop: int) -> None:
-        self._resampler.run(self.arguments.address, start, stop, 0)
+        split(self._filter, 0, self._lines, threads, self._ns_each)
 
 
 def _gaussians(
@@ -157,37 +136,36 @@ def _gaussians(
     return firsts.astype(np.uint32), (weights / totals).astype(np.float32)
 
 
-@routine
-def _resampler(code: Code, axis: int) -> None:
-    """Makes rows of the target, or bundles of rows, adding to `kept` times what is there."""
-    address, start, stop, _ = code.parameters
-    given = _PASS.read(address)
+def _filter_down(given: _Pass, start: int, stop: int) -> None:
+    """Makes a range of the target's rows, a bundle of cells at a time."""
+    fuse_arithmetic()
+    for row in range(start, stop):
+        first, weights = given.firsts[row], given.weights[row]
+        for x in range(0, given.target.shape[1], 4 * _BUNDLE):
+            total = splat(_FAINTEST, 4 * _BUNDLE)
+            for tap in range(len(weights)):
+                total += load_vector(given.source[first + tap], x, 4 * _BUNDLE) * weights[tap]
+            _store(given, row, x, total, 4 * _BUNDLE)
 
-    def blend(
-        place: Value, source: Pointer, step: Value | int, targets: list[Pointer], lanes: int
-    ) -> None:
-        totals = [Variable(code.constant(np.full(lanes, _FAINTEST))) for _ in targets]
-        with code.loop(0, given.taps) as tap:
-            weight, cell = (
-                given.weights[place * given.taps + tap],
-                source + (given.firsts[place] + tap) * step,
-            )
-            for n, total in enumerate(totals):
-                total.set(total.get() + cell.vector(given.source_pitch * n, lanes) * weight)
-        for target, total in zip(targets, totals, strict=True):
-            old = (target.vector(0, lanes) * given.kept).unless(given.kept.equals(0), 0.0)
-            target[0] = old + total.get() * given.gain
 
-    if axis == 0:
-        with code.loop(start, stop) as row, code.loop(0, given.target_pitch, 4 * _BUNDLE) as part:
-            target = given.target + (row * given.target_pitch + part)
-            blend(row, given.source + part, given.source_pitch, [target], 4 * _BUNDLE)
-        return
-    with (
-        code.loop(start * _BUNDLE, stop * _BUNDLE, _BUNDLE) as row,
-        code.loop(0, given.count) as column,
-    ):
-        targets = [
-            given.target + ((row + n) * given.target_pitch + column * 4) for n in range(_BUNDLE)
-        ]
-        blend(column, given.source + row * given.source_pitch, 4, targets, 4)
+def _filter_across(given: _Pass, start: int, stop: int) -> None:
+    """Makes a range of bundles of the target's rows, a cell of each row at a time."""
+    fuse_arithmetic()
+    for top in range(start * _BUNDLE, stop * _BUNDLE, _BUNDLE):
+        rows = [given.source[top + n] for n in range(_BUNDLE)]
+        for column in range(len(given.weights)):
+            first, weights = given.firsts[column], given.weights[column]
+            totals = [splat(_FAINTEST, 4) for _ in rows]
+            for tap in range(len(weights)):
+                cells = [load_vector(row, 4 * (first + tap), 4) for row in rows]
+                totals = [totals[n] + cells[n] * weights[tap] for n in range(_BUNDLE)]
+            for down, total in enumerate(totals):
+                _store(given, top + down, 4 * column, total, 4)
+
+
+@inlined
+def _store(given: _Pass, row: int, x: int, filtered: np.ndarray, lanes: Const) -> None:
+    fuse_arithmetic()
+    retained = np.float32(given.retained)
+    old = np.where(retained == 0, 0.0, load_vector(given.target[row], x, lanes) * retained)
+    store_vector(given.target[row], x, old + filtered * np.float32(given.gain))

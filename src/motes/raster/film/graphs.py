@@ -1,7 +1,7 @@
 """The film, as graphs: from what was painted to the colours that are shown."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, column, constant, select
@@ -72,12 +72,16 @@ class _Layer(NamedTuple):
     """Premultiplied light and alpha. `covering` sums the part of the light that is not additive."""
 
     light: Vec
-    alpha: Any
-    covering: Any
+    alpha: Node | float
+    covering: Node | float
 
     def over(self, under: "_Layer") -> "_Layer":
         through = 1 - self.alpha
-        return _Layer(*(top + bottom * through for top, bottom in zip(self, under, strict=True)))
+        return _Layer(
+            self.light + under.light * through,
+            self.alpha + under.alpha * through,
+            self.covering + under.covering * through,
+        )
 
 
 def _painted(film: FilmFormat) -> _Layer:
@@ -101,7 +105,7 @@ def _on_screen(film: FilmFormat) -> _Layer:
     return _Layer(light, alpha, sum(light))
 
 
-def _shifts(film: FilmFormat) -> list[Any]:
+def _shifts(film: FilmFormat) -> list[Node | int]:
     """Where red, green, blue and alpha lie in a pixel's word."""
     return [column(f"shift.{n}", UINT) if film.output == "screen" else 8 * n for n in range(4)]
 

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
+from motes.formula.graph import Node
 from motes.formula.scope import Scope
 from motes.model.looks import Ball, Look, Model
+from motes.raster.appearance import model_axes
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
 from motes.raster.matrices import chained
-from motes.raster.model_axes import model_axes
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
 from motes.raster.scan.triangles import Faces
@@ -52,7 +52,7 @@ class ParticleCasters:
             key = "casters", look.path
             self._faces = per_simulation(view, key, lambda: Faces([look.shape], 3, is_lit=False))
 
-        def build(p: Scope) -> dict[str, Any]:
+        def build(p: Scope) -> dict[str, Node]:
             solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
             size = p(look.size) * f.sqrt(solidity)
             axes = model_axes(p, look) if isinstance(look, Model) else []

@@ -1,19 +1,19 @@
 """Glowing particles, gathered into a few round lamps."""
 
-from typing import Any
-
 import numpy as np
 
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
+from motes.formula.graph import Node
 from motes.formula.vectors import Vec, uniform_vector
 from motes.model.looks import Look
 from motes.raster.lens import Lens
-from motes.raster.lighting.samples import glows
-from motes.raster.shader import publish
+from motes.raster.lighting.samples import glow_sampler
+from motes.raster.shader import VectorUniforms
 
 _SPLITS = 3
 _LAMPS = 2**_SPLITS
+_LAMP_SIZE = 7
 WHOLE = 0
 """The number of the lamp that stands for all the others."""
 NO_GLOW = np.array([0.0, 0.0, 0.0, 1.0])
@@ -23,15 +23,15 @@ _CANVAS_LIFT = 0.3
 """How far in front of a canvas its glows are, in meters."""
 
 
-def lamp(number: int) -> tuple[Vec, Any, Vec]:
+def lamp(number: int) -> tuple[Vec, Node, Vec]:
     """A lamp's place in view space, radius and colour."""
-    parts = uniform_vector(f"glow.{number}", 7)
+    parts = uniform_vector(f"glow.{number}", _LAMP_SIZE)
     return Vec(parts[:3]), parts[3], Vec(parts[4:])
 
 
-def glow_at(point: Vec, normal: Vec | None) -> Any:
+def glow_at(point: Vec, normal: Vec | None) -> Vec:
     """The light on a surface, or with no normal, on smoke."""
-    total: Any = 0.0
+    total = f.vec(0.0, 0.0, 0.0)
     for number in range(1, _LAMPS + 1):
         place, radius, color = lamp(number)
         offset = place - point
@@ -45,21 +45,27 @@ def glow_at(point: Vec, normal: Vec | None) -> Any:
     return total
 
 
-def publish_glow(view: View, lens: Lens, glowing: list[tuple[EmitterView, Look]]) -> np.ndarray:
-    """Returns the middle and radius of them all, in the world."""
-    particles = np.concatenate([glows(view, *look) for look in glowing], axis=1)
-    lamps = _gathered(particles)
-    whole, matrix = lamps[WHOLE, :4].copy(), lens.view_from_world
-    lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
-    lamps[:, 4:] *= _GAIN
-    if lens.is_canvas:
-        lamps[:, 2] = -_CANVAS_LIFT * view.effect.meter
-    for number, parts in enumerate(lamps):
-        publish(view, f"glow.{number}", parts)
-    return whole
+class GlowLights:
+    """The point lights that stand in for glowing particles, and their uniforms."""
+
+    def __init__(self, view: View, looks: list[tuple[EmitterView, Look]]) -> None:
+        self._meter = view.effect.meter
+        self._samplers = [glow_sampler(view, *look) for look in looks]
+        self.uniforms = VectorUniforms("glow", {str(n): _LAMP_SIZE for n in range(_LAMPS + 1)})
+
+    def update(self, lens: Lens) -> np.ndarray:
+        """Clusters the particles as they are now. Returns the world's middle and radius of all."""
+        lamps = _clustered(np.concatenate([each.sample() for each in self._samplers], axis=1))
+        whole, matrix = lamps[WHOLE, :4].copy(), lens.view_from_world
+        lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
+        lamps[:, 4:] *= _GAIN
+        if lens.is_canvas:
+            lamps[:, 2] = -_CANVAS_LIFT * self._meter
+        self.uniforms.values[:] = lamps.ravel()
+        return whole
 
 
-def _gathered(particles: np.ndarray) -> np.ndarray:
+def _clustered(particles: np.ndarray) -> np.ndarray:
     """One lamp for all the particles, and then the lamps that share their light between them.
 
     Each group is halved across its longest axis. A particle near the cut belongs partly to both

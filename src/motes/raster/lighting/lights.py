@@ -11,13 +11,13 @@ from motes.model.shapes import Plane
 from motes.raster.caching import per_simulation
 from motes.raster.lens import Lens
 from motes.raster.lighting.casters import ParticleCasters, is_casting
-from motes.raster.lighting.glow import NO_GLOW, publish_glow
-from motes.raster.lighting.samples import is_glowing, is_shading, looks_that, puffs
+from motes.raster.lighting.glow import NO_GLOW, GlowLights
+from motes.raster.lighting.samples import is_glowing, is_shading, looks_that, puff_sampler
 from motes.raster.lighting.shading import LAMP_RADIUS, Shading, Source
 from motes.raster.lighting.shadow_grid import ShadowGrid
 from motes.raster.lighting.shadow_map import ShadowMap
 from motes.raster.objects import PosedObject, posed_objects, visible_bodies
-from motes.raster.shader import publish
+from motes.raster.shader import VectorUniforms
 from motes.raster.srgb import exactly_decoded
 from motes.raster.tables import Arrays
 
@@ -62,19 +62,33 @@ class Lighting:
 
     def __init__(self, view: View, lens: Lens, has_bulk: bool) -> None:
         self._view, self.has_bulk = view, has_bulk
-        self._lights = {f"light.{n}": light for n, light in enumerate(lights_of(view))}
-        self._glowing, self._blocking = looks_that(view, is_glowing), looks_that(view, is_shading)
+        self._lights = {str(n): light for n, light in enumerate(lights_of(view))}
+        glowing, self._blocking = looks_that(view, is_glowing), looks_that(view, is_shading)
+        self._glow = GlowLights(view, glowing) if glowing else None
         self._casting = [] if lens.is_canvas else looks_that(view, is_casting)
         suns = [n for n, light in self._lights.items() if isinstance(light, Sun) and light.shadows]
         has_casters = bool(self._casting) or (has_bulk and not lens.is_canvas)
-        self._maps = {name: ShadowMap(name) for name in suns if has_casters}
-        self._grids = {name: ShadowGrid(name) for name in suns if self._blocking}
+        self._maps = {name: ShadowMap(f"light.{name}") for name in suns if has_casters}
+        self._grids = {name: ShadowGrid(f"light.{name}") for name in suns if self._blocking}
+        self._puffs = [puff_sampler(view, *look) for look in self._blocking if self._grids]
         sources = tuple(
-            Source(name, isinstance(light, Lamp), name in self._maps, name in self._grids)
+            Source(
+                f"light.{name}", isinstance(light, Lamp), name in self._maps, name in self._grids
+            )
             for name, light in self._lights.items()
             if not isinstance(light, Ambient)
         )
-        self.shading = Shading(lens.projection, sources, bool(self._glowing), view.effect.meter)
+        self.shading = Shading(lens.projection, sources, bool(glowing), view.effect.meter)
+        own = [f"{name}.{part}" for name in self._lights for part in ("place", "color")]
+        shared = ["ambient", "sky", "up"]
+        self._uniforms = VectorUniforms("light", dict.fromkeys(own + shared, 3))
+        parts: list[ShadowMap | ShadowGrid | GlowLights] = [
+            *self._maps.values(),
+            *self._grids.values(),
+            *filter(None, [self._glow]),
+        ]
+        self.blocks = self._uniforms, *(part.uniforms for part in parts)
+        """The uniforms that `shading` reads. Asking for tables sets them."""
         self.whole_glow = NO_GLOW
         """The middle and radius of all that glows, in the world. `surface_tables` sets it."""
         self.begin_frame(lens)
@@ -104,7 +118,7 @@ class Lighting:
     def surface_tables(self) -> Arrays:
         """Sets the frame's uniforms, and returns the arrays that surfaces look up."""
         if self._map_tables is None:
-            self._publish()
+            self._load_lights()
             self._map_tables = self._draw_maps()
         return self._map_tables | ({} if self._lens.is_canvas else self._filled_grids())
 
@@ -123,16 +137,16 @@ class Lighting:
 
     def _filled_grids(self) -> Arrays:
         if self._grid_tables is None:
-            view, tables = self._view, Arrays()
+            tables = Arrays()
             if self._grids:
-                table = np.concatenate([puffs(view, *look) for look in self._blocking], axis=1)
+                table = np.concatenate([sampler.sample() for sampler in self._puffs], axis=1)
                 for name, grid in self._grids.items():
                     direction = self._direction(self._lights[name])
-                    tables |= grid.prepare(view, self._lens, direction, table)
+                    tables |= grid.prepare(self._lens, direction, table)
             self._grid_tables = tables
         return self._grid_tables
 
-    def _publish(self) -> None:
+    def _load_lights(self) -> None:
         view, lens = self._view, self._lens
         matrix, meter = lens.view_from_world, view.effect.meter
         ambient, sky = np.zeros(3), np.zeros(3)
@@ -142,21 +156,22 @@ class Lighting:
             if isinstance(light, Lamp):
                 position = (*view.evaluate(light.position), -_CANVAS_LAMP_LIFT * meter)[:3]
                 place = np.nan_to_num((*position, 1)).clip(-_FARTHEST_LAMP, _FARTHEST_LAMP)
-                publish(view, f"{name}.place", matrix @ place)
-                publish(view, f"{name}.color", color * (meter**2 * (1 + LAMP_RADIUS**2)))
+                self._uniforms.set(f"{name}.place", matrix @ place)
+                self._uniforms.set(f"{name}.color", color * (meter**2 * (1 + LAMP_RADIUS**2)))
             elif isinstance(light, Sun):
                 travel = self._direction(light) + np.array([0, 0, lens.is_canvas])
-                publish(view, f"{name}.place", matrix[:, :3] @ -travel / np.linalg.norm(travel))
-                publish(view, f"{name}.color", color)
+                self._uniforms.set(
+                    f"{name}.place", matrix[:, :3] @ -travel / np.linalg.norm(travel)
+                )
+                self._uniforms.set(f"{name}.color", color)
                 sky += 0.5 * color
             else:
                 ambient += color
-        publish(view, "light.ambient", ambient)
-        publish(view, "light.sky", sky + 2 * ambient)
-        publish(view, "light.up", -matrix[:, 1] if lens.is_canvas else matrix[:, 1])
-        lens.publish(view.uniforms)
-        if self._glowing:
-            self.whole_glow = publish_glow(view, lens, self._glowing)
+        self._uniforms.set("ambient", ambient)
+        self._uniforms.set("sky", sky + 2 * ambient)
+        self._uniforms.set("up", -matrix[:, 1] if lens.is_canvas else matrix[:, 1])
+        if self._glow:
+            self.whole_glow = self._glow.update(lens)
 
     def _direction(self, sun: Light) -> np.ndarray:
         """In the world, and of length 1. One that is zero shines straight down."""

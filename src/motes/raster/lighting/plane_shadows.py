@@ -14,7 +14,7 @@ from motes.raster.lighting.casters import add_objects
 from motes.raster.matrices import chained, facing, transformed
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
-from motes.raster.shader import publish
+from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays, interpolated
 
 _SIDE = 160
@@ -40,14 +40,16 @@ class AmbientShadow:
     """The dark under and around objects that are near the plane. It is kept while none moves."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._name, self.uniforms = name, VectorUniforms(name, {"matrix": 12})
         self._drawn_for: object = None
         self._map_from_world = np.zeros((3, 4))
         self._openness = np.ones((_SIDE, _SIDE), np.float32)
 
     def openness(self, point: Vec) -> Node:
         """The share of the light from all around that reaches a point of the plane."""
-        return interpolated([self._name], transformed(self._name, point)[:2], (_SIDE, _SIDE))[0]
+        return interpolated(
+            [self._name], transformed(f"{self._name}.matrix", point)[:2], (_SIDE, _SIDE)
+        )[0]
 
     def prepare(
         self, view: View, lens: Lens, floor: Floor, objects: Sequence[PosedObject]
@@ -57,7 +59,7 @@ class AmbientShadow:
         if wanted != self._drawn_for:
             self._draw(view, facing(normal), height, objects)
             self._drawn_for = wanted
-        publish(view, self._name, chained(self._map_from_world, lens.world_from_view))
+        self.uniforms.set("matrix", chained(self._map_from_world, lens.world_from_view))
         return {self._name: self._openness.reshape(-1)}
 
     def _draw(
@@ -84,11 +86,12 @@ class GlowShadow:
 
     def __init__(self, name: str) -> None:
         self._name, self._map = name, NearnessMap()
+        self.uniforms = VectorUniforms(name, {"matrix": 12})
         rim = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, _FIRE_SIDE, dtype=np.float32)] * 2))
         self._darkest = _DARKEST * np.clip(2.5 * (0.98 - rim), 0, 1)
 
     def glow_share(self, point: Vec) -> Node:
-        place = transformed(self._name, point)[:2]
+        place = transformed(f"{self._name}.matrix", point)[:2]
         return interpolated([self._name], place, (_FIRE_SIDE, _FIRE_SIDE))[0]
 
     def prepare(
@@ -109,7 +112,7 @@ class GlowShadow:
         add_objects(view, self._map, objects if strength else [], fire_from_world, is_rough=True)
         hidden = _blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
         map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
-        publish(view, self._name, chained(map_from_world, lens.world_from_view))
+        self.uniforms.set("matrix", chained(map_from_world, lens.world_from_view))
         return {self._name: (1 - hidden * self._darkest * strength).ravel()}
 
 

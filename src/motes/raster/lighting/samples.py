@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from motes.backend.graphs.kernel import Kernel
-from motes.engine.cells import LiveUniforms
+from motes.backend.uniforms import UniformBlock
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
@@ -15,8 +15,8 @@ from motes.formula.program import Program
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, named_parts
 from motes.model.looks import Ball, Look, Model, Sprite, Volume, Water
-from motes.raster.caching import look_key, per_process, per_simulation
-from motes.raster.marks import is_additive
+from motes.raster.appearance import is_additive
+from motes.raster.caching import look_key, per_process
 from motes.raster.tables import flat
 
 _GLOWS, _PUFFS = 1000, 5000
@@ -41,14 +41,14 @@ def looks_that(view: View, test: Callable[[Look], bool]) -> list[tuple[EmitterVi
     return [(crowd, look) for crowd in view.crowds for look in crowd.emitter.look if test(look)]
 
 
-def glows(view: View, crowd: EmitterView, look: Look) -> np.ndarray:
-    """Rows of x, y, z, radius, and red, green and blue times area."""
-    return _sampled(view, crowd, look, _light, _GLOWS)
+def glow_sampler(view: View, crowd: EmitterView, look: Look) -> "LookSampler":
+    """Its samples are rows of x, y, z, radius, and red, green and blue times area."""
+    return LookSampler(view, crowd, look, _light, _GLOWS)
 
 
-def puffs(view: View, crowd: EmitterView, look: Look) -> np.ndarray:
-    """Rows of x, y, z, radius, and the area that is blocked."""
-    return _sampled(view, crowd, look, _blocked, _PUFFS)
+def puff_sampler(view: View, crowd: EmitterView, look: Look) -> "LookSampler":
+    """Its samples are rows of x, y, z, radius, and the area that is blocked."""
+    return LookSampler(view, crowd, look, _blocked, _PUFFS)
 
 
 def _is_luminous(look: Look) -> bool:
@@ -65,36 +65,45 @@ def _blocked(p: Scope, look: Look, area: Node) -> Vec:
     return f.vec(area * p(look.shadow) * (_WATER_COVER if isinstance(look, Water) else 1.0))
 
 
-def _sampled(
-    view: View,
-    crowd: EmitterView,
-    look: Look,
-    amounts: Callable[[Scope, Look, Node], Vec],
-    maximum: int,
-) -> np.ndarray:
-    """About `maximum` particles stand for all. The same ones are picked from frame to frame."""
+class LookSampler:
+    """Picks about `maximum` of a look's particles to stand for all, the same in every frame."""
 
-    def program() -> Program:
-        p = look.at_middle(crowd.scope())
-        radius, cover = _extent(p, look)
-        area = math.pi * radius * radius * cover * f.clamp(p(look.opacity) * p(look.color).alpha)
-        rows = f.vec((*p.position, 0.0)[:3], radius, amounts(p, look, area))
-        is_picked = p.alive & (p.random("light") < uniform("sample.share"))
-        return Program({"sample": is_picked}, is_picked, named_parts("sample", rows))
+    def __init__(
+        self,
+        view: View,
+        crowd: EmitterView,
+        look: Look,
+        amounts: Callable[[Scope, Look, Node], Vec],
+        maximum: int,
+    ) -> None:
+        def program() -> Program:
+            p = look.at_middle(crowd.scope())
+            radius, cover = _extent(p, look)
+            opacity = f.clamp(p(look.opacity) * p(look.color).alpha)
+            area = math.pi * radius * radius * cover * opacity
+            rows = f.vec((*p.position, 0.0)[:3], radius, amounts(p, look, area))
+            is_picked = p.alive & (p.random("light") < uniform("sample.share"))
+            return Program({"sample": is_picked}, is_picked, named_parts("sample", rows))
 
-    def build() -> Kernel:
+        self._crowd, self._maximum, self._threads = crowd, maximum, view.threads
+        self._uniforms = UniformBlock(["sample.share"])
         key = amounts, look_key(view, crowd, look), _span(look, view.effect.dimensions)
-        return Kernel(per_process(key, program), LiveUniforms(view.uniforms), view.backend)
+        uniforms = view.uniforms.plus(self._uniforms)
+        self._kernel = Kernel(per_process(key, program), uniforms, view.backend)
 
-    kernel = per_simulation(view, (amounts, look.path), build)
-    share = view.uniforms["sample.share"].value = min(1.0, maximum / max(crowd.live_count(), 1))
-    picked = np.empty(crowd.count, bool)
-    table = np.empty((len(kernel.program.sparse), crowd.count), np.float32)
-    kernel.bind(crowd.columns | flat("sample", table) | {"sample": picked})
-    kernel.run(0, crowd.count, view.threads)
-    table = table.take(np.flatnonzero(picked), axis=1).astype(float)
-    table[4:] = np.maximum(table[4:], 0) / share
-    return table[:, np.isfinite(table).all(axis=0) & (table[3] > 0) & table[4:].any(axis=0)]
+    def sample(self) -> np.ndarray:
+        """A column for each picked particle, whose amounts make up for those left out."""
+        crowd, kernel = self._crowd, self._kernel
+        share = self._uniforms["sample.share"] = min(
+            1.0, self._maximum / max(crowd.live_count(), 1)
+        )
+        picked = np.empty(crowd.count, bool)
+        table = np.empty((len(kernel.program.sparse), crowd.count), np.float32)
+        kernel.bind(crowd.columns | flat("sample", table) | {"sample": picked})
+        kernel.run(0, crowd.count, self._threads)
+        table = table.take(np.flatnonzero(picked), axis=1).astype(float)
+        table[4:] = np.maximum(table[4:], 0) / share
+        return table[:, np.isfinite(table).all(axis=0) & (table[3] > 0) & table[4:].any(axis=0)]
 
 
 def _span(look: Look, dimensions: int) -> float:

@@ -1,7 +1,7 @@
 """The graph code that shades a point by the lights. All of it is in view space."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.formula import library as f
 from motes.formula.graph import Node
@@ -60,7 +60,7 @@ class Shading:
     def has_sharp_shadows(self) -> bool:
         return any(source.has_shadow_map for source in self.sources)
 
-    def on_surface(self, surface: Surface) -> Any:
+    def on_surface(self, surface: Surface) -> Vec:
         """The light that leaves toward the eye, premultiplied, and its alpha."""
         diffuse, rest = self.reflection(surface)
         return rest + f.vec(Vec(surface.material[:3]) * diffuse, 0.0)
@@ -96,14 +96,14 @@ class Shading:
         falling: Vec = _AMBIENT + sum(beam.color for beam in beams) * 0.8
         return falling + glow.glow_at(point, None) if self.has_glow else falling
 
-    def highlights(self, beams: list[Beam], point: Vec, normal: Vec, gloss: Any) -> Any:
+    def highlights(self, beams: list[Beam], point: Vec, normal: Vec, gloss: Node | float) -> Vec:
         """The lights as a surface mirrors them, by the GGX distribution of its facets."""
         eye, matt = self.toward_eye(point), 1 - gloss
         rough = (0.03 + 0.5 * matt * matt) ** 2
         if self.has_glow:
             place, radius, color = glow.lamp(glow.WHOLE)
             beams = [*beams, _beam_from(place - point, 2 * radius, color)]
-        total: Any = f.vec(0.0, 0.0, 0.0)
+        total = f.vec(0.0, 0.0, 0.0)
         for beam in beams:
             facing = f.dot(normal, beam.toward)
             squared = (facing + f.dot(normal, eye)) ** 2 / (2.0001 + 2 * f.dot(eye, beam.toward))
@@ -111,7 +111,7 @@ class Shading:
             total = total + beam.color * (0.015 * rough * f.clamp(4 * facing) / (spread * spread))
         return total
 
-    def surroundings(self, normal: Vec, eye: Vec) -> Any:
+    def surroundings(self, normal: Vec, eye: Vec) -> Vec:
         """What a mirror shows besides the lights: sky, dark ground and three bright panels.
 
         The panels go with the camera, as in a studio, so what is wet looks it from any side.
@@ -146,11 +146,11 @@ class Shading:
         return beams
 
 
-def fresnel(facing: Any, head_on: float) -> Any:
+def fresnel(facing: Node, head_on: float) -> Node:
     """The share of light that is mirrored, by Schlick's formula."""
     return head_on + (1 - head_on) * f.clamp(1 - facing) ** 5
 
 
-def _beam_from(offset: Vec, radius: Any, color: Vec) -> Beam:
+def _beam_from(offset: Vec, radius: Node | float, color: Vec) -> Beam:
     square = f.dot(offset, offset)
     return Beam(offset * (1 / f.sqrt(square + 1e-20)), color * (1 / (square + radius * radius)))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from motes.engine.view import View
+from motes.backend.blocks import address_of
+from motes.backend.functions.entries import code_of
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
 from motes.raster.lens import Lens
 from motes.raster.matrices import chained, facing, transformed
-from motes.raster.native import Arguments
-from motes.raster.scan.blobs import BLOBS, SPARE, spread_puffs
-from motes.raster.shader import publish
+from motes.raster.scan.blobs import SPARE, Blobs, add_puffs
+from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays, interpolated
 
 _GRID = 96, 96, 32
@@ -21,7 +21,7 @@ _MAX_FOOTPRINTS = 1e6
 def sunlit(sun: str, point: Vec) -> Node:
     """The share of the sun that gets to a point."""
     name = f"{sun}.grid"
-    return interpolated([name], transformed(name, point), _GRID)[0]
+    return interpolated([name], transformed(f"{name}.matrix", point), _GRID)[0]
 
 
 class ShadowGrid:
@@ -29,15 +29,16 @@ class ShadowGrid:
 
     def __init__(self, sun: str) -> None:
         self._name = f"{sun}.grid"
+        self.uniforms = VectorUniforms(self._name, {"matrix": 12})
         self._grid = np.empty(_GRID[::-1], np.float32)
 
-    def prepare(self, view: View, lens: Lens, direction: np.ndarray, puffs: np.ndarray) -> Arrays:
-        """`puffs` are as `samples.puffs` gives them."""
+    def prepare(self, lens: Lens, direction: np.ndarray, puffs: np.ndarray) -> Arrays:
+        """`puffs` are as `samples.puff_sampler` gives them."""
         grid_from_world = np.zeros((3, 4))
         self._grid[:2] = 1  # With no puffs, every point reads between these first layers.
         if puffs.shape[1]:
             grid_from_world = self._fill(facing(direction), puffs)
-        publish(view, self._name, chained(grid_from_world, lens.world_from_view))
+        self.uniforms.set("matrix", chained(grid_from_world, lens.world_from_view))
         return {self._name: self._grid.reshape(-1)}
 
     def _fill(self, turn: np.ndarray, puffs: np.ndarray) -> np.ndarray:
@@ -65,14 +66,8 @@ class ShadowGrid:
         """Sums the puffs along the light, and leaves the share that Beer's law lets through."""
         grid = self._grid
         grid.fill(0)
-        sizes = {
-            "count": table.shape[1],
-            "pitch": _GRID[0],
-            "plane": grid[0].size,
-            "planes": len(grid),
-        }
-        arguments = Arguments(BLOBS, table=table, grid=grid, **sizes)
-        spread_puffs().run(arguments.address, 1, _GRID[1] - 1, 0)
+        puffs = Blobs(table=table, grid=grid)
+        code_of(add_puffs).load()(address_of(puffs), 1, _GRID[1] - 1)
         grid[:, :, 0] = grid[:, :, -1] = 0
         for _ in range(2):
             for layer in range(1, len(grid)):

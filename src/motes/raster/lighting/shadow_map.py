@@ -1,13 +1,12 @@
 """A sun's sharp shadows, from a map of the depths of objects, balls and models."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, lookup
+from motes.formula.graph import Node, as_node, lookup
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens, aim_of, seen_height
@@ -15,7 +14,7 @@ from motes.raster.lighting.casters import ParticleCasters, add_objects
 from motes.raster.matrices import chained, facing, transformed
 from motes.raster.objects import PosedObject
 from motes.raster.scan.nearness_map import NearnessMap
-from motes.raster.shader import publish
+from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays
 
 _BORDER = 4
@@ -24,25 +23,25 @@ _CELLS_ACROSS_VIEW = 300
 """Ties the softness of shadows to the picture, whatever its size in pixels."""
 
 
-def sunlit(sun: str, point: Vec, lift: Vec | float, taps: int) -> Any:
+def sunlit(sun: str, point: Vec, lift: Vec | float, taps: int) -> Node:
     """The share of the sun that gets to a point, through a filter of 2 to 4 taps a side.
 
     A surface is looked up a little along `lift`, its normal, so as not to shadow itself.
     """
     name = f"{sun}.map"
     width, height, cell = uniform_vector(f"{name}.size", 3)
-    x, y, z = transformed(name, point + lift * (0.6 * taps * cell))
+    x, y, z = transformed(f"{name}.matrix", point + lift * (0.6 * taps * cell))
     x = f.clamp(x + (1 - taps / 2), 0.0, width - taps)
     y = f.clamp(y + (1 - taps / 2), 0.0, height - taps)
     across, down = _spline(f.fract(x), taps), _spline(f.fract(y), taps)
     stride = width.as_uint()
     corner = y.as_uint() * stride + x.as_uint()
 
-    def row(start: Node) -> Any:
+    def row(start: Node) -> Node:
         weights = enumerate(across)
-        return sum(f.where(lookup(name, start + n) < 1 - z, w, 0.0) for n, w in weights)
+        return as_node(sum(f.where(lookup(name, start + n) < 1 - z, w, 0.0) for n, w in weights))
 
-    return sum(row(corner + stride * n) * weight for n, weight in enumerate(down))
+    return as_node(sum(row(corner + stride * n) * weight for n, weight in enumerate(down)))
 
 
 class ShadowMap:
@@ -51,6 +50,7 @@ class ShadowMap:
     def __init__(self, sun: str) -> None:
         self._name = f"{sun}.map"
         self._drawn_for: object = None
+        self.uniforms = VectorUniforms(self._name, {"matrix": 12, "size": 3})
         self._map = NearnessMap()
 
     def prepare(
@@ -81,8 +81,8 @@ class ShadowMap:
             for rows in (self._map.cells, self._map.cells.T):
                 rows[:_BORDER] = rows[-_BORDER:] = -FAR
             self._drawn_for = wanted
-        publish(view, self._name, chained(matrix, lens.world_from_view))
-        publish(view, f"{self._name}.size", (*self._map.cells.shape[::-1], cell))
+        self.uniforms.set("matrix", chained(matrix, lens.world_from_view))
+        self.uniforms.set("size", (*self._map.cells.shape[::-1], cell))
         return {self._name: self._map.cells.reshape(-1)}
 
 
@@ -107,7 +107,7 @@ def _bounds(
     return points.min(axis=0), points.max(axis=0)
 
 
-def _spline(share: Node, taps: int) -> list[Any]:
+def _spline(share: Node, taps: int) -> list[Node]:
     """The weights of a B-spline. With more taps it leaves less trace of the cells."""
     rest = 1 - share
     if taps == 2:

@@ -38,7 +38,7 @@ _PROBES = [(math.modf(0.5 + n * 0.6180339887)[0] * 2 - 1, (n + 0.5) / 4 - 1) for
 """Evenly spread places at which a formula's mean is taken."""
 
 
-class SpriteMarker(Marker):
+class SpriteMarker(Marker[Sprite]):
     draws = Sprite
 
     @cached_property
@@ -47,7 +47,7 @@ class SpriteMarker(Marker):
 
     @property
     def structure(self) -> Hashable:
-        return self._texture and stamp(self.look.texture)
+        return self.look.texture and stamp(self.look.texture)
 
     @property
     def texels(self) -> np.ndarray | None:

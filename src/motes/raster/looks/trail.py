@@ -50,7 +50,7 @@ class _Joint(NamedTuple):
     paint: Paint
 
 
-class TrailMarker(Marker):
+class TrailMarker(Marker[Trail]):
     draws = Trail
 
     def prepare(self, crowd: EmitterView) -> tuple[int, dict[str, np.ndarray]]:

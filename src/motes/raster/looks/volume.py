@@ -17,7 +17,7 @@ _MIN_CLEARANCE = 0.04
 """Keeps the outline finite as the eye enters the sphere."""
 
 
-class VolumeMarker(Marker):
+class VolumeMarker(Marker[Volume]):
     """At the share r of its radius, the density is `density * (1 - softness * r**2) ** 2`."""
 
     draws = Volume

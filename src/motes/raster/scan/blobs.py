@@ -1,105 +1,144 @@
-"""Native loops that add soft oval blobs to grids: puffs that shade, and drops that merge.
+"""Kernel functions that add soft elliptical blobs to grids: puffs that shade, and drops that merge.
 
-Blobs are the columns of a table. Its first rows are x, y and the reach along each, in cells,
-and the slant: how far x shifts from one row to the next.
-A grid's rows are `pitch` long, of which the last `SPARE` cells take what spills over.
+Each takes `Blobs`, and the range of the grid's rows to fill.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.entries import Const, inlined
+from motes.backend.functions.intrinsics import load_vector, store_vector
+from motes.raster.intrinsics import fuse_arithmetic, lane_numbers
 from motes.raster.layers import FAR
-from motes.raster.native import REAL, WHOLE, Code, Layout, Value, routine
 
 SPARE = 8
-BLOBS = Layout(table=[REAL], count=WHOLE, grid=[REAL], pitch=WHOLE, plane=WHOLE, planes=WHOLE)
-"""The routines take these, and the first and last row of the grid to fill."""
-
+"""Cells are filled so many at a time. So many at the end of each row take what spills over."""
 DROP_REACH = 1.6
 """How far a drop's field spreads, in radii."""
 _FRONT_RADII = 3.0
 
 
-class _Blobs:
-    def __init__(self, code: Code) -> None:
-        address, self._top, self._bottom, _ = code.parameters
-        self._code, self.given = code, BLOBS.read(address)
+@struct
+class Blobs(Struct):
+    """Some blobs, and the grid that they are added to."""
 
-    def read(self, row: int, n: Value) -> Value:
-        value: Value = self.given.table[self.given.count * row + n]
-        return value
-
-    @contextmanager
-    def cells(self, n: Value, share: float = 1.0) -> Iterator[tuple[Value, Value]]:
-        """Loops over runs of cells. Gives their index, and 1 - (distance / reach) ** 2, or 0."""
-        code = self._code
-        x, y = self.read(0, n), self.read(1, n)
-        wide, high = self.read(2, n) * share, self.read(3, n) * share
-        across, down = code.constant(1.0) / wide, code.constant(1.0) / high
-
-        def span(middle: Value, reach: Value, first: Value, last: Value) -> list[Value]:
-            ends = (middle - reach + 1, middle + reach + 1)
-            return [end.at_least(first.to(REAL)).at_most(last.to(REAL)).to(WHOLE) for end in ends]
-
-        slant, lanes = self.read(4, n), code.constant(np.arange(SPARE, dtype=float))
-        top, bottom = span(y, high, self._top, self._bottom)
-        with code.loop(top, bottom) as row:
-            middle, v = x + (row.to(REAL) - y) * slant, (row.to(REAL) - y) * down
-            left, right = span(middle, wide, code.whole(0), self.given.pitch - SPARE)
-            with code.loop(left, right, SPARE) as column:
-                u = (lanes + (column.to(REAL) - middle)) * across
-                yield row * self.given.pitch + column, ((1 - v * v) - u * u).at_least(0)
-
-    def add(self, index: Value, amount: Value) -> None:
-        self.given.grid[index] = self.given.grid.vector(index, SPARE) + amount
+    table: Annotated[np.ndarray, np.float32, (-1, -1)]
+    """A column for each blob. The first rows are x, y and the radius along each, in cells, and the
+    shear: how far x shifts from one row of the grid to the next."""
+    grid: Annotated[np.ndarray, np.float32, (-1, -1, -1)]
+    """Planes of rows of cells."""
 
 
-@routine
-def spread_puffs(code: Code) -> None:
-    """Further rows are z, the length along z and the peak. Two running sums along z give depth."""
-    puffs = _Blobs(code)
-    given = puffs.given
-    with code.loop(0, given.count) as n:
-        start, length = puffs.read(5, n), puffs.read(6, n)
-        slope, steps = puffs.read(7, n) / length, []
-        for z, rise in ((start, slope), (start + length, 0 - slope)):
-            held = z.at_least(1).at_most((given.planes - 2).to(REAL))
-            layer = held.to(WHOLE)
-            share = held - layer.to(REAL)
-            steps += [(layer, rise * (1 - share)), (layer + 1, rise * share)]
-        with puffs.cells(n) as (index, room):
-            for layer, amount in steps:
-                puffs.add(layer * given.plane + index, room * room * amount)
+def add_puffs(puffs: Blobs, top: int, bottom: int) -> None:
+    """Adds puffs to a volume, such that two running sums along z then give its optical depth.
+
+    The table's further rows are z, the length along z and the peak.
+    """
+    fuse_arithmetic()
+    table, last = puffs.table, np.float32(len(puffs.grid) - 2)
+    for n in range(table.shape[1]):
+        start, length = table[5, n], table[6, n]
+        slope = table[7, n] / length
+        steps = (*_steps(start, slope, last), *_steps(start + length, 0 - slope, last))
+        _for_each_run(puffs, n, np.float32(1), top, bottom, _add_steps, steps)
 
 
-@routine
-def spread_drops(code: Code, extras: int) -> None:
-    """Further rows are depth, radius and the extras.
+@inlined
+def _steps(z: np.float32, rise: np.float32, last: np.float32) -> tuple[tuple[int, np.float32], ...]:
+    """Shares a change of slope between the two planes around z."""
+    fuse_arithmetic()
+    held = min(last, max(np.float32(1), z))
+    plane = int(held)
+    share = held - np.float32(plane)
+    return (plane, rise * (1 - share)), (plane + 1, rise * share)
+
+
+@inlined
+def _add_steps(
+    grid: np.ndarray, cell: int, falloff: np.ndarray, steps: tuple[tuple[int, np.float32], ...]
+) -> None:
+    fuse_arithmetic()
+    for plane, amount in steps:
+        _add(grid[plane], cell, falloff * falloff * amount)
+
+
+def add_drops(drops: Blobs, top: int, bottom: int, extras: Const) -> None:
+    """Adds the fields of drops. The table's further rows are depth, radius and the extras.
 
     The planes are the depth of the drop in front, which starts far away; the sums of the field,
     alone and times the depth and its square; and for the drops near the front, the sums of the
     field, alone and times the depth and extras.
     """
-    drops = _Blobs(code)
-    given = drops.given
-    with code.loop(0, given.count) as n, drops.cells(n, 1 / DROP_REACH) as (index, room):
-        front = given.grid.vector(index, SPARE)
-        given.grid[index] = front.unless(room > 0, front.at_most(drops.read(5, n)))
-    with code.loop(0, given.count) as n:
-        depth, radius, *others = (drops.read(5 + k, n) for k in range(2 + extras))
-        falloff = code.constant(1 / _FRONT_RADII) / radius
-        with drops.cells(n) as (index, room):
-            field, front = room * room, given.grid.vector(index, SPARE)
-            lag = ((front - depth) * falloff).unless(front >= FAR, 0)
-            near = field * (1 - lag * lag).at_least(0)
-            sums = [
-                field,
-                field * depth,
-                field * (depth * depth),
-                near,
-                *(near * part for part in (depth, *others)),
-            ]
-            for k, amount in enumerate(sums, start=1):
-                drops.add(given.plane * k + index, amount)
+    table = drops.table
+    for n in range(table.shape[1]):
+        _for_each_run(drops, n, np.float32(1 / DROP_REACH), top, bottom, _test_depth, table[5, n])
+    for n in range(table.shape[1]):
+        sharpness = (1 / _FRONT_RADII) / table[6, n]
+        drop = (sharpness, table[5, n], *[table[7 + k, n] for k in range(extras)])
+        _for_each_run(drops, n, np.float32(1), top, bottom, _add_field, drop)
+
+
+@inlined
+def _test_depth(grid: np.ndarray, cell: int, falloff: np.ndarray, depth: np.float32) -> None:
+    front = load_vector(grid[0], cell, SPARE)
+    store_vector(grid[0], cell, np.where(falloff > 0, np.minimum(depth, front), front))
+
+
+@inlined
+def _add_field(
+    grid: np.ndarray, cell: int, falloff: np.ndarray, drop: tuple[np.float32, ...]
+) -> None:
+    fuse_arithmetic()
+    sharpness, depth = drop[:2]
+    field, front = falloff * falloff, load_vector(grid[0], cell, SPARE)
+    lag = np.where(front >= FAR, 0, (front - depth) * sharpness)
+    near = field * np.maximum(0, 1 - lag * lag)
+    sums = (field, field * depth, field * (depth * depth), near, *[near * x for x in drop[1:]])
+    for plane, amount in enumerate(sums, 1):
+        _add(grid[plane], cell, amount)
+
+
+@inlined
+def _add(plane: np.ndarray, cell: int, amount: np.ndarray) -> None:
+    fuse_arithmetic()
+    store_vector(plane, cell, load_vector(plane, cell, SPARE) + amount)
+
+
+@inlined
+def _for_each_run(
+    blobs: Blobs,
+    n: int,
+    scale: np.float32,
+    top: int,
+    bottom: int,
+    visit: Callable[..., None],
+    values: object,
+) -> None:
+    """Calls `visit(grid, cell, falloff, values)` for each run of cells under a scaled blob.
+
+    The grid's planes are flat there, and the falloff is 1 - (distance / radius) ** 2, or 0.
+    """
+    fuse_arithmetic()
+    table, (planes, height, pitch) = blobs.table, blobs.grid.shape
+    grid, lanes = blobs.grid.reshape(planes, height * pitch), np.float32(lane_numbers(SPARE))
+    x, y, shear = table[0, n], table[1, n], table[4, n]
+    radius_x, radius_y = table[2, n] * scale, table[3, n] * scale
+    across, down = 1 / radius_x, 1 / radius_y
+    first_row, stop_row = _span(y, radius_y, top, bottom)
+    for row in range(first_row, stop_row):
+        middle, v = x + (np.float32(row) - y) * shear, (np.float32(row) - y) * down
+        left, right = _span(middle, radius_x, 0, pitch - SPARE)
+        for column in range(left, right, SPARE):
+            u = (lanes + (np.float32(column) - middle)) * across
+            visit(grid, row * pitch + column, np.maximum(0, (1 - v * v) - u * u), values)
+
+
+@inlined
+def _span(middle: np.float32, radius: np.float32, first: int, stop: int) -> list[int]:
+    """The range of cells within a radius, clipped to another range."""
+    fuse_arithmetic()
+    ends = middle - radius + 1, middle + radius + 1
+    return [int(min(np.float32(stop), max(np.float32(first), end))) for end in ends]

@@ -6,13 +6,22 @@ Nearness is any measure that falls with depth. Of two that are as near, the late
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from motes.backend.blocks import ArgumentBlock, Struct, struct
+from motes.backend.ir import F32, I32, I64
+from motes.backend.tracing import (
+    Traced,
+    TracedArray,
+    TracedStruct,
+    TracedVariable,
+    Tracer,
+    select,
+    traced,
+)
 from motes.raster.layers import FAR
-from motes.raster.native import REAL, WHOLE, WORD, Arguments, Code, Layout, Value, Variable, routine
 
 LANES = 16
 SAMPLES = np.array([(0.375, 0.125), (0.875, 0.375), (0.625, 0.875), (0.125, 0.625)])
@@ -27,25 +36,52 @@ TRIANGLE = (*BOX, "owner", *EDGES, "near_x", "near_y", "near_c", "nearest")
 """Edges and nearness are linear in the pixel's offset from the corner of the box."""
 BALL = (*BOX, "owner", "x", "y", "pixels", "depth", "radius")
 
-BAND = Layout(
-    **{name: [REAL] for name in (*TRIANGLE, *BALL)},
-    count=WHOLE,
-    limit=REAL,
-    pitch=WHOLE,
-    height=WHOLE,
-    rows=WHOLE,
-    starts=[WHOLE],
-    pixel=[WORD],
-    shape=[WORD],
-    mask=[WORD],
-    width=WHOLE,
-)
-"""Nothing nearer than `limit` is drawn. A band is `rows` high, its buffers have `pitch` pixels to
-a row, and its fragments go in `pixel`, `shape` and `mask` from its start to the next band's."""
+
+@struct
+class ScanArguments(Struct):
+    """The primitives that a scan loop draws."""
+
+    columns: ArgumentBlock
+    """The address of each column, in the order of `TRIANGLE` or `BALL`."""
+    count: int
+    limit: float
+    pitch: int
+    """The pixels in a row of the sample buffers."""
+
+
+@struct
+class MapArguments(ScanArguments):
+    """What `draw_map` takes."""
+
+    nearness: Annotated[np.ndarray, np.float32, (-1, -1)]
+
+
+@struct
+class FragmentArguments(ScanArguments):
+    """Where `draw_fragments` lists fragments: those of band n go from `starts[n]` to the next."""
+
+    width: int
+    """The pixels in a row of the image, by which fragments are numbered."""
+    rows: int
+    """The height of a band."""
+    starts: Annotated[np.ndarray, np.int64]
+    pixel: Annotated[np.ndarray, np.uint32]
+    shape: Annotated[np.ndarray, np.uint32]
+    mask: Annotated[np.ndarray, np.uint32]
+
+
+@struct
+class SampleBuffers(Struct):
+    """What `draw_fragments` takes: one thread's depth buffer and visibility buffer for a band."""
+
+    nearness: Annotated[np.ndarray, np.float32]
+    shapes: Annotated[np.ndarray, np.uint32]
+    job: int = 0
+    """The address of some `FragmentArguments`, which the caller keeps alive."""
 
 
 class Primitives(NamedTuple):
-    """Shapes that are ready to be drawn."""
+    """Triangles or balls that have been set up for drawing."""
 
     columns: dict[str, np.ndarray]
     size: int
@@ -53,131 +89,164 @@ class Primitives(NamedTuple):
     """Nothing nearer than this is drawn."""
     are_balls: bool
 
-    def arguments(self, **sizes: int) -> Arguments:
-        given = {name: self.columns[name] for name in (BALL if self.are_balls else TRIANGLE)}
-        for name in ("top", "bottom"):  # These are read in whole vectors.
-            given[name] = np.concatenate([given[name][: self.size], np.zeros(LANES, np.float32)])
-        return Arguments(BAND, count=self.size, limit=self.limit, **sizes, **given)
+    def column_block(self) -> ArgumentBlock:
+        """Their `ScanArguments.columns`."""
+        names = BALL if self.are_balls else TRIANGLE
+        block = ArgumentBlock(len(names))
+        for slot, name in enumerate(names):
+            column = self.columns[name]
+            if name in ("top", "bottom"):  # These are read in whole vectors.
+                column = np.concatenate([column[: self.size], np.zeros(LANES, np.float32)])
+            block[slot] = column
+        return block
+
+
+_Columns = dict[str, TracedArray]
 
 
 class _Shape(NamedTuple):
-    span: Callable[[Value], tuple[Value, Value]]
+    span: Callable[[Traced], tuple[Traced, Traced]]
     """From the middle of a row to bounds on its x. Both are measured from the box's corner."""
-    test: Callable[[Value, Value], tuple[Value, Value]]
+    test: Callable[[Traced, Traced], tuple[Traced, Traced]]
     """From samples' x and y to whether they are inside, and how near."""
 
 
-def _triangle(code: Code, band: SimpleNamespace, n: Value) -> _Shape:
-    edges = [[getattr(band, f"edge{k}_{part}")[n] for part in "xyc"] for k in range(3)]
-    near_x, near_y, near_c, nearest = (getattr(band, name)[n] for name in TRIANGLE[-4:])
-    runs = [code.constant(-1.0) / a for a, _, _ in edges]
+def _triangle(t: Tracer, columns: _Columns, n: Traced) -> _Shape:
+    edges = [[columns[f"edge{k}_{part}"][n] for part in "xyc"] for k in range(3)]
+    near_x, near_y, near_c, nearest = (columns[name][n] for name in TRIANGLE[-4:])
+    runs = [t.f32(-1.0) / a for a, _, _ in edges]
 
-    def span(y: Value) -> tuple[Value, Value]:
-        left, right = code.constant(-FAR), code.constant(FAR)
+    def span(y: Traced) -> tuple[Traced, Traced]:
+        left, right = t.f32(-FAR), t.f32(FAR)
         for (a, b, c), run in zip(edges, runs, strict=True):
-            crossing = (b * y + c + b.at_least(0 - b) * 0.5) * run
-            left = left.unless(a > 0, crossing.at_least(left))
-            right = right.unless(a < 0, crossing.at_most(right))
+            crossing = (b * y + c + b.max(0 - b) * 0.5) * run
+            left = select(a > 0, crossing.max(left), left)
+            right = select(a < 0, crossing.min(right), right)
         return left, right
 
-    def test(x: Value, y: Value) -> tuple[Value, Value]:
+    def test(x: Traced, y: Traced) -> tuple[Traced, Traced]:
         first, second, third = (x * a + (y * b + c) >= 0 for a, b, c in edges)
-        return first & second & third, (x * near_x + (y * near_y + near_c)).at_most(nearest)
+        return first & second & third, (x * near_x + (y * near_y + near_c)).min(nearest)
 
     return _Shape(span, test)
 
 
-def _ball(code: Code, band: SimpleNamespace, n: Value) -> _Shape:
-    middle_x, middle_y = band.x[n] - band.left[n], band.y[n] - band.top[n]
-    shrink, depth, radius = code.constant(1.0) / band.pixels[n], band.depth[n], band.radius[n]
+def _ball(t: Tracer, columns: _Columns, n: Traced) -> _Shape:
+    middle_x, middle_y = columns["x"][n] - columns["left"][n], columns["y"][n] - columns["top"][n]
+    shrink, depth, radius = (
+        t.f32(1.0) / columns["pixels"][n],
+        columns["depth"][n],
+        columns["radius"][n],
+    )
 
-    def test(x: Value, y: Value) -> tuple[Value, Value]:
+    def test(x: Traced, y: Traced) -> tuple[Traced, Traced]:
         u, v = (x - middle_x) * shrink, (y - middle_y) * shrink
         room = (1 - v * v) - u * u
         return room >= 0, room.sqrt() * radius - depth
 
-    return _Shape(lambda y: (code.constant(-FAR), code.constant(FAR)), test)
+    return _Shape(lambda y: (t.f32(-FAR), t.f32(FAR)), test)
 
 
 class _Band:
-    """The code for one band. The routine takes the arguments, its number, and its two buffers."""
+    """The code that draws into one band, whose rows are the entry point's range."""
 
-    def __init__(self, code: Code, places: np.ndarray) -> None:
-        address, number, nearness, shapes = code.parameters
-        self.code, self.band = code, BAND.read(address)
-        self.nearness, self.shapes = nearness.pointing_at(REAL), shapes.pointing_at(WORD)
-        self.top = number * self.band.rows
-        self.bottom = (self.top + self.band.rows).at_most(self.band.height)
+    def __init__(
+        self,
+        t: Tracer,
+        given: TracedStruct,
+        are_balls: bool,
+        places: np.ndarray,
+        nearness: TracedArray,
+    ) -> None:
+        """`places` are those of a pixel's samples, and `nearness` starts at the band's top."""
+        self.tracer, self.given, self.nearness = t, given, nearness
+        self.top, self.bottom, self._limit = t.start, t.stop, given.limit.cast(F32)
+        names = BALL if are_balls else TRIANGLE
+        self.columns = {name: given.columns[n].as_array(F32) for n, name in enumerate(names)}
+        self._set_up = _ball if are_balls else _triangle
         self.samples, self.step = len(places), LANES // len(places)
         pixels = np.arange(self.step).repeat(self.samples)
-        self._across = code.constant(pixels + np.tile(places[:, 0], self.step))
-        self._down = code.constant(np.tile(places[:, 1], self.step))
+        self._across = t.f32(pixels + np.tile(places[:, 0], self.step))
+        self._down = t.f32(np.tile(places[:, 1], self.step))
 
-    def index(self, x: Value, y: Value) -> Value:
-        return ((y - self.top) * self.band.pitch + x) * self.samples
+    def index(self, x: Traced, y: Traced) -> Traced:
+        return ((y - self.top) * self.given.pitch + x) * self.samples
 
     @contextmanager
-    def each_shape(self) -> Iterator[Value]:
+    def each_shape(self) -> Iterator[Traced]:
         """Loops over the shapes that reach the band. Most do not, so many are tested at once."""
-        code, band = self.code, self.band
-        with code.loop(0, band.count, LANES) as first:
-            tops, bottoms = band.top.vector(first, LANES), band.bottom.vector(first, LANES)
-            left = Variable(((tops < self.bottom.to(REAL)) & (bottoms > self.top.to(REAL))).bits())
-            with code.repeat(lambda: left.get() > 0):
-                yield first + left.get().lowest_bit()
+        t = self.tracer
+        with t.range(0, self.given.count, LANES) as first:
+            tops, bottoms = (self.columns[side].load_vector(first, LANES) for side in BOX[2:])
+            left = TracedVariable(
+                ((tops < self.bottom.cast(F32)) & (bottoms > self.top.cast(F32))).mask_bits()
+            )
+            with t.while_loop(lambda: left.get() > 0):
+                yield first + left.get().trailing_zeros()
                 left.set(left.get() & (left.get() - 1))
 
-    def box(self, n: Value) -> list[Value]:
-        left, right, top, bottom = (getattr(self.band, name)[n].to(WHOLE) for name in BOX)
-        return [left & -self.step, right, top.at_least(self.top), bottom.at_most(self.bottom)]
+    def box(self, n: Traced) -> list[Traced]:
+        left, right, top, bottom = (self.columns[name][n].cast(I64) for name in BOX)
+        return [left & -self.step, right, top.max(self.top), bottom.min(self.bottom)]
 
-    def draw(self, n: Value, shape: _Shape, names_it: bool) -> None:
-        code, band = self.code, self.band
-        left, top, width = band.left[n], band.top[n], band.right[n] - band.left[n]
+    def draw(self, n: Traced, shapes: TracedArray | None = None) -> None:
+        """Depth-tests a primitive's samples, and notes its number in `shapes` where it wins."""
+        t, columns = self.tracer, self.columns
+        shape = self._set_up(t, columns, n)
+        left, top, width = (
+            columns["left"][n],
+            columns["top"][n],
+            columns["right"][n] - columns["left"][n],
+        )
         *_, first_row, last_row = self.box(n)
-        with code.loop(first_row, last_row) as y:
-            down = y.to(REAL) - top
-            first, last = (x.at_least(-1).at_most(width) for x in shape.span(down + 0.5))
-            start = (first.at_least(0) + left).to(WHOLE) & -self.step
-            stop = ((last + 1).at_most(width) + left).to(WHOLE)
-            with code.loop(start, stop, self.step) as x:
-                inside, near = shape.test(self._across + (x.to(REAL) - left), self._down + down)
+        with t.range(first_row, last_row) as y:
+            down = y.cast(F32) - top
+            first, last = (x.max(-1).min(width) for x in shape.span(down + 0.5))
+            start = (first.max(0) + left).cast(I64) & -self.step
+            stop = ((last + 1).min(width) + left).cast(I64)
+            with t.range(start, stop, self.step) as x:
+                inside, near = shape.test(self._across + (x.cast(F32) - left), self._down + down)
                 index = self.index(x, y)
-                before = self.nearness.vector(index, LANES)
-                wins = inside & (near >= before) & (near < band.limit)
+                before = self.nearness.load_vector(index, LANES)
+                wins = inside & (near >= before) & (near < self._limit)
                 # Outside its box, a sliver's widened edges would reach far beyond its corners.
-                across = self._across + x.to(REAL)
-                wins = wins & (across > left) & (across < band.right[n])
-                self.nearness[index] = before.unless(wins, near)
-                if names_it:
-                    self.shapes[index] = self.shapes.vector(index, LANES).unless(wins, n.to(WORD))
+                across = self._across + x.cast(F32)
+                wins = wins & (across > left) & (across < columns["right"][n])
+                self.nearness[index] = select(wins, near, before)
+                if shapes:
+                    shapes[index] = select(wins, n.cast(I32), shapes.load_vector(index, LANES))
 
 
-@routine
-def draw_map(code: Code, are_balls: bool) -> None:
+@traced
+def draw_map(t: Tracer, are_balls: bool) -> None:
     """Draws the nearness of shapes at the middle of each cell."""
-    band = _Band(code, np.array([(0.5, 0.5)]))
+    given = t.arguments(MapArguments)
+    nearness = given.nearness + t.start * given.pitch
+    band = _Band(t, given, are_balls, np.array([(0.5, 0.5)]), nearness)
     with band.each_shape() as n:
-        band.draw(n, (_ball if are_balls else _triangle)(code, band.band, n), False)
+        band.draw(n)
 
 
-@routine
-def draw_fragments(code: Code, are_balls: bool, is_layered: bool) -> Value:
+@traced
+def draw_fragments(t: Tracer, are_balls: bool, is_layered: bool) -> Traced:
     """Lists a fragment for each shape in each pixel, and counts on when there is no more room.
 
     If layered, the shapes of one owner hide only each other. The buffers are left clean.
     """
-    band = _Band(code, SAMPLES)
-    shapes, fragments = band.band, _FragmentList(band, code.parameters[1])
-    owner = Variable(code.constant(0.0))
+    buffers = t.arguments(SampleBuffers)
+    band = _Band(
+        t, TracedStruct(FragmentArguments, buffers.job), are_balls, SAMPLES, buffers.nearness
+    )
+    fragments, owners = _FragmentList(band, buffers.shapes), band.columns["owner"]
+    owner = TracedVariable(t.f32(0.0))
     with band.each_shape() as n:
         if is_layered:
-            with code.when(~shapes.owner[n].equals(owner.get())):
-                fragments.empty()
-            owner.set(shapes.owner[n])
-        band.draw(n, (_ball if are_balls else _triangle)(code, shapes, n), True)
+            with t.if_then(~owners[n].equals(owner.get())):
+                fragments.flush()
+            owner.set(owners[n])
+        band.draw(n, buffers.shapes)
         fragments.include(band.box(n))
-    fragments.empty()
+    fragments.flush()
     return fragments.count.get()
 
 
@@ -186,51 +255,52 @@ class _FragmentList:
 
     _NOWHERE = (NOBODY, 0, NOBODY, 0)
 
-    def __init__(self, band: _Band, number: Value) -> None:
-        self._band, self._code = band, band.code
-        self._first, self._last = band.band.starts[number], band.band.starts[number + 1] - 4
-        self._box = [Variable(band.code.whole(side)) for side in self._NOWHERE]
-        self.count = Variable(band.code.whole(0))
+    def __init__(self, band: _Band, shapes: TracedArray) -> None:
+        self._band, self._tracer, self._shapes = band, band.tracer, shapes
+        number = band.top // band.given.rows
+        self._first, self._last = band.given.starts[number], band.given.starts[number + 1] - 4
+        self._box = [TracedVariable(band.tracer.i64(side)) for side in self._NOWHERE]
+        self.count = TracedVariable(band.tracer.i64(0))
 
-    def include(self, box: list[Value]) -> None:
+    def include(self, box: list[Traced]) -> None:
         for n, (side, new) in enumerate(zip(self._box, box, strict=True)):
-            side.set(new.at_least(side.get()) if n % 2 else new.at_most(side.get()))
+            side.set(new.max(side.get()) if n % 2 else new.min(side.get()))
 
-    def empty(self) -> None:
-        band, code = self._band, self._code
+    def flush(self) -> None:
+        band, t = self._band, self._tracer
         left, right, top, bottom = (side.get() for side in self._box)
-        with code.loop(top, bottom) as y, code.loop(left, right, band.step) as x:
-            index, pixel = band.index(x, y), y * band.band.width + x
-            shapes = band.shapes.vector(index, LANES)
+        with t.range(top, bottom) as y, t.range(left, right, band.step) as x:
+            index, pixel = band.index(x, y), y * band.given.width + x
+            shapes = self._shapes.load_vector(index, LANES)
             is_empty = shapes.equals(NOBODY)
-            with code.when(~is_empty.all()):
+            with t.if_then(~is_empty.all()):
                 is_whole = (
-                    shapes.equals(shapes.pick([n // 4 * 4 for n in range(LANES)])) & ~is_empty
+                    shapes.equals(shapes.shuffle([n // 4 * 4 for n in range(LANES)])) & ~is_empty
                 )
-                with code.either(is_whole.all()) as (then, otherwise):
+                with t.builder.if_else(is_whole.all()) as (then, otherwise):
                     with then:
-                        pixels = code.constant(np.arange(4), WORD) + pixel.to(WORD)
-                        masks = code.constant(np.full(4, 15), WORD)
-                        self._add(pixels, shapes.pick([0, 4, 8, 12]), masks, code.whole(4))
-                    with otherwise, code.loop(0, band.step) as k:
-                        self._split(pixel + k, band.shapes.vector(index + k * 4, 4))
-                band.shapes[index] = code.constant(np.full(LANES, NOBODY), WORD)
-                band.nearness[index] = code.constant(np.full(LANES, -FAR))
+                        pixels = t.i32(np.arange(4)) + pixel.cast(I32)
+                        masks = t.i32(np.full(4, 15))
+                        self._add(pixels, shapes.shuffle([0, 4, 8, 12]), masks, t.i64(4))
+                    with otherwise, t.range(0, band.step) as k:
+                        self._split(pixel + k, self._shapes.load_vector(index + k * 4, 4))
+                self._shapes[index] = t.i32(np.full(LANES, NOBODY))
+                band.nearness[index] = t.f32(np.full(LANES, -FAR))
         for side, nowhere in zip(self._box, self._NOWHERE, strict=True):
             side.set(nowhere)
 
-    def _split(self, pixel: Value, shapes: Value) -> None:
+    def _split(self, pixel: Traced, shapes: Traced) -> None:
         """Each sample adds a fragment, unless it is empty or an earlier one has its shape."""
-        zero = self._code.whole(0)
-        joined, done = zero, shapes.equals(NOBODY).bits()
+        zero = self._tracer.i64(0)
+        joined, done = zero, shapes.equals(NOBODY).mask_bits()
         for sample in range(4):
-            shape = shapes.lane(sample)
-            mask, is_new = shapes.equals(shape).bits(), (done & 1 << sample).equals(0)
-            self._add(pixel, shape, mask | joined, zero.unless(is_new, 1))
-            joined, done = joined.unless(is_new, JOINED), done | mask
+            shape = shapes.extract(sample)
+            mask, is_new = shapes.equals(shape).mask_bits(), (done & 1 << sample).equals(0)
+            self._add(pixel, shape, mask | joined, select(is_new, 1, zero))
+            joined, done = select(is_new, JOINED, joined), done | mask
 
-    def _add(self, pixel: Value, shape: Value, mask: Value, count: Value) -> None:
-        band = self._band.band
-        place = (self._first + self.count.get()).at_most(self._last)
-        band.pixel[place], band.shape[place], band.mask[place] = pixel, shape, mask
+    def _add(self, pixel: Traced, shape: Traced, mask: Traced, count: Traced) -> None:
+        given = self._band.given
+        place = (self._first + self.count.get()).min(self._last)
+        given.pixel[place], given.shape[place], given.mask[place] = pixel, shape, mask
         self.count.set(self.count.get() + count)

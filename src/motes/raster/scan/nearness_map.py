@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from motes.backend.blocks import address_of
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.raster.layers import FAR
@@ -47,6 +48,15 @@ class NearnessMap:
 
     def _add(self, view: View, shapes: coverage.Primitives) -> None:
         height, pitch = self.cells.shape
-        arguments = shapes.arguments(pitch=pitch, height=height, rows=_ROWS)
-        run, bands = coverage.draw_map(shapes.are_balls).run, self.cells[::_ROWS]
-        each(lambda n: run(arguments.address, n, bands[n].ctypes.data, 0), len(bands), view.threads)
+        arguments = coverage.MapArguments(
+            columns=shapes.column_block(),
+            count=shapes.size,
+            limit=shapes.limit,
+            pitch=pitch,
+            nearness=self.cells,
+        )
+        draw, address = coverage.draw_map(shapes.are_balls).load(), address_of(arguments)
+        tops = range(0, height, _ROWS)
+        each(
+            lambda n: draw(address, tops[n], min(tops[n] + _ROWS, height)), len(tops), view.threads
+        )

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -13,10 +12,11 @@ from motes.formula.graph import Node, lane, lookup
 from motes.formula.vectors import Vec, named_parts, uniform_vector
 from motes.geometry.arrays import sums_by
 from motes.model.shapes import Shape
+from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
 from motes.raster.scan.coverage import BOX, TRIANGLE, Primitives
-from motes.raster.shader import divided, kept_shader, publish
+from motes.raster.shader import Shader, VectorUniforms, divided
 from motes.raster.tables import Arrays, flat, looked_up
 
 _STROKE = 2.0
@@ -61,11 +61,21 @@ class Faces:
         if count > self._columns.shape[1]:
             self._columns = np.empty((len(self._names), count + count // 4 + 16), np.float32)
         columns = dict(zip(self._names, self._columns, strict=True))
-        publish(
-            view, "scan", (self.faces, lens.width, lens.height, lens.near, lens.focal, *lens.center)
+        key = "triangles", lens.is_perspective, self._is_lit
+
+        def build() -> tuple[Shader, VectorUniforms]:
+            block = VectorUniforms("scan", {"faces": 1, "lens": 6})
+            return Shader(view, key, lambda: _set_up(*key[1:]), block), block
+
+        shader, uniforms = per_simulation(view, key, build)
+        uniforms.values[:] = (
+            self.faces,
+            lens.width,
+            lens.height,
+            lens.near,
+            lens.focal,
+            *lens.center,
         )
-        key = ("triangles", lens.is_perspective, self._is_lit)
-        shader = kept_shader(view, key, lambda: _set_up(lens.is_perspective, self._is_lit))
         shader.run(self._tables | poses | columns, count)
         return Primitives(
             columns, count, 1 / lens.near if lens.is_perspective else -lens.near, False
@@ -87,16 +97,17 @@ def triangle_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Ve
     return depth, f.normalize(along_x * x + along_y * y + first)
 
 
-def box_of(low: Vec, high: Vec, size: Vec, shows: Node) -> dict[str, Any]:
+def box_of(low: Vec, high: Vec, size: Vec, shows: Node) -> dict[str, Node]:
     """The whole pixels between two corners, or none."""
     low, high = f.clamp(f.floor(low), 0.0, size), f.clamp(f.floor(high) + 1, 0.0, size)
     bottom = f.where(shows & (high.x > low.x), high.y, 0.0)
     return dict(zip(BOX, (low.x, high.x, low.y, bottom), strict=True))
 
 
-def _set_up(is_perspective: bool, is_lit: bool) -> dict[str, Any]:
+def _set_up(is_perspective: bool, is_lit: bool) -> dict[str, Node]:
     """Works in homogeneous coordinates, so that a corner behind the eye needs no clipping."""
-    faces, width, height, near, focal, *center = uniform_vector("scan", 7)
+    (faces,) = uniform_vector("scan.faces", 1)
+    width, height, near, focal, *center = uniform_vector("scan.lens", 6)
     face, copy = divided(lane(), faces)
     owner = lookup("mesh.owner", face) + copy
     pose = looked_up("pose", 12, owner)

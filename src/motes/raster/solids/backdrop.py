@@ -5,19 +5,21 @@ the background keep every pixel.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
+from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, lane, uniform
+from motes.formula.graph import Node, lane
 from motes.formula.program import Program
 from motes.formula.vectors import Vec, named_parts, uniform_vector
 from motes.raster.layers import FAR, Layers
+from motes.raster.lens import Lens
+from motes.raster.lighting.lights import Lighting
 from motes.raster.lighting.shading import Shading, Surface
 from motes.raster.objects import PosedObject
 from motes.raster.scan.coverage import SAMPLES
-from motes.raster.shader import Shader, Stores, divided, pixel_of_row, publish
+from motes.raster.shader import Shader, Stores, VectorUniforms, divided, pixel_of_row
 from motes.raster.solids.background import BackgroundLayer
 from motes.raster.solids.frame import Frame
 from motes.raster.solids.planes import PlaneLayer, PlanePixel
@@ -35,15 +37,21 @@ _MAX_SUPERSAMPLED_STEPS = 150
 class Backdrop:
     """Writes every pixel of the layers."""
 
-    def __init__(self, frame: Frame, planes: list[PosedObject], sky: BackgroundLayer) -> None:
-        view, lens, lighting, _ = frame
+    def __init__(
+        self,
+        view: View,
+        lens: Lens,
+        lighting: Lighting,
+        planes: list[PosedObject],
+        sky: BackgroundLayer,
+    ) -> None:
         self._sky, self._rows = sky, range(0)
         self._planes = layers = [PlaneLayer(view, lens, lighting, posed) for posed in planes]
         self._tables: Arrays = {}
         self._bare = Shader(view, ("bare", sky.key), lambda: named_parts("color", sky.color))
         key = "depths", *(plane.key for plane in layers)
-        self._depths = Shader(view, key, lambda: _depths(layers))
-        self._light = _PlaneLight(frame, layers, sky) if planes else None
+        self._depths = Shader(view, key, lambda: _depths(layers), *_blocks_of(layers))
+        self._light = _PlaneLight(view, lens, lighting, layers, sky) if planes else None
 
     def prepare(self, frame: Frame, planes: list[PosedObject]) -> object:
         """Sets the frame's uniforms, and returns all that its colours depend on."""
@@ -54,7 +62,8 @@ class Backdrop:
             shown |= rows
         numbers = np.flatnonzero(shown)
         self._rows = range(int(numbers[0]), int(numbers[-1]) + 1) if len(numbers) else range(0)
-        frame.view.uniforms["sky.brightness"].value = self._sky.brightness(self._rows.start)
+        if self._light:
+            self._light.prepare(self._rows.start)
         return self._sky.state(), self._bare.uniform_values(), self._light and self._light.state()
 
     def draw_colors(self, frame: Frame, tables: Arrays) -> None:
@@ -72,28 +81,40 @@ class Backdrop:
 class _PlaneLight:
     """Lights all the planes in one pass, and lays them over the background."""
 
-    def __init__(self, frame: Frame, planes: list[PlaneLayer], sky: BackgroundLayer) -> None:
-        view, lens, shading = frame.view, frame.lens, frame.lighting.shading
+    def __init__(
+        self,
+        view: View,
+        lens: Lens,
+        lighting: Lighting,
+        planes: list[PlaneLayer],
+        sky: BackgroundLayer,
+    ) -> None:
+        shading, self._uniforms = lighting.shading, VectorUniforms("cells", {"grid": 2, "sky": 1})
+        blocks = self._uniforms, *lighting.blocks, *_blocks_of(planes)
         rows = _ROWS_FOR_SHADOWS if shading.has_sharp_shadows else _ROWS_FOR_GLOW
         self._step = 1 if len(planes) > 1 else min(max(lens.height // rows, 1), _MAX_STEP)
         keys, self._sky = tuple(plane.key for plane in planes), sky
         key = "cells", keys, shading, sky.key
-        self._shader = Shader(view, key, lambda: _cells(planes, shading, sky))
+        self._shader = Shader(view, key, lambda: _cells(planes, shading, sky), *blocks)
         self._pattern: Shader | None = None
         self._albedo: np.ndarray | None = None
         self._painted_for: object = None
         if any(plane.has_pattern for plane in planes):
-            self._pattern = Shader(view, ("albedo", keys), lambda: _albedo(planes))
+            self._pattern = Shader(view, ("albedo", keys), lambda: _albedo(planes), *blocks)
             self._albedo = np.empty((3, lens.height, lens.width), np.float32)
         across, down = small_size(lens.width, lens.height, self._step)
         self._cells = np.empty((7 if self._pattern else 4, down, across), np.float32)
+        self._uniforms.set("grid", (across, self._step))
+
+    def prepare(self, horizon: int) -> None:
+        """Notes how bright the background is in the first row that shows a plane."""
+        self._uniforms.set("sky", self._sky.brightness(horizon))
 
     def state(self) -> object:
         return self._shader.uniform_values(), self._pattern and self._pattern.uniform_values()
 
     def draw(self, frame: Frame, tables: Arrays, rows: range) -> None:
         view, width, step, pitch = frame.view, frame.lens.width, self._step, self._cells.shape[2]
-        publish(view, "cells", (pitch, step))
         first, last = rows.start // step, (rows.stop - 1) // step + 2
         self._shader.run(tables | flat("cells", self._cells), last * pitch, first * pitch)
         if self._pattern and self._albedo is not None:
@@ -109,9 +130,13 @@ class _PlaneLight:
         upscale(self._cells, step, details, target, rows, view.threads)
 
 
+def _blocks_of(planes: list[PlaneLayer]) -> list[VectorUniforms]:
+    return [block for plane in planes for block in plane.blocks]
+
+
 def _cells(planes: list[PlaneLayer], shading: Shading, sky: BackgroundLayer) -> Stores:
     """The planes of cells that `upscale` takes."""
-    pitch, step = uniform_vector("cells", 2)
+    pitch, step = uniform_vector("cells.grid", 2)
     pixel = divided(lane(), pitch) * step + 0.5
     spots = [plane.at(pixel) for plane in planes]
     spot, has_pattern = _blended(spots), any(plane.has_pattern for plane in planes)
@@ -136,14 +161,14 @@ def _depths(planes: list[PlaneLayer]) -> Stores:
     return named_parts("depths", f.vec(depth, 1.0, depth))
 
 
-def _evened(strength: Node, brightness: Node, sky: BackgroundLayer) -> Any:
+def _evened(strength: Node, brightness: Node, sky: BackgroundLayer) -> Node:
     """Mixed in linear light, the brighter of plane and background would win most of the fade."""
-    background = sum(sky.color[:3]) if sky.is_plain else uniform("sky.brightness")
+    background = sum(sky.color[:3]) if sky.is_plain else uniform_vector("cells.sky", 1).x
     dimness = background / (background + brightness + 1e-9)
     return strength * f.mix(strength, 2 - strength, dimness)
 
 
-def _depth(spots: list[PlanePixel]) -> Any:
+def _depth(spots: list[PlanePixel]) -> Node:
     return f.min(FAR, FAR, *(f.where(spot.strength > 0, spot.depth, FAR) for spot in spots))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -42,11 +41,14 @@ class BackgroundLayer:
             key = "background", scope_key(view), background
             self._shader = Shader(view, key, lambda: named_parts("sky", f.max(_formula(view), 0.0)))
 
-    def state(self) -> list[Any]:
+    def state(self) -> list[tuple[float, ...]] | list[float]:
         """What its picture depends on."""
         if isinstance(self._background, Gradient) and not self.is_transparent:
-            return [self._view.evaluate(color)[:3] for color in self._background.gradient]
+            return self._colors(self._background)
         return self._shader.uniform_values() if self._shader else []
+
+    def _colors(self, gradient: Gradient) -> list[tuple[float, ...]]:
+        return [self._view.evaluate(color)[:3] for color in gradient.gradient]
 
     def picture(self) -> np.ndarray:
         """Planes of linear red, green and blue. There are none if it is plain."""
@@ -57,7 +59,9 @@ class BackgroundLayer:
             if self._shader:
                 self._shader.run(flat("sky", self._picture), width * height)
             elif isinstance(self._background, Gradient):
-                self._picture[:] = _blended(state, self._background.at, height)[..., None]
+                self._picture[:] = _blended(
+                    self._colors(self._background), self._background.at, height
+                )[..., None]
             elif isinstance(self._background, Path):
                 with blame("film.background"):
                     self._picture[:] = _covering(self._background, width, height)

@@ -1,83 +1,90 @@
-"""The native loop that blends shaded fragments over the layers."""
+"""The kernel function that blends shaded fragments over the layers."""
 
-from types import SimpleNamespace
+from typing import Annotated
 
 import numpy as np
 
-from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Pointer, Value, Variable, routine
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.entries import Const, inlined
+from motes.backend.functions.intrinsics import count_lanes, load_vector, store_vector
+from motes.raster.intrinsics import fuse_arithmetic, lane_numbers
 from motes.raster.scan.coverage import JOINED, LANES
 
-BLENDING = Layout(
-    pixel=[WORD],
-    mask=[WORD],
-    level=[REAL],
-    light=[REAL],
-    room=WHOLE,
-    color=[REAL],
-    depths=[REAL],
-    plane=WHOLE,
-)
-"""`light` has four planes `room` apart, and `color` and `depths` have theirs `plane` apart."""
-_WHOLLY = 0.998
+_FULL_COVER = 0.998
 
 
-@routine
-def blend_fragments(code: Code, with_depth: bool) -> None:
-    """Takes the arguments, and the start and stop of fragments, which may be read a little past.
+@struct
+class BlendArguments(Struct):
+    """The columns of some fragments, and the flat planes of the `Layers` that they go over."""
+
+    pixel: Annotated[np.ndarray, np.uint32]
+    mask: Annotated[np.ndarray, np.uint32]
+    level: Annotated[np.ndarray, np.float32]
+    light: Annotated[np.ndarray, np.float32, (4, -1)]
+    color: Annotated[np.ndarray, np.float32, (4, -1)]
+    depths: Annotated[np.ndarray, np.float32, (3, -1)]
+
+
+def blend_fragments(given: BlendArguments, start: int, stop: int, with_depth: Const) -> None:
+    """Blends a range of fragments, and may read a little past it.
 
     Fragments that share a pixel's samples lie side by side, so they are summed and then blended.
+    A run of fragments that each have the next pixel to themselves is blended as one vector.
     """
-    address, start, stop, _ = code.parameters
-    given, at = BLENDING.read(address), Variable(start)
-    with code.repeat(lambda: at.get() < stop):
-        n = at.get()
-        pixels, pixel = given.pixel.vector(n, LANES), given.pixel[n]
-        is_run = pixels.equals(code.constant(np.arange(LANES), WORD) + pixel.to(WORD)).all()
-        is_run = is_run & (n + LANES <= stop) & (given.mask[n + LANES] < JOINED)
-        with code.either(is_run) as (then, otherwise):
-            with then:
-                light = [given.light.vector(given.room * k + n, LANES) for k in range(4)]
-                _blend(given, pixel, light, given.level.vector(n, LANES), LANES, with_depth)
-                at.set(n + LANES)
-            with otherwise:
-                sums = [Variable(given.light[given.room * k + n]) for k in range(4)]
-                level = Variable(given.level[n])
-                at.set(n + 1)
-                with code.repeat(lambda: (at.get() < stop) & (given.mask[at.get()] >= JOINED)):
-                    for k, total in enumerate(sums):
-                        total.set(total.get() + given.light[given.room * k + at.get()])
-                    level.set(level.get().at_most(given.level[at.get()]))
-                    at.set(at.get() + 1)
-                _blend(given, pixel, [total.get() for total in sums], level.get(), 0, with_depth)
+    n = start
+    while n < stop:
+        pixel = given.pixel[n]
+        in_a_row = count_lanes(load_vector(given.pixel, n, LANES) == lane_numbers(LANES) + pixel)
+        if (in_a_row == LANES) & (n + LANES <= stop) & (given.mask[n + LANES] < JOINED):
+            light = [load_vector(given.light[k], n, LANES) for k in range(4)]
+            _blend(given, pixel, light, load_vector(given.level, n, LANES), LANES, with_depth)
+            n += LANES
+            continue
+        sums, level = [given.light[k, n] for k in range(4)], given.level[n]
+        n += 1
+        while (n < stop) & (given.mask[n] >= JOINED):
+            sums = [sums[k] + given.light[k, n] for k in range(4)]
+            level = min(given.level[n], level)
+            n += 1
+        _blend(given, pixel, sums, level, 0, with_depth)
 
 
+@inlined
 def _blend(
-    given: SimpleNamespace,
-    pixel: Value,
-    light: list[Value],
-    level: Value,
-    lanes: int,
-    with_depth: bool,
+    given: BlendArguments,
+    pixel: int,
+    light: list[np.ndarray],
+    level: np.ndarray,
+    lanes: Const,
+    with_depth: Const,
 ) -> None:
-    def read(planes: Pointer, k: int) -> Value:
-        index = given.plane * k + pixel
-        return planes.vector(index, lanes) if lanes else planes[index]
-
+    """Lays premultiplied light over so many pixels, or with no lanes, a scalar over one."""
+    fuse_arithmetic()
     alpha = light[3]
-    for k in range(4):
-        given.color[given.plane * k + pixel] = read(given.color, k) * (1 - alpha) + light[k]
-    if not with_depth:
-        return
-    depth, cover, behind = (read(given.depths, k) for k in range(3))
-    is_front, was_whole = (level <= depth) & (alpha > 0), cover > _WHOLLY
-    fills_the_rest = (alpha > 1 - cover - 0.01) & (alpha > 0)
-    # Only two depths are kept, so all that leaves some of a pixel open shares the nearer one.
-    results = (
-        depth.unless(is_front, level),
-        cover.unless(is_front, (cover + alpha * (1 - cover)).unless(was_whole, alpha)),
-        behind.unless(fills_the_rest & ~is_front, behind.at_most(level)).unless(
-            is_front & was_whole, depth
-        ),
-    )
-    for k, result in enumerate(results):
-        given.depths[given.plane * k + pixel] = result
+    for channel, added in enumerate(light):
+        under = _load(given.color[channel], pixel, lanes)
+        _store(given.color[channel], pixel, under * (1 - alpha) + added, lanes)
+    if with_depth:
+        depth, cover, behind = [_load(given.depths[k], pixel, lanes) for k in range(3)]
+        is_front, was_full = (level <= depth) & (alpha > 0), cover > _FULL_COVER
+        fills_the_rest = (alpha > 1 - cover - 0.01) & (alpha > 0)
+        # Only two depths are kept, so all that leaves some of a pixel open shares the nearer one.
+        covered = np.where(was_full, alpha, cover + alpha * (1 - cover))
+        if_front = np.where(was_full, depth, behind)
+        if_behind = np.where(fills_the_rest, np.minimum(level, behind), behind)
+        _store(given.depths[0], pixel, np.where(is_front, level, depth), lanes)
+        _store(given.depths[1], pixel, np.where(is_front, covered, cover), lanes)
+        _store(given.depths[2], pixel, np.where(is_front, if_front, if_behind), lanes)
+
+
+@inlined
+def _load(plane: np.ndarray, pixel: int, lanes: Const) -> np.ndarray:
+    return load_vector(plane, pixel, lanes) if lanes else plane[pixel]
+
+
+@inlined
+def _store(plane: np.ndarray, pixel: int, value: np.ndarray, lanes: Const) -> None:
+    if lanes:
+        store_vector(plane, pixel, value)
+    else:
+        plane[pixel] = value

@@ -5,20 +5,22 @@ normal, material and how much of it shows, and shading finds its light.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from motes.backend.blocks import address_of
+from motes.backend.functions.entries import code_of
 from motes.base.memory import aligned
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens
-from motes.raster.native import Arguments
 from motes.raster.objects import MATERIAL
 from motes.raster.scan import coverage
 from motes.raster.shader import Shader
-from motes.raster.solids.blending import BLENDING, blend_fragments
+from motes.raster.solids.blending import BlendArguments, blend_fragments
 from motes.raster.tables import Arrays, flat
 
 ROWS = 24
@@ -30,7 +32,7 @@ _REALS = (
 )
 _SPARE = 2 * coverage.LANES
 """Room that the native loops may read or write past a band's last fragment."""
-_buffers: list[tuple[np.ndarray, np.ndarray]] = []
+_buffers: list[coverage.SampleBuffers] = []
 
 
 class Fragments:
@@ -58,20 +60,27 @@ class Fragments:
     def draw(self, shapes: coverage.Primitives, is_layered: bool) -> None:
         """Makes the fragments of these shapes. If a band overflows, it grows and draws again."""
         pitch = -(-self._width // 4) * 4
-        arguments = shapes.arguments(width=self._width, height=self._height, pitch=pitch, rows=ROWS)
-        run = coverage.draw_fragments(shapes.are_balls, is_layered).run
+        draw = coverage.draw_fragments(shapes.are_balls, is_layered).load()
 
-        def draw_band(band: int) -> int:
+        def draw_band(job: coverage.FragmentArguments, band: int) -> int:
             buffers = _clean_buffers(4 * pitch * ROWS)
-            count: int = run(arguments.address, band, *(part.ctypes.data for part in buffers))
+            buffers.job = address_of(job)
+            count = draw(address_of(buffers), band * ROWS, min((band + 1) * ROWS, self._height))
             _buffers.append(buffers)
             return count
 
         while True:
-            arguments.update(
-                {"starts": self._starts} | {name: self._columns[name] for name in _WORDS}
+            job = coverage.FragmentArguments(
+                columns=shapes.column_block(),
+                count=shapes.size,
+                limit=shapes.limit,
+                width=self._width,
+                pitch=pitch,
+                rows=ROWS,
+                starts=self._starts,
+                **{name: self._columns[name] for name in _WORDS},
             )
-            self._counts = each(draw_band, len(self._counts), self._threads)
+            self._counts = each(partial(draw_band, job), len(self._counts), self._threads)
             if self._has_room():
                 return
             self._make_room()
@@ -92,17 +101,14 @@ class Fragments:
             self._in_bands(shader.bound(tables | self._columns))
 
     def blend_into(self, layers: Layers, with_depth: bool = True) -> None:
-        arguments = Arguments(
-            BLENDING,
+        arguments = BlendArguments(
             **{name: self._columns[name] for name in ("pixel", "mask", "level")},
             light=self._light,
-            room=self._light.shape[1],
-            color=layers.color,
-            depths=layers.depths,
-            plane=layers.depth.size,
+            color=layers.color.reshape(4, -1),
+            depths=layers.depths.reshape(3, -1),
         )
-        run = blend_fragments(with_depth).run
-        self._in_bands(lambda start, stop: run(arguments.address, start, stop, 0))
+        blend = code_of(blend_fragments, with_depth=with_depth).load()
+        self._in_bands(partial(blend, address_of(arguments)))
 
     def _in_bands(self, work: Callable[[int, int], object]) -> None:
         starts = self._starts.tolist()
@@ -110,12 +116,12 @@ class Fragments:
         each(lambda n: work(*spans[n]), len(spans), self._threads)
 
 
-def _clean_buffers(size: int) -> tuple[np.ndarray, np.ndarray]:
+def _clean_buffers(size: int) -> coverage.SampleBuffers:
     """The samples of a band, which no other thread has. They are shared by all pictures."""
     try:
-        while len((buffers := _buffers.pop())[0]) < size:
+        while len((buffers := _buffers.pop()).nearness) < size:
             pass
     except IndexError:
-        buffers = aligned(size), aligned(size, np.uint32)
-        buffers[0][:], buffers[1][:] = -FAR, coverage.NOBODY
+        buffers = coverage.SampleBuffers(nearness=aligned(size), shapes=aligned(size, np.uint32))
+        buffers.nearness[:], buffers.shapes[:] = -FAR, coverage.NOBODY
     return buffers

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import column
@@ -9,7 +10,7 @@ from motes.formula.vectors import named_parts
 from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens
 from motes.raster.lighting.lights import Lighting
-from motes.raster.shader import Shader, Stores, kept_shader
+from motes.raster.shader import Shader, Stores, cached_shader
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.resolving import surface_of_fragment
 
@@ -19,6 +20,8 @@ class Frame(NamedTuple):
     lens: Lens
     lighting: Lighting
     layers: Layers
+    canvas: UniformBlock
+    """On a canvas, the "canvas.level" at which solids are being drawn."""
 
     def light_shader(self) -> Shader:
         """Finds the light that leaves each resolved fragment."""
@@ -28,7 +31,7 @@ class Frame(NamedTuple):
             light = shading.on_surface(surface_of_fragment(self.lens))
             return named_parts("lit", f.min(light, FAR) * column("share"))
 
-        return kept_shader(self.view, ("lit", shading), stores)
+        return cached_shader(self.view, ("lit", shading), stores, *self.lighting.blocks)
 
     def shade(self, fragments: Fragments, with_depth: bool = True) -> None:
         """Lights resolved fragments, and blends them into the layers."""

@@ -1,23 +1,22 @@
 """The particles of `Ball` and `Model` looks, as fragments."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from motes.engine.view import EmitterView
+from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
-from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Model, Solid, Water
-from motes.raster.caching import per_simulation
+from motes.raster.appearance import model_axes
+from motes.raster.caching import look_key, per_simulation
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
-from motes.raster.model_axes import model_axes
 from motes.raster.objects import OPACITY
 from motes.raster.scan.coverage import Primitives
 from motes.raster.scan.triangles import Faces, box_of
+from motes.raster.shader import Shader, Stores
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.frame import Frame
 from motes.raster.solids.resolving import resolver
@@ -32,7 +31,12 @@ _MAX_LAYERED_PIXELS = 1_000_000
 
 
 def seen_particles(
-    lens: Lens, crowd: EmitterView, look: Solid, reach: float = 0.5, min_radius: float = _MIN_RADIUS
+    view: View,
+    lens: Lens,
+    crowd: EmitterView,
+    look: Solid,
+    reach: float = 0.5,
+    min_radius: float = _MIN_RADIUS,
 ) -> Arrays:
     """Those that may show: as `coverage.BALL` but for the owner, and with "material".
 
@@ -40,8 +44,8 @@ def seen_particles(
     `reach` is the radius of a particle whose size is 1.
     """
 
-    def build(p: Scope) -> dict[str, Any]:
-        projection = lens.projection
+    def stores() -> Stores:
+        p, projection = crowd.scope(), lens.projection
         middle, size = projection.to_view(p.position), p(look.size)
         pixel, scale = projection.to_pixel(middle), projection.scale_at(middle.z)
         radius = f.max(size * reach, min_radius / scale)
@@ -60,7 +64,7 @@ def seen_particles(
         if isinstance(look, Model):
             axes = [projection.turn_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))
-        shows = (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
+        shows = p.alive & (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
         # Off to the side, perspective stretches a model beyond the circle of its radius.
         margin = radius * scale * (2 if isinstance(look, Model) else 1)
         frame = f.vec(projection.width, projection.height)
@@ -68,7 +72,14 @@ def seen_particles(
             pixel - margin, pixel + margin, frame, shows & (middle.z > projection.near)
         )
 
-    seen = crowd.evaluate(("solid", look.path, lens.is_perspective), build)
+    def build() -> Shader:
+        with view.effect.locating():
+            key = "solid", look_key(view, crowd, look), lens.projection, reach, min_radius
+            return Shader(view, key, stores)
+
+    shader = per_simulation(view, ("solid", look.path, lens.is_perspective), build)
+    seen = {name: np.empty(crowd.count, np.float32) for name in shader.outputs}
+    shader.run(crowd.columns | seen, crowd.count)
     shows = seen["bottom"] > seen["top"]
     return seen if shows.all() else picked(seen, np.flatnonzero(shows))
 
@@ -78,20 +89,20 @@ def picked(seen: Arrays, rows: np.ndarray) -> Arrays:
 
 
 def draw_particles(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Solid) -> None:
-    view, lens, _, layers = frame
+    view, lens, _, layers, canvas = frame
     faces = None
     if isinstance(look, Model):
         dimensions = view.effect.dimensions
         faces = per_simulation(view, ("faces", look.path), lambda: Faces([look.shape], dimensions))
-        seen = seen_particles(lens, crowd, look, faces.reach, 0.0)
+        seen = seen_particles(view, lens, crowd, look, faces.reach, 0.0)
     else:
-        seen = seen_particles(lens, crowd, look)
+        seen = seen_particles(view, lens, crowd, look)
     for batch, is_layered in _batches(lens, seen, faces.faces if faces else 1):
         count, layers.has_particles = len(batch["x"]), True
         shapes = faces.set_up(view, lens, batch, count) if faces else _balls(lens, batch, count)
         fragments.draw(shapes, is_layered)
         tables = batch | shapes.columns | flat("depths", layers.depths)
-        fragments.run(resolver(view, lens, shapes.are_balls), tables)
+        fragments.run(resolver(view, lens, shapes.are_balls, canvas), tables)
         frame.shade(fragments)
 
 

@@ -1,7 +1,7 @@
 """One endless plane: where it is in the picture, and how it fades with distance."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from motes.raster.lighting.lights import Lighting
 from motes.raster.lighting.plane_shadows import AmbientShadow, Floor, GlowShadow
 from motes.raster.matrices import chained, inverted, transformed
 from motes.raster.objects import MATERIAL, PosedObject, material_at
-from motes.raster.shader import publish
+from motes.raster.shader import VectorUniforms
 from motes.raster.solids.frame import Frame
 from motes.raster.tables import Arrays
 
@@ -38,7 +38,7 @@ class PlanePixel(NamedTuple):
     openness: Node | float
     glow_share: Node | float
 
-    def ahead_of(self, other: "PlanePixel") -> Any:
+    def ahead_of(self, other: "PlanePixel") -> Node:
         """The share of the pixel in which it is the nearer."""
         width = f.length(self.slope - other.slope) + 1e-30
         return f.clamp(0.5 + (self.nearness - other.nearness) / width)
@@ -53,6 +53,10 @@ class PlaneLayer:
         has_glow_shadow = lighting.has_bulk and lighting.shading.has_glow
         self._ambient_shadow = AmbientShadow(f"{name}.ambient") if lighting.has_bulk else None
         self._glow_shadow = GlowShadow(f"{name}.glow") if has_glow_shadow else None
+        sizes = {"nearness": 3, "normal": 3, "material": MATERIAL, "fade": 4, "own": 12}
+        self._uniforms = VectorUniforms(name, sizes)
+        shadows = self._ambient_shadow, self._glow_shadow
+        self.blocks = self._uniforms, *(shadow.uniforms for shadow in shadows if shadow)
         self.has_pattern = posed.has_pattern
         pattern = posed.material_key(view) if posed.has_pattern else None
         self.key = name, lens.projection, lighting.has_bulk, has_glow_shadow, pattern
@@ -84,7 +88,7 @@ class PlaneLayer:
 
     def prepare(self, frame: Frame, posed: PosedObject) -> tuple[Arrays, np.ndarray]:
         """Sets its uniforms. Returns its tables, and which rows of the picture may show it."""
-        view, lens, lighting, _ = frame
+        view, lens, lighting = frame.view, frame.lens, frame.lighting
         normal = np.cross(posed.matrix[:, 2], posed.matrix[:, 0])
         normal /= np.linalg.norm(normal) or 1.0
         toward_eye = (
@@ -97,12 +101,12 @@ class PlaneLayer:
         target = aim_of(view)
         middle = matrix @ (*(target - normal * (normal @ target - height)), 1)
         distance = max(math.hypot(*middle) * lens.is_perspective, 1.2 * seen_height(view, lens))
-        publish(view, f"{self._name}.nearness", slope)
-        publish(view, f"{self._name}.normal", seen)
-        publish(view, f"{self._name}.material", posed.material)
-        publish(view, f"{self._name}.fade", (*middle, 1 / (_FADE_DISTANCES * distance)))
+        self._uniforms.set("nearness", slope)
+        self._uniforms.set("normal", seen)
+        self._uniforms.set("material", posed.material)
+        self._uniforms.set("fade", (*middle, 1 / (_FADE_DISTANCES * distance)))
         if posed.has_pattern:
-            publish(view, f"{self._name}.own", inverted(chained(matrix, posed.matrix)))
+            self._uniforms.set("own", inverted(chained(matrix, posed.matrix)))
         rows = slope[1] * (np.arange(lens.height) + 0.5) + slope[2] + max(slope[0] * lens.width, 0)
         where = view, lens, Floor(normal, height), lighting.casters
         tables = self._ambient_shadow.prepare(*where) if self._ambient_shadow else {}

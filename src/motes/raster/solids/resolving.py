@@ -1,7 +1,6 @@
 """The graphs that resolve a fragment: its depth, normal and material, and how much of it shows."""
 
-from typing import Any
-
+from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, column, constant, lookup, uniform
@@ -12,11 +11,11 @@ from motes.raster.lighting.shading import Surface
 from motes.raster.objects import MATERIAL
 from motes.raster.scan import coverage
 from motes.raster.scan.triangles import triangle_at
-from motes.raster.shader import Shader, Stores, divided, kept_shader
+from motes.raster.shader import Shader, Stores, cached_shader, divided
 from motes.raster.tables import looked_up
 
 
-def resolver(view: View, lens: Lens, are_balls: bool) -> Shader:
+def resolver(view: View, lens: Lens, are_balls: bool, canvas: UniformBlock) -> Shader:
     """It looks up the shapes as they were drawn, "material" by their owner, and the layers."""
 
     def stores() -> Stores:
@@ -31,7 +30,7 @@ def resolver(view: View, lens: Lens, are_balls: bool) -> Shader:
         found |= named_parts("place", place) | named_parts("facing", normal)
         return found | named_parts("paint", material)
 
-    return kept_shader(view, ("resolver", lens.projection, are_balls), stores)
+    return cached_shader(view, ("resolver", lens.projection, are_balls), stores, canvas)
 
 
 def _ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
@@ -55,7 +54,7 @@ def placed_among_layers(
     projection, pixel = lens.projection, column("pixel", UINT)
     there, hiding, behind = looked_up("depths", 3, pixel)
 
-    def slope(step: Node | int) -> Any:
+    def slope(step: Node | int) -> Node:
         """The gentler of the steps on both sides, since one may be a cliff."""
         before = there - lookup("depths.0", pixel - step)
         after = lookup("depths.0", pixel + step) - there
@@ -73,6 +72,6 @@ def placed_among_layers(
 
 
 def surface_of_fragment(lens: Lens) -> Surface:
-    depth: Any = 0.0 if lens.is_canvas else column("level")
+    depth = as_node(0.0) if lens.is_canvas else column("level")
     point = lens.projection.from_pixel(column_vector("place", 2), depth)
     return Surface(point, column_vector("facing", 3), column_vector("paint", MATERIAL))

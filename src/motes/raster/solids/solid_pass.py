@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
+from motes.backend.uniforms import UniformBlock
 from motes.engine.view import EmitterView, View
 from motes.formula.program import inputs_of
 from motes.formula.vectors import named_parts
@@ -32,6 +33,7 @@ class SolidPass:
         ]
         if view.effect.canvas is None:  # Water refracts what has been drawn, so it comes last.
             self._looks.sort(key=lambda pair: isinstance(pair[1], Water))
+        self._canvas = UniformBlock(["canvas.level"])
         self._scene: _Scene | None = None
         self._made_for: object = None
 
@@ -45,7 +47,9 @@ class SolidPass:
         kinds = [(posed.description.path, posed.shape, posed.opacity < 1) for posed in objects]
         wanted = lighting, lens.width, lens.height, kinds
         if self._scene is None or wanted != self._made_for:
-            self._scene = _Scene(self._view, lens, lighting, objects, self._transparent)
+            self._scene = _Scene(
+                self._view, lens, lighting, self._canvas, objects, self._transparent
+            )
             self._made_for = wanted
         looks = [
             (c, look) for c, look in self._looks if c.count and (only is None or c.name in only)
@@ -82,10 +86,8 @@ class _Order(NamedTuple):
             return cls([], objects, [])
         order = cls([], [], [])
         for posed in objects:
-            is_clear = posed.opacity < 1
-            (order.planes if posed.is_plane else order.after if is_clear else order.before).append(
-                posed
-            )
+            later = order.after if posed.opacity < 1 else order.before
+            (order.planes if posed.is_plane else later).append(posed)
         return order
 
 
@@ -101,15 +103,16 @@ class _Scene:
         view: View,
         lens: Lens,
         lighting: Lighting,
+        canvas: UniformBlock,
         objects: list[PosedObject],
         transparent: bool,
     ) -> None:
-        self._view, self._lens, self._lighting = view, lens, lighting
+        self._view, self._lens, self._lighting, self._canvas = view, lens, lighting, canvas
         self.sky = BackgroundLayer(view, lens, transparent)
         order = _Order.of(lens, objects)
         self._before = ObjectGroup(view, lens, order.before) if order.before else None
         self._after = [ObjectGroup(view, lens, [posed]) for posed in order.after]
-        self._backdrop: Backdrop | None = None
+        self._backdrop = Backdrop(view, lens, lighting, order.planes, self.sky)
         self._placed_for: object = None
         self._lit_for: object = None
         self._had_particles = self._has_copy = False
@@ -129,14 +132,10 @@ class _Scene:
     def draw(
         self, lens: Lens, objects: list[PosedObject], looks: list[tuple[EmitterView, Solid]]
     ) -> Layers:
-        frame, order = (
-            Frame(self._view, lens, self._lighting, self._layers),
-            _Order.of(lens, objects),
-        )
-        layers = frame.layers
-        lens.publish(frame.view.uniforms)
+        layers, order = self._layers, _Order.of(lens, objects)
+        frame = Frame(self._view, lens, self._lighting, layers, self._canvas)
         tables = frame.lighting.surface_tables() if objects or looks else {}
-        backdrop = self._backdrop = self._backdrop or Backdrop(frame, order.planes, self.sky)
+        backdrop = self._backdrop
         placed_for = lens if objects else None, [(p.placement, p.material) for p in objects]
         lit_for = placed_for, backdrop.prepare(frame, order.planes), self._light_on_objects(frame)
         has_moved = placed_for != self._placed_for
@@ -173,14 +172,14 @@ class _Scene:
         self, frame: Frame, objects: list[PosedObject], has_moved: bool, with_depth: bool
     ) -> None:
         if self._before:
-            frame.view.uniforms["canvas.level"].value = canvas_depth(None)
+            self._canvas["canvas.level"] = canvas_depth(None)
             if has_moved:
                 self._before.place(frame, objects)
             self._before.shade(frame, with_depth)
 
     def _draw_particles(self, frame: Frame, looks: list[tuple[EmitterView, Solid]]) -> None:
         for crowd, look in looks:
-            frame.view.uniforms["canvas.level"].value = canvas_depth(frame.view.crowds.index(crowd))
+            self._canvas["canvas.level"] = canvas_depth(frame.view.crowds.index(crowd))
             if isinstance(look, Water):
                 draw_water(frame, self._fragments, crowd, look)
             else:

@@ -1,27 +1,40 @@
 """Makes pixels from light that was worked out at every few of them, in one pass over memory."""
 
-from types import SimpleNamespace
-from typing import NamedTuple
+from functools import partial
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from motes.backend.blocks import Struct, address_of, struct
+from motes.backend.ir import F32
+from motes.backend.tracing import (
+    Traced,
+    TracedArray,
+    TracedStruct,
+    Tracer,
+    select,
+    traced,
+)
 from motes.base.threads import split
-from motes.raster.native import REAL, WHOLE, Arguments, Code, Layout, Pointer, Value, routine
 
 _CELLS = 8
 """So many cells of a row are spread out at a time."""
 _ALPHA, _DIFFUSE = 3, 4
 _NS_PER_PIXEL = 0.7
-_PLANES = Layout(
-    cells=[REAL],
-    pitch=WHOLE,
-    cells_plane=WHOLE,
-    albedo=[REAL],
-    behind=[REAL],
-    target=[REAL],
-    width=WHOLE,
-    plane=WHOLE,
-)
+
+
+@struct
+class _UpscaleArguments(Struct):
+    """The planes that `_upscale` reads and writes, with their strides."""
+
+    cells: Annotated[np.ndarray, np.float32, (-1, -1, -1)]
+    pitch: int
+    cells_plane: int
+    albedo: Annotated[np.ndarray, np.float32, (3, -1, -1)]
+    behind: Annotated[np.ndarray, np.float32, (3, -1, -1)]
+    target: Annotated[np.ndarray, np.float32, (-1, -1, -1)]
+    width: int
+    plane: int
 
 
 class Details(NamedTuple):
@@ -45,63 +58,67 @@ def upscale(
 
     Their planes are red, green, blue and alpha, and then with an albedo, the diffuse light.
     """
-    arguments = Arguments(_PLANES, cells=cells, pitch=cells.shape[2], cells_plane=cells[0].size)
-    arguments.update({"target": target, "width": target.shape[2], "plane": target[0].size})
     given = {name: planes for name, planes in details._asdict().items() if planes is not None}
-    arguments.update(given)
-    run = _upscale(step, len(target), "albedo" in given, "behind" in given).run
+    arguments = _UpscaleArguments(
+        cells=cells,
+        pitch=cells.shape[2],
+        cells_plane=cells[0].size,
+        target=target,
+        width=target.shape[2],
+        plane=target[0].size,
+        **given,
+    )
+    entry = _upscale(step, len(target), "albedo" in given, "behind" in given).load()
     cost = _NS_PER_PIXEL * target[:, 0].size
-    split(lambda a, b: run(arguments.address, a, b, 0), rows.start, rows.stop, threads, cost)
+    split(partial(entry, address_of(arguments)), rows.start, rows.stop, threads, cost)
 
 
-@routine
-def _upscale(code: Code, step: int, planes: int, has_albedo: bool, has_behind: bool) -> None:
-    address, top, bottom, _ = code.parameters
-    given, span = _PLANES.read(address), _CELLS * step
-    blocks, spares = given.width // span, [code.scratch(REAL, span) for _ in range(3)]
-    with code.loop(top, bottom) as y, code.loop(0, planes) as plane:
+@traced
+def _upscale(t: Tracer, step: int, planes: int, has_albedo: bool, has_behind: bool) -> None:
+    given, span = t.arguments(_UpscaleArguments), _CELLS * step
+    blocks, spares = given.width // span, [t.alloca(F32, span) for _ in range(3)]
+    with t.range(t.start, t.stop) as y, t.range(0, planes) as plane:
         first, is_color = given.plane * plane + y * given.width, plane < _ALPHA
         # Alpha has no details, so it reads those of red and leaves them out.
-        detail = first.unless(~is_color, y * given.width)
+        detail = select(~is_color, y * given.width, first)
         albedo, behind, target = given.albedo + detail, given.behind + detail, given.target + first
 
-        def block(n: Value, albedo: Pointer, behind: Pointer) -> Value:
-            light = _spread(given, step, plane, y, n)
+        def block(n: Traced, albedo: TracedArray, behind: TracedArray) -> Traced:
+            light = _bilinear(given, step, plane, y, n)
             if has_albedo:
-                diffuse = _spread(given, step, (plane + _DIFFUSE).unless(~is_color, 0), y, n)
-                light = light.unless(is_color, light + diffuse * albedo.vector(0, span))
+                diffuse = _bilinear(given, step, select(~is_color, 0, plane + _DIFFUSE), y, n)
+                light = select(is_color, light + diffuse * albedo.load_vector(0, span), light)
             if has_behind:
-                light += (1 - _spread(given, step, code.whole(_ALPHA), y, n)) * behind.vector(
-                    0, span
-                )
+                alpha = _bilinear(given, step, t.i64(_ALPHA), y, n)
+                light += (1 - alpha) * behind.load_vector(0, span)
             return light
 
-        with code.loop(0, blocks) as n:
+        with t.range(0, blocks) as n:
             target[n * span] = block(n, albedo + n * span, behind + n * span)
         # The row's last pixels go through spare memory, so that nothing past it is touched.
         done = blocks * span
-        with code.when(done < given.width):
-            with code.loop(done, given.width) as x:
+        with t.if_then(done < given.width):
+            with t.range(done, given.width) as x:
                 if has_albedo:
                     spares[0][x - done] = albedo[x]
                 if has_behind:
                     spares[1][x - done] = behind[x]
             spares[2][0] = block(blocks, spares[0], spares[1])
-            with code.loop(done, given.width) as x:
+            with t.range(done, given.width) as x:
                 target[x] = spares[2][x - done]
 
 
-def _spread(given: SimpleNamespace, step: int, plane: Value, y: Value, block: Value) -> Value:
+def _bilinear(given: TracedStruct, step: int, plane: Traced, y: Traced, block: Traced) -> Traced:
     """One block of one row of pixels, from one plane of cells."""
-    above: Pointer = given.cells + (given.cells_plane * plane + y // step * given.pitch)
-    down = (y - y // step * step).to(REAL) * (1 / step)
+    above: TracedArray = given.cells + (given.cells_plane * plane + y // step * given.pitch)
+    down = (y - y // step * step).cast(F32) * (1 / step)
     cells, shares = np.divmod(np.arange(_CELLS * step), step)
 
-    def between_rows(cell: Value) -> Value:
-        upper, lower = (above.vector(cell + k, _CELLS) for k in (0, given.pitch))
-        between: Value = upper + (lower - upper) * down
-        return between.pick(cells.tolist())
+    def between_rows(cell: Traced) -> Traced:
+        upper, lower = (above.load_vector(cell + k, _CELLS) for k in (0, given.pitch))
+        between: Traced = upper + (lower - upper) * down
+        return between.shuffle(cells.tolist())
 
     left, right = between_rows(block * _CELLS), between_rows(block * _CELLS + 1)
-    pixels: Value = left + (right - left) * y.code.constant(shares / step)
+    pixels: Traced = left + (right - left) * y.tracer.f32(shares / step)
     return pixels

@@ -12,7 +12,7 @@ from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR, Layers
 from motes.raster.lens import Lens, Projection
 from motes.raster.lighting.shading import Shading, fresnel
-from motes.raster.shader import Stores, divided, kept_shader
+from motes.raster.shader import Stores, cached_shader, divided
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.frame import Frame
 from motes.raster.solids.particles import picked, seen_particles
@@ -27,8 +27,8 @@ _GLOSS = 0.68
 
 
 def draw_water(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Water) -> None:
-    view, lens, lighting, layers = frame
-    drops = seen_particles(lens, crowd, look)
+    view, lens, lighting, layers, canvas = frame
+    drops = seen_particles(view, lens, crowd, look)
     layers.has_particles |= len(drops["x"]) > 0
     drops = drops if lens.is_canvas else _unhidden(drops, layers)
     if not len(drops["x"]):
@@ -37,7 +37,10 @@ def draw_water(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Wat
     tables = surface.merge(view, lens, drops)
     fragments.take(surface.pixels(view, lens))
     shading, varying = lighting.shading, surface.varying
-    shader = kept_shader(view, ("water", shading, varying), lambda: _stores(lens, shading, varying))
+    blocks = surface.uniforms, canvas, *lighting.blocks
+    shader = cached_shader(
+        view, ("water", shading, varying), lambda: _stores(lens, shading, varying), *blocks
+    )
     tables |= flat("color", layers.color) | flat("depths", layers.depths)
     fragments.run(shader, tables | lighting.surface_tables())
     fragments.blend_into(layers)

@@ -4,10 +4,12 @@ Each drop adds a soft field. The skin's outline is where the sum is as strong as
 lone drop, and its shape is the blurred depth of the drops in front.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from motes.backend.blocks import address_of
+from motes.backend.functions.entries import code_of
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.formula import library as f
@@ -15,10 +17,9 @@ from motes.formula.graph import Node, column, lane
 from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lens import Lens
-from motes.raster.native import Arguments
 from motes.raster.objects import MATERIAL
-from motes.raster.scan.blobs import BLOBS, DROP_REACH, SPARE, spread_drops
-from motes.raster.shader import Stores, divided, kept_shader, publish
+from motes.raster.scan.blobs import DROP_REACH, SPARE, Blobs, add_drops
+from motes.raster.shader import Stores, VectorUniforms, cached_shader, divided
 from motes.raster.tables import Arrays, interpolated
 
 _CELLS_PER_RADIUS = 2.5
@@ -34,7 +35,7 @@ _RIPPLE = 1.6
 _PACKED = 2.5
 """The field of the drops in front, in a body of liquid."""
 _PLANES = ("front", "field", "moment", "thickness", "weight", "depth", "tilt.0", "tilt.1")
-"""As `spread_drops` fills them. Parts of the material follow, and then what is made from them."""
+"""As `add_drops` fills them. Parts of the material follow, and then what is made from them."""
 _NORMAL = ("normal.0", "normal.1", "normal.2")
 _MADE = ("spare", "inside", *_NORMAL)
 
@@ -58,6 +59,9 @@ class WaterSurface:
 
     def __init__(self) -> None:
         self.varying: tuple[int, ...] = ()
+        self.uniforms = VectorUniforms(
+            "skin", {"grid": 5, "drops": 3, "material": MATERIAL, "box": 3}
+        )
         self._memory = np.empty(0, np.float32)
         self._planes: Arrays = {}
         self._box = np.zeros((2, 2))
@@ -84,9 +88,9 @@ class WaterSurface:
         table = np.array(rows + [material[n] for n in self.varying], np.float32)
         self._spread(view, table, width + SPARE, height)
 
-        publish(view, "skin.grid", (*first, 1 / cell, width + SPARE, height))
-        publish(view, "skin.drops", (radius, usual / cell, middle))
-        publish(view, "skin.material", [part[0] for part in material])
+        self.uniforms.set("grid", (*first, 1 / cell, width + SPARE, height))
+        self.uniforms.set("drops", (radius, usual / cell, middle))
+        self.uniforms.set("material", [part[0] for part in material])
         self._shape(view, lens, width + SPARE)
         return {f"skin.{name}": plane for name, plane in self._planes.items()}
 
@@ -97,14 +101,13 @@ class WaterSurface:
             self._memory = np.empty(size + size // 2, np.float32)
         grid = self._memory[:size].reshape(len(names), height, pitch)
         self._planes = dict(zip(names, grid.reshape(len(names), -1), strict=True))
-        sizes = {"count": table.shape[1], "pitch": pitch, "plane": pitch * height}
-        arguments = Arguments(BLOBS, table=table, grid=grid, **sizes)
-        run, pieces = spread_drops(2 + len(self.varying)).run, 3 * view.threads - 2
+        drops, pieces = Blobs(table=table, grid=grid), 3 * view.threads - 2
+        add = code_of(add_drops, extras=2 + len(self.varying)).load()
 
         def fill(piece: int) -> None:
             top, bottom = (int(height * n // pieces) for n in (piece, piece + 1))
             grid[0, top:bottom], grid[1:, top:bottom] = FAR, 0
-            run(arguments.address, top, bottom, 0)
+            add(address_of(drops), top, bottom)
 
         each(fill, pieces, view.threads)
 
@@ -115,9 +118,9 @@ class WaterSurface:
         planes = self._planes
         planes["inside"].fill(-1)
         size, front, spare = len(planes["front"]), planes["front"], planes["spare"]
-        kept_shader(view, "skin.depth", _from_sums).run(planes, size)
+        cached_shader(view, "skin.depth", _from_sums, self.uniforms).run(planes, size)
         if not lens.is_canvas and size > 2 * _TAPS * pitch:
-            smooth = kept_shader(view, "skin.smooth", _smoothed)
+            smooth = cached_shader(view, "skin.smooth", _smoothed, self.uniforms)
             across_and_down = [(front, spare, 1), (spare, front, pitch)]
             for source, target, step in across_and_down * _SMOOTHING_PASSES:
                 edge = _TAPS * step
@@ -130,14 +133,16 @@ class WaterSurface:
             for n, offset in enumerate((-1, 1, -pitch, pitch))
         }
         inner = {name: plane[pitch:] for name, plane in planes.items()}
-        normals = kept_shader(view, ("skin.normals", lens.projection), lambda: _normals(lens))
+        normals = cached_shader(
+            view, ("skin.normals", lens.projection), lambda: _normals(lens), self.uniforms
+        )
         normals.run(inner | around, size - 2 * pitch)
 
     def pixels(self, view: View, lens: Lens) -> np.ndarray:
         """The numbers of the pixels that the skin may cover, in rising order."""
         (left, top), (width, height) = self._box[0], self._box[1] - self._box[0]
         covered = np.zeros(width * height, bool)
-        publish(view, "skin.box", (left, top, width))
+        self.uniforms.set("box", (left, top, width))
 
         def stores() -> Stores:
             *corner, across = uniform_vector("skin.box", 3)
@@ -145,7 +150,7 @@ class WaterSurface:
             return {"covered": _read(["inside"], place)[0] > -0.5}
 
         tables = {"skin.inside": self._planes["inside"], "covered": covered}
-        kept_shader(view, "skin.covered", stores).run(tables, len(covered))
+        cached_shader(view, "skin.covered", stores, self.uniforms).run(tables, len(covered))
         found = np.flatnonzero(covered)
         return found + found // max(width, 1) * (lens.width - width) + (top * lens.width + left)
 
@@ -195,7 +200,7 @@ def _normals(lens: Lens) -> Stores:
     depth, weight = column("front"), column("weight")
     depths, weights = column_vector("front", 4), column_vector("weight", 4)
 
-    def rise(before: Node, after: Node) -> Any:
+    def rise(before: Node, after: Node) -> Node:
         steps = [depth - before, after - depth]
         joined = [(abs(step) < _CLIFF_RADII * DROP_RADIUS).as_float() for step in steps]
         return f.dot(Vec(steps), Vec(joined)) / f.max(sum(joined), 1.0)

@@ -1,101 +1,90 @@
-"""Lists for each tile the marks that reach it, in the order in which they are painted."""
+"""Binning: lists for each tile the splats that touch it, in the order in which they are painted.
 
-from typing import Any
+It is a counting sort. Each thread counts its piece of the splats by tile, a prefix sum turns the
+counts into cursors, and each thread then scatters its splats' numbers through its own cursors.
+"""
+
+from typing import Annotated
 
 import numpy as np
 
+from motes.backend.blocks import Entry, Struct, address_of, struct
+from motes.backend.functions.entries import Const, code_of, inlined
+from motes.backend.functions.intrinsics import load_vector, prefetch, store_vector
 from motes.base.errors import EffectError
 from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
-from motes.raster.native import (
-    WHOLE,
-    WORD,
-    Arguments,
-    Code,
-    Layout,
-    Routine,
-    Value,
-    Variable,
-    routine,
-)
 
-NOWHERE = 0x0001_0001
-"""The reach of a mark that is not drawn. A reach's bytes are its first and last tile across, then
-its first and last tile down."""
+CULLED = 0x0001_0001
+"""The tile rectangle of a splat that is not drawn. A rectangle's four bytes are its first and last
+tile across, then its first and last tile down."""
 MAX_ENTRIES = 100_000_000
 SPARE_ENTRIES = 13
 """Painters read this far ahead, to fetch records early."""
-_NS_PER_MARK = 10
-_STRIDE = 8
+_NS_PER_SPLAT = 10
+_LANES = 8
 _ENTRIES_PER_LINE = 16
 
-_BINS = Layout(
-    reaches=[WORD],
-    keys=[WORD],
-    pieces=WHOLE,
-    across=WHOLE,
-    down=WHOLE,
-    tallies=[WORD],
-    starts=[WHOLE],
-    entries=[WORD],
-)
 
+@struct
+class Bins(Struct):
+    """A frame's splats by tile: those of tile n are `entries[starts[n]:starts[n + 1]]`."""
 
-def _pitch(across: Any) -> Any:
-    """The tallies in a row: one more than the tiles, filled up to whole vectors."""
-    return (across + _STRIDE) // _STRIDE * _STRIDE
-
-
-class Bins:
-    """Tile n's marks are `entries[starts[n]:starts[n + 1]]`.
-
-    Write each mark's reach into `reaches`. For a sorted frame, write `keys` too: the mark's number,
-    with its place in the order above that.
-    """
+    across: int
+    down: int
+    pitch: int
+    """The counters in a row: one more than the tiles, filled up to whole vectors."""
+    splats: int
+    pieces: int
+    rectangles: Annotated[np.ndarray, np.uint32]
+    """Each splat's tile rectangle. The batches write these."""
+    keys: Annotated[np.ndarray, np.uint64]
+    """For a sorted frame, each splat's number with its sort key above. The batches write these."""
+    counters: Annotated[np.ndarray, np.uint32, (-1, -1)]
+    """For each piece, a grid that is a tile wider and higher than the frame."""
+    starts: Annotated[np.ndarray, np.int64]
+    entries: Annotated[np.ndarray, np.uint32]
 
     def __init__(self, across: int, down: int, is_sorted: bool) -> None:
-        self.reaches = self.entries = np.empty(0, np.uint32)
+        super().__init__(across=across, down=down, pitch=(across + _LANES) // _LANES * _LANES)
+        self.rectangles = self.entries = np.empty(0, np.uint32)
         self.keys, self.starts = np.empty(0, np.uint64), np.zeros(across * down + 1, np.int64)
-        self._cells, self._is_sorted, self._pieces = _pitch(across) * (down + 1), is_sorted, 0
-        self._arguments = Arguments(_BINS, across=across, down=down, starts=self.starts)
-        self._tally, self._add_up, self._scatter = _tally(is_sorted), _add_up(), _scatter(is_sorted)
+        self._is_sorted, self._address = is_sorted, address_of(self)
+        self._count = code_of(_count_entries, is_sorted=is_sorted).load()
+        self._sum = code_of(_prefix_sum).load()
+        self._scatter = code_of(_scatter_entries, is_sorted=is_sorted).load()
 
-    def make_room(self, count: int) -> None:
-        if count > len(self.reaches):
-            self.reaches = aligned(2 * count, np.uint32)
-            self.keys = aligned(2 * count * self._is_sorted, np.uint64)
-            self._arguments.update({"reaches": self.reaches, "keys": self.keys})
+    def reserve(self, splats: int) -> None:
+        if splats > len(self.rectangles):
+            self.keys = aligned(2 * splats * self._is_sorted, np.uint64)
+            self.rectangles = aligned(2 * splats, np.uint32)
 
-    def fill(self, count: int, threads: int) -> int:
-        """Returns the number of entries."""
-        pieces = threads if count * _NS_PER_MARK > WORTH_A_THREAD_NS else 1
-        if pieces != self._pieces:
-            self._pieces = self._arguments["pieces"] = pieces
-            self._arguments["tallies"] = np.empty(pieces * self._cells, np.uint32)
+    def fill(self, splats: int, threads: int) -> int:
+        """Bins so many splats, and returns the number of entries."""
+        pieces = threads if splats * _NS_PER_SPLAT > WORTH_A_THREAD_NS else 1
+        if pieces != self.pieces:
+            self.counters = np.empty((pieces, self.pitch * (self.down + 1)), np.uint32)
+        self.splats, self.pieces = splats, pieces
         if self._is_sorted:
-            _sort(self.keys[:count], pieces)
-        self._by_piece(self._tally, count)
-        total: int = self._add_up.run(self._arguments.address, 0, 0, 0)
-        if total + SPARE_ENTRIES > len(self.entries):
-            self._grow_entries(total)
-        self._by_piece(self._scatter, count)
+            _sort(self.keys[:splats], pieces)
+        self._run_pieces(self._count)
+        total = self._sum(self._address, 0, self.down)
+        needed = total + SPARE_ENTRIES + pieces * _ENTRIES_PER_LINE
+        if needed > len(self.entries):
+            if total > MAX_ENTRIES:
+                raise EffectError(
+                    f"the particles overlap too much to be drawn: they make {total:,} pieces of "
+                    f'tiles, and the limit is {MAX_ENTRIES:,}. Lower their "size" or their number.'
+                )
+            self.entries = np.empty(needed + total // 2, np.uint32)
+        self._run_pieces(self._scatter)
         return total
 
-    def _by_piece(self, work: Routine, count: int) -> None:
-        address, pieces = self._arguments.address, self._pieces
-        if pieces == 1:
-            work.run(address, 0, count, 0)
+    def _run_pieces(self, work: Entry) -> None:
+        if self.pieces == 1:
+            work(self._address, 0, 1)
         else:
-            each(lambda piece: work.run(address, piece, count, 0), pieces, pieces)
-
-    def _grow_entries(self, total: int) -> None:
-        if total > MAX_ENTRIES:
-            raise EffectError(
-                f"the particles overlap too much to be drawn: they make {total:,} pieces of tiles, "
-                f'and the limit is {MAX_ENTRIES:,}. Lower their "size" or their number.'
-            )
-        self.entries = np.empty(total + total // 2 + SPARE_ENTRIES, np.uint32)
-        self._arguments.update({"entries": self.entries})
+            each(lambda piece: work(self._address, piece, piece + 1), self.pieces, self.pieces)
 
 
 def _sort(keys: np.ndarray, threads: int) -> None:
@@ -107,94 +96,82 @@ def _sort(keys: np.ndarray, threads: int) -> None:
     each(lambda n: _sort(halves[n], shares[n]), 2, 2)
 
 
-class _Piece:
-    """One thread's share of the marks, and its own grid of tallies, a tile wider and higher."""
-
-    def __init__(self, code: Code, is_sorted: bool) -> None:
-        address, number, count, _ = code.parameters
-        self.bins = bins = _BINS.read(address)
-        self.start, self.stop = (count * n // bins.pieces for n in (number, number + 1))
-        self.pitch = _pitch(bins.across)
-        self.cells = self.pitch * (bins.down + 1)
-        self.tallies = bins.tallies + number * self.cells
-        self._is_sorted = is_sorted
-
-    def fetch_reach(self, place: Value) -> None:
-        """Once the keys are sorted, each one's upper half is free to hold its mark's reach."""
-        keys, reaches = self.bins.keys, self.bins.reaches
-        (reaches + keys[(place + _ENTRIES_PER_LINE).at_most(self.stop - 1) * 2]).prefetch()
-        keys[place * 2 + 1] = reaches[keys[place * 2]]
-
-    def mark(self, place: Value) -> tuple[Value, list[Value]]:
-        """The number of the mark at a place in the order, and the bytes of its reach."""
-        number, reach = place, self.bins.reaches[place]
-        if self._is_sorted:
-            number, reach = self.bins.keys[place * 2], self.bins.keys[place * 2 + 1]
-        return number, [(reach >> shift) & 255 for shift in (0, 8, 16, 24)]
+def _sides(rectangle: int) -> tuple[int, int, int, int]:
+    return rectangle & 255, rectangle >> 8 & 255, rectangle >> 16 & 255, rectangle >> 24
 
 
-@routine
-def _tally(code: Code, is_sorted: bool) -> None:
-    """Marks only the corners of each reach, so that a large one costs no more than a small."""
-    piece = _Piece(code, is_sorted)
-    tallies, pitch = piece.tallies, piece.pitch
-    with code.loop(0, piece.cells, _STRIDE) as cell:
-        tallies[cell] = code.constant(np.zeros(_STRIDE, int), WORD)
-    with code.loop(piece.start, piece.stop) as place:
+def _count_entries(bins: Bins, piece: int, _: int, is_sorted: Const) -> None:
+    """Counts a piece's splats in each tile.
+
+    Only the corners of each rectangle are noted, and a summed-area table fills it in, so a large
+    splat costs no more than a small one.
+    """
+    counts, pitch, rectangles = bins.counters[piece], bins.pitch, bins.rectangles
+    keys, stop = bins.keys.view(np.uint32), bins.splats * (piece + 1) // bins.pieces
+    counts[:] = 0
+    for place in range(bins.splats * piece // bins.pieces, stop):
         if is_sorted:
-            piece.fetch_reach(place)
-        _, (left, right, top, bottom) = piece.mark(place)
-        for row, sign in ((top * pitch, 1), ((bottom + 1) * pitch, -1)):
-            tallies[row + left] += sign
-            tallies[row + right + 1] -= sign
-    running = Variable(code.whole(0))
-    with code.loop(0, piece.cells) as cell:
-        running.set(running.get() + tallies[cell])
-        tallies[cell] = running.get()
-    with code.loop(pitch, piece.cells, _STRIDE) as cell:
-        tallies[cell] = tallies.vector(cell, _STRIDE) + tallies.vector(cell - pitch, _STRIDE)
+            prefetch(rectangles, keys[2 * min(place + _ENTRIES_PER_LINE, stop - 1)])
+            # Once they are sorted, each key's upper half is free to hold the rectangle.
+            rectangle = keys[2 * place + 1] = rectangles[keys[2 * place]]
+        else:
+            rectangle = rectangles[place]
+        left, right, top, bottom = _sides(rectangle)
+        counts[top * pitch + left] += 1
+        counts[top * pitch + right + 1] -= 1
+        counts[(bottom + 1) * pitch + left] -= 1
+        counts[(bottom + 1) * pitch + right + 1] += 1
+    running = 0
+    for cell in range(len(counts)):
+        running += counts[cell]
+        counts[cell] = running
+    for cell in range(pitch, len(counts), _LANES):
+        above = load_vector(counts, cell - pitch, _LANES)
+        store_vector(counts, cell, load_vector(counts, cell, _LANES) + above)
 
 
-@routine
-def _add_up(code: Code) -> Value:
-    """Turns each tally into the place where that piece's entries for that tile begin."""
-    bins = _BINS.read(code.parameters[0])
-    pitch, total = _pitch(bins.across), Variable(code.whole(0))
-    with code.loop(0, bins.down) as row, code.loop(0, bins.across) as column:
-        bins.starts[row * bins.across + column] = total.get()
-        with code.loop(0, bins.pieces) as piece:
-            tally = bins.tallies + ((piece * (bins.down + 1) + row) * pitch + column)
-            count, tally[0] = tally[0], total.get()
-            total.set(total.get() + count)
-    bins.starts[bins.down * bins.across] = total.get()
-    return total.get()
+def _prefix_sum(bins: Bins, top: int, bottom: int) -> int:
+    """Turns each count into the place where that piece's entries for that tile begin."""
+    total = 0
+    for row in range(top, bottom):
+        for column in range(bins.across):
+            bins.starts[row * bins.across + column] = total
+            for piece in range(bins.pieces):
+                count = bins.counters[piece, row * bins.pitch + column]
+                bins.counters[piece, row * bins.pitch + column] = total
+                total += count
+    bins.starts[bottom * bins.across] = total
+    return total
 
 
-@routine
-def _scatter(code: Code, is_sorted: bool) -> None:
-    piece = _Piece(code, is_sorted)
-    entries, cursors = piece.bins.entries, piece.tallies
-    spare = code.scratch(WORD, 1).address
-    with code.loop(piece.start, piece.stop) as place:
-        number, (left, right, top, bottom) = piece.mark(place)
-        wider, higher = right - left, bottom - top
-        first = cursors + (top * piece.pitch + left)
-        (entries + (first[0] + _ENTRIES_PER_LINE)).prefetch()
+def _scatter_entries(bins: Bins, piece: int, _: int, is_sorted: Const) -> None:
+    """Enters each splat of a piece in the list of every tile that it touches."""
+    cursors, pitch, entries = bins.counters[piece], bins.pitch, bins.entries
+    keys, stop = bins.keys.view(np.uint32), bins.splats * (piece + 1) // bins.pieces
+    spare = len(entries) - 1 - piece * _ENTRIES_PER_LINE
+    for place in range(bins.splats * piece // bins.pieces, stop):
+        splat = keys[2 * place] if is_sorted else place
+        rectangle = keys[2 * place + 1] if is_sorted else bins.rectangles[place]
+        left, right, top, bottom = _sides(rectangle)
+        wider, higher, first = right - left, bottom - top, top * pitch + left
+        prefetch(entries, cursors[first] + _ENTRIES_PER_LINE)
+        if (wider | higher) >> 1 == 0:
+            # Whether a small splat crosses a border cannot be predicted, so this does not branch.
+            _append(entries, cursors, first, splat, 1, spare)
+            _append(entries, cursors, first + 1, splat, wider, spare)
+            _append(entries, cursors, first + pitch, splat, higher, spare)
+            _append(entries, cursors, first + pitch + 1, splat, wider & higher, spare)
+        else:
+            for row in range(higher + 1):
+                for column in range(wider + 1):
+                    _append(entries, cursors, first + row * pitch + column, splat, 1, spare)
 
-        def enter(cell: Value | int, count: Value | None = None) -> None:
-            cursor = first[cell]
-            address = (entries + cursor).address
-            if count:
-                address = address.unless(count.equals(0), spare)
-            address.pointing_at(WORD)[0] = number
-            first[cell] = cursor + (count or 1)
 
-        with code.either(((wider | higher) >> 1).equals(0)) as (small, large):
-            # Whether a small mark crosses a border cannot be predicted, so this does not branch.
-            with small:
-                enter(0)
-                enter(1, wider)
-                enter(piece.pitch, higher)
-                enter(piece.pitch + 1, wider & higher)
-            with large, code.loop(0, higher + 1) as row, code.loop(0, wider + 1) as column:
-                enter(row * piece.pitch + column)
+@inlined
+def _append(
+    entries: np.ndarray, cursors: np.ndarray, tile: int, splat: int, times: int, spare: int
+) -> None:
+    """Appends a splat to a tile's list once, or if `times` is 0, writes to the spare entry."""
+    cursor = cursors[tile]
+    entries[np.where(times, cursor, spare)] = splat
+    cursors[tile] = cursor + times

@@ -1,14 +1,19 @@
 """Graphs that run on a block of pixels at a time, inside a routine."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.backend import ir
 from motes.backend.graphs.instructions import GraphWriter
+from motes.backend.ir import I32
+from motes.backend.tracing import (
+    Traced,
+    TracedArray,
+    Tracer,
+)
 from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import BOOL, DOUBLE, UINT
 from motes.formula.program import Instruction, Program
-from motes.raster.native import WORD, Code, Pointer, Value
 from motes.raster.tiles.layout import LANES
 
 
@@ -19,25 +24,28 @@ class BlockShader(NamedTuple):
     results: tuple[int, ...]
 
     @classmethod
-    def of(cls, results: Iterable[Any]) -> "BlockShader":
+    def of(cls, results: Iterable[Node | float]) -> "BlockShader":
         program = Program({str(n): result for n, result in enumerate(results)})
         return cls(tuple(program.instructions), tuple(program.stores.values()))
 
     def run(
-        self, code: Code, inputs: Mapping[str, Value], table: tuple[Pointer, Value] | None = None
-    ) -> list[Value]:
+        self,
+        t: Tracer,
+        inputs: Mapping[str, Traced],
+        table: tuple[TracedArray, Traced] | None = None,
+    ) -> list[Traced]:
         """`inputs` are the columns, as scalars or vectors. `table` is an array and its length."""
 
         def leaf(instruction: Instruction) -> ir.Value:
-            value = inputs[instruction.value].spread(LANES)
-            return (value.bits_as(WORD.vector(LANES)) if instruction.dtype == UINT else value).raw
+            value = inputs[instruction.value].splat(LANES)
+            return value.bitcast(I32.vector(LANES)) if instruction.dtype == UINT else value
 
         def lookup(_name: str) -> tuple[ir.Value, ir.Value]:
             assert table is not None
-            return table[0].raw, (table[1] - 1).to(WORD).raw
+            return table[0], (table[1] - 1).cast(I32)
 
-        writer = GraphWriter(code.builder, self.instructions, LANES, leaf, lookup)
-        return [Value(code, writer.vector(result)) for result in self.results]
+        writer = GraphWriter(t.builder, self.instructions, LANES, leaf, lookup)
+        return [Traced(t, writer.vector(result)) for result in self.results]
 
 
 def in_order(roots: Iterable[Node]) -> list[Node]:
@@ -64,7 +72,9 @@ def rewritten(roots: list[Node], replace: Callable[[Node], Node | None]) -> list
     return [copies[root] for root in roots]
 
 
-def split(results: list[Any], per_pixel: Iterable[Node]) -> tuple[BlockShader, dict[str, Node]]:
+def split(
+    results: Iterable[Node | float], per_pixel: Iterable[Node]
+) -> tuple[BlockShader, dict[str, Node]]:
     """Cuts a graph where pixels come in. Gives the part after, and what it needs from before."""
     roots, shaded = [as_node(result) for result in results], set(per_pixel)
     needed = dict.fromkeys(roots)

@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.raster.native import REAL, WHOLE, WORD, Code, Layout, Pointer, Value
+from motes.backend.ir import F32, I32, I64
+from motes.backend.tracing import (
+    Traced,
+    TracedArray,
+    Tracer,
+    select,
+)
 
 BLOCK = 4
 LANES = BLOCK * BLOCK
@@ -37,20 +43,7 @@ DEPTH_PLANES = ("depth", "cover", "behind")
 _STATE = 16
 _COARSE = _STATE + _MAX_CHANNELS * (BLOCKS_DOWN + 1) * LANES
 _DEPTHS = _COARSE + len(DEPTH_PLANES) * BLOCKS * LANES
-TILE_FLOATS = _DEPTHS + _MAX_CHANNELS * BLOCKS * LANES
-
-FRAME = Layout(
-    width=WHOLE,
-    height=WHOLE,
-    across=WHOLE,
-    starts=[WHOLE],
-    entries=[WORD],
-    batches=[WHOLE],
-    spread=WHOLE,
-    finish=WHOLE,
-    film=WHOLE,
-    **{name: [REAL] for name in DEPTH_PLANES},
-)
+_TILE_FLOATS = _DEPTHS + _MAX_CHANNELS * BLOCKS * LANES
 
 
 class TileFormat(NamedTuple):
@@ -61,49 +54,65 @@ class TileFormat(NamedTuple):
 
 
 class Tile:
-    """A thread's tile, for the code being written. Between tiles, its channels are all zero."""
+    """A thread's tile, for the code being written. It is the block of the entry points that paint.
 
-    def __init__(self, address: Value, channels: int) -> None:
-        self.address, self.channels = address, channels
-        self._floats = floats = address.pointing_at(REAL)
-        self.origin = floats.of(WORD)
+    Between one tile of the frame and the next, its channels are all zero.
+    """
+
+    def __init__(self, memory: TracedArray, channels: int) -> None:
+        self.memory = floats = memory.view(F32)
+        self.channels = channels
+        self.batch, self.film = floats.view(I64) + 4, floats.view(I64) + 5
+        """The addresses of the arguments of the batch that is being painted, and of the film."""
+        self.origin = floats.view(I32)
         """The column and row in the frame of its first block."""
-        self.gathered = floats.of(WORD) + 2
+        self.gathered = floats.view(I32) + 2
         """The blocks under the coarse layer's marks: left, top, and one past right and bottom."""
         self.nearest = floats + 6
         """The least depth of any solid in it."""
         self.blocks = floats + _DEPTHS
 
-    def block(self, column: Value | int, row: Value, blocks: Pointer | None = None) -> Pointer:
+    @classmethod
+    def on_the_stack(cls, t: Tracer, channels: int) -> "Tile":
+        """A clear tile, whose vectors are aligned."""
+        tile = cls(t.alloca(F32.vector(LANES), _TILE_FLOATS // LANES), channels)
+        for first, count in ((tile.memory, _COARSE), (tile.blocks, channels * BLOCKS * LANES)):
+            with t.range(0, count, LANES) as n:
+                clear_vectors(first + n, 1)
+        return tile
+
+    def block(
+        self, column: Traced | int, row: Traced, blocks: TracedArray | None = None
+    ) -> TracedArray:
         """One of its own blocks, or of a copy of them."""
         return (blocks or self.blocks) + (row * BLOCKS_ACROSS + column) * (self.channels * LANES)
 
-    def corners(self, row: Value) -> Pointer:
+    def corners(self, row: Traced) -> TracedArray:
         """A row of the coarse layer."""
-        return self._floats + _STATE + row * (self.channels * LANES)
+        return self.memory + _STATE + row * (self.channels * LANES)
 
-    def depths(self, column: Value, row: Value) -> Pointer:
-        return self._floats + _COARSE + (row * BLOCKS_ACROSS + column) * (len(DEPTH_PLANES) * LANES)
-
-
-def vectors(place: Pointer, count: int) -> list[Value]:
-    return [place.vector(n * LANES, LANES) for n in range(count)]
+    def depths(self, column: Traced, row: Traced) -> TracedArray:
+        return self.memory + _COARSE + (row * BLOCKS_ACROSS + column) * (len(DEPTH_PLANES) * LANES)
 
 
-def store_vectors(place: Pointer, values: Sequence[Value]) -> None:
+def vectors(place: TracedArray, count: int) -> list[Traced]:
+    return [place.load_vector(n * LANES, LANES) for n in range(count)]
+
+
+def store_vectors(place: TracedArray, values: Sequence[Traced]) -> None:
     for n, value in enumerate(values):
         place[n * LANES] = value
 
 
-def clear_vectors(place: Pointer, count: int) -> None:
-    store_vectors(place, [place.code.constant(np.zeros(LANES))] * count)
+def clear_vectors(place: TracedArray, count: int) -> None:
+    store_vectors(place, [place.tracer.f32(np.zeros(LANES))] * count)
 
 
-def between_corners(corner: Pointer, right: Value | int, below: Value | int) -> Value:
+def between_corners(corner: TracedArray, right: Traced | int, below: Traced | int) -> Traced:
     """A block's pixels, blended from the numbers at its four corners."""
     offsets = (0, right, below, below + right)
     terms = [
-        corner.code.constant(weights) * corner[offset]
+        corner.tracer.f32(weights) * corner[offset]
         for weights, offset in zip(_CORNER_WEIGHTS, offsets, strict=True)
     ]
     return sum(terms[1:], terms[0])
@@ -112,60 +121,60 @@ def between_corners(corner: Pointer, right: Value | int, below: Value | int) -> 
 class Patch:
     """Where a block lies in the frame's row-by-row arrays, whose edge may cut it short."""
 
-    def __init__(self, code: Code, x: Value, y: Value, width: Value, height: Value) -> None:
-        self._code, self._x, self._y = code, x, y
-        self._columns, self._rows = (width - x).at_most(BLOCK), (height - y).at_most(BLOCK)
+    def __init__(self, t: Tracer, x: Traced, y: Traced, width: Traced, height: Traced) -> None:
+        self._tracer, self._x, self._y = t, x, y
+        self._columns, self._rows = (width - x).min(BLOCK), (height - y).min(BLOCK)
         self._is_whole = (self._columns + self._rows).equals(2 * BLOCK)
 
-    def _look_ahead(self, first: Pointer, pitch: Value) -> None:
+    def _look_ahead(self, first: TracedArray, pitch: Traced) -> None:
         """Fetches a line of the next tile, whose rows are too many for the processor to foresee."""
         (first + ((self._x // BLOCK & (BLOCK - 1)) * pitch + TILE_WIDTH)).prefetch()
 
-    def read(self, plane: Pointer, pitch: Value) -> Value:
+    def read(self, plane: TracedArray, pitch: Traced) -> Traced:
         """Beyond the frame's edge, the lanes repeat the last pixel."""
-        code, first = self._code, plane + (self._y * pitch + self._x)
-        spare = code.scratch(plane.kind, LANES)
+        t, first = self._tracer, plane + (self._y * pitch + self._x)
+        spare = t.alloca(plane.element, LANES)
         self._look_ahead(first, pitch)
-        with code.when(~self._is_whole), code.loop(0, LANES) as lane:
-            row = (lane // BLOCK).at_most(self._rows - 1)
-            spare[lane] = first[row * pitch + (lane & (BLOCK - 1)).at_most(self._columns - 1)]
-        source = spare.address.unless(self._is_whole, first.address).pointing_at(plane.kind)
-        step = pitch.unless(~self._is_whole, BLOCK)
-        a, b, c, d = (source.vector(step * n, BLOCK) for n in range(BLOCK))
+        with t.if_then(~self._is_whole), t.range(0, LANES) as lane:
+            row = (lane // BLOCK).min(self._rows - 1)
+            spare[lane] = first[row * pitch + (lane & (BLOCK - 1)).min(self._columns - 1)]
+        source = select(self._is_whole, first.address, spare.address).as_array(plane.element)
+        step = select(~self._is_whole, BLOCK, pitch)
+        a, b, c, d = (source.load_vector(step * n, BLOCK) for n in range(BLOCK))
         half = range(LANES // 2)
-        return a.pick(half, b).pick(range(LANES), c.pick(half, d))
+        return a.shuffle(half, b).shuffle(range(LANES), c.shuffle(half, d))
 
-    def write(self, plane: Pointer, pitch: Value, pixels: Value) -> None:
-        code, first = self._code, plane + (self._y * pitch + self._x)
+    def write(self, plane: TracedArray, pitch: Traced, pixels: Traced) -> None:
+        t, first = self._tracer, plane + (self._y * pitch + self._x)
         self._look_ahead(first, pitch)
-        with code.either(self._is_whole) as (whole, cut):
+        with t.builder.if_else(self._is_whole) as (whole, cut):
             with whole:
                 for n in range(BLOCK):
-                    first[pitch * n] = pixels.pick(range(n * BLOCK, (n + 1) * BLOCK))
+                    first[pitch * n] = pixels.shuffle(range(n * BLOCK, (n + 1) * BLOCK))
             with cut:
-                spare = code.scratch(plane.kind, LANES)
+                spare = t.alloca(plane.element, LANES)
                 spare[0] = pixels
-                with code.loop(0, self._rows) as row, code.loop(0, self._columns) as column:
+                with t.range(0, self._rows) as row, t.range(0, self._columns) as column:
                     first[row * pitch + column] = spare[row * BLOCK + column]
 
 
 class Place(NamedTuple):
     """A block's column and row in its tile, and where it lies in the frame."""
 
-    column: Value
-    row: Value
+    column: Traced
+    row: Traced
     patch: Patch
 
     @classmethod
-    def of(cls, tile: Tile, column: Value, row: Value, width: Value, height: Value) -> "Place":
+    def of(cls, tile: Tile, column: Traced, row: Traced, width: Traced, height: Traced) -> "Place":
         x, y = (tile.origin[0] + column) * BLOCK, (tile.origin[1] + row) * BLOCK
-        return cls(column, row, Patch(row.code, x, y, width, height))
+        return cls(column, row, Patch(row.tracer, x, y, width, height))
 
 
 @contextmanager
-def blocks_in(code: Code, tile: Tile, width: Value, height: Value) -> Iterator[Place]:
+def blocks_in(t: Tracer, tile: Tile, width: Traced, height: Traced) -> Iterator[Place]:
     """Loops over those of a tile's blocks that are within the frame."""
-    columns = ((width + (BLOCK - 1)) // BLOCK - tile.origin[0]).at_most(BLOCKS_ACROSS)
-    rows = ((height + (BLOCK - 1)) // BLOCK - tile.origin[1]).at_most(BLOCKS_DOWN)
-    with code.loop(0, rows) as row, code.loop(0, columns) as column:
+    columns = ((width + (BLOCK - 1)) // BLOCK - tile.origin[0]).min(BLOCKS_ACROSS)
+    rows = ((height + (BLOCK - 1)) // BLOCK - tile.origin[1]).min(BLOCKS_DOWN)
+    with t.range(0, rows) as row, t.range(0, columns) as column:
         yield Place.of(tile, column, row, width, height)

@@ -3,9 +3,10 @@
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, editable, select
 from motes.formula.scope import Scope
+from motes.model.looks import Look
 from motes.raster.layers import canvas_depth
 from motes.raster.marks import PIXEL, Mark, Marker, Outline, Setting
-from motes.raster.tiles.binning import NOWHERE
+from motes.raster.tiles.binning import CULLED
 from motes.raster.tiles.block_shader import rewritten, split
 from motes.raster.tiles.layout import ALPHA, BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
 from motes.raster.tiles.painting import COARSE_BIT, Recipe
@@ -18,7 +19,7 @@ _LARGEST_WIDTH = 1e15
 
 
 def plan_records(
-    marker: Marker, p: Scope, setting: Setting, form: TileFormat, emitter: int
+    marker: Marker[Look], p: Scope, setting: Setting, form: TileFormat, emitter: int
 ) -> tuple[Recipe, list[Node]]:
     """Gives the recipe, and the words of a record followed by the mark's reach and its order."""
     mark, projection = marker.mark(p, setting), setting.projection
@@ -76,7 +77,7 @@ def _placement(mark: Mark, is_alive: Node, setting: Setting) -> tuple[Node, Node
     return (
         select(is_drawn, left | right << 16, reason),
         top | bottom << 16,
-        select(is_drawn, tiles, NOWHERE),
+        select(is_drawn, tiles, CULLED),
     )
 
 

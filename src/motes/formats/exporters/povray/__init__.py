@@ -8,13 +8,13 @@ from pathlib import Path
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path
 from motes.engine.view import View
-from motes.formats.exporters.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import part_of, prefixed
 from motes.formats.exporters.povray.language import quoted
 from motes.formats.exporters.povray.setting import BACKDROP_FILE, Setting
 from motes.formats.exporters.povray.systems import systems_of
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.frames import Numbered, names_in
+from motes.formats.frames import Numbered, Timeline, names_in
 
 _SCENE = """\
 // Written by motes. To ray-trace it, run this in its folder: povray {ini}
@@ -53,41 +53,55 @@ _SYSTEM_FILE = re.compile(r"([0-9]{4,})_[0-9]+\.(txt|df3)")
 class PovRayExporter(Exporter):
     sequence: Numbered
 
-    def prepare(self) -> None:
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        super().__init__(path, timeline, stamp, size)
         name = self.path.name
         if not name.isascii() or not name.isprintable() or set(name) & set('"\\;#'):
             raise EffectError(
                 'POV-Ray cannot open a file of this name. Use ASCII, without " \\ ; or #.',
                 file=self.path,
             )
-        self._folder = self.path.with_name(f"{self.path.stem}_frames")
-        self.sequence = Numbered(self._folder, "", 4, ".inc")
+        self.folder = self.path.with_name(f"{self.path.stem}_frames")
+        self.sequence = Numbered(self.folder, "", 4, ".inc")
 
     def files(self) -> list[Path]:
-        found = (_SYSTEM_FILE.fullmatch(name.lower()) for name in names_in(self._folder))
+        found = (_SYSTEM_FILE.fullmatch(name.lower()) for name in names_in(self.folder))
         of_frames = [match[0] for match in found if match and int(match[1]) < self.timeline.count]
         inside = ["shapes.inc", "models.inc", "take.inc", BACKDROP_FILE, *of_frames]
         return [
             self.path,
             self.path.with_suffix(".ini"),
             *(self.path.with_name(include.name) for include in _includes()),
-            *(self._folder / name for name in inside),
+            *(self.folder / name for name in inside),
         ]
 
-    def begin(self, view: View) -> None:
+    def open(self, view: View) -> ExportWriter:
+        return _PovRayWriter(self, view)
+
+
+class _PovRayWriter(ExportWriter):
+    """Writes each frame's data files, and at the end the scene that reads them."""
+
+    def __init__(self, export: PovRayExporter, view: View) -> None:
+        self._export = export
         self._systems, self._loops = systems_of(view), view.effect.loop
-        self._setting = Setting(view, self.size, self._folder)
+        self._setting = Setting(view, self._export.size, self._export.folder)
 
     def capture(self, view: View) -> Arrays:
-        arrays = prefixed("scene", scenery_of(view, self.size) | self._setting.capture(view))
+        arrays = prefixed(
+            "scene", scenery_of(view, self._export.size) | self._setting.capture(view)
+        )
         for n, system in enumerate(self._systems):
             arrays |= prefixed(n, system.capture(view))
         return arrays
 
     def write(self, frame: int, arrays: Arrays) -> None:
         """The frame's .inc comes last, so where it exists the files that it names do too."""
-        path, scene = self.sequence.path_of(frame), part_of(arrays, "scene")
-        lines = [f"// {self.stamp}", f"#declare Motes_Time = {self.timeline.time_of(frame):.9g};"]
+        path, scene = self._export.sequence.path_of(frame), part_of(arrays, "scene")
+        lines = [
+            f"// {self._export.stamp}",
+            f"#declare Motes_Time = {self._export.timeline.time_of(frame):.9g};",
+        ]
         lines += self._setting.lines(scene)
         for n, system in enumerate(self._systems):
             lines += system.write(part_of(arrays, n), path.with_name(f"{path.stem}_{n}"))
@@ -95,28 +109,31 @@ class PovRayExporter(Exporter):
 
     def finish(self) -> None:
         for include in _includes():
-            _write(self.path.with_name(include.name), include.read_text("utf-8"))
+            _write(self._export.path.with_name(include.name), include.read_text("utf-8"))
         self._setting.write_backdrop()
-        _write(self._folder / "shapes.inc", self._setting.shapes())
-        _write(self._folder / "models.inc", "\n".join(s.model() for s in self._systems))
+        _write(self._export.folder / "shapes.inc", self._setting.shapes())
+        _write(self._export.folder / "models.inc", "\n".join(s.model() for s in self._systems))
         _write(
-            self._folder / "take.inc",
-            f"#declare Motes_Frames = {self.timeline.count};\n"
+            self._export.folder / "take.inc",
+            f"#declare Motes_Frames = {self._export.timeline.count};\n"
             f"#declare Motes_Loops = {int(self._loops)};\n",
         )
-        animation = f"Initial_Frame=0\nFinal_Frame={self.timeline.count - 1}\n"
-        ini = _INI.format(scene=self.path.name, size=self.size)
-        _write(self.path.with_suffix(".ini"), ini + animation * (self.timeline.count > 1))
-        _write(self.path, self._scene())
+        animation = f"Initial_Frame=0\nFinal_Frame={self._export.timeline.count - 1}\n"
+        ini = _INI.format(scene=self._export.path.name, size=self._export.size)
+        _write(
+            self._export.path.with_suffix(".ini"),
+            ini + animation * (self._export.timeline.count > 1),
+        )
+        _write(self._export.path, self._scene())
 
     def _scene(self) -> str:
         drawn = [system for system in self._systems if system.ready_look]
         names = dict.fromkeys(["motes", *(f"motes_{system.ready_look}" for system in drawn)])
-        ini = self.path.with_suffix(".ini").name
+        ini = self._export.path.with_suffix(".ini").name
         return _SCENE.format(
             ini=f"'\"{ini}\"'" if " " in ini else ini,  # POV-Ray itself splits at spaces.
             includes="\n".join(f'#include "{name}.inc"' for name in names),
-            take=quoted(self.path.stem),
+            take=quoted(self._export.path.stem),
             calls="\n".join(f"Motes_{s.ready_look.title()}(Take, {quoted(s.name)})" for s in drawn),
         )
 

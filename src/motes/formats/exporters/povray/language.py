@@ -6,9 +6,9 @@ Its space is left-handed, so z is negated. A scene then looks the same through i
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from motes.formats.exporters.scenery import triangles_of
 from motes.geometry.triangles import Triangles
@@ -24,7 +24,7 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
 
 
-def literal(value: Any) -> str:
+def literal(value: ArrayLike) -> str:
     """A number or a vector."""
     return "".join(rows([np.array([value])], ""))
 
@@ -109,5 +109,5 @@ def section(name: str, lines: Sequence[str]) -> list[str]:
     return [f"#if (Motes_Wants({quoted(name)}))", *(f"  {line}" for line in lines), "#end"]
 
 
-def declared(**values: Any) -> list[str]:
+def declared(**values: ArrayLike) -> list[str]:
     return [f"#declare Motes_{name} = {literal(value)};" for name, value in values.items()]

@@ -4,9 +4,10 @@ A container for each particle would be exact, but POV-Ray crashes where a few hu
 """
 
 import itertools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from motes.formats.exporters.exporter import Arrays
 from motes.geometry.triangles import Triangles, from_corners
@@ -52,10 +53,10 @@ class Medium(NamedTuple):
     """Four grids end to end along z: red, green and blue light, and what is hidden."""
     hull: Triangles
     """Around all that shows. POV-Ray spends as long on empty space in a medium as on the rest."""
-    values: dict[str, Any]
+    values: dict[str, ArrayLike]
 
 
-def glow_of(puffs: Puffs, strength: float) -> dict[str, Any]:
+def glow_of(puffs: Puffs, strength: float) -> dict[str, ArrayLike]:
     """One lamp that gives the light of them all."""
     weights = puffs.amounts[:, :3].sum(axis=1)
     if not weights.any():

@@ -19,7 +19,7 @@ from motes.formats.exporters.povray.language import (
 from motes.formats.exporters.scenery import patterns_of, visible_objects
 from motes.model.scene import Ambient, Sun
 from motes.model.shapes import Plane
-from motes.raster.lens import lens_of
+from motes.raster.lens import lens_of, projection_uniforms
 from motes.raster.lighting.lights import lights_of
 from motes.raster.solids.background import BackgroundLayer
 from motes.raster.srgb import exactly_decoded, exactly_encoded
@@ -117,6 +117,6 @@ def _backdrop(view: View, size: tuple[int, int]) -> np.ndarray | None:
     sky = BackgroundLayer(view, lens, transparent=False)
     if sky.is_plain:
         return None
-    lens.publish(view.uniforms)
+    projection_uniforms(view).load(lens)
     linear = sky.picture().transpose(1, 2, 0)
     return (exactly_encoded(np.nan_to_num(linear).clip(0, 1)) * 255 + 0.5).astype(np.uint8)

@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from motes.compiler.headings import heading_of
 from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import (
+    Columns,
     attributes_of,
     identifiers,
     in_space,
@@ -30,12 +30,13 @@ from motes.formats.exporters.povray.language import (
 )
 from motes.formats.exporters.povray.medium import Puffs, glow_of, medium_of
 from motes.formula import library as f
+from motes.formula.graph import Node, as_node
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.forces import Gravity
 from motes.model.looks import Ball, Look, Model, Sprite, Trail, Volume, Water
+from motes.raster.appearance import model_axes
 from motes.raster.looks.masks import MASKS
-from motes.raster.model_axes import model_axes
 
 _DENSE = 10_000
 """With this many particles a second, or in a burst, glowing sprites read as one medium."""
@@ -59,7 +60,7 @@ class System:
         values = crowd.evaluate(("povray", self._number), lambda p: self._columns(p, crowd))
         return {"id": crowd.ids(), **values}
 
-    def _columns(self, p: Scope, crowd: EmitterView) -> dict[str, Any]:
+    def _columns(self, p: Scope, crowd: EmitterView) -> Columns:
         life = {name: p.variable(name) for name in ("age", "lifetime", "progress")}
         return {
             "random": p.random("povray"),
@@ -70,10 +71,10 @@ class System:
             **attributes_of(p, crowd),
         }
 
-    def _own_columns(self, p: Scope) -> dict[str, Any]:
+    def _own_columns(self, p: Scope) -> Columns:
         """What only some looks have. `cover` is the share of its disc that a particle hides."""
         look, size = self._look, p(self._look.size)
-        own: dict[str, Any] = {
+        own: dict[str, Node | Vec | float] = {
             "aspect": 1.0,
             "stretch": 0.0,
             "lag": 0.0,
@@ -103,7 +104,7 @@ class System:
             axes = [*(f.vec(*(*axis, 0.0)[:3]) for axis in axes), f.vec(0.0, 0.0, 1.0)][:3]
             scale = Vec(np.diag(space_from_world(self._effect)).tolist()) * size
             own |= {name: axis * scale for name, axis in zip(_MIRRORED[3:], axes, strict=True)}
-        return own
+        return {name: x if isinstance(x, Vec) else as_node(x) for name, x in own.items()}
 
     def model(self) -> str:
         """What a `Model` look copies."""

@@ -3,14 +3,15 @@
 import errno
 import os
 from contextlib import ExitStack
-from typing import Any
+from pathlib import Path
 
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import atomic_path
 from motes.engine.view import EmitterView, View
-from motes.formats.exporters.exporter import Arrays, Exporter
+from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import (
+    Columns,
     attributes_of,
     captured,
     in_space,
@@ -20,7 +21,7 @@ from motes.formats.exporters.particles import (
     prefixed,
 )
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.frames import numbered
+from motes.formats.frames import Timeline, numbered
 from motes.formula.scope import Scope
 
 MAX_TEXT_POINTS = 20_000_000
@@ -31,35 +32,48 @@ _BYTES_BETWEEN_SAVES = 32 << 20
 class UsdExporter(Exporter):
     """Frame `n` is time code `n`."""
 
-    def prepare(self) -> None:
+    def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
+        super().__init__(path, timeline, stamp, size)
         if numbered(self.path):
             raise EffectError("one USD file holds every frame. Leave out the #.", file=self.path)
-        self._errors = import_extra("pxr.Tf", "usd", "USD").ErrorException
-        self._is_text = self.path.suffix.lower() == ".usda"
-        self._points = self._unsaved = 0
-        self._file = ExitStack()
+        self.errors = import_extra("pxr.Tf", "usd", "USD").ErrorException
 
-    def begin(self, view: View) -> None:
+    def open(self, view: View) -> ExportWriter:
+        return _UsdWriter(self, view)
+
+
+class _UsdWriter(ExportWriter):
+    """Adds each frame to a stage, whose file gets its name only once it is whole."""
+
+    def __init__(self, export: UsdExporter, view: View) -> None:
         from motes.formats.exporters.usd.stage import Stage
 
-        self._stage = Stage(self._file.enter_context(atomic_path(self.path)), self.timeline)
-        self._stage.define(view, self.size)
-        self._count = len(view.crowds)
+        self._export, self._count = export, len(view.crowds)
+        self._is_text = export.path.suffix.lower() == ".usda"
+        self._points = self._unsaved = 0
+        with ExitStack() as file:
+            part = file.enter_context(atomic_path(export.path))
+            self._stage = Stage(part, export.timeline, view, export.size)
+            self._file = file.pop_all()
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: EmitterView, p: Scope) -> dict[str, Any]:
+        def columns(crowd: EmitterView, p: Scope) -> Columns:
             seen = physical_appearance(p, looks_of(crowd)[0])
             life = {"age": p.age, "lifetime": p.lifetime}
             return in_space(p, view.effect) | seen | life | attributes_of(p, crowd)
 
-        return captured(view, "usd", columns) | prefixed("scene", scenery_of(view, self.size))
+        return captured(view, "usd", columns) | prefixed(
+            "scene", scenery_of(view, self._export.size)
+        )
 
     def write(self, frame: int, arrays: Arrays) -> None:
         crowds = [part_of(arrays, n) for n in range(self._count)]
         self._points += sum(len(crowd["id"]) for crowd in crowds)
         if self._is_text and self._points > MAX_TEXT_POINTS:
             limit = f"{MAX_TEXT_POINTS:,} particles over all frames"
-            raise EffectError(f"passes the limit for .usda of {limit}. Use .usdc.", file=self.path)
+            raise EffectError(
+                f"passes the limit for .usda of {limit}. Use .usdc.", file=self._export.path
+            )
         self._stage.set_frame(frame, crowds, part_of(arrays, "scene"))
         # Once a binary layer is saved, its arrays are left on the disk.
         self._unsaved += sum(array.nbytes for array in arrays.values())
@@ -78,7 +92,7 @@ class UsdExporter(Exporter):
     def _save(self) -> None:
         try:
             self._stage.save()
-        except self._errors as error:
+        except self._export.errors as error:
             raise self._first_cause(str(error)) from None
         self._unsaved = 0
 
@@ -88,4 +102,6 @@ class UsdExporter(Exporter):
         cause = line.partition(" : ")[2].strip("' ") or line
         codes = (code for code in errno.errorcode if cause.endswith(f": {os.strerror(code)}"))
         code = next(codes, None)
-        return OSError(code or errno.EIO, os.strerror(code) if code else cause, str(self.path))
+        return OSError(
+            code or errno.EIO, os.strerror(code) if code else cause, str(self._export.path)
+        )

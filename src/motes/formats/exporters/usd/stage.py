@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
@@ -29,7 +28,7 @@ _LAMP_RADIUS = 0.05
 
 
 class Stage:
-    def __init__(self, path: Path, timeline: Timeline) -> None:
+    def __init__(self, path: Path, timeline: Timeline, view: View, size: tuple[int, int]) -> None:
         is_text = path.suffix.lower() == ".usda"
         kind = Sdf.FileFormat.FindById("usda" if is_text else "usdc")
         self._stage = stage = Usd.Stage.Open(Sdf.Layer.New(kind, str(path)))
@@ -41,7 +40,6 @@ class Stage:
         stage.SetEndTimeCode(timeline.count - 1)
         stage.SetDefaultPrim(UsdGeom.Xform.Define(stage, "/Effect").GetPrim())
 
-    def define(self, view: View, size: tuple[int, int]) -> None:
         objects, lights = visible_objects(view), lights_of(view)
         self._aspect = size[0] / size[1]
         self._camera = UsdGeom.Camera.Define(self._stage, "/Effect/Camera")
@@ -72,7 +70,9 @@ class Stage:
     def save(self) -> None:
         self._stage.GetRootLayer().Save()
 
-    def _named(self, schema: Any, group: str, names: Iterable[str]) -> list[Any]:
+    def _named(
+        self, schema: type[UsdGeom.Gprim], group: str, names: Iterable[str]
+    ) -> list[UsdGeom.Gprim]:
         """A prim's path can spell only some names, so the name itself is its display name."""
         UsdGeom.Scope.Define(self._stage, f"/Effect/{group}")
         prims = [
@@ -82,13 +82,13 @@ class Stage:
             prim.GetPrim().SetMetadata("displayName", name)
         return prims
 
-    def _light(self, number: int, light: Light) -> Any:
+    def _light(self, number: int, light: Light) -> UsdGeom.Xformable:
         UsdGeom.Scope.Define(self._stage, "/Effect/Lights")
         schemas = {Sun: UsdLux.DistantLight, Lamp: UsdLux.SphereLight}
         path = f"/Effect/Lights/{type(light).__name__}_{number}"
         return schemas.get(type(light), UsdLux.DomeLight).Define(self._stage, path)
 
-    def _material(self) -> Any:
+    def _material(self) -> UsdShade.Material:
         """Shows `displayColor`, which renderers otherwise leave to their viewports."""
         material = UsdShade.Material.Define(self._stage, "/Effect/Material")
         reader, surface = (
@@ -121,7 +121,7 @@ class Stage:
                 attribute.Set(value)
 
 
-def _set_points(points: Any, columns: Arrays, frame: int) -> None:
+def _set_points(points: UsdGeom.Points, columns: Arrays, frame: int) -> None:
     positions, widths = _array(columns["position"]), _array(columns["size"])
     points.CreatePointsAttr().Set(positions, frame)
     points.CreateWidthsAttr().Set(widths, frame)
@@ -133,7 +133,7 @@ def _set_points(points: Any, columns: Arrays, frame: int) -> None:
     _set_primvars(UsdGeom.PrimvarsAPI(points), columns, frame)
 
 
-def _set_primvars(primvars: Any, columns: Arrays, frame: int) -> None:
+def _set_primvars(primvars: UsdGeom.PrimvarsAPI, columns: Arrays, frame: int) -> None:
     # Blender drops `ids`, and takes this for the same.
     ids = Vt.IntArray.FromNumpy(columns["id"].astype(np.int32))
     primvars.CreatePrimvar("id", _TYPES.IntArray, "vertex").Set(ids, frame)
@@ -145,11 +145,11 @@ def _set_primvars(primvars: Any, columns: Arrays, frame: int) -> None:
         primvars.CreatePrimvar(word, kind, "vertex").Set(_array(columns[name]), frame)
 
 
-def _array(rows: np.ndarray) -> Any:
+def _array(rows: np.ndarray) -> Vt.FloatArray | Vt.Vec2fArray | Vt.Vec3fArray:
     return _ARRAYS[rows.shape[1:]][1].FromNumpy(np.ascontiguousarray(rows, np.float32))
 
 
-def _extent(positions: np.ndarray, sizes: np.ndarray) -> Any:
+def _extent(positions: np.ndarray, sizes: np.ndarray) -> Vt.Vec3fArray:
     if not len(sizes):
         return _array(np.zeros((2, 3)))
     radius = np.fmax.reduce(sizes) / 2
@@ -157,7 +157,7 @@ def _extent(positions: np.ndarray, sizes: np.ndarray) -> Any:
     return _array(np.array([low - radius, high + radius]))
 
 
-def _set_triangles(mesh: Any, surface: Triangles) -> None:
+def _set_triangles(mesh: UsdGeom.Mesh, surface: Triangles) -> None:
     faces, normals = surface.faces.copy(), surface.normals.copy()
     is_flipped = surface.outward < 0
     faces[is_flipped], normals[is_flipped] = faces[is_flipped, ::-1], normals[is_flipped, ::-1]
@@ -171,13 +171,13 @@ def _set_triangles(mesh: Any, surface: Triangles) -> None:
     mesh.CreateDoubleSidedAttr(True)
 
 
-def _set_pose(prim: Any, rows: np.ndarray, frame: int) -> None:
+def _set_pose(prim: UsdGeom.Xformable, rows: np.ndarray, frame: int) -> None:
     """`rows` are where its three axes point, and then its position."""
     matrix = Gf.Matrix4d(np.column_stack([rows, (0, 0, 0, 1)]).tolist())
     prim.GetOrderedXformOps()[0].Set(matrix, frame)
 
 
-def _set_light(light: Any, place: np.ndarray, color: np.ndarray, frame: int) -> None:
+def _set_light(light: UsdGeom.Xformable, place: np.ndarray, color: np.ndarray, frame: int) -> None:
     """Intensities are such that a white surface is as bright as motes draws it."""
     rows, gain = np.eye(4, 3), 1.0
     if isinstance(light, UsdLux.SphereLight):

@@ -1,4 +1,4 @@
-"""How a particle's `Model` is turned, for its picture, its shadow and exporters alike."""
+"""What splats, solids, lights and exporters must all read alike from a look."""
 
 import numpy as np
 
@@ -7,7 +7,12 @@ from motes.formula import library as f
 from motes.formula.rotations import from_angles, from_up
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
-from motes.model.looks import Model
+from motes.model.looks import Look, Model
+
+
+def is_additive(look: Look) -> bool:
+    """Whether it only adds light. Any kind of look may have a `blend` field."""
+    return getattr(look, "blend", "") == "add"
 
 
 def model_axes(p: Scope, look: Model) -> list[Vec]:
