@@ -14,10 +14,10 @@ from motes.engine.view import View, view_of
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.rules import Script
-from motes.raster.compositor import Target
+from motes.raster.compositor import RenderTarget
 from motes.raster.film.pixel_formats import RGBA_SHIFTS, packed_pixels, rgba_table
-from motes.raster.lens import Lens, lens_of
 from motes.raster.pipeline import pipeline_of
+from motes.raster.projection import Projection, projection_of
 
 if TYPE_CHECKING:
     from pygame import Rect, Surface
@@ -52,14 +52,16 @@ def draw(
     clip = screen.get_clip()
     if not (clip.width and clip.height):
         return
-    lens = _lens(view, screen, clip, offset)
+    projection = _projection(view, screen, clip, offset)
     pipeline = pipeline_of(view, "screen", _is_layer(screen))
     if screen.get_bytesize() == 4:
         with _locked(screen, clip) as target:
-            return pipeline.draw(lens, target, _FRAME_TIME, names)
+            return pipeline.draw(projection, target, _FRAME_TIME, names)
     copy = _copy_of_24_bits if screen.get_bytesize() == 3 else _copy_by_table
     with copy(screen, clip) as words:
-        pipeline.draw(lens, Target(words.ctypes.data, clip.width, RGBA_SHIFTS), _FRAME_TIME, names)
+        pipeline.draw(
+            projection, RenderTarget(words.ctypes.data, clip.width, RGBA_SHIFTS), _FRAME_TIME, names
+        )
 
 
 def prepare(effect: Effect) -> None:
@@ -109,7 +111,7 @@ def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
     return names
 
 
-def _lens(view: View, screen: "Surface", clip: "Rect", offset: Sequence[float]) -> Lens:
+def _projection(view: View, screen: "Surface", clip: "Rect", offset: Sequence[float]) -> Projection:
     """Its frame is the clip rect."""
     try:
         x, y = offset
@@ -124,10 +126,10 @@ def _lens(view: View, screen: "Surface", clip: "Rect", offset: Sequence[float]) 
             f"is above the limit of {FRAME_SIDE} pixels a side. Draw within a clip rect.", "screen"
         )
     if view.effect.canvas:
-        return Lens(width, height, 1.0, (x, y))
+        return Projection(width, height, 1.0, (x, y))
     with view.effect.locating():
-        lens = lens_of(view, screen.get_size())
-    return lens.cropped(width, height, (lens.center[0] + x, lens.center[1] + y))
+        projection = projection_of(view, screen.get_size())
+    return projection.cropped(width, height, (projection.center[0] + x, projection.center[1] + y))
 
 
 def _is_layer(screen: "Surface") -> bool:
@@ -145,13 +147,13 @@ def _is_layer(screen: "Surface") -> bool:
 
 
 @contextmanager
-def _locked(screen: "Surface", clip: "Rect") -> Iterator[Target]:
+def _locked(screen: "Surface", clip: "Rect") -> Iterator[RenderTarget]:
     """The clip rect of a 32-bit surface, to be drawn on in place."""
     (red, green, blue, _), pitch = screen.get_shifts(), screen.get_pitch() // 4
     screen.lock()
     try:
         pixels = screen._pixels_address + 4 * (clip.y * pitch + clip.x)
-        yield Target(pixels, pitch, (red, green, blue, 48 - red - green - blue))
+        yield RenderTarget(pixels, pitch, (red, green, blue, 48 - red - green - blue))
     finally:
         screen.unlock()
 

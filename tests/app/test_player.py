@@ -12,7 +12,7 @@ from motes.app.live.playback import Playback
 from motes.app.live.player import Player
 from motes.app.live.sharpness import Sharpness
 from motes.engine.framing import Viewpoint
-from motes.raster.lens import camera_lens
+from motes.raster.projection import camera_projection
 
 CAMERA = Viewpoint((0.0, 0.0, 5.0), (0.0, 0.0, 0.0), 40.0, None)
 
@@ -132,11 +132,11 @@ def test_the_view_follows_the_hand(camera):
     orbit = Orbit().turned(-0.5, 0, camera).zoomed(3)
     seen = orbit.applied(camera)
     assert np.divide(seen.position, math.hypot(*seen.position)) == pytest.approx((1, 0, 0))
-    heights = [camera_lens((100, 100), c).project((0, 1, 0))[1] for c in (camera, seen)]
+    heights = [camera_projection((100, 100), c).project((0, 1, 0))[1] for c in (camera, seen)]
     assert heights[1] < heights[0] < 50
 
     panned = orbit.panned(0.1, 0.2, camera).applied(camera)
-    lens = camera_lens((200, 100), panned)
+    lens = camera_projection((200, 100), panned)
     assert lens.project((0, 0, 0))[:2] == pytest.approx((110, 70))
     assert seen_point(panned, (200, 100), (110, 70)) == pytest.approx((0, 0, 0), abs=1e-9)
 

@@ -4,7 +4,7 @@ from support.running import after, lone
 
 import motes as m
 from motes.engine.view import view_of
-from motes.raster.lens import camera_lens
+from motes.raster.projection import camera_projection
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_the_automatic_camera_holds_the_whole_effect_and_little_else(fields, siz
     sim = lone(**fields)
     camera = view_of(sim).camera(size)
     places = np.concatenate([after(sim, 0.05).position for _ in range(100)])
-    shares = camera_lens(size, camera).project(places)[:, :2] / size
+    shares = camera_projection(size, camera).project(places)[:, :2] / size
     assert ((shares > 0) & (shares < 1)).all(axis=1).mean() > 0.995
     assert np.ptp(shares, axis=0).max() > 0.65
     assert view_of(sim).camera(size) == camera

@@ -68,7 +68,7 @@ def test_advancing_by_nothing_changes_nothing():
     for _ in range(100):
         sim.advance(0)
         len(sim)
-    trails = [view_of(each).crowds[1].history(0.2)[1] for each in (sim, twin)]
+    trails = [view_of(each).emitters[1].history(0.2)[1] for each in (sim, twin)]
     assert same_state(sim, twin)
     assert np.array_equal(*trails)
 

@@ -233,6 +233,6 @@ def test_a_bad_frame_size_is_refused(size):
 
 
 def test_more_overlap_than_memory_holds_is_refused():
-    crowd = one(m.Sprite(size=1e4), burst=400_000)
+    emitter = one(m.Sprite(size=1e4), burst=400_000)
     with pytest.raises(m.EffectError, match="overlap too much"):
-        pixels(crowd, size=(1280, 720))
+        pixels(emitter, size=(1280, 720))

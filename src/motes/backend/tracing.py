@@ -226,11 +226,9 @@ class Tracer:
             return Traced(self, kind.of(value.ravel().tolist()))
         return Traced(self, kind(value))
 
-    f32, i32, i64 = (
-        partialmethod(_constant, F32),
-        partialmethod(_constant, I32),
-        partialmethod(_constant, I64),
-    )
+    f32 = partialmethod(_constant, F32)
+    i32 = partialmethod(_constant, I32)
+    i64 = partialmethod(_constant, I64)
 
     def alloca(self, element: Type, count: int) -> TracedArray:
         """An array on the stack, which lasts for the call."""

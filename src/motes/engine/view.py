@@ -55,7 +55,7 @@ class View:
         self._world, self._first_params = world, dict(params)
         self.effect, self.uniforms, self.bodies = world.effect, _declared(world), world.bodies
         self.threads, self.backend = world.threads, world.backend
-        self.crowds = [EmitterView(self, pool) for pool in world.pools.values()]
+        self.emitters = [EmitterView(self, pool) for pool in world.pools.values()]
         self.cache: dict[Hashable, Any] = {}
         """For whoever draws or exports it to keep their kernels in."""
         self._probes: dict[BoundField, tuple[ScalarEvaluator, bool]] = {}

@@ -1,10 +1,12 @@
-"""Particles to pixels. `pipeline.py` draws a frame in three stages:
+"""The rasteriser: particles to pixels, on the CPU. `pipeline.py` draws a frame in three stages.
 
-1. `solids/` draws the background, the objects and the solid looks into `Layers`. `scan/` finds the
-   pixels that they cover, and `lighting/` shades them.
-2. `looks/` says what mark each sprite, trail or volume makes, and `tiles/` paints those marks.
-3. `film/` lays the marks over the layers, and turns that light into pixels.
+1. `solids/` draws the background, the objects and the solid looks into `Layers` of colour and
+   depth. `scan/` converts their triangles and balls to fragments, and `lighting/` shades those.
+2. Sprites, trails and volumes are *splats*: soft footprints that are blended in order. A *splat
+   shader* in `looks/` builds a splat's graph, and `tiles/` bins the splats and paints the tiles.
+3. `film/` lays each tile over the layers, adds bloom, tone maps and writes the pixels.
 
-A function that takes `Node`s and `Vec`s builds a graph, and one that takes `Code` writes a native
-loop. Both run once. What runs in every frame only sets uniforms, binds arrays and calls them.
+A function of `Node`s and `Vec`s builds a graph, and one that takes a `Tracer` writes a native loop.
+Both run once. A frame only sets uniforms, binds arrays and calls the compiled code. The simulation
+is only read: each part declares its own block of uniforms, and is that block's one writer.
 """

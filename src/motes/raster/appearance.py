@@ -17,8 +17,8 @@ def is_additive(look: Look) -> bool:
 
 def model_axes(p: Scope, look: Model) -> list[Vec]:
     """A particle's own x, y and z in the world. On a canvas it is flat."""
-    turn = from_angles(p(look.rotation))
+    rotation = from_angles(p(look.rotation))
     if look.align:
-        turn = from_up(heading_of(p)).after(turn)
-    axes = [turn(Vec(axis)) for axis in np.eye(p.dimensions)]
+        rotation = from_up(heading_of(p)).after(rotation)
+    axes = [rotation(Vec(axis)) for axis in np.eye(p.dimensions)]
     return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]

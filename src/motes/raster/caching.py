@@ -20,24 +20,25 @@ T = TypeVar("T")
 
 
 def per_simulation(view: View, key: Hashable, build: Callable[[], T]) -> T:
+    """What `build` gave for this key, kept for as long as the simulation lives."""
     if key not in view.cache:
         view.cache[key] = build()
     return cast(T, view.cache[key])
 
 
 def per_process(key: Hashable, build: Callable[[], T]) -> T:
-    """The key must settle all that `build` gives, and that must never change."""
+    """What `build` gave for this key, in any simulation. The key must settle it all."""
     return cached(("raster", key), build)
 
 
 def scope_key(view: View) -> Hashable:
-    """Equal for effects in which a formula outside an emitter makes the same graph."""
+    """A key that is equal for effects whose formulas outside emitters make the same graphs."""
     return shared(view.effect, scope_key, lambda: _fingerprint(view.scope()))
 
 
-def look_key(view: View, crowd: EmitterView, look: Look) -> Hashable:
-    """Equal for looks whose fields make the same graphs."""
-    scope = shared(view.effect, (look_key, crowd.name), lambda: _fingerprint(crowd.scope()))
+def look_key(view: View, emitter: EmitterView, look: Look) -> Hashable:
+    """A key that is equal for looks whose fields make the same graphs."""
+    scope = shared(view.effect, (look_key, emitter.name), lambda: _fingerprint(emitter.scope()))
     return scope, look.path, look.stream, unbound(look)
 
 

@@ -12,10 +12,10 @@ from motes.raster.film.bloom import Bloom
 from motes.raster.film.graphs import FilmFormat
 from motes.raster.film.writing import FilmArguments, tile_saver, tile_writer
 from motes.raster.layers import Layers
-from motes.raster.tiles.batch import Batch
+from motes.raster.tiles.batch import SplatBatch
 from motes.raster.tiles.binning import Bins
 from motes.raster.tiles.layout import BLOCKS, LANES, TILE_HEIGHT, TILE_WIDTH, TileFormat
-from motes.raster.tiles.painting import TilePass, coarse_spreader, tile_walker
+from motes.raster.tiles.painting import TilePass, coarse_upsampler, tile_loop
 
 _NS_PER_ENTRY, _NS_PER_TILE = 100, 2000
 _RUNS_PER_THREAD = 16
@@ -24,8 +24,8 @@ _ENTRIES_PER_RUN = 50_000
 """Heavy frames take more runs, so that an interrupt is soon heard."""
 
 
-class Target(NamedTuple):
-    """Where a frame goes: its first pixel's address, and the words from one row to the next.
+class RenderTarget(NamedTuple):
+    """The memory that a frame goes to: its first pixel's address, and the words in a row.
 
     On a screen, `shifts` say where red, green, blue and alpha lie in a word.
     """
@@ -47,13 +47,17 @@ class Compositor:
     """The tile passes for one size, film format and list of batches, with their buffers."""
 
     def __init__(
-        self, size: tuple[int, int], film: FilmFormat, form: TileFormat, batches: Sequence[Batch]
+        self,
+        size: tuple[int, int],
+        film: FilmFormat,
+        tile_format: TileFormat,
+        batches: Sequence[SplatBatch],
     ) -> None:
-        self.film, self.batches, self._size, self._form = film, batches, size, form
+        self.film, self.batches, self._size, self._tile_format = film, batches, size, tile_format
         across, down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
         self._tiles = across * down
         self._writes_all = film.output != "screen" or film.has_layers
-        self._walker = tile_walker(form, self._writes_all).load()
+        self._loop = tile_loop(tile_format, self._writes_all).load()
         self._bins = Bins(across, down, any(batch.is_sorted for batch in batches))
         self._film = FilmArguments(*size, self._bins.starts)
         finish = tile_saver(film.for_bloom()) if film.has_bloom else tile_writer(film)
@@ -66,7 +70,7 @@ class Compositor:
             self._film.means, self._film.means_pitch = bloom.means, bloom.means.shape[1]
             self._film.glow, self._film.glow_pitch = bloom.glow, bloom.glow.shape[1]
             self._bloom = bloom, self._tile_pass(tile_writer(film), paints=False)
-        self._target: Target | None = None
+        self._target: RenderTarget | None = None
         self._settings: FilmSettings | None = None
         self._layers: Layers | None = None
 
@@ -77,13 +81,13 @@ class Compositor:
             bins=self._bins,
             paints=paints,
             batches=[batch.arguments for batch in self.batches],
-            upsampler=loaded(coarse_spreader(self._form)),
+            upsampler=loaded(coarse_upsampler(self._tile_format)),
             finish=loaded(finish),
             film=self._film,
         )
 
     def paint(
-        self, target: Target, settings: FilmSettings, layers: Layers | None, threads: int
+        self, target: RenderTarget, settings: FilmSettings, layers: Layers | None, threads: int
     ) -> int:
         """Draws the batches as they were last prepared. Returns 0 if no splat was in the frame."""
         bins, film, count = self._bins, self._film, 0
@@ -112,9 +116,9 @@ class Compositor:
         return entries
 
     def _run(self, tile_pass: TilePass, entries: int, threads: int) -> None:
-        tiles, walk, address = self._tiles, self._walker, address_of(tile_pass)
+        tiles, loop, address = self._tiles, self._loop, address_of(tile_pass)
         if entries * _NS_PER_ENTRY + self._writes_all * tiles * _NS_PER_TILE < WORTH_A_THREAD_NS:
-            walk(address, 0, tiles)
+            loop(address, 0, tiles)
             return
         runs = min(max(threads * _RUNS_PER_THREAD, entries // _ENTRIES_PER_RUN), tiles)
-        each(lambda n: walk(address, tiles * n // runs, tiles * (n + 1) // runs), runs, threads)
+        each(lambda n: loop(address, tiles * n // runs, tiles * (n + 1) // runs), runs, threads)

@@ -7,12 +7,12 @@ FAR = 1e30
 
 
 class Layers:
-    """Planes of float32, each (height, width) and contiguous.
+    """The colour and depth buffers of the solids, as contiguous (height, width) planes of float32.
 
-    `color` is red, green, blue and alpha, in linear light and premultiplied. Alpha is read
-    only when the picture is transparent. `depth` is the `Lens`'s depth of the nearest solid; on
-    a canvas it is `canvas_depth` of that solid's emitter. That solid hides the share `cover` of
-    the pixel, and the rest sees as far as `behind`.
+    `color` is red, green, blue and alpha, in linear light and premultiplied. Alpha is read only
+    when the picture is transparent. `depth` is the view depth of the nearest solid; on a canvas it
+    is `canvas_depth` of that solid's emitter. That solid hides the share `cover` of the pixel, and
+    the rest sees as far as `behind`.
     """
 
     def __init__(self, width: int, height: int) -> None:

@@ -19,13 +19,15 @@ from motes.model.description import stated, unbound
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
 from motes.raster.caching import per_process, per_simulation, scope_key
-from motes.raster.tables import Arrays, flat, interpolated
+from motes.raster.tables import Arrays, interpolated, named_planes
 
 GLOSS, GLOW, OPACITY, MATERIAL = 3, 4, 5, 6
 """A material is `MATERIAL` numbers: linear red, green and blue, and then these three."""
 
 
 class PosedObject(NamedTuple):
+    """A visible object in one frame: its shape, transform and material."""
+
     description: Object
     shape: Shape
     matrix: np.ndarray
@@ -36,7 +38,7 @@ class PosedObject(NamedTuple):
 
     @property
     def placement(self) -> tuple[Shape, bytes]:
-        """Equal as long as it fills the same space."""
+        """A key that stays equal as long as the object fills the same space."""
         return self.shape, self.matrix.tobytes()
 
     @property
@@ -48,11 +50,11 @@ class PosedObject(NamedTuple):
         return self.material[OPACITY]
 
     def material_key(self, view: View) -> Hashable:
-        """Equal for objects whose materials have the same graph."""
+        """A key that is equal for objects whose materials have the same graph."""
         return _material_key(view, self.description, self.shape)
 
     def corners(self) -> np.ndarray:
-        """Those of its box, in a 3D world."""
+        """The corners of its bounding box, in a 3D world."""
         return _own_corners(self.shape) @ self.matrix.T
 
 
@@ -107,7 +109,7 @@ def picture_tables(posed: PosedObject) -> Arrays:
         return {}
     *color, alpha = read_image(posed.shape.file).reshape(-1, 4).T
     planes = np.array([*(part * alpha for part in color), alpha])
-    return flat(f"{posed.description.path}.picture", planes)
+    return named_planes(f"{posed.description.path}.picture", planes)
 
 
 def _material_key(view: View, thing: Object, shape: Shape) -> Hashable:
@@ -133,5 +135,5 @@ def _material_now(view: View, thing: Object, shape: Shape) -> tuple[tuple[float,
         return ScalarEvaluator(parts, view.uniforms, view.backend), has_pattern
 
     key = "material", thing.path, isinstance(shape, Image)
-    probe, has_pattern = per_simulation(view, key, build)
-    return tuple(probe()), has_pattern
+    evaluator, has_pattern = per_simulation(view, key, build)
+    return tuple(evaluator()), has_pattern

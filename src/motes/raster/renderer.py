@@ -11,10 +11,10 @@ from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
 from motes.model.forms import is_number
-from motes.raster.compositor import Target
+from motes.raster.compositor import RenderTarget
 from motes.raster.film.graphs import Output
-from motes.raster.lens import lens_of
 from motes.raster.pipeline import Pipeline, pipeline_of
+from motes.raster.projection import projection_of
 
 
 class Renderer:
@@ -47,9 +47,11 @@ class Renderer:
     def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
         view = view_of(sim)
         with view.effect.locating():
-            lens = lens_of(view, self.size)
+            projection = projection_of(view, self.size)
             self._pipeline = pipeline_of(view, output, self.transparent)
-            self._pipeline.draw(lens, Target(pixels.ctypes.data, lens.width), 1 / self.fps)
+            self._pipeline.draw(
+                projection, RenderTarget(pixels.ctypes.data, projection.width), 1 / self.fps
+            )
         return pixels
 
 

@@ -15,7 +15,7 @@ from motes.formula.graph import Node, lane
 from motes.formula.program import Program
 from motes.formula.vectors import Vec
 from motes.raster.caching import per_process, per_simulation
-from motes.raster.lens import Projection, projection_uniforms
+from motes.raster.projection import Projector, projection_uniforms
 from motes.raster.tables import Arrays
 
 Stores = Mapping[str, Node]
@@ -92,5 +92,5 @@ def divided(index: Node, divisor: Node) -> Vec:
 
 def pixel_of_row() -> Vec:
     """The middle of the pixel that a row of a whole frame stands for."""
-    middle: Vec = divided(lane(), Projection.width) + 0.5
+    middle: Vec = divided(lane(), Projector.width) + 0.5
     return middle

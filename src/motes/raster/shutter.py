@@ -1,6 +1,6 @@
 """Motion blur. The shutter is open for as long before a frame's time as after it.
 
-Marks are smeared along their way exactly, in one pass. Solids are drawn at several moments.
+Splats are smeared along their way exactly, in one pass. Solids are drawn at several moments.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,24 +11,24 @@ import numpy as np
 from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
 from motes.raster.layers import Layers
-from motes.raster.lens import Lens
+from motes.raster.projection import Projection
 
-_MOMENTS = 7
+_TIME_SAMPLES = 7
 
 
 @contextmanager
-def _moment(view: View, lens: Lens, later: float) -> Iterator[Lens]:
-    """Moves the view in time, and gives the lens as it is then."""
+def _moment(view: View, projection: Projection, later: float) -> Iterator[Projection]:
+    """Moves the view in time, and gives the projection as it is then."""
     view.rewind(-later)
     try:
-        camera = view.camera((lens.width, lens.height))
-        yield lens if camera is None else lens.moved_to(camera)
+        camera = view.camera((projection.width, projection.height))
+        yield projection if camera is None else projection.moved_to(camera)
     finally:
         view.rewind(0)
 
 
 class ShutterUniforms(UniformBlock):
-    """The uniforms that `Setting.motion_of` reads: the exposure's seconds, and the camera's drift.
+    """What `RenderState.motion_of` reads: the exposure's seconds, and the camera's drift.
 
     The drift is how far the camera's own motion carries a point of view space.
     """
@@ -37,26 +37,26 @@ class ShutterUniforms(UniformBlock):
         drift = (f"shutter.drift.{row}.{column}" for row in range(3) for column in range(4))
         super().__init__(["shutter.seconds", *drift])
 
-    def load(self, view: View, lens: Lens, seconds: float) -> None:
-        drift, now = np.zeros((3, 4)), np.vstack([lens.view_from_world, [0, 0, 0, 1]])
-        for side in () if lens.is_canvas else (-1, 1):
-            with _moment(view, lens, side * seconds / 2) as then:
+    def load(self, view: View, projection: Projection, seconds: float) -> None:
+        drift, now = np.zeros((3, 4)), np.vstack([projection.view_from_world, [0, 0, 0, 1]])
+        for side in () if projection.is_canvas else (-1, 1):
+            with _moment(view, projection, side * seconds / 2) as then:
                 drift += side * then.view_from_world @ np.linalg.inv(now)
         self.values[0], self.values[1:] = seconds, drift.ravel()
 
 
-def exposed_layers(
-    view: View, lens: Lens, seconds: float, draw: Callable[[Lens], Layers | None]
+def motion_blurred_layers(
+    view: View, projection: Projection, seconds: float, draw: Callable[[Projection], Layers | None]
 ) -> Layers | None:
     """The mean of the layers at several moments, with the depths of the middle one."""
-    middle = draw(lens)
+    middle = draw(projection)
     if middle is None:
         return None
-    mean = Layers(lens.width, lens.height)
+    mean = Layers(projection.width, projection.height)
     mean.copy_from(middle)
-    for step in range(-(_MOMENTS // 2), _MOMENTS // 2 + 1):
+    for step in range(-(_TIME_SAMPLES // 2), _TIME_SAMPLES // 2 + 1):
         if step:
-            with _moment(view, lens, seconds * step / _MOMENTS) as then:
+            with _moment(view, projection, seconds * step / _TIME_SAMPLES) as then:
                 mean.color += (draw(then) or middle).color
-    mean.color *= 1 / _MOMENTS
+    mean.color *= 1 / _TIME_SAMPLES
     return mean

@@ -12,13 +12,13 @@ from motes.formula.vectors import Vec
 Arrays = dict[str, np.ndarray]
 
 
-def flat(name: str, planes: np.ndarray) -> Arrays:
+def named_planes(name: str, planes: np.ndarray) -> Arrays:
     """Names the planes of an array as `column_vector(name, ...)` reads them."""
     return {f"{name}.{n}": plane.ravel() for n, plane in enumerate(planes)}
 
 
-def looked_up(name: str, size: int, index: Node) -> Vec:
-    """A vector from the tables that `flat(name, ...)` names."""
+def lookup_vector(name: str, size: int, index: Node) -> Vec:
+    """A vector from the tables that `named_planes(name, ...)` names."""
     return Vec(lookup(f"{name}.{n}", index) for n in range(size))
 
 

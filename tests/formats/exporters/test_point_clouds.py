@@ -8,7 +8,7 @@ from pytest import approx
 import motes as m
 from motes.engine.view import view_of
 from motes.formats.exporters import usd
-from motes.raster.lens import lens_of
+from motes.raster.projection import projection_of
 
 AWKWARD = 'a "b"\n/end_header é'
 
@@ -86,7 +86,7 @@ def test_the_usd_camera_sees_what_ours_does(tmp_path, pxr, lens):
     frustum = prims(pxr, stage, pxr.UsdGeom.Camera)[0].GetCamera(0).frustum
     x, y, _ = (frustum.ComputeViewMatrix() * frustum.ComputeProjectionMatrix()).Transform((3, 2, 1))
     view = view_of(m.Simulation(thrown(camera=camera)))
-    ours = lens_of(view, (400, 300)).project((3, 2, 1))
+    ours = projection_of(view, (400, 300)).project((3, 2, 1))
     assert (200 + 200 * x, 150 - 150 * y) == approx(ours[:2], abs=0.01)
 
 

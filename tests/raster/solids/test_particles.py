@@ -89,16 +89,16 @@ LOOKS = [m.Ball, m.Water, lambda **fields: m.Model(m.Box(), **fields)]
 
 @pytest.mark.parametrize("look", LOOKS)
 def test_threads_do_not_change_the_picture(look):
-    crowd = placed_at((0, 1, 0), look(size=0.3, opacity="0.6 + random()"), 300, shape=m.Sphere(1))
-    effect = staged(crowd, {"floor": FLOOR}, camera=m.Camera((0, 2, 4), (0, 1, 0)))
+    emitter = placed_at((0, 1, 0), look(size=0.3, opacity="0.6 + random()"), 300, shape=m.Sphere(1))
+    effect = staged(emitter, {"floor": FLOOR}, camera=m.Camera((0, 2, 4), (0, 1, 0)))
     assert np.array_equal(*(light_of(effect, (160, 160), threads=n) for n in (1, 3)))
 
 
 @pytest.mark.parametrize("look", LOOKS)
 @pytest.mark.parametrize("size", ["1 / age", "sqrt(age - 1)", 1e-9, 1e9, 30.0])
 def test_strange_sizes_leave_the_picture_finite(look, size):
-    crowd = placed_at(0, look(size=size), 20, shape=m.Sphere(5))
-    assert np.isfinite(light_of(staged(crowd, camera=m.Camera((0, 0, 5)), lights=EVEN))).all()
+    emitter = placed_at(0, look(size=size), 20, shape=m.Sphere(5))
+    assert np.isfinite(light_of(staged(emitter, camera=m.Camera((0, 0, 5)), lights=EVEN))).all()
 
 
 @pytest.mark.parametrize("look", [m.Ball(), m.Model(), m.Water()])

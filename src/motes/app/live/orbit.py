@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from motes.engine.framing import Viewpoint
-from motes.raster.lens import camera_lens
+from motes.raster.projection import camera_projection
 
 _RADIANS_PER_HEIGHT = math.pi
 _STEEPEST = math.radians(89)
@@ -60,7 +60,7 @@ class Orbit:
 
 def seen_point(camera: Viewpoint, size: tuple[int, int], pixel: Iterable[float]) -> np.ndarray:
     """The point that is drawn at a pixel, and is as deep as what the camera looks at."""
-    origin, direction = camera_lens(size, camera).ray(*pixel)
+    origin, direction = camera_projection(size, camera).ray(*pixel)
     return origin + direction * math.dist(camera.position, camera.look_at)
 
 

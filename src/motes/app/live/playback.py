@@ -111,7 +111,7 @@ class Playback:
         return time % duration if self.effect.loop else duration
 
     def counts(self) -> dict[str, int]:
-        return {crowd.name: crowd.live_count() for crowd in view_of(self.sim).crowds}
+        return {each.name: each.live_count() for each in view_of(self.sim).emitters}
 
     def _has_ended(self) -> bool:
         return bool(self.effect.emitters) and self.sim.finished

@@ -3,7 +3,6 @@
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
 
 import numpy as np
 
@@ -22,26 +21,27 @@ from motes.formats.frames import Timeline, numbered
 from motes.formula.scope import Scope
 
 
-class _Table:
+class _SpillTable:
     """Arrays that grow by rows. They wait in one file without a name, and so take no memory."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.spill = TemporaryFile(dir=folder)  # noqa: SIM115
         self._pieces: dict[str, list[tuple[int, int]]] = {}
-        self._headers: dict[str, dict[str, Any]] = {}
+        self._layouts: dict[str, tuple[str, tuple[int, ...]]] = {}
 
     def append(self, name: str, rows: np.ndarray) -> None:
-        earlier = self._headers[name]["shape"][0] if name in self._headers else 0
+        earlier = self._layouts[name][1][0] if name in self._layouts else 0
         shape = (earlier + len(rows), *rows.shape[1:])
-        self._headers[name] = {"descr": rows.dtype.str, "fortran_order": False, "shape": shape}
+        self._layouts[name] = rows.dtype.str, shape
         self._pieces.setdefault(name, []).append((self.spill.tell(), rows.nbytes))
         self.spill.write(np.ascontiguousarray(rows).data)
 
     def save(self, path: Path, comment: str) -> None:
         with self.spill, atomic_path(path) as part, zipfile.ZipFile(part, "w") as archive:
             archive.comment = comment.encode()
-            for name, header in self._headers.items():
+            for name, (dtype, shape) in self._layouts.items():
+                header = {"descr": dtype, "fortran_order": False, "shape": shape}
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                     np.lib.format.write_array_header_1_0(member, header)
                     for start, size in self._pieces[name]:
@@ -50,7 +50,7 @@ class _Table:
 
 
 class NpzExporter(Exporter):
-    """One archive holds the rows of all frames end to end, unless its name is numbered."""
+    """An export to NumPy: one archive with all frames' rows end to end, or one for each frame."""
 
     def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
         super().__init__(path, timeline, stamp, size)
@@ -65,18 +65,18 @@ class _NpzWriter(ExportWriter):
 
     def __init__(self, export: NpzExporter, view: View) -> None:
         self._export = export
-        self._table: _Table | None = None
-        self._emitters = [crowd.name for crowd in view.crowds]
+        self._table: _SpillTable | None = None
+        self._emitters = [emitter.name for emitter in view.emitters]
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: EmitterView, p: Scope) -> Columns:
+        def columns(emitter: EmitterView, p: Scope) -> Columns:
             state = {name: p.variable(name) for name in ("position", "velocity", "age", "lifetime")}
-            return state | appearance(p, looks_of(crowd)[0]) | attributes_of(p, crowd)
+            return state | appearance(p, looks_of(emitter)[0]) | attributes_of(p, emitter)
 
         return captured(view, "npz", columns)
 
     def write(self, frame: int, arrays: Arrays) -> None:
-        table = self._table = self._table or _Table(self._export.path.parent)
+        table = self._table = self._table or _SpillTable(self._export.path.parent)
         table.append("time", np.array([self._export.timeline.time_of(frame)]))
         for number, emitter in enumerate(self._emitters):
             columns = part_of(arrays, number)

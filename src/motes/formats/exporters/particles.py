@@ -35,9 +35,9 @@ def space_from_world(effect: Effect) -> np.ndarray:
     return np.array([(1, 0, 0, 0), (0, -1, 0, effect.canvas[1]), (0, 0, -1, 0)]) / effect.meter
 
 
-def looks_of(crowd: EmitterView) -> tuple[Look, ...]:
+def looks_of(emitter: EmitterView) -> tuple[Look, ...]:
     """Its looks. One that is not drawn still has a size and a colour to export."""
-    return crowd.emitter.look or (_PLAIN_LOOK,)
+    return emitter.emitter.look or (_PLAIN_LOOK,)
 
 
 def in_space(p: Scope, effect: Effect) -> Columns:
@@ -74,18 +74,18 @@ def physical_appearance(p: Scope, look: Look) -> Columns:
     }
 
 
-def attributes_of(p: Scope, crowd: EmitterView) -> Columns:
+def attributes_of(p: Scope, emitter: EmitterView) -> Columns:
     """The emitter's own attributes, each as `attribute.<name>`."""
-    values = {f"attribute.{name}": p.variable(name) for name in crowd.emitter.attributes}
+    values = {f"attribute.{name}": p.variable(name) for name in emitter.emitter.attributes}
     return {name: Vec(v) if isinstance(v, Color) else v for name, v in values.items()}
 
 
 def captured(view: View, key: str, build: Callable[[EmitterView, Scope], Columns]) -> Arrays:
     """For the nth emitter, its `id` and each value that `build` names, as `<n>/<name>`."""
     arrays: Arrays = {}
-    for n, crowd in enumerate(view.crowds):
-        values = crowd.evaluate(key, partial(build, crowd))
-        arrays |= prefixed(n, {"id": crowd.ids(), **values})
+    for n, emitter in enumerate(view.emitters):
+        values = emitter.evaluate(key, partial(build, emitter))
+        arrays |= prefixed(n, {"id": emitter.ids(), **values})
     return arrays
 
 

@@ -32,6 +32,8 @@ _CHUNK = 8192
 
 
 class PlyExporter(Exporter):
+    """An export to PLY: a file for each frame, numbered unless there is only one."""
+
     def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
         super().__init__(path, timeline, stamp, size)
         if not (numbered(self.path) or self.timeline.is_still):
@@ -47,11 +49,11 @@ class _PlyWriter(ExportWriter):
 
     def __init__(self, export: PlyExporter, view: View) -> None:
         self._export = export
-        self._emitters = [crowd.name for crowd in view.crowds]
+        self._emitters = [emitter.name for emitter in view.emitters]
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: EmitterView, p: Scope) -> Columns:
-            motion, seen = in_space(p, view.effect), appearance(p, looks_of(crowd)[0])
+        def columns(emitter: EmitterView, p: Scope) -> Columns:
+            motion, seen = in_space(p, view.effect), appearance(p, looks_of(emitter)[0])
             floats = (
                 *f.vec(motion["position"], motion["velocity"]),
                 seen["size"] / p.meter,
@@ -62,7 +64,7 @@ class _PlyWriter(ExportWriter):
             levels = f.clamp(f.vec(seen["color"], seen["opacity"])) * 255 + 0.5
             named: Columns = dict(zip(_FLOATS, floats, strict=True))
             named["rgba"] = as_node(sum(level.as_uint() << 8 * k for k, level in enumerate(levels)))
-            for name, value in attributes_of(p, crowd).items():
+            for name, value in attributes_of(p, emitter).items():
                 if isinstance(value, Vec):
                     named |= {f"{name}_{a}": part for a, part in zip("xyz", value, strict=False)}
                 else:
@@ -72,8 +74,10 @@ class _PlyWriter(ExportWriter):
         return captured(view, "ply", columns)
 
     def write(self, frame: int, arrays: Arrays) -> None:
-        crowds = [part_of(arrays, n) for n in range(len(self._emitters))]
-        extras = list(dict.fromkeys(name for crowd in crowds for name in crowd if "." in name))
+        emitters = [part_of(arrays, n) for n in range(len(self._emitters))]
+        extras = list(
+            dict.fromkeys(name for emitter in emitters for name in emitter if "." in name)
+        )
         row = np.dtype(
             [(name, "<f4") for name in _FLOATS]
             + [(name, "<u4") for name in ("rgba", "id", "emitter")]
@@ -81,13 +85,13 @@ class _PlyWriter(ExportWriter):
         )
         path = self._export.sequence.path_of(frame) if self._export.sequence else self._export.path
         with atomic_path(path) as part, part.open("wb") as file:
-            file.write(self._header(frame, sum(len(crowd["id"]) for crowd in crowds), extras))
-            for number, crowd in enumerate(crowds):
-                rows, count = np.zeros(_CHUNK, row), len(crowd["id"])
+            file.write(self._header(frame, sum(len(emitter["id"]) for emitter in emitters), extras))
+            for number, emitter in enumerate(emitters):
+                rows, count = np.zeros(_CHUNK, row), len(emitter["id"])
                 rows["emitter"] = number
                 for start in range(0, count, _CHUNK):
                     chunk = rows[: count - start]
-                    for name, values in crowd.items():
+                    for name, values in emitter.items():
                         chunk[name] = values[start : start + _CHUNK]
                     file.write(chunk.data)
 

@@ -10,9 +10,9 @@ from motes.formula.vectors import column_vector, named_parts
 from motes.geometry.triangles import Triangles, from_corners
 from motes.model.scene import Lamp, Light, Sun
 from motes.model.shapes import Shape
-from motes.raster.lens import aim_of, lens_of
 from motes.raster.lighting.lights import lights_of
 from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables, posed_objects
+from motes.raster.projection import aim_of, projection_of
 from motes.raster.srgb import exactly_decoded
 
 _CANVAS_DISTANCE = 500.0
@@ -37,14 +37,14 @@ def triangles_of(shape: Shape, dimensions: int) -> Triangles:
 
 def scenery_of(view: View, size: tuple[int, int]) -> Arrays:
     """`poses` and `materials` follow `visible_objects`, and `lights` follows `lights_of`."""
-    props = {prop.description.path: prop for prop in posed_objects(view)}
+    objects = {posed.description.path: posed for posed in posed_objects(view)}
     names, space = list(visible_objects(view)), space_from_world(view.effect)
-    # An object whose pose is not finite has no prop. It is left with no size.
+    # An object whose pose is not finite is not among them. It is left with no size.
     poses, materials = np.zeros((len(names), 3, 4)), np.zeros((len(names), MATERIAL))
     for n, name in enumerate(names):
-        if prop := props.get(view.bodies[name].description.path):
-            poses[n] = space @ np.r_[prop.matrix, [(0, 0, 0, 1)]]
-            materials[n] = _material(view, prop)
+        if posed := objects.get(view.bodies[name].description.path):
+            poses[n] = space @ np.r_[posed.matrix, [(0, 0, 0, 1)]]
+            materials[n] = _material(view, posed)
             poses[n, 2, 3] += (n - len(names)) * _LAYER * (view.effect.dimensions == 2)
     lights = [_light(view, light, space) for light in lights_of(view)]
     return {
@@ -56,20 +56,21 @@ def scenery_of(view: View, size: tuple[int, int]) -> Arrays:
 
 
 def _camera(view: View, size: tuple[int, int]) -> Arrays:
-    """`frame` is right, up, back and position. `lens` is distance, height seen, and perspective.
+    """The camera's "frame": right, up, back and position; and its "lens".
 
-    The height is that at a depth of 1, if in perspective.
+    That is the distance to its aim, the height seen, and whether it is in perspective. In
+    perspective, the height is that at a depth of 1.
     """
-    lens, canvas, meter = lens_of(view, size), view.effect.canvas, view.effect.meter
-    height = size[1] / lens.focal / meter
+    projection, canvas, meter = projection_of(view, size), view.effect.canvas, view.effect.meter
+    height = size[1] / projection.focal / meter
     if canvas:
         position = (canvas[0] / meter / 2, canvas[1] / meter / 2, _CANVAS_DISTANCE)
         return {"frame": np.r_[np.eye(3), [position]], "lens": np.array([position[2], height, 0])}
-    distance = np.linalg.norm(aim_of(view) - lens.eye) or 1.0
-    axes = [lens.right, np.negative(lens.down), np.negative(lens.forward)]
+    distance = np.linalg.norm(aim_of(view) - projection.eye) or 1.0
+    axes = [projection.right, np.negative(projection.down), np.negative(projection.forward)]
     return {
-        "frame": np.array([*axes, lens.eye]),
-        "lens": np.array([distance, height, lens.is_perspective]),
+        "frame": np.array([*axes, projection.eye]),
+        "lens": np.array([distance, height, projection.is_perspective]),
     }
 
 
@@ -87,48 +88,47 @@ def _light(view: View, light: Light, space: np.ndarray) -> np.ndarray:
     return np.array([place, color * max(view.evaluate(light.intensity), 0)])
 
 
-def _material(view: View, prop: PosedObject) -> np.ndarray:
+def _material(view: View, posed: PosedObject) -> np.ndarray:
     """A pattern or picture is exported as its mean."""
-    if not prop.has_pattern:
-        return np.array(prop.material)
-    surface = triangles_of(prop.shape, view.effect.dimensions)
+    if not posed.has_pattern:
+        return np.array(posed.material)
+    surface = triangles_of(posed.shape, view.effect.dimensions)
     if not surface.areas.any():
-        return np.array(prop.material)
+        return np.array(posed.material)
     chance = np.random.default_rng(0)
     faces = chance.choice(
         len(surface.areas), _PATTERN_SAMPLES, p=surface.areas / surface.areas.sum()
     )
     weights = chance.dirichlet(np.ones(3), _PATTERN_SAMPLES)[..., None]
     points = (surface.corners[faces] * weights).sum(axis=1)
-    return _materials_at(view, prop, points, surface.face_normals[faces]).mean(axis=0)
+    return _materials_at(view, posed, points, surface.face_normals[faces]).mean(axis=0)
 
 
 def patterns_of(view: View) -> list[np.ndarray | None]:
     """For each visible object, the material at each vertex, if it has enough to show a pattern."""
-    props = {prop.description.path: prop for prop in posed_objects(view)}
+    objects = {posed.description.path: posed for posed in posed_objects(view)}
     patterns: list[np.ndarray | None] = []
     for name, shape in visible_objects(view).items():
-        prop = props.get(view.bodies[name].description.path)
+        posed = objects.get(view.bodies[name].description.path)
         patterns.append(None)
-        if prop and prop.has_pattern and view.effect.dimensions == 3:
+        if posed and posed.has_pattern and view.effect.dimensions == 3:
             surface = shape.surface()
             if len(surface.vertices) >= _PATTERN_SAMPLES:
                 normals = np.zeros_like(surface.vertices)
                 normals[surface.faces] = surface.normals
-                patterns[-1] = _materials_at(view, prop, surface.vertices, normals)
+                patterns[-1] = _materials_at(view, posed, surface.vertices, normals)
     return patterns
 
 
 def _materials_at(
-    view: View, prop: PosedObject, points: np.ndarray, normals: np.ndarray
+    view: View, posed: PosedObject, points: np.ndarray, normals: np.ndarray
 ) -> np.ndarray:
     rows = {"p": points, "n": normals}
     arrays = {f"{name}.{k}": rows[name][:, k].astype(np.float32) for name in rows for k in range(3)}
-    material = material_at(view, prop.description, prop.shape, *(column_vector(n, 3) for n in rows))
+    material = material_at(
+        view, posed.description, posed.shape, *(column_vector(n, 3) for n in rows)
+    )
     parts = evaluate(
-        named_parts("m", material),
-        arrays | picture_tables(prop),
-        len(points),
-        view.uniforms,
+        named_parts("m", material), arrays | picture_tables(posed), len(points), view.uniforms
     )
     return np.nan_to_num(np.stack([parts[f"m.{k}"] for k in range(MATERIAL)], axis=1))

@@ -4,11 +4,11 @@ from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.scope import BoundField
 from motes.formula.vectors import Vec, column_vector
-from motes.raster.lens import Projection
+from motes.raster.projection import Projector
 
 
 def background_formula(view: View, pixel: Vec) -> Vec:
-    uv = pixel * 2 / f.vec(Projection.width, Projection.height) - 1
+    uv = pixel * 2 / f.vec(Projector.width, Projector.height) - 1
     color: Vec = view.scope().given(uv=uv)(view.effect.film.background)
     return color
 

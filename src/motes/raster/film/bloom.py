@@ -34,8 +34,11 @@ _FAINTEST = 1e-20
 """Every cell has this much, so that no number gets small enough to slow the processor."""
 
 
-class _Grid:
-    """Cells that are `spacing` pixels apart. The first one's middle is at the pixel `offset`."""
+class _BloomGrid:
+    """One level of the pyramid: RGBA cells that are `spacing` pixels apart.
+
+    The first cell's middle is `offset` cells from the frame's corner.
+    """
 
     def __init__(self, counts: tuple[int, ...], spacing: tuple[float, ...], offset: float = 0.5):
         self.counts, self.spacing = counts, spacing
@@ -45,20 +48,23 @@ class _Grid:
 
 
 class Bloom:
-    """Fill `means` with each block's light, `spread` it, and read `glow` at the blocks' corners."""
+    """A pyramid of Gaussian blurs, filtered down and then summed on the way back up.
+
+    Fill `means` with each block's light, call `blur`, and read `glow` at the blocks' corners.
+    """
 
     def __init__(self, width: int, height: int) -> None:
         blocks = (-(-height // BLOCK), -(-width // BLOCK))
-        means = _Grid(blocks, (BLOCK, BLOCK))
-        glow = _Grid((blocks[0] + 1, blocks[1] + 1), (BLOCK, BLOCK), offset=0)
+        means = _BloomGrid(blocks, (BLOCK, BLOCK))
+        glow = _BloomGrid((blocks[0] + 1, blocks[1] + 1), (BLOCK, BLOCK), offset=0)
         self.means, self.glow = means.cells, glow.cells
         finest = max(height, width / _WIDEST_SHAPE) / _FINEST_ROWS
-        self._passes: list[_Pass] = []
+        self._passes: list[_FilterPass] = []
         levels = [means]
         for n in range(len(_SHARES)):
             cell = finest * 2**n
             counts = tuple(max(round(side / cell), 1) for side in (height, width))
-            levels.append(_Grid(counts, (height / counts[0], width / counts[1])))
+            levels.append(_BloomGrid(counts, (height / counts[0], width / counts[1])))
             blur = math.sqrt(max(cell**2 - _BLOCK_VARIANCE * BLOCK**2, 0)) if n == 0 else cell
             self._add_passes(levels[-2], levels[-1], blur, loses_light=True)
         for n in range(len(_SHARES) - 1, 0, -1):
@@ -73,21 +79,21 @@ class Bloom:
             one.run(threads)
 
     def _add_passes(
-        self, source: _Grid, target: _Grid, blur: float, loses_light: bool = False
+        self, source: _BloomGrid, target: _BloomGrid, blur: float, loses_light: bool = False
     ) -> None:
         """Adds two passes. The one along the rows is slower, so it goes where they are fewer."""
         rows, columns = (target, source) if target.counts < source.counts else (source, target)
-        between = _Grid((rows.counts[0], columns.counts[1]), source.spacing)
+        between = _BloomGrid((rows.counts[0], columns.counts[1]), source.spacing)
         axes = (0, 1) if rows is target else (1, 0)
         for axis, given, made in zip(axes, (source, between), (between, target), strict=True):
             places = (target.middles[axis] - source.middles[axis][0]) / source.spacing[axis]
             sigma = max(blur / source.spacing[axis], _SMOOTHING)
             taps = _gaussians(places, sigma, source.counts[axis], loses_light)
-            self._passes.append(_Pass(given.cells, made.cells, axis, *taps))
+            self._passes.append(_FilterPass(given.cells, made.cells, axis, *taps))
 
 
 @struct
-class _Pass(Struct):
+class _FilterPass(Struct):
     """A resampling filter along one axis: `target = target * retained + filtered * gain`."""
 
     source: Annotated[np.ndarray, np.float32, (-1, -1)]
@@ -136,7 +142,7 @@ def _gaussians(
     return firsts.astype(np.uint32), (weights / totals).astype(np.float32)
 
 
-def _filter_down(given: _Pass, start: int, stop: int) -> None:
+def _filter_down(given: _FilterPass, start: int, stop: int) -> None:
     """Makes a range of the target's rows, a bundle of cells at a time."""
     fuse_arithmetic()
     for row in range(start, stop):
@@ -148,7 +154,7 @@ def _filter_down(given: _Pass, start: int, stop: int) -> None:
             _store(given, row, x, total, 4 * _BUNDLE)
 
 
-def _filter_across(given: _Pass, start: int, stop: int) -> None:
+def _filter_across(given: _FilterPass, start: int, stop: int) -> None:
     """Makes a range of bundles of the target's rows, a cell of each row at a time."""
     fuse_arithmetic()
     for top in range(start * _BUNDLE, stop * _BUNDLE, _BUNDLE):
@@ -164,7 +170,7 @@ def _filter_across(given: _Pass, start: int, stop: int) -> None:
 
 
 @inlined
-def _store(given: _Pass, row: int, x: int, filtered: np.ndarray, lanes: Const) -> None:
+def _store(given: _FilterPass, row: int, x: int, filtered: np.ndarray, lanes: Const) -> None:
     fuse_arithmetic()
     retained = np.float32(given.retained)
     old = np.where(retained == 0, 0.0, load_vector(given.target[row], x, lanes) * retained)

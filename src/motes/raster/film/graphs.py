@@ -16,7 +16,7 @@ _WHITE = 1000.0
 
 
 class FilmFormat(NamedTuple):
-    """All that the film's code depends on. "screen" blends onto the pixels that are there."""
+    """All that the film's code depends on. The output "screen" blends onto existing pixels."""
 
     output: Output
     channels: int
@@ -31,7 +31,7 @@ class FilmFormat(NamedTuple):
         return self.channels > COVERING
 
     def for_bloom(self) -> "FilmFormat":
-        """As much of it as `glowing` depends on."""
+        """The format with only what `glowing` depends on, so that more films share its code."""
         return self._replace(tonemap="none", has_layers=self.has_layers and self.layers_glow)
 
     @property
@@ -145,7 +145,7 @@ def stages(film: FilmFormat) -> list[Vec]:
 
 
 def _exposed(film: FilmFormat) -> _Layer:
-    """The marks over the solids or the background, with their glow."""
+    """The splats over the solids or the background, with their glow."""
     picture = _painted(film)
     if film.has_layers:
         picture = picture.over(_solids(film))
@@ -165,8 +165,11 @@ def _in_linear_light(picture: _Layer, film: FilmFormat) -> Vec:
 
 
 def _straight(picture: _Layer, shown: Callable[[Vec], Vec]) -> Vec:
-    """What covers keeps its own colour and alpha. Light on top of that gets the least alpha with
-    which it looks right over black."""
+    """Converts premultiplied light to straight alpha, in which additive light has no exact form.
+
+    What covers keeps its own colour and alpha. Light on top of that gets the least alpha with which
+    it looks right over black.
+    """
     alpha = f.clamp(picture.alpha)
     covering = f.min(picture.light * f.clamp(picture.covering / sum(picture.light)), alpha * 1e6)
     own = covering * (1 / (alpha + 1e-12))
@@ -183,7 +186,7 @@ def planes(film: FilmFormat) -> Vec:
 
 
 def packed(film: FilmFormat) -> Node:
-    """The word of a pixel after the `stages`. "rounding" is added to its levels."""
+    """A pixel's 32-bit word after the `stages`. The column "rounding" is added to its levels."""
     levels = [level.as_uint() for level in planes(film) * 255 + column("rounding")]
     shifts, pixel = _shifts(film), column("pixel", UINT)
     if not film.is_transparent:

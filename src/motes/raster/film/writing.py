@@ -29,8 +29,8 @@ from motes.raster.tiles.layout import (
     BLOCKS,
     LANES,
     Patch,
-    Place,
     Tile,
+    TileBlock,
     between_corners,
     blocks_in,
     clear_vectors,
@@ -93,13 +93,13 @@ def _saved(given: TracedStruct, tile: Tile, number: Traced) -> TracedArray:
 @traced
 def tile_saver(t: Tracer, film: FilmFormat) -> None:
     """Puts a painted tile aside until the bloom is known, and notes how much each block glows."""
-    tile, number, marks = Tile(t.block, film.channels), t.start, t.stop
+    tile, number, splats = Tile(t.block, film.channels), t.start, t.stop
     given = TracedStruct(FilmArguments, tile.film[0])
     with blocks_in(t, tile, given.width, given.height) as (column, row, patch):
         block, mean = tile.block(column, row), TracedVariable(t.f32(np.zeros(4)))
-        with t.if_then(marks >= int(not film.has_layers)):
+        with t.if_then(splats >= int(not film.has_layers)):
             paint = vectors(block, film.channels)
-            with t.if_then(marks > 0):
+            with t.if_then(splats > 0):
                 store_vectors(tile.block(column, row, _saved(given, tile, number)), paint)
                 clear_vectors(block, film.channels)
             layers = [_layer(given, patch, n) for n in range(film.layer_planes)]
@@ -151,7 +151,7 @@ def tile_writer(t: Tracer, film: FilmFormat) -> None:
 
 
 class _BlockList:
-    """Some of a tile's blocks. They are listed first, since a branch on each is not foreseen."""
+    """A list of some of a tile's blocks. Listing them first saves a mispredicted branch on each."""
 
     def __init__(self, t: Tracer, given: TracedStruct, tile: Tile) -> None:
         self._tracer, self._given, self._tile = t, given, tile
@@ -163,10 +163,10 @@ class _BlockList:
         self.count.set(self.count.get() + times)
 
     @contextmanager
-    def each(self) -> Iterator[Place]:
+    def each(self) -> Iterator[TileBlock]:
         with self._tracer.range(0, self.count.get()) as n:
             column, row = self.numbers[n] & (LANES - 1), self.numbers[n] // LANES
-            yield Place.of(self._tile, column, row, self._given.width, self._given.height)
+            yield TileBlock.of(self._tile, column, row, self._given.width, self._given.height)
 
 
 class _TileWriter:
@@ -206,7 +206,7 @@ class _TileWriter:
                 place.patch.write(given.pixels.as_array(I32), given.pitch, last.get())
         return last.get()
 
-    def _inputs(self, place: Place, source: TracedArray) -> "_Inputs":
+    def _inputs(self, place: TileBlock, source: TracedArray) -> "_Inputs":
         given, origin, patch = self._given, self._tile.origin, place.patch
         block = self._tile.block(place.column, place.row, source)
         paint = _named("paint", vectors(block, self._tile.channels))
@@ -224,7 +224,7 @@ class _TileWriter:
 
 
 class _Inputs(dict[str, Traced]):
-    """A block's columns. Those that have a reader are read only if a graph asks for them."""
+    """The columns of a block's graphs. One that has a reader is loaded only when asked for."""
 
     def __init__(self, known: dict[str, Traced], readers: _Readers) -> None:
         super().__init__(known)

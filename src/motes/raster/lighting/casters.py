@@ -13,10 +13,10 @@ from motes.model.looks import Ball, Look, Model
 from motes.raster.appearance import model_axes
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
-from motes.raster.matrices import chained
+from motes.raster.matrices import composed
 from motes.raster.objects import PosedObject
-from motes.raster.scan.nearness_map import NearnessMap
-from motes.raster.scan.triangles import Faces
+from motes.raster.scan.depth_map import DepthMap
+from motes.raster.scan.triangles import FaceSet
 
 _MAX_FACES = 150_000
 """Models with more than this between them cast the shadows of balls."""
@@ -29,28 +29,31 @@ def is_casting(look: Look) -> bool:
 
 def add_objects(
     view: View,
-    target: NearnessMap,
+    target: DepthMap,
     objects: Sequence[PosedObject],
     matrix: np.ndarray,
-    is_rough: bool = False,
+    is_decimated: bool = False,
 ) -> None:
-    """`matrix` takes the world to the map."""
+    """Draws objects into a depth map. `matrix` takes the world to the map."""
     if not objects:
         return
-    shapes, kept = [posed.shape for posed in objects], view.cache.get(("casters", is_rough))
+    shapes, kept = [posed.shape for posed in objects], view.cache.get(("casters", is_decimated))
     if kept is None or kept[0] != shapes:
-        kept = view.cache["casters", is_rough] = shapes, Faces(shapes, 3, False, is_rough)
-    target.add_faces(view, kept[1], chained(matrix, np.array([posed.matrix for posed in objects])))
+        kept = view.cache["casters", is_decimated] = shapes, FaceSet(shapes, 3, False, is_decimated)
+    target.add_faces(view, kept[1], composed(matrix, np.array([posed.matrix for posed in objects])))
 
 
 class ParticleCasters:
-    """One look's particles in this frame. A shadow cannot be faint here, so it shrinks instead."""
+    """One look's particles in this frame, as shadow casters.
 
-    def __init__(self, view: View, crowd: EmitterView, look: Look) -> None:
-        self._faces: Faces | None = None
+    A depth map cannot hold a faint shadow, so a translucent particle shrinks instead.
+    """
+
+    def __init__(self, view: View, emitter: EmitterView, look: Look) -> None:
+        self._faces: FaceSet | None = None
         if isinstance(look, Model):
             key = "casters", look.path
-            self._faces = per_simulation(view, key, lambda: Faces([look.shape], 3, is_lit=False))
+            self._faces = per_simulation(view, key, lambda: FaceSet([look.shape], 3, is_lit=False))
 
         def build(p: Scope) -> dict[str, Node]:
             solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
@@ -60,22 +63,22 @@ class ParticleCasters:
             is_sound = (f.abs(sum(rows)) < FAR) & (size > 0)
             return {str(n): row for n, row in enumerate(f.where(is_sound, rows, 0.0))}
 
-        table = np.array([*crowd.evaluate(("caster", look.path), build).values()])
+        table = np.array([*emitter.evaluate(("caster", look.path), build).values()])
         # Its rows are the middle, the size, and a model's three axes.
         self._table = table if table[3].all() else table[:, table[3] > 0]
         self.middles = self._table[:3]
         self.radii = self._table[3] * (self._faces.reach if self._faces else 0.5)
 
-    def add_to(self, view: View, target: NearnessMap, matrix: np.ndarray) -> None:
+    def add_to(self, view: View, target: DepthMap, matrix: np.ndarray) -> None:
         count, faces = len(self.radii), self._faces
         if faces and faces.faces * count <= _MAX_FACES:
             poses = np.vstack([self._table[4:], self.middles]).reshape(4, 3, -1).T
-            target.add_faces(view, faces, chained(matrix, poses), count)
+            target.add_faces(view, faces, composed(matrix, poses), count)
         else:
             scale = math.hypot(*matrix[0, :3]) * (_BALL_SHARE_OF_REACH if faces else 1)
-            middles = self.turned(matrix[:, :3]) + matrix[:, 3:].astype(np.float32)
+            middles = self.rotated(matrix[:, :3]) + matrix[:, 3:].astype(np.float32)
             target.add_balls(view, middles, self.radii * scale)
 
-    def turned(self, turn: np.ndarray) -> np.ndarray:
+    def rotated(self, rotation: np.ndarray) -> np.ndarray:
         """The middles times a (3, 3) matrix, without waking the threads of a matrix library."""
-        return np.einsum("ij,jn->in", turn.astype(np.float32), self.middles, order="C")
+        return np.einsum("ij,jn->in", rotation.astype(np.float32), self.middles, order="C")

@@ -1,4 +1,4 @@
-"""Glowing particles, gathered into a few round lamps."""
+"""Glowing particles, clustered into a few spherical lamps."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec, uniform_vector
 from motes.model.looks import Look
-from motes.raster.lens import Lens
-from motes.raster.lighting.samples import glow_sampler
+from motes.raster.lighting.sampling import glow_sampler
+from motes.raster.projection import Projection
 from motes.raster.shader import VectorUniforms
 
 _SPLITS = 3
 _LAMPS = 2**_SPLITS
 _LAMP_SIZE = 7
-WHOLE = 0
+COMBINED = 0
 """The number of the lamp that stands for all the others."""
 NO_GLOW = np.array([0.0, 0.0, 0.0, 1.0])
 _GAIN = 1.5
@@ -30,7 +30,7 @@ def lamp(number: int) -> tuple[Vec, Node, Vec]:
 
 
 def glow_at(point: Vec, normal: Vec | None) -> Vec:
-    """The light on a surface, or with no normal, on smoke."""
+    """The lamps' light on a surface, or with no normal, on smoke."""
     total = f.vec(0.0, 0.0, 0.0)
     for number in range(1, _LAMPS + 1):
         place, radius, color = lamp(number)
@@ -53,13 +53,13 @@ class GlowLights:
         self._samplers = [glow_sampler(view, *look) for look in looks]
         self.uniforms = VectorUniforms("glow", {str(n): _LAMP_SIZE for n in range(_LAMPS + 1)})
 
-    def update(self, lens: Lens) -> np.ndarray:
+    def update(self, projection: Projection) -> np.ndarray:
         """Clusters the particles as they are now. Returns the world's middle and radius of all."""
         lamps = _clustered(np.concatenate([each.sample() for each in self._samplers], axis=1))
-        whole, matrix = lamps[WHOLE, :4].copy(), lens.view_from_world
+        whole, matrix = lamps[COMBINED, :4].copy(), projection.view_from_world
         lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
         lamps[:, 4:] *= _GAIN
-        if lens.is_canvas:
+        if projection.is_canvas:
             lamps[:, 2] = -_CANVAS_LIFT * self._meter
         self.uniforms.values[:] = lamps.ravel()
         return whole

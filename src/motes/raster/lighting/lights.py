@@ -9,14 +9,14 @@ from motes.model.description import bind
 from motes.model.scene import Ambient, Lamp, Light, Sun
 from motes.model.shapes import Plane
 from motes.raster.caching import per_simulation
-from motes.raster.lens import Lens
 from motes.raster.lighting.casters import ParticleCasters, is_casting
 from motes.raster.lighting.glow import NO_GLOW, GlowLights
-from motes.raster.lighting.samples import is_glowing, is_shading, looks_that, puff_sampler
-from motes.raster.lighting.shading import LAMP_RADIUS, Shading, Source
+from motes.raster.lighting.sampling import is_glowing, is_shading, looks_that, puff_sampler
+from motes.raster.lighting.shading import LAMP_RADIUS, LightSource, Shading
 from motes.raster.lighting.shadow_grid import ShadowGrid
 from motes.raster.lighting.shadow_map import ShadowMap
 from motes.raster.objects import PosedObject, posed_objects, visible_bodies
+from motes.raster.projection import Projection
 from motes.raster.shader import VectorUniforms
 from motes.raster.srgb import exactly_decoded
 from motes.raster.tables import Arrays
@@ -44,41 +44,45 @@ def lights_of(view: View) -> list[Light]:
     return list(effect.lights)
 
 
-def lighting_of(view: View, lens: Lens, again: bool = False) -> "Lighting":
+def lighting_of(view: View, projection: Projection, again: bool = False) -> "Lighting":
     """The lighting of this frame. Nothing is worked out until it is asked for.
 
     `again` says that this frame has asked before, so what was worked out then may be kept.
     """
-    has_bulk = not all(isinstance(body.shape, Plane) for body in visible_bodies(view))
-    key = Lighting, lens.is_perspective, has_bulk
-    lighting = per_simulation(view, key, lambda: Lighting(view, lens, has_bulk))
-    if not again or lighting.moment != (view.time, lens):
-        lighting.begin_frame(lens)
+    has_occluders = not all(isinstance(body.shape, Plane) for body in visible_bodies(view))
+    key = Lighting, projection.is_perspective, has_occluders
+    lighting = per_simulation(view, key, lambda: Lighting(view, projection, has_occluders))
+    if not again or lighting.moment != (view.time, projection):
+        lighting.begin_frame(projection)
     return lighting
 
 
 class Lighting:
-    """`has_bulk` says that some object is not a plane, and so can cast a shadow."""
+    """An effect's lights, with their shadow maps, shadow grids and uniforms.
 
-    def __init__(self, view: View, lens: Lens, has_bulk: bool) -> None:
-        self._view, self.has_bulk = view, has_bulk
+    Each is worked out at most once a frame, when it is first asked for. `has_occluders` says that
+    some object is not a plane, and so can cast a shadow.
+    """
+
+    def __init__(self, view: View, projection: Projection, has_occluders: bool) -> None:
+        self._view, self.has_occluders = view, has_occluders
         self._lights = {str(n): light for n, light in enumerate(lights_of(view))}
         glowing, self._blocking = looks_that(view, is_glowing), looks_that(view, is_shading)
         self._glow = GlowLights(view, glowing) if glowing else None
-        self._casting = [] if lens.is_canvas else looks_that(view, is_casting)
+        self._casting = [] if projection.is_canvas else looks_that(view, is_casting)
         suns = [n for n, light in self._lights.items() if isinstance(light, Sun) and light.shadows]
-        has_casters = bool(self._casting) or (has_bulk and not lens.is_canvas)
+        has_casters = bool(self._casting) or (has_occluders and not projection.is_canvas)
         self._maps = {name: ShadowMap(f"light.{name}") for name in suns if has_casters}
         self._grids = {name: ShadowGrid(f"light.{name}") for name in suns if self._blocking}
         self._puffs = [puff_sampler(view, *look) for look in self._blocking if self._grids]
         sources = tuple(
-            Source(
+            LightSource(
                 f"light.{name}", isinstance(light, Lamp), name in self._maps, name in self._grids
             )
             for name, light in self._lights.items()
             if not isinstance(light, Ambient)
         )
-        self.shading = Shading(lens.projection, sources, bool(glowing), view.effect.meter)
+        self.shading = Shading(projection.projector, sources, bool(glowing), view.effect.meter)
         own = [f"{name}.{part}" for name in self._lights for part in ("place", "color")]
         shared = ["ambient", "sky", "up"]
         self._uniforms = VectorUniforms("light", dict.fromkeys(own + shared, 3))
@@ -91,10 +95,10 @@ class Lighting:
         """The uniforms that `shading` reads. Asking for tables sets them."""
         self.whole_glow = NO_GLOW
         """The middle and radius of all that glows, in the world. `surface_tables` sets it."""
-        self.begin_frame(lens)
+        self.begin_frame(projection)
 
-    def begin_frame(self, lens: Lens) -> None:
-        self._lens, self.moment = lens, (self._view.time, lens)
+    def begin_frame(self, projection: Projection) -> None:
+        self._projection, self.moment = projection, (self._view.time, projection)
         self._objects: list[PosedObject] | None = None
         self._map_tables: Arrays | None = None
         self._grid_tables: Arrays | None = None
@@ -113,14 +117,14 @@ class Lighting:
     def is_shaded_by_particles(self) -> bool:
         """Whether surfaces in this frame depend on more than uniforms and objects."""
         looks = (self._casting if self._maps else []) + (self._blocking if self._grids else [])
-        return not self._lens.is_canvas and any(crowd.count for crowd, _ in looks)
+        return not self._projection.is_canvas and any(emitter.count for emitter, _ in looks)
 
     def surface_tables(self) -> Arrays:
         """Sets the frame's uniforms, and returns the arrays that surfaces look up."""
         if self._map_tables is None:
             self._load_lights()
             self._map_tables = self._draw_maps()
-        return self._map_tables | ({} if self._lens.is_canvas else self._filled_grids())
+        return self._map_tables | ({} if self._projection.is_canvas else self._filled_grids())
 
     def smoke_tables(self) -> Arrays:
         """As `surface_tables`, for `Shading.on_smoke`."""
@@ -132,7 +136,9 @@ class Lighting:
             particles = [ParticleCasters(view, c, look) for c, look in self._casting if c.count]
             for name, shadows in self._maps.items():
                 direction = self._direction(self._lights[name])
-                tables |= shadows.prepare(view, self._lens, direction, self.casters, particles)
+                tables |= shadows.prepare(
+                    view, self._projection, direction, self.casters, particles
+                )
         return tables
 
     def _filled_grids(self) -> Arrays:
@@ -142,13 +148,13 @@ class Lighting:
                 table = np.concatenate([sampler.sample() for sampler in self._puffs], axis=1)
                 for name, grid in self._grids.items():
                     direction = self._direction(self._lights[name])
-                    tables |= grid.prepare(self._lens, direction, table)
+                    tables |= grid.prepare(self._projection, direction, table)
             self._grid_tables = tables
         return self._grid_tables
 
     def _load_lights(self) -> None:
-        view, lens = self._view, self._lens
-        matrix, meter = lens.view_from_world, view.effect.meter
+        view, projection = self._view, self._projection
+        matrix, meter = projection.view_from_world, view.effect.meter
         ambient, sky = np.zeros(3), np.zeros(3)
         for name, light in self._lights.items():
             color = exactly_decoded(np.maximum(view.evaluate(light.color)[:3], 0))
@@ -159,7 +165,7 @@ class Lighting:
                 self._uniforms.set(f"{name}.place", matrix @ place)
                 self._uniforms.set(f"{name}.color", color * (meter**2 * (1 + LAMP_RADIUS**2)))
             elif isinstance(light, Sun):
-                travel = self._direction(light) + np.array([0, 0, lens.is_canvas])
+                travel = self._direction(light) + np.array([0, 0, projection.is_canvas])
                 self._uniforms.set(
                     f"{name}.place", matrix[:, :3] @ -travel / np.linalg.norm(travel)
                 )
@@ -169,14 +175,14 @@ class Lighting:
                 ambient += color
         self._uniforms.set("ambient", ambient)
         self._uniforms.set("sky", sky + 2 * ambient)
-        self._uniforms.set("up", -matrix[:, 1] if lens.is_canvas else matrix[:, 1])
+        self._uniforms.set("up", -matrix[:, 1] if projection.is_canvas else matrix[:, 1])
         if self._glow:
-            self.whole_glow = self._glow.update(lens)
+            self.whole_glow = self._glow.update(projection)
 
     def _direction(self, sun: Light) -> np.ndarray:
-        """In the world, and of length 1. One that is zero shines straight down."""
+        """The unit direction of a sun's light in the world. A zero one shines straight down."""
         assert isinstance(sun, Sun)
         direction = np.array((*self._view.evaluate(sun.direction), 0.0)[:3])
         length = math.hypot(*direction)
-        down = np.array([0.0, 1 if self._lens.is_canvas else -1, 0])
+        down = np.array([0.0, 1 if self._projection.is_canvas else -1, 0])
         return direction / length if 0 < length < math.inf else down

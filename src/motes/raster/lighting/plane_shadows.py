@@ -1,4 +1,4 @@
-"""The soft shadows that seat objects on a plane: from the light all around, and from a fire."""
+"""The soft shadows that objects cast on an endless plane: ambient occlusion, and from a glow."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -9,11 +9,11 @@ import numpy as np
 from motes.engine.view import View
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.raster.lens import Lens
 from motes.raster.lighting.casters import add_objects
-from motes.raster.matrices import chained, facing, transformed
+from motes.raster.matrices import composed, rotation_toward, transformed
 from motes.raster.objects import PosedObject
-from motes.raster.scan.nearness_map import NearnessMap
+from motes.raster.projection import Projection
+from motes.raster.scan.depth_map import DepthMap
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays, interpolated
 
@@ -30,14 +30,20 @@ _FIRE_BLUR = 1
 
 
 class Floor(NamedTuple):
-    """The plane where `normal` times a point is `height`. The normal faces the camera."""
+    """A plane in the world: the points whose dot product with `normal` is `height`.
+
+    The normal faces the camera.
+    """
 
     normal: np.ndarray
     height: float
 
 
 class AmbientShadow:
-    """The dark under and around objects that are near the plane. It is kept while none moves."""
+    """A map of the ambient occlusion on a plane, by the objects near it.
+
+    It is a blurred depth map, seen from below, and is kept while no object moves.
+    """
 
     def __init__(self, name: str) -> None:
         self._name, self.uniforms = name, VectorUniforms(name, {"matrix": 12})
@@ -45,74 +51,81 @@ class AmbientShadow:
         self._map_from_world = np.zeros((3, 4))
         self._openness = np.ones((_SIDE, _SIDE), np.float32)
 
-    def openness(self, point: Vec) -> Node:
+    def ambient_visibility(self, point: Vec) -> Node:
         """The share of the light from all around that reaches a point of the plane."""
         return interpolated(
             [self._name], transformed(f"{self._name}.matrix", point)[:2], (_SIDE, _SIDE)
         )[0]
 
     def prepare(
-        self, view: View, lens: Lens, floor: Floor, objects: Sequence[PosedObject]
+        self, view: View, projection: Projection, floor: Floor, objects: Sequence[PosedObject]
     ) -> Arrays:
         normal, height = floor
         wanted = (normal.tobytes(), height, [posed.placement for posed in objects])
         if wanted != self._drawn_for:
-            self._draw(view, facing(normal), height, objects)
+            self._draw(view, rotation_toward(normal), height, objects)
             self._drawn_for = wanted
-        self.uniforms.set("matrix", chained(self._map_from_world, lens.world_from_view))
+        self.uniforms.set("matrix", composed(self._map_from_world, projection.world_from_view))
         return {self._name: self._openness.reshape(-1)}
 
     def _draw(
-        self, view: View, turn: np.ndarray, height: float, objects: Sequence[PosedObject]
+        self, view: View, rotation: np.ndarray, height: float, objects: Sequence[PosedObject]
     ) -> None:
-        boxes = [posed.corners() @ turn.T - (0, 0, height) for posed in objects]
+        boxes = [posed.corners() @ rotation.T - (0, 0, height) for posed in objects]
         objects = [posed for posed, box in zip(objects, boxes, strict=True) if box[:, 2].max() > 0]
         corners = np.vstack([box for box in boxes if box[:, 2].max() > 0] or [np.zeros(3)])[:, :2]
         low, high = corners.min(axis=0), corners.max(axis=0)
         cell = max((high - low).max(), 1e-9) / (_SIDE - 4 * _REACHES[-1] - 4)
         origin = np.append((low + high) / 2 / cell - _SIDE / 2, height / cell)
-        self._map_from_world = np.column_stack([turn / cell, -origin])
-        from_below = NearnessMap()
+        self._map_from_world = np.column_stack([rotation / cell, -origin])
+        from_below = DepthMap()
         from_below.clear(_SIDE, _SIDE)
         add_objects(view, from_below, objects, self._map_from_world)
         lowest = -from_below.cells
         hidden = sum(_blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
-        openness = 1 - hidden * (_DARKEST / len(_REACHES))
-        self._openness[:] = openness * openness
+        ambient_visibility = 1 - hidden * (_DARKEST / len(_REACHES))
+        self._openness[:] = ambient_visibility * ambient_visibility
 
 
 class GlowShadow:
-    """The shadows that objects throw on the plane, away from the middle of all that glows."""
+    """A map of the shadows on a plane, cast away from the middle of all that glows."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._map = name, NearnessMap()
+        self._name, self._map = name, DepthMap()
         self.uniforms = VectorUniforms(name, {"matrix": 12})
         rim = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, _FIRE_SIDE, dtype=np.float32)] * 2))
         self._darkest = _DARKEST * np.clip(2.5 * (0.98 - rim), 0, 1)
 
-    def glow_share(self, point: Vec) -> Node:
+    def glow_visibility(self, point: Vec) -> Node:
         place = transformed(f"{self._name}.matrix", point)[:2]
         return interpolated([self._name], place, (_FIRE_SIDE, _FIRE_SIDE))[0]
 
     def prepare(
-        self, view: View, lens: Lens, floor: Floor, objects: Sequence[PosedObject], glow: np.ndarray
+        self,
+        view: View,
+        projection: Projection,
+        floor: Floor,
+        objects: Sequence[PosedObject],
+        glow: np.ndarray,
     ) -> Arrays:
-        """`glow` is a middle and a radius."""
+        """Draws the map, and returns it as a table. `glow` is a middle and a radius."""
         normal, height = floor
         above = max(normal @ glow[:3] - height, 1e-9)
         # A glow that is wider than it is high shines past anything.
         strength = float(np.clip(1.8 - glow[3] / above, 0, 1))
-        turn = facing(normal) * [[1], [-1], [-1]]
-        fire_from_world = np.column_stack([turn, -turn @ glow[:3]]) / above
+        rotation = rotation_toward(normal) * [[1], [-1], [-1]]
+        fire_from_world = np.column_stack([rotation, -rotation @ glow[:3]]) / above
         focal, middle = _FIRE_SIDE / (2 * _FIRE_SPREAD), _FIRE_SIDE / 2
         self._map.clear(_FIRE_SIDE, _FIRE_SIDE)
-        self._map.lens = Lens(
+        self._map.projection = Projection(
             _FIRE_SIDE, _FIRE_SIDE, focal, (middle, middle), False, True, _FIRE_CORE
         )
-        add_objects(view, self._map, objects if strength else [], fire_from_world, is_rough=True)
+        add_objects(
+            view, self._map, objects if strength else [], fire_from_world, is_decimated=True
+        )
         hidden = _blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
         map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
-        self.uniforms.set("matrix", chained(map_from_world, lens.world_from_view))
+        self.uniforms.set("matrix", composed(map_from_world, projection.world_from_view))
         return {self._name: (1 - hidden * self._darkest * strength).ravel()}
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec, uniform_vector
-from motes.raster.lens import Projection
 from motes.raster.lighting import glow, shadow_grid, shadow_map
+from motes.raster.projection import Projector
 
 LAMP_RADIUS = 0.05
 """In meters. It keeps the light finite at the lamp itself."""
@@ -17,29 +17,31 @@ _SMOKE_HAZE = 0.3
 """The share of the sun that is scattered many times in smoke, and so gets much further."""
 
 
-class Surface(NamedTuple):
+class SurfacePoint(NamedTuple):
+    """The graph of a point on a surface, with all that shading needs to know of it."""
+
     point: Vec
     normal: Vec
     """Of length 1."""
     material: Vec
     """As `objects.MATERIAL` lays it out."""
-    openness: Node | float = 1.0
+    ambient_visibility: Node | float = 1.0
     """The share of the light from all around that reaches it."""
     casts: bool = True
     """Whether it may be in the map of shadows itself."""
-    glow_share: Node | float = 1.0
+    glow_visibility: Node | float = 1.0
     """The share of the particles' glow that reaches it."""
 
 
-class Beam(NamedTuple):
-    """Light from one direction."""
+class IncidentLight(NamedTuple):
+    """The light that reaches a point from one direction."""
 
     toward: Vec
     color: Vec
 
 
-class Source(NamedTuple):
-    """A sun or a lamp. Its uniforms and tables begin with its `name`."""
+class LightSource(NamedTuple):
+    """A sun or a lamp, as graphs know it. Its uniforms and tables begin with its `name`."""
 
     name: str
     is_lamp: bool
@@ -49,10 +51,13 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Shading:
-    """Equal ones make equal graphs."""
+    """The shading model for one set of lights: Lambert diffuse, GGX highlights and a studio sky.
 
-    projection: Projection
-    sources: tuple[Source, ...]
+    Equal instances make equal graphs, so one serves as a cache key.
+    """
+
+    projector: Projector
+    sources: tuple[LightSource, ...]
     has_glow: bool
     meter: float
 
@@ -60,55 +65,57 @@ class Shading:
     def has_sharp_shadows(self) -> bool:
         return any(source.has_shadow_map for source in self.sources)
 
-    def on_surface(self, surface: Surface) -> Vec:
+    def on_surface(self, surface: SurfacePoint) -> Vec:
         """The light that leaves toward the eye, premultiplied, and its alpha."""
         diffuse, rest = self.reflection(surface)
         return rest + f.vec(Vec(surface.material[:3]) * diffuse, 0.0)
 
-    def reflection(self, surface: Surface) -> tuple[Vec, Vec]:
+    def reflection(self, surface: SurfacePoint) -> tuple[Vec, Vec]:
         """The light that the surface's colour multiplies, and the rest of it with the alpha."""
-        point, normal, material, openness, casts, glow_share = surface
+        point, normal, material, ambient_visibility, casts, glow_visibility = surface
         gloss, own_glow, opacity = material[3:]
         eye = self.toward_eye(point)
         falling = _AMBIENT
         if self.has_glow:
-            falling = falling + glow.glow_at(point, normal) * glow_share
-        falling = falling * openness + own_glow
-        haze = None if self.projection.is_canvas else 0.0
+            falling = falling + glow.glow_at(point, normal) * glow_visibility
+        falling = falling * ambient_visibility + own_glow
+        haze = None if self.projector.is_canvas else 0.0
         lift, taps = (normal, 3) if casts else (0.0, 4)
-        beams = self.beams(point, lift, taps, haze)
-        for beam in beams:
-            falling = falling + beam.color * f.max(f.dot(normal, beam.toward), 0.0)
+        incident = self.incident(point, lift, taps, haze)
+        for light in incident:
+            falling = falling + light.color * f.max(f.dot(normal, light.toward), 0.0)
         # What is nearly clear still mirrors, as glass does, but what has faded away does not.
         polish = f.min(3 * gloss, 1.0) * f.min(8 * opacity, 1.0)
         mirror = fresnel(f.dot(normal, eye), 0.04) * gloss * gloss * polish
-        sheen = self.highlights(beams, point, normal, gloss) * polish
-        sheen = sheen + self.surroundings(normal, eye) * (mirror * openness)
+        sheen = self.highlights(incident, point, normal, gloss) * polish
+        sheen = sheen + self.surroundings(normal, eye) * (mirror * ambient_visibility)
         diffuse = f.max(falling * (opacity * (1 - mirror)), 0.0)
         return diffuse, f.vec(f.max(sheen, 0.0), f.mix(opacity, 1.0, mirror))
 
     def on_smoke(self, point: Vec) -> Vec:
         """The light that multiplies the colour of a lit sprite or volume."""
-        return self.scattered(self.beams(point, 0.0, 2, _SMOKE_HAZE), point)
+        return self.scattered(self.incident(point, 0.0, 2, _SMOKE_HAZE), point)
 
-    def scattered(self, beams: list[Beam], point: Vec) -> Vec:
+    def scattered(self, incident: list[IncidentLight], point: Vec) -> Vec:
         """All the light at a point, from whichever side."""
-        falling: Vec = _AMBIENT + sum(beam.color for beam in beams) * 0.8
+        falling: Vec = _AMBIENT + sum(light.color for light in incident) * 0.8
         return falling + glow.glow_at(point, None) if self.has_glow else falling
 
-    def highlights(self, beams: list[Beam], point: Vec, normal: Vec, gloss: Node | float) -> Vec:
+    def highlights(
+        self, incident: list[IncidentLight], point: Vec, normal: Vec, gloss: Node | float
+    ) -> Vec:
         """The lights as a surface mirrors them, by the GGX distribution of its facets."""
         eye, matt = self.toward_eye(point), 1 - gloss
         rough = (0.03 + 0.5 * matt * matt) ** 2
         if self.has_glow:
-            place, radius, color = glow.lamp(glow.WHOLE)
-            beams = [*beams, _beam_from(place - point, 2 * radius, color)]
+            place, radius, color = glow.lamp(glow.COMBINED)
+            incident = [*incident, _point_light(place - point, 2 * radius, color)]
         total = f.vec(0.0, 0.0, 0.0)
-        for beam in beams:
-            facing = f.dot(normal, beam.toward)
-            squared = (facing + f.dot(normal, eye)) ** 2 / (2.0001 + 2 * f.dot(eye, beam.toward))
+        for light in incident:
+            facing = f.dot(normal, light.toward)
+            squared = (facing + f.dot(normal, eye)) ** 2 / (2.0001 + 2 * f.dot(eye, light.toward))
             spread = f.min(squared, 1.0) * (rough - 1) + 1
-            total = total + beam.color * (0.015 * rough * f.clamp(4 * facing) / (spread * spread))
+            total = total + light.color * (0.015 * rough * f.clamp(4 * facing) / (spread * spread))
         return total
 
     def surroundings(self, normal: Vec, eye: Vec) -> Vec:
@@ -124,14 +131,17 @@ class Shading:
         )
 
     def toward_eye(self, point: Vec) -> Vec:
-        return -f.normalize(point) if self.projection.is_perspective else f.vec(0.0, 0.0, -1.0)
+        return -f.normalize(point) if self.projector.is_perspective else f.vec(0.0, 0.0, -1.0)
 
-    def beams(self, point: Vec, lift: Vec | float, taps: int, haze: float | None) -> list[Beam]:
-        """The light of lamps and suns. `lift` and `taps` are as for `shadow_map.sunlit`.
+    def incident(
+        self, point: Vec, lift: Vec | float, taps: int, haze: float | None
+    ) -> list[IncidentLight]:
+        """The light of each lamp and sun at a point.
 
-        `haze` is the share that particles hardly stop. With None, they stop none.
+        `lift` and `taps` are as for `shadow_map.sunlit`. `haze` is the share that smoke hardly
+        stops. With None, smoke stops none.
         """
-        beams = []
+        incident = []
         for name, is_lamp, has_map, has_grid in self.sources:
             place, color = uniform_vector(f"{name}.place", 3), uniform_vector(f"{name}.color", 3)
             if has_map:
@@ -140,10 +150,10 @@ class Shading:
                 through = shadow_grid.sunlit(name, point)
                 color = color * (through * (1 - haze) + f.sqrt(f.sqrt(through)) * haze)
             if is_lamp:
-                beams.append(_beam_from(place - point, LAMP_RADIUS * self.meter, color))
+                incident.append(_point_light(place - point, LAMP_RADIUS * self.meter, color))
             else:
-                beams.append(Beam(place, color))
-        return beams
+                incident.append(IncidentLight(place, color))
+        return incident
 
 
 def fresnel(facing: Node, head_on: float) -> Node:
@@ -151,6 +161,8 @@ def fresnel(facing: Node, head_on: float) -> Node:
     return head_on + (1 - head_on) * f.clamp(1 - facing) ** 5
 
 
-def _beam_from(offset: Vec, radius: Node | float, color: Vec) -> Beam:
+def _point_light(offset: Vec, radius: Node | float, color: Vec) -> IncidentLight:
     square = f.dot(offset, offset)
-    return Beam(offset * (1 / f.sqrt(square + 1e-20)), color * (1 / (square + radius * radius)))
+    return IncidentLight(
+        offset * (1 / f.sqrt(square + 1e-20)), color * (1 / (square + radius * radius))
+    )

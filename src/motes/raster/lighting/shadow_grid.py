@@ -1,4 +1,4 @@
-"""A sun's soft shadows, from a grid of how much light gets through the particles."""
+"""A sun's soft shadows: an opacity shadow map of the particles."""
 
 import numpy as np
 
@@ -6,8 +6,8 @@ from motes.backend.blocks import address_of
 from motes.backend.functions.entries import code_of
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.raster.lens import Lens
-from motes.raster.matrices import chained, facing, transformed
+from motes.raster.matrices import composed, rotation_toward, transformed
+from motes.raster.projection import Projection
 from motes.raster.scan.blobs import SPARE, Blobs, add_puffs
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays, interpolated
@@ -25,25 +25,25 @@ def sunlit(sun: str, point: Vec) -> Node:
 
 
 class ShadowGrid:
-    """The share of the sun that gets through the particles, in a grid fitted round them."""
+    """A 3D grid of the sun's transmittance through the particles, fitted round them."""
 
     def __init__(self, sun: str) -> None:
         self._name = f"{sun}.grid"
         self.uniforms = VectorUniforms(self._name, {"matrix": 12})
         self._grid = np.empty(_GRID[::-1], np.float32)
 
-    def prepare(self, lens: Lens, direction: np.ndarray, puffs: np.ndarray) -> Arrays:
-        """`puffs` are as `samples.puff_sampler` gives them."""
+    def prepare(self, projection: Projection, direction: np.ndarray, puffs: np.ndarray) -> Arrays:
+        """Fills the grid from the samples of `sampling.puff_sampler`, and returns it as a table."""
         grid_from_world = np.zeros((3, 4))
         self._grid[:2] = 1  # With no puffs, every point reads between these first layers.
         if puffs.shape[1]:
-            grid_from_world = self._fill(facing(direction), puffs)
-        self.uniforms.set("matrix", chained(grid_from_world, lens.world_from_view))
+            grid_from_world = self._fill(rotation_toward(direction), puffs)
+        self.uniforms.set("matrix", composed(grid_from_world, projection.world_from_view))
         return {self._name: self._grid.reshape(-1)}
 
-    def _fill(self, turn: np.ndarray, puffs: np.ndarray) -> np.ndarray:
-        places, radii, areas = turn @ puffs[:3], puffs[3], puffs[4]
-        low, high = _bulk(places, radii, areas)
+    def _fill(self, rotation: np.ndarray, puffs: np.ndarray) -> np.ndarray:
+        places, radii, areas = rotation @ puffs[:3], puffs[3], puffs[4]
+        low, high = _robust_bounds(places, radii, areas)
         cells = (high - low) / np.subtract(_GRID, (SPARE + 6, 6, 7))
         # Coarser cells, where puffs are so wide that fine ones would cost much and show nothing.
         footprints = 4 * (radii**2).sum() / (cells[0] * cells[1])
@@ -60,7 +60,7 @@ class ShadowGrid:
         # A puff starts to shade a little past its middle, so that a lone one is fully lit.
         table = np.array([x, y, wide, high, np.zeros_like(x), z + 1, deep, peaks], np.float32)
         self._integrate(table)
-        return np.column_stack([turn / cells[:, None], -first])
+        return np.column_stack([rotation / cells[:, None], -first])
 
     def _integrate(self, table: np.ndarray) -> None:
         """Sums the puffs along the light, and leaves the share that Beer's law lets through."""
@@ -75,7 +75,7 @@ class ShadowGrid:
         np.exp(np.negative(np.clip(grid, 0, 30, out=grid), out=grid), out=grid)
 
 
-def _bulk(
+def _robust_bounds(
     places: np.ndarray, radii: np.ndarray, areas: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The box round the puffs, without strays that would coarsen the grid and shade nothing."""

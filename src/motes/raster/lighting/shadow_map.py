@@ -1,4 +1,4 @@
-"""A sun's sharp shadows, from a map of the depths of objects, balls and models."""
+"""A sun's sharp shadows: a shadow map of the solids, with percentage-closer filtering."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lookup
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens, aim_of, seen_height
 from motes.raster.lighting.casters import ParticleCasters, add_objects
-from motes.raster.matrices import chained, facing, transformed
+from motes.raster.matrices import composed, rotation_toward, transformed
 from motes.raster.objects import PosedObject
-from motes.raster.scan.nearness_map import NearnessMap
+from motes.raster.projection import Projection, aim_of, seen_height
+from motes.raster.scan.depth_map import DepthMap
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays
 
@@ -45,31 +45,31 @@ def sunlit(sun: str, point: Vec, lift: Vec | float, taps: int) -> Node:
 
 
 class ShadowMap:
-    """The depth of the first solid along each ray. It is kept while nothing moves."""
+    """A depth map of the solids as a sun sees them. It is kept while nothing moves."""
 
     def __init__(self, sun: str) -> None:
         self._name = f"{sun}.map"
         self._drawn_for: object = None
         self.uniforms = VectorUniforms(self._name, {"matrix": 12, "size": 3})
-        self._map = NearnessMap()
+        self._map = DepthMap()
 
     def prepare(
         self,
         view: View,
-        lens: Lens,
+        projection: Projection,
         direction: np.ndarray,
         objects: Sequence[PosedObject],
         particles: Sequence[ParticleCasters],
     ) -> Arrays:
-        cells = min(_CELLS_ACROSS_VIEW, lens.full_height or lens.height)
-        cell = float(f"{seen_height(view, lens) / cells:.2g}")
-        turn = facing(direction)
-        low, high = _bounds(turn, objects, particles, turn @ aim_of(view), cell)
+        cells = min(_CELLS_ACROSS_VIEW, projection.full_height or projection.height)
+        cell = float(f"{seen_height(view, projection) / cells:.2g}")
+        rotation = rotation_toward(direction)
+        low, high = _bounds(rotation, objects, particles, rotation @ aim_of(view), cell)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
         cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MAX_CELLS_A_SIDE, 1)))
         first = np.floor(low / cell) - _BORDER
         size = (np.ceil(high / cell) + _BORDER - first)[:2].astype(int) + 1
-        matrix = np.column_stack([turn / cell, -first])
+        matrix = np.column_stack([rotation / cell, -first])
         wanted = (
             None if particles else (matrix.tobytes(), *size, [posed.placement for posed in objects])
         )
@@ -81,13 +81,13 @@ class ShadowMap:
             for rows in (self._map.cells, self._map.cells.T):
                 rows[:_BORDER] = rows[-_BORDER:] = -FAR
             self._drawn_for = wanted
-        self.uniforms.set("matrix", chained(matrix, lens.world_from_view))
+        self.uniforms.set("matrix", composed(matrix, projection.world_from_view))
         self.uniforms.set("size", (*self._map.cells.shape[::-1], cell))
         return {self._name: self._map.cells.reshape(-1)}
 
 
 def _bounds(
-    turn: np.ndarray,
+    rotation: np.ndarray,
     objects: Sequence[PosedObject],
     particles: Sequence[ParticleCasters],
     aim: np.ndarray,
@@ -96,11 +96,11 @@ def _bounds(
     """The box round the casters as the sun sees it, but not far beyond what the camera looks at."""
     reach = _MAX_CELLS_A_SIDE * cell * 0.49
     corners = [
-        np.clip(posed.corners() @ turn.T, aim - 4 * reach, aim + 4 * reach) for posed in objects
+        np.clip(posed.corners() @ rotation.T, aim - 4 * reach, aim + 4 * reach) for posed in objects
     ]
     for casters in particles:
         if len(casters.radii):
-            places = casters.turned(turn)
+            places = casters.rotated(rotation)
             ends = (places - casters.radii).min(axis=1), (places + casters.radii).max(axis=1)
             corners.append(np.clip(ends, aim - reach, aim + reach))
     points = np.vstack(corners or [aim])

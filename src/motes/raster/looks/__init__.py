@@ -1,9 +1,9 @@
-"""One module per look that is blended. Each says, as a graph, what mark a particle makes.
+"""One module per look that is blended. Each says, as a graph, what splat a particle makes.
 
-Importing a module here is what makes its `Marker` known.
+Importing a module here is what makes its `SplatShader` known.
 """
 
 from motes.raster.looks import sprite, trail, volume
-from motes.raster.marks import Marker
+from motes.raster.splats import SplatShader
 
-__all__ = ["Marker", "sprite", "trail", "volume"]
+__all__ = ["SplatShader", "sprite", "trail", "volume"]

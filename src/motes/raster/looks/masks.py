@@ -7,7 +7,7 @@ from typing import NamedTuple
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.raster.looks.waves import Draw, billows, wave
+from motes.raster.looks.waves import Random, billows, wave
 
 
 class SpritePixel(NamedTuple):
@@ -16,7 +16,7 @@ class SpritePixel(NamedTuple):
     uv: Vec
     radii: Vec
     is_oblong: bool
-    random: Draw
+    random: Random
     progress: Node
 
     @property
@@ -26,7 +26,7 @@ class SpritePixel(NamedTuple):
 
 
 class Mask(NamedTuple):
-    """`area` is its mean over the sprite's square.
+    """The shape of a sprite: `cover` gives a pixel's coverage, and `area` is the mean of that.
 
     Between the radii `detail`, in pixels, it turns into a blur of the same light, which does not
     flicker. Above the radius `smooth`, it hardly changes from one pixel to the next.

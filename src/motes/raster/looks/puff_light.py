@@ -3,17 +3,17 @@
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.raster.marks import Setting
+from motes.raster.splats import RenderState
 
 
 class PuffLight:
-    """The light on a puff: taken at four points of it, and spread evenly between them."""
+    """The light on a puff, sampled at four points and interpolated linearly."""
 
-    def __init__(self, setting: Setting, seen: Vec, radius: Node) -> None:
-        assert setting.shading
+    def __init__(self, state: RenderState, in_view: Vec, radius: Node) -> None:
+        assert state.shading
         step = radius * 0.5
         left, right, above, below = (
-            setting.shading.on_smoke(seen + f.vec(x * step, y * step, -0.5 * step))
+            state.shading.on_smoke(in_view + f.vec(x * step, y * step, -0.5 * step))
             for x, y in ((-1, 0), (1, 0), (0, -1), (0, 1))
         )
         self._middle = (left + right + above + below) * 0.25
@@ -24,6 +24,6 @@ class PuffLight:
         """The direction on the screen in which it gets brighter; upward, if the light is even."""
 
     def at(self, place: Vec) -> Vec:
-        """`place` runs from -1 to 1 across the puff, along the screen's axes."""
+        """The light at a place that runs from -1 to 1 across the puff, along the screen's axes."""
         light = self._middle + self._slopes[0] * place.x + self._slopes[1] * place.y
         return f.max(light, 0.0)

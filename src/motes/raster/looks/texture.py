@@ -12,16 +12,16 @@ from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, each
 from motes.model.looks import Sprite
 from motes.raster import srgb
-from motes.raster.marks import Paint, Setting
+from motes.raster.splats import Paint, RenderState
 
 _SMOOTH_TEXEL = 4
 """A texture whose texels are drawn this many pixels wide has no detail for shading to miss."""
 _MIN_SMOOTH_RADIUS = 48
-_made: dict[tuple[int, int, int], "Texture"] = {}
+_made: dict[tuple[int, int, int], "MipTexture"] = {}
 
 
-def texture_of(look: Sprite) -> "Texture":
-    """Shared by all looks that use the image, for as long as it is cached."""
+def texture_of(look: Sprite) -> "MipTexture":
+    """A sprite's texture, shared by all looks that use the image for as long as that is cached."""
     assert look.texture
     try:
         image, is_glow = read_image(look.texture), not has_alpha(look.texture)
@@ -37,15 +37,16 @@ def texture_of(look: Sprite) -> "Texture":
         )
     key = id(image), columns, rows
     if key not in _made:
-        _made[key] = Texture(image, columns, rows, is_glow)
+        _made[key] = MipTexture(image, columns, rows, is_glow)
         weakref.finalize(image, _made.pop, key, None)
     return _made[key]
 
 
-class Texture:
-    """`texels` are bytes of sRGB times alpha, and alpha: level by level, then frame by frame.
+class MipTexture:
+    """The frames of an image with their mip maps, and the graph code that samples them.
 
-    `levels` holds each level's first texel, width and height. A glow is an image with no alpha.
+    `texels` are bytes of sRGB times alpha, and alpha: level by level, then frame by frame. `levels`
+    holds each level's first texel, width and height. A glow is an image with no alpha.
     """
 
     def __init__(self, image: np.ndarray, columns: int, rows: int, is_glow: bool) -> None:
@@ -66,9 +67,9 @@ class Texture:
         self.texels = np.concatenate([level.ravel() for level in packed])
 
     def at(
-        self, uv: Vec, radii: Vec, progress: Node, is_pixelated: bool, setting: Setting
+        self, uv: Vec, radii: Vec, progress: Node, is_pixelated: bool, state: RenderState
     ) -> Paint:
-        level = _Level(radii, len(self.levels) // 3)
+        level = _MipLevel(radii, len(self.levels) // 3)
         place = f.clamp(uv * 0.5 + 0.5) * level.size
         sample = level.nearest if is_pixelated else level.blended
         channels = (0, 3) if self._is_grey else (0, 1, 2, 3)
@@ -81,13 +82,13 @@ class Texture:
             texel = f.mix(texel, following, position - frame)
         *color, alpha = texel
         color = Vec(color * (3 // len(color))) * (1 / 255 if self._is_glow else 1 / (alpha + 1e-6))
-        light = each(srgb.decoded, color) if setting.is_linear else color
+        light = each(srgb.decoded, color) if state.is_linear else color
         if self._is_glow:
             return Paint(light, f.clamp(f.max(*light)))
         return Paint(light * (alpha * (1 / 255)), alpha * (1 / 255))
 
 
-class _Level:
+class _MipLevel:
     """The mip level that suits a sprite of these radii."""
 
     def __init__(self, radii: Vec, count: int) -> None:

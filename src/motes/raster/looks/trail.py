@@ -1,6 +1,6 @@
 """Trails: ribbons along a spline through where each particle has been.
 
-Each short piece of the spline is a mark. Neighbours meet along one line through their joint, which
+Each short piece of the spline is a splat. Neighbours meet along one line through their joint, which
 each keeps to its own side of, so a ribbon has neither gaps nor beads. A span in which the particle
 jumped is left out.
 """
@@ -16,12 +16,20 @@ from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Trail
-from motes.raster.marks import PIXEL, Mark, Marker, Outline, Paint, Setting, strength_of
+from motes.raster.splats import (
+    PIXEL,
+    Footprint,
+    Paint,
+    RenderState,
+    Splat,
+    SplatShader,
+    strength_of,
+)
 
 _MAX_PIECES_PER_SPAN = 3
-_FINE_MARKS = 60_000
+_FINE_SPLATS = 60_000
 """Spans between two remembered places are cut into pieces, until there are this many."""
-_MAX_MARKS = 1_000_000
+_MAX_SPLATS = 1_000_000
 """Beyond this many, remembered places are skipped, and the spline bridges them."""
 _SHARPEST_JOINT = 0.3
 """The cosine between a piece and the spline below which the piece ends in a round cap instead."""
@@ -42,6 +50,8 @@ _SPAN, _PIECE = _divided(_SPANS * _PIECES - 1 - _PLACE, _PIECES)  # The head is 
 
 
 class _Joint(NamedTuple):
+    """One end of a piece of a ribbon, on the screen."""
+
     pixel: Vec
     tangent: Vec
     depth: Node
@@ -50,34 +60,36 @@ class _Joint(NamedTuple):
     paint: Paint
 
 
-class TrailMarker(Marker[Trail]):
+class TrailShader(SplatShader[Trail]):
+    """The splat shader of a `Trail`, which makes a splat for each piece of each ribbon."""
+
     draws = Trail
 
-    def prepare(self, crowd: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
-        ages, positions, jumps = crowd.history(self.look.seconds)
+    def prepare(self, emitter: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
+        ages, positions, jumps = emitter.history(self.look.seconds)
         spans = len(ages) - 1
-        if spans * crowd.count > _MAX_MARKS:
-            spans = max(_MAX_MARKS // crowd.count, 1)
+        if spans * emitter.count > _MAX_SPLATS:
+            spans = max(_MAX_SPLATS // emitter.count, 1)
             kept = np.linspace(0, len(ages) - 1, spans + 1).round().astype(int)
             ages, positions = ages[kept], positions[kept]
             jumps = None if jumps is None else jumps[kept]
-        pieces = min(max(_FINE_MARKS // max(spans * crowd.count, 1), 1), _MAX_PIECES_PER_SPAN)
+        pieces = min(max(_FINE_SPLATS // max(spans * emitter.count, 1), 1), _MAX_PIECES_PER_SPAN)
         counts = {} if jumps is None else {"trail.jumps": jumps.ravel()}
-        return crowd.count * spans * pieces, counts | {
-            "trail.sizes": np.array([crowd.count, spans, pieces], np.uint32),
+        return emitter.count * spans * pieces, counts | {
+            "trail.sizes": np.array([emitter.count, spans, pieces], np.uint32),
             "trail.ages": np.ascontiguousarray(ages, np.float32),
             "trail.places": np.ascontiguousarray(positions, np.float32).ravel(),
         }
 
-    def per_mark(self, node: Node) -> Node | None:
+    def per_splat(self, node: Node) -> Node | None:
         if node.op == "lane" and node is not _ROW:
             return _PARTICLE
         return lookup(node.value, _PARTICLE, node.dtype) if node.op == "column" else None
 
-    def mark(self, p: Scope, setting: Setting) -> Mark:
+    def splat(self, p: Scope, state: RenderState) -> Splat:
         spline = _Spline(p, self.look.seconds)
         head, tail = (
-            self._joint(p, setting, spline, (_PIECE + n).as_float() / _PIECES.as_float())
+            self._joint(p, state, spline, (_PIECE + n).as_float() / _PIECES.as_float())
             for n in (0, 1)
         )
         chord = tail.pixel - head.pixel
@@ -95,8 +107,8 @@ class TrailMarker(Marker[Trail]):
         cover = f.where((after_head >= 0) & (before_tail < 0), cover, 0.0)
         paint = Paint(*(f.mix(a, b, share) for a, b in zip(head.paint, tail.paint, strict=True)))
         size = f.max(head.size, tail.size)
-        return Mark(
-            Outline(center, radii, False, along),
+        return Splat(
+            Footprint(center, radii, False, along),
             paint.times(cover),
             depth=f.min(head.depth, tail.depth),
             size=f.where(spline.shows & (f.dot(along, along) > 0.5), size, 0.0),
@@ -104,22 +116,22 @@ class TrailMarker(Marker[Trail]):
             fade=(size * -0.5, 0.0),
         )
 
-    def _joint(self, p: Scope, setting: Setting, spline: "_Spline", share: Node) -> _Joint:
-        look, projection = self.look, setting.projection
+    def _joint(self, p: Scope, state: RenderState, spline: "_Spline", share: Node) -> _Joint:
+        look, projector = self.look, state.projector
         point, tangent, age = spline.at(share)
         along = f.clamp(age / f.clamp(p.age, 1e-6, f.min(spline.oldest, look.seconds)))
-        p, seen = p.given(along=along), projection.to_view(point)
+        p, in_view = p.given(along=along), projector.to_view(point)
         lost = f.clamp(p(look.taper))
         size = f.max(0.0, p(look.size)) * (1 - lost * along * along)
-        true = 0.5 * size * projection.scale_at(seen.z)
+        true = 0.5 * size * projector.scale_at(in_view.z)
         radius = f.max(0.5, true)
         return _Joint(
-            projection.to_pixel(seen),
-            f.normalize(projection.pixel_velocity(seen, projection.turn_to_view(tangent))),
-            seen.z,
+            projector.to_pixel(in_view),
+            f.normalize(projector.pixel_velocity(in_view, projector.direction_to_view(tangent))),
+            in_view.z,
             size,
             radius,
-            setting.paint_of(look, p).times((1 - lost * along * (2 - along)) * true / radius),
+            state.paint_of(look, p).times((1 - lost * along * (2 - along)) * true / radius),
         )
 
 
@@ -131,7 +143,7 @@ def _beyond(joint: _Joint, along: Vec, is_end: Node, side: float) -> tuple[Node,
 
 
 class _Spline:
-    """The cubic across this mark's span, from the four remembered places around it.
+    """The cubic across this splat's span, from the four remembered places around it.
 
     It is cut off where the trail's `seconds` end. `is_first` and `is_last` mark a ribbon's ends.
     """

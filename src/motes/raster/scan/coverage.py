@@ -1,7 +1,8 @@
-"""Native loops that find the nearest triangle or ball at each sample of a band of rows.
+"""Scan conversion: finds the nearest triangle or ball at each sample of a band of rows.
 
-A shape is a row in a set of columns: its box in pixels, its owner, and what its kind adds.
-Nearness is any measure that falls with depth. Of two that are as near, the later one wins.
+A primitive is a row in a set of columns: its box in pixels, its owner, and what its kind adds.
+*Nearness* is a reversed depth that is linear on the screen: 1 / z in perspective, and else -z. Of
+two primitives that are as near, the later one wins.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,7 +27,7 @@ from motes.raster.layers import FAR
 LANES = 16
 SAMPLES = np.array([(0.375, 0.125), (0.875, 0.375), (0.625, 0.875), (0.125, 0.625)])
 """Places in a pixel, on a turned grid, so that a nearly level edge passes them one by one."""
-NOBODY = 0x7FFF_FFFF
+NO_PRIMITIVE = 0x7FFF_FFFF
 JOINED = 16
 """A fragment's mask has a bit for each sample, and this if it shares them with the one before."""
 
@@ -104,14 +105,16 @@ class Primitives(NamedTuple):
 _Columns = dict[str, TracedArray]
 
 
-class _Shape(NamedTuple):
+class _CoverageTest(NamedTuple):
+    """The code that tells which samples one primitive covers."""
+
     span: Callable[[Traced], tuple[Traced, Traced]]
     """From the middle of a row to bounds on its x. Both are measured from the box's corner."""
     test: Callable[[Traced, Traced], tuple[Traced, Traced]]
     """From samples' x and y to whether they are inside, and how near."""
 
 
-def _triangle(t: Tracer, columns: _Columns, n: Traced) -> _Shape:
+def _triangle(t: Tracer, columns: _Columns, n: Traced) -> _CoverageTest:
     edges = [[columns[f"edge{k}_{part}"][n] for part in "xyc"] for k in range(3)]
     near_x, near_y, near_c, nearest = (columns[name][n] for name in TRIANGLE[-4:])
     runs = [t.f32(-1.0) / a for a, _, _ in edges]
@@ -128,10 +131,10 @@ def _triangle(t: Tracer, columns: _Columns, n: Traced) -> _Shape:
         first, second, third = (x * a + (y * b + c) >= 0 for a, b, c in edges)
         return first & second & third, (x * near_x + (y * near_y + near_c)).min(nearest)
 
-    return _Shape(span, test)
+    return _CoverageTest(span, test)
 
 
-def _ball(t: Tracer, columns: _Columns, n: Traced) -> _Shape:
+def _ball(t: Tracer, columns: _Columns, n: Traced) -> _CoverageTest:
     middle_x, middle_y = columns["x"][n] - columns["left"][n], columns["y"][n] - columns["top"][n]
     shrink, depth, radius = (
         t.f32(1.0) / columns["pixels"][n],
@@ -144,7 +147,7 @@ def _ball(t: Tracer, columns: _Columns, n: Traced) -> _Shape:
         room = (1 - v * v) - u * u
         return room >= 0, room.sqrt() * radius - depth
 
-    return _Shape(lambda y: (t.f32(-FAR), t.f32(FAR)), test)
+    return _CoverageTest(lambda y: (t.f32(-FAR), t.f32(FAR)), test)
 
 
 class _Band:
@@ -173,7 +176,7 @@ class _Band:
         return ((y - self.top) * self.given.pitch + x) * self.samples
 
     @contextmanager
-    def each_shape(self) -> Iterator[Traced]:
+    def each_primitive(self) -> Iterator[Traced]:
         """Loops over the shapes that reach the band. Most do not, so many are tested at once."""
         t = self.tracer
         with t.range(0, self.given.count, LANES) as first:
@@ -219,19 +222,20 @@ class _Band:
 
 @traced
 def draw_map(t: Tracer, are_balls: bool) -> None:
-    """Draws the nearness of shapes at the middle of each cell."""
+    """Draws the nearness of primitives at the middle of each cell, for a range of rows."""
     given = t.arguments(MapArguments)
     nearness = given.nearness + t.start * given.pitch
     band = _Band(t, given, are_balls, np.array([(0.5, 0.5)]), nearness)
-    with band.each_shape() as n:
+    with band.each_primitive() as n:
         band.draw(n)
 
 
 @traced
 def draw_fragments(t: Tracer, are_balls: bool, is_layered: bool) -> Traced:
-    """Lists a fragment for each shape in each pixel, and counts on when there is no more room.
+    """Lists a fragment for each primitive in each pixel of a band, and returns their number.
 
-    If layered, the shapes of one owner hide only each other. The buffers are left clean.
+    It counts on when there is no more room. If layered, the primitives of one owner hide only each
+    other. The buffers are left clean.
     """
     buffers = t.arguments(SampleBuffers)
     band = _Band(
@@ -239,7 +243,7 @@ def draw_fragments(t: Tracer, are_balls: bool, is_layered: bool) -> Traced:
     )
     fragments, owners = _FragmentList(band, buffers.shapes), band.columns["owner"]
     owner = TracedVariable(t.f32(0.0))
-    with band.each_shape() as n:
+    with band.each_primitive() as n:
         if is_layered:
             with t.if_then(~owners[n].equals(owner.get())):
                 fragments.flush()
@@ -251,9 +255,9 @@ def draw_fragments(t: Tracer, are_balls: bool, is_layered: bool) -> Traced:
 
 
 class _FragmentList:
-    """Turns the samples that have been drawn since it was last emptied into fragments."""
+    """The code that turns a band's samples into fragments, and clears the sample buffers."""
 
-    _NOWHERE = (NOBODY, 0, NOBODY, 0)
+    _NOWHERE = (NO_PRIMITIVE, 0, NO_PRIMITIVE, 0)
 
     def __init__(self, band: _Band, shapes: TracedArray) -> None:
         self._band, self._tracer, self._shapes = band, band.tracer, shapes
@@ -272,7 +276,7 @@ class _FragmentList:
         with t.range(top, bottom) as y, t.range(left, right, band.step) as x:
             index, pixel = band.index(x, y), y * band.given.width + x
             shapes = self._shapes.load_vector(index, LANES)
-            is_empty = shapes.equals(NOBODY)
+            is_empty = shapes.equals(NO_PRIMITIVE)
             with t.if_then(~is_empty.all()):
                 is_whole = (
                     shapes.equals(shapes.shuffle([n // 4 * 4 for n in range(LANES)])) & ~is_empty
@@ -284,7 +288,7 @@ class _FragmentList:
                         self._add(pixels, shapes.shuffle([0, 4, 8, 12]), masks, t.i64(4))
                     with otherwise, t.range(0, band.step) as k:
                         self._split(pixel + k, self._shapes.load_vector(index + k * 4, 4))
-                self._shapes[index] = t.i32(np.full(LANES, NOBODY))
+                self._shapes[index] = t.i32(np.full(LANES, NO_PRIMITIVE))
                 band.nearness[index] = t.f32(np.full(LANES, -FAR))
         for side, nowhere in zip(self._box, self._NOWHERE, strict=True):
             side.set(nowhere)
@@ -292,7 +296,7 @@ class _FragmentList:
     def _split(self, pixel: Traced, shapes: Traced) -> None:
         """Each sample adds a fragment, unless it is empty or an earlier one has its shape."""
         zero = self._tracer.i64(0)
-        joined, done = zero, shapes.equals(NOBODY).mask_bits()
+        joined, done = zero, shapes.equals(NO_PRIMITIVE).mask_bits()
         for sample in range(4):
             shape = shapes.extract(sample)
             mask, is_new = shapes.equals(shape).mask_bits(), (done & 1 << sample).equals(0)

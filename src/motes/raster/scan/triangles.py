@@ -14,28 +14,32 @@ from motes.geometry.arrays import sums_by
 from motes.model.shapes import Shape
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens
+from motes.raster.projection import Projection
 from motes.raster.scan.coverage import BOX, TRIANGLE, Primitives
 from motes.raster.shader import Shader, VectorUniforms, divided
-from motes.raster.tables import Arrays, flat, looked_up
+from motes.raster.tables import Arrays, lookup_vector, named_planes
 
 _STROKE = 2.0
 """The width at which a line of no thickness is drawn on a canvas."""
 _OVERLAP = 0.002
 """Edges are moved out by this many pixels, so that rounding leaves no cracks between them."""
-_ROUGH_CELLS = 6
+_DECIMATION_CELLS = 6
 _NORMALS = tuple(f"normal_{part}.{axis}" for part in "xyc" for axis in range(3))
 
 
-class Faces:
-    """The faces of several shapes with a pose each, or of one shape that has many."""
+class FaceSet:
+    """The triangles of several shapes with a pose each, or of one shape that has many poses."""
 
     def __init__(
-        self, shapes: Sequence[Shape], dimensions: int, is_lit: bool = True, is_rough: bool = False
+        self,
+        shapes: Sequence[Shape],
+        dimensions: int,
+        is_lit: bool = True,
+        is_decimated: bool = False,
     ) -> None:
-        """Rough faces are few, and only good for a blurred shadow."""
+        """Decimated faces are few, and only good for a blurred shadow."""
         corners = [_corners(shape, dimensions) for shape in shapes]
-        corners = [_roughened(part) for part in corners] if is_rough else corners
+        corners = [_decimated(part) for part in corners] if is_decimated else corners
         counts = [len(part) for part in corners]
         self.faces, self._is_lit = sum(counts), is_lit
         self.starts = [0, *accumulate(counts)]
@@ -55,36 +59,44 @@ class Faces:
         corners = self._tables["mesh.corners"].reshape(-1, 3)
         return float(np.linalg.norm(corners, axis=1).max(initial=0))
 
-    def set_up(self, view: View, lens: Lens, poses: Arrays, copies: int = 1) -> Primitives:
-        """`poses` are tables "pose.0" to "pose.11", the rows of matrices to view space."""
+    def set_up(
+        self, view: View, projection: Projection, poses: Arrays, copies: int = 1
+    ) -> Primitives:
+        """Runs the triangle set-up: transforms the faces, and finds their boxes and edge functions.
+
+        `poses` are the tables "pose.0" to "pose.11", the rows of matrices to view space.
+        """
         count = self.faces * copies
         if count > self._columns.shape[1]:
             self._columns = np.empty((len(self._names), count + count // 4 + 16), np.float32)
         columns = dict(zip(self._names, self._columns, strict=True))
-        key = "triangles", lens.is_perspective, self._is_lit
+        key = "triangles", projection.is_perspective, self._is_lit
 
         def build() -> tuple[Shader, VectorUniforms]:
-            block = VectorUniforms("scan", {"faces": 1, "lens": 6})
+            block = VectorUniforms("scan", {"faces": 1, "projection": 6})
             return Shader(view, key, lambda: _set_up(*key[1:]), block), block
 
         shader, uniforms = per_simulation(view, key, build)
         uniforms.values[:] = (
             self.faces,
-            lens.width,
-            lens.height,
-            lens.near,
-            lens.focal,
-            *lens.center,
+            projection.width,
+            projection.height,
+            projection.near,
+            projection.focal,
+            *projection.center,
         )
         shader.run(self._tables | poses | columns, count)
         return Primitives(
-            columns, count, 1 / lens.near if lens.is_perspective else -lens.near, False
+            columns,
+            count,
+            1 / projection.near if projection.is_perspective else -projection.near,
+            False,
         )
 
 
 def pose_tables(poses: np.ndarray) -> Arrays:
     """Takes (n, 3, 4) matrices."""
-    return flat("pose", np.ascontiguousarray(poses.reshape(-1, 12).T, np.float32))
+    return named_planes("pose", np.ascontiguousarray(poses.reshape(-1, 12).T, np.float32))
 
 
 def triangle_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
@@ -92,7 +104,7 @@ def triangle_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Ve
     x, y = pixel - f.vec(lookup("left", shape), lookup("top", shape))
     near_x, near_y, near_c, nearest = (lookup(name, shape) for name in TRIANGLE[-4:])
     near = f.min(x * near_x + y * near_y + near_c, nearest)
-    along_x, along_y, first = (looked_up(f"normal_{part}", 3, shape) for part in "xyc")
+    along_x, along_y, first = (lookup_vector(f"normal_{part}", 3, shape) for part in "xyc")
     depth = 1 / f.max(near, 1e-20) if is_perspective else -near
     return depth, f.normalize(along_x * x + along_y * y + first)
 
@@ -107,20 +119,20 @@ def box_of(low: Vec, high: Vec, size: Vec, shows: Node) -> dict[str, Node]:
 def _set_up(is_perspective: bool, is_lit: bool) -> dict[str, Node]:
     """Works in homogeneous coordinates, so that a corner behind the eye needs no clipping."""
     (faces,) = uniform_vector("scan.faces", 1)
-    width, height, near, focal, *center = uniform_vector("scan.lens", 6)
+    width, height, near, focal, *center = uniform_vector("scan.projection", 6)
     face, copy = divided(lane(), faces)
     owner = lookup("mesh.owner", face) + copy
-    pose = looked_up("pose", 12, owner)
+    pose = lookup_vector("pose", 12, owner)
     x, y, z, origin = (Vec(pose[n::4]) for n in range(4))
 
     def of_corners(table: str) -> list[Vec]:
         first = face.as_uint() * 9
         return [Vec(lookup(table, first + 3 * n + k) for k in range(3)) for n in range(3)]
 
-    seen = [x * c.x + y * c.y + z * c.z + origin for c in of_corners("mesh.corners")]
-    depths = [corner.z for corner in seen]
+    in_view = [x * c.x + y * c.y + z * c.z + origin for c in of_corners("mesh.corners")]
+    depths = [corner.z for corner in in_view]
     weights = depths if is_perspective else [1.0] * 3
-    points = [Vec(c[:2]) * focal + Vec(center) * w for c, w in zip(seen, weights, strict=True)]
+    points = [Vec(c[:2]) * focal + Vec(center) * w for c, w in zip(in_view, weights, strict=True)]
     pixels = [point * (1 / weight) for point, weight in zip(points, weights, strict=True)]
     is_ahead = f.min(*depths) > near if is_perspective else True
     low, high = f.where(is_ahead, f.min(*pixels), -FAR), f.where(is_ahead, f.max(*pixels), FAR)
@@ -142,9 +154,10 @@ def _set_up(is_perspective: bool, is_lit: bool) -> dict[str, Node]:
     stores |= zip(TRIANGLE[4:], f.vec(owner, *widened, nearness, nearest), strict=True)
     if is_lit:
         # Cofactors turn normals as the winding turns, also when a shape is mirrored or flattened.
-        turn = [f.cross(y, z), f.cross(z, x), f.cross(x, y)]
+        rotation = [f.cross(y, z), f.cross(z, x), f.cross(x, y)]
         normals = [
-            turn[0] * n.x + turn[1] * n.y + turn[2] * n.z for n in of_corners("mesh.normals")
+            rotation[0] * n.x + rotation[1] * n.y + rotation[2] * n.z
+            for n in of_corners("mesh.normals")
         ]
         normals = [f.normalize(normal) * -f.sign(volume) for normal in normals]
         for k, part in enumerate("xyc"):
@@ -161,21 +174,23 @@ def _corners(shape: Shape, dimensions: int) -> np.ndarray:
     return np.pad(filled, [(0, 0), (0, 0), (0, 1)])
 
 
-def _roughened(corners: np.ndarray) -> np.ndarray:
-    """Joins the corners in each cell of a coarse grid, and keeps the faces that span three."""
-    if len(corners) <= _ROUGH_CELLS**2:
+def _decimated(corners: np.ndarray) -> np.ndarray:
+    """Vertex clustering: joins the corners in each cell of a coarse grid, and drops flat faces."""
+    if len(corners) <= _DECIMATION_CELLS**2:
         return corners
     points = corners.reshape(-1, 3).astype(float)
     shares = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-30)
-    cells = (shares * (_ROUGH_CELLS - 1e-6)).astype(int) @ _ROUGH_CELLS ** np.arange(3)
+    cells = (shares * (_DECIMATION_CELLS - 1e-6)).astype(int) @ _DECIMATION_CELLS ** np.arange(3)
     middles = sums_by(cells, points) / np.bincount(cells)[cells, None]
     a, b, c = np.sort(cells.reshape(-1, 3), axis=1).T
-    _, firsts = np.unique((a * _ROUGH_CELLS**3 + b) * _ROUGH_CELLS**3 + c, return_index=True)
+    _, firsts = np.unique(
+        (a * _DECIMATION_CELLS**3 + b) * _DECIMATION_CELLS**3 + c, return_index=True
+    )
     return middles.reshape(-1, 3, 3)[firsts[((a < b) & (b < c))[firsts]]]
 
 
 def _normals(shape: Shape, dimensions: int, corners: np.ndarray) -> np.ndarray:
-    """They are on the side from which the face winds anticlockwise, whichever side is out."""
+    """The corners' normals, on the side from which each face winds anticlockwise."""
     normals = shape.surface().normals if dimensions == 3 else np.zeros_like(corners) + np.eye(3)[2]
     winding = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     is_flipped = (winding * normals.sum(axis=1)).sum(axis=1) < 0

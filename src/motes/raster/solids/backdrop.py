@@ -14,17 +14,17 @@ from motes.formula.graph import Node, lane
 from motes.formula.program import Program
 from motes.formula.vectors import Vec, named_parts, uniform_vector
 from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens
 from motes.raster.lighting.lights import Lighting
-from motes.raster.lighting.shading import Shading, Surface
+from motes.raster.lighting.shading import Shading, SurfacePoint
 from motes.raster.objects import PosedObject
+from motes.raster.projection import Projection
 from motes.raster.scan.coverage import SAMPLES
 from motes.raster.shader import Shader, Stores, VectorUniforms, divided, pixel_of_row
 from motes.raster.solids.background import BackgroundLayer
-from motes.raster.solids.frame import Frame
+from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.planes import PlaneLayer, PlanePixel
-from motes.raster.solids.upscaling import Details, small_size, upscale
-from motes.raster.tables import Arrays, flat
+from motes.raster.solids.upscaling import FullSizePlanes, small_size, upscale
+from motes.raster.tables import Arrays, named_planes
 
 _ROWS_FOR_SHADOWS, _ROWS_FOR_GLOW = 360, 180
 """So many rows of cells are enough, with sharp shadows and without."""
@@ -35,27 +35,27 @@ _MAX_SUPERSAMPLED_STEPS = 150
 
 
 class Backdrop:
-    """Writes every pixel of the layers."""
+    """The background with the endless planes over it. It writes every pixel of the layers."""
 
     def __init__(
         self,
         view: View,
-        lens: Lens,
+        projection: Projection,
         lighting: Lighting,
         planes: list[PosedObject],
         sky: BackgroundLayer,
     ) -> None:
         self._sky, self._rows = sky, range(0)
-        self._planes = layers = [PlaneLayer(view, lens, lighting, posed) for posed in planes]
+        self._planes = layers = [PlaneLayer(view, projection, lighting, posed) for posed in planes]
         self._tables: Arrays = {}
         self._bare = Shader(view, ("bare", sky.key), lambda: named_parts("color", sky.color))
         key = "depths", *(plane.key for plane in layers)
         self._depths = Shader(view, key, lambda: _depths(layers), *_blocks_of(layers))
-        self._light = _PlaneLight(view, lens, lighting, layers, sky) if planes else None
+        self._light = _PlaneLight(view, projection, lighting, layers, sky) if planes else None
 
-    def prepare(self, frame: Frame, planes: list[PosedObject]) -> object:
+    def prepare(self, frame: SolidFrame, planes: list[PosedObject]) -> object:
         """Sets the frame's uniforms, and returns all that its colours depend on."""
-        shown = np.zeros(frame.lens.height, bool)
+        shown = np.zeros(frame.projection.height, bool)
         for plane, posed in zip(self._planes, planes, strict=True):
             tables, rows = plane.prepare(frame, posed)
             self._tables |= tables
@@ -66,25 +66,25 @@ class Backdrop:
             self._light.prepare(self._rows.start)
         return self._sky.state(), self._bare.uniform_values(), self._light and self._light.state()
 
-    def draw_colors(self, frame: Frame, tables: Arrays) -> None:
+    def draw_colors(self, frame: SolidFrame, tables: Arrays) -> None:
         layers, rows = frame.layers, self._rows
-        arrays = flat("sky", self._sky.picture()) | flat("color", layers.color)
+        arrays = named_planes("sky", self._sky.picture()) | named_planes("color", layers.color)
         self._bare.run(arrays, rows.start * layers.width)
         self._bare.run(arrays, layers.depth.size, rows.stop * layers.width)
         if self._light and rows:
             self._light.draw(frame, tables | self._tables, rows)
 
     def draw_depths(self, layers: Layers) -> None:
-        self._depths.run(flat("depths", layers.depths), layers.depth.size)
+        self._depths.run(named_planes("depths", layers.depths), layers.depth.size)
 
 
 class _PlaneLight:
-    """Lights all the planes in one pass, and lays them over the background."""
+    """The pass that lights the planes at a low resolution, and lays them over the background."""
 
     def __init__(
         self,
         view: View,
-        lens: Lens,
+        projection: Projection,
         lighting: Lighting,
         planes: list[PlaneLayer],
         sky: BackgroundLayer,
@@ -92,7 +92,7 @@ class _PlaneLight:
         shading, self._uniforms = lighting.shading, VectorUniforms("cells", {"grid": 2, "sky": 1})
         blocks = self._uniforms, *lighting.blocks, *_blocks_of(planes)
         rows = _ROWS_FOR_SHADOWS if shading.has_sharp_shadows else _ROWS_FOR_GLOW
-        self._step = 1 if len(planes) > 1 else min(max(lens.height // rows, 1), _MAX_STEP)
+        self._step = 1 if len(planes) > 1 else min(max(projection.height // rows, 1), _MAX_STEP)
         keys, self._sky = tuple(plane.key for plane in planes), sky
         key = "cells", keys, shading, sky.key
         self._shader = Shader(view, key, lambda: _cells(planes, shading, sky), *blocks)
@@ -101,8 +101,8 @@ class _PlaneLight:
         self._painted_for: object = None
         if any(plane.has_pattern for plane in planes):
             self._pattern = Shader(view, ("albedo", keys), lambda: _albedo(planes), *blocks)
-            self._albedo = np.empty((3, lens.height, lens.width), np.float32)
-        across, down = small_size(lens.width, lens.height, self._step)
+            self._albedo = np.empty((3, projection.height, projection.width), np.float32)
+        across, down = small_size(projection.width, projection.height, self._step)
         self._cells = np.empty((7 if self._pattern else 4, down, across), np.float32)
         self._uniforms.set("grid", (across, self._step))
 
@@ -113,19 +113,24 @@ class _PlaneLight:
     def state(self) -> object:
         return self._shader.uniform_values(), self._pattern and self._pattern.uniform_values()
 
-    def draw(self, frame: Frame, tables: Arrays, rows: range) -> None:
-        view, width, step, pitch = frame.view, frame.lens.width, self._step, self._cells.shape[2]
+    def draw(self, frame: SolidFrame, tables: Arrays, rows: range) -> None:
+        view, width, step, pitch = (
+            frame.view,
+            frame.projection.width,
+            self._step,
+            self._cells.shape[2],
+        )
         first, last = rows.start // step, (rows.stop - 1) // step + 2
-        self._shader.run(tables | flat("cells", self._cells), last * pitch, first * pitch)
+        self._shader.run(tables | named_planes("cells", self._cells), last * pitch, first * pitch)
         if self._pattern and self._albedo is not None:
             wanted = rows, self._pattern.uniform_values()
             if wanted != self._painted_for:
                 self._pattern.run(
-                    flat("albedo", self._albedo), rows.stop * width, rows.start * width
+                    named_planes("albedo", self._albedo), rows.stop * width, rows.start * width
                 )
                 self._painted_for = wanted
         sky, color = self._sky, frame.layers.color
-        details = Details(self._albedo, None if sky.is_plain else sky.picture())
+        details = FullSizePlanes(self._albedo, None if sky.is_plain else sky.picture())
         target = color if sky.is_transparent else color[:3]
         upscale(self._cells, step, details, target, rows, view.threads)
 
@@ -140,10 +145,15 @@ def _cells(planes: list[PlaneLayer], shading: Shading, sky: BackgroundLayer) -> 
     pixel = divided(lane(), pitch) * step + 0.5
     spots = [plane.at(pixel) for plane in planes]
     spot, has_pattern = _blended(spots), any(plane.has_pattern for plane in planes)
-    point = shading.projection.from_pixel(pixel, f.min(_depth(spots), 1e12))
+    point = shading.projector.from_pixel(pixel, f.min(_depth(spots), 1e12))
     diffuse, rest = shading.reflection(
-        Surface(
-            point, f.normalize(spot.normal), spot.material, spot.openness, False, spot.glow_share
+        SurfacePoint(
+            point,
+            f.normalize(spot.normal),
+            spot.material,
+            spot.ambient_visibility,
+            False,
+            spot.glow_visibility,
         )
     )
     albedo = f.vec(*[_USUAL_ALBEDO] * 3) if has_pattern else Vec(spot.material[:3])
@@ -162,7 +172,7 @@ def _depths(planes: list[PlaneLayer]) -> Stores:
 
 
 def _evened(strength: Node, brightness: Node, sky: BackgroundLayer) -> Node:
-    """Mixed in linear light, the brighter of plane and background would win most of the fade."""
+    """Evens out a plane's fade, which in linear light the brighter of it and the sky would win."""
     background = sum(sky.color[:3]) if sky.is_plain else uniform_vector("cells.sky", 1).x
     dimness = background / (background + brightness + 1e-9)
     return strength * f.mix(strength, 2 - strength, dimness)
@@ -173,7 +183,7 @@ def _depth(spots: list[PlanePixel]) -> Node:
 
 
 def _blended(spots: list[PlanePixel]) -> PlanePixel:
-    """Each plane by the share of the pixel in which it is the nearest."""
+    """The planes mixed, each by the share of the pixel in which it is the nearest."""
     shares = [math.prod(a.ahead_of(b) for b in spots if b is not a) for a in spots]
     weights = [share / f.max(sum(shares), 1e-6) for share in shares]
     fields = zip(*spots, strict=True)

@@ -14,17 +14,24 @@ from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
 from motes.raster.caching import scope_key
 from motes.raster.film.background import background_formula, is_one_color
-from motes.raster.lens import Lens
+from motes.raster.projection import Projection
 from motes.raster.shader import Shader, pixel_of_row
 from motes.raster.srgb import exactly_decoded
-from motes.raster.tables import flat
+from motes.raster.tables import named_planes
 
 
 class BackgroundLayer:
-    """`color` is the graph of a pixel's background. A picture is kept while it stays the same."""
+    """The background of one size of frame. `color` is the graph of a pixel's background.
 
-    def __init__(self, view: View, lens: Lens, transparent: bool) -> None:
-        self._view, self._size, self.is_transparent = view, (lens.width, lens.height), transparent
+    One that is not a plain colour is drawn into a picture, which is kept while it stays the same.
+    """
+
+    def __init__(self, view: View, projection: Projection, transparent: bool) -> None:
+        self._view, self._size, self.is_transparent = (
+            view,
+            (projection.width, projection.height),
+            transparent,
+        )
         self._background = background = view.effect.film.background
         self._shader: Shader | None = None
         self._made_for: object = None
@@ -57,7 +64,7 @@ class BackgroundLayer:
             if not self._picture.size:
                 self._picture = np.empty((3, height, width), np.float32)
             if self._shader:
-                self._shader.run(flat("sky", self._picture), width * height)
+                self._shader.run(named_planes("sky", self._picture), width * height)
             elif isinstance(self._background, Gradient):
                 self._picture[:] = _blended(
                     self._colors(self._background), self._background.at, height

@@ -16,12 +16,12 @@ from motes.base.memory import aligned
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens
 from motes.raster.objects import MATERIAL
+from motes.raster.projection import Projection
 from motes.raster.scan import coverage
 from motes.raster.shader import Shader
 from motes.raster.solids.blending import BlendArguments, blend_fragments
-from motes.raster.tables import Arrays, flat
+from motes.raster.tables import Arrays, named_planes
 
 ROWS = 24
 """Those of one band."""
@@ -36,9 +36,11 @@ _buffers: list[coverage.SampleBuffers] = []
 
 
 class Fragments:
-    def __init__(self, view: View, lens: Lens) -> None:
-        self._width, self._height, self._threads = lens.width, lens.height, view.threads
-        self._counts = [0] * -(-lens.height // ROWS)
+    """A list of fragments as columns, with room for each band of rows."""
+
+    def __init__(self, view: View, projection: Projection) -> None:
+        self._width, self._height, self._threads = projection.width, projection.height, view.threads
+        self._counts = [0] * -(-projection.height // ROWS)
         self._starts = np.zeros(len(self._counts) + 1, np.int64)
         self._make_room()
 
@@ -53,7 +55,7 @@ class Fragments:
         # An odd number of cache lines keeps the columns from evicting each other.
         size = (self._starts[-1] // 16 | 1) * 16
         self._light = np.empty((4, size), np.float32)
-        self._columns = flat("lit", self._light)
+        self._columns = named_planes("lit", self._light)
         self._columns |= zip(_WORDS, np.zeros((len(_WORDS), size), np.uint32), strict=True)
         self._columns |= zip(_REALS, np.empty((len(_REALS), size), np.float32), strict=True)
 
@@ -123,5 +125,5 @@ def _clean_buffers(size: int) -> coverage.SampleBuffers:
             pass
     except IndexError:
         buffers = coverage.SampleBuffers(nearness=aligned(size), shapes=aligned(size, np.uint32))
-        buffers.nearness[:], buffers.shapes[:] = -FAR, coverage.NOBODY
+        buffers.nearness[:], buffers.shapes[:] = -FAR, coverage.NO_PRIMITIVE
     return buffers

@@ -8,27 +8,29 @@ from motes.formula import library as f
 from motes.formula.graph import column
 from motes.formula.vectors import named_parts
 from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens
 from motes.raster.lighting.lights import Lighting
+from motes.raster.projection import Projection
 from motes.raster.shader import Shader, Stores, cached_shader
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.resolving import surface_of_fragment
 
 
-class Frame(NamedTuple):
+class SolidFrame(NamedTuple):
+    """What every solid is drawn with and into, in one frame."""
+
     view: View
-    lens: Lens
+    projection: Projection
     lighting: Lighting
     layers: Layers
     canvas: UniformBlock
     """On a canvas, the "canvas.level" at which solids are being drawn."""
 
     def light_shader(self) -> Shader:
-        """Finds the light that leaves each resolved fragment."""
+        """The shader that finds the light that leaves each resolved fragment."""
         shading = self.lighting.shading
 
         def stores() -> Stores:
-            light = shading.on_surface(surface_of_fragment(self.lens))
+            light = shading.on_surface(surface_of_fragment(self.projection))
             return named_parts("lit", f.min(light, FAR) * column("share"))
 
         return cached_shader(self.view, ("lit", shading), stores, *self.lighting.blocks)

@@ -8,25 +8,25 @@ from motes.formula import library as f
 from motes.formula.graph import column, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import named_parts
-from motes.raster.lens import Lens
-from motes.raster.matrices import chained, inverted, transformed
+from motes.raster.matrices import composed, inverted, transformed
 from motes.raster.objects import PosedObject, material_at, picture_tables
-from motes.raster.scan.triangles import Faces, pose_tables
+from motes.raster.projection import Projection
+from motes.raster.scan.triangles import FaceSet, pose_tables
 from motes.raster.shader import Shader, Stores, VectorUniforms
 from motes.raster.solids.fragments import Fragments
-from motes.raster.solids.frame import Frame
+from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.resolving import resolver, surface_of_fragment
-from motes.raster.tables import flat
+from motes.raster.tables import named_planes
 
 
 class ObjectGroup:
-    """A group of objects. If any can be seen through, each is layered over those before it."""
+    """Objects that are drawn together. If any is translucent, each is layered over those before."""
 
-    def __init__(self, view: View, lens: Lens, objects: list[PosedObject]) -> None:
-        self._faces = Faces([posed.shape for posed in objects], view.effect.dimensions)
-        self._fragments = Fragments(view, lens)
+    def __init__(self, view: View, projection: Projection, objects: list[PosedObject]) -> None:
+        self._faces = FaceSet([posed.shape for posed in objects], view.effect.dimensions)
+        self._fragments = Fragments(view, projection)
         self._patterns = {
-            number: _Pattern(view, lens, posed, *self._faces.starts[number : number + 2])
+            number: _Pattern(view, projection, posed, *self._faces.starts[number : number + 2])
             for number, posed in enumerate(objects)
             if posed.has_pattern
         }
@@ -35,19 +35,23 @@ class ObjectGroup:
         """What its patterns depend on."""
         return [pattern.shader.uniform_values() for pattern in self._patterns.values()]
 
-    def place(self, frame: Frame, objects: list[PosedObject]) -> None:
+    def place(self, frame: SolidFrame, objects: list[PosedObject]) -> None:
         """Finds its fragments, and how much of them the layers hide."""
-        view, lens, _, layers, canvas = frame
-        poses = chained(lens.view_from_world, np.array([posed.matrix for posed in objects]))
-        shapes = self._faces.set_up(view, lens, pose_tables(poses))
+        view, projection, _, layers, canvas = frame
+        poses = composed(projection.view_from_world, np.array([posed.matrix for posed in objects]))
+        shapes = self._faces.set_up(view, projection, pose_tables(poses))
         self._fragments.draw(shapes, any(posed.opacity < 1 for posed in objects))
         materials = np.array([posed.material for posed in objects], np.float32).T.copy()
-        tables = shapes.columns | flat("material", materials) | flat("depths", layers.depths)
-        self._fragments.run(resolver(view, lens, False, canvas), tables)
+        tables = (
+            shapes.columns
+            | named_planes("material", materials)
+            | named_planes("depths", layers.depths)
+        )
+        self._fragments.run(resolver(view, projection, False, canvas), tables)
         for number, pattern in self._patterns.items():
             pattern.place(poses[number])
 
-    def shade(self, frame: Frame, with_depth: bool) -> None:
+    def shade(self, frame: SolidFrame, with_depth: bool) -> None:
         for pattern in self._patterns.values():
             pattern.paint(self._fragments)
         frame.shade(self._fragments, with_depth)
@@ -56,9 +60,11 @@ class ObjectGroup:
 class _Pattern:
     """The material shader of one object, whose faces are numbered from `first` up to `stop`."""
 
-    def __init__(self, view: View, lens: Lens, posed: PosedObject, first: int, stop: int) -> None:
+    def __init__(
+        self, view: View, projection: Projection, posed: PosedObject, first: int, stop: int
+    ) -> None:
         def stores() -> Stores:
-            surface = surface_of_fragment(lens)
+            surface = surface_of_fragment(projection)
             position = transformed("pattern.points", surface.point)
             normal = f.normalize(transformed("pattern.normals", surface.normal, 0))
             material = material_at(view, posed.description, posed.shape, position, normal)
@@ -68,7 +74,7 @@ class _Pattern:
         faces = UniformBlock.holding({"pattern.first": first, "pattern.stop": stop})
         face = column("shape", UINT)
         is_own = (face >= uniform("pattern.first", UINT)) & (face < uniform("pattern.stop", UINT))
-        key = "pattern", lens.projection, posed.material_key(view)
+        key = "pattern", projection.projector, posed.material_key(view)
         self.shader = Shader(view, key, stores, self._to_object, faces, only=is_own)
         self._pictures = picture_tables(posed)
         self._painted_for: list[float] | None = None

@@ -12,42 +12,42 @@ from motes.model.looks.solid import Model, Solid, Water
 from motes.raster.appearance import model_axes
 from motes.raster.caching import look_key, per_simulation
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens
 from motes.raster.objects import OPACITY
+from motes.raster.projection import Projection
 from motes.raster.scan.coverage import Primitives
-from motes.raster.scan.triangles import Faces, box_of
+from motes.raster.scan.triangles import FaceSet, box_of
 from motes.raster.shader import Shader, Stores
 from motes.raster.solids.fragments import Fragments
-from motes.raster.solids.frame import Frame
+from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.resolving import resolver
-from motes.raster.tables import Arrays, flat
+from motes.raster.tables import Arrays, named_planes
 
 _MIN_RADIUS = 1.0
 """In pixels. A smaller ball is drawn this large and fainter, so that it does not flicker."""
 _OPAQUE = 0.998
 _MAX_FACES = 500_000
 _MAX_LAYERED_PIXELS = 1_000_000
-"""These two bound the memory of one batch, however large or deep the crowd."""
+"""These two bound the memory of one batch, however large or deep the emitter."""
 
 
-def seen_particles(
+def visible_particles(
     view: View,
-    lens: Lens,
-    crowd: EmitterView,
+    projection: Projection,
+    emitter: EmitterView,
     look: Solid,
     reach: float = 0.5,
     min_radius: float = _MIN_RADIUS,
 ) -> Arrays:
-    """Those that may show: as `coverage.BALL` but for the owner, and with "material".
+    """The particles that may show, as the columns of `coverage.BALL` but "owner", and "material".
 
-    A model has a "pose" too, and a drop its "tilt" and "motion".
-    `reach` is the radius of a particle whose size is 1.
+    A model has a "pose" too, and a drop its "tilt" and "motion". `reach` is the radius of a
+    particle whose size is 1.
     """
 
     def stores() -> Stores:
-        p, projection = crowd.scope(), lens.projection
-        middle, size = projection.to_view(p.position), p(look.size)
-        pixel, scale = projection.to_pixel(middle), projection.scale_at(middle.z)
+        p, projector = emitter.scope(), projection.projector
+        middle, size = projector.to_view(p.position), p(look.size)
+        pixel, scale = projector.to_pixel(middle), projector.scale_at(middle.z)
         radius = f.max(size * reach, min_radius / scale)
         color, intensity = p(look.color), f.max(p(look.intensity), 0.0)
         opacity = f.clamp(p(look.opacity) * color.alpha) * (size * reach / radius) ** 2
@@ -59,75 +59,83 @@ def seen_particles(
         if isinstance(look, Water):
             tilt = f.vec(p.random("tilt.x"), p.random("tilt.y")) - 0.5
             found |= named_parts("tilt", tilt * p(look.ripple))
-            velocity = projection.turn_to_view(p.velocity)
-            found |= named_parts("motion", projection.pixel_velocity(middle, velocity))
+            velocity = projector.direction_to_view(p.velocity)
+            found |= named_parts("motion", projector.pixel_velocity(middle, velocity))
         if isinstance(look, Model):
-            axes = [projection.turn_to_view(axis) * size for axis in model_axes(p, look)]
+            axes = [projector.direction_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))
         shows = p.alive & (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
         # Off to the side, perspective stretches a model beyond the circle of its radius.
         margin = radius * scale * (2 if isinstance(look, Model) else 1)
-        frame = f.vec(projection.width, projection.height)
+        frame = f.vec(projector.width, projector.height)
         return found | box_of(
-            pixel - margin, pixel + margin, frame, shows & (middle.z > projection.near)
+            pixel - margin, pixel + margin, frame, shows & (middle.z > projector.near)
         )
 
     def build() -> Shader:
         with view.effect.locating():
-            key = "solid", look_key(view, crowd, look), lens.projection, reach, min_radius
+            key = "solid", look_key(view, emitter, look), projection.projector, reach, min_radius
             return Shader(view, key, stores)
 
-    shader = per_simulation(view, ("solid", look.path, lens.is_perspective), build)
-    seen = {name: np.empty(crowd.count, np.float32) for name in shader.outputs}
-    shader.run(crowd.columns | seen, crowd.count)
-    shows = seen["bottom"] > seen["top"]
-    return seen if shows.all() else picked(seen, np.flatnonzero(shows))
+    shader = per_simulation(view, ("solid", look.path, projection.is_perspective), build)
+    visible = {name: np.empty(emitter.count, np.float32) for name in shader.outputs}
+    shader.run(emitter.columns | visible, emitter.count)
+    shows = visible["bottom"] > visible["top"]
+    return visible if shows.all() else picked(visible, np.flatnonzero(shows))
 
 
-def picked(seen: Arrays, rows: np.ndarray) -> Arrays:
-    return {name: values.take(rows) for name, values in seen.items()}
+def picked(visible: Arrays, rows: np.ndarray) -> Arrays:
+    return {name: values.take(rows) for name, values in visible.items()}
 
 
-def draw_particles(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Solid) -> None:
-    view, lens, _, layers, canvas = frame
+def draw_particles(
+    frame: SolidFrame, fragments: Fragments, emitter: EmitterView, look: Solid
+) -> None:
+    view, projection, _, layers, canvas = frame
     faces = None
     if isinstance(look, Model):
         dimensions = view.effect.dimensions
-        faces = per_simulation(view, ("faces", look.path), lambda: Faces([look.shape], dimensions))
-        seen = seen_particles(view, lens, crowd, look, faces.reach, 0.0)
+        faces = per_simulation(
+            view, ("faces", look.path), lambda: FaceSet([look.shape], dimensions)
+        )
+        visible = visible_particles(view, projection, emitter, look, faces.reach, 0.0)
     else:
-        seen = seen_particles(view, lens, crowd, look)
-    for batch, is_layered in _batches(lens, seen, faces.faces if faces else 1):
+        visible = visible_particles(view, projection, emitter, look)
+    for batch, is_layered in _batches(projection, visible, faces.faces if faces else 1):
         count, layers.has_particles = len(batch["x"]), True
-        shapes = faces.set_up(view, lens, batch, count) if faces else _balls(lens, batch, count)
+        shapes = (
+            faces.set_up(view, projection, batch, count)
+            if faces
+            else _balls(projection, batch, count)
+        )
         fragments.draw(shapes, is_layered)
-        tables = batch | shapes.columns | flat("depths", layers.depths)
-        fragments.run(resolver(view, lens, shapes.are_balls, canvas), tables)
+        tables = batch | shapes.columns | named_planes("depths", layers.depths)
+        fragments.run(resolver(view, projection, shapes.are_balls, canvas), tables)
         frame.shade(fragments)
 
 
-def _balls(lens: Lens, batch: Arrays, count: int) -> Primitives:
+def _balls(projection: Projection, batch: Arrays, count: int) -> Primitives:
     balls = batch | {"owner": np.arange(count, dtype=np.float32)}
-    if lens.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
+    if projection.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
         balls["radius"] = np.zeros(count, np.float32)
-    return Primitives(balls, count, -lens.near, are_balls=True)
+    return Primitives(balls, count, -projection.near, are_balls=True)
 
 
-def _batches(lens: Lens, seen: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
+def _batches(projection: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
     """The opaque particles, and then the others from back to front, to be layered."""
-    is_clear = seen[f"material.{OPACITY}"] < _OPAQUE
-    if lens.is_canvas:
+    is_clear = visible[f"material.{OPACITY}"] < _OPAQUE
+    if projection.is_canvas:
         is_clear |= is_clear.any()
     opaque, clear = np.flatnonzero(~is_clear), np.flatnonzero(is_clear)
-    clear = clear[np.argsort(-seen["depth"][clear], kind="stable")]
+    clear = clear[np.argsort(-visible["depth"][clear], kind="stable")]
     for rows, is_layered in ((opaque, False), (clear, True)):
         costs = np.full(len(rows), faces / _MAX_FACES)
         if is_layered:
             areas = np.minimum(
-                4 * seen["pixels"][rows].astype(float) ** 2, lens.width * lens.height
+                4 * visible["pixels"][rows].astype(float) ** 2, projection.width * projection.height
             )
             costs = np.maximum(costs, areas / _MAX_LAYERED_PIXELS)
         for part in np.split(rows, np.flatnonzero(np.diff(np.cumsum(costs).astype(int))) + 1):
             is_all = len(part) == len(is_clear) and not is_layered
             if len(part):
-                yield seen if is_all else picked(seen, part), is_layered
+                yield visible if is_all else picked(visible, part), is_layered

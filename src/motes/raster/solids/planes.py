@@ -10,13 +10,13 @@ from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens, aim_of, seen_height
 from motes.raster.lighting.lights import Lighting
 from motes.raster.lighting.plane_shadows import AmbientShadow, Floor, GlowShadow
-from motes.raster.matrices import chained, inverted, transformed
+from motes.raster.matrices import composed, inverted, transformed
 from motes.raster.objects import MATERIAL, PosedObject, material_at
+from motes.raster.projection import Projection, aim_of, seen_height
 from motes.raster.shader import VectorUniforms
-from motes.raster.solids.frame import Frame
+from motes.raster.solids.frame import SolidFrame
 from motes.raster.tables import Arrays
 
 _FADE_DISTANCES = 1.4
@@ -35,8 +35,8 @@ class PlanePixel(NamedTuple):
     material: Vec
     strength: Node
     """How much of it is left, as it fades with distance."""
-    openness: Node | float
-    glow_share: Node | float
+    ambient_visibility: Node | float
+    glow_visibility: Node | float
 
     def ahead_of(self, other: "PlanePixel") -> Node:
         """The share of the pixel in which it is the nearer."""
@@ -45,13 +45,15 @@ class PlanePixel(NamedTuple):
 
 
 class PlaneLayer:
-    """`key` settles the graph that `at` gives."""
+    """An endless plane with its shadows and uniforms. `key` settles the graph that `at` gives."""
 
-    def __init__(self, view: View, lens: Lens, lighting: Lighting, posed: PosedObject) -> None:
-        self._view, self._projection, self._posed = view, lens.projection, posed
+    def __init__(
+        self, view: View, projection: Projection, lighting: Lighting, posed: PosedObject
+    ) -> None:
+        self._view, self._projector, self._posed = view, projection.projector, posed
         self._name = name = posed.description.path
-        has_glow_shadow = lighting.has_bulk and lighting.shading.has_glow
-        self._ambient_shadow = AmbientShadow(f"{name}.ambient") if lighting.has_bulk else None
+        has_glow_shadow = lighting.has_occluders and lighting.shading.has_glow
+        self._ambient_shadow = AmbientShadow(f"{name}.ambient") if lighting.has_occluders else None
         self._glow_shadow = GlowShadow(f"{name}.glow") if has_glow_shadow else None
         sizes = {"nearness": 3, "normal": 3, "material": MATERIAL, "fade": 4, "own": 12}
         self._uniforms = VectorUniforms(name, sizes)
@@ -59,14 +61,14 @@ class PlaneLayer:
         self.blocks = self._uniforms, *(shadow.uniforms for shadow in shadows if shadow)
         self.has_pattern = posed.has_pattern
         pattern = posed.material_key(view) if posed.has_pattern else None
-        self.key = name, lens.projection, lighting.has_bulk, has_glow_shadow, pattern
+        self.key = name, projection.projector, lighting.has_occluders, has_glow_shadow, pattern
 
     def at(self, pixel: Vec) -> PlanePixel:
-        name, projection, posed = self._name, self._projection, self._posed
+        name, projector, posed = self._name, self._projector, self._posed
         slope = uniform_vector(f"{name}.nearness", 3)
         nearness = f.dot(slope, f.vec(pixel, 1.0))
-        depth = 1 / f.max(nearness, 1e-12) if projection.is_perspective else -nearness
-        point = projection.from_pixel(pixel, depth)
+        depth = 1 / f.max(nearness, 1e-12) if projector.is_perspective else -nearness
+        point = projector.from_pixel(pixel, depth)
         material = uniform_vector(f"{name}.material", MATERIAL)
         if posed.has_pattern:
             x, _, z = f.clamp(transformed(f"{name}.own", point), -1e6, 1e6)
@@ -82,44 +84,52 @@ class PlaneLayer:
             uniform_vector(f"{name}.normal", 3),
             material,
             f.max(1.01 / (1 + far * far) - 0.01, 0.0),
-            self._ambient_shadow.openness(point) if self._ambient_shadow else 1.0,
-            self._glow_shadow.glow_share(point) if self._glow_shadow else 1.0,
+            self._ambient_shadow.ambient_visibility(point) if self._ambient_shadow else 1.0,
+            self._glow_shadow.glow_visibility(point) if self._glow_shadow else 1.0,
         )
 
-    def prepare(self, frame: Frame, posed: PosedObject) -> tuple[Arrays, np.ndarray]:
+    def prepare(self, frame: SolidFrame, posed: PosedObject) -> tuple[Arrays, np.ndarray]:
         """Sets its uniforms. Returns its tables, and which rows of the picture may show it."""
-        view, lens, lighting = frame.view, frame.lens, frame.lighting
+        view, projection, lighting = frame.view, frame.projection, frame.lighting
         normal = np.cross(posed.matrix[:, 2], posed.matrix[:, 0])
         normal /= np.linalg.norm(normal) or 1.0
         toward_eye = (
-            lens.eye - posed.matrix[:, 3] if lens.is_perspective else -np.array(lens.forward)
+            projection.eye - posed.matrix[:, 3]
+            if projection.is_perspective
+            else -np.array(projection.forward)
         )
         normal = normal if normal @ toward_eye >= 0 else -normal
-        height, matrix = normal @ posed.matrix[:, 3], lens.view_from_world
+        height, matrix = normal @ posed.matrix[:, 3], projection.view_from_world
         seen = matrix[:, :3] @ normal
-        slope = _nearness(lens, seen, height - normal @ lens.eye)
+        slope = _nearness(projection, seen, height - normal @ projection.eye)
         target = aim_of(view)
         middle = matrix @ (*(target - normal * (normal @ target - height)), 1)
-        distance = max(math.hypot(*middle) * lens.is_perspective, 1.2 * seen_height(view, lens))
+        distance = max(
+            math.hypot(*middle) * projection.is_perspective, 1.2 * seen_height(view, projection)
+        )
         self._uniforms.set("nearness", slope)
         self._uniforms.set("normal", seen)
         self._uniforms.set("material", posed.material)
         self._uniforms.set("fade", (*middle, 1 / (_FADE_DISTANCES * distance)))
         if posed.has_pattern:
-            self._uniforms.set("own", inverted(chained(matrix, posed.matrix)))
-        rows = slope[1] * (np.arange(lens.height) + 0.5) + slope[2] + max(slope[0] * lens.width, 0)
-        where = view, lens, Floor(normal, height), lighting.casters
+            self._uniforms.set("own", inverted(composed(matrix, posed.matrix)))
+        rows = (
+            slope[1] * (np.arange(projection.height) + 0.5)
+            + slope[2]
+            + max(slope[0] * projection.width, 0)
+        )
+        where = view, projection, Floor(normal, height), lighting.casters
         tables = self._ambient_shadow.prepare(*where) if self._ambient_shadow else {}
         tables |= (
             self._glow_shadow.prepare(*where, lighting.whole_glow) if self._glow_shadow else {}
         )
-        return tables, rows > (0 if lens.is_perspective else -FAR)
+        return tables, rows > (0 if projection.is_perspective else -FAR)
 
 
-def _nearness(lens: Lens, normal: np.ndarray, height: float) -> np.ndarray:
-    """Its coefficients of pixel x, pixel y and 1, for a plane in view space."""
-    across = np.array([*normal[:2], -normal[:2] @ lens.center]) / lens.focal
-    if lens.is_perspective:
+def _nearness(projection: Projection, normal: np.ndarray, height: float) -> np.ndarray:
+    """A plane's nearness as coefficients of pixel x, pixel y and 1. The plane is in view space."""
+    across = np.array([*normal[:2], -normal[:2] @ projection.center]) / projection.focal
+    if projection.is_perspective:
         return np.add(across, (0, 0, normal[2])) / height if abs(height) > 1e-12 else np.zeros(3)
     is_edge_on = abs(normal[2]) < 1e-6
     return np.array([0, 0, -FAR]) if is_edge_on else (across - (0, 0, height)) / normal[2]

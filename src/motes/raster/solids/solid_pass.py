@@ -10,45 +10,47 @@ from motes.formula.program import inputs_of
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Solid, Water
 from motes.raster.layers import Layers, canvas_depth
-from motes.raster.lens import Lens
 from motes.raster.lighting.lights import Lighting, lighting_of
 from motes.raster.objects import PosedObject, visible_bodies
+from motes.raster.projection import Projection
 from motes.raster.solids.backdrop import Backdrop
 from motes.raster.solids.background import BackgroundLayer
 from motes.raster.solids.fragments import Fragments
-from motes.raster.solids.frame import Frame
+from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.object_group import ObjectGroup
 from motes.raster.solids.particles import draw_particles
 from motes.raster.solids.water import draw_water
 
 
 class SolidPass:
+    """A pipeline's first stage, which draws the background, the objects and the solid looks."""
+
     def __init__(self, view: View, transparent: bool) -> None:
         self._view, self._transparent = view, transparent
         self._looks = [
-            (crowd, look)
-            for crowd in view.crowds
-            for look in crowd.emitter.look
+            (emitter, look)
+            for emitter in view.emitters
+            for look in emitter.emitter.look
             if isinstance(look, Solid)
         ]
         if view.effect.canvas is None:  # Water refracts what has been drawn, so it comes last.
             self._looks.sort(key=lambda pair: isinstance(pair[1], Water))
         self._canvas = UniformBlock(["canvas.level"])
-        self._scene: _Scene | None = None
+        self._scene: _RetainedScene | None = None
         self._made_for: object = None
 
-    def draw(self, lens: Lens, only: Collection[str] | None) -> Layers | None:
+    def draw(self, projection: Projection, only: Collection[str] | None) -> Layers | None:
         """The layers, which must not be written to, or None if they would be one colour.
 
         `only` names the emitters to draw, and leaves out the objects.
         """
-        lighting = lighting_of(self._view, lens)
+        lighting = lighting_of(self._view, projection)
         objects = [posed for posed in lighting.objects if only is None and posed.opacity > 0]
         kinds = [(posed.description.path, posed.shape, posed.opacity < 1) for posed in objects]
-        wanted = lighting, lens.width, lens.height, kinds
+        wanted = lighting, projection.width, projection.height, kinds
         if self._scene is None or wanted != self._made_for:
-            self._scene = _Scene(
-                self._view, lens, lighting, self._canvas, objects, self._transparent
+            self._scene = _RetainedScene(
+                self._view, projection, lighting, self._canvas, objects, self._transparent
             )
             self._made_for = wanted
         looks = [
@@ -56,7 +58,7 @@ class SolidPass:
         ]
         if not objects and not looks and self._scene.sky.is_plain:
             return None
-        return self._scene.draw(lens, objects, looks)
+        return self._scene.draw(projection, objects, looks)
 
     def moves(self) -> bool:
         """Whether the layers change while the shutter is open."""
@@ -68,12 +70,12 @@ class SolidPass:
     @cached_property
     def _camera_moves(self) -> bool:
         camera, p = self._view.effect.camera, self._view.scope()
-        slots = [camera.position, camera.look_at, camera.fov, camera.height] if camera else []
-        values = [p(slot) for slot in slots if slot is not None]
+        fields = [camera.position, camera.look_at, camera.fov, camera.height] if camera else []
+        values = [p(field) for field in fields if field is not None]
         return any(inputs_of(named_parts("", value).values()) for value in values)
 
 
-class _Order(NamedTuple):
+class _DrawOrder(NamedTuple):
     """The endless planes, the objects drawn before particles, and those drawn after."""
 
     planes: list[PosedObject]
@@ -81,8 +83,8 @@ class _Order(NamedTuple):
     after: list[PosedObject]
 
     @classmethod
-    def of(cls, lens: Lens, objects: list[PosedObject]) -> "_Order":
-        if lens.is_canvas:
+    def of(cls, projection: Projection, objects: list[PosedObject]) -> "_DrawOrder":
+        if projection.is_canvas:
             return cls([], objects, [])
         order = cls([], [], [])
         for posed in objects:
@@ -91,52 +93,60 @@ class _Order(NamedTuple):
         return order
 
 
-class _Scene:
-    """All that is kept between frames for one effect, size and list of objects.
+class _RetainedScene:
+    """The buffers that are kept between frames for one effect, size and list of objects.
 
-    An object's fragments are found again only when something has moved, and lit again only when
-    the light has changed too. Under moving particles, a copy of the still picture is kept.
+    An object's fragments are found again only when something has moved, and lit again only when the
+    light has changed too. Under moving particles, a copy of the still picture is kept.
     """
 
     def __init__(
         self,
         view: View,
-        lens: Lens,
+        projection: Projection,
         lighting: Lighting,
         canvas: UniformBlock,
         objects: list[PosedObject],
         transparent: bool,
     ) -> None:
-        self._view, self._lens, self._lighting, self._canvas = view, lens, lighting, canvas
-        self.sky = BackgroundLayer(view, lens, transparent)
-        order = _Order.of(lens, objects)
-        self._before = ObjectGroup(view, lens, order.before) if order.before else None
-        self._after = [ObjectGroup(view, lens, [posed]) for posed in order.after]
-        self._backdrop = Backdrop(view, lens, lighting, order.planes, self.sky)
+        self._view, self._projection, self._lighting, self._canvas = (
+            view,
+            projection,
+            lighting,
+            canvas,
+        )
+        self.sky = BackgroundLayer(view, projection, transparent)
+        order = _DrawOrder.of(projection, objects)
+        self._before = ObjectGroup(view, projection, order.before) if order.before else None
+        self._after = [ObjectGroup(view, projection, [posed]) for posed in order.after]
+        self._backdrop = Backdrop(view, projection, lighting, order.planes, self.sky)
         self._placed_for: object = None
         self._lit_for: object = None
         self._had_particles = self._has_copy = False
 
     @cached_property
     def _layers(self) -> Layers:
-        return Layers(self._lens.width, self._lens.height)
+        return Layers(self._projection.width, self._projection.height)
 
     @cached_property
     def _copy(self) -> Layers:
-        return Layers(self._lens.width, self._lens.height)
+        return Layers(self._projection.width, self._projection.height)
 
     @cached_property
     def _fragments(self) -> Fragments:
-        return Fragments(self._view, self._lens)
+        return Fragments(self._view, self._projection)
 
     def draw(
-        self, lens: Lens, objects: list[PosedObject], looks: list[tuple[EmitterView, Solid]]
+        self,
+        projection: Projection,
+        objects: list[PosedObject],
+        looks: list[tuple[EmitterView, Solid]],
     ) -> Layers:
-        layers, order = self._layers, _Order.of(lens, objects)
-        frame = Frame(self._view, lens, self._lighting, layers, self._canvas)
+        layers, order = self._layers, _DrawOrder.of(projection, objects)
+        frame = SolidFrame(self._view, projection, self._lighting, layers, self._canvas)
         tables = frame.lighting.surface_tables() if objects or looks else {}
         backdrop = self._backdrop
-        placed_for = lens if objects else None, [(p.placement, p.material) for p in objects]
+        placed_for = projection if objects else None, [(p.placement, p.material) for p in objects]
         lit_for = placed_for, backdrop.prepare(frame, order.planes), self._light_on_objects(frame)
         has_moved = placed_for != self._placed_for
         is_relit = lit_for != self._lit_for or (
@@ -163,13 +173,13 @@ class _Scene:
         self._placed_for, self._lit_for, self._had_particles = placed_for, lit_for, bool(looks)
         return layers
 
-    def _light_on_objects(self, frame: Frame) -> object:
+    def _light_on_objects(self, frame: SolidFrame) -> object:
         """The uniforms that the objects' colours depend on."""
         patterns = [group.uniform_values() for group in (self._before, *self._after) if group]
         return patterns and (patterns, frame.light_shader().uniform_values())
 
     def _draw_before(
-        self, frame: Frame, objects: list[PosedObject], has_moved: bool, with_depth: bool
+        self, frame: SolidFrame, objects: list[PosedObject], has_moved: bool, with_depth: bool
     ) -> None:
         if self._before:
             self._canvas["canvas.level"] = canvas_depth(None)
@@ -177,16 +187,16 @@ class _Scene:
                 self._before.place(frame, objects)
             self._before.shade(frame, with_depth)
 
-    def _draw_particles(self, frame: Frame, looks: list[tuple[EmitterView, Solid]]) -> None:
-        for crowd, look in looks:
-            self._canvas["canvas.level"] = canvas_depth(frame.view.crowds.index(crowd))
+    def _draw_particles(self, frame: SolidFrame, looks: list[tuple[EmitterView, Solid]]) -> None:
+        for emitter, look in looks:
+            self._canvas["canvas.level"] = canvas_depth(frame.view.emitters.index(emitter))
             if isinstance(look, Water):
-                draw_water(frame, self._fragments, crowd, look)
+                draw_water(frame, self._fragments, emitter, look)
             else:
-                draw_particles(frame, self._fragments, crowd, look)
+                draw_particles(frame, self._fragments, emitter, look)
 
-    def _draw_after(self, frame: Frame, objects: list[PosedObject], with_depth: bool) -> None:
-        depths = [frame.lens.project(posed.corners().mean(axis=0))[2] for posed in objects]
+    def _draw_after(self, frame: SolidFrame, objects: list[PosedObject], with_depth: bool) -> None:
+        depths = [frame.projection.project(posed.corners().mean(axis=0))[2] for posed in objects]
         for n in sorted(range(len(objects)), key=depths.__getitem__, reverse=True):
             if with_depth:
                 self._after[n].place(frame, [objects[n]])

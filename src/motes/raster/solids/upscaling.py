@@ -1,4 +1,4 @@
-"""Makes pixels from light that was worked out at every few of them, in one pass over memory."""
+"""Bilinear upsampling of light that was shaded at every few pixels, in one pass over memory."""
 
 from functools import partial
 from typing import Annotated, NamedTuple
@@ -7,14 +7,7 @@ import numpy as np
 
 from motes.backend.blocks import Struct, address_of, struct
 from motes.backend.ir import F32
-from motes.backend.tracing import (
-    Traced,
-    TracedArray,
-    TracedStruct,
-    Tracer,
-    select,
-    traced,
-)
+from motes.backend.tracing import Traced, TracedArray, TracedStruct, Tracer, select, traced
 from motes.base.threads import split
 
 _CELLS = 8
@@ -37,7 +30,7 @@ class _UpscaleArguments(Struct):
     plane: int
 
 
-class Details(NamedTuple):
+class FullSizePlanes(NamedTuple):
     """Planes of red, green and blue that keep every pixel. Either may be missing."""
 
     albedo: np.ndarray | None
@@ -52,7 +45,12 @@ def small_size(width: int, height: int, step: int) -> tuple[int, int]:
 
 
 def upscale(
-    cells: np.ndarray, step: int, details: Details, target: np.ndarray, rows: range, threads: int
+    cells: np.ndarray,
+    step: int,
+    details: FullSizePlanes,
+    target: np.ndarray,
+    rows: range,
+    threads: int,
 ) -> None:
     """Fills some rows of `target`, linearly between the cells.
 

@@ -10,15 +10,15 @@ from motes.formula.vectors import Vec, named_parts
 from motes.model.looks.solid import Water
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR, Layers
-from motes.raster.lens import Lens, Projection
 from motes.raster.lighting.shading import Shading, fresnel
+from motes.raster.projection import Projection, Projector
 from motes.raster.shader import Stores, cached_shader, divided
 from motes.raster.solids.fragments import Fragments
-from motes.raster.solids.frame import Frame
-from motes.raster.solids.particles import picked, seen_particles
+from motes.raster.solids.frame import SolidFrame
+from motes.raster.solids.particles import picked, visible_particles
 from motes.raster.solids.resolving import placed_among_layers
-from motes.raster.solids.water_surface import DROP_RADIUS, Skin, WaterSurface, skin_at
-from motes.raster.tables import Arrays, flat, interpolated, looked_up
+from motes.raster.solids.water_surface import DROP_RADIUS, FluidSample, WaterSurface, fluid_at
+from motes.raster.tables import Arrays, interpolated, lookup_vector, named_planes
 
 _TINT_METERS = 0.25
 _BENDING = 0.33
@@ -26,22 +26,22 @@ _BENDING = 0.33
 _GLOSS = 0.68
 
 
-def draw_water(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Water) -> None:
-    view, lens, lighting, layers, canvas = frame
-    drops = seen_particles(view, lens, crowd, look)
+def draw_water(frame: SolidFrame, fragments: Fragments, emitter: EmitterView, look: Water) -> None:
+    view, projection, lighting, layers, canvas = frame
+    drops = visible_particles(view, projection, emitter, look)
     layers.has_particles |= len(drops["x"]) > 0
-    drops = drops if lens.is_canvas else _unhidden(drops, layers)
+    drops = drops if projection.is_canvas else _unhidden(drops, layers)
     if not len(drops["x"]):
         return
     surface = per_simulation(view, (WaterSurface, look.path), WaterSurface)
-    tables = surface.merge(view, lens, drops)
-    fragments.take(surface.pixels(view, lens))
+    tables = surface.merge(view, projection, drops)
+    fragments.take(surface.pixels(view, projection))
     shading, varying = lighting.shading, surface.varying
     blocks = surface.uniforms, canvas, *lighting.blocks
     shader = cached_shader(
-        view, ("water", shading, varying), lambda: _stores(lens, shading, varying), *blocks
+        view, ("water", shading, varying), lambda: _stores(projection, shading, varying), *blocks
     )
-    tables |= flat("color", layers.color) | flat("depths", layers.depths)
+    tables |= named_planes("color", layers.color) | named_planes("depths", layers.depths)
     fragments.run(shader, tables | lighting.surface_tables())
     fragments.blend_into(layers)
 
@@ -55,47 +55,47 @@ def _unhidden(drops: Arrays, layers: Layers) -> Arrays:
     return drops if shows.all() else picked(drops, np.flatnonzero(shows))
 
 
-def _stores(lens: Lens, shading: Shading, varying: tuple[int, ...]) -> Stores:
-    place = divided(column("pixel", UINT), Projection.width) + 0.5
-    skin = skin_at(place, varying)
-    found = placed_among_layers(lens, place, skin.depth, skin.normal, skin.cover)
-    light = _shaded(shading, place, skin) * found["share"]
+def _stores(projection: Projection, shading: Shading, varying: tuple[int, ...]) -> Stores:
+    place = divided(column("pixel", UINT), Projector.width) + 0.5
+    fluid = fluid_at(place, varying)
+    found = placed_among_layers(projection, place, fluid.depth, fluid.normal, fluid.cover)
+    light = _shaded(shading, place, fluid) * found["share"]
     light = f.where(abs(sum(light)) < FAR, light, 0.0)  # Bloom would spread what is not finite.
     return {"level": found["level"], **named_parts("lit", light)}
 
 
-def _shaded(shading: Shading, place: Vec, skin: Skin) -> Vec:
+def _shaded(shading: Shading, place: Vec, fluid: FluidSample) -> Vec:
     """Light to add to what is straight behind, which is dimmed by the fourth part."""
-    projection, meter, normal, thickness = (
-        shading.projection,
+    projector, meter, normal, thickness = (
+        shading.projector,
         shading.meter,
-        skin.normal,
-        skin.thickness,
+        fluid.normal,
+        fluid.thickness,
     )
-    color, (_, glow, opacity) = Vec(skin.material[:3]), skin.material[3:]
-    point = projection.from_pixel(place, skin.depth)
+    color, (_, glow, opacity) = Vec(fluid.material[:3]), fluid.material[3:]
+    point = projector.from_pixel(place, fluid.depth)
     eye = shading.toward_eye(point)
-    if projection.is_canvas:  # A flat picture of a liquid stands for a slab of it.
+    if projector.is_canvas:  # A flat picture of a liquid stands for a slab of it.
         thickness = thickness * (0.5 * _TINT_METERS * meter / DROP_RADIUS)
     lengths = thickness * (1 / (_TINT_METERS * meter))
     passing = f.exp(f.log(f.clamp(color, 1e-4, 1.0)) * lengths)
 
-    bend = _BENDING * f.min(thickness + 0.05 * meter, 0.4 * meter) * projection.scale_at(point.z)
+    bend = _BENDING * f.min(thickness + 0.05 * meter, 0.4 * meter) * projector.scale_at(point.z)
     shifted = place - 0.5 + Vec((eye * f.dot(normal, eye) - normal)[:2]) * bend
     bent = interpolated(
-        [f"color.{n}" for n in range(3)], shifted, (projection.width, projection.height)
+        [f"color.{n}" for n in range(3)], shifted, (projector.width, projector.height)
     )
-    straight = looked_up("color", 3, column("pixel", UINT))
+    straight = lookup_vector("color", 3, column("pixel", UINT))
 
     mirror = fresnel(f.dot(normal, eye), 0.04)
     milk = 0.02 + 0.35 * lengths / (lengths + 1)
     # Spray is full of surfaces too small to draw, which scatter light of every colour.
-    foam = 0.2 * (1 - f.min(skin.density, 1.0)) ** 2
-    beams = shading.beams(point, normal, 2, None)
-    falling = shading.scattered(beams, point)
+    foam = 0.2 * (1 - f.min(fluid.density, 1.0)) ** 2
+    incident = shading.incident(point, normal, 2, None)
+    falling = shading.scattered(incident, point)
     light = f.mix(bent * passing, color * f.mix(passing, color, 0.7) * falling, milk)
     light = f.mix(light, f.mix(color, 1.0, 0.5) * falling, foam) + color * glow
     light = f.mix(light, shading.surroundings(normal, eye) * f.mix(color, 1.0, 0.6), mirror)
-    light = light + shading.highlights(beams, point, normal, _GLOSS)
+    light = light + shading.highlights(incident, point, normal, _GLOSS)
     hidden = 1 - sum(passing) * (1 / 3) * (1 - milk) * (1 - foam) * (1 - mirror)
     return f.vec(f.max(light, 0.0) - straight * (1 - hidden), hidden) * opacity

@@ -1,7 +1,7 @@
-"""Merges drops into one skin, on a grid over the picture whose cells are a few to a drop.
+"""Screen-space fluid: merges drops into one surface, on a grid with a few cells to a drop.
 
-Each drop adds a soft field. The skin's outline is where the sum is as strong as at the rim of a
-lone drop, and its shape is the blurred depth of the drops in front.
+Each drop adds a soft field, as a metaball does. The surface's outline is where the sum is as strong
+as at the rim of a lone drop, and its shape is the smoothed depth of the drops in front.
 """
 
 from typing import NamedTuple
@@ -16,8 +16,8 @@ from motes.formula import library as f
 from motes.formula.graph import Node, column, lane
 from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens
 from motes.raster.objects import MATERIAL
+from motes.raster.projection import Projection
 from motes.raster.scan.blobs import DROP_REACH, SPARE, Blobs, add_drops
 from motes.raster.shader import Stores, VectorUniforms, cached_shader, divided
 from motes.raster.tables import Arrays, interpolated
@@ -39,12 +39,14 @@ _PLANES = ("front", "field", "moment", "thickness", "weight", "depth", "tilt.0",
 _NORMAL = ("normal.0", "normal.1", "normal.2")
 _MADE = ("spare", "inside", *_NORMAL)
 
-_CORNER_X, _CORNER_Y, _CELLS_PER_PIXEL, _PITCH, _HEIGHT = uniform_vector("skin.grid", 5)
-DROP_RADIUS, _DROP_CELLS, _MEAN_DEPTH = uniform_vector("skin.drops", 3)
+_CORNER_X, _CORNER_Y, _CELLS_PER_PIXEL, _PITCH, _HEIGHT = uniform_vector("fluid.grid", 5)
+DROP_RADIUS, _DROP_CELLS, _MEAN_DEPTH = uniform_vector("fluid.drops", 3)
 """A usual drop's radius, in the world and in cells, and the depth from which sums are taken."""
 
 
-class Skin(NamedTuple):
+class FluidSample(NamedTuple):
+    """The graph of the fluid's surface at one place in the picture."""
+
     cover: Node
     depth: Node
     normal: Vec
@@ -55,19 +57,22 @@ class Skin(NamedTuple):
 
 
 class WaterSurface:
-    """`varying` numbers the parts of the material that differ between the drops."""
+    """The grid in which one look's drops merge, and its uniforms.
+
+    `varying` numbers the parts of the material that differ between the drops.
+    """
 
     def __init__(self) -> None:
         self.varying: tuple[int, ...] = ()
         self.uniforms = VectorUniforms(
-            "skin", {"grid": 5, "drops": 3, "material": MATERIAL, "box": 3}
+            "fluid", {"grid": 5, "drops": 3, "material": MATERIAL, "box": 3}
         )
         self._memory = np.empty(0, np.float32)
         self._planes: Arrays = {}
         self._box = np.zeros((2, 2))
 
-    def merge(self, view: View, lens: Lens, drops: Arrays) -> Arrays:
-        """Returns the tables that `skin_at` reads."""
+    def merge(self, view: View, projection: Projection, drops: Arrays) -> Arrays:
+        """Builds the surface of these drops, and returns the tables that `fluid_at` reads."""
         # The harmonic mean hardly feels the few drops that come close to the camera.
         usual = float(1 / np.mean(1 / drops["pixels"]))
         cell, radius = max(1.0, usual / _CELLS_PER_RADIUS), float(drops["radius"].mean())
@@ -75,7 +80,7 @@ class WaterSurface:
         wide, high, slant = _ovals(drops, cell)
         reaches = np.array([np.hypot(wide, slant * high), high])
         corners = [(middles - reaches).min(axis=1), (middles + reaches).max(axis=1) + 1]
-        self._box = np.clip(corners, 0, (lens.width, lens.height)).astype(int)
+        self._box = np.clip(corners, 0, (projection.width, projection.height)).astype(int)
         first = np.floor(self._box[0] / cell) - 2
         width, height = (np.ceil(self._box[1] / cell) + 3 - first).astype(int)
 
@@ -91,8 +96,8 @@ class WaterSurface:
         self.uniforms.set("grid", (*first, 1 / cell, width + SPARE, height))
         self.uniforms.set("drops", (radius, usual / cell, middle))
         self.uniforms.set("material", [part[0] for part in material])
-        self._shape(view, lens, width + SPARE)
-        return {f"skin.{name}": plane for name, plane in self._planes.items()}
+        self._shape(view, projection, width + SPARE)
+        return {f"fluid.{name}": plane for name, plane in self._planes.items()}
 
     def _spread(self, view: View, table: np.ndarray, pitch: int, height: int) -> None:
         names = [*_PLANES, *(f"material.{n}" for n in self.varying), *_MADE]
@@ -111,16 +116,18 @@ class WaterSurface:
 
         each(fill, pieces, view.threads)
 
-    def _shape(self, view: View, lens: Lens, pitch: int) -> None:
-        """Leaves the smooth depth in "front", the weighted depth and normal in theirs, and in
-        "inside" the pixels from the outline.
+    def _shape(self, view: View, projection: Projection, pitch: int) -> None:
+        """Smooths the depth, and finds the normals.
+
+        It leaves the smooth depth in "front", the weighted depth and normal in their own planes,
+        and in "inside" the distance from the outline in pixels.
         """
         planes = self._planes
         planes["inside"].fill(-1)
         size, front, spare = len(planes["front"]), planes["front"], planes["spare"]
-        cached_shader(view, "skin.depth", _from_sums, self.uniforms).run(planes, size)
-        if not lens.is_canvas and size > 2 * _TAPS * pitch:
-            smooth = cached_shader(view, "skin.smooth", _smoothed, self.uniforms)
+        cached_shader(view, "fluid.depth", _from_sums, self.uniforms).run(planes, size)
+        if not projection.is_canvas and size > 2 * _TAPS * pitch:
+            smooth = cached_shader(view, "fluid.smooth", _smoothed, self.uniforms)
             across_and_down = [(front, spare, 1), (spare, front, pitch)]
             for source, target, step in across_and_down * _SMOOTHING_PASSES:
                 edge = _TAPS * step
@@ -134,29 +141,36 @@ class WaterSurface:
         }
         inner = {name: plane[pitch:] for name, plane in planes.items()}
         normals = cached_shader(
-            view, ("skin.normals", lens.projection), lambda: _normals(lens), self.uniforms
+            view,
+            ("fluid.normals", projection.projector),
+            lambda: _normals(projection),
+            self.uniforms,
         )
         normals.run(inner | around, size - 2 * pitch)
 
-    def pixels(self, view: View, lens: Lens) -> np.ndarray:
-        """The numbers of the pixels that the skin may cover, in rising order."""
+    def pixels(self, view: View, projection: Projection) -> np.ndarray:
+        """The numbers of the pixels that the fluid may cover, in rising order."""
         (left, top), (width, height) = self._box[0], self._box[1] - self._box[0]
         covered = np.zeros(width * height, bool)
         self.uniforms.set("box", (left, top, width))
 
         def stores() -> Stores:
-            *corner, across = uniform_vector("skin.box", 3)
+            *corner, across = uniform_vector("fluid.box", 3)
             place = divided(lane(), across) + Vec(corner) + 0.5
             return {"covered": _read(["inside"], place)[0] > -0.5}
 
-        tables = {"skin.inside": self._planes["inside"], "covered": covered}
-        cached_shader(view, "skin.covered", stores, self.uniforms).run(tables, len(covered))
+        tables = {"fluid.inside": self._planes["inside"], "covered": covered}
+        cached_shader(view, "fluid.covered", stores, self.uniforms).run(tables, len(covered))
         found = np.flatnonzero(covered)
-        return found + found // max(width, 1) * (lens.width - width) + (top * lens.width + left)
+        return (
+            found
+            + found // max(width, 1) * (projection.width - width)
+            + (top * projection.width + left)
+        )
 
 
 def _ovals(drops: Arrays, cell: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each drop's field, as `blobs` takes it but in pixels: its two reaches, and its slant.
+    """Each drop's ellipse, as `blobs` takes it but in pixels: its two radii, and its shear.
 
     A quick drop is drawn out along its way and keeps its area, so that spray is not all beads.
     """
@@ -196,7 +210,7 @@ def _smoothed() -> Stores:
     return {"smooth": middle + total / weights}
 
 
-def _normals(lens: Lens) -> Stores:
+def _normals(projection: Projection) -> Stores:
     depth, weight = column("front"), column("weight")
     depths, weights = column_vector("front", 4), column_vector("weight", 4)
 
@@ -206,9 +220,9 @@ def _normals(lens: Lens) -> Stores:
         return f.dot(Vec(steps), Vec(joined)) / f.max(sum(joined), 1.0)
 
     slope = f.vec(rise(*depths[:2]), rise(*depths[2:])) * (
-        _CELLS_PER_PIXEL * lens.projection.scale_at(depth)
+        _CELLS_PER_PIXEL * projection.projector.scale_at(depth)
     )
-    # Where the field thins out, the skin curves away as the rim of a drop does.
+    # Where the field thins out, the fluid curves away as the rim of a drop does.
     fall = f.vec(weights[0] - weights[1], weights[2] - weights[3])
     sine = f.sqrt(f.clamp((1 - weight) * (1 / (1 - _RIM)), 0.0, 0.98))
     outward = f.vec(fall * (sine / f.sqrt(f.dot(fall, fall) + 1e-3)), 0.0)
@@ -226,18 +240,18 @@ def _normals(lens: Lens) -> Stores:
 
 def _read(planes: list[str], place: Vec) -> Vec:
     cell = place * _CELLS_PER_PIXEL - f.vec(_CORNER_X, _CORNER_Y)
-    return interpolated([f"skin.{name}" for name in planes], cell, (_PITCH, _HEIGHT))
+    return interpolated([f"fluid.{name}" for name in planes], cell, (_PITCH, _HEIGHT))
 
 
-def skin_at(place: Vec, varying: tuple[int, ...]) -> Skin:
-    """The graph of the skin at a place in the picture."""
+def fluid_at(place: Vec, varying: tuple[int, ...]) -> FluidSample:
+    """The graph of the fluid at a place in the picture."""
     thickness, weight, depth, inside, *normal = _read(
         ["thickness", "weight", "depth", "inside", *_NORMAL], place
     )
-    unweigh, material = 1 / f.max(weight, 1e-6), list(uniform_vector("skin.material", MATERIAL))
+    unweigh, material = 1 / f.max(weight, 1e-6), list(uniform_vector("fluid.material", MATERIAL))
     for n, part in zip(varying, _read([f"material.{n}" for n in varying], place), strict=True):
         material[n] = part * unweigh
-    return Skin(
+    return FluidSample(
         f.where(weight > 1e-5, f.clamp(0.5 + inside), 0.0),
         depth * unweigh - 0.5 * DROP_RADIUS,
         f.normalize(Vec(normal) - (0.0, 0.0, 1e-6)),

@@ -1,1 +1,1 @@
-"""Paints the marks of sprites, trails and volumes into tiles, back to front."""
+"""Paints the splats of sprites, trails and volumes into tiles, back to front."""

@@ -1,4 +1,4 @@
-"""Batches: the marks of one look of one emitter, from particles to records that painters read."""
+"""Batches: the splats of one look of one emitter, from particles to records that painters read."""
 
 from functools import partial
 from typing import Annotated, NamedTuple
@@ -8,13 +8,7 @@ import numpy as np
 from motes.backend.blocks import Struct, address_of, struct
 from motes.backend.graphs.kernel import Kernel
 from motes.backend.ir import I32
-from motes.backend.tracing import (
-    TracedStruct,
-    Tracer,
-    loaded,
-    select,
-    traced,
-)
+from motes.backend.tracing import TracedStruct, Tracer, loaded, select, traced
 from motes.backend.uniforms import Uniforms
 from motes.base.errors import blame
 from motes.base.memory import aligned
@@ -23,17 +17,18 @@ from motes.engine.sharing import shared
 from motes.engine.view import View
 from motes.formula.operations import UINT
 from motes.formula.program import Program
+from motes.formula.vectors import Vec, named_parts
 from motes.model.looks import Look
 from motes.raster.caching import look_key, per_process
-from motes.raster.marks import Marker, Setting
+from motes.raster.splats import RenderState, SplatShader
 from motes.raster.tiles.binning import CULLED, Bins
 from motes.raster.tiles.layout import ALPHA, LANES, TileFormat
-from motes.raster.tiles.painting import BatchArguments, Recipe, coarse_spreader, painter
-from motes.raster.tiles.records import REASONS, plan_records
+from motes.raster.tiles.painting import BatchArguments, PipelineKey, coarse_upsampler, painter
+from motes.raster.tiles.records import CULL_REASONS, plan_records
 
 _CHUNK = 4096
-"""So many marks are worked out at a time, and packed while they are still in cache."""
-_NS_PER_MARK = 20
+"""So many splats are worked out at a time, and packed while they are still in cache."""
+_NS_PER_SPLAT = 20
 
 
 @struct
@@ -48,71 +43,78 @@ class _PackArguments(Struct):
     bins: Bins | None = None
 
 
-class _Plan(NamedTuple):
-    """`program` writes columns: a record's words, the mark's reach, and its place in the order."""
+class _RecordProgram(NamedTuple):
+    """What is compiled for one look: its painter's key, and its per-particle program.
 
-    recipe: Recipe
+    The program writes columns: a record's words, the splat's tile rectangle, and its sort key.
+    """
+
+    pipeline_key: PipelineKey
     program: Program
 
 
-def _plan_for(
-    view: View, number: int, marker: Marker[Look], setting: Setting, form: TileFormat
-) -> _Plan:
-    """Kept with the effect too, since a game starts many simulations of it."""
-    crowd, look = view.crowds[number], marker.look
+def _record_program(
+    view: View, number: int, shader: SplatShader[Look], state: RenderState, tile_format: TileFormat
+) -> _RecordProgram:
+    """A look's program. It is kept with the effect too, since a game simulates that many times."""
+    emitter, look = view.emitters[number], shader.look
 
-    def plan() -> _Plan:
+    def plan() -> _RecordProgram:
         with blame(look.path):
-            recipe, columns = plan_records(marker, crowd.scope(), setting, form, number)
-            return _Plan(recipe, Program({f"mark.{n}": node for n, node in enumerate(columns)}))
+            key, columns = plan_records(shader, emitter.scope(), state, tile_format, number)
+            return _RecordProgram(key, Program(named_parts("splat", Vec(columns))))
 
-    kind: type = type(marker)
-    key = kind, look.path, marker.structure, setting, form, number
-    return shared(view.effect, key, lambda: per_process((key, look_key(view, crowd, look)), plan))
+    kind: type = type(shader)
+    key = kind, look.path, shader.structure, state, tile_format, number
+    return shared(view.effect, key, lambda: per_process((key, look_key(view, emitter, look)), plan))
 
 
-class Batch:
-    """`room` is how many of the frame's marks are its own, with those that fill the last vector."""
+class SplatBatch:
+    """The splats of one look, as records that its painter reads.
+
+    `padded_count` is how many of the frame's splat numbers it takes: `count`, in whole vectors.
+    """
 
     def __init__(
         self,
         view: View,
         number: int,
-        marker: Marker[Look],
-        setting: Setting,
-        form: TileFormat,
+        shader: SplatShader[Look],
+        state: RenderState,
+        tile_format: TileFormat,
         uniforms: Uniforms,
     ) -> None:
-        self.crowd, self.count, self.padded_count, self._marker = view.crowds[number], 0, 0, marker
-        self.is_sorted = form.channels > ALPHA and not setting.projection.is_canvas
-        recipe, program = _plan_for(view, number, marker, setting, form)
+        self.emitter, self._shader = view.emitters[number], shader
+        self.count = self.padded_count = 0
+        self.is_sorted = tile_format.channels > ALPHA and not state.projector.is_canvas
+        pipeline_key, program = _record_program(view, number, shader, state, tile_format)
         self._kernel = Kernel(program, uniforms, view.backend)
         self._kernel.prepare()
-        self._size = recipe.record_size
+        self._size = pipeline_key.record_size
         self._columns = np.empty((len(program.stores), 0), np.float32)
         self._bound: object = None
         records = np.empty(0, np.float32)
-        texels = np.empty(0, np.uint32) if marker.texels is None else marker.texels
+        texels = np.empty(0, np.uint32) if shader.texels is None else shader.texels
         self._packing = _PackArguments(
             columns=self._columns, record_size=self._size, records=records, bins=None
         )
         self._pack = partial(_packer(self.is_sorted).load(), address_of(self._packing))
         self.arguments = BatchArguments(
-            painter=loaded(painter(recipe, form)),
-            upsampler=loaded(coarse_spreader(form)),
+            painter=loaded(painter(pipeline_key, tile_format)),
+            upsampler=loaded(coarse_upsampler(tile_format)),
             records=records,
             texels=texels,
             texel_count=len(texels),
         )
 
     def prepare(self, is_shown: bool, tables: dict[str, np.ndarray] | None) -> None:
-        """Counts this frame's marks, and binds its arrays."""
-        crowd, count = self.crowd, 0
-        if is_shown and crowd.count:
-            count, own = self._marker.prepare(crowd)
-            if crowd.columns is not self._bound:
-                self._bound = crowd.columns
-                self._kernel.bind(crowd.columns)
+        """Counts this frame's splats, and binds its arrays."""
+        emitter, count = self.emitter, 0
+        if is_shown and emitter.count:
+            count, own = self._shader.prepare(emitter)
+            if emitter.columns is not self._bound:
+                self._bound = emitter.columns
+                self._kernel.bind(emitter.columns)
             if own or tables:
                 self._kernel.bind(own | (tables or {}))
         self.count, self.padded_count = count, count + -count % LANES
@@ -130,13 +132,13 @@ class Batch:
         self._columns = columns
 
     def write_records(self, bins: Bins, first: int, threads: int) -> None:
-        """Works out its marks, and gives them the numbers from `first` on."""
+        """Works out its splats, and gives them the numbers from `first` on."""
         count = self.count
         self._packing.first, self.arguments.first, self.arguments.stop = first, first, first + count
         if self._packing.bins is not bins:
             self._packing.bins = bins
         if count > _CHUNK:
-            threads = threads if count * _NS_PER_MARK > WORTH_A_THREAD_NS else 1
+            threads = threads if count * _NS_PER_SPLAT > WORTH_A_THREAD_NS else 1
             each(self._write_chunk, -(-count // _CHUNK), threads)
         elif count:
             self._write_chunk(0)
@@ -147,15 +149,15 @@ class Batch:
         self._pack(start, stop)
 
     def hidden(self) -> np.ndarray:
-        """How many of this frame's marks were left out for each of the `REASONS`."""
+        """How many of this frame's splats were culled for each of the `CULL_REASONS`."""
         columns = self._columns[:, : self.count].view(UINT)
         reasons = columns[0][columns[self._size] == CULLED]
-        return np.bincount(reasons, minlength=len(REASONS))
+        return np.bincount(reasons, minlength=len(CULL_REASONS))
 
 
 @traced
 def _packer(t: Tracer, is_sorted: bool) -> None:
-    """Turns columns into records, so that a painter finds all of a mark in one cache line."""
+    """Turns columns into records, so that a painter finds all of a splat in one cache line."""
     given, lanes = t.arguments(_PackArguments), t.i32(np.arange(LANES))
     bins = TracedStruct(Bins, given.bins)
     with t.range(t.start, t.stop, LANES) as row:
@@ -165,9 +167,8 @@ def _packer(t: Tracer, is_sorted: bool) -> None:
             front, back = a.shuffle(range(2 * LANES), b), c.shuffle(range(2 * LANES), d)
             transposed = front.shuffle(np.arange(4 * LANES).reshape(4, -1).T.ravel().tolist(), back)
             for n in range(LANES):
-                given.records[(row + n) * given.record_size + word] = transposed.shuffle(
-                    range(4 * n, 4 * n + 4)
-                )
+                words = transposed.shuffle(range(4 * n, 4 * n + 4))
+                given.records[(row + n) * given.record_size + word] = words
         rectangle = columns.load_vector(given.record_size * given.pitch, LANES)
         bins.rectangles[number] = select(lanes >= (t.stop - row).cast(I32), CULLED, rectangle)
         if is_sorted:

@@ -1,4 +1,4 @@
-"""Graphs that run on a block of pixels at a time, inside a routine."""
+"""Graphs that run on a block of pixels at a time, inside a traced loop."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
@@ -6,11 +6,7 @@ from typing import NamedTuple
 from motes.backend import ir
 from motes.backend.graphs.instructions import GraphWriter
 from motes.backend.ir import I32
-from motes.backend.tracing import (
-    Traced,
-    TracedArray,
-    Tracer,
-)
+from motes.backend.tracing import Traced, TracedArray, Tracer
 from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import BOOL, DOUBLE, UINT
 from motes.formula.program import Instruction, Program
@@ -18,7 +14,7 @@ from motes.raster.tiles.layout import LANES
 
 
 class BlockShader(NamedTuple):
-    """A graph of columns and constants alone. Equal shaders make equal code."""
+    """A fragment shader: a graph of columns and constants alone. Equal ones make equal code."""
 
     instructions: tuple[Instruction, ...]
     results: tuple[int, ...]
@@ -75,7 +71,7 @@ def rewritten(roots: list[Node], replace: Callable[[Node], Node | None]) -> list
 def split(
     results: Iterable[Node | float], per_pixel: Iterable[Node]
 ) -> tuple[BlockShader, dict[str, Node]]:
-    """Cuts a graph where pixels come in. Gives the part after, and what it needs from before."""
+    """Cuts a graph where pixels come in. Gives the fragment shader, and the fields it reads."""
     roots, shaded = [as_node(result) for result in results], set(per_pixel)
     needed = dict.fromkeys(roots)
     for node in in_order(roots):

@@ -1,8 +1,8 @@
 """The layout of a tile: the piece of the frame that one thread paints while it stays in cache.
 
-A tile is made of blocks of 4 x 4 pixels, each channel of which is one vector. Large, smooth marks
+A tile is made of blocks of 4 x 4 pixels, each channel of which is one vector. Large, smooth splats
 are not shaded at every pixel, but only at the blocks' corners. They gather in a coarse layer,
-which is spread over the blocks when a finer mark has to go on top.
+which is spread over the blocks when a finer splat has to go on top.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motes.backend.ir import F32, I32, I64
-from motes.backend.tracing import (
-    Traced,
-    TracedArray,
-    Tracer,
-    select,
-)
+from motes.backend.tracing import Traced, TracedArray, Tracer, select
 
 BLOCK = 4
 LANES = BLOCK * BLOCK
@@ -36,7 +31,7 @@ _CORNER_WEIGHTS = [
 ]
 
 RED, GREEN, BLUE, ALPHA, COVERING = range(5)
-"""The channels, premultiplied. COVERING sums the light of the marks that are not additive."""
+"""The channels, premultiplied. COVERING sums the light of the splats that are not additive."""
 _MAX_CHANNELS = 5
 DEPTH_PLANES = ("depth", "cover", "behind")
 
@@ -66,8 +61,8 @@ class Tile:
         """The addresses of the arguments of the batch that is being painted, and of the film."""
         self.origin = floats.view(I32)
         """The column and row in the frame of its first block."""
-        self.gathered = floats.view(I32) + 2
-        """The blocks under the coarse layer's marks: left, top, and one past right and bottom."""
+        self.coarse_bounds = floats.view(I32) + 2
+        """The blocks under the coarse layer's splats: left, top, and one past right and bottom."""
         self.nearest = floats + 6
         """The least depth of any solid in it."""
         self.blocks = floats + _DEPTHS
@@ -119,7 +114,7 @@ def between_corners(corner: TracedArray, right: Traced | int, below: Traced | in
 
 
 class Patch:
-    """Where a block lies in the frame's row-by-row arrays, whose edge may cut it short."""
+    """A block's pixels in the frame's row-by-row arrays, whose edge may cut the block short."""
 
     def __init__(self, t: Tracer, x: Traced, y: Traced, width: Traced, height: Traced) -> None:
         self._tracer, self._x, self._y = t, x, y
@@ -127,7 +122,7 @@ class Patch:
         self._is_whole = (self._columns + self._rows).equals(2 * BLOCK)
 
     def _look_ahead(self, first: TracedArray, pitch: Traced) -> None:
-        """Fetches a line of the next tile, whose rows are too many for the processor to foresee."""
+        """Fetches a line of the next tile, whose rows are too many for the processor to predict."""
         (first + ((self._x // BLOCK & (BLOCK - 1)) * pitch + TILE_WIDTH)).prefetch()
 
     def read(self, plane: TracedArray, pitch: Traced) -> Traced:
@@ -158,23 +153,25 @@ class Patch:
                     first[row * pitch + column] = spare[row * BLOCK + column]
 
 
-class Place(NamedTuple):
-    """A block's column and row in its tile, and where it lies in the frame."""
+class TileBlock(NamedTuple):
+    """One block of a tile: its column and row there, and its patch of the frame."""
 
     column: Traced
     row: Traced
     patch: Patch
 
     @classmethod
-    def of(cls, tile: Tile, column: Traced, row: Traced, width: Traced, height: Traced) -> "Place":
+    def of(
+        cls, tile: Tile, column: Traced, row: Traced, width: Traced, height: Traced
+    ) -> "TileBlock":
         x, y = (tile.origin[0] + column) * BLOCK, (tile.origin[1] + row) * BLOCK
         return cls(column, row, Patch(row.tracer, x, y, width, height))
 
 
 @contextmanager
-def blocks_in(t: Tracer, tile: Tile, width: Traced, height: Traced) -> Iterator[Place]:
+def blocks_in(t: Tracer, tile: Tile, width: Traced, height: Traced) -> Iterator[TileBlock]:
     """Loops over those of a tile's blocks that are within the frame."""
     columns = ((width + (BLOCK - 1)) // BLOCK - tile.origin[0]).min(BLOCKS_ACROSS)
     rows = ((height + (BLOCK - 1)) // BLOCK - tile.origin[1]).min(BLOCKS_DOWN)
     with t.range(0, rows) as row, t.range(0, columns) as column:
-        yield Place.of(tile, column, row, width, height)
+        yield TileBlock.of(tile, column, row, width, height)

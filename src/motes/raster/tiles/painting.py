@@ -1,4 +1,4 @@
-"""The loops that paint marks into tiles."""
+"""The loops that paint splats into tiles."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -41,7 +41,7 @@ from motes.raster.tiles.layout import (
 HEADER = 2
 """A record starts with four half words: its first and last block across, and the same down."""
 COARSE_BIT = 15
-"""Set in the last of those, for a mark that is shaded only at the corners of blocks."""
+"""Set in the last of those, for a splat that is shaded only at the corners of blocks."""
 
 
 @struct
@@ -75,29 +75,29 @@ class TilePass(Struct):
     """The arguments of `finish`, which finds them through the tile."""
 
 
-class Recipe(NamedTuple):
-    """All that a painter's code depends on.
+class PipelineKey(NamedTuple):
+    """All that a painter's code depends on, as a pipeline state is for a GPU.
 
-    `shader` gives the channels from "x", "y" and the record's `fields`. `band` and `fade` are the
+    `shader` gives the channels from "x", "y" and the record's `fields`. `strip` and `fade` are the
     places of further fields, which the painter reads itself: the slanted strip that holds a long
-    mark, and the depths over which it fades into solids.
+    splat, and the depths over which it fades into solids.
     """
 
     shader: BlockShader
     fields: tuple[str, ...]
-    band: tuple[int, ...]
+    strip: tuple[int, ...]
     fade: tuple[int, ...]
     has_coarse: bool
 
     @property
     def record_size(self) -> int:
-        return -(-(HEADER + len(self.fields + self.band + self.fade)) // 4) * 4
+        return -(-(HEADER + len(self.fields + self.strip + self.fade)) // 4) * 4
 
 
 @traced
-def tile_walker(t: Tracer, form: TileFormat, finishes_empty: bool) -> None:
+def tile_loop(t: Tracer, tile_format: TileFormat, finishes_empty: bool) -> None:
     """Paints the tiles in a range, and hands each to the frame's `finish`."""
-    frame, tile = t.arguments(TilePass), Tile.on_the_stack(t, form.channels)
+    frame, tile = t.arguments(TilePass), Tile.on_the_stack(t, tile_format.channels)
     bins, tile.film[0] = TracedStruct(Bins, frame.bins), frame.film
     with t.range(t.start, t.stop) as number:
         first, last = bins.starts[number], bins.starts[number + 1]
@@ -106,7 +106,7 @@ def tile_walker(t: Tracer, form: TileFormat, finishes_empty: bool) -> None:
             row = number // bins.across
             tile.origin[0] = (number - row * bins.across) * BLOCKS_ACROSS
             tile.origin[1] = row * BLOCKS_DOWN
-            if form.has_depth:
+            if tile_format.has_depth:
                 with t.if_then(first < last):
                     _read_depths(t, tile, frame)
             _paint_entries(t, tile, frame, bins.entries + first, bins.entries + last)
@@ -116,18 +116,18 @@ def tile_walker(t: Tracer, form: TileFormat, finishes_empty: bool) -> None:
 def _paint_entries(
     t: Tracer, tile: Tile, frame: TracedStruct, first: TracedArray, stop: TracedArray
 ) -> None:
-    """Calls the painter of each run of marks that are of one batch."""
+    """Calls the painter of each run of splats that are of one batch."""
     entry, end = TracedVariable(first.address), stop.address
     with t.while_loop(lambda: entry.get() < end):
-        mark, place = entry.get().as_array(I32)[0], TracedVariable(t.i64(0))
+        splat, place = entry.get().as_array(I32)[0], TracedVariable(t.i64(0))
         with t.while_loop(
-            lambda: TracedStruct(BatchArguments, frame.batches[place.get()]).stop <= mark
+            lambda: TracedStruct(BatchArguments, frame.batches[place.get()]).stop <= splat
         ):
             place.set(place.get() + 1)
         tile.batch[0] = batch = frame.batches[place.get()]
         paint = TracedStruct(BatchArguments, batch).painter
         entry.set(t.call(paint, tile.memory, entry.get(), end))
-    _settle(t, tile, frame.upsampler)
+    _flush_coarse(t, tile, frame.upsampler)
 
 
 def _read_depths(t: Tracer, tile: Tile, frame: TracedStruct) -> None:
@@ -142,15 +142,21 @@ def _read_depths(t: Tracer, tile: Tile, frame: TracedStruct) -> None:
     tile.nearest[0] = nearest.get().reduce(Traced.min)
 
 
-def _settle(t: Tracer, tile: Tile, upsampler: Traced, fade: TracedArray | None = None) -> None:
-    with t.if_then(tile.gathered[2] > 0):
+def _flush_coarse(
+    t: Tracer, tile: Tile, upsampler: Traced, fade: TracedArray | None = None
+) -> None:
+    """Lays the coarse layer over the blocks, if anything is in it."""
+    with t.if_then(tile.coarse_bounds[2] > 0):
         t.call(upsampler, tile.memory, fade.address if fade else t.i64(0), t.i64(0))
 
 
-def _faded(
+def _depth_faded(
     paint: Sequence[Traced], depths: TracedArray, fade: TracedArray, meets: Traced
 ) -> list[Traced]:
-    """Dims paint as it sinks into a solid. `fade` is its nearest depth and 1 / its thickness."""
+    """Soft particles: dims paint as it sinks into a solid.
+
+    `fade` holds the splat's nearest depth, and 1 / its thickness.
+    """
     t = depths.tracer
     kept = [TracedVariable(channel) for channel in paint]
     with t.if_then(meets):
@@ -172,69 +178,82 @@ def _blend(place: TracedArray, paint: Sequence[Traced]) -> None:
 
 
 @traced
-def coarse_spreader(t: Tracer, form: TileFormat) -> None:
-    """Lays the coarse layer over the blocks, faded if a mark's `fade` is given, and clears it."""
-    tile, fade = Tile(t.block, form.channels), t.start
-    left, top, right, bottom = (tile.gathered[n] for n in range(4))
+def coarse_upsampler(t: Tracer, tile_format: TileFormat) -> None:
+    """Lays a `Tile`'s coarse layer over its blocks, and clears the layer.
+
+    `start` is the address of a splat's fade, or 0.
+    """
+    tile, fade = Tile(t.block, tile_format.channels), t.start
+    left, top, right, bottom = (tile.coarse_bounds[n] for n in range(4))
     with t.range(top, bottom) as row, t.range(left, right) as column:
-        corners, pitch = tile.corners(row) + column, form.channels * LANES
-        paint = [between_corners(corners + n * LANES, 1, pitch) for n in range(form.channels)]
-        if form.has_depth:
-            paint = _faded(paint, tile.depths(column, row), fade.as_array(F32), fade > 0)
+        corners, pitch = tile.corners(row) + column, tile_format.channels * LANES
+        paint = [
+            between_corners(corners + n * LANES, 1, pitch) for n in range(tile_format.channels)
+        ]
+        if tile_format.has_depth:
+            paint = _depth_faded(paint, tile.depths(column, row), fade.as_array(F32), fade > 0)
         _blend(tile.block(column, row), paint)
     with t.range(top, bottom + 1) as row:
-        clear_vectors(tile.corners(row), form.channels)
-    tile.gathered[2] = 0
+        clear_vectors(tile.corners(row), tile_format.channels)
+    tile.coarse_bounds[2] = 0
 
 
 @traced
-def painter(t: Tracer, recipe: Recipe, form: TileFormat) -> Traced:
-    """Paints a tile's entries for as long as they are of one batch. Returns where it stopped."""
-    tile, entry, end = Tile(t.block, form.channels), TracedVariable(t.start), t.stop
+def painter(t: Tracer, pipeline_key: PipelineKey, tile_format: TileFormat) -> Traced:
+    """Paints a `Tile`'s entries between two addresses, for as long as they are of one batch.
+
+    Returns the address at which it stopped.
+    """
+    tile, entry, end = Tile(t.block, tile_format.channels), TracedVariable(t.start), t.stop
     batch = TracedStruct(BatchArguments, tile.batch[0])
 
     def record(ahead: int) -> TracedArray:
-        mark = entry.get().as_array(I32)[ahead]
-        return batch.records + (mark - batch.first) * recipe.record_size
+        splat = entry.get().as_array(I32)[ahead]
+        return batch.records + (splat - batch.first) * pipeline_key.record_size
 
     def is_mine() -> Traced:
-        mark = entry.get().as_array(I32)[0]
-        return (entry.get() < end) & (mark >= batch.first) & (mark < batch.stop)
+        splat = entry.get().as_array(I32)[0]
+        return (entry.get() < end) & (splat >= batch.first) & (splat < batch.stop)
 
     with t.while_loop(is_mine):
         coming = record(SPARE_ENTRIES - 1)
-        for offset in range(0, recipe.record_size + LANES - 1, LANES):
-            (coming + min(offset, recipe.record_size - 1)).prefetch()
-        _MarkPainter(t, recipe, tile, batch, record(0)).paint()
+        for offset in range(0, pipeline_key.record_size + LANES - 1, LANES):
+            (coming + min(offset, pipeline_key.record_size - 1)).prefetch()
+        _SplatPainter(t, pipeline_key, tile, batch, record(0)).paint()
         entry.set(entry.get() + 4)
     return entry.get()
 
 
-class _MarkPainter:
-    """The code that paints one mark's part of one tile."""
+class _SplatPainter:
+    """The code that paints one splat's part of one tile."""
 
     def __init__(
-        self, t: Tracer, recipe: Recipe, tile: Tile, batch: TracedStruct, record: TracedArray
+        self,
+        t: Tracer,
+        pipeline_key: PipelineKey,
+        tile: Tile,
+        batch: TracedStruct,
+        record: TracedArray,
     ):
-        self._tracer, self._recipe, self._tile, self._batch = t, recipe, tile, batch
+        self._tracer, self._pipeline_key, self._tile, self._batch = t, pipeline_key, tile, batch
         self._fields = record + HEADER
-        self._inputs = {name: self._fields[n] for n, name in enumerate(recipe.fields)}
+        self._inputs = {name: self._fields[n] for n, name in enumerate(pipeline_key.fields)}
         left, right, top, bottom = (record.view(I16)[n] for n in range(4))
         self._is_coarse = bottom >= 1 << COARSE_BIT
-        if recipe.has_coarse:
+        if pipeline_key.has_coarse:
             bottom = bottom & ((1 << COARSE_BIT) - 1)
         self._x, self._y = x, y = tile.origin[0], tile.origin[1]
         self._left, self._right = (left - x).max(0), (right + 1 - x).min(BLOCKS_ACROSS)
         self._top, self._bottom = (top - y).max(0), (bottom + 1 - y).min(BLOCKS_DOWN)
-        self._band = [self._fields[n] for n in recipe.band]
-        if recipe.fade:
+        self._strip = [self._fields[n] for n in pipeline_key.strip]
+        if pipeline_key.fade:
             self._fade = t.alloca(F32, 2)
-            near, sharpness = (self._fields[n] for n in recipe.fade)
+            near, sharpness = (self._fields[n] for n in pipeline_key.fade)
             self._fade[0], self._fade[1] = near, sharpness
             self._meets = (tile.nearest[0] - near) * sharpness < 1
 
     def paint(self) -> None:
-        if not self._recipe.has_coarse:
+        if not self._pipeline_key.has_coarse:
             return self._finely()
         with self._tracer.builder.if_else(self._is_coarse) as (coarse, fine):
             with coarse:
@@ -244,11 +263,11 @@ class _MarkPainter:
 
     def _shade(self, x: Traced, y: Traced) -> list[Traced]:
         texels = self._batch.texels, self._batch.texel_count
-        return self._recipe.shader.run(self._tracer, self._inputs | {"x": x, "y": y}, texels)
+        return self._pipeline_key.shader.run(self._tracer, self._inputs | {"x": x, "y": y}, texels)
 
     def _finely(self) -> None:
         t, tile = self._tracer, self._tile
-        _settle(t, tile, self._batch.upsampler)
+        _flush_coarse(t, tile, self._batch.upsampler)
         with t.range(self._top, self._bottom) as row:
             top = ((self._y + row) * BLOCK).cast(F32)
             y = t.f32(LANE_Y) + top
@@ -256,45 +275,44 @@ class _MarkPainter:
                 x = TracedVariable(t.f32(LANE_X) + ((self._x + left) * BLOCK).cast(F32))
                 with t.range(0, count) as n:
                     paint = self._shade(x.get(), y)
-                    if self._recipe.fade:
-                        paint = _faded(paint, tile.depths(left + n, row), self._fade, self._meets)
+                    if self._pipeline_key.fade:
+                        paint = _depth_faded(
+                            paint, tile.depths(left + n, row), self._fade, self._meets
+                        )
                     _blend(tile.block(left + n, row), paint)
                     x.set(x.get() + BLOCK)
 
     @contextmanager
     def _span(self, y: Traced) -> Iterator[tuple[Traced, Traced]]:
-        """The first block of a row to paint, and how many. Rows that a band misses are skipped.
+        """The first block of a row to paint, and how many. Rows that a strip misses are skipped.
 
-        Every row gets as many as the widest needs, because a loop of steady length is foreseen.
+        Every row gets as many as the widest needs, because a loop of steady length is predicted.
         """
-        if not self._band:
+        if not self._strip:
             yield self._left, self._right - self._left
             return
-        slope, edge, width = self._band
+        slope, edge, width = self._strip
         blocks, first = width.cast(I64), slope * y + (edge - self._x.cast(F32))
         count = blocks.min(self._right - self._left)
         with self._tracer.if_then((first < BLOCKS_ACROSS) & (first + width > 0)):
-            yield (
-                first.max(0).cast(I64).max(self._left).min(self._right - count),
-                count,
-            )
+            yield (first.max(0).cast(I64).max(self._left).min(self._right - count), count)
 
     def _coarsely(self) -> None:
         t, tile = self._tracer, self._tile
-        with self._alone() if self._recipe.fade else nullcontext():
+        with self._alone() if self._pipeline_key.fade else nullcontext():
             x = t.f32(np.arange(LANES) * BLOCK) + (self._x * BLOCK).cast(F32)
             with t.range(self._top, self._bottom + 1) as row:
                 _blend(tile.corners(row), self._shade(x, ((self._y + row) * BLOCK).cast(F32)))
-            is_first = tile.gathered[2].equals(0)
+            is_first = tile.coarse_bounds[2].equals(0)
             for n, edge in enumerate((self._left, self._top, self._right, self._bottom)):
-                wider = (Traced.min if n < 2 else Traced.max)(tile.gathered[n], edge)
-                tile.gathered[n] = select(is_first, edge, wider)
+                wider = (Traced.min if n < 2 else Traced.max)(tile.coarse_bounds[n], edge)
+                tile.coarse_bounds[n] = select(is_first, edge, wider)
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        """A coarse mark that meets a solid has the layer to itself, to be faded pixel by pixel."""
+        """A coarse splat that meets a solid has the layer to itself, to be faded pixel by pixel."""
         with self._tracer.if_then(self._meets):
-            _settle(self._tracer, self._tile, self._batch.upsampler)
+            _flush_coarse(self._tracer, self._tile, self._batch.upsampler)
         yield
         with self._tracer.if_then(self._meets):
-            _settle(self._tracer, self._tile, self._batch.upsampler, self._fade)
+            _flush_coarse(self._tracer, self._tile, self._batch.upsampler, self._fade)

@@ -1,30 +1,42 @@
-"""From a look's mark to the record that is kept of it, and the recipe that paints that record."""
+"""Splits a splat's graph into the record that is kept of it, and the painter of that record."""
 
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, editable, select
 from motes.formula.scope import Scope
 from motes.model.looks import Look
 from motes.raster.layers import canvas_depth
-from motes.raster.marks import PIXEL, Mark, Marker, Outline, Setting
+from motes.raster.splats import PIXEL, Footprint, RenderState, Splat, SplatShader
 from motes.raster.tiles.binning import CULLED
 from motes.raster.tiles.block_shader import rewritten, split
 from motes.raster.tiles.layout import ALPHA, BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
-from motes.raster.tiles.painting import COARSE_BIT, Recipe
+from motes.raster.tiles.painting import COARSE_BIT, PipelineKey
 
-REASONS = ("dead", "behind the camera", "not finite", "of size zero", "invisible", "off screen")
-"""Why a mark is left out. The first that applies is kept in place of its record."""
+CULL_REASONS = (
+    "dead",
+    "behind the camera",
+    "not finite",
+    "of size zero",
+    "invisible",
+    "off screen",
+)
+"""Why a splat is left out. The first that applies is kept in place of its record."""
 _LARGEST = 1e30
-_STEEPEST_BAND = 64.0
+_STEEPEST_STRIP = 64.0
 _LARGEST_WIDTH = 1e15
 
 
 def plan_records(
-    marker: Marker[Look], p: Scope, setting: Setting, form: TileFormat, emitter: int
-) -> tuple[Recipe, list[Node]]:
-    """Gives the recipe, and the words of a record followed by the mark's reach and its order."""
-    mark, projection = marker.mark(p, setting), setting.projection
-    light, alpha = mark.paint
-    paint = [*light] if marker.is_additive else [*light, alpha, sum(light)][: form.channels]
+    splat_shader: SplatShader[Look],
+    p: Scope,
+    state: RenderState,
+    tile_format: TileFormat,
+    emitter: int,
+) -> tuple[PipelineKey, list[Node]]:
+    """Gives the painter's key, and a record's words followed by the tile rectangle and sort key."""
+    splat, projector = splat_shader.splat(p, state), state.projector
+    light, alpha = splat.paint
+    channels = ALPHA if splat_shader.is_additive else tile_format.channels
+    paint = [*light, alpha, sum(light)][:channels]
     shader, fields = split(paint, PIXEL)
     names, words = tuple(fields), list(fields.values())
 
@@ -32,32 +44,33 @@ def plan_records(
         words.extend(more)
         return tuple(range(len(words) - len(more), len(words)))
 
-    band = added(_band(mark.outline))
-    fade = added(_fade(mark, emitter if projection.is_canvas else None) if form.has_depth else [])
-    recipe = Recipe(shader, names, band, fade, mark.is_smooth is not None)
-    *header, reach = _placement(mark, p.alive, setting)
-    columns = [*header, *words, *[as_node(0.0)] * (recipe.record_size - len(words) - len(header))]
-    columns += (
-        [reach] if projection.is_canvas or form.channels == ALPHA else [reach, _order(mark.depth)]
-    )
-    return recipe, rewritten(columns, marker.per_mark)
+    strip = added(_strip(splat.footprint))
+    level = emitter if projector.is_canvas else None
+    fade = added(_fade(splat, level) if tile_format.has_depth else [])
+    key = PipelineKey(shader, names, strip, fade, splat.is_smooth is not None)
+    *header, rectangle = _placement(splat, p.alive, state)
+    padding = [as_node(0.0)] * (key.record_size - len(words) - len(header))
+    columns = [*header, *words, *padding, rectangle]
+    if tile_format.channels > ALPHA and not projector.is_canvas:
+        columns.append(_sort_key(splat.depth))
+    return key, rewritten(columns, splat_shader.per_splat)
 
 
-def _placement(mark: Mark, is_alive: Node, setting: Setting) -> tuple[Node, Node, Node]:
-    """The record's two first words, and the mark's reach."""
-    outline, projection = mark.outline, setting.projection
-    reach = f.vec(outline.reach(f.vec(1, 0)), outline.reach(f.vec(0, 1))) - 0.5
-    is_smooth = as_node(False) if mark.is_smooth is None else mark.is_smooth
+def _placement(splat: Splat, is_alive: Node, state: RenderState) -> tuple[Node, Node, Node]:
+    """The record's first two words, and the splat's tile rectangle."""
+    footprint, projector = splat.footprint, state.projector
+    reach = f.vec(footprint.extent_along(f.vec(1, 0)), footprint.extent_along(f.vec(0, 1))) - 0.5
+    is_smooth = as_node(False) if splat.is_smooth is None else splat.is_smooth
     reach += f.where(is_smooth, BLOCK, 0.0)
-    first = f.max(outline.center - reach, 0.0)
-    last = f.min(outline.center + reach, f.vec(projection.width, projection.height) - 0.5)
-    numbers = [*outline.center, *reach, mark.depth, mark.strength]
+    first = f.max(footprint.center - reach, 0.0)
+    last = f.min(footprint.center + reach, f.vec(projector.width, projector.height) - 0.5)
+    numbers = [*footprint.center, *reach, splat.depth, splat.strength]
     passes = [
         is_alive,
-        ~(mark.depth <= projection.near),
+        ~(splat.depth <= projector.near),
         sum(f.abs(number) for number in numbers) < _LARGEST,
-        as_node(mark.size) > 0,
-        as_node(mark.strength) > 0,
+        as_node(splat.size) > 0,
+        as_node(splat.strength) > 0,
         (f.floor(first.x) <= last.x) & (f.floor(first.y) <= last.y),
     ]
     reason, is_drawn = as_node(0).as_uint(), as_node(True)
@@ -82,32 +95,32 @@ def _placement(mark: Mark, is_alive: Node, setting: Setting) -> tuple[Node, Node
 
 
 def _divided(block: Node, by: int) -> Node:
-    """Exact for every block of the largest frame."""
+    """A block's number divided by a constant, exactly for every block of the largest frame."""
     return (block * -(-(1 << 16) // by)) >> 16
 
 
-def _band(outline: Outline) -> list[Node]:
-    """A slanted strip that holds the mark: its slope, its left edge at y = 0, and its width.
+def _strip(footprint: Footprint) -> list[Node]:
+    """A slanted strip that holds the splat: its slope, its left edge at y = 0, and its width.
 
     They are in blocks, but for y, which is in pixels.
     """
-    direction = outline.lengthwise()
+    direction = footprint.major_axis()
     if direction is None:
         return []
-    slope = f.clamp(direction.x / direction.y, -_STEEPEST_BAND, _STEEPEST_BAND)
-    half = outline.reach(f.vec(1.0, -slope)) + abs(slope) * (BLOCK - 1) / 2 - 0.45
-    middle = outline.center.x - slope * outline.center.y
+    slope = f.clamp(direction.x / direction.y, -_STEEPEST_STRIP, _STEEPEST_STRIP)
+    half = footprint.extent_along(f.vec(1.0, -slope)) + abs(slope) * (BLOCK - 1) / 2 - 0.45
+    middle = footprint.center.x - slope * footprint.center.y
     width = f.clamp(f.floor(half * (2 / BLOCK)) + 2, 1.0, _LARGEST_WIDTH)
     return [slope * (1 / BLOCK), (middle - half) * (1 / BLOCK), width]
 
 
-def _fade(mark: Mark, emitter: int | None) -> list[Node]:
+def _fade(splat: Splat, emitter: int | None) -> list[Node]:
     if emitter is not None:
         return [editable(canvas_depth(emitter) - 0.75), as_node(2.0)]
-    begins, whole = mark.fade or (mark.size * -0.25, mark.size * 0.3)
-    return [mark.depth + begins, 1 / f.max(whole - begins, 1e-9)]
+    begins, whole = splat.fade or (splat.size * -0.25, splat.size * 0.3)
+    return [splat.depth + begins, 1 / f.max(whole - begins, 1e-9)]
 
 
-def _order(depth: Node) -> Node:
-    """Rises as the depth falls, and tells apart depths that differ by a few parts in a million."""
+def _sort_key(depth: Node) -> Node:
+    """A whole number that rises as the depth falls, and resolves a few parts in a million."""
     return ((40 - f.log(depth)) * 2.0**24).as_uint()

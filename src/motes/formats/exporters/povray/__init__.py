@@ -11,7 +11,7 @@ from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import part_of, prefixed
 from motes.formats.exporters.povray.language import quoted
-from motes.formats.exporters.povray.setting import BACKDROP_FILE, Setting
+from motes.formats.exporters.povray.scenery import BACKDROP_FILE, PovScenery
 from motes.formats.exporters.povray.systems import systems_of
 from motes.formats.exporters.scenery import scenery_of
 from motes.formats.frames import Numbered, Timeline, names_in
@@ -51,6 +51,8 @@ _SYSTEM_FILE = re.compile(r"([0-9]{4,})_[0-9]+\.(txt|df3)")
 
 
 class PovRayExporter(Exporter):
+    """An export to POV-Ray: a scene file, and beside it a `folder` with each frame's data."""
+
     sequence: Numbered
 
     def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
@@ -85,11 +87,11 @@ class _PovRayWriter(ExportWriter):
     def __init__(self, export: PovRayExporter, view: View) -> None:
         self._export = export
         self._systems, self._loops = systems_of(view), view.effect.loop
-        self._setting = Setting(view, self._export.size, self._export.folder)
+        self._scenery = PovScenery(view, self._export.size, self._export.folder)
 
     def capture(self, view: View) -> Arrays:
         arrays = prefixed(
-            "scene", scenery_of(view, self._export.size) | self._setting.capture(view)
+            "scene", scenery_of(view, self._export.size) | self._scenery.capture(view)
         )
         for n, system in enumerate(self._systems):
             arrays |= prefixed(n, system.capture(view))
@@ -102,7 +104,7 @@ class _PovRayWriter(ExportWriter):
             f"// {self._export.stamp}",
             f"#declare Motes_Time = {self._export.timeline.time_of(frame):.9g};",
         ]
-        lines += self._setting.lines(scene)
+        lines += self._scenery.lines(scene)
         for n, system in enumerate(self._systems):
             lines += system.write(part_of(arrays, n), path.with_name(f"{path.stem}_{n}"))
         _write(path, "\n".join(lines) + "\n")
@@ -110,8 +112,8 @@ class _PovRayWriter(ExportWriter):
     def finish(self) -> None:
         for include in _includes():
             _write(self._export.path.with_name(include.name), include.read_text("utf-8"))
-        self._setting.write_backdrop()
-        _write(self._export.folder / "shapes.inc", self._setting.shapes())
+        self._scenery.write_backdrop()
+        _write(self._export.folder / "shapes.inc", self._scenery.shapes())
         _write(self._export.folder / "models.inc", "\n".join(s.model() for s in self._systems))
         _write(
             self._export.folder / "take.inc",

@@ -21,6 +21,8 @@ _MIN_BLUR = 0.6
 
 
 class Puffs(NamedTuple):
+    """Particles as soft balls that emit and block light."""
+
     positions: np.ndarray
     sizes: np.ndarray
     amounts: np.ndarray
@@ -49,6 +51,8 @@ class Puffs(NamedTuple):
 
 
 class Medium(NamedTuple):
+    """One frame's density grid, with its bounds and the values that the scene declares for it."""
+
     df3: bytes
     """Four grids end to end along z: red, green and blue light, and what is hidden."""
     hull: Triangles

@@ -45,22 +45,25 @@ _FINE_MEDIUM, _COARSE_MEDIUM = (1_500_000, 300_000), (60_000, 10_000)
 _MIRRORED = ("position", "velocity", "heading", "across", "up", "ahead")
 
 
-class System:
-    """`ready_look` names the macro that draws it most as motes does, if it is drawn."""
+class PovSystem:
+    """An emitter's particles under one of its looks, as POV-Ray gets them.
 
-    def __init__(self, view: View, crowd: int, look: int, name: str) -> None:
-        self._crowd, self._number, self.name = crowd, look, name
-        self._look = looks_of(view.crowds[crowd])[look]
+    `ready_look` names the macro that draws them most as motes does, if they are drawn.
+    """
+
+    def __init__(self, view: View, emitter: int, look: int, name: str) -> None:
+        self._emitter, self._number, self.name = emitter, look, name
+        self._look = looks_of(view.emitters[emitter])[look]
         self._effect = view.effect
-        is_drawn = bool(view.crowds[crowd].emitter.look)
-        self.ready_look = _ready_look(view, view.crowds[crowd], self._look) if is_drawn else ""
+        is_drawn = bool(view.emitters[emitter].emitter.look)
+        self.ready_look = _ready_look(view, view.emitters[emitter], self._look) if is_drawn else ""
 
     def capture(self, view: View) -> Arrays:
-        crowd = view.crowds[self._crowd]
-        values = crowd.evaluate(("povray", self._number), lambda p: self._columns(p, crowd))
-        return {"id": crowd.ids(), **values}
+        emitter = view.emitters[self._emitter]
+        values = emitter.evaluate(("povray", self._number), lambda p: self._columns(p, emitter))
+        return {"id": emitter.ids(), **values}
 
-    def _columns(self, p: Scope, crowd: EmitterView) -> Columns:
+    def _columns(self, p: Scope, emitter: EmitterView) -> Columns:
         life = {name: p.variable(name) for name in ("age", "lifetime", "progress")}
         return {
             "random": p.random("povray"),
@@ -68,7 +71,7 @@ class System:
             **life,
             **physical_appearance(p, self._look),
             **self._own_columns(self._look.at_middle(p)),
-            **attributes_of(p, crowd),
+            **attributes_of(p, emitter),
         }
 
     def _own_columns(self, p: Scope) -> Columns:
@@ -148,16 +151,16 @@ class System:
         return lines
 
 
-def systems_of(view: View) -> list[System]:
+def systems_of(view: View) -> list[PovSystem]:
     """An emitter's first look has its name, and the later ones are "name 2" and so on."""
-    taken, systems = {crowd.name for crowd in view.crowds}, []
-    for n, crowd in enumerate(view.crowds):
-        for k in range(len(looks_of(crowd))):
-            name = f"{crowd.name} {k + 1}" if k else crowd.name
+    taken, systems = {emitter.name for emitter in view.emitters}, []
+    for n, emitter in enumerate(view.emitters):
+        for k in range(len(looks_of(emitter))):
+            name = f"{emitter.name} {k + 1}" if k else emitter.name
             while k and name in taken:
                 name += "'"
             taken.add(name)
-            systems.append(System(view, n, k, name))
+            systems.append(PovSystem(view, n, k, name))
     return systems
 
 
@@ -184,7 +187,7 @@ def _mask_of(look: Look) -> str:
     return "soft" if isinstance(look, Sprite | Trail | Volume) else "disc"
 
 
-def _ready_look(view: View, crowd: EmitterView, look: Look) -> str:
+def _ready_look(view: View, emitter: EmitterView, look: Look) -> str:
     if isinstance(look, Ball | Model):
         return "solids"
     if view.effect.dimensions == 2:
@@ -201,17 +204,17 @@ def _ready_look(view: View, crowd: EmitterView, look: Look) -> str:
         return "glitter"
     if look.mask in ("flame", "puff"):
         return "fire"
-    if _is_dense(view, crowd):
-        return "sprites" if _is_drops(crowd) else "fire"
+    if _is_dense(view, emitter):
+        return "sprites" if _is_drops(emitter) else "fire"
     return "sparks" if look.stretch.value else "sprites"
 
 
-def _is_drops(crowd: EmitterView) -> bool:
+def _is_drops(emitter: EmitterView) -> bool:
     """What falls or collides does not read as one medium, however dense."""
-    emitter = crowd.emitter
-    return bool(emitter.collide) or any(isinstance(force, Gravity) for force in emitter.forces)
+    collide, forces = emitter.emitter.collide, emitter.emitter.forces
+    return bool(collide) or any(isinstance(force, Gravity) for force in forces)
 
 
-def _is_dense(view: View, crowd: EmitterView) -> bool:
-    rate = crowd.emitter.rate
-    return crowd.count >= _DENSE or (rate is not None and view.evaluate(rate) >= _DENSE)
+def _is_dense(view: View, emitter: EmitterView) -> bool:
+    rate = emitter.emitter.rate
+    return emitter.count >= _DENSE or (rate is not None and view.evaluate(rate) >= _DENSE)

@@ -30,7 +30,7 @@ _BYTES_BETWEEN_SAVES = 32 << 20
 
 
 class UsdExporter(Exporter):
-    """Frame `n` is time code `n`."""
+    """An export to one USD file, in which frame `n` is time code `n`."""
 
     def __init__(self, path: Path, timeline: Timeline, stamp: str, size: tuple[int, int]) -> None:
         super().__init__(path, timeline, stamp, size)
@@ -46,35 +46,35 @@ class _UsdWriter(ExportWriter):
     """Adds each frame to a stage, whose file gets its name only once it is whole."""
 
     def __init__(self, export: UsdExporter, view: View) -> None:
-        from motes.formats.exporters.usd.stage import Stage
+        from motes.formats.exporters.usd.stage import UsdStage
 
-        self._export, self._count = export, len(view.crowds)
+        self._export, self._count = export, len(view.emitters)
         self._is_text = export.path.suffix.lower() == ".usda"
         self._points = self._unsaved = 0
         with ExitStack() as file:
             part = file.enter_context(atomic_path(export.path))
-            self._stage = Stage(part, export.timeline, view, export.size)
+            self._stage = UsdStage(part, export.timeline, view, export.size)
             self._file = file.pop_all()
 
     def capture(self, view: View) -> Arrays:
-        def columns(crowd: EmitterView, p: Scope) -> Columns:
-            seen = physical_appearance(p, looks_of(crowd)[0])
+        def columns(emitter: EmitterView, p: Scope) -> Columns:
+            seen = physical_appearance(p, looks_of(emitter)[0])
             life = {"age": p.age, "lifetime": p.lifetime}
-            return in_space(p, view.effect) | seen | life | attributes_of(p, crowd)
+            return in_space(p, view.effect) | seen | life | attributes_of(p, emitter)
 
         return captured(view, "usd", columns) | prefixed(
             "scene", scenery_of(view, self._export.size)
         )
 
     def write(self, frame: int, arrays: Arrays) -> None:
-        crowds = [part_of(arrays, n) for n in range(self._count)]
-        self._points += sum(len(crowd["id"]) for crowd in crowds)
+        emitters = [part_of(arrays, n) for n in range(self._count)]
+        self._points += sum(len(emitter["id"]) for emitter in emitters)
         if self._is_text and self._points > MAX_TEXT_POINTS:
             limit = f"{MAX_TEXT_POINTS:,} particles over all frames"
             raise EffectError(
                 f"passes the limit for .usda of {limit}. Use .usdc.", file=self._export.path
             )
-        self._stage.set_frame(frame, crowds, part_of(arrays, "scene"))
+        self._stage.set_frame(frame, emitters, part_of(arrays, "scene"))
         # Once a binary layer is saved, its arrays are left on the disk.
         self._unsaved += sum(array.nbytes for array in arrays.values())
         if self._unsaved > _BYTES_BETWEEN_SAVES and not self._is_text:

@@ -27,7 +27,9 @@ _APERTURE = 0.24
 _LAMP_RADIUS = 0.05
 
 
-class Stage:
+class UsdStage:
+    """A new USD stage with a prim for the camera and for each emitter, object and light."""
+
     def __init__(self, path: Path, timeline: Timeline, view: View, size: tuple[int, int]) -> None:
         is_text = path.suffix.lower() == ".usda"
         kind = Sdf.FileFormat.FindById("usda" if is_text else "usdc")
@@ -43,7 +45,7 @@ class Stage:
         objects, lights = visible_objects(view), lights_of(view)
         self._aspect = size[0] / size[1]
         self._camera = UsdGeom.Camera.Define(self._stage, "/Effect/Camera")
-        self._points = self._named(UsdGeom.Points, "Particles", [c.name for c in view.crowds])
+        self._points = self._named(UsdGeom.Points, "Particles", [c.name for c in view.emitters])
         self._meshes = self._named(UsdGeom.Mesh, "Objects", objects)
         self._lights = [self._light(n, light) for n, light in enumerate(lights)]
         for mesh, shape in zip(self._meshes, objects.values(), strict=True):
@@ -54,8 +56,8 @@ class Stage:
         for prim in (*self._points, *self._meshes):
             UsdShade.MaterialBindingAPI.Apply(prim.GetPrim()).Bind(material)
 
-    def set_frame(self, frame: int, crowds: list[Arrays], scene: Arrays) -> None:
-        for points, columns in zip(self._points, crowds, strict=True):
+    def set_frame(self, frame: int, emitters: list[Arrays], scene: Arrays) -> None:
+        for points, columns in zip(self._points, emitters, strict=True):
             _set_points(points, columns, frame)
         self._set_camera(scene, frame)
         for mesh, pose, material in zip(

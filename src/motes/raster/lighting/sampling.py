@@ -1,4 +1,4 @@
-"""What the particles of each look give to the light: a glow, and a cross-section that shades."""
+"""Samples of a look's particles, as lighting needs them: what they emit, and what they block."""
 
 import math
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from motes.formula.vectors import Vec, named_parts
 from motes.model.looks import Ball, Look, Model, Sprite, Volume, Water
 from motes.raster.appearance import is_additive
 from motes.raster.caching import look_key, per_process
-from motes.raster.tables import flat
+from motes.raster.tables import named_planes
 
 _GLOWS, _PUFFS = 1000, 5000
 """So many particles of a look stand for them all."""
@@ -34,21 +34,24 @@ def is_glowing(look: Look) -> bool:
 
 
 def is_shading(look: Look) -> bool:
+    """Whether a look casts soft shadows, through the shadow grid."""
     return not (isinstance(look, Ball | Model) or is_additive(look)) and look.shadow.value != 0
 
 
 def looks_that(view: View, test: Callable[[Look], bool]) -> list[tuple[EmitterView, Look]]:
-    return [(crowd, look) for crowd in view.crowds for look in crowd.emitter.look if test(look)]
+    return [
+        (emitter, look) for emitter in view.emitters for look in emitter.emitter.look if test(look)
+    ]
 
 
-def glow_sampler(view: View, crowd: EmitterView, look: Look) -> "LookSampler":
-    """Its samples are rows of x, y, z, radius, and red, green and blue times area."""
-    return LookSampler(view, crowd, look, _light, _GLOWS)
+def glow_sampler(view: View, emitter: EmitterView, look: Look) -> "LookSampler":
+    """A sampler of x, y, z, radius, and red, green and blue times area."""
+    return LookSampler(view, emitter, look, _light, _GLOWS)
 
 
-def puff_sampler(view: View, crowd: EmitterView, look: Look) -> "LookSampler":
-    """Its samples are rows of x, y, z, radius, and the area that is blocked."""
-    return LookSampler(view, crowd, look, _blocked, _PUFFS)
+def puff_sampler(view: View, emitter: EmitterView, look: Look) -> "LookSampler":
+    """A sampler of x, y, z, radius, and the area that is blocked."""
+    return LookSampler(view, emitter, look, _blocked, _PUFFS)
 
 
 def _is_luminous(look: Look) -> bool:
@@ -66,18 +69,18 @@ def _blocked(p: Scope, look: Look, area: Node) -> Vec:
 
 
 class LookSampler:
-    """Picks about `maximum` of a look's particles to stand for all, the same in every frame."""
+    """A random subset of a look's particles, about `maximum`, that stays the same over time."""
 
     def __init__(
         self,
         view: View,
-        crowd: EmitterView,
+        emitter: EmitterView,
         look: Look,
         amounts: Callable[[Scope, Look, Node], Vec],
         maximum: int,
     ) -> None:
         def program() -> Program:
-            p = look.at_middle(crowd.scope())
+            p = look.at_middle(emitter.scope())
             radius, cover = _extent(p, look)
             opacity = f.clamp(p(look.opacity) * p(look.color).alpha)
             area = math.pi * radius * radius * cover * opacity
@@ -85,22 +88,22 @@ class LookSampler:
             is_picked = p.alive & (p.random("light") < uniform("sample.share"))
             return Program({"sample": is_picked}, is_picked, named_parts("sample", rows))
 
-        self._crowd, self._maximum, self._threads = crowd, maximum, view.threads
+        self._emitter, self._maximum, self._threads = emitter, maximum, view.threads
         self._uniforms = UniformBlock(["sample.share"])
-        key = amounts, look_key(view, crowd, look), _span(look, view.effect.dimensions)
+        key = amounts, look_key(view, emitter, look), _span(look, view.effect.dimensions)
         uniforms = view.uniforms.plus(self._uniforms)
         self._kernel = Kernel(per_process(key, program), uniforms, view.backend)
 
     def sample(self) -> np.ndarray:
         """A column for each picked particle, whose amounts make up for those left out."""
-        crowd, kernel = self._crowd, self._kernel
+        emitter, kernel = self._emitter, self._kernel
         share = self._uniforms["sample.share"] = min(
-            1.0, self._maximum / max(crowd.live_count(), 1)
+            1.0, self._maximum / max(emitter.live_count(), 1)
         )
-        picked = np.empty(crowd.count, bool)
-        table = np.empty((len(kernel.program.sparse), crowd.count), np.float32)
-        kernel.bind(crowd.columns | flat("sample", table) | {"sample": picked})
-        kernel.run(0, crowd.count, self._threads)
+        picked = np.empty(emitter.count, bool)
+        table = np.empty((len(kernel.program.sparse), emitter.count), np.float32)
+        kernel.bind(emitter.columns | named_planes("sample", table) | {"sample": picked})
+        kernel.run(0, emitter.count, self._threads)
         table = table.take(np.flatnonzero(picked), axis=1).astype(float)
         table[4:] = np.maximum(table[4:], 0) / share
         return table[:, np.isfinite(table).all(axis=0) & (table[3] > 0) & table[4:].any(axis=0)]

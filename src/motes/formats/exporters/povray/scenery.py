@@ -19,15 +19,17 @@ from motes.formats.exporters.povray.language import (
 from motes.formats.exporters.scenery import patterns_of, visible_objects
 from motes.model.scene import Ambient, Sun
 from motes.model.shapes import Plane
-from motes.raster.lens import lens_of, projection_uniforms
 from motes.raster.lighting.lights import lights_of
+from motes.raster.projection import projection_of, projection_uniforms
 from motes.raster.solids.background import BackgroundLayer
 from motes.raster.srgb import exactly_decoded, exactly_encoded
 
 BACKDROP_FILE = "background.png"
 
 
-class Setting:
+class PovScenery:
+    """All of a POV-Ray scene but the particles: its camera, background, lights and objects."""
+
     def __init__(self, view: View, size: tuple[int, int], folder: Path) -> None:
         self._objects, self._lights = list(visible_objects(view).values()), lights_of(view)
         self._dimensions, self._folder = view.effect.dimensions, folder
@@ -113,10 +115,10 @@ class Setting:
 
 def _backdrop(view: View, size: tuple[int, int]) -> np.ndarray | None:
     """The background's pixels, unless it is one colour."""
-    lens = lens_of(view, size)
-    sky = BackgroundLayer(view, lens, transparent=False)
+    projection = projection_of(view, size)
+    sky = BackgroundLayer(view, projection, transparent=False)
     if sky.is_plain:
         return None
-    projection_uniforms(view).load(lens)
+    projection_uniforms(view).load(projection)
     linear = sky.picture().transpose(1, 2, 0)
     return (exactly_encoded(np.nan_to_num(linear).clip(0, 1)) * 255 + 0.5).astype(np.uint8)

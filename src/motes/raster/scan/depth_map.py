@@ -1,4 +1,4 @@
-"""Solids as they are seen along one direction, for shadows."""
+"""Depth maps of solids, for shadows."""
 
 import numpy as np
 
@@ -6,20 +6,23 @@ from motes.backend.blocks import address_of
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens
+from motes.raster.projection import Projection
 from motes.raster.scan import coverage
-from motes.raster.scan.triangles import Faces, pose_tables
+from motes.raster.scan.triangles import FaceSet, pose_tables
 
 _ROWS = 128
 
 
-class NearnessMap:
-    """The greatest -z at each cell. All is measured in cells, from the middle of the first."""
+class DepthMap:
+    """A reversed depth buffer: each cell holds the greatest -z of what has been drawn.
+
+    All is measured in cells, from the middle of the first.
+    """
 
     def __init__(self) -> None:
         self._memory = np.full(1, -FAR, np.float32)
         self.cells = self._memory.reshape(1, 1)
-        self.lens = Lens(1, 1, 1.0, (0.5, 0.5))
+        self.projection = Projection(1, 1, 1.0, (0.5, 0.5))
         """Replace it after clearing, for a view in perspective. Cells then hold 1 / z."""
 
     def clear(self, width: int, height: int) -> None:
@@ -29,13 +32,13 @@ class NearnessMap:
             self._memory = np.empty(pitch * height * 5 // 4, np.float32)
         self.cells = self._memory[: pitch * height].reshape(height, pitch)
         self.cells.fill(-FAR)
-        self.lens = Lens(pitch, height, 1.0, (0.5, 0.5))
+        self.projection = Projection(pitch, height, 1.0, (0.5, 0.5))
 
-    def add_faces(self, view: View, faces: Faces, poses: np.ndarray, copies: int = 1) -> None:
-        self._add(view, faces.set_up(view, self.lens, pose_tables(poses), copies))
+    def add_faces(self, view: View, faces: FaceSet, poses: np.ndarray, copies: int = 1) -> None:
+        self._add(view, faces.set_up(view, self.projection, pose_tables(poses), copies))
 
     def add_balls(self, view: View, middles: np.ndarray, radii: np.ndarray) -> None:
-        """Takes float32 arrays."""
+        """Draws balls, from float32 arrays of their (3, n) middles and their radii."""
         (x, y), (height, width) = middles[:2] + 0.5, self.cells.shape
         sides = (-radii, radii + 1)
         box = [

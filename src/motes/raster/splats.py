@@ -1,7 +1,8 @@
-"""Marks: what a look leaves on the picture for one particle, as graph code.
+"""Splats: what a blended look leaves on the picture for one particle, as graph code.
 
-A look writes one graph from the particle to the pixel. What does not depend on `PIXEL` is worked
-out once per particle, and the rest becomes the look's own painter.
+A splat shader writes one graph from the particle to the pixel. What does not depend on `PIXEL` runs
+once per particle, as a vertex shader would. The rest runs per pixel, as a fragment shader would,
+inside the look's own painter.
 """
 
 from collections.abc import Callable, Hashable
@@ -19,7 +20,7 @@ from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, uniform_vector
 from motes.model.looks import Look
 from motes.raster.appearance import is_additive
-from motes.raster.lens import Projection
+from motes.raster.projection import Projector
 
 if TYPE_CHECKING:
     from motes.raster.lighting.shading import Shading
@@ -28,19 +29,19 @@ LookType = TypeVar("LookType", bound=Look, covariant=True)
 
 PIXEL = f.vec(column("x"), column("y"))
 _BRIGHTEST, _BRIGHTEST_COLOR = 1e6, 100.0
-_MOMENTS = {
+_TIME_SAMPLES = {
     0.04691: 0.118463,
     0.230765: 0.239314,
     0.5: 0.284446,
     0.769235: 0.239314,
     0.95309: 0.118463,
 }
-"""When a moving mark is shaded, in the time for which it covers the pixel, and with what weight.
-They are Gauss and Legendre's."""
+"""When a moving splat is shaded, in the time for which it covers the pixel, and with what weight.
+This is Gauss-Legendre quadrature."""
 
 
 class Paint(NamedTuple):
-    """Premultiplied light, and the share of what is behind that it covers."""
+    """A pixel's premultiplied colour and alpha."""
 
     light: Vec
     alpha: Node
@@ -52,10 +53,10 @@ class Paint(NamedTuple):
         return Paint(self.light * share, self.alpha * share)
 
 
-class Setting(NamedTuple):
-    """How the whole picture is made. Equal settings make equal graphs."""
+class RenderState(NamedTuple):
+    """What every splat shader must know of the frame. Equal states make equal graphs."""
 
-    projection: Projection
+    projector: Projector
     is_linear: bool
     is_blurred: bool
     shading: "Shading | None"
@@ -72,20 +73,21 @@ class Setting(NamedTuple):
         strength = alpha * f.clamp(p(look.intensity), 0.0, _BRIGHTEST)
         return Paint(self.light_of(f.clamp(color, 0.0, _BRIGHTEST_COLOR)) * strength, alpha)
 
-    def motion_of(self, seen: Vec, velocity: Vec) -> Vec | None:
+    def motion_of(self, in_view: Vec, velocity: Vec) -> Vec | None:
         """The pixels by which a point moves while the shutter is open, with the camera's part."""
         if not self.is_blurred:
             return None
         rows = [uniform_vector(f"shutter.drift.{n}", 4) for n in range(3)]
-        drift = Vec(f.dot(row, f.vec(seen, 1.0)) for row in rows)
-        way = self.projection.turn_to_view(velocity) * uniform("shutter.seconds")
-        return self.projection.pixel_velocity(seen, way + drift)
+        drift = Vec(f.dot(row, f.vec(in_view, 1.0)) for row in rows)
+        way = self.projector.direction_to_view(velocity) * uniform("shutter.seconds")
+        return self.projector.pixel_velocity(in_view, way + drift)
 
 
-class Outline(NamedTuple):
-    """An ellipse or a rectangle, in pixels, outside which a mark is clear.
+class Footprint(NamedTuple):
+    """An ellipse or a rectangle, in pixels, outside which a splat is clear.
 
-    `across` is the direction of its first radius, or None if it is upright.
+    `across` is the direction of its first radius, or None if it is upright. `motion` is how far it
+    moves while the shutter is open.
     """
 
     center: Vec
@@ -94,24 +96,24 @@ class Outline(NamedTuple):
     across: Vec | None = None
     motion: Vec | None = None
 
-    def own(self, offset: Vec, scale: Vec) -> Vec:
+    def to_local(self, offset: Vec, scale: Vec) -> Vec:
         """An offset on the screen, along its own axes and multiplied by `scale`."""
         if self.across is None:
             return offset * scale
         return f.vec(f.dot(offset, self.across * scale.x), f.cross(self.across * scale.y, offset))
 
-    def to_screen(self, own: Vec) -> Vec:
+    def to_screen(self, local: Vec) -> Vec:
         """Turns a vector from its own axes to the screen's."""
-        return own if self.across is None else turned(own, self.across)
+        return local if self.across is None else rotated(local, self.across)
 
-    def reach(self, direction: Vec) -> Node:
-        """How far it reaches from its centre, as a dot product with the direction."""
-        parts = f.abs(self.own(direction, self.radii))
+    def extent_along(self, direction: Vec) -> Node:
+        """The support function: the greatest dot product of the direction with an offset inside."""
+        parts = f.abs(self.to_local(direction, self.radii))
         is_plain = not self.is_round or any(part.equals(0) for part in parts)
-        reach = parts.x + parts.y if is_plain else f.length(parts)
-        return reach if self.motion is None else reach + abs(f.dot(self.motion, direction)) * 0.5
+        extent = parts.x + parts.y if is_plain else f.length(parts)
+        return extent if self.motion is None else extent + abs(f.dot(self.motion, direction)) * 0.5
 
-    def lengthwise(self) -> Vec | None:
+    def major_axis(self) -> Vec | None:
         """The direction in which it is longest, if that may be slanted."""
         if self.across is None:
             return self.motion
@@ -121,13 +123,17 @@ class Outline(NamedTuple):
             return axis
         return f.where(f.dot(self.motion, self.motion) > 4 * f.dot(axis, axis), self.motion, axis)
 
-    def exposed(self, shade: Callable[[Vec], Paint], radii: Vec | None = None) -> Paint:
-        """The pixel's paint. `shade` takes a place along its own axes, in units of the radii."""
+    def motion_blurred(self, shade: Callable[[Vec], Paint], radii: Vec | None = None) -> Paint:
+        """The pixel's paint, averaged over the time for which the shutter is open.
+
+        `shade` takes a place along the footprint's own axes, in units of the radii.
+        """
         scale = 1 / (radii or self.radii)
-        offset = self.own(PIXEL - self.center, scale)
+        offset = self.to_local(PIXEL - self.center, scale)
         if self.motion is None:
             return shade(offset)
-        way = self.own(self.motion, scale) + 1e-5  # Never quite at rest, so that it can divide.
+        # It is never quite at rest, so that it can be divided by.
+        way = self.to_local(self.motion, scale) + 1e-5
         crossing = _through_disc if self.is_round else _through_square
         shrunk = 1 / (scale * self.radii)
         enters, leaves = crossing(offset * shrunk, way * shrunk)
@@ -135,14 +141,14 @@ class Outline(NamedTuple):
         lasts = f.clamp(leaves, enters, 0.5) - enters
         paints = [
             shade(offset - way * (enters + lasts * moment)).times(weight)
-            for moment, weight in _MOMENTS.items()
+            for moment, weight in _TIME_SAMPLES.items()
         ]
         return reduce(Paint.plus, paints).times(lasts)
 
 
-def turned(vector: Vec, turn: Vec) -> Vec:
-    """`turn` is the cosine and sine of a clockwise angle."""
-    return turn * vector.x + f.vec(-turn.y, turn.x) * vector.y
+def rotated(vector: Vec, rotation: Vec) -> Vec:
+    """Rotates a vector clockwise. `rotation` is the cosine and sine of the angle."""
+    return rotation * vector.x + f.vec(-rotation.y, rotation.x) * vector.y
 
 
 def _through_disc(point: Vec, way: Vec) -> tuple[Node, Node]:
@@ -159,52 +165,55 @@ def _through_square(point: Vec, way: Vec) -> tuple[Node, Node]:
     return f.max(*(middle - half)), f.min(*(middle + half))
 
 
-class Mark(NamedTuple):
-    outline: Outline
+class Splat(NamedTuple):
+    """The graph of one splat: where it lies, and the colour that it gives a pixel."""
+
+    footprint: Footprint
     paint: Paint
-    """That of the pixel."""
+    """The colour that it gives the pixel at `PIXEL`."""
     depth: Node
     size: Node
     """Its diameter in the world."""
     strength: Node | float = 1.0
-    """Where this is zero, the mark would not show and is skipped."""
+    """Where this is zero, the splat would not show and is skipped."""
     fade: tuple[Node | float, Node | float] | None = None
-    """How far behind its depth a solid is where the mark begins to show, and where it is whole.
+    """How far behind its depth a solid is where the splat begins to show, and where it is whole.
     By default it fades over about half of its size."""
     is_smooth: Node | None = None
     """Where this holds, it need only be shaded every few pixels."""
 
 
-class Marker(Generic[LookType]):
-    """Makes the marks of one look of one emitter. A subclass names the look that it `draws`."""
+class SplatShader(Generic[LookType]):
+    """The maker of one look's splats. A subclass names the kind of look that it `draws`."""
 
     draws: ClassVar[type[Look]]
-    _by_look: ClassVar[dict[type, type["Marker[Look]"]]] = {}
+    _by_look: ClassVar[dict[type, type["SplatShader[Look]"]]] = {}
 
     def __init_subclass__(cls) -> None:
         if "draws" in vars(cls):
-            Marker._by_look[cls.draws] = cls
+            SplatShader._by_look[cls.draws] = cls
 
     @classmethod
-    def of(cls, look: Look) -> "Marker[Look]":
+    def of(cls, look: Look) -> "SplatShader[Look]":
         for kind in type(look).__mro__:
             if kind in cls._by_look:
                 return cls._by_look[kind](look)
-        raise EffectError(f"no Marker draws a {type(look).__name__}.", look.path)
+        raise EffectError(f"no SplatShader draws a {type(look).__name__}.", look.path)
 
     def __init__(self, look: LookType) -> None:
         self.look, self.is_additive = look, is_additive(look)
         self.is_lit: bool = getattr(look, "lit", False)
 
-    def mark(self, p: Scope, setting: Setting) -> Mark:
+    def splat(self, p: Scope, state: RenderState) -> Splat:
+        """Builds the graph of a particle's splat."""
         raise NotImplementedError
 
-    def prepare(self, crowd: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
-        """The number of marks in this frame, and the arrays to bind beside the crowd's."""
-        return crowd.count, {}
+    def prepare(self, emitter: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
+        """The number of splats in this frame, and the arrays to bind beside the emitter's."""
+        return emitter.count, {}
 
-    def per_mark(self, node: Node) -> Node | None:
-        """Replaces a node of the particle's graph, where marks and particles are not one to one."""
+    def per_splat(self, node: Node) -> Node | None:
+        """Replaces a node of the particle's graph, where a particle has several splats."""
         return None
 
     @property
@@ -219,5 +228,6 @@ class Marker(Generic[LookType]):
 
 
 def strength_of(paint: Paint, only_adds: bool) -> Node:
+    """A number that is zero only where the paint changes nothing."""
     light = sum(paint.light[1:], paint.light.x)
     return light if only_adds else light + paint.alpha

@@ -29,7 +29,7 @@ _NARROWEST_FOV, _WIDEST_FOV = 1e-3, 179.0
 _MIN_HEIGHT = 1e-9
 
 
-class Lens(NamedTuple):
+class Projection(NamedTuple):
     """One frame's projection. `focal` is pixels per unit: at depth 1, if in perspective."""
 
     width: int
@@ -47,8 +47,8 @@ class Lens(NamedTuple):
     """That of the whole picture, if this is a part of one."""
 
     @property
-    def projection(self) -> "Projection":
-        return Projection(self.is_canvas, self.is_perspective)
+    def projector(self) -> "Projector":
+        return Projector(self.is_canvas, self.is_perspective)
 
     @property
     def view_from_world(self) -> np.ndarray:
@@ -60,12 +60,12 @@ class Lens(NamedTuple):
     def world_from_view(self) -> np.ndarray:
         return np.array([self.right, self.down, self.forward, self.eye]).T
 
-    def moved_to(self, camera: Viewpoint) -> "Lens":
+    def moved_to(self, camera: Viewpoint) -> "Projection":
         """The same part of the same picture, through another camera."""
-        moved = camera_lens((self.width, self.full_height or self.height), camera)
+        moved = camera_projection((self.width, self.full_height or self.height), camera)
         return moved.cropped(self.width, self.height, self.center)
 
-    def cropped(self, width: int, height: int, center: tuple[float, float]) -> "Lens":
+    def cropped(self, width: int, height: int, center: tuple[float, float]) -> "Projection":
         """Shows part of the picture. `center` is where the middle of the whole lies in that."""
         whole = self.full_height or self.height
         return self._replace(width=width, height=height, center=center, full_height=whole)
@@ -73,15 +73,17 @@ class Lens(NamedTuple):
     def project(self, points: ArrayLike) -> np.ndarray:
         """Takes (..., 2 or 3) points in the world to (..., 3): pixel x, pixel y and depth."""
         world, matrix = np.asarray(points, float), self.view_from_world
-        seen = world @ matrix[:, : world.shape[-1]].T + matrix[:, 3]
+        in_view = world @ matrix[:, : world.shape[-1]].T + matrix[:, 3]
         scale = (
-            self.focal / np.maximum(seen[..., 2:], self.near) if self.is_perspective else self.focal
+            self.focal / np.maximum(in_view[..., 2:], self.near)
+            if self.is_perspective
+            else self.focal
         )
-        seen[..., :2] = seen[..., :2] * scale + self.center
-        return seen
+        in_view[..., :2] = in_view[..., :2] * scale + self.center
+        return in_view
 
     def ray(self, x: float, y: float) -> tuple[np.ndarray, np.ndarray]:
-        """The origin and direction such that `origin + depth * direction` is seen at (x, y)."""
+        """The ray through a pixel, such that `origin + depth * direction` is seen at (x, y)."""
         aside = (x - self.center[0]) * np.array(self.right)
         aside = (aside + (y - self.center[1]) * np.array(self.down)) / self.focal
         if self.is_perspective:
@@ -91,24 +93,39 @@ class Lens(NamedTuple):
 
 _AXES = ("right", "down", "forward")
 _UNIFORMS = [
-    *(f"lens.{name}" for name in ("width", "height", "focal", "center.0", "center.1", "near")),
-    *(f"lens.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
+    *(
+        f"projection.{name}"
+        for name in ("width", "height", "focal", "center.0", "center.1", "near")
+    ),
+    *(f"projection.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
 ]
 
 
 class ProjectionUniforms(UniformBlock):
-    """The uniforms that a `Projection` reads."""
+    """The uniforms that a `Projector` reads."""
 
     def __init__(self) -> None:
         super().__init__(_UNIFORMS)
-        self._loaded: Lens | None = None
+        self._loaded: Projection | None = None
 
-    def load(self, lens: Lens) -> None:
-        if lens != self._loaded:
+    def load(self, projection: Projection) -> None:
+        if projection != self._loaded:
             self._loaded = None
-            frame = lens.width, lens.height, lens.focal, *lens.center, lens.near
-            self.values[:] = *frame, *lens.eye, *lens.right, *lens.down, *lens.forward
-            self._loaded = lens
+            frame = (
+                projection.width,
+                projection.height,
+                projection.focal,
+                *projection.center,
+                projection.near,
+            )
+            self.values[:] = (
+                *frame,
+                *projection.eye,
+                *projection.right,
+                *projection.down,
+                *projection.forward,
+            )
+            self._loaded = projection
 
 
 def projection_uniforms(view: View) -> ProjectionUniforms:
@@ -116,24 +133,24 @@ def projection_uniforms(view: View) -> ProjectionUniforms:
     return per_simulation(view, ProjectionUniforms, ProjectionUniforms)
 
 
-def lens_of(view: View, size: tuple[int, int]) -> Lens:
+def projection_of(view: View, size: tuple[int, int]) -> Projection:
     """Shows the effect's canvas, or looks through its camera as that is now."""
     if canvas := view.effect.canvas:
-        return canvas_lens(size, canvas)
+        return canvas_projection(size, canvas)
     camera = view.camera(size)
     assert camera is not None
-    return camera_lens(size, camera)
+    return camera_projection(size, camera)
 
 
-def canvas_lens(size: tuple[int, int], canvas: Sequence[float]) -> Lens:
+def canvas_projection(size: tuple[int, int], canvas: Sequence[float]) -> Projection:
     """Fits the whole canvas into the middle of a frame."""
     scale = min(size[0] / canvas[0], size[1] / canvas[1])
     margin = (size[0] - scale * canvas[0]) / 2, (size[1] - scale * canvas[1]) / 2
-    return Lens(*size, scale, margin)
+    return Projection(*size, scale, margin)
 
 
-def camera_lens(size: tuple[int, int], camera: Viewpoint) -> Lens:
-    """A `fov` or `height` that a formula has taken out of its range is held at that range's end."""
+def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
+    """The projection of a camera. A `fov` or `height` outside its range is clamped."""
     for name, value in camera._asdict().items():
         if value is not None and not np.isfinite(value).all():
             raise EffectError(f"must be finite, but its formula gave {value}.", f"camera.{name}")
@@ -149,7 +166,7 @@ def camera_lens(size: tuple[int, int], camera: Viewpoint) -> Lens:
     else:
         seen_height = max(camera.height, _MIN_HEIGHT)
     eye_x, eye_y, eye_z = camera.position
-    return Lens(
+    return Projection(
         *size,
         focal=size[1] / seen_height,
         center=(size[0] / 2, size[1] / 2),
@@ -164,54 +181,56 @@ def camera_lens(size: tuple[int, int], camera: Viewpoint) -> Lens:
 
 
 def aim_of(view: View) -> np.ndarray:
-    """What the camera looks at."""
+    """The point of the world that the camera looks at."""
     camera = view.camera()
     return np.array(camera.look_at if camera else (0.0, 0.0, 0.0))
 
 
-def seen_height(view: View, lens: Lens) -> float:
+def seen_height(view: View, projection: Projection) -> float:
     """The height of the picture in the world, at what the camera looks at."""
-    depth = math.dist(lens.eye, aim_of(view)) if lens.is_perspective else 1.0
-    return (depth or 1.0) * (lens.full_height or lens.height) / lens.focal
+    depth = math.dist(projection.eye, aim_of(view)) if projection.is_perspective else 1.0
+    return (depth or 1.0) * (projection.full_height or projection.height) / projection.focal
 
 
 @dataclass(frozen=True)
-class Projection:
-    """The graph code of every lens of one kind. `Lens.publish` gives it its numbers."""
+class Projector:
+    """The graph code of every `Projection` of one kind. Its numbers are `ProjectionUniforms`."""
 
     is_canvas: bool
     is_perspective: bool
 
-    width, height = uniform("lens.width"), uniform("lens.height")
-    focal, near = uniform("lens.focal"), uniform("lens.near")
-    center = uniform_vector("lens.center", 2)
+    width, height = uniform("projection.width"), uniform("projection.height")
+    focal, near = uniform("projection.focal"), uniform("projection.near")
+    center = uniform_vector("projection.center", 2)
 
     def to_view(self, point: Vec) -> Vec:
         """A point of the world, in view space."""
-        return self.turn_to_view(point if self.is_canvas else point - uniform_vector("lens.eye", 3))
+        return self.direction_to_view(
+            point if self.is_canvas else point - uniform_vector("projection.eye", 3)
+        )
 
-    def turn_to_view(self, direction: Vec) -> Vec:
+    def direction_to_view(self, direction: Vec) -> Vec:
         """A direction of the world, in view space."""
         if self.is_canvas:
             return direction if len(direction) == 3 else vec(*direction, 0.0)
-        return Vec(dot(direction, uniform_vector(f"lens.{axis}", 3)) for axis in _AXES)
+        return Vec(dot(direction, uniform_vector(f"projection.{axis}", 3)) for axis in _AXES)
 
     def scale_at(self, depth: Node) -> Node:
         """Pixels per unit of the world."""
         return self.focal / depth if self.is_perspective else self.focal
 
-    def to_pixel(self, seen: Vec) -> Vec:
+    def to_pixel(self, in_view: Vec) -> Vec:
         """Where a point of view space is drawn. It means nothing nearer than `near`."""
-        return self.center + vec(seen.x, seen.y) * self.scale_at(seen.z)
+        return self.center + vec(in_view.x, in_view.y) * self.scale_at(in_view.z)
 
     def from_pixel(self, pixel: Vec, depth: Node) -> Vec:
         """The point of view space that is drawn at a pixel and has that depth."""
         aside = (pixel - self.center) * (1 / self.focal)
         return vec(*(aside * depth if self.is_perspective else aside), depth)
 
-    def pixel_velocity(self, seen: Vec, velocity: Vec) -> Vec:
+    def pixel_velocity(self, in_view: Vec, velocity: Vec) -> Vec:
         """Pixels per second, for a point and its velocity in view space."""
         aside = vec(velocity.x, velocity.y)
         if self.is_perspective:
-            aside = aside - vec(seen.x, seen.y) * (velocity.z / seen.z)
-        return aside * self.scale_at(seen.z)
+            aside = aside - vec(in_view.x, in_view.y) * (velocity.z / in_view.z)
+        return aside * self.scale_at(in_view.z)
