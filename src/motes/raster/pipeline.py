@@ -78,26 +78,26 @@ class Pipeline:
 
     def draw(
         self,
-        projection: Projection,
+        proj: Projection,
         target: RenderTarget,
         frame_time: float,
         only: Collection[str] | None = None,
     ) -> None:
         view, seconds = self._view, self._film.shutter * frame_time
-        layers = self._draw_solids(projection, only, seconds) if self._needs_layers else None
+        layers = self._draw_solids(proj, only, seconds) if self._needs_layers else None
         if self._shutter:
-            self._shutter.load(view, projection, seconds)
-        lighting = self._lighting(projection, layers) if self._is_lit else None
-        size = projection.width, projection.height
-        wanted = size, projection.is_perspective, lighting, layers and layers.has_depth
+            self._shutter.load(view, proj, seconds)
+        lighting = self._lighting(proj, layers) if self._is_lit else None
+        size = proj.width, proj.height
+        wanted = size, proj.is_perspective, lighting, layers and layers.has_depth
         compositor = self._compositor
         if compositor is None or wanted != self._made_for:
-            compositor = self._compositor = self._new_compositor(projection, lighting, layers)
+            compositor = self._compositor = self._new_compositor(proj, lighting, layers)
             self._made_for = wanted
         if self._film_settings is None or self._film_changes:
             self._film_settings = self._evaluate_film(compositor.film)
         tables = lighting.smoke_tables() if lighting else None
-        self._camera.load(projection)
+        self._camera.load(proj)
         for batch in compositor.batches:
             batch.prepare(only is None or batch.emitter.name in only, tables)
         entries = compositor.paint(target, self._film_settings, layers, view.threads)
@@ -123,29 +123,29 @@ class Pipeline:
         return SolidPass(self._view, transparent=not self._has_background)
 
     def _draw_solids(
-        self, projection: Projection, only: Collection[str] | None, seconds: float
+        self, proj: Projection, only: Collection[str] | None, seconds: float
     ) -> Layers | None:
         def draw(then: Projection) -> Layers | None:
             self._camera.load(then)
             return self._solid_pass.draw(then, only)
 
         if seconds and self._solid_pass.moves():
-            return motion_blurred_layers(self._view, projection, seconds, draw)
-        return draw(projection)
+            return motion_blurred_layers(self._view, proj, seconds, draw)
+        return draw(proj)
 
-    def _lighting(self, projection: Projection, layers: Layers | None) -> "Lighting":
+    def _lighting(self, proj: Projection, layers: Layers | None) -> "Lighting":
         from motes.raster.lighting.lights import lighting_of
 
-        return lighting_of(self._view, projection, again=layers is not None)
+        return lighting_of(self._view, proj, again=layers is not None)
 
     def _new_compositor(
-        self, projection: Projection, lighting: "Lighting | None", layers: Layers | None
+        self, proj: Projection, lighting: "Lighting | None", layers: Layers | None
     ) -> Compositor:
         self._compositor = None  # Its buffers are freed before the next one's are made.
         film = self._format._replace(has_layers=layers is not None)
         tile_format = TileFormat(film.channels, layers is not None and layers.has_depth)
         shading = lighting.shading if lighting else None
-        state = RenderState(projection.projector, film.is_linear, self._film.shutter > 0, shading)
+        state = RenderState(proj.projector, film.is_linear, self._film.shutter > 0, shading)
         key = state, tile_format, lighting
         if key not in self._batches:
             blocks = filter(None, [self._shutter, *(lighting.blocks if lighting else ())])
@@ -154,7 +154,7 @@ class Pipeline:
                 SplatBatch(self._view, *shader, state, tile_format, uniforms)
                 for shader in self._shaders
             ]
-        size = projection.width, projection.height
+        size = proj.width, proj.height
         return Compositor(size, film, tile_format, self._batches[key])
 
     def _evaluate_film(self, film_format: FilmFormat) -> FilmSettings:

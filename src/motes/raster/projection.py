@@ -44,7 +44,7 @@ class Projection(NamedTuple):
     down: Triple = (0.0, 1.0, 0.0)
     forward: Triple = (0.0, 0.0, 1.0)
     full_height: int = 0
-    """That of the whole picture, if this is a part of one."""
+    """The height of the whole picture, if this is a part of one."""
 
     @property
     def projector(self) -> "Projector":
@@ -52,7 +52,7 @@ class Projection(NamedTuple):
 
     @property
     def view_from_world(self) -> np.ndarray:
-        """A (3, 4) matrix."""
+        """The view matrix, (3, 4)."""
         (x, y, z), axes = self.eye, (self.right, self.down, self.forward)
         return np.array([(a, b, c, -(a * x + b * y + c * z)) for a, b, c in axes])
 
@@ -93,11 +93,8 @@ class Projection(NamedTuple):
 
 _AXES = ("right", "down", "forward")
 _UNIFORMS = [
-    *(
-        f"projection.{name}"
-        for name in ("width", "height", "focal", "center.0", "center.1", "near")
-    ),
-    *(f"projection.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
+    *(f"proj.{name}" for name in ("width", "height", "focal", "center.0", "center.1", "near")),
+    *(f"proj.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
 ]
 
 
@@ -108,24 +105,12 @@ class ProjectionUniforms(UniformBlock):
         super().__init__(_UNIFORMS)
         self._loaded: Projection | None = None
 
-    def load(self, projection: Projection) -> None:
-        if projection != self._loaded:
+    def load(self, proj: Projection) -> None:
+        if proj != self._loaded:
             self._loaded = None
-            frame = (
-                projection.width,
-                projection.height,
-                projection.focal,
-                *projection.center,
-                projection.near,
-            )
-            self.values[:] = (
-                *frame,
-                *projection.eye,
-                *projection.right,
-                *projection.down,
-                *projection.forward,
-            )
-            self._loaded = projection
+            frame = (proj.width, proj.height, proj.focal, *proj.center, proj.near)
+            self.values[:] = (*frame, *proj.eye, *proj.right, *proj.down, *proj.forward)
+            self._loaded = proj
 
 
 def projection_uniforms(view: View) -> ProjectionUniforms:
@@ -186,10 +171,10 @@ def aim_of(view: View) -> np.ndarray:
     return np.array(camera.look_at if camera else (0.0, 0.0, 0.0))
 
 
-def seen_height(view: View, projection: Projection) -> float:
+def seen_height(view: View, proj: Projection) -> float:
     """The height of the picture in the world, at what the camera looks at."""
-    depth = math.dist(projection.eye, aim_of(view)) if projection.is_perspective else 1.0
-    return (depth or 1.0) * (projection.full_height or projection.height) / projection.focal
+    depth = math.dist(proj.eye, aim_of(view)) if proj.is_perspective else 1.0
+    return (depth or 1.0) * (proj.full_height or proj.height) / proj.focal
 
 
 @dataclass(frozen=True)
@@ -199,21 +184,21 @@ class Projector:
     is_canvas: bool
     is_perspective: bool
 
-    width, height = uniform("projection.width"), uniform("projection.height")
-    focal, near = uniform("projection.focal"), uniform("projection.near")
-    center = uniform_vector("projection.center", 2)
+    width, height = uniform("proj.width"), uniform("proj.height")
+    focal, near = uniform("proj.focal"), uniform("proj.near")
+    center = uniform_vector("proj.center", 2)
 
     def to_view(self, point: Vec) -> Vec:
         """A point of the world, in view space."""
         return self.direction_to_view(
-            point if self.is_canvas else point - uniform_vector("projection.eye", 3)
+            point if self.is_canvas else point - uniform_vector("proj.eye", 3)
         )
 
     def direction_to_view(self, direction: Vec) -> Vec:
         """A direction of the world, in view space."""
         if self.is_canvas:
             return direction if len(direction) == 3 else vec(*direction, 0.0)
-        return Vec(dot(direction, uniform_vector(f"projection.{axis}", 3)) for axis in _AXES)
+        return Vec(dot(direction, uniform_vector(f"proj.{axis}", 3)) for axis in _AXES)
 
     def scale_at(self, depth: Node) -> Node:
         """Pixels per unit of the world."""

@@ -47,11 +47,9 @@ class Renderer:
     def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
         view = view_of(sim)
         with view.effect.locating():
-            projection = projection_of(view, self.size)
+            proj = projection_of(view, self.size)
             self._pipeline = pipeline_of(view, output, self.transparent)
-            self._pipeline.draw(
-                projection, RenderTarget(pixels.ctypes.data, projection.width), 1 / self.fps
-            )
+            self._pipeline.draw(proj, RenderTarget(pixels.ctypes.data, proj.width), 1 / self.fps)
         return pixels
 
 

@@ -17,12 +17,12 @@ _TIME_SAMPLES = 7
 
 
 @contextmanager
-def _moment(view: View, projection: Projection, later: float) -> Iterator[Projection]:
+def _moment(view: View, proj: Projection, later: float) -> Iterator[Projection]:
     """Moves the view in time, and gives the projection as it is then."""
     view.rewind(-later)
     try:
-        camera = view.camera((projection.width, projection.height))
-        yield projection if camera is None else projection.moved_to(camera)
+        camera = view.camera((proj.width, proj.height))
+        yield proj if camera is None else proj.moved_to(camera)
     finally:
         view.rewind(0)
 
@@ -37,26 +37,26 @@ class ShutterUniforms(UniformBlock):
         drift = (f"shutter.drift.{row}.{column}" for row in range(3) for column in range(4))
         super().__init__(["shutter.seconds", *drift])
 
-    def load(self, view: View, projection: Projection, seconds: float) -> None:
-        drift, now = np.zeros((3, 4)), np.vstack([projection.view_from_world, [0, 0, 0, 1]])
-        for side in () if projection.is_canvas else (-1, 1):
-            with _moment(view, projection, side * seconds / 2) as then:
+    def load(self, view: View, proj: Projection, seconds: float) -> None:
+        drift, now = np.zeros((3, 4)), np.vstack([proj.view_from_world, [0, 0, 0, 1]])
+        for side in () if proj.is_canvas else (-1, 1):
+            with _moment(view, proj, side * seconds / 2) as then:
                 drift += side * then.view_from_world @ np.linalg.inv(now)
         self.values[0], self.values[1:] = seconds, drift.ravel()
 
 
 def motion_blurred_layers(
-    view: View, projection: Projection, seconds: float, draw: Callable[[Projection], Layers | None]
+    view: View, proj: Projection, seconds: float, draw: Callable[[Projection], Layers | None]
 ) -> Layers | None:
     """The mean of the layers at several moments, with the depths of the middle one."""
-    middle = draw(projection)
+    middle = draw(proj)
     if middle is None:
         return None
-    mean = Layers(projection.width, projection.height)
+    mean = Layers(proj.width, proj.height)
     mean.copy_from(middle)
     for step in range(-(_TIME_SAMPLES // 2), _TIME_SAMPLES // 2 + 1):
         if step:
-            with _moment(view, projection, seconds * step / _TIME_SAMPLES) as then:
+            with _moment(view, proj, seconds * step / _TIME_SAMPLES) as then:
                 mean.color += (draw(then) or middle).color
     mean.color *= 1 / _TIME_SAMPLES
     return mean

@@ -53,13 +53,13 @@ class GlowLights:
         self._samplers = [glow_sampler(view, *look) for look in looks]
         self.uniforms = VectorUniforms("glow", {str(n): _LAMP_SIZE for n in range(_LAMPS + 1)})
 
-    def update(self, projection: Projection) -> np.ndarray:
+    def update(self, proj: Projection) -> np.ndarray:
         """Clusters the particles as they are now. Returns the world's middle and radius of all."""
         lamps = _clustered(np.concatenate([each.sample() for each in self._samplers], axis=1))
-        whole, matrix = lamps[COMBINED, :4].copy(), projection.view_from_world
+        whole, matrix = lamps[COMBINED, :4].copy(), proj.view_from_world
         lamps[:, :3] = lamps[:, :3] @ matrix[:, :3].T + matrix[:, 3]
         lamps[:, 4:] *= _GAIN
-        if projection.is_canvas:
+        if proj.is_canvas:
             lamps[:, 2] = -_CANVAS_LIFT * self._meter
         self.uniforms.values[:] = lamps.ravel()
         return whole

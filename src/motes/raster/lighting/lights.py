@@ -44,16 +44,16 @@ def lights_of(view: View) -> list[Light]:
     return list(effect.lights)
 
 
-def lighting_of(view: View, projection: Projection, again: bool = False) -> "Lighting":
+def lighting_of(view: View, proj: Projection, again: bool = False) -> "Lighting":
     """The lighting of this frame. Nothing is worked out until it is asked for.
 
     `again` says that this frame has asked before, so what was worked out then may be kept.
     """
     has_occluders = not all(isinstance(body.shape, Plane) for body in visible_bodies(view))
-    key = Lighting, projection.is_perspective, has_occluders
-    lighting = per_simulation(view, key, lambda: Lighting(view, projection, has_occluders))
-    if not again or lighting.moment != (view.time, projection):
-        lighting.begin_frame(projection)
+    key = Lighting, proj.is_perspective, has_occluders
+    lighting = per_simulation(view, key, lambda: Lighting(view, proj, has_occluders))
+    if not again or lighting.moment != (view.time, proj):
+        lighting.begin_frame(proj)
     return lighting
 
 
@@ -64,14 +64,14 @@ class Lighting:
     some object is not a plane, and so can cast a shadow.
     """
 
-    def __init__(self, view: View, projection: Projection, has_occluders: bool) -> None:
+    def __init__(self, view: View, proj: Projection, has_occluders: bool) -> None:
         self._view, self.has_occluders = view, has_occluders
         self._lights = {str(n): light for n, light in enumerate(lights_of(view))}
         glowing, self._blocking = looks_that(view, is_glowing), looks_that(view, is_shading)
         self._glow = GlowLights(view, glowing) if glowing else None
-        self._casting = [] if projection.is_canvas else looks_that(view, is_casting)
+        self._casting = [] if proj.is_canvas else looks_that(view, is_casting)
         suns = [n for n, light in self._lights.items() if isinstance(light, Sun) and light.shadows]
-        has_casters = bool(self._casting) or (has_occluders and not projection.is_canvas)
+        has_casters = bool(self._casting) or (has_occluders and not proj.is_canvas)
         self._maps = {name: ShadowMap(f"light.{name}") for name in suns if has_casters}
         self._grids = {name: ShadowGrid(f"light.{name}") for name in suns if self._blocking}
         self._puffs = [puff_sampler(view, *look) for look in self._blocking if self._grids]
@@ -82,23 +82,20 @@ class Lighting:
             for name, light in self._lights.items()
             if not isinstance(light, Ambient)
         )
-        self.shading = Shading(projection.projector, sources, bool(glowing), view.effect.meter)
+        self.shading = Shading(proj.projector, sources, bool(glowing), view.effect.meter)
         own = [f"{name}.{part}" for name in self._lights for part in ("place", "color")]
         shared = ["ambient", "sky", "up"]
         self._uniforms = VectorUniforms("light", dict.fromkeys(own + shared, 3))
-        parts: list[ShadowMap | ShadowGrid | GlowLights] = [
-            *self._maps.values(),
-            *self._grids.values(),
-            *filter(None, [self._glow]),
-        ]
-        self.blocks = self._uniforms, *(part.uniforms for part in parts)
+        self.blocks = [self._uniforms, *(each.uniforms for each in self._maps.values())]
+        self.blocks += [each.uniforms for each in self._grids.values()]
+        self.blocks += [self._glow.uniforms] if self._glow else []
         """The uniforms that `shading` reads. Asking for tables sets them."""
         self.whole_glow = NO_GLOW
         """The middle and radius of all that glows, in the world. `surface_tables` sets it."""
-        self.begin_frame(projection)
+        self.begin_frame(proj)
 
-    def begin_frame(self, projection: Projection) -> None:
-        self._projection, self.moment = projection, (self._view.time, projection)
+    def begin_frame(self, proj: Projection) -> None:
+        self._proj, self.moment = proj, (self._view.time, proj)
         self._objects: list[PosedObject] | None = None
         self._map_tables: Arrays | None = None
         self._grid_tables: Arrays | None = None
@@ -117,14 +114,14 @@ class Lighting:
     def is_shaded_by_particles(self) -> bool:
         """Whether surfaces in this frame depend on more than uniforms and objects."""
         looks = (self._casting if self._maps else []) + (self._blocking if self._grids else [])
-        return not self._projection.is_canvas and any(emitter.count for emitter, _ in looks)
+        return not self._proj.is_canvas and any(emitter.count for emitter, _ in looks)
 
     def surface_tables(self) -> Arrays:
         """Sets the frame's uniforms, and returns the arrays that surfaces look up."""
         if self._map_tables is None:
             self._load_lights()
             self._map_tables = self._draw_maps()
-        return self._map_tables | ({} if self._projection.is_canvas else self._filled_grids())
+        return self._map_tables | ({} if self._proj.is_canvas else self._filled_grids())
 
     def smoke_tables(self) -> Arrays:
         """As `surface_tables`, for `Shading.on_smoke`."""
@@ -136,9 +133,7 @@ class Lighting:
             particles = [ParticleCasters(view, c, look) for c, look in self._casting if c.count]
             for name, shadows in self._maps.items():
                 direction = self._direction(self._lights[name])
-                tables |= shadows.prepare(
-                    view, self._projection, direction, self.casters, particles
-                )
+                tables |= shadows.prepare(view, self._proj, direction, self.casters, particles)
         return tables
 
     def _filled_grids(self) -> Arrays:
@@ -148,13 +143,13 @@ class Lighting:
                 table = np.concatenate([sampler.sample() for sampler in self._puffs], axis=1)
                 for name, grid in self._grids.items():
                     direction = self._direction(self._lights[name])
-                    tables |= grid.prepare(self._projection, direction, table)
+                    tables |= grid.prepare(self._proj, direction, table)
             self._grid_tables = tables
         return self._grid_tables
 
     def _load_lights(self) -> None:
-        view, projection = self._view, self._projection
-        matrix, meter = projection.view_from_world, view.effect.meter
+        view, proj = self._view, self._proj
+        matrix, meter = proj.view_from_world, view.effect.meter
         ambient, sky = np.zeros(3), np.zeros(3)
         for name, light in self._lights.items():
             color = exactly_decoded(np.maximum(view.evaluate(light.color)[:3], 0))
@@ -165,7 +160,7 @@ class Lighting:
                 self._uniforms.set(f"{name}.place", matrix @ place)
                 self._uniforms.set(f"{name}.color", color * (meter**2 * (1 + LAMP_RADIUS**2)))
             elif isinstance(light, Sun):
-                travel = self._direction(light) + np.array([0, 0, projection.is_canvas])
+                travel = self._direction(light) + np.array([0, 0, proj.is_canvas])
                 self._uniforms.set(
                     f"{name}.place", matrix[:, :3] @ -travel / np.linalg.norm(travel)
                 )
@@ -175,14 +170,14 @@ class Lighting:
                 ambient += color
         self._uniforms.set("ambient", ambient)
         self._uniforms.set("sky", sky + 2 * ambient)
-        self._uniforms.set("up", -matrix[:, 1] if projection.is_canvas else matrix[:, 1])
+        self._uniforms.set("up", -matrix[:, 1] if proj.is_canvas else matrix[:, 1])
         if self._glow:
-            self.whole_glow = self._glow.update(projection)
+            self.whole_glow = self._glow.update(proj)
 
     def _direction(self, sun: Light) -> np.ndarray:
         """The unit direction of a sun's light in the world. A zero one shines straight down."""
         assert isinstance(sun, Sun)
         direction = np.array((*self._view.evaluate(sun.direction), 0.0)[:3])
         length = math.hypot(*direction)
-        down = np.array([0.0, 1 if self._projection.is_canvas else -1, 0])
+        down = np.array([0.0, 1 if self._proj.is_canvas else -1, 0])
         return direction / length if 0 < length < math.inf else down

@@ -51,21 +51,21 @@ class AmbientShadow:
         self._map_from_world = np.zeros((3, 4))
         self._openness = np.ones((_SIDE, _SIDE), np.float32)
 
-    def ambient_visibility(self, point: Vec) -> Node:
+    def visibility(self, point: Vec) -> Node:
         """The share of the light from all around that reaches a point of the plane."""
         return interpolated(
             [self._name], transformed(f"{self._name}.matrix", point)[:2], (_SIDE, _SIDE)
         )[0]
 
     def prepare(
-        self, view: View, projection: Projection, floor: Floor, objects: Sequence[PosedObject]
+        self, view: View, proj: Projection, floor: Floor, objects: Sequence[PosedObject]
     ) -> Arrays:
         normal, height = floor
         wanted = (normal.tobytes(), height, [posed.placement for posed in objects])
         if wanted != self._drawn_for:
             self._draw(view, rotation_toward(normal), height, objects)
             self._drawn_for = wanted
-        self.uniforms.set("matrix", composed(self._map_from_world, projection.world_from_view))
+        self.uniforms.set("matrix", composed(self._map_from_world, proj.world_from_view))
         return {self._name: self._openness.reshape(-1)}
 
     def _draw(
@@ -96,14 +96,14 @@ class GlowShadow:
         rim = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, _FIRE_SIDE, dtype=np.float32)] * 2))
         self._darkest = _DARKEST * np.clip(2.5 * (0.98 - rim), 0, 1)
 
-    def glow_visibility(self, point: Vec) -> Node:
+    def visibility(self, point: Vec) -> Node:
         place = transformed(f"{self._name}.matrix", point)[:2]
         return interpolated([self._name], place, (_FIRE_SIDE, _FIRE_SIDE))[0]
 
     def prepare(
         self,
         view: View,
-        projection: Projection,
+        proj: Projection,
         floor: Floor,
         objects: Sequence[PosedObject],
         glow: np.ndarray,
@@ -117,7 +117,7 @@ class GlowShadow:
         fire_from_world = np.column_stack([rotation, -rotation @ glow[:3]]) / above
         focal, middle = _FIRE_SIDE / (2 * _FIRE_SPREAD), _FIRE_SIDE / 2
         self._map.clear(_FIRE_SIDE, _FIRE_SIDE)
-        self._map.projection = Projection(
+        self._map.proj = Projection(
             _FIRE_SIDE, _FIRE_SIDE, focal, (middle, middle), False, True, _FIRE_CORE
         )
         add_objects(
@@ -125,7 +125,7 @@ class GlowShadow:
         )
         hidden = _blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
         map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
-        self.uniforms.set("matrix", composed(map_from_world, projection.world_from_view))
+        self.uniforms.set("matrix", composed(map_from_world, proj.world_from_view))
         return {self._name: (1 - hidden * self._darkest * strength).ravel()}
 
 

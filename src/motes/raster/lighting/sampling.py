@@ -39,9 +39,7 @@ def is_shading(look: Look) -> bool:
 
 
 def looks_that(view: View, test: Callable[[Look], bool]) -> list[tuple[EmitterView, Look]]:
-    return [
-        (emitter, look) for emitter in view.emitters for look in emitter.emitter.look if test(look)
-    ]
+    return [(each, look) for each in view.emitters for look in each.emitter.look if test(look)]
 
 
 def glow_sampler(view: View, emitter: EmitterView, look: Look) -> "LookSampler":

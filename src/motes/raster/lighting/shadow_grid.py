@@ -32,13 +32,13 @@ class ShadowGrid:
         self.uniforms = VectorUniforms(self._name, {"matrix": 12})
         self._grid = np.empty(_GRID[::-1], np.float32)
 
-    def prepare(self, projection: Projection, direction: np.ndarray, puffs: np.ndarray) -> Arrays:
+    def prepare(self, proj: Projection, direction: np.ndarray, puffs: np.ndarray) -> Arrays:
         """Fills the grid from the samples of `sampling.puff_sampler`, and returns it as a table."""
         grid_from_world = np.zeros((3, 4))
         self._grid[:2] = 1  # With no puffs, every point reads between these first layers.
         if puffs.shape[1]:
             grid_from_world = self._fill(rotation_toward(direction), puffs)
-        self.uniforms.set("matrix", composed(grid_from_world, projection.world_from_view))
+        self.uniforms.set("matrix", composed(grid_from_world, proj.world_from_view))
         return {self._name: self._grid.reshape(-1)}
 
     def _fill(self, rotation: np.ndarray, puffs: np.ndarray) -> np.ndarray:

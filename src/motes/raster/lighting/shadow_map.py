@@ -56,13 +56,13 @@ class ShadowMap:
     def prepare(
         self,
         view: View,
-        projection: Projection,
+        proj: Projection,
         direction: np.ndarray,
         objects: Sequence[PosedObject],
         particles: Sequence[ParticleCasters],
     ) -> Arrays:
-        cells = min(_CELLS_ACROSS_VIEW, projection.full_height or projection.height)
-        cell = float(f"{seen_height(view, projection) / cells:.2g}")
+        cells = min(_CELLS_ACROSS_VIEW, proj.full_height or proj.height)
+        cell = float(f"{seen_height(view, proj) / cells:.2g}")
         rotation = rotation_toward(direction)
         low, high = _bounds(rotation, objects, particles, rotation @ aim_of(view), cell)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
@@ -81,7 +81,7 @@ class ShadowMap:
             for rows in (self._map.cells, self._map.cells.T):
                 rows[:_BORDER] = rows[-_BORDER:] = -FAR
             self._drawn_for = wanted
-        self.uniforms.set("matrix", composed(matrix, projection.world_from_view))
+        self.uniforms.set("matrix", composed(matrix, proj.world_from_view))
         self.uniforms.set("size", (*self._map.cells.shape[::-1], cell))
         return {self._name: self._map.cells.reshape(-1)}
 

@@ -136,11 +136,8 @@ def _triangle(t: Tracer, columns: _Columns, n: Traced) -> _CoverageTest:
 
 def _ball(t: Tracer, columns: _Columns, n: Traced) -> _CoverageTest:
     middle_x, middle_y = columns["x"][n] - columns["left"][n], columns["y"][n] - columns["top"][n]
-    shrink, depth, radius = (
-        t.f32(1.0) / columns["pixels"][n],
-        columns["depth"][n],
-        columns["radius"][n],
-    )
+    shrink = t.f32(1.0) / columns["pixels"][n]
+    depth, radius = columns["depth"][n], columns["radius"][n]
 
     def test(x: Traced, y: Traced) -> tuple[Traced, Traced]:
         u, v = (x - middle_x) * shrink, (y - middle_y) * shrink
@@ -196,11 +193,8 @@ class _Band:
         """Depth-tests a primitive's samples, and notes its number in `shapes` where it wins."""
         t, columns = self.tracer, self.columns
         shape = self._set_up(t, columns, n)
-        left, top, width = (
-            columns["left"][n],
-            columns["top"][n],
-            columns["right"][n] - columns["left"][n],
-        )
+        left, top = columns["left"][n], columns["top"][n]
+        width = columns["right"][n] - left
         *_, first_row, last_row = self.box(n)
         with t.range(first_row, last_row) as y:
             down = y.cast(F32) - top
@@ -278,9 +272,8 @@ class _FragmentList:
             shapes = self._shapes.load_vector(index, LANES)
             is_empty = shapes.equals(NO_PRIMITIVE)
             with t.if_then(~is_empty.all()):
-                is_whole = (
-                    shapes.equals(shapes.shuffle([n // 4 * 4 for n in range(LANES)])) & ~is_empty
-                )
+                firsts = shapes.shuffle([n // 4 * 4 for n in range(LANES)])
+                is_whole = shapes.equals(firsts) & ~is_empty
                 with t.builder.if_else(is_whole.all()) as (then, otherwise):
                     with then:
                         pixels = t.i32(np.arange(4)) + pixel.cast(I32)

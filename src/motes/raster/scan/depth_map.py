@@ -22,7 +22,7 @@ class DepthMap:
     def __init__(self) -> None:
         self._memory = np.full(1, -FAR, np.float32)
         self.cells = self._memory.reshape(1, 1)
-        self.projection = Projection(1, 1, 1.0, (0.5, 0.5))
+        self.proj = Projection(1, 1, 1.0, (0.5, 0.5))
         """Replace it after clearing, for a view in perspective. Cells then hold 1 / z."""
 
     def clear(self, width: int, height: int) -> None:
@@ -32,10 +32,10 @@ class DepthMap:
             self._memory = np.empty(pitch * height * 5 // 4, np.float32)
         self.cells = self._memory[: pitch * height].reshape(height, pitch)
         self.cells.fill(-FAR)
-        self.projection = Projection(pitch, height, 1.0, (0.5, 0.5))
+        self.proj = Projection(pitch, height, 1.0, (0.5, 0.5))
 
     def add_faces(self, view: View, faces: FaceSet, poses: np.ndarray, copies: int = 1) -> None:
-        self._add(view, faces.set_up(view, self.projection, pose_tables(poses), copies))
+        self._add(view, faces.set_up(view, self.proj, pose_tables(poses), copies))
 
     def add_balls(self, view: View, middles: np.ndarray, radii: np.ndarray) -> None:
         """Draws balls, from float32 arrays of their (3, n) middles and their radii."""

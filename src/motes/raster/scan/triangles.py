@@ -59,9 +59,7 @@ class FaceSet:
         corners = self._tables["mesh.corners"].reshape(-1, 3)
         return float(np.linalg.norm(corners, axis=1).max(initial=0))
 
-    def set_up(
-        self, view: View, projection: Projection, poses: Arrays, copies: int = 1
-    ) -> Primitives:
+    def set_up(self, view: View, proj: Projection, poses: Arrays, copies: int = 1) -> Primitives:
         """Runs the triangle set-up: transforms the faces, and finds their boxes and edge functions.
 
         `poses` are the tables "pose.0" to "pose.11", the rows of matrices to view space.
@@ -70,7 +68,7 @@ class FaceSet:
         if count > self._columns.shape[1]:
             self._columns = np.empty((len(self._names), count + count // 4 + 16), np.float32)
         columns = dict(zip(self._names, self._columns, strict=True))
-        key = "triangles", projection.is_perspective, self._is_lit
+        key = "triangles", proj.is_perspective, self._is_lit
 
         def build() -> tuple[Shader, VectorUniforms]:
             block = VectorUniforms("scan", {"faces": 1, "projection": 6})
@@ -79,18 +77,15 @@ class FaceSet:
         shader, uniforms = per_simulation(view, key, build)
         uniforms.values[:] = (
             self.faces,
-            projection.width,
-            projection.height,
-            projection.near,
-            projection.focal,
-            *projection.center,
+            proj.width,
+            proj.height,
+            proj.near,
+            proj.focal,
+            *proj.center,
         )
         shader.run(self._tables | poses | columns, count)
         return Primitives(
-            columns,
-            count,
-            1 / projection.near if projection.is_perspective else -projection.near,
-            False,
+            columns, count, 1 / proj.near if proj.is_perspective else -proj.near, False
         )
 
 

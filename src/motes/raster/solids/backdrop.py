@@ -40,22 +40,22 @@ class Backdrop:
     def __init__(
         self,
         view: View,
-        projection: Projection,
+        proj: Projection,
         lighting: Lighting,
         planes: list[PosedObject],
         sky: BackgroundLayer,
     ) -> None:
         self._sky, self._rows = sky, range(0)
-        self._planes = layers = [PlaneLayer(view, projection, lighting, posed) for posed in planes]
+        self._planes = layers = [PlaneLayer(view, proj, lighting, posed) for posed in planes]
         self._tables: Arrays = {}
         self._bare = Shader(view, ("bare", sky.key), lambda: named_parts("color", sky.color))
         key = "depths", *(plane.key for plane in layers)
         self._depths = Shader(view, key, lambda: _depths(layers), *_blocks_of(layers))
-        self._light = _PlaneLight(view, projection, lighting, layers, sky) if planes else None
+        self._light = _PlaneLight(view, proj, lighting, layers, sky) if planes else None
 
     def prepare(self, frame: SolidFrame, planes: list[PosedObject]) -> object:
         """Sets the frame's uniforms, and returns all that its colours depend on."""
-        shown = np.zeros(frame.projection.height, bool)
+        shown = np.zeros(frame.proj.height, bool)
         for plane, posed in zip(self._planes, planes, strict=True):
             tables, rows = plane.prepare(frame, posed)
             self._tables |= tables
@@ -84,7 +84,7 @@ class _PlaneLight:
     def __init__(
         self,
         view: View,
-        projection: Projection,
+        proj: Projection,
         lighting: Lighting,
         planes: list[PlaneLayer],
         sky: BackgroundLayer,
@@ -92,7 +92,7 @@ class _PlaneLight:
         shading, self._uniforms = lighting.shading, VectorUniforms("cells", {"grid": 2, "sky": 1})
         blocks = self._uniforms, *lighting.blocks, *_blocks_of(planes)
         rows = _ROWS_FOR_SHADOWS if shading.has_sharp_shadows else _ROWS_FOR_GLOW
-        self._step = 1 if len(planes) > 1 else min(max(projection.height // rows, 1), _MAX_STEP)
+        self._step = 1 if len(planes) > 1 else min(max(proj.height // rows, 1), _MAX_STEP)
         keys, self._sky = tuple(plane.key for plane in planes), sky
         key = "cells", keys, shading, sky.key
         self._shader = Shader(view, key, lambda: _cells(planes, shading, sky), *blocks)
@@ -101,8 +101,8 @@ class _PlaneLight:
         self._painted_for: object = None
         if any(plane.has_pattern for plane in planes):
             self._pattern = Shader(view, ("albedo", keys), lambda: _albedo(planes), *blocks)
-            self._albedo = np.empty((3, projection.height, projection.width), np.float32)
-        across, down = small_size(projection.width, projection.height, self._step)
+            self._albedo = np.empty((3, proj.height, proj.width), np.float32)
+        across, down = small_size(proj.width, proj.height, self._step)
         self._cells = np.empty((7 if self._pattern else 4, down, across), np.float32)
         self._uniforms.set("grid", (across, self._step))
 
@@ -114,12 +114,7 @@ class _PlaneLight:
         return self._shader.uniform_values(), self._pattern and self._pattern.uniform_values()
 
     def draw(self, frame: SolidFrame, tables: Arrays, rows: range) -> None:
-        view, width, step, pitch = (
-            frame.view,
-            frame.projection.width,
-            self._step,
-            self._cells.shape[2],
-        )
+        view, width, step, pitch = (frame.view, frame.proj.width, self._step, self._cells.shape[2])
         first, last = rows.start // step, (rows.stop - 1) // step + 2
         self._shader.run(tables | named_planes("cells", self._cells), last * pitch, first * pitch)
         if self._pattern and self._albedo is not None:

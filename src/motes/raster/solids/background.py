@@ -26,12 +26,9 @@ class BackgroundLayer:
     One that is not a plain colour is drawn into a picture, which is kept while it stays the same.
     """
 
-    def __init__(self, view: View, projection: Projection, transparent: bool) -> None:
-        self._view, self._size, self.is_transparent = (
-            view,
-            (projection.width, projection.height),
-            transparent,
-        )
+    def __init__(self, view: View, proj: Projection, transparent: bool) -> None:
+        self._view, self.is_transparent = view, transparent
+        self._size = proj.width, proj.height
         self._background = background = view.effect.film.background
         self._shader: Shader | None = None
         self._made_for: object = None

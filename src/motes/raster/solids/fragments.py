@@ -38,9 +38,9 @@ _buffers: list[coverage.SampleBuffers] = []
 class Fragments:
     """A list of fragments as columns, with room for each band of rows."""
 
-    def __init__(self, view: View, projection: Projection) -> None:
-        self._width, self._height, self._threads = projection.width, projection.height, view.threads
-        self._counts = [0] * -(-projection.height // ROWS)
+    def __init__(self, view: View, proj: Projection) -> None:
+        self._width, self._height, self._threads = proj.width, proj.height, view.threads
+        self._counts = [0] * -(-proj.height // ROWS)
         self._starts = np.zeros(len(self._counts) + 1, np.int64)
         self._make_room()
 

@@ -19,7 +19,7 @@ class SolidFrame(NamedTuple):
     """What every solid is drawn with and into, in one frame."""
 
     view: View
-    projection: Projection
+    proj: Projection
     lighting: Lighting
     layers: Layers
     canvas: UniformBlock
@@ -30,7 +30,7 @@ class SolidFrame(NamedTuple):
         shading = self.lighting.shading
 
         def stores() -> Stores:
-            light = shading.on_surface(surface_of_fragment(self.projection))
+            light = shading.on_surface(surface_of_fragment(self.proj))
             return named_parts("lit", f.min(light, FAR) * column("share"))
 
         return cached_shader(self.view, ("lit", shading), stores, *self.lighting.blocks)

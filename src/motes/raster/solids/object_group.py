@@ -22,11 +22,11 @@ from motes.raster.tables import named_planes
 class ObjectGroup:
     """Objects that are drawn together. If any is translucent, each is layered over those before."""
 
-    def __init__(self, view: View, projection: Projection, objects: list[PosedObject]) -> None:
+    def __init__(self, view: View, proj: Projection, objects: list[PosedObject]) -> None:
         self._faces = FaceSet([posed.shape for posed in objects], view.effect.dimensions)
-        self._fragments = Fragments(view, projection)
+        self._fragments = Fragments(view, proj)
         self._patterns = {
-            number: _Pattern(view, projection, posed, *self._faces.starts[number : number + 2])
+            number: _Pattern(view, proj, posed, *self._faces.starts[number : number + 2])
             for number, posed in enumerate(objects)
             if posed.has_pattern
         }
@@ -37,9 +37,9 @@ class ObjectGroup:
 
     def place(self, frame: SolidFrame, objects: list[PosedObject]) -> None:
         """Finds its fragments, and how much of them the layers hide."""
-        view, projection, _, layers, canvas = frame
-        poses = composed(projection.view_from_world, np.array([posed.matrix for posed in objects]))
-        shapes = self._faces.set_up(view, projection, pose_tables(poses))
+        view, proj, _, layers, canvas = frame
+        poses = composed(proj.view_from_world, np.array([posed.matrix for posed in objects]))
+        shapes = self._faces.set_up(view, proj, pose_tables(poses))
         self._fragments.draw(shapes, any(posed.opacity < 1 for posed in objects))
         materials = np.array([posed.material for posed in objects], np.float32).T.copy()
         tables = (
@@ -47,7 +47,7 @@ class ObjectGroup:
             | named_planes("material", materials)
             | named_planes("depths", layers.depths)
         )
-        self._fragments.run(resolver(view, projection, False, canvas), tables)
+        self._fragments.run(resolver(view, proj, False, canvas), tables)
         for number, pattern in self._patterns.items():
             pattern.place(poses[number])
 
@@ -61,10 +61,10 @@ class _Pattern:
     """The material shader of one object, whose faces are numbered from `first` up to `stop`."""
 
     def __init__(
-        self, view: View, projection: Projection, posed: PosedObject, first: int, stop: int
+        self, view: View, proj: Projection, posed: PosedObject, first: int, stop: int
     ) -> None:
         def stores() -> Stores:
-            surface = surface_of_fragment(projection)
+            surface = surface_of_fragment(proj)
             position = transformed("pattern.points", surface.point)
             normal = f.normalize(transformed("pattern.normals", surface.normal, 0))
             material = material_at(view, posed.description, posed.shape, position, normal)
@@ -74,7 +74,7 @@ class _Pattern:
         faces = UniformBlock.holding({"pattern.first": first, "pattern.stop": stop})
         face = column("shape", UINT)
         is_own = (face >= uniform("pattern.first", UINT)) & (face < uniform("pattern.stop", UINT))
-        key = "pattern", projection.projector, posed.material_key(view)
+        key = "pattern", proj.projector, posed.material_key(view)
         self.shader = Shader(view, key, stores, self._to_object, faces, only=is_own)
         self._pictures = picture_tables(posed)
         self._painted_for: list[float] | None = None

@@ -27,12 +27,12 @@ _MIN_RADIUS = 1.0
 _OPAQUE = 0.998
 _MAX_FACES = 500_000
 _MAX_LAYERED_PIXELS = 1_000_000
-"""These two bound the memory of one batch, however large or deep the emitter."""
+"""These two bound the memory of one batch, however many or large the particles."""
 
 
 def visible_particles(
     view: View,
-    projection: Projection,
+    proj: Projection,
     emitter: EmitterView,
     look: Solid,
     reach: float = 0.5,
@@ -45,7 +45,7 @@ def visible_particles(
     """
 
     def stores() -> Stores:
-        p, projector = emitter.scope(), projection.projector
+        p, projector = emitter.scope(), proj.projector
         middle, size = projector.to_view(p.position), p(look.size)
         pixel, scale = projector.to_pixel(middle), projector.scale_at(middle.z)
         radius = f.max(size * reach, min_radius / scale)
@@ -74,10 +74,10 @@ def visible_particles(
 
     def build() -> Shader:
         with view.effect.locating():
-            key = "solid", look_key(view, emitter, look), projection.projector, reach, min_radius
+            key = "solid", look_key(view, emitter, look), proj.projector, reach, min_radius
             return Shader(view, key, stores)
 
-    shader = per_simulation(view, ("solid", look.path, projection.is_perspective), build)
+    shader = per_simulation(view, ("solid", look.path, proj.is_perspective), build)
     visible = {name: np.empty(emitter.count, np.float32) for name in shader.outputs}
     shader.run(emitter.columns | visible, emitter.count)
     shows = visible["bottom"] > visible["top"]
@@ -91,40 +91,36 @@ def picked(visible: Arrays, rows: np.ndarray) -> Arrays:
 def draw_particles(
     frame: SolidFrame, fragments: Fragments, emitter: EmitterView, look: Solid
 ) -> None:
-    view, projection, _, layers, canvas = frame
+    view, proj, _, layers, canvas = frame
     faces = None
     if isinstance(look, Model):
         dimensions = view.effect.dimensions
         faces = per_simulation(
             view, ("faces", look.path), lambda: FaceSet([look.shape], dimensions)
         )
-        visible = visible_particles(view, projection, emitter, look, faces.reach, 0.0)
+        visible = visible_particles(view, proj, emitter, look, faces.reach, 0.0)
     else:
-        visible = visible_particles(view, projection, emitter, look)
-    for batch, is_layered in _batches(projection, visible, faces.faces if faces else 1):
+        visible = visible_particles(view, proj, emitter, look)
+    for batch, is_layered in _batches(proj, visible, faces.faces if faces else 1):
         count, layers.has_particles = len(batch["x"]), True
-        shapes = (
-            faces.set_up(view, projection, batch, count)
-            if faces
-            else _balls(projection, batch, count)
-        )
+        shapes = faces.set_up(view, proj, batch, count) if faces else _balls(proj, batch, count)
         fragments.draw(shapes, is_layered)
         tables = batch | shapes.columns | named_planes("depths", layers.depths)
-        fragments.run(resolver(view, projection, shapes.are_balls, canvas), tables)
+        fragments.run(resolver(view, proj, shapes.are_balls, canvas), tables)
         frame.shade(fragments)
 
 
-def _balls(projection: Projection, batch: Arrays, count: int) -> Primitives:
+def _balls(proj: Projection, batch: Arrays, count: int) -> Primitives:
     balls = batch | {"owner": np.arange(count, dtype=np.float32)}
-    if projection.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
+    if proj.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
         balls["radius"] = np.zeros(count, np.float32)
-    return Primitives(balls, count, -projection.near, are_balls=True)
+    return Primitives(balls, count, -proj.near, are_balls=True)
 
 
-def _batches(projection: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
+def _batches(proj: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
     """The opaque particles, and then the others from back to front, to be layered."""
     is_clear = visible[f"material.{OPACITY}"] < _OPAQUE
-    if projection.is_canvas:
+    if proj.is_canvas:
         is_clear |= is_clear.any()
     opaque, clear = np.flatnonzero(~is_clear), np.flatnonzero(is_clear)
     clear = clear[np.argsort(-visible["depth"][clear], kind="stable")]
@@ -132,7 +128,7 @@ def _batches(projection: Projection, visible: Arrays, faces: int) -> Iterator[tu
         costs = np.full(len(rows), faces / _MAX_FACES)
         if is_layered:
             areas = np.minimum(
-                4 * visible["pixels"][rows].astype(float) ** 2, projection.width * projection.height
+                4 * visible["pixels"][rows].astype(float) ** 2, proj.width * proj.height
             )
             costs = np.maximum(costs, areas / _MAX_LAYERED_PIXELS)
         for part in np.split(rows, np.flatnonzero(np.diff(np.cumsum(costs).astype(int))) + 1):

@@ -27,9 +27,9 @@ class PlanePixel(NamedTuple):
     """The graph of a plane at one place in the picture."""
 
     nearness: Node
-    """Falls with depth, and is linear across the picture."""
+    """The reversed depth, which is linear across the picture."""
     slope: Vec
-    """That of the nearness, per pixel."""
+    """The gradient of the nearness, per pixel."""
     depth: Node
     normal: Vec
     material: Vec
@@ -48,9 +48,9 @@ class PlaneLayer:
     """An endless plane with its shadows and uniforms. `key` settles the graph that `at` gives."""
 
     def __init__(
-        self, view: View, projection: Projection, lighting: Lighting, posed: PosedObject
+        self, view: View, proj: Projection, lighting: Lighting, posed: PosedObject
     ) -> None:
-        self._view, self._projector, self._posed = view, projection.projector, posed
+        self._view, self._projector, self._posed = view, proj.projector, posed
         self._name = name = posed.description.path
         has_glow_shadow = lighting.has_occluders and lighting.shading.has_glow
         self._ambient_shadow = AmbientShadow(f"{name}.ambient") if lighting.has_occluders else None
@@ -61,7 +61,7 @@ class PlaneLayer:
         self.blocks = self._uniforms, *(shadow.uniforms for shadow in shadows if shadow)
         self.has_pattern = posed.has_pattern
         pattern = posed.material_key(view) if posed.has_pattern else None
-        self.key = name, projection.projector, lighting.has_occluders, has_glow_shadow, pattern
+        self.key = name, proj.projector, lighting.has_occluders, has_glow_shadow, pattern
 
     def at(self, pixel: Vec) -> PlanePixel:
         name, projector, posed = self._name, self._projector, self._posed
@@ -84,52 +84,43 @@ class PlaneLayer:
             uniform_vector(f"{name}.normal", 3),
             material,
             f.max(1.01 / (1 + far * far) - 0.01, 0.0),
-            self._ambient_shadow.ambient_visibility(point) if self._ambient_shadow else 1.0,
-            self._glow_shadow.glow_visibility(point) if self._glow_shadow else 1.0,
+            self._ambient_shadow.visibility(point) if self._ambient_shadow else 1.0,
+            self._glow_shadow.visibility(point) if self._glow_shadow else 1.0,
         )
 
     def prepare(self, frame: SolidFrame, posed: PosedObject) -> tuple[Arrays, np.ndarray]:
         """Sets its uniforms. Returns its tables, and which rows of the picture may show it."""
-        view, projection, lighting = frame.view, frame.projection, frame.lighting
+        view, proj, lighting = frame.view, frame.proj, frame.lighting
         normal = np.cross(posed.matrix[:, 2], posed.matrix[:, 0])
         normal /= np.linalg.norm(normal) or 1.0
         toward_eye = (
-            projection.eye - posed.matrix[:, 3]
-            if projection.is_perspective
-            else -np.array(projection.forward)
+            proj.eye - posed.matrix[:, 3] if proj.is_perspective else -np.array(proj.forward)
         )
         normal = normal if normal @ toward_eye >= 0 else -normal
-        height, matrix = normal @ posed.matrix[:, 3], projection.view_from_world
+        height, matrix = normal @ posed.matrix[:, 3], proj.view_from_world
         seen = matrix[:, :3] @ normal
-        slope = _nearness(projection, seen, height - normal @ projection.eye)
+        slope = _nearness(proj, seen, height - normal @ proj.eye)
         target = aim_of(view)
         middle = matrix @ (*(target - normal * (normal @ target - height)), 1)
-        distance = max(
-            math.hypot(*middle) * projection.is_perspective, 1.2 * seen_height(view, projection)
-        )
+        distance = max(math.hypot(*middle) * proj.is_perspective, 1.2 * seen_height(view, proj))
         self._uniforms.set("nearness", slope)
         self._uniforms.set("normal", seen)
         self._uniforms.set("material", posed.material)
         self._uniforms.set("fade", (*middle, 1 / (_FADE_DISTANCES * distance)))
         if posed.has_pattern:
             self._uniforms.set("own", inverted(composed(matrix, posed.matrix)))
-        rows = (
-            slope[1] * (np.arange(projection.height) + 0.5)
-            + slope[2]
-            + max(slope[0] * projection.width, 0)
-        )
-        where = view, projection, Floor(normal, height), lighting.casters
+        rows = slope[1] * (np.arange(proj.height) + 0.5) + slope[2] + max(slope[0] * proj.width, 0)
+        where = view, proj, Floor(normal, height), lighting.casters
         tables = self._ambient_shadow.prepare(*where) if self._ambient_shadow else {}
-        tables |= (
-            self._glow_shadow.prepare(*where, lighting.whole_glow) if self._glow_shadow else {}
-        )
-        return tables, rows > (0 if projection.is_perspective else -FAR)
+        if self._glow_shadow:
+            tables |= self._glow_shadow.prepare(*where, lighting.whole_glow)
+        return tables, rows > (0 if proj.is_perspective else -FAR)
 
 
-def _nearness(projection: Projection, normal: np.ndarray, height: float) -> np.ndarray:
+def _nearness(proj: Projection, normal: np.ndarray, height: float) -> np.ndarray:
     """A plane's nearness as coefficients of pixel x, pixel y and 1. The plane is in view space."""
-    across = np.array([*normal[:2], -normal[:2] @ projection.center]) / projection.focal
-    if projection.is_perspective:
+    across = np.array([*normal[:2], -normal[:2] @ proj.center]) / proj.focal
+    if proj.is_perspective:
         return np.add(across, (0, 0, normal[2])) / height if abs(height) > 1e-12 else np.zeros(3)
     is_edge_on = abs(normal[2]) < 1e-6
     return np.array([0, 0, -FAR]) if is_edge_on else (across - (0, 0, height)) / normal[2]

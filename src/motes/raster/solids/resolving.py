@@ -15,7 +15,7 @@ from motes.raster.shader import Shader, Stores, cached_shader, divided
 from motes.raster.tables import lookup_vector
 
 
-def resolver(view: View, projection: Projection, are_balls: bool, canvas: UniformBlock) -> Shader:
+def resolver(view: View, proj: Projection, are_balls: bool, canvas: UniformBlock) -> Shader:
     """The shader that resolves fragments.
 
     It looks up the primitives as they were drawn, "material" by their owner, and the layers'
@@ -28,15 +28,13 @@ def resolver(view: View, projection: Projection, are_balls: bool, canvas: Unifor
         # The middle of the samples that it covers is inside it, which the pixel's may not be.
         inset = Vec(f.dot(Vec(bits), Vec(axis)) for axis in coverage.SAMPLES.T) * (1 / sum(bits))
         place = divided(column("pixel", UINT), Projector.width) + inset
-        depth, normal = (_ball_at if are_balls else triangle_at)(
-            shape, place, projection.is_perspective
-        )
+        depth, normal = (_ball_at if are_balls else triangle_at)(shape, place, proj.is_perspective)
         material = lookup_vector("material", MATERIAL, lookup("owner", shape))
-        found = placed_among_layers(projection, place, depth, normal, sum(bits) * 0.25)
+        found = placed_among_layers(proj, place, depth, normal, sum(bits) * 0.25)
         found |= named_parts("place", place) | named_parts("facing", normal)
         return found | named_parts("paint", material)
 
-    return cached_shader(view, ("resolver", projection.projector, are_balls), stores, canvas)
+    return cached_shader(view, ("resolver", proj.projector, are_balls), stores, canvas)
 
 
 def _ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
@@ -52,12 +50,12 @@ def _ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
 
 
 def placed_among_layers(
-    projection: Projection, place: Vec, depth: Node, normal: Vec, share: Node | float
+    proj: Projection, place: Vec, depth: Node, normal: Vec, share: Node | float
 ) -> dict[str, Node]:
     """A fragment's "level" in the layers, and the "share" of its pixel that they leave to it."""
-    if projection.is_canvas:
+    if proj.is_canvas:
         return {"level": uniform("canvas.level"), "share": as_node(share)}
-    projector, pixel = projection.projector, column("pixel", UINT)
+    projector, pixel = proj.projector, column("pixel", UINT)
     there, hiding, behind = lookup_vector("depths", 3, pixel)
 
     def slope(step: Node | int) -> Node:
@@ -68,11 +66,7 @@ def placed_among_layers(
 
     # Where two surfaces cut, the line between them is found from their slopes.
     theirs = f.vec(slope(1), slope(projector.width.as_uint()))
-    ray = (
-        projector.from_pixel(place, constant(1))
-        if projection.is_perspective
-        else f.vec(0.0, 0.0, 1.0)
-    )
+    ray = projector.from_pixel(place, constant(1)) if proj.is_perspective else f.vec(0.0, 0.0, 1.0)
     own = Vec(normal[:2]) / (projector.scale_at(depth) * f.max(-f.dot(normal, ray), 0.3))
     slack = 1e-5 * abs(depth) + 1e-20
     gap = there + f.dot(theirs, f.fract(place) - 0.5) - depth + slack
@@ -81,7 +75,7 @@ def placed_among_layers(
     return {"level": depth, "share": share * shown}
 
 
-def surface_of_fragment(projection: Projection) -> SurfacePoint:
-    depth = as_node(0.0) if projection.is_canvas else column("level")
-    point = projection.projector.from_pixel(column_vector("place", 2), depth)
+def surface_of_fragment(proj: Projection) -> SurfacePoint:
+    depth = as_node(0.0) if proj.is_canvas else column("level")
+    point = proj.projector.from_pixel(column_vector("place", 2), depth)
     return SurfacePoint(point, column_vector("facing", 3), column_vector("paint", MATERIAL))

@@ -27,38 +27,34 @@ class SolidPass:
 
     def __init__(self, view: View, transparent: bool) -> None:
         self._view, self._transparent = view, transparent
-        self._looks = [
-            (emitter, look)
-            for emitter in view.emitters
-            for look in emitter.emitter.look
-            if isinstance(look, Solid)
-        ]
+        looks = [(each, look) for each in view.emitters for look in each.emitter.look]
+        self._looks = [(each, look) for each, look in looks if isinstance(look, Solid)]
         if view.effect.canvas is None:  # Water refracts what has been drawn, so it comes last.
             self._looks.sort(key=lambda pair: isinstance(pair[1], Water))
         self._canvas = UniformBlock(["canvas.level"])
         self._scene: _RetainedScene | None = None
         self._made_for: object = None
 
-    def draw(self, projection: Projection, only: Collection[str] | None) -> Layers | None:
+    def draw(self, proj: Projection, only: Collection[str] | None) -> Layers | None:
         """The layers, which must not be written to, or None if they would be one colour.
 
         `only` names the emitters to draw, and leaves out the objects.
         """
-        lighting = lighting_of(self._view, projection)
+        lighting = lighting_of(self._view, proj)
         objects = [posed for posed in lighting.objects if only is None and posed.opacity > 0]
         kinds = [(posed.description.path, posed.shape, posed.opacity < 1) for posed in objects]
-        wanted = lighting, projection.width, projection.height, kinds
+        wanted = lighting, proj.width, proj.height, kinds
         if self._scene is None or wanted != self._made_for:
             self._scene = _RetainedScene(
-                self._view, projection, lighting, self._canvas, objects, self._transparent
+                self._view, proj, lighting, self._canvas, objects, self._transparent
             )
             self._made_for = wanted
         looks = [
-            (c, look) for c, look in self._looks if c.count and (only is None or c.name in only)
+            (e, look) for e, look in self._looks if e.count and (only is None or e.name in only)
         ]
         if not objects and not looks and self._scene.sky.is_plain:
             return None
-        return self._scene.draw(projection, objects, looks)
+        return self._scene.draw(proj, objects, looks)
 
     def moves(self) -> bool:
         """Whether the layers change while the shutter is open."""
@@ -83,8 +79,8 @@ class _DrawOrder(NamedTuple):
     after: list[PosedObject]
 
     @classmethod
-    def of(cls, projection: Projection, objects: list[PosedObject]) -> "_DrawOrder":
-        if projection.is_canvas:
+    def of(cls, proj: Projection, objects: list[PosedObject]) -> "_DrawOrder":
+        if proj.is_canvas:
             return cls([], objects, [])
         order = cls([], [], [])
         for posed in objects:
@@ -103,50 +99,42 @@ class _RetainedScene:
     def __init__(
         self,
         view: View,
-        projection: Projection,
+        proj: Projection,
         lighting: Lighting,
         canvas: UniformBlock,
         objects: list[PosedObject],
         transparent: bool,
     ) -> None:
-        self._view, self._projection, self._lighting, self._canvas = (
-            view,
-            projection,
-            lighting,
-            canvas,
-        )
-        self.sky = BackgroundLayer(view, projection, transparent)
-        order = _DrawOrder.of(projection, objects)
-        self._before = ObjectGroup(view, projection, order.before) if order.before else None
-        self._after = [ObjectGroup(view, projection, [posed]) for posed in order.after]
-        self._backdrop = Backdrop(view, projection, lighting, order.planes, self.sky)
+        self._view, self._proj, self._lighting, self._canvas = (view, proj, lighting, canvas)
+        self.sky = BackgroundLayer(view, proj, transparent)
+        order = _DrawOrder.of(proj, objects)
+        self._before = ObjectGroup(view, proj, order.before) if order.before else None
+        self._after = [ObjectGroup(view, proj, [posed]) for posed in order.after]
+        self._backdrop = Backdrop(view, proj, lighting, order.planes, self.sky)
         self._placed_for: object = None
         self._lit_for: object = None
         self._had_particles = self._has_copy = False
 
     @cached_property
     def _layers(self) -> Layers:
-        return Layers(self._projection.width, self._projection.height)
+        return Layers(self._proj.width, self._proj.height)
 
     @cached_property
     def _copy(self) -> Layers:
-        return Layers(self._projection.width, self._projection.height)
+        return Layers(self._proj.width, self._proj.height)
 
     @cached_property
     def _fragments(self) -> Fragments:
-        return Fragments(self._view, self._projection)
+        return Fragments(self._view, self._proj)
 
     def draw(
-        self,
-        projection: Projection,
-        objects: list[PosedObject],
-        looks: list[tuple[EmitterView, Solid]],
+        self, proj: Projection, objects: list[PosedObject], looks: list[tuple[EmitterView, Solid]]
     ) -> Layers:
-        layers, order = self._layers, _DrawOrder.of(projection, objects)
-        frame = SolidFrame(self._view, projection, self._lighting, layers, self._canvas)
+        layers, order = self._layers, _DrawOrder.of(proj, objects)
+        frame = SolidFrame(self._view, proj, self._lighting, layers, self._canvas)
         tables = frame.lighting.surface_tables() if objects or looks else {}
         backdrop = self._backdrop
-        placed_for = projection if objects else None, [(p.placement, p.material) for p in objects]
+        placed_for = proj if objects else None, [(p.placement, p.material) for p in objects]
         lit_for = placed_for, backdrop.prepare(frame, order.planes), self._light_on_objects(frame)
         has_moved = placed_for != self._placed_for
         is_relit = lit_for != self._lit_for or (
@@ -196,7 +184,7 @@ class _RetainedScene:
                 draw_particles(frame, self._fragments, emitter, look)
 
     def _draw_after(self, frame: SolidFrame, objects: list[PosedObject], with_depth: bool) -> None:
-        depths = [frame.projection.project(posed.corners().mean(axis=0))[2] for posed in objects]
+        depths = [frame.proj.project(posed.corners().mean(axis=0))[2] for posed in objects]
         for n in sorted(range(len(objects)), key=depths.__getitem__, reverse=True):
             if with_depth:
                 self._after[n].place(frame, [objects[n]])

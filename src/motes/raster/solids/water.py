@@ -27,19 +27,19 @@ _GLOSS = 0.68
 
 
 def draw_water(frame: SolidFrame, fragments: Fragments, emitter: EmitterView, look: Water) -> None:
-    view, projection, lighting, layers, canvas = frame
-    drops = visible_particles(view, projection, emitter, look)
+    view, proj, lighting, layers, canvas = frame
+    drops = visible_particles(view, proj, emitter, look)
     layers.has_particles |= len(drops["x"]) > 0
-    drops = drops if projection.is_canvas else _unhidden(drops, layers)
+    drops = drops if proj.is_canvas else _unhidden(drops, layers)
     if not len(drops["x"]):
         return
     surface = per_simulation(view, (WaterSurface, look.path), WaterSurface)
-    tables = surface.merge(view, projection, drops)
-    fragments.take(surface.pixels(view, projection))
+    tables = surface.merge(view, proj, drops)
+    fragments.take(surface.pixels(view, proj))
     shading, varying = lighting.shading, surface.varying
     blocks = surface.uniforms, canvas, *lighting.blocks
     shader = cached_shader(
-        view, ("water", shading, varying), lambda: _stores(projection, shading, varying), *blocks
+        view, ("water", shading, varying), lambda: _stores(proj, shading, varying), *blocks
     )
     tables |= named_planes("color", layers.color) | named_planes("depths", layers.depths)
     fragments.run(shader, tables | lighting.surface_tables())
@@ -55,10 +55,10 @@ def _unhidden(drops: Arrays, layers: Layers) -> Arrays:
     return drops if shows.all() else picked(drops, np.flatnonzero(shows))
 
 
-def _stores(projection: Projection, shading: Shading, varying: tuple[int, ...]) -> Stores:
+def _stores(proj: Projection, shading: Shading, varying: tuple[int, ...]) -> Stores:
     place = divided(column("pixel", UINT), Projector.width) + 0.5
     fluid = fluid_at(place, varying)
-    found = placed_among_layers(projection, place, fluid.depth, fluid.normal, fluid.cover)
+    found = placed_among_layers(proj, place, fluid.depth, fluid.normal, fluid.cover)
     light = _shaded(shading, place, fluid) * found["share"]
     light = f.where(abs(sum(light)) < FAR, light, 0.0)  # Bloom would spread what is not finite.
     return {"level": found["level"], **named_parts("lit", light)}
@@ -66,12 +66,8 @@ def _stores(projection: Projection, shading: Shading, varying: tuple[int, ...]) 
 
 def _shaded(shading: Shading, place: Vec, fluid: FluidSample) -> Vec:
     """Light to add to what is straight behind, which is dimmed by the fourth part."""
-    projector, meter, normal, thickness = (
-        shading.projector,
-        shading.meter,
-        fluid.normal,
-        fluid.thickness,
-    )
+    projector, meter = shading.projector, shading.meter
+    normal, thickness = fluid.normal, fluid.thickness
     color, (_, glow, opacity) = Vec(fluid.material[:3]), fluid.material[3:]
     point = projector.from_pixel(place, fluid.depth)
     eye = shading.toward_eye(point)

@@ -71,7 +71,7 @@ class WaterSurface:
         self._planes: Arrays = {}
         self._box = np.zeros((2, 2))
 
-    def merge(self, view: View, projection: Projection, drops: Arrays) -> Arrays:
+    def merge(self, view: View, proj: Projection, drops: Arrays) -> Arrays:
         """Builds the surface of these drops, and returns the tables that `fluid_at` reads."""
         # The harmonic mean hardly feels the few drops that come close to the camera.
         usual = float(1 / np.mean(1 / drops["pixels"]))
@@ -80,7 +80,7 @@ class WaterSurface:
         wide, high, slant = _ovals(drops, cell)
         reaches = np.array([np.hypot(wide, slant * high), high])
         corners = [(middles - reaches).min(axis=1), (middles + reaches).max(axis=1) + 1]
-        self._box = np.clip(corners, 0, (projection.width, projection.height)).astype(int)
+        self._box = np.clip(corners, 0, (proj.width, proj.height)).astype(int)
         first = np.floor(self._box[0] / cell) - 2
         width, height = (np.ceil(self._box[1] / cell) + 3 - first).astype(int)
 
@@ -96,7 +96,7 @@ class WaterSurface:
         self.uniforms.set("grid", (*first, 1 / cell, width + SPARE, height))
         self.uniforms.set("drops", (radius, usual / cell, middle))
         self.uniforms.set("material", [part[0] for part in material])
-        self._shape(view, projection, width + SPARE)
+        self._shape(view, proj, width + SPARE)
         return {f"fluid.{name}": plane for name, plane in self._planes.items()}
 
     def _spread(self, view: View, table: np.ndarray, pitch: int, height: int) -> None:
@@ -116,7 +116,7 @@ class WaterSurface:
 
         each(fill, pieces, view.threads)
 
-    def _shape(self, view: View, projection: Projection, pitch: int) -> None:
+    def _shape(self, view: View, proj: Projection, pitch: int) -> None:
         """Smooths the depth, and finds the normals.
 
         It leaves the smooth depth in "front", the weighted depth and normal in their own planes,
@@ -126,7 +126,7 @@ class WaterSurface:
         planes["inside"].fill(-1)
         size, front, spare = len(planes["front"]), planes["front"], planes["spare"]
         cached_shader(view, "fluid.depth", _from_sums, self.uniforms).run(planes, size)
-        if not projection.is_canvas and size > 2 * _TAPS * pitch:
+        if not proj.is_canvas and size > 2 * _TAPS * pitch:
             smooth = cached_shader(view, "fluid.smooth", _smoothed, self.uniforms)
             across_and_down = [(front, spare, 1), (spare, front, pitch)]
             for source, target, step in across_and_down * _SMOOTHING_PASSES:
@@ -141,14 +141,11 @@ class WaterSurface:
         }
         inner = {name: plane[pitch:] for name, plane in planes.items()}
         normals = cached_shader(
-            view,
-            ("fluid.normals", projection.projector),
-            lambda: _normals(projection),
-            self.uniforms,
+            view, ("fluid.normals", proj.projector), lambda: _normals(proj), self.uniforms
         )
         normals.run(inner | around, size - 2 * pitch)
 
-    def pixels(self, view: View, projection: Projection) -> np.ndarray:
+    def pixels(self, view: View, proj: Projection) -> np.ndarray:
         """The numbers of the pixels that the fluid may cover, in rising order."""
         (left, top), (width, height) = self._box[0], self._box[1] - self._box[0]
         covered = np.zeros(width * height, bool)
@@ -162,11 +159,7 @@ class WaterSurface:
         tables = {"fluid.inside": self._planes["inside"], "covered": covered}
         cached_shader(view, "fluid.covered", stores, self.uniforms).run(tables, len(covered))
         found = np.flatnonzero(covered)
-        return (
-            found
-            + found // max(width, 1) * (projection.width - width)
-            + (top * projection.width + left)
-        )
+        return found + found // max(width, 1) * (proj.width - width) + (top * proj.width + left)
 
 
 def _ovals(drops: Arrays, cell: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -210,7 +203,7 @@ def _smoothed() -> Stores:
     return {"smooth": middle + total / weights}
 
 
-def _normals(projection: Projection) -> Stores:
+def _normals(proj: Projection) -> Stores:
     depth, weight = column("front"), column("weight")
     depths, weights = column_vector("front", 4), column_vector("weight", 4)
 
@@ -220,7 +213,7 @@ def _normals(projection: Projection) -> Stores:
         return f.dot(Vec(steps), Vec(joined)) / f.max(sum(joined), 1.0)
 
     slope = f.vec(rise(*depths[:2]), rise(*depths[2:])) * (
-        _CELLS_PER_PIXEL * projection.projector.scale_at(depth)
+        _CELLS_PER_PIXEL * proj.projector.scale_at(depth)
     )
     # Where the field thins out, the fluid curves away as the rim of a drop does.
     fall = f.vec(weights[0] - weights[1], weights[2] - weights[3])
