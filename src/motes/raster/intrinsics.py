@@ -14,6 +14,13 @@ def fuse_arithmetic() -> None:
 emits(fuse_arithmetic)(lambda b: setattr(b, "float_flags", FUSED))
 
 
+def keep_loops_rolled() -> None:
+    """Stops LLVM from unrolling the calling function's loops, which slows those that are short."""
+
+
+emits(keep_loops_rolled)(lambda b: setattr(b, "attributes", f"{b.attributes} optsize noinline"))
+
+
 def lane_numbers(lanes: int) -> np.ndarray:
     """The vector 0, 1, 2 and so on."""
     return np.arange(lanes, dtype=np.int32)

@@ -15,7 +15,7 @@ from motes.backend.functions.entries import Const, code_of, inlined
 from motes.backend.functions.intrinsics import load_vector, store_vector
 from motes.base.memory import aligned
 from motes.base.threads import split
-from motes.raster.intrinsics import fuse_arithmetic, splat
+from motes.raster.intrinsics import fuse_arithmetic, keep_loops_rolled, splat
 from motes.raster.tiles.layout import BLOCK
 
 _FINEST_ROWS = 128
@@ -120,6 +120,9 @@ class _FilterPass(Struct):
         self._lines = len(target) // _BUNDLE if axis else count
         self._ns_each = target.size // self._lines * taps * _NS_PER_TAP[axis]
 
+    def scales(self) -> tuple[np.float32, np.float32]:
+        return np.float32(self.retained), np.float32(self.gain)
+
     def run(self, threads: int) -> None:
         split(self._filter, 0, self._lines, threads, self._ns_each)
 
@@ -145,33 +148,39 @@ def _gaussians(
 def _filter_down(given: _FilterPass, start: int, stop: int) -> None:
     """Makes a range of the target's rows, a bundle of cells at a time."""
     fuse_arithmetic()
+    keep_loops_rolled()
+    source, target, scales = given.source, given.target, given.scales()
     for row in range(start, stop):
         first, weights = given.firsts[row], given.weights[row]
-        for x in range(0, given.target.shape[1], 4 * _BUNDLE):
+        for x in range(0, target.shape[1], 4 * _BUNDLE):
             total = splat(_FAINTEST, 4 * _BUNDLE)
             for tap in range(len(weights)):
-                total += load_vector(given.source[first + tap], x, 4 * _BUNDLE) * weights[tap]
-            _store(given, row, x, total, 4 * _BUNDLE)
+                total += load_vector(source[first + tap], x, 4 * _BUNDLE) * weights[tap]
+            _store(target[row], x, total, scales, 4 * _BUNDLE)
 
 
 def _filter_across(given: _FilterPass, start: int, stop: int) -> None:
     """Makes a range of bundles of the target's rows, a cell of each row at a time."""
     fuse_arithmetic()
+    keep_loops_rolled()
+    firsts, filters, target, scales = given.firsts, given.weights, given.target, given.scales()
     for top in range(start * _BUNDLE, stop * _BUNDLE, _BUNDLE):
         rows = [given.source[top + n] for n in range(_BUNDLE)]
-        for column in range(len(given.weights)):
-            first, weights = given.firsts[column], given.weights[column]
+        for column in range(len(filters)):
+            first, weights = firsts[column], filters[column]
             totals = [splat(_FAINTEST, 4) for _ in rows]
             for tap in range(len(weights)):
                 cells = [load_vector(row, 4 * (first + tap), 4) for row in rows]
                 totals = [totals[n] + cells[n] * weights[tap] for n in range(_BUNDLE)]
             for down, total in enumerate(totals):
-                _store(given, top + down, 4 * column, total, 4)
+                _store(target[top + down], 4 * column, total, scales, 4)
 
 
 @inlined
-def _store(given: _FilterPass, row: int, x: int, filtered: np.ndarray, lanes: Const) -> None:
+def _store(
+    row: np.ndarray, x: int, filtered: np.ndarray, scales: tuple[np.float32, ...], lanes: Const
+) -> None:
     fuse_arithmetic()
-    retained = np.float32(given.retained)
-    old = np.where(retained == 0, 0.0, load_vector(given.target[row], x, lanes) * retained)
-    store_vector(given.target[row], x, old + filtered * np.float32(given.gain))
+    retained, gain = scales
+    old = np.where(retained == 0, 0.0, load_vector(row, x, lanes) * retained)
+    store_vector(row, x, old + filtered * gain)

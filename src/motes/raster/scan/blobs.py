@@ -11,7 +11,7 @@ import numpy as np
 from motes.backend.blocks import Struct, struct
 from motes.backend.functions.entries import Const, inlined
 from motes.backend.functions.intrinsics import load_vector, store_vector
-from motes.raster.intrinsics import fuse_arithmetic, lane_numbers
+from motes.raster.intrinsics import fuse_arithmetic, keep_loops_rolled, lane_numbers
 from motes.raster.layers import FAR
 
 SPARE = 8
@@ -38,6 +38,7 @@ def add_puffs(puffs: Blobs, top: int, bottom: int) -> None:
     The table's further rows are z, the length along z and the peak.
     """
     fuse_arithmetic()
+    keep_loops_rolled()
     table, last = puffs.table, np.float32(len(puffs.grid) - 2)
     for n in range(table.shape[1]):
         start, length = table[5, n], table[6, n]
@@ -72,6 +73,7 @@ def add_drops(drops: Blobs, top: int, bottom: int, extras: Const) -> None:
     alone and times the depth and its square; and for the drops near the front, the sums of the
     field, alone and times the depth and extras.
     """
+    keep_loops_rolled()
     table = drops.table
     for n in range(table.shape[1]):
         _for_each_run(drops, n, np.float32(1 / DROP_REACH), top, bottom, _test_depth, table[5, n])

@@ -14,6 +14,7 @@ from motes.backend.functions.intrinsics import load_vector, prefetch, store_vect
 from motes.base.errors import EffectError
 from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
+from motes.raster.intrinsics import keep_loops_rolled
 
 CULLED = 0x0001_0001
 """The tile rectangle of a splat that is not drawn. A rectangle's four bytes are its first and last
@@ -132,6 +133,7 @@ def _count_entries(bins: Bins, piece: int, _: int, is_sorted: Const) -> None:
 
 def _prefix_sum(bins: Bins, top: int, bottom: int) -> int:
     """Turns each count into the place where that piece's entries for that tile begin."""
+    keep_loops_rolled()
     total = 0
     for row in range(top, bottom):
         for column in range(bins.across):
@@ -146,6 +148,7 @@ def _prefix_sum(bins: Bins, top: int, bottom: int) -> int:
 
 def _scatter_entries(bins: Bins, piece: int, _: int, is_sorted: Const) -> None:
     """Enters each splat of a piece in the list of every tile that it touches."""
+    keep_loops_rolled()
     cursors, pitch, entries = bins.counters[piece], bins.pitch, bins.entries
     keys, stop = bins.keys.view(np.uint32), bins.splats * (piece + 1) // bins.pieces
     spare = len(entries) - 1 - piece * _ENTRIES_PER_LINE
