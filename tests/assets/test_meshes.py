@@ -59,6 +59,17 @@ def test_text_reads_however_it_was_saved(tmp_path, name, saved):
     assert read(tmp_path, name.upper(), saved(TEXTS[name])).areas.sum() == approx(22)
 
 
+def test_comments_that_are_not_utf_8_do_no_harm(tmp_path):
+    assert read(tmp_path, "a.obj", b"# caf\xe9\n" + FILES["a.obj"]).areas.sum() == approx(22)
+    header = (
+        b"ply\ncomment caf\xe9, and a long way before the format\nformat binary_little_endian 1.0\n"
+        b"element vertex 3\nproperty float x\nproperty float y\nproperty float z\n"
+        b"element face 1\nproperty list uchar uchar vertex_indices\nend_header\n"
+    )
+    data = header + np.eye(3, dtype="<f4").tobytes() + bytes([3, 0, 1, 2])
+    assert read(tmp_path, "a.ply", data).areas.sum() == approx(3**0.5 / 2)
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_a_cut_off_file_is_refused_by_name(tmp_path, name):
     assert read(tmp_path, name, FILES[name]).is_closed

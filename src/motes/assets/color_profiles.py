@@ -1,4 +1,7 @@
-"""Converts an image to sRGB by its ICC profile, or by PNG's gamma and primaries."""
+"""Converts an image to sRGB by its ICC profile, or by PNG's gamma and primaries.
+
+Pillow applies profiles. It reports gamma and primaries but does not apply them, so that is here.
+"""
 
 import io
 import warnings

@@ -1,4 +1,8 @@
-"""Reads grids of vectors, for the `Field` force."""
+"""Reads grids of vectors for the `Field` force: NumPy's .npy, and Unreal's .fga.
+
+An .fga file is only a list of numbers. NumPy parses a .npy header, but `np.load` is avoided: it
+allocates whatever the header claims before it finds that the file is too short.
+"""
 
 import io
 import math
@@ -52,7 +56,7 @@ def checked_field(array: np.ndarray) -> np.ndarray:
 
 
 def _read_npy(data: bytes) -> Grid:
-    """Checks the header against the file's length first, which `np.load` does not."""
+    """Reads a .npy file, after checking its header against its length."""
     stream, npy = io.BytesIO(data), np.lib.format
     try:
         is_first_version = npy.read_magic(stream) == (1, 0)

@@ -1,4 +1,7 @@
-"""Reads fonts: the outlines of letters, and how far apart they stand."""
+"""Reads fonts with fontTools: the outlines of letters, and how far apart they stand.
+
+fontTools parses the kerning tables but does not apply them, so pairs are looked up here.
+"""
 
 import io
 from collections.abc import Iterator

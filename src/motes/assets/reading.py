@@ -1,6 +1,5 @@
 """What the readers of meshes and fields share."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from motes.base.errors import EffectError, warnings_as
+from motes.base.files import decode_text
 
 
 @contextmanager
@@ -21,10 +21,8 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def plain_text(data: bytes) -> bytes:
-    """Text as any editor saves it, without its byte order mark and with Unix line ends."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    """A text file as UTF-8 with Unix line ends. It stays bytes, which NumPy can scan in place."""
+    return decode_text(data).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def parse_numbers(text: bytes, dtype: type = np.float64) -> np.ndarray:
@@ -39,7 +37,7 @@ def parse_numbers(text: bytes, dtype: type = np.float64) -> np.ndarray:
         word = next((word for word in text.split() if not _is_number(word, dtype)), text)
     hint = " Write decimals with a point, not a comma." if b"," in word else ""
     wanted = "number" if dtype is np.float64 else "whole number"
-    raise EffectError(f"has {word[:20].decode(errors='replace')!r} in place of a {wanted}.{hint}")
+    raise EffectError(f"has {decode_text(word[:20])!r} in place of a {wanted}.{hint}")
 
 
 def _is_number(word: bytes, dtype: type) -> bool:

@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing so that a failure loses nothing."""
 
-import codecs
 import os
 import sys
 import time
@@ -8,6 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Literal
+
+import webencodings
 
 from motes.base.errors import EffectError
 
@@ -40,14 +42,18 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
         raise EffectError(f"cannot be read: {error.strerror}", file=path) from None
 
 
+def decode_text(data: bytes, errors: Literal["strict", "replace"] = "replace") -> str:
+    """The text of any user's file: UTF-8, or UTF-16 with a byte order mark, which is dropped."""
+    text: str = webencodings.decode(data, "utf-8", errors)[0]
+    return text
+
+
 def read_text(path: FilePath, limit: int) -> str:
-    """Reads UTF-8, or UTF-16 with a byte order mark. Line ends are left as they are."""
-    data = read_bytes(path, limit)
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    """Reads a text file, and refuses bytes that are not text. Line ends are left as they are."""
     try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return decode_text(read_bytes(path, limit), "strict")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise EffectError("is not UTF-8 text. Save it as UTF-8.", file=path, line=line) from None
 
 

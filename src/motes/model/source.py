@@ -1,24 +1,24 @@
 """Where an effect was written, so that an error about a field can give its file and line."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from motes.base.errors import EffectError
-from motes.model.toml_reading import STRING
+from motes.model.toml_scanner import Address, TomlScanner
 from motes.model.wording import joined
 
-_TOKEN = re.compile(rf"#[^\n]*|{STRING}|[\[\]{{}}=,.\n]|[^\s\[\]{{}}=,.#\"']+")
 _STEP = re.compile(r"\[\d+\]|\.?[^.\[]+|.")
 
 
 class Source(NamedTuple):
+    """The file that an effect came from: its name and its text."""
+
     name: str | None = None
     text: str = ""
-    """Valid TOML, or nothing if it was written some other way."""
+    """Valid TOML, or empty if the effect was not read from TOML."""
 
     @property
     def file(self) -> Path | None:
@@ -26,6 +26,7 @@ class Source(NamedTuple):
 
     @contextmanager
     def locating(self) -> Iterator[None]:
+        """Adds this file's name, and the field's line, to any `EffectError` raised inside."""
         try:
             yield
         except EffectError as error:
@@ -52,7 +53,13 @@ class Source(NamedTuple):
 
     def line_of(self, path: str) -> int | None:
         """The line of the field at this path, or else of the nearest thing that holds it."""
-        lines = _Scanner(self.text).lines
+        paths: dict[Address, str] = {(): ""}
+        lines: dict[str, int] = {}
+        for address, number in TomlScanner(self.text).lines.items():  # Parents come first.
+            key = address[-1]
+            step = f"[{key}]" if isinstance(key, int) else key.lower()
+            paths[address] = joined(paths[address[:-1]], step)
+            lines.setdefault(paths[address], number)
         line, walked = None, ""
         for step in _STEP.findall(path.lower()):
             # A list of one may have been written without its brackets.
@@ -60,81 +67,3 @@ class Source(NamedTuple):
                 walked += step
                 line = lines.get(walked, line)
         return line
-
-
-class _Scanner:
-    """Finds the line on which each path of valid TOML first appears. `tomllib` keeps none."""
-
-    def __init__(self, text: str) -> None:
-        self.lines: dict[str, int] = {}
-        self._table_counts: dict[str, int] = {}
-        self._tokens = (token for token in _TOKEN.finditer(text) if token[0][0] != "#")
-        self._token, self._line = "", 1
-        self._advance()
-        table = ""
-        while self._skip("\n"):
-            if self._token == "[":
-                table = self._header()
-            else:
-                self._pair(table)
-
-    def _advance(self) -> None:
-        self._line += self._token.count("\n")
-        found = next(self._tokens, None)
-        self._token = found[0] if found else ""
-
-    def _skip(self, *marks: str) -> str:
-        while self._token in marks:
-            self._advance()
-        return self._token
-
-    def _header(self) -> str:
-        self._advance()
-        appends = self._token == "["
-        self._skip("[")
-        path = self._key("")
-        if appends:
-            self._table_counts[path] = self._table_counts.get(path, 0) + 1
-        self._skip("]")
-        return self._latest(path)
-
-    def _latest(self, path: str) -> str:
-        """In a list of tables, a header means the last one so far."""
-        if path in self._table_counts:
-            path += f"[{self._table_counts[path] - 1}]"
-            self.lines.setdefault(path, self._line)
-        return path
-
-    def _key(self, path: str) -> str:
-        while True:
-            is_quoted = self._token[:1] in ('"', "'")
-            name = tomllib.loads(f"name = {self._token}")["name"] if is_quoted else self._token
-            path = joined(path, name.lower())
-            self.lines.setdefault(path, self._line)
-            self._advance()
-            if self._token != ".":
-                return path
-            path = self._latest(path)
-            self._advance()
-
-    def _pair(self, table: str) -> None:
-        path = self._key(table)
-        self._skip("=")
-        self._value(path)
-
-    def _value(self, path: str) -> None:
-        closer = {"[": "]", "{": "}"}.get(self._token)
-        if closer is None:
-            while self._token not in ("", "\n", ",", "]", "}"):
-                self._advance()
-            return
-        self._advance()
-        index = 0
-        while self._skip("\n", ",") not in (closer, ""):
-            if closer == "}":
-                self._pair(path)
-            else:
-                self.lines.setdefault(f"{path}[{index}]", self._line)
-                self._value(f"{path}[{index}]")
-            index += 1
-        self._advance()

@@ -2,25 +2,21 @@
 
 import re
 import tomllib
-from typing import Any
+from datetime import date, time
 
 from motes.base import limits
 from motes.base.errors import EffectError
+from motes.model.toml_scanner import COMMENT_OR_STRING
 
-DEEPEST = 32
+MAX_DEPTH = 32
 
-# A closing quote is optional, so that broken text is also scanned in one pass.
-STRING = (
-    r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}'
-    r"|'''(?:[^']|'(?!''))*+'{0,5}"
-    r'|"(?:[^"\\\n]|\\.)*+"?'
-    r"|'[^'\n]*+'?"
-)
-_TEXT = rf"#[^\n]*|{STRING}"
+TomlValue = str | int | float | date | time | list["TomlValue"] | dict[str, "TomlValue"]
+TomlTable = dict[str, TomlValue]
+
 _PATH = r'\b(?i:file|texture|font|background)[ \t]*+=[ \t]*+"[^"\n]*+"(?=[ \t]*+(?:[,}#\n]|\Z))'
 _ODD_SPACE = "[\u00a0\u2009\u200b\u202f\u3000\ufeff]"
-_LONG_KEY = rf"(?:\.[^.,=\n\[\]]*+){{{DEEPEST}}}"
-_TOO_DEEP = f"is nested deeper than the limit of {DEEPEST} levels."
+_LONG_KEY = rf"(?:\.[^.,=\n\[\]]*+){{{MAX_DEPTH}}}"
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels."
 
 _ADVICE = {
     "^```": "Remove the lines of backticks that came with the text.",
@@ -42,7 +38,8 @@ def tidied(text: str) -> str:
     if len(text) > limits.EFFECT_FILE_BYTES:
         raise EffectError(f"is larger than the limit of {limits.EFFECT_FILE_BYTES >> 20} MB.")
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    return re.sub(f"(?P<path>{_PATH})|{_TEXT}|(?P<space>{_ODD_SPACE})", _mended, text)
+    pattern = f"(?P<path>{_PATH})|{COMMENT_OR_STRING}|(?P<space>{_ODD_SPACE})"
+    return re.sub(pattern, _mended, text)
 
 
 def _mended(found: re.Match[str]) -> str:
@@ -51,7 +48,7 @@ def _mended(found: re.Match[str]) -> str:
     return " " if found["space"] else found[0]
 
 
-def parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> TomlTable:
     """The data in the text. An error has its line."""
     text = tidied(text)
     if re.search(_LONG_KEY, _without_text(text)):  # Which `tomllib` reads in quadratic time.
@@ -69,12 +66,13 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def _without_text(toml: str) -> str:
-    return re.sub(_TEXT, lambda found: "" if found[0][0] == "#" else '""', toml)
+    """The TOML without its comments, and with every string emptied."""
+    return re.sub(COMMENT_OR_STRING, lambda found: "" if found[0][0] == "#" else '""', toml)
 
 
-def _check_depth(data: dict[str, Any]) -> None:
-    level: list[Any] = [data]
-    for _ in range(DEEPEST):
+def _check_depth(data: TomlTable) -> None:
+    level: list[TomlTable | list[TomlValue]] = [data]
+    for _ in range(MAX_DEPTH):
         inside = (each.values() if isinstance(each, dict) else each for each in level)
         level = [item for items in inside for item in items if isinstance(item, dict | list)]
     if level:

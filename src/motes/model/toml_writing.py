@@ -1,22 +1,25 @@
-"""Writes plain data as TOML, laid out as a person would."""
+"""Writes plain data as TOML, laid out as a person would.
+
+`tomllib` cannot write, and tomlkit does not wrap long lists or choose between headers and inline
+tables by width.
+"""
 
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
 
 from motes.base.errors import EffectError
 
 WIDTH = 100
 
 
-def toml_text(data: Mapping[str, Any], headed: Collection[tuple[str, ...]] = ()) -> str:
+def toml_text(data: Mapping[str, object], headed: Collection[tuple[str, ...]] = ()) -> str:
     """The tables at the addresses in `headed` get headers, as do any too long for a line."""
     return "\n\n".join(_sections(data, (), "", headed)) + "\n"
 
 
 def _sections(
-    table: Mapping[str, Any],
+    table: Mapping[str, object],
     address: tuple[str, ...],
     header: str,
     headed: Collection[tuple[str, ...]],
@@ -37,13 +40,13 @@ def _sections(
             yield from _sections(item, (*address, name), title, headed)
 
 
-def _is_too_wide_for_braces(value: Any, column: int) -> bool:
+def _is_too_wide_for_braces(value: object, column: int) -> bool:
     if isinstance(value, list) and all(isinstance(item, dict) for item in value):
         return any(_is_too_wide_for_braces(item, 3) for item in value)
     return isinstance(value, dict) and column + len(inline(value)) > WIDTH
 
 
-def _wrapped(value: Any, column: int) -> str:
+def _wrapped(value: object, column: int) -> str:
     """A long list takes several lines: one for each table or long item, else as many as fit."""
     if not isinstance(value, list):
         return inline(value)
@@ -59,7 +62,7 @@ def _wrapped(value: Any, column: int) -> str:
     return "\n".join(["[", *lines, "]"])
 
 
-def inline(value: Any) -> str:
+def inline(value: object) -> str:
     """A value on one line."""
     if isinstance(value, dict):
         pairs = ", ".join(f"{_key(name)} = {inline(item)}" for name, item in value.items())

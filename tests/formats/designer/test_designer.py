@@ -198,6 +198,17 @@ def test_a_texture_is_found_whatever_its_folder_and_case(write, tmp_path):
     assert m.load(file).emitters["particles"].look[0].texture == tmp_path / "Spark é.PNG"
 
 
+def test_a_texture_is_found_by_a_name_saved_as_latin_1(write, tmp_path):
+    for name in ("braise é.png", "braise e.png"):
+        (tmp_path / name).write_bytes(picture(kind="PNG"))
+    file = write("plist", textureImageData="", textureFileName="braise é.png")
+    file.write_bytes(file.read_text("utf-8").encode("latin-1"))
+    assert m.load(file).emitters["particles"].look[0].texture == tmp_path / "braise é.png"
+    (tmp_path / "braise è.png").write_bytes(picture(kind="PNG"))
+    with pytest.raises(m.EffectError, match="textureFileName"):
+        m.load(file)
+
+
 def test_files_as_people_save_them(write):
     file = write("plist", speed=7.5)
     clean, text = m.load(file), file.read_text()

@@ -13,7 +13,7 @@ from typer import Argument, Exit, Option, Typer
 from motes import __version__
 from motes.app.cli.running import run_job
 from motes.base.errors import EffectError, EffectWarning
-from motes.base.files import atomic_path, other_names, read_bytes
+from motes.base.files import atomic_path, other_names, read_bytes, read_text
 from motes.base.limits import EFFECT_FILE_BYTES
 
 app = Typer(
@@ -67,7 +67,8 @@ def list_gallery() -> None:
 
     width = max(map(len, gallery.names()))
     for name in gallery.names():
-        description = tomllib.loads(gallery.path_of(name).read_text("utf-8")).get("description", "")
+        text = read_text(gallery.path_of(name), EFFECT_FILE_BYTES)
+        description = tomllib.loads(text).get("description", "")
         print(f"{name:{width}}  {' '.join(description.split())}".rstrip())
 
 

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from motes.base.errors import EffectWarning
+from motes.base.files import decode_text
 
 LOOPBACK = "127.0.0.1"
 
@@ -73,5 +74,5 @@ def _cause_of_death(code: int, log: Path) -> str:
         cause = "it was killed, perhaps for lack of memory (try fewer --threads)"
     else:
         cause = f"it was ended by signal {-code} ({signal.strsignal(-code)})"
-    lines = log.read_text("utf-8", errors="replace").strip().splitlines()
+    lines = decode_text(log.read_bytes()).strip().splitlines()
     return f"{cause}. Its last message was: {lines[-1].strip()[:300]}" if lines else cause

@@ -4,6 +4,8 @@ from typing import Any
 
 from motes.app.studio.folder import Folder
 from motes.app.studio.plain import plain
+from motes.base.files import read_text
+from motes.base.limits import EFFECT_FILE_BYTES
 from motes.model import gallery, presets
 from motes.model.schema import schema
 from motes.model.toml_reading import parse_toml
@@ -19,4 +21,5 @@ def catalog(folder: Folder) -> dict[str, Any]:
 
 
 def _description(name: str) -> str:
-    return str(parse_toml(gallery.path_of(name).read_text("utf-8")).get("description", ""))
+    text = read_text(gallery.path_of(name), EFFECT_FILE_BYTES)
+    return str(parse_toml(text).get("description", ""))

@@ -4,9 +4,9 @@ from typing import Any
 
 from motes.app.studio.layout import Layout
 from motes.app.studio.plain import data_of
-from motes.app.studio.statements import Address
 from motes.base.errors import EffectError
 from motes.model.toml_reading import tidied
+from motes.model.toml_scanner import Address
 
 
 def with_value(text: str, address: Address, value: Any) -> str:

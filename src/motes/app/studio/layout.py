@@ -11,7 +11,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array
 
-from motes.app.studio.statements import Address, Statement, split
+from motes.model.toml_scanner import Address, Statement, TomlScanner
 
 _LINE_WIDTH = 100
 _COLLECTIONS = (("emitters",), ("objects",))
@@ -75,7 +75,8 @@ class Layout:
         return True
 
     def _read(self, text: str) -> None:
-        self._statements, self._tail = split(text)
+        scanner = TomlScanner(text)
+        self._statements, self._tail = scanner.statements, scanner.tail
 
     def _under(self, address: Address) -> list[int]:
         return [n for n, s in enumerate(self._statements) if s.address[: len(address)] == address]

@@ -1,4 +1,9 @@
-"""OBJ, OFF and STL."""
+"""Reads OBJ, OFF and STL.
+
+These readers keep each polygon whole, so that a concave face is triangulated correctly; a fan of
+triangles would cover area outside it. They also refuse a file that is cut off. No dependency of
+motes reads meshes.
+"""
 
 import re
 

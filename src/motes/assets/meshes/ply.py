@@ -1,4 +1,8 @@
-"""PLY: as text, and binary in both byte orders."""
+"""Reads PLY: as text, and binary in both byte orders.
+
+As with OBJ, polygons are kept whole for the sake of concave faces, and each count in the header is
+checked against the length of the file before anything is allocated.
+"""
 
 import re
 from typing import NamedTuple
@@ -8,8 +12,11 @@ import numpy as np
 from motes.assets.meshes.faces import Faces, cut_off
 from motes.assets.reading import parse_numbers, plain_text
 from motes.base.errors import EffectError
+from motes.base.files import decode_text
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_MAX_PREAMBLE = 1 << 16
+"""How far to look for the format line. Some programs put comments before it."""
 _STRIP_ENDS = (-1, 0xFFFFFFFF)
 """-1, as a signed and as an unsigned number."""
 _OLD_TYPES = {
@@ -44,12 +51,12 @@ class _Column(NamedTuple):
 
 
 def read_ply(data: bytes) -> Faces:
-    if b"binary" not in data[:40]:
+    if not re.search(rb"format\s+binary_", data[:_MAX_PREAMBLE], re.I):
         data = plain_text(data)
     end = re.search(rb"end_header[ \t]*\r?\n", data, re.I)
     if not end or data[:3].lower() != b"ply":
         raise cut_off('it has no header from "ply" to "end_header"')
-    is_text, elements = _header(data[: end.start()].decode("latin-1").lower())
+    is_text, elements = _header(decode_text(data[: end.start()]).lower())
     # Text is read as if it were a binary file in which everything is a double.
     body = _Body(parse_numbers(data[end.end() :]).tobytes() if is_text else data[end.end() :])
     read = {element.name: body.columns(element) for element in elements}

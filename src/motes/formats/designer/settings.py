@@ -1,13 +1,16 @@
-"""Reads the flat list of settings that a `.pex` or `.plist` file is."""
+"""Reads the flat list of settings that a `.pex` or `.plist` file is.
+
+XML goes through expat directly, because `plistlib` and ElementTree keep no line numbers for errors.
+"""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 from xml.parsers import expat
 
-from motes.assets.reading import plain_text
 from motes.base.errors import EffectError
-from motes.base.files import read_bytes
+from motes.base.files import decode_text, read_bytes
 from motes.model.forms import refuse_decimal_comma
 from motes.model.wording import shown
 
@@ -31,7 +34,7 @@ class Settings:
         if data.startswith(b"bplist"):
             self._read_binary(data)
         else:
-            _XmlReader(self).read(plain_text(data))
+            _XmlReader(self).read(decode_text(data))
         if "maxParticles" not in self:
             is_atlas = "frames" in self or "images" in self
             kind = "is a sprite atlas, not" if is_atlas else 'has no "maxParticles", so it is not'
@@ -87,16 +90,15 @@ class _XmlReader:
         self._depth = self._elements = 0
         self._key, self._text = "", [""]
 
-    def read(self, data: bytes) -> None:
-        # Editors change a file's encoding and leave its declaration as it was.
-        is_utf8 = data.decode(errors="replace").encode() == data
-        parser = self._parser = expat.ParserCreate("utf-8" if is_utf8 else "iso-8859-1")
+    def read(self, text: str) -> None:
+        # Given text, expat ignores the declared encoding, which editors often leave out of date.
+        parser = self._parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._open, self._close
         parser.CharacterDataHandler, parser.buffer_text = self._text.append, True
         parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse_declaration
-        self._blank_lines = data[: len(data) - len(data.lstrip())].count(b"\n")
+        self._blank_lines = len(re.findall(r"\r\n?|\n", text.removesuffix(text.lstrip())))
         try:
-            parser.Parse(data.strip().rstrip(b"\0\x1a"), True)
+            parser.Parse(text.strip().rstrip("\0\x1a"), True)
         except expat.ExpatError as error:
             raise self._error(
                 f"is cut off, or is not XML: {expat.ErrorString(error.code)}."

@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import zlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -52,7 +53,12 @@ def _beside(effect: Path, name: str) -> Path | None:
     if is_below and os.path.isfile(effect.parent / path):
         return effect.parent / path
     files = sorted(effect.parent.glob("*"), key=lambda file: (file.name != path.name, file.name))
-    return next((f for f in files if f.name.lower() == path.name.lower() and f.is_file()), None)
+    # A name that was not saved as Unicode has lost its accented letters, so any others match.
+    parts = re.split("\N{REPLACEMENT CHARACTER}+", path.name.lower())
+    pattern = r"[^\0-\x7f]+".join(map(re.escape, parts))
+    found = [file for file in files if re.fullmatch(pattern, file.name.lower()) and file.is_file()]
+    is_ambiguous = len(parts) > 1 and len(found) > 1
+    return found[0] if found and not is_ambiguous else None
 
 
 def _unpacked(packed: str | bytes) -> bytes:

@@ -1,4 +1,8 @@
-"""GIF. A first pass over the frames picks the palette, and a second writes what changed."""
+"""Writes GIF. A first pass over the frames picks the palette, and a second writes what changed.
+
+Pillow compresses each frame, but the file is put together here so that it streams: Pillow's own
+`save_all` holds every frame in memory.
+"""
 
 import struct
 import warnings

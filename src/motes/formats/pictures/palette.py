@@ -1,4 +1,9 @@
-"""One palette for a whole animation, and dithering that stays still where the picture does."""
+"""One palette for a whole GIF, and ordered dithering, which stays still where the picture does.
+
+Colours are split by variance, then refined by k-means (Lloyd's algorithm). Pillow's `quantize` is
+not used, because it leaves larger errors in rare colours, such as those of sparks (see
+docs/video.md), needs all pixels in one image, and has no ordered dithering.
+"""
 
 import heapq
 from collections.abc import Iterable

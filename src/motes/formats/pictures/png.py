@@ -1,7 +1,8 @@
-"""PNG and animated PNG.
+"""Writes PNG and animated PNG.
 
-They are written directly: one fixed filter is several times quicker than trying them all, rows can
-be streamed, and an animation reuses its frames' compressed data as it is.
+They are written here rather than by Pillow, for speed and memory: one fixed filter is quicker than
+trying them all, a large sheet is streamed in bands of rows, and an animation reuses its frames'
+compressed data as it is.
 """
 
 import struct

@@ -1,4 +1,8 @@
-"""WebP. Pillow encodes each frame, and the animation is put together here so that it streams."""
+"""Writes WebP.
+
+Pillow encodes each frame, but the animation is put together here so that it streams: Pillow's own
+`save_all` holds every frame in memory, and would encode each again.
+"""
 
 import struct
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,8 @@
-"""glTF 2 and GLB: the triangles of the default scene, as it stands before any animation."""
+"""Reads glTF 2 and GLB: the triangles of the default scene, as it stands before any animation.
+
+No dependency of motes reads glTF. Most of the work is not parsing, which `json` and NumPy do, but
+posing the meshes (instances, morph targets, skins) and keeping to limits and to one folder.
+"""
 
 from collections.abc import Hashable
 from contextlib import suppress

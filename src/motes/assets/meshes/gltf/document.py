@@ -13,7 +13,6 @@ from urllib.parse import unquote
 import numpy as np
 
 from motes.assets.meshes.faces import MAX_FILE_BYTES, MAX_TRIANGLES, cut_off, refuse_too_many
-from motes.assets.reading import plain_text
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 
@@ -64,7 +63,7 @@ class GltfDocument:
             if len(data) < total:
                 raise cut_off(f"it has {len(data):,} of its {total:,} bytes")
             data, self._binary = data[20 : 20 + json_length], data[28 + json_length :]
-        self.json: JsonObject = json.loads(plain_text(data))
+        self.json: JsonObject = json.loads(data)
         self._buffer = cache(self._read_buffer)
         _check_version(self.json["asset"]["version"])
         _check_required(self.json.get("extensionsRequired", ()))
