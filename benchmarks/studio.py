@@ -10,8 +10,8 @@ from typing import Any
 from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.timing import Result
+from motes.app.studio.editor import Editor
 from motes.app.studio.server import Studio
-from motes.app.studio.workbench import Workbench
 
 VIEWPORT = (864, 560)
 EMITTER = ["emitters", "sparks"]
@@ -40,7 +40,7 @@ class Tab:
 
 
 def run() -> Iterator[Result]:
-    studio = Studio(Workbench.starting_from(None))
+    studio = Studio(Editor.starting_from(None))
     serving = threading.Thread(target=studio.run)
     serving.start()
     address, origin = studio.url.replace("http", "ws") + "socket", studio.url.rsplit("/", 2)[0]

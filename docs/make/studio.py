@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
+from motes.app.studio.editor import Editor
 from motes.app.studio.server import Studio
-from motes.app.studio.workbench import Workbench
 
 PICTURE = Path(__file__).parents[1] / "pictures" / "studio.png"
 FLAGS = [
@@ -32,7 +32,7 @@ def pose(page: Page) -> None:
 
 
 if __name__ == "__main__":
-    studio = Studio(Workbench.starting_from("thruster"))
+    studio = Studio(Editor.starting_from("thruster"))
     serving = threading.Thread(target=studio.run, daemon=True)
     serving.start()
     expect.set_options(timeout=60_000)

@@ -13,8 +13,8 @@ from PIL import Image
 
 import motes as m
 from motes.app.jobs import cluster as clusters
-from motes.app.jobs.parcel import pack
-from motes.app.jobs.watch import Watch, watching
+from motes.app.jobs.bundle import pack
+from motes.app.jobs.progress import JobProgress, reporting_to
 from motes.model.input_files import files_of
 
 distributed = pytest.importorskip("distributed")
@@ -56,7 +56,7 @@ def workers(scheduler, tmp_path, monkeypatch):
 
 
 def test_frames_equal_a_plain_render_though_a_worker_is_killed(tmp_path, scheduler, workers):
-    class KillingAWorker(Watch):
+    class KillingAWorker(JobProgress):
         def advance(self, frames=1):
             super().advance(frames)
             if self.done == 20:
@@ -64,9 +64,9 @@ def test_frames_equal_a_plain_render_though_a_worker_is_killed(tmp_path, schedul
 
     effect = spray(tmp_path)
     m.render(effect, tmp_path / "plain/##.png")
-    with watching(KillingAWorker()) as watch:
+    with reporting_to(KillingAWorker()) as progress:
         m.render(effect, tmp_path / "spread/##.png", cluster=scheduler.scheduler_address)
-    assert watch.done == 90
+    assert progress.done == 90
     assert workers[0].poll() is not None
     assert contents(tmp_path / "spread") == contents(tmp_path / "plain")
 
@@ -137,6 +137,6 @@ def test_a_cluster_without_workers_says_how_to_start_one(tmp_path, monkeypatch, 
 
 
 def test_a_machine_with_another_version_is_named(tmp_path, monkeypatch, scheduler):
-    monkeypatch.setattr(clusters, "__version__", "0.1")
+    monkeypatch.setattr(clusters, "VERSION", "0.1")
     with pytest.raises(m.EffectError, match=r"the scheduler has motes .+ Install motes 0\.1"):
         m.render(spray(tmp_path), tmp_path / "a.mp4", cluster=scheduler.scheduler_address)

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import motes as m
-from motes.app.jobs.watch import Cancelled, Watch, watching
+from motes.app.jobs.progress import Cancelled, JobProgress, reporting_to
 
 SPRAY = m.Effect(m.Emitter(rate=50, speed=m.Range(1, 3), spread=40), duration=1)
 
 
-class StopAtSix(Watch):
+class StopAtSix(JobProgress):
     def advance(self, frames=1):
         self.is_cancelled = self.done == 6
         super().advance(frames)
@@ -33,13 +33,13 @@ def test_a_resumed_export_equals_one_that_was_never_stopped(tmp_path, name):
         pytest.importorskip("pxr")
     m.export(SPRAY, tmp_path / "plain" / name, fps=10)
     resumed = tmp_path / "resumed" / name
-    with watching(StopAtSix()), pytest.raises(Cancelled):
+    with reporting_to(StopAtSix()), pytest.raises(Cancelled):
         m.export(SPRAY, resumed, fps=10, resume=True)
     with pytest.raises(m.EffectError, match="different effect"):
         m.export(SPRAY, resumed, fps=10, seed=2, resume=True)
-    with watching(Watch()) as watch:
+    with reporting_to(JobProgress()) as progress:
         m.export(SPRAY, resumed, fps=10, resume=True)
-    assert 4 <= watch.kept < watch.done == 10
+    assert 4 <= progress.kept < progress.done == 10
     assert contents(tmp_path / "resumed") == contents(tmp_path / "plain")
 
 

@@ -16,7 +16,7 @@ from support.links import symlink
 
 import motes as m
 from motes.app.cli import main
-from motes.app.jobs.watch import Watch, watching
+from motes.app.jobs.progress import JobProgress, reporting_to
 from motes.base import files
 
 SPARK = """canvas = [32, 32]
@@ -67,9 +67,12 @@ def designer(name="fire.plist", **settings):
 
 def refused(job, *arguments, **options):
     before = contents()
-    with watching(Watch()) as watch, pytest.raises(m.EffectError, match="the effect reads"):
+    with (
+        reporting_to(JobProgress()) as progress,
+        pytest.raises(m.EffectError, match="the effect reads"),
+    ):
         job(*arguments, **options)
-    assert watch.total == 0
+    assert progress.total == 0
     assert contents() == before
 
 
@@ -281,7 +284,7 @@ def lock(monkeypatch):
         file.close()
 
 
-class WhenWorkBegins(Watch):
+class WhenWorkBegins(JobProgress):
     def __init__(self, action):
         super().__init__()
         self.action = action
@@ -295,7 +298,7 @@ class WhenWorkBegins(Watch):
 def test_work_is_kept_when_its_output_is_locked_meanwhile(lock, job, name, options):
     Path(name).write_text("old")
     aside = name.replace("a.", "a-new.")
-    with watching(WhenWorkBegins(lambda: lock(name))), pytest.raises(OSError, match=aside):
+    with reporting_to(WhenWorkBegins(lambda: lock(name))), pytest.raises(OSError, match=aside):
         job(DOT, name, **options)
     assert Path(name).read_text() == "old"
     assert not list(Path().glob(".*"))
@@ -308,7 +311,7 @@ def test_a_brief_lock_is_waited_out(lock, monkeypatch):
     monkeypatch.setattr(files, "LOCK_SECONDS", 30)
     m.render(DOT, "plain.gif")
     Path("a.gif").write_text("old")
-    with watching(WhenWorkBegins(lambda: threading.Timer(0.7, lock("a.gif").close).start())):
+    with reporting_to(WhenWorkBegins(lambda: threading.Timer(0.7, lock("a.gif").close).start())):
         m.render(DOT, "a.gif")
     assert Path("a.gif").read_bytes() == Path("plain.gif").read_bytes()
     assert sorted(os.listdir()) == ["a.gif", "plain.gif"]
@@ -327,9 +330,12 @@ def test_a_brief_lock_is_waited_out(lock, monkeypatch):
 def test_an_open_output_is_found_before_the_work(lock, job, name, options, held):
     Path(held).write_text("old")
     lock(held)
-    with watching(Watch()) as watch, pytest.raises(m.EffectError, match=f"{held}: is open in"):
+    with (
+        reporting_to(JobProgress()) as progress,
+        pytest.raises(m.EffectError, match=f"{held}: is open in"),
+    ):
         job(DOT, name, **options)
-    assert watch.total == 0
+    assert progress.total == 0
     assert contents() == {Path(held): b"old"}
 
 

@@ -7,10 +7,10 @@ import pytest
 from support.waiting import eventually
 
 import motes as m
+from motes.app.live.dynamic_resolution import DynamicResolution
 from motes.app.live.orbit import Orbit, seen_point
 from motes.app.live.playback import Playback
 from motes.app.live.player import Player
-from motes.app.live.sharpness import Sharpness
 from motes.engine.framing import Viewpoint
 from motes.raster.lens import camera_lens
 
@@ -23,7 +23,7 @@ def effect(power=10, **fields):
 
 
 def at(time, playback):
-    playback.aim_at(time)
+    playback.start_seek(time)
     return caught_up(playback)
 
 
@@ -146,24 +146,24 @@ def test_the_view_stops_at_the_top_and_comes_straight_back():
     assert math.degrees(math.atan2(position[1], position[2])) == pytest.approx(89 - 45)
 
 
-def settled_scale(sharpness, fixed, per_area):
+def settled_scale(resolution, fixed, per_area):
     scales = []
     for _ in range(100):
-        sharpness.note(fixed + per_area * sharpness.scale**2)
-        scales.append(sharpness.scale)
+        resolution.record(fixed + per_area * resolution.scale**2)
+        scales.append(resolution.scale)
     [scale] = set(scales[50:])
     return scale
 
 
 def test_resolution_drops_to_keep_up_and_comes_back():
-    sharpness = Sharpness()
-    assert settled_scale(sharpness, 0.002, 0.02) == 1
-    assert 1 / 70 < 0.002 + 0.15 * settled_scale(sharpness, 0.002, 0.15) ** 2 <= 1 / 30
-    assert settled_scale(sharpness, 0.012, 0.008) == 1
+    resolution = DynamicResolution()
+    assert settled_scale(resolution, 0.002, 0.02) == 1
+    assert 1 / 70 < 0.002 + 0.15 * settled_scale(resolution, 0.002, 0.15) ** 2 <= 1 / 30
+    assert settled_scale(resolution, 0.012, 0.008) == 1
 
 
 def test_resolution_is_not_given_up_when_particles_are_the_cost():
-    assert settled_scale(Sharpness(), 0.08, 0.005) >= 0.55
+    assert settled_scale(DynamicResolution(), 0.08, 0.005) >= 0.55
 
 
 def test_a_drag_builds_one_simulation_and_draws_what_a_render_would():

@@ -11,7 +11,7 @@ from PIL import Image
 
 import motes as m
 from motes.app.jobs import stores
-from motes.app.jobs.watch import Cancelled, Watch, watching
+from motes.app.jobs.progress import Cancelled, JobProgress, reporting_to
 from motes.base.errors import EffectWarning
 from motes.formats.pictures.png import PngWriter
 from motes.formats.pictures.video import Mp4Writer
@@ -35,7 +35,7 @@ SPRAY = RUNNER.replace(
 )
 
 
-class StopAt(Watch):
+class StopAt(JobProgress):
     def __init__(self, frame):
         super().__init__()
         self.frame = frame
@@ -46,14 +46,14 @@ class StopAt(Watch):
 
 
 def stopped(frame, *arguments, **options):
-    with watching(StopAt(frame)), pytest.raises(Cancelled):
+    with reporting_to(StopAt(frame)), pytest.raises(Cancelled):
         m.render(*arguments, **options)
 
 
 def watched(*arguments, **options):
-    with watching(Watch()) as watch:
+    with reporting_to(JobProgress()) as progress:
         m.render(*arguments, **options)
-    return watch
+    return progress
 
 
 def pixels(path):
@@ -185,9 +185,9 @@ def test_a_bad_argument_is_refused_before_any_work(tmp_path, monkeypatch, option
     monkeypatch.chdir(tmp_path)
     (tmp_path / "taken").touch()
     (tmp_path / "folder.mp4").mkdir()
-    with watching(Watch()) as watch, pytest.raises(m.EffectError, match=words):
+    with reporting_to(JobProgress()) as progress, pytest.raises(m.EffectError, match=words):
         m.render(RUNNER, **{"output": "a.mp4"} | options)
-    assert watch.done == 0
+    assert progress.done == 0
     assert sorted(os.listdir()) == ["folder.mp4", "taken"]
 
 
@@ -205,15 +205,15 @@ def test_cancelling_leaves_an_older_file_and_nothing_else(tmp_path, name):
 def test_a_second_job_for_one_output_is_refused_and_leaves_the_first_alone(tmp_path, job, name):
     refusals = []
 
-    class Intrude(Watch):
+    class Intrude(JobProgress):
         def advance(self, frames=1):
             super().advance(frames)
             if self.done == 5:
-                with watching(Watch()), pytest.raises(m.EffectError) as refusal:
+                with reporting_to(JobProgress()), pytest.raises(m.EffectError) as refusal:
                     job(RUNNER, tmp_path / "busy/../busy" / name)
                 refusals.append(refusal.value.message)
 
-    with watching(Intrude()):
+    with reporting_to(Intrude()):
         job(SPRAY, tmp_path / "busy" / name, fps=10)
     assert len(refusals) == 1 and "another job" in refusals[0]
     job(SPRAY, tmp_path / "alone" / name, fps=10)
@@ -226,17 +226,17 @@ def test_a_failure_while_writing_stops_the_drawing(tmp_path, monkeypatch):
         file.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(PngWriter, "write_piece", fill_the_disk)
-    with watching(Watch()) as watch, pytest.raises(OSError, match="No space"):
+    monkeypatch.setattr(PngWriter, "write_segment", fill_the_disk)
+    with reporting_to(JobProgress()) as progress, pytest.raises(OSError, match="No space"):
         m.render(RUNNER, tmp_path / "#.png", duration=100, threads=2)
-    assert watch.done < 10
+    assert progress.done < 10
     assert contents(tmp_path) == {}
 
 
 def test_a_frame_is_encoded_while_the_next_is_drawn(tmp_path, monkeypatch):
-    drawn_ahead, encode, waits = threading.Event(), Mp4Writer.write_piece, []
+    drawn_ahead, encode, waits = threading.Event(), Mp4Writer.write_segment, []
 
-    class Signal(Watch):
+    class Signal(JobProgress):
         def advance(self, frames=1):
             super().advance(frames)
             if self.done == 2:
@@ -247,8 +247,8 @@ def test_a_frame_is_encoded_while_the_next_is_drawn(tmp_path, monkeypatch):
         waits.append(drawn_ahead.wait(20))
         encode(self, file, [first, *frames])
 
-    monkeypatch.setattr(Mp4Writer, "write_piece", slow)
-    with watching(Signal()):
+    monkeypatch.setattr(Mp4Writer, "write_segment", slow)
+    with reporting_to(Signal()):
         m.render(RUNNER, tmp_path / "a.mp4", duration=0.2)
     assert waits == [True]
 

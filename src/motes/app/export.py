@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from motes.app.jobs.claim import claimed
-from motes.app.jobs.conveyor import Conveyor
+from motes.app.jobs.bounded_queue import BoundedQueue
 from motes.app.jobs.inputs import inputs_of
-from motes.app.jobs.stores import Spool, files_at_stake, missing_frames, ready_file
-from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
-from motes.app.jobs.watch import Watch, current_watch
+from motes.app.jobs.job import Job, Overrides, Size, effect_of, output_path, size_of
+from motes.app.jobs.output_lock import locked
+from motes.app.jobs.progress import JobProgress, current_progress
+from motes.app.jobs.stores import SegmentStore, files_at_risk, missing_frames, prepare_file
 from motes.base.errors import EffectWarning
 from motes.base.files import FilePath, atomic_path, check_replaceable
 from motes.base.threads import thread_count
@@ -36,7 +36,7 @@ def export(
     duration: float | None = None,
     time: float | None = None,
     seed: int | None = None,
-    set: Settings = None,
+    set: Overrides = None,
     threads: int | None = None,
     resume: bool = False,
 ) -> Path:
@@ -47,78 +47,84 @@ def export(
     path = output_path(output, EXPORTERS, WRITERS, "render, not export")
     original = load(effect)
     effect = effect_of(original, set, seed)
-    take = Take(effect, timeline_of(effect.duration, fps, start, duration, time))
+    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time))
     size = size_of(size, effect)
-    stamp, watch = take.stamp(size), current_watch()
-    exporter = exporter_for(path, take.timeline, stamp, size)
-    files, sequence, count = exporter.files(), exporter.sequence, take.timeline.count
-    inputs_of(original, effect).refuse(files_at_stake(files, sequence, count))
+    stamp, progress = job.stamp(size), current_progress()
+    exporter = exporter_for(path, job.timeline, stamp, size)
+    files, sequence, count = exporter.files(), exporter.sequence, job.timeline.count
+    inputs_of(original, effect).refuse(files_at_risk(files, sequence, count))
     for file in files:
         check_replaceable(file)
-    job = _Job(take, exporter, Simulation(effect, threads=thread_count(threads)), watch)
-    with claimed(exporter.path), effect.locating(), closing(exporter):
+    export_run = _ExportRun(
+        job, exporter, Simulation(effect, threads=thread_count(threads)), progress
+    )
+    with locked(exporter.path), effect.locating(), closing(exporter):
         if sequence:
-            job.run(missing_frames(sequence, count, stamp, resume, watch))
+            export_run.run(missing_frames(sequence, count, stamp, resume, progress))
         else:
-            job.run_into_one_file(resume)
+            export_run.run_into_one_file(resume)
     if not (sequence and numbered(exporter.path)):
         return exporter.path
-    watch.name_frames(sequence, count)
-    return sequence.path_of(0) if take.timeline.is_still else exporter.path
+    progress.name_frames(sequence, count)
+    return sequence.path_of(0) if job.timeline.is_still else exporter.path
 
 
-class _Job:
-    def __init__(self, take: Take, exporter: Exporter, sim: Simulation, watch: Watch) -> None:
-        self._take, self._exporter, self._sim, self._watch = take, exporter, sim, watch
+class _ExportRun:
+    """One run of an export, which steps the simulation and hands each frame to the exporter."""
+
+    def __init__(
+        self, job: Job, exporter: Exporter, sim: Simulation, progress: JobProgress
+    ) -> None:
+        self._job, self._exporter, self._sim, self._progress = job, exporter, sim, progress
         self._next_frame = 0
         self._why_empty: str | None = None
         """Why no frame so far holds a particle: "" once one does, and None before the first."""
 
     def run_into_one_file(self, resume: bool) -> None:
-        path, frames = self._exporter.path, range(self._take.timeline.count)
-        ready_file(path, self._watch)
+        path, frames = self._exporter.path, range(self._job.timeline.count)
+        prepare_file(path, self._progress)
         if not resume:
             return self.run(frames)
         # Keeping each frame doubles the writing, so only a job that asks to be resumable does.
-        spool = Spool(path, self._exporter.stamp, ".npz")
-        with spool.opened(resume, self._watch):
-            self.run(frames, spool)
+        store = SegmentStore(path, self._exporter.stamp, ".npz")
+        with store.opened(resume, self._progress):
+            self.run(frames, store)
 
-    def run(self, frames: Sequence[int], spool: Spool | None = None) -> None:
-        count = self._take.timeline.count
-        self._watch.begin(count, kept=count - len(frames))
+    def run(self, frames: Sequence[int], store: SegmentStore | None = None) -> None:
+        count = self._job.timeline.count
+        self._progress.begin(count, kept=count - len(frames))
         playhead_of(self._sim).keep_ids()  # Every format holds ids, and POV-Ray's looks use them.
-        self._sim.seek(self._take.timeline.start)
+        self._sim.seek(self._job.timeline.start)
         self._exporter.begin(view_of(self._sim))
-        with Conveyor(self._write, 1, self._watch) as conveyor:
+        with BoundedQueue(self._write, 1, self._progress) as queue:
             for frame in frames:
-                arrays = self._spooled(frame, spool) if spool else self._capture(frame)
-                conveyor.put((frame, arrays))
-                self._watch.advance()
+                arrays = self._stored_or_captured(frame, store) if store else self._capture(frame)
+                queue.put((frame, arrays))
+                self._progress.advance()
         self._exporter.finish()
-        if self._why_empty and not self._watch.kept:
+        if self._why_empty and not self._progress.kept:
             message = f"The export holds no particles: {self._why_empty}"
             warnings.warn(message, EffectWarning, stacklevel=3)
 
     def _capture(self, frame: int) -> Arrays:
         for passed in range(self._next_frame, frame + 1):  # One at a time, to stay cancellable.
-            self._watch.check()
-            self._sim.seek(self._take.timeline.time_of(passed))
+            self._progress.check()
+            self._sim.seek(self._job.timeline.time_of(passed))
         self._next_frame = frame + 1
         view = view_of(self._sim)
         if self._why_empty != "":
             self._why_empty = view.why_empty()
         return self._exporter.capture(view)
 
-    def _spooled(self, frame: int, spool: Spool) -> Arrays:
-        piece = range(frame, frame + 1)
-        if not spool.missing([piece]):
-            self._watch.kept += 1
-            with np.load(spool.path_of(piece)) as kept:
+    def _stored_or_captured(self, frame: int, store: SegmentStore) -> Arrays:
+        segment = range(frame, frame + 1)
+        if not store.missing([segment]):
+            self._progress.kept += 1
+            with np.load(store.path_of(segment)) as kept:
                 names, *values = kept.values()
                 return dict(zip(names.tolist(), values, strict=True))
         arrays = self._capture(frame)
-        with atomic_path(spool.path_of(piece)) as file:
+        with atomic_path(store.path_of(segment)) as file:
             np.savez(file, np.array(list(arrays), str), *arrays.values())
         return arrays
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from motes.app.live.sharpness import fitted
+from motes.app.live.dynamic_resolution import fitted
 from motes.app.render import render
 from motes.base.errors import EffectError
 from motes.engine.simulation import Simulation
@@ -55,5 +55,5 @@ def _size_of(effect: Effect) -> tuple[int, int]:
 
 
 def _refusal(error: EffectError) -> dict[str, str]:
-    """Raised from a display hook, it would come with a traceback through IPython."""
+    """An error as plain text. Raising it from a display hook would show a traceback."""
     return {"text/plain": f"EffectError: {error}"}

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from motes.app.jobs.claim import claimed
+from motes.app.jobs.frame_renderer import FrameRenderer
 from motes.app.jobs.inputs import inputs_of
-from motes.app.jobs.shoot import Shoot
-from motes.app.jobs.stores import Spool, files_at_stake, missing_frames
-from motes.app.jobs.take import Settings, Size, Take, effect_of, output_path, size_of
-from motes.app.jobs.watch import Watch, current_watch
+from motes.app.jobs.job import Job, Overrides, Size, effect_of, output_path, size_of
+from motes.app.jobs.output_lock import locked
+from motes.app.jobs.progress import JobProgress, current_progress
+from motes.app.jobs.stores import SegmentStore, files_at_risk, missing_frames
 from motes.base.errors import EffectWarning
 from motes.base.files import FilePath, NotReplacedError, atomic_path, check_writable, publish
 from motes.base.threads import thread_count
@@ -24,7 +24,7 @@ from motes.formats.pictures.writer import Footage, Writer
 from motes.model.effect import Effect
 
 _SHEET_CELL = (256, 256)
-_UNSEEN_FRAMES = 0.15
+_LOOP_TOLERANCE_FRAMES = 0.15
 
 
 def render(
@@ -37,7 +37,7 @@ def render(
     duration: float | None = None,
     time: float | None = None,
     seed: int | None = None,
-    set: Settings = None,
+    set: Overrides = None,
     transparent: bool = False,
     sheet: bool = False,
     threads: int | None = None,
@@ -54,88 +54,94 @@ def render(
     path = output_path(output, WRITERS, EXPORTERS, "export, not render")
     original = load(effect)
     effect = effect_of(original, set, seed)
-    take = Take(effect, timeline_of(effect.duration, fps, start, duration, time))
+    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time))
     size = size_of(size, effect, _SHEET_CELL) if sheet else size_of(size, effect)
-    stamp = take.stamp(size, bool(transparent))
-    sequence, watch = numbered(path), current_watch()
+    stamp = job.stamp(size, bool(transparent))
+    sequence, progress = numbered(path), current_progress()
     footage = Footage(
         size,
-        take.timeline.fps,
-        take.timeline.count,
+        job.timeline.fps,
+        job.timeline.count,
         bool(transparent),
         thread_count(threads),
         stamp=stamp if sequence else "",
     )
-    job = _Job(take, writer_for(path, footage, sheet), stamp, resume, cluster, watch)
-    files = [] if sequence else [path, *job.writer.companions(path)]
-    inputs_of(original, effect).refuse(files_at_stake(files, sequence, footage.count))
-    watch.detail = f"{size[0]}x{size[1]}"
+    run = _RenderRun(job, writer_for(path, footage, sheet), stamp, resume, cluster, progress)
+    files = [] if sequence else [path, *run.writer.companions(path)]
+    inputs_of(original, effect).refuse(files_at_risk(files, sequence, footage.count))
+    progress.detail = f"{size[0]}x{size[1]}"
     if effect.loop and duration is None and time is None:
-        _warn_of_seams(effect, take.timeline)
-    with claimed(path):
+        _warn_of_seams(effect, job.timeline)
+    with locked(path):
         if sequence:
-            job.write_sequence(sequence)
+            run.write_sequence(sequence)
         else:
-            job.write_file(path)
-    return sequence.path_of(0) if sequence and take.timeline.is_still else path
+            run.write_file(path)
+    return sequence.path_of(0) if sequence and job.timeline.is_still else path
 
 
 @dataclass(frozen=True)
-class _Job:
-    take: Take
+class _RenderRun:
+    """One run of a render, which makes the missing segments and publishes the output."""
+
+    job: Job
     writer: Writer
     stamp: str
     resume: bool
     cluster: str | None
-    watch: Watch
+    progress: JobProgress
 
     def write_sequence(self, sequence: Numbered) -> None:
-        count = self.take.timeline.count
-        frames = missing_frames(sequence, count, self.stamp, self.resume, self.watch)
-        self.watch.name_frames(sequence, count)
-        self._make([range(n, n + 1) for n in frames], lambda piece: sequence.path_of(piece.start))
+        count = self.job.timeline.count
+        frames = missing_frames(sequence, count, self.stamp, self.resume, self.progress)
+        self.progress.name_frames(sequence, count)
+        segments = [range(n, n + 1) for n in frames]
+        self._make(segments, lambda segment: sequence.path_of(segment.start))
 
     def write_file(self, path: Path) -> None:
-        frames, step = range(self.take.timeline.count), self.writer.piece_frames
-        pieces = [frames[n : n + step] for n in frames[::step]]
-        spool = Spool(path, self.stamp, self.writer.piece_suffix)
+        frames, step = range(self.job.timeline.count), self.writer.segment_frames
+        segments = [frames[n : n + step] for n in frames[::step]]
+        store = SegmentStore(path, self.stamp, self.writer.segment_suffix)
         companions = self.writer.companions(path)
         for companion in companions:
             check_writable(companion)
-        with spool.opened(self.resume, self.watch):
-            self._make(spool.missing(pieces), spool.path_of)
-            whole = spool.path_of_whole()
-            self.writer.join(_Watched(list(map(spool.path_of, pieces)), self.watch), whole)
-            self.watch.check()
+        with store.opened(self.resume, self.progress):
+            self._make(store.missing(segments), store.path_of)
+            whole = store.path_of_whole()
+            paths = _CancellablePaths(list(map(store.path_of, segments)), self.progress)
+            self.writer.join(paths, whole)
+            self.progress.check()
             _publish_together(whole, path, companions)
 
-    def _make(self, pieces: Sequence[range], path_of: Callable[[range], Path]) -> None:
-        count = self.take.timeline.count
-        self.watch.begin(count, kept=count - sum(map(len, pieces)))
-        if not pieces:
+    def _make(self, segments: Sequence[range], path_of: Callable[[range], Path]) -> None:
+        count = self.job.timeline.count
+        self.progress.begin(count, kept=count - sum(map(len, segments)))
+        if not segments:
             return
         if self.cluster is None:
-            shoot = Shoot(self.take, self.writer, self.watch)
-            shoot.write(pieces, path_of)
-            why_empty = shoot.why_empty
+            frame_renderer = FrameRenderer(self.job, self.writer, self.progress)
+            frame_renderer.write(segments, path_of)
+            why_empty = frame_renderer.why_empty
         else:
-            from motes.app.jobs.cluster import spread
+            from motes.app.jobs.cluster import render_on_cluster
 
-            why_empty = spread(self.cluster, self.take, self.writer, pieces, path_of, self.watch)
-        if why_empty and not self.watch.kept:
+            why_empty = render_on_cluster(
+                self.cluster, self.job, self.writer, segments, path_of, self.progress
+            )
+        if why_empty and not self.progress.kept:
             _warn(f"The render shows no particles: {why_empty}")
 
 
 @dataclass(frozen=True)
-class _Watched:
-    """The pieces of an output, with a chance to cancel before each."""
+class _CancellablePaths:
+    """An iterable of segments' paths that checks for cancellation before each."""
 
     paths: list[Path]
-    watch: Watch
+    progress: JobProgress
 
     def __iter__(self) -> Iterator[Path]:
         for path in self.paths:
-            self.watch.check()
+            self.progress.check()
             yield path
 
 
@@ -157,7 +163,7 @@ def _warn_of_seams(effect: Effect, timeline: Timeline) -> None:
     for message in warnings_for(effect):
         _warn(message)
     frames = effect.duration * timeline.fps
-    if abs(frames - timeline.count) > _UNSEEN_FRAMES:
+    if abs(frames - timeline.count) > _LOOP_TOLERANCE_FRAMES:
         _warn(
             f"The loop is {frames:.4g} frames long, so it will hitch where it repeats. "
             "Choose an fps or a duration that makes a whole number."

@@ -5,11 +5,14 @@ import sys
 import time
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from motes.app.jobs.take import Size, size_of
+import numpy as np
+
+from motes.app.jobs.job import Size, size_of
+from motes.app.live.dynamic_resolution import fitted
 from motes.app.live.player import Player
-from motes.app.live.sharpness import fitted
 from motes.assets.cache import stamp
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
@@ -17,10 +20,13 @@ from motes.base.files import FilePath
 from motes.formats.loading import load
 from motes.model.effect import Effect
 
+if TYPE_CHECKING:
+    from pygame.event import Event
+
 _SIZE = (1280, 720)
 _SHARE_OF_DESKTOP = 0.9
 _FPS = 60
-_DISK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 _NO_DISPLAY = (
     "there is no display to open a window on. Run this on a desktop, "
     'or write a video with "motes render".'
@@ -48,7 +54,7 @@ def play(effect: Effect | FilePath, *, size: Size = None, seed: int | None = Non
         pygame.display.quit()
 
 
-def _open_display(pygame: Any) -> None:
+def _open_display(pygame: ModuleType) -> None:
     try:
         pygame.display.init()
     except pygame.error:
@@ -60,14 +66,16 @@ def _open_display(pygame: Any) -> None:
 
 
 class _Window:
-    def __init__(self, pygame: Any, player: Player, size: tuple[int, int] | None) -> None:
+    """A pygame window that shows a player and passes it the keyboard and mouse."""
+
+    def __init__(self, pygame: ModuleType, player: Player, size: tuple[int, int] | None) -> None:
         self._pygame, self._player = pygame, player
         self._file = _WatchedFile(player.effect.file)
-        self._mistake: EffectError | None = None
+        self._error: EffectError | None = None
         self._title = ""
         self._picture = pygame.Rect(0, 0, 1, 1)
         self._is_open = True
-        self._entitle()
+        self._update_title()
         pygame.display.set_mode(size or self._first_size(), pygame.RESIZABLE)
         self._fit()
 
@@ -77,7 +85,7 @@ class _Window:
             self._follow_file()
             if (pixels := self._player.next_frame()) is not None:
                 self._paint(pixels)
-            self._entitle()
+            self._update_title()
             clock.tick(_FPS)
             for event in self._pygame.event.get():
                 self._handle(event)
@@ -90,7 +98,7 @@ class _Window:
     def _fit(self) -> None:
         self._player.resize(self._pygame.display.get_surface().get_size())
 
-    def _handle(self, event: Any) -> None:
+    def _handle(self, event: "Event") -> None:
         pygame, player = self._pygame, self._player
         if event.type == pygame.QUIT:
             self._close()
@@ -122,7 +130,7 @@ class _Window:
     def _close(self) -> None:
         self._is_open = False
 
-    def _paint(self, pixels: Any) -> None:
+    def _paint(self, pixels: np.ndarray) -> None:
         pygame = self._pygame
         screen = pygame.display.get_surface()
         picture = pygame.image.frombuffer(pixels, pixels.shape[1::-1], "RGBX")
@@ -138,31 +146,33 @@ class _Window:
         if self._file.path and self._file.has_changed():
             try:
                 self._player.show(load(self._file.path))
-                self._mistake = None
+                self._error = None
             except EffectError as error:
-                self._mistake = error
+                self._error = error
 
-    def _entitle(self) -> None:
-        """A mistake goes to the title and the terminal, while the last good effect plays on."""
-        mistake = self._mistake or self._player.problem
+    def _update_title(self) -> None:
+        """Shows the name, or else the error, in the title. An error also goes to the terminal."""
+        error = self._error or self._player.problem
         name = self._file.path.stem if self._file.path else "effect"
         state = "" if self._player.is_playing else " (paused)"
-        title = f"{mistake or name + state} - motes"
+        title = f"{error or name + state} - motes"
         if title != self._title:
             self._title = title
             self._pygame.display.set_caption(title)
-            if mistake:
-                print(mistake, file=sys.stderr, flush=True)
+            if error:
+                print(error, file=sys.stderr, flush=True)
 
 
 class _WatchedFile:
+    """A file that is polled for changes."""
+
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self._stamp = self._read_stamp()
         self._looked = time.monotonic()
 
     def has_changed(self) -> bool:
-        if time.monotonic() - self._looked < _DISK_SECONDS:
+        if time.monotonic() - self._looked < _POLL_SECONDS:
             return False
         self._looked = time.monotonic()
         # Many editors remove a file for a moment while they save it.

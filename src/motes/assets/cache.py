@@ -1,4 +1,4 @@
-"""Remembers what was read from a file, until the file changes or the room is needed."""
+"""A least-recently-used cache of what was read from files, checked against their timestamps."""
 
 import os
 import threading
@@ -15,6 +15,8 @@ MAX_FILES = 64
 
 
 class _Measured(Protocol):
+    """A value that knows its size in memory."""
+
     @property
     def nbytes(self) -> int: ...
 
@@ -37,9 +39,9 @@ def stamp(path: FilePath) -> Hashable:
 def cached_by_file(
     read: Callable[[Path], T], others: Callable[[Path], list[Path]] = lambda _: []
 ) -> Callable[[FilePath], T]:
-    """Shares the results of `read`, so they must never be changed.
+    """Decorates a reader with the cache. Its results are shared, so callers must not change them.
 
-    `others` gives the further files that it reads for a path.
+    `others` lists the further files that it reads for a path.
     """
 
     @wraps(read)

@@ -20,7 +20,9 @@ MAX_FILE_BYTES = 512 << 20
 _FGA_HEADER = 9  # The grid's three counts, then the two corners of its box.
 
 
-class Grid(NamedTuple):
+class VectorGrid(NamedTuple):
+    """A vector field, sampled on a regular grid."""
+
     vectors: np.ndarray
     """Read-only float32, (nx, ny, 2) or (nx, ny, nz, 3), with the axes as the file has them."""
     bounds: list[list[float]] | None = None
@@ -32,7 +34,7 @@ class Grid(NamedTuple):
 
 
 @cached_by_file
-def read_field(path: Path) -> Grid:
+def read_field(path: Path) -> VectorGrid:
     with naming(path):
         reader = {".npy": _read_npy, ".fga": _read_fga}.get(path.suffix.lower())
         if reader is None:
@@ -55,7 +57,7 @@ def checked_field(array: np.ndarray) -> np.ndarray:
     return field
 
 
-def _read_npy(data: bytes) -> Grid:
+def _read_npy(data: bytes) -> VectorGrid:
     """Reads a .npy file, after checking its header against its length."""
     stream, npy = io.BytesIO(data), np.lib.format
     try:
@@ -70,10 +72,10 @@ def _read_npy(data: bytes) -> Grid:
     if min(shape, default=0) < 0 or count * dtype.itemsize > len(data) - stream.tell():
         raise EffectError(f"is cut off: it is too short for its shape {shape}")
     values = np.frombuffer(data, dtype, count, stream.tell())
-    return Grid(checked_field(values.reshape(shape, order="F" if is_fortran else "C")))
+    return VectorGrid(checked_field(values.reshape(shape, order="F" if is_fortran else "C")))
 
 
-def _read_fga(data: bytes) -> Grid:
+def _read_fga(data: bytes) -> VectorGrid:
     numbers = parse_numbers(plain_text(data).replace(b",", b" "))
     counts = numbers[:3]
     if len(numbers) < _FGA_HEADER or not (np.isfinite(counts).all() and (counts >= 1).all()):
@@ -88,4 +90,4 @@ def _read_fga(data: bytes) -> Grid:
     vectors = vectors.reshape(nz, ny, nx, 3).transpose(2, 1, 0, 3)  # x runs fastest in the file.
     box = numbers[3:_FGA_HEADER].reshape(2, 3)
     is_stated = np.isfinite(box).all() and (box[0] < box[1]).all()
-    return Grid(checked_field(vectors), box.tolist() if is_stated else None)
+    return VectorGrid(checked_field(vectors), box.tolist() if is_stated else None)

@@ -4,20 +4,24 @@ fontTools parses the kerning tables but does not apply them, so pairs are looked
 """
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from fontTools.pens.basePen import BasePen
 from fontTools.ttLib import TTFont
+from fontTools.ttLib.tables.otTables import PairPos
+from shapely.geometry.base import BaseGeometry
 
 from motes.assets.cache import cached_by_file
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 from motes.geometry.outlines import enclosed
+
+_Point = tuple[float, float]
 
 MAX_FILE_BYTES = 128 << 20
 _CURVE_STEPS = np.linspace(0, 1, 9)[1:, None]
@@ -25,13 +29,15 @@ _PAIRS, _EXTENSION = 2, 9  # Kinds of GPOS lookup.
 
 
 class Glyph(NamedTuple):
-    """Measured in heights of a capital, from the start of its baseline, with y up."""
+    """A character's outline and advance, in cap heights from the start of its baseline, y up."""
 
-    area: Any
+    area: BaseGeometry
     advance: float
 
 
 class Font:
+    """A TrueType or OpenType font."""
+
     def __init__(self, data: bytes, path: Path | None = None) -> None:
         self.nbytes, self.path = len(data), path
         with self._damage_is_refused():
@@ -89,26 +95,26 @@ def built_in_font() -> Font:
 
 
 class _Flattener(BasePen):
-    """Collects contours as rings of points. The base class makes every curve a cubic."""
+    """A pen that flattens contours into rings of points. Its base makes every curve a cubic."""
 
-    def __init__(self, glyphs: Any) -> None:
+    def __init__(self, glyphs: Mapping[str, object]) -> None:
         super().__init__(glyphs)
-        self.rings: list[list[Any]] = []
+        self.rings: list[list[_Point]] = []
 
-    def _moveTo(self, point: Any) -> None:
+    def _moveTo(self, point: _Point) -> None:
         self.rings.append([point])
 
-    def _lineTo(self, point: Any) -> None:
+    def _lineTo(self, point: _Point) -> None:
         self.rings[-1].append(point)
 
-    def _curveToOne(self, b: Any, c: Any, d: Any) -> None:
+    def _curveToOne(self, b: _Point, c: _Point, d: _Point) -> None:
         t, s = _CURVE_STEPS, 1 - _CURVE_STEPS
         self.rings[-1].extend(
             s * s * (s * self.rings[-1][-1] + 3 * t * b) + t * t * (3 * s * c + t * d)
         )
 
 
-def _pair_tables(font: Any) -> Iterator[Any]:
+def _pair_tables(font: TTFont) -> Iterator[PairPos]:
     layout = font["GPOS"].table if "GPOS" in font else None
     if not layout or not layout.FeatureList:
         return
@@ -122,7 +128,7 @@ def _pair_tables(font: Any) -> Iterator[Any]:
                 yield table
 
 
-def _pair_kerning(table: Any, left: str | None, right: str | None) -> float | None:
+def _pair_kerning(table: PairPos, left: str | None, right: str | None) -> float | None:
     if left not in table.Coverage.glyphs:
         return None
     if table.Format == 1:

@@ -28,6 +28,8 @@ logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 @dataclass(frozen=True, eq=False)
 class _Picture:
+    """A decoded image, as the cache keeps it."""
+
     pixels: np.ndarray
     has_alpha: bool
 

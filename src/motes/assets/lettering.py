@@ -3,10 +3,10 @@
 import unicodedata
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import shapely
 from shapely.affinity import scale, translate
+from shapely.geometry.base import BaseGeometry
 
 from motes.assets.fonts import Font, Glyph, built_in_font, read_font
 from motes.base.errors import EffectError
@@ -34,11 +34,12 @@ _SPELLINGS = str.maketrans(
 _MARK_GAP = 0.08
 
 
-def lettering(text: str, font_file: Path | None) -> Any:
+def lettering(text: str, font_file: Path | None) -> BaseGeometry:
     """The shapely area of lines of text, each centred, in heights of a capital with y up."""
     font = read_font(font_file) if font_file else built_in_font()
     lines = [
-        _set(font, line) for line in unicodedata.normalize("NFC", text).expandtabs(4).splitlines()
+        _typeset(font, line)
+        for line in unicodedata.normalize("NFC", text).expandtabs(4).splitlines()
     ]
     area = shapely.union_all(
         [
@@ -51,7 +52,7 @@ def lettering(text: str, font_file: Path | None) -> Any:
     return area
 
 
-def _set(font: Font, line: str) -> Glyph:
+def _typeset(font: Font, line: str) -> Glyph:
     areas, x = [], 0.0
     for character, following in zip(line, line[1:] + " ", strict=False):
         glyph = _glyph(font, character)
@@ -72,15 +73,15 @@ def _glyph(font: Font, character: str) -> Glyph:
     if not letters or not all(c in font for c in letters + "".join(_MARKS[m][0] for m in marks)):
         name = f'"{font.path.name}"' if font.path else "the built-in font"
         raise EffectError(f'{name} has no {character!r}. Set "font" to a file that does.')
-    glyph = _set(font, letters)
+    glyph = _typeset(font, letters)
     for mark in marks:
         glyph = glyph._replace(area=_accented(font, glyph.area, mark, letters in ("i", "j")))
     return glyph
 
 
-def _accented(font: Font, letter: Any, mark: str, has_dot: bool) -> Any:
+def _accented(font: Font, letter: BaseGeometry, mark: str, has_dot: bool) -> BaseGeometry:
     stand_in, width, height = _MARKS[mark]
-    accent = scale(_set(font, stand_in).area, width, height)
+    accent = scale(_typeset(font, stand_in).area, width, height)
     if letter.is_empty or accent.is_empty:
         return letter | accent
     is_below = unicodedata.combining(mark) == _BELOW

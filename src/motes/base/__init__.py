@@ -1,1 +1,1 @@
-"""What every layer shares: errors, limits, safe files, threads and compiled loops."""
+"""What every layer shares: errors, limits, safe files and threads."""

@@ -52,7 +52,7 @@ def blame(path: str) -> Iterator[None]:
 def warnings_as(
     action: Literal["ignore", "error"], category: type[Warning] = Warning
 ) -> Iterator[None]:
-    """Filters are the whole process's, so two threads at once could leave one behind for good."""
+    """Sets a warning filter, under a lock: filters are global, so two threads could leak one."""
     with _filtering, warnings.catch_warnings(action=action, category=category):
         yield
 

@@ -1,14 +1,14 @@
 """Importing a library that comes with one of the package's extras."""
 
 from importlib import import_module
-from typing import Any
+from types import ModuleType
 
 from motes.base.errors import EffectError
 
 _PACKAGES = {"play": "pygame-ce", "usd": "usd-core", "exr": "OpenEXR", "cluster": "distributed"}
 
 
-def import_extra(module: str, extra: str, purpose: str) -> Any:
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """Imports `module`, or says how to install it. `purpose` starts that sentence."""
     try:
         return import_module(module)

@@ -23,7 +23,7 @@ STEM_LETTERS = 64
 
 
 class NotReplacedError(OSError):
-    """A finished file could not take the place of its output, and is `kept` under another name."""
+    """The error when a finished file cannot replace its output. `kept` is where it is instead."""
 
     kept: Path
 
@@ -103,7 +103,7 @@ def publish(finished: Path, path: FilePath) -> None:
 
 
 def retry_while_locked(action: Callable[[], object]) -> None:
-    """Windows reports a file that another program has open as a `PermissionError`."""
+    """Retries on `PermissionError`, which on Windows means another program has the file open."""
     deadline = time.monotonic() + LOCK_SECONDS
     while time.monotonic() < deadline:
         with suppress(PermissionError):
@@ -114,7 +114,7 @@ def retry_while_locked(action: Callable[[], object]) -> None:
 
 
 def check_writable(path: FilePath) -> None:
-    """Refuses now what `atomic_path` would fail at after all the work."""
+    """Raises before the work starts if `atomic_path` would fail after it."""
     check_folder_writable(path)
     check_replaceable(path)
 

@@ -16,7 +16,7 @@ T = TypeVar("T")
 MAX_THREADS = 256
 WORTH_A_THREAD_NS = 200_000
 """Waking a thread and waiting for it costs tens of microseconds, so less work stays on one."""
-_MIN_PIECE_NS = 150_000
+_MIN_CHUNK_NS = 150_000
 _ALIGN = 64
 
 
@@ -35,11 +35,11 @@ def thread_count(threads: int | None) -> int:
 def split(
     work: Callable[[int, int], T], start: int, stop: int, threads: int, ns_each: float
 ) -> list[T]:
-    """Calls `work(start, stop)` on pieces of the range, and returns their results in order."""
+    """Calls `work(start, stop)` on chunks of the range, and returns their results in order."""
     if threads == 1 or (stop - start) * ns_each < WORTH_A_THREAD_NS:
         return [work(start, stop)]
-    # Pieces shrink toward the end, so that the threads finish together.
-    minimum = min(math.ceil(_MIN_PIECE_NS / ns_each), math.ceil((stop - start) / threads))
+    # Chunks shrink toward the end, so that the threads finish together.
+    minimum = min(math.ceil(_MIN_CHUNK_NS / ns_each), math.ceil((stop - start) / threads))
     edges = [start]
     while edges[-1] < stop:
         size = max((stop - edges[-1]) // (2 * threads), minimum)
@@ -54,10 +54,10 @@ def each(work: Callable[[int], T], count: int, threads: int) -> list[T]:
     """
     results: dict[int, T] = {}
     errors: list[BaseException] = []
-    tickets = counter()
+    indices = counter()
 
     def drain() -> None:
-        while not errors and (n := next(tickets)) < count:
+        while not errors and (n := next(indices)) < count:
             results[n] = work(n)
 
     busy = [threading.Lock() for _ in range(min(threads, count) - 1)]
@@ -80,7 +80,7 @@ def each(work: Callable[[int], T], count: int, threads: int) -> list[T]:
 
 
 def _wait_for(locks: "list[threading.Lock]") -> None:
-    """A worker that has not yet taken its lock will find nothing left to do."""
+    """Waits for the busy workers. One that has not yet taken its lock will find no work left."""
     try:
         for lock in locks:
             with lock:

@@ -19,7 +19,10 @@ _SNAP = 1e-6
 
 @dataclass(frozen=True)
 class Timeline:
-    """Frame `n` shows `start + n / fps`. The frame at the very end is left out, so loops close."""
+    """The times of a sequence of frames.
+
+    Frame `n` shows `start + n / fps`. The frame at the very end is left out, so that loops close.
+    """
 
     start: float
     fps: Fraction
@@ -70,7 +73,7 @@ class Numbered:
         return self.folder / f"{self.before}{frame:0{self.digits}d}{self.after}"
 
     def existing(self, count: int) -> list[int]:
-        """Those of the first `count` frames that have a file, in any letter case."""
+        """The frames below `count` that have a file, in any letter case."""
         pattern = rf"{re.escape(self.before)}([0-9]+){re.escape(self.after)}"
         found = (re.fullmatch(pattern, name, re.IGNORECASE) for name in names_in(self.folder))
         return sorted({int(match[1]) for match in found if match and int(match[1]) < count})

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from motes.assets.fields import Grid, checked_field, read_field
+from motes.assets.fields import VectorGrid, checked_field, read_field
 from motes.base.errors import EffectError, blame
 from motes.formula import library as f
 from motes.formula.graph import literal, lookup
@@ -246,9 +246,9 @@ class Field(Force):
             raise EffectError(f"needs corners of {dimensions} numbers.", f"{self.path}.bounds")
         return self.bounds
 
-    def _grid(self) -> Grid:
+    def _grid(self) -> VectorGrid:
         with blame(f"{self.path}.file"):
-            return read_field(self.file) if isinstance(self.file, Path) else Grid(self.file)
+            return read_field(self.file) if isinstance(self.file, Path) else VectorGrid(self.file)
 
 
 def _grid_neighbours(share: Any, count: int, stride: int) -> list[tuple[Any, Any]]:

@@ -7,6 +7,7 @@ tables by width.
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from motes.base.errors import EffectError
 
@@ -19,7 +20,7 @@ def toml_text(data: Mapping[str, object], headed: Collection[tuple[str, ...]] = 
 
 
 def _sections(
-    table: Mapping[str, object],
+    table: Mapping[str, Any],
     address: tuple[str, ...],
     header: str,
     headed: Collection[tuple[str, ...]],

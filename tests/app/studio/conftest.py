@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
+from motes.app.studio.editor import Editor
 from motes.app.studio.server import Studio
-from motes.app.studio.workbench import Workbench
 
 DOT = """\
 # One disc, which crosses the canvas.
@@ -40,7 +40,7 @@ def file(tmp_path):
 
 @pytest.fixture
 def studio(file, caplog):
-    studio = Studio(Workbench.starting_from(file))
+    studio = Studio(Editor.starting_from(file))
     serving = threading.Thread(target=studio.run, daemon=True)
     serving.start()
     yield studio

@@ -183,10 +183,10 @@ def test_a_tab_that_shows_nothing_is_sent_nothing_more(studio):
         while frames < 2:
             frames += isinstance(socket.recv(60), bytes)
         time.sleep(0.2)
-        last = studio.workbench.stage.frame
+        last = studio.editor.render_thread.frame
         with pytest.raises(TimeoutError):
             socket.recv(0.4)
-        assert studio.workbench.stage.frame is last
+        assert studio.editor.render_thread.frame is last
 
 
 @pytest.mark.parametrize(
@@ -254,5 +254,5 @@ def test_the_command_prints_its_address_and_ends_quietly(tmp_path):
 
 
 def test_a_request_that_takes_long_does_not_hold_up_the_frames(studio, tab):
-    with studio.workbench.stage.expecting_edit():
+    with studio.editor.render_thread.expecting_edit():
         assert tab.keeps_playing()

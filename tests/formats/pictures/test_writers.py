@@ -19,11 +19,11 @@ GREEN = (20, 200, 40)
 def write(path, frames, fps=30, transparent=False, sheet=False):
     size = frames[0].shape[1], frames[0].shape[0]
     writer = writer_for(path, Footage(size, Fraction(fps), len(frames), transparent), sheet)
-    pieces = []
-    for first in range(0, len(frames), writer.piece_frames):
-        pieces.append(path.with_name(f"piece{first}{writer.piece_suffix}"))
-        writer.write_piece(pieces[-1], iter(frames[first : first + writer.piece_frames]))
-    writer.join(pieces, path)
+    segments = []
+    for first in range(0, len(frames), writer.segment_frames):
+        segments.append(path.with_name(f"piece{first}{writer.segment_suffix}"))
+        writer.write_segment(segments[-1], iter(frames[first : first + writer.segment_frames]))
+    writer.join(segments, path)
     for companion, text in writer.companions(path).items():
         companion.write_text(text)
     return path
@@ -69,7 +69,7 @@ def test_video_keeps_a_flat_colour_and_is_tagged_bt709(tmp_path, suffix, color):
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm", ".mov"])
 @pytest.mark.parametrize("fps", [24, Fraction(30000, 1001), Fraction(1, 2)])
-def test_video_joined_from_pieces_has_every_frame_at_its_time(tmp_path, suffix, fps):
+def test_video_joined_from_segments_has_every_frame_at_its_time(tmp_path, suffix, fps):
     greys = [37 * n % 256 for n in range(122)]
     path = write(tmp_path / f"a{suffix}", [flat((g, g, g), size=(32, 32)) for g in greys], fps)
     assert np.abs(decoded(path)[:, 16, 16, 1] - greys).max() <= 4
@@ -92,7 +92,7 @@ def test_an_odd_size_gives_an_mp4_that_any_player_takes(tmp_path, size):
 
 
 @pytest.mark.parametrize("suffix", [".webm", ".mov"])
-def test_video_keeps_alpha_in_every_piece(tmp_path, suffix):
+def test_video_keeps_alpha_in_every_segment(tmp_path, suffix):
     frames = [flat(GREEN, 4 * n, (65, 49)) for n in range(62)]
     path = write(tmp_path / f"a{suffix}", frames, transparent=True)
     assert np.abs(decoded(path) - frames).max() <= 3

@@ -62,7 +62,7 @@ def _explained(error: Exception) -> str:
 
 
 class _Warnings:
-    """Shows each warning once, without the line of our source that raised it."""
+    """A `showwarning` hook that prints each warning once, without our own file and line."""
 
     def __init__(self) -> None:
         self._shown: set[str] = set()

@@ -10,11 +10,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from motes import __version__
 from motes.app.cli.running import run_job
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import atomic_path, other_names, read_bytes, read_text
 from motes.base.limits import EFFECT_FILE_BYTES
+from motes.base.version import VERSION
 
 app = Typer(
     add_completion=False,
@@ -45,7 +45,7 @@ Resume = Annotated[bool, Option("--resume", help="Keep what a stopped run had fi
 
 def _show_version(is_asked: bool) -> None:
     if is_asked:
-        print(f"motes {__version__}")
+        print(f"motes {VERSION}")
         raise Exit
 
 

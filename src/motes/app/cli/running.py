@@ -11,45 +11,45 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from motes.app.jobs.background import in_background
-from motes.app.jobs.watch import Watch, watching
+from motes.app.jobs.progress import JobProgress, reporting_to
 
 INTERRUPTED = 130
-_GLANCE_SECONDS = 0.1
-_PARTING_SECONDS = 0.5
+_POLL_SECONDS = 0.1
+_GRACE_SECONDS = 0.5
 
 
 def run_job(job: Callable[[], Path], output: Path) -> None:
-    """The job gets a thread of its own, since native code on this one would hold up Ctrl-C."""
-    watch, began = Watch(), time.monotonic()
+    """Runs a job on its own thread, since native code on the main one would hold up Ctrl-C."""
+    progress, began = JobProgress(), time.monotonic()
 
     def work() -> Path:
-        with watching(watch):
+        with reporting_to(progress):
             return job()
 
     result = in_background(work)
     try:
         with _stopping_on_sigterm(), _progress_bar(output.name) as show:
-            while not wait([result], _GLANCE_SECONDS).done:
-                show(watch)
+            while not wait([result], _POLL_SECONDS).done:
+                show(progress)
     except KeyboardInterrupt:
-        _stop(watch, result)
+        _stop(progress, result)
     try:
         written = result.result()
     except OSError as error:
         if error.strerror:  # Its file is a temporary one, which means nothing to the user.
             raise OSError(error.errno, f"not written: {error.strerror}", str(output)) from error
         raise
-    print(_closing_line(written, watch, time.monotonic() - began))
+    print(_closing_line(written, progress, time.monotonic() - began))
 
 
-def _stop(watch: Watch, result: Future[Path]) -> None:
-    """Lets the job tidy up, and ends the process without waiting for a busy encoder."""
+def _stop(progress: JobProgress, result: Future[Path]) -> None:
+    """Lets the job clean up, and ends the process without waiting for a busy encoder."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    watch.cancel()
-    if wait([result], _PARTING_SECONDS).done and not result.exception():
+    progress.cancel()
+    if wait([result], _GRACE_SECONDS).done and not result.exception():
         return
-    advice = " Add --resume to go on from there." if watch.tidy() else ""
-    print(f"Stopped after {watch.done} frames.{advice}", file=sys.stderr, flush=True)
+    advice = " Add --resume to go on from there." if progress.clean_up() else ""
+    print(f"Stopped after {progress.done} frames.{advice}", file=sys.stderr, flush=True)
     os._exit(INTERRUPTED)
 
 
@@ -66,33 +66,33 @@ def _stopping_on_sigterm() -> Iterator[None]:
 
 
 @contextmanager
-def _progress_bar(name: str) -> Iterator[Callable[[Watch], None]]:
+def _progress_bar(name: str) -> Iterator[Callable[[JobProgress], None]]:
     if not sys.stderr.isatty():
-        yield lambda watch: None
+        yield lambda progress: None
         return
-    from rich import progress
+    from rich import progress as rich
     from rich.console import Console
 
     columns = (
-        progress.SpinnerColumn(),
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
+        rich.SpinnerColumn(),
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.MofNCompleteColumn(),
+        rich.TimeRemainingColumn(),
     )
     console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
+    with rich.Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
         task = bar.add_task(name, total=None)
-        yield lambda watch: bar.update(
-            task, total=watch.total or None, completed=watch.done, refresh=True
+        yield lambda progress: bar.update(
+            task, total=progress.total or None, completed=progress.done, refresh=True
         )
 
 
-def _closing_line(path: Path, watch: Watch, seconds: float) -> str:
-    facts = [f"{watch.total:,} frame{'s' * (watch.total != 1)}", watch.detail]
-    first, last = watch.frame_files or (path, path)
-    if watch.kept:
-        facts[0] += f" ({watch.kept:,} kept from before)"
+def _closing_line(path: Path, progress: JobProgress, seconds: float) -> str:
+    facts = [f"{progress.total:,} frame{'s' * (progress.total != 1)}", progress.detail]
+    first, last = progress.frame_files or (path, path)
+    if progress.kept:
+        facts[0] += f" ({progress.kept:,} kept from before)"
     # A smaller file may be only a scene that includes the frames.
     if first == last and first.is_file() and (size := first.stat().st_size) >= 1e3:
         facts.append(f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB")

@@ -1,4 +1,4 @@
-"""Calling a function on a thread that can be walked away from."""
+"""Calling a function on a daemon thread."""
 
 import threading
 from collections.abc import Callable
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's, this thread does not keep the process from ending."""
+    """Starts `work` on a thread that, unlike an executor's, does not keep the process alive."""
     future: Future[T] = Future()
 
     def run() -> None:

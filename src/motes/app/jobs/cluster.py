@@ -1,4 +1,4 @@
-"""Spreading runs of frames over the workers of a Dask cluster."""
+"""Rendering on a Dask cluster. Each task is a short run of segments."""
 
 import logging
 import time
@@ -9,94 +9,104 @@ from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from motes import __version__
 from motes.app.jobs.background import in_background
+from motes.app.jobs.bundle import Bundle, pack
+from motes.app.jobs.job import Job
 from motes.app.jobs.local_workers import LOOPBACK, LocalWorkers
-from motes.app.jobs.parcel import Parcel, pack
-from motes.app.jobs.take import Take
-from motes.app.jobs.watch import Watch
-from motes.app.jobs.workshop import Delivery, Workshop
+from motes.app.jobs.progress import JobProgress
+from motes.app.jobs.worker import TaskResult, Worker
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import atomic_path
+from motes.base.version import VERSION
 from motes.formats.pictures.writer import Writer
 from motes.model.input_files import files_of
+
+if TYPE_CHECKING:
+    from distributed import Client, Future, LocalCluster
 
 CONNECT_SECONDS = 3
 NO_WORKER_SECONDS = 30
 _RUN_FRAMES = 8
 _RUNS_PER_THREAD = 2
 """One to work on and one waiting, so that no worker stands idle for a round trip."""
-_GLANCE_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
-def spread(
+def render_on_cluster(
     address: str,
-    take: Take,
+    job: Job,
     writer: Writer,
-    pieces: Sequence[range],
+    segments: Sequence[range],
     path_of: Callable[[range], Path],
-    watch: Watch,
+    progress: JobProgress,
 ) -> str | None:
-    """Has workers make the pieces, and saves them here. Returns why all are empty, if they are."""
+    """Has workers make the segments, and saves them here. Returns why all are empty, if so."""
     distributed = import_extra("distributed", "cluster", "Rendering on a cluster")
-    parcel = pack((take, writer), files_of(take.effect))
+    bundle = pack((job, writer), files_of(job.effect))
     reasons, local = [], LocalWorkers()
-    local_count = min(writer.footage.threads, len(pieces))
+    local_count = min(writer.footage.threads, len(segments))
     with _connected(distributed, address, local, local_count) as client:
         _check_versions(client)
-        with take.effect.locating():
-            for run, delivery in _Dealer(client, parcel, pieces, watch).deliveries(local):
-                for piece, data in zip(run, delivery.pieces, strict=True):
-                    with atomic_path(path_of(piece)) as file:
+        with job.effect.locating():
+            for run, result in _Dispatcher(client, bundle, segments, progress).results(local):
+                for segment, data in zip(run, result.segments, strict=True):
+                    with atomic_path(path_of(segment)) as file:
                         file.write_bytes(data)
-                    watch.advance(len(piece))
-                reasons.append(delivery.why_empty)
+                    progress.advance(len(segment))
+                reasons.append(result.why_empty)
     return reasons[-1] if all(reasons) else None
 
 
-def _check_versions(client: Any) -> None:
-    """A task that a machine cannot import would cut its connection, and leave no message."""
+def _check_versions(client: "Client") -> None:
+    """Refuses a machine with another motes, on which a task could fail with no message."""
     try:
         found = {"the scheduler": client.run_on_scheduler(version, "motes")}
     except ImportError:
         found = {"the scheduler": None}
     found |= client.run(version, "motes", on_error="return")
     for machine, theirs in found.items():
-        if theirs != __version__ and not isinstance(theirs, OSError):
+        if theirs != VERSION and not isinstance(theirs, OSError):
             has = f"motes {theirs}" if isinstance(theirs, str) else "no motes"
-            raise EffectError(f"{machine} has {has}. Install motes {__version__} there.", "cluster")
+            raise EffectError(f"{machine} has {has}. Install motes {VERSION} there.", "cluster")
 
 
-class _Dealer:
-    """Deals runs in order and a few at a time, so that every worker only ever simulates forward."""
+class _Dispatcher:
+    """The dispatcher of tasks: in order, a few at a time, so workers only simulate forward."""
 
-    def __init__(self, client: Any, parcel: Parcel, pieces: Sequence[range], watch: Watch) -> None:
-        self._client, self._watch = client, watch
+    def __init__(
+        self,
+        client: "Client",
+        bundle: Bundle[tuple[Job, Writer]],
+        segments: Sequence[range],
+        progress: JobProgress,
+    ) -> None:
+        self._client, self._progress = client, progress
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # As a task rather than scattered data, it is made again if its worker dies.
-            self._workshop = client.submit(Workshop, parcel, pure=False)
-        self._waiting = deque(pieces)
-        self._dealt: dict[Any, tuple[str, list[range]]] = {}
-        self._finished: SimpleQueue[Any] = SimpleQueue()
+            self._worker = client.submit(Worker, bundle, pure=False)
+        self._waiting = deque(segments)
+        self._dispatched: dict[Future, tuple[str, list[range]]] = {}
+        self._finished: SimpleQueue[Future] = SimpleQueue()
         self._workers_seen = time.monotonic()
 
-    def deliveries(self, local: LocalWorkers) -> Iterator[tuple[list[range], Delivery]]:
+    def results(self, local: LocalWorkers) -> Iterator[tuple[list[range], TaskResult]]:
         from distributed import KilledWorker
 
-        while self._waiting or self._dealt:
-            self._watch.check()
+        while self._waiting or self._dispatched:
+            self._progress.check()
             local.check()
-            self._deal(self._threads_by_worker())
+            self._dispatch(self._threads_by_worker())
             try:
-                future = self._finished.get(timeout=_GLANCE_SECONDS)
+                future = self._finished.get(timeout=_POLL_SECONDS)
             except Empty:
                 continue
             try:
-                delivery = future.result(timeout=_GLANCE_SECONDS)
+                result = future.result(timeout=_POLL_SECONDS)
             except TimeoutError:  # Its worker died before it was fetched, so it is being redone.
                 self._finished.put(future)
                 continue
@@ -106,7 +116,7 @@ class _Dealer:
                     f"The same frames ended {error.allowed_failures + 1} workers. "
                     + (local.last_death or f"See the log of {error.last_worker.address}.")
                 ) from None
-            yield self._dealt.pop(future)[1], delivery
+            yield self._dispatched.pop(future)[1], result
             future.release()
 
     def _threads_by_worker(self) -> dict[str, int]:
@@ -122,8 +132,8 @@ class _Dealer:
             )
         return threads
 
-    def _deal(self, threads: dict[str, int]) -> None:
-        loads = Counter(worker for worker, _ in self._dealt.values())
+    def _dispatch(self, threads: dict[str, int]) -> None:
+        loads = Counter(worker for worker, _ in self._dispatched.values())
         while self._waiting and threads:
             worker = min(threads, key=lambda worker: loads[worker] / threads[worker])
             # The last runs go to whoever is free first, so that all finish together.
@@ -133,15 +143,15 @@ class _Dealer:
             loads[worker] += 1
             run = self._next_run(sum(threads.values()))
             future = self._client.submit(
-                Workshop.make,
-                self._workshop,
+                Worker.make,
+                self._worker,
                 run,
                 workers=[worker],
                 allow_other_workers=True,
                 priority=-run[0].start,
                 pure=False,
             )
-            self._dealt[future] = worker, run
+            self._dispatched[future] = worker, run
             future.add_done_callback(self._finished.put)
 
     def _next_run(self, threads: int) -> list[range]:
@@ -150,7 +160,9 @@ class _Dealer:
 
 
 @contextmanager
-def _connected(distributed: Any, address: str, local: LocalWorkers, count: int) -> Iterator[Any]:
+def _connected(
+    distributed: ModuleType, address: str, local: LocalWorkers, count: int
+) -> Iterator["Client"]:
     if not isinstance(address, str) or not address.strip():
         raise EffectError('must be "local" or an address such as tcp://host:8786', "cluster")
     address = address.strip()
@@ -174,7 +186,7 @@ def _connected(distributed: Any, address: str, local: LocalWorkers, count: int) 
         yield stack.enter_context(client)
 
 
-def _local_scheduler(distributed: Any) -> Any:
+def _local_scheduler(distributed: ModuleType) -> "LocalCluster":
     return distributed.LocalCluster(
         n_workers=0,
         host=LOOPBACK,

@@ -33,13 +33,13 @@ class LocalWorkers:
         """A sentence on the latest worker to die, if any has."""
 
     @contextmanager
-    def running(self, scheduler: str, count: int, patience: float) -> Iterator[None]:
-        """`patience` is the seconds that a worker waits for a scheduler that has gone."""
+    def running(self, scheduler: str, count: int, timeout: float) -> Iterator[None]:
+        """Runs `count` workers, which wait `timeout` seconds for a scheduler that has gone."""
         search_path = json.dumps([os.path.abspath(folder) for folder in sys.path])
         command = [
             *(sys.executable, "-P", "-c", _PROGRAM, search_path),  # -P: not the current folder.
             *(scheduler, "--nthreads=1", "--no-nanny", "--memory-limit=0", f"--host={LOOPBACK}"),
-            *("--no-dashboard", f"--dashboard-address={LOOPBACK}:0", f"--death-timeout={patience}"),
+            *("--no-dashboard", f"--dashboard-address={LOOPBACK}:0", f"--death-timeout={timeout}"),
         ]
         with ExitStack() as stack:
             scratch = tempfile.TemporaryDirectory(prefix="motes-", ignore_cleanup_errors=True)

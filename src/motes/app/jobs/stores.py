@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from motes.app.jobs.take import STAMP
-from motes.app.jobs.watch import Watch
+from motes.app.jobs.job import STAMP
+from motes.app.jobs.progress import JobProgress
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import (
     STEM_LETTERS,
@@ -25,54 +25,54 @@ from motes.formats.frames import Numbered, names_in
 from motes.formats.pictures import png
 
 WORTH_KEEPING_SECONDS = 20
-"""A job that is stopped sooner than this tidies up, unless it was asked to be resumable."""
+"""A job that is stopped sooner than this cleans up, unless it was asked to be resumable."""
 _END_BYTES = 4096
 _TEMPORARY = re.compile(r"\.(.*)\.[0-9a-f]{8}\.part(\.[^.]*)", re.DOTALL)
-_FOREIGN = (
+_OTHER_JOB = (
     "comes from a different effect or different settings, so the job cannot be resumed. "
     "Run it without --resume to start again."
 )
 
 
-def files_at_stake(files: Sequence[Path], sequence: Numbered | None, count: int) -> list[Path]:
+def files_at_risk(files: Sequence[Path], sequence: Numbered | None, count: int) -> list[Path]:
     """All that a job may replace or remove: its `files`, its frames, and what earlier runs left.
 
-    The first of the `files` is the one that pieces are kept for, unless there is a sequence.
+    The first of the `files` is the one that segments are kept for, unless there is a sequence.
     """
     if sequence is None:
-        pieces = (
-            _spool_folder(files[0]).rglob("*") if os.path.isdir(_spool_folder(files[0])) else ()
+        segments = (
+            _store_folder(files[0]).rglob("*") if os.path.isdir(_store_folder(files[0])) else ()
         )
-        return [*files, *pieces, *_leftovers([target_of(files[0])], files[0])]
+        return [*files, *segments, *_leftovers([target_of(files[0])], files[0])]
     frames = map(sequence.path_of, [0, *sequence.existing(count)])
     return [*files, *frames, *_frame_leftovers(sequence, count)]
 
 
-def ready_file(path: Path, watch: Watch) -> None:
-    """Readies an output that is written in one go, so that nothing of it can be resumed."""
+def prepare_file(path: Path, progress: JobProgress) -> None:
+    """Prepares for an output that is written in one go, and so cannot be resumed."""
 
-    def tidy() -> bool:
+    def clean_up() -> bool:
         _remove(_leftovers([target_of(path)], path))
         return False
 
     check_writable(path)
-    watch.tidy = tidy
-    tidy()
+    progress.clean_up = clean_up
+    clean_up()
 
 
 def missing_frames(
-    sequence: Numbered, count: int, stamp: str, resume: bool, watch: Watch
+    sequence: Numbered, count: int, stamp: str, resume: bool, progress: JobProgress
 ) -> Sequence[int]:
-    """Readies a folder of frames that each carry a stamp, and lists those to be made."""
+    """Prepares the folder of a numbered sequence, and lists the frames still to be made."""
     first = sequence.path_of(0)
     check_folder_writable(first)
 
-    def tidy() -> bool:
+    def clean_up() -> bool:
         _remove(_frame_leftovers(sequence, count))
         return _stamp_in(first) == stamp
 
-    watch.tidy = tidy
-    is_begun = tidy()
+    progress.clean_up = clean_up
+    is_begun = clean_up()
     if (stale := sequence.path_of(count)).exists():
         message = f"{stale} and any frames after it are left from an earlier, longer run."
         warnings.warn(message, EffectWarning, stacklevel=2)
@@ -90,7 +90,7 @@ def _unfinished(sequence: Numbered, count: int, stamp: str, is_begun: bool) -> l
         found = _stamp_in(path)
         # A frame from before this job began is one that it was about to replace.
         if found not in (stamp, None) and path.stat().st_mtime_ns >= began:
-            raise EffectError(_FOREIGN, file=path)
+            raise EffectError(_OTHER_JOB, file=path)
         if found != stamp:
             missing.append(frame)
     return missing
@@ -125,14 +125,13 @@ def _frame_leftovers(sequence: Numbered, count: int) -> list[Path]:
 
 def _remove(leftovers: Iterable[Path]) -> None:
     for leftover in leftovers:
-        with suppress(
-            OSError
-        ):  # On Windows, a writer that is being stopped may still have it open.
+        # On Windows, a writer that is being stopped may still have it open.
+        with suppress(OSError):
             leftover.unlink()
 
 
-def _spool_folder(output: Path) -> Path:
-    """It lies beside the file that a link leads to, because a rename cannot leave its disk."""
+def _store_folder(output: Path) -> Path:
+    """The store's folder. It is beside a link's target, because a rename cannot change disks."""
     target = target_of(output)
     name = target.name
     if len(target.stem) > STEM_LETTERS:
@@ -141,49 +140,49 @@ def _spool_folder(output: Path) -> Path:
     return target.parent / f".{name}.pieces"
 
 
-class Spool:
-    """A hidden folder beside an output, for the pieces that it will be joined from."""
+class SegmentStore:
+    """A hidden folder beside an output, for the segments that the output is joined from."""
 
     def __init__(self, output: Path, stamp: str, suffix: str) -> None:
         self._output = output
-        self._folder = _spool_folder(output)
+        self._folder = _store_folder(output)
         self._job, self._suffix = stamp.split()[-1], suffix
 
     def path_of(self, frames: range) -> Path:
         return self._folder / f"{self._job}-{frames.start}-{frames.stop}{self._suffix}"
 
     def path_of_whole(self) -> Path:
-        """Where the pieces are joined, so that a killed run leaves nothing outside the folder."""
+        """Where the segments are joined, so that a killed run leaves nothing outside the folder."""
         return self._folder / f"whole{self._output.suffix}"
 
-    def missing(self, pieces: Iterable[range]) -> list[range]:
-        paths = ((frames, self.path_of(frames)) for frames in pieces)
+    def missing(self, segments: Iterable[range]) -> list[range]:
+        paths = ((frames, self.path_of(frames)) for frames in segments)
         return [frames for frames, path in paths if not (path.exists() and path.stat().st_size)]
 
     @contextmanager
-    def opened(self, resume: bool, watch: Watch) -> Iterator[None]:
+    def opened(self, resume: bool, progress: JobProgress) -> Iterator[None]:
         """Removes the folder afterwards, unless a failure leaves it work that is worth keeping."""
         check_writable(self._output)
         if not resume:
             self._remove()
         elif self._jobs() - {self._job}:
-            raise EffectError(f"its unfinished run {_FOREIGN}", file=self._output)
+            raise EffectError(f"its unfinished run {_OTHER_JOB}", file=self._output)
         self._folder.mkdir(exist_ok=True)
         began = time.monotonic()
 
-        def tidy() -> bool:
+        def clean_up() -> bool:
             if not (resume or time.monotonic() - began > WORTH_KEEPING_SECONDS) or not self._jobs():
                 self._remove()
             return self._folder.exists()
 
-        watch.tidy = tidy
+        progress.clean_up = clean_up
         try:
             yield
         except BaseException as error:
             if isinstance(error, NotReplacedError) and error.kept == self.path_of_whole():
-                watch.tidy = lambda: True  # The finished output could not leave the folder.
+                progress.clean_up = lambda: True  # The finished output could not leave the folder.
             else:
-                tidy()
+                clean_up()
             raise
         self._remove()
 

@@ -1,4 +1,4 @@
-"""Looking round a 3D effect by hand, on top of whatever its own camera does."""
+"""Orbit controls for a 3D effect, applied on top of whatever its own camera does."""
 
 import math
 from collections.abc import Iterable
@@ -10,14 +10,14 @@ from motes.engine.framing import Viewpoint
 from motes.raster.lens import camera_lens
 
 _RADIANS_PER_HEIGHT = math.pi
-_STEEPEST = math.radians(89)
+_MAX_ELEVATION = math.radians(89)
 _ZOOM_PER_NOTCH = 1.12
 _MAX_NOTCHES = 50
 
 
 @dataclass(frozen=True)
 class Orbit:
-    """How far the hand has moved the view. Drags are measured in heights of the picture."""
+    """The rotation, zoom and pan that the user has added. Drags are in heights of the picture."""
 
     yaw: float = 0.0
     pitch: float = 0.0
@@ -30,14 +30,14 @@ class Orbit:
         return replace(
             self,
             yaw=self.yaw - across * _RADIANS_PER_HEIGHT,
-            pitch=min(max(pitch, -_STEEPEST - elevation), _STEEPEST - elevation),
+            pitch=min(max(pitch, -_MAX_ELEVATION - elevation), _MAX_ELEVATION - elevation),
         )
 
     def zoomed(self, notches: float) -> "Orbit":
         return replace(self, notches=min(max(self.notches + notches, -_MAX_NOTCHES), _MAX_NOTCHES))
 
     def panned(self, across: float, down: float, camera: Viewpoint) -> "Orbit":
-        """What is in the plane that the camera looks at follows the hand."""
+        """Pans so that the plane which the camera looks at follows the pointer."""
         seen = self.applied(camera)
         dragged = seen_point(seen, (1, 1), (0.5 + across, 0.5 + down)) - seen.look_at
         return replace(self, shift=tuple((self.shift - dragged).tolist()))
@@ -46,7 +46,7 @@ class Orbit:
         distance, azimuth, elevation = _polar(camera)
         closer = _ZOOM_PER_NOTCH**-self.notches
         azimuth += self.yaw
-        elevation = min(max(elevation + self.pitch, -_STEEPEST), _STEEPEST)
+        elevation = min(max(elevation + self.pitch, -_MAX_ELEVATION), _MAX_ELEVATION)
         level = math.cos(elevation)
         away = np.array([level * math.sin(azimuth), math.sin(elevation), level * math.cos(azimuth)])
         target = np.add(camera.look_at, self.shift)

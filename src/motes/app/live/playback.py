@@ -1,17 +1,17 @@
-"""A simulation's way through time while its effect is edited, scrubbed and played."""
+"""Keeps a simulation at the right time while its effect is edited, scrubbed and played."""
 
 from collections.abc import Sequence
 from time import perf_counter
 
-from motes.app.live.crowding import check_crowding
-from motes.app.live.knobs import Knobs
-from motes.app.live.traits import has_automatic_camera, structure_of, traits_of
+from motes.app.live.change_set import has_automatic_camera, signature_of, structure_of
+from motes.app.live.param_promotion import ParamPromoter
+from motes.app.live.rate_guard import check_birth_rate
 from motes.engine.handover import change_forces, hand_over
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
 from motes.model.effect import Effect
 
-_PATIENCE = 0.3
+_SEEK_SECONDS = 0.3
 """The seconds spent on getting to a time, before a frame shows how far it has come."""
 _STEPPING_SECONDS = 1 / 40
 """A frame takes no more steps than fit in this. A heavier scene plays in slow motion."""
@@ -20,23 +20,27 @@ _LONGEST_SLICE = 10.0
 
 
 class Playback:
+    """A simulation that follows the wall clock, seeks in time slices, and is hot reloaded."""
+
     def __init__(self, effect: Effect, seed: int | None = None) -> None:
         self.effect, self.seed = effect, seed
         self.sim = Simulation(effect, seed)
         self._target: float | None = None
         self._cost = 0.0
-        """The seconds that it takes to simulate one."""
-        self._is_exact = self._knows_its_past = True
-        self._traits, self._structure = traits_of(effect), structure_of(effect)
-        self._knobs = Knobs(effect)
+        """Seconds of work for each simulated second."""
+        self._is_exact = True
+        """Whether the particles are those that a fresh run of the present effect would have."""
+        self._can_seek_back = True
+        self._signature, self._structure = signature_of(effect), structure_of(effect)
+        self._promoter = ParamPromoter(effect)
 
     def change(self, effect: Effect, must_be_exact: bool) -> None:
-        """Keeps the live particles if it may. Else the new effect is simulated up to now."""
-        check_crowding(effect)
-        old, new, now = self._traits, traits_of(effect), self.aim
-        is_same_motion = new.motion == old.motion
-        goes_on = is_same_motion or (not must_be_exact and new.bursts == old.bursts)
-        runnable = self._knobs.fitted(effect)
+        """Switches to an edited effect, keeping the live particles or simulating up to now."""
+        check_birth_rate(effect)
+        new, now = signature_of(effect), self.target_time
+        changed = new.changes_since(self._signature)
+        goes_on = not changed.motion or not (must_be_exact or changed.bursts)
+        runnable = self._promoter.promoted(effect)
         structure = structure_of(runnable)
         if structure == self._structure:
             change_forces(self.sim, runnable)
@@ -48,41 +52,41 @@ class Playback:
             self.sim = sim
         if not goes_on:
             self._target = now
-        self._is_exact = not has_old_particles or (self._is_exact and is_same_motion)
-        self._knows_its_past = not has_old_particles
-        self.effect, self._traits, self._structure = effect, new, structure
+        self._is_exact = not has_old_particles or (self._is_exact and not changed.motion)
+        self._can_seek_back = not has_old_particles
+        self.effect, self._signature, self._structure = effect, new, structure
 
     @property
-    def aim(self) -> float:
-        """The time that it is on its way to, or else is at. A loop's is within one cycle."""
+    def target_time(self) -> float:
+        """The time being sought, or else the present time. A loop's is within one cycle."""
         return self.shown_time(self.effect.loop) if self._target is None else self._target
 
-    def aim_at(self, time: float) -> None:
+    def start_seek(self, time: float) -> None:
         self._target = time
 
     def catch_up(self) -> bool:
-        """Works toward the time that was aimed at. True once it is there."""
+        """Spends one time slice on the pending seek. Returns whether the seek is finished."""
         target, began = self._target, perf_counter()
         if target is None:
             return True
-        if not self._is_exact or (target < self.sim.time and not self._knows_its_past):
+        if not self._is_exact or (target < self.sim.time and not self._can_seek_back):
             self._rewind()
         while True:
             start, clock = self.sim.time, perf_counter()
-            end = min(target, start + min(self._affordable(_PATIENCE), _LONGEST_SLICE))
+            end = min(target, start + min(self._affordable(_SEEK_SECONDS), _LONGEST_SLICE))
             self.sim.seek(end)
             if end == target:
                 self._target = None
                 return True
             self._cost = (perf_counter() - clock) / (end - start)
-            if perf_counter() - began > _PATIENCE:
+            if perf_counter() - began > _SEEK_SECONDS:
                 return False
 
     def take_input(
         self, pointer: Sequence[float] | None, is_pressed: bool, was_clicked: bool
     ) -> None:
-        """Input makes a simulation forget its keyframes, so it gets none that it cannot use."""
-        if self._traits.takes_input:
+        """Passes on input if the effect reads any. Input makes a simulation drop its keyframes."""
+        if self._signature.takes_input:
             if pointer is not None:
                 self.sim.pointer = pointer
             self.sim.pressed = is_pressed
@@ -90,7 +94,7 @@ class Playback:
                 self.sim.click()
 
     def run(self, elapsed: float, repeats: bool) -> None:
-        """Moves on with the clock on the wall, as far as it can afford."""
+        """Advances by the wall-clock time that has elapsed, or as far as a frame can afford."""
         sim, effect = self.sim, self.effect
         if sim.time >= effect.duration and not effect.loop and (repeats or self._has_ended()):
             self._rewind()
@@ -122,7 +126,7 @@ class Playback:
         if not self._is_exact and (not sim.time or has_automatic_camera(self.effect)):
             self.sim = Simulation(sim.effect, self.seed)
         self.sim.seek(0)
-        self._is_exact = self._knows_its_past = True
+        self._is_exact = self._can_seek_back = True
 
     def _affordable(self, seconds: float) -> float:
         """How much can be simulated in that time, and at least one step."""

@@ -1,14 +1,14 @@
-"""Plays an effect in real time under a hand: what the window and the studio have in common."""
+"""Interactive playback, shared by the window and the studio."""
 
 from collections.abc import Sequence
 from time import perf_counter
 
 import numpy as np
 
+from motes.app.live.change_set import has_automatic_camera
+from motes.app.live.dynamic_resolution import DynamicResolution, fitted, scaled
 from motes.app.live.orbit import Orbit, seen_point
 from motes.app.live.playback import Playback
-from motes.app.live.sharpness import Sharpness, fitted, scaled
-from motes.app.live.traits import has_automatic_camera
 from motes.base.errors import EffectError
 from motes.engine.framing import Viewpoint
 from motes.engine.view import view_of
@@ -18,15 +18,16 @@ from motes.raster.renderer import Renderer
 _NOTHING = Effect(canvas=(640, 360))
 _LARGEST_PICTURE = (3840, 2160)
 _SHARPEN_SECONDS = 0.15
-"""A paused picture is drawn in full once the hand has been still for this long."""
+"""A paused picture is drawn in full once the controls have been idle for this long."""
 _REFRAME_SECONDS = 0.6
 """An automatic camera stays put for this long after an edit, or it would hide what a drag does."""
 
 
 class Player:
-    """The controls only take note. The work is done by `show` and `next_frame`.
+    """An effect played in real time, with the user's controls and view.
 
-    An effect that fails sets `problem`, and the last one that worked goes on playing.
+    The controls only record what was asked; `show` and `next_frame` do the work. An effect that
+    fails sets `problem`, and the last one that worked goes on playing.
     """
 
     def __init__(self, seed: int | None = None, repeats: bool = False) -> None:
@@ -42,7 +43,7 @@ class Player:
         self._pointer: Sequence[float] | None = None
         self._is_pressed = self._was_clicked = False
         self._room = (640.0, 360.0)
-        self._sharpness = Sharpness()
+        self._resolution = DynamicResolution()
         self._renderer = Renderer((1, 1))
         self._drawn_size = (1, 1)
         self._drawn_effect: Effect | None = None
@@ -55,7 +56,7 @@ class Player:
 
     @property
     def size(self) -> tuple[int, int]:
-        """The picture's size when it is sharp."""
+        """The picture's size at full resolution."""
         shape = tuple(self.effect.canvas or self._room)
         return fitted(shape, tuple(map(min, fitted(shape, self._room), _LARGEST_PICTURE)))
 
@@ -82,7 +83,7 @@ class Player:
         """Forgets the effect, its time and its view."""
         self.playback = Playback(_NOTHING, self.playback.seed)
         self.problem = self._fallback = self._drawn_effect = self._own_camera = None
-        self.is_playing, self._sharpness = True, Sharpness()
+        self.is_playing, self._resolution = True, DynamicResolution()
         self.home()
 
     def toggle(self) -> None:
@@ -90,11 +91,11 @@ class Player:
         self._drawn_at = perf_counter()
 
     def restart(self) -> None:
-        self.playback.aim_at(0)
+        self.playback.start_seek(0)
         self._is_stale, self._drawn_at = True, perf_counter()
 
     def seek(self, time: float) -> None:
-        self.playback.aim_at(min(max(time, 0), self.effect.duration))
+        self.playback.start_seek(min(max(time, 0), self.effect.duration))
         self.is_playing, self._is_stale = False, True
 
     def repeat(self, repeats: bool) -> None:
@@ -138,13 +139,13 @@ class Player:
             with self.effect.locating():
                 self._move(elapsed)
                 self.simulate_seconds = perf_counter() - began
-                pixels = self._draw(self._sharpness.scale if is_moving else 1)
+                pixels = self._draw(self._resolution.scale if is_moving else 1)
         except EffectError as error:
             self._fall_back(error)
             return None
         self.draw_seconds = perf_counter() - began - self.simulate_seconds
         if is_moving:
-            self._sharpness.note(self.draw_seconds)
+            self._resolution.record(self.draw_seconds)
         self._drawn_effect = self.effect
         return pixels
 
@@ -190,9 +191,9 @@ class Player:
         return self._renderer.draw(self.playback.sim)
 
     def _fall_back(self, error: EffectError) -> None:
-        time = self.playback.aim
+        time = self.playback.target_time
         nothing = Effect(canvas=self.effect.canvas, duration=self.effect.duration)
         self.playback = Playback(self._fallback or nothing, self.playback.seed)
-        self.playback.aim_at(time)
+        self.playback.start_seek(time)
         self.problem, self._is_stale = self.problem or error, True
         self._fallback = self._drawn_effect = None

@@ -1,9 +1,7 @@
 """What the page is told once: the schema, the presets, and the gallery."""
 
-from typing import Any
-
 from motes.app.studio.folder import Folder
-from motes.app.studio.plain import plain
+from motes.app.studio.json_data import to_json
 from motes.base.files import read_text
 from motes.base.limits import EFFECT_FILE_BYTES
 from motes.model import gallery, presets
@@ -11,9 +9,9 @@ from motes.model.schema import schema
 from motes.model.toml_reading import parse_toml
 
 
-def catalog(folder: Folder) -> dict[str, Any]:
+def catalog(folder: Folder) -> dict[str, object]:
     return {
-        "schema": plain(schema()),
+        "schema": to_json(schema()),
         "presets": presets.names(),
         "gallery": [{"name": name, "description": _description(name)} for name in gallery.names()],
         "folder": str(folder.root),

@@ -1,4 +1,4 @@
-"""The text being edited: its undo history, and how it stands to the file on disk."""
+"""The text being edited, its undo history, and whether it differs from the file on disk."""
 
 from collections import deque
 from pathlib import Path
@@ -12,7 +12,7 @@ _MAX_UNDO_CHARACTERS = 64 << 20
 
 
 class WouldOverwrite(Exception):
-    """Going on would destroy something on disk that the user has not seen here."""
+    """The error when a request would destroy unseen or unsaved work, so the user is asked first."""
 
 
 class Document:

@@ -1,10 +1,11 @@
 """A render to a file, on a thread of its own."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from motes.app.jobs.watch import Cancelled, Watch, watching
+from motes.app.jobs.progress import Cancelled, JobProgress, reporting_to
 from motes.app.render import render
 from motes.base.errors import EffectError
 from motes.model.effect import Effect
@@ -12,35 +13,46 @@ from motes.model.effect import Effect
 SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
 
 
-class Export:
-    def __init__(self, effect: Effect, path: Path, name: str, **options: Any) -> None:
+class BackgroundExport:
+    """A render that runs in the background, with its progress and outcome."""
+
+    def __init__(
+        self,
+        effect: Effect,
+        path: Path,
+        name: str,
+        size: tuple[int, int],
+        fps: float,
+        transparent: bool,
+    ) -> None:
         self.path, self._name = path, name
         self.state = "running"
         self._error: str | None = None
-        self._watch = Watch()
-        self._thread = threading.Thread(target=self._run, args=[effect, options], daemon=True)
+        self._progress = JobProgress()
+        work = partial(render, effect, path, size=size, fps=fps, transparent=transparent)
+        self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
         self._thread.start()
 
     @property
-    def is_there(self) -> bool:
-        """Whether its file is whole, and has not since become a link to another."""
+    def is_ready(self) -> bool:
+        """Whether the file is finished, and has not since become a link to another."""
         return self.state == "done" and self.path.is_file() and self.path.resolve() == self.path
 
-    def status(self) -> dict[str, Any]:
-        progress = {"done": self._watch.done, "total": self._watch.total}
-        return {"name": self._name, "state": self.state, "error": self._error, **progress}
+    def status(self) -> dict[str, object]:
+        counts = {"done": self._progress.done, "total": self._progress.total}
+        return {"name": self._name, "state": self.state, "error": self._error, **counts}
 
     def cancel(self) -> None:
-        self._watch.cancel()
+        self._progress.cancel()
 
     def wait(self) -> None:
         self._thread.join()
 
-    def _run(self, effect: Effect, options: dict[str, Any]) -> None:
+    def _run(self, work: Callable[[], Path]) -> None:
         state = "failed"
         try:
-            with watching(self._watch):
-                render(effect, self.path, **options)
+            with reporting_to(self._progress):
+                work()
             state = "done"
         except Cancelled:
             state = "cancelled"

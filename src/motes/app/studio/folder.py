@@ -13,6 +13,8 @@ _NOT_EFFECTS = {"pyproject.toml", "cargo.toml", "ruff.toml", "uv.toml", "pixi.to
 
 
 class Folder:
+    """The folder that the studio is confined to."""
+
     def __init__(self, root: FilePath) -> None:
         self.root = Path(root).resolve()
 

@@ -18,7 +18,7 @@ _REFUSAL = "Open the full address that `motes studio` printed."
 
 
 class Guard:
-    """Lets a request through only with the right token, Host and Origin.
+    """Middleware that lets a request through only with the right token, Host and Origin.
 
     The token is the first part of the path, so every relative address carries it. A cookie would
     not do: browsers hand it to every other port of localhost.

@@ -1,39 +1,38 @@
-"""What a tab may send, and the check that it did."""
+"""The messages that a tab may send, and their validation."""
 
 import json
 from collections.abc import Callable
-from typing import Any
 
-Check = Callable[[Any], bool]
+Check = Callable[[object], bool]
 
 _LARGEST = 1e9
 
 
 class BadMessage(Exception):
-    """The studio's own page sends no such thing."""
+    """The error for a message that the studio's own page would never send."""
 
 
-def _text(value: Any) -> bool:
+def _text(value: object) -> bool:
     return isinstance(value, str)
 
 
-def _flag(value: Any) -> bool:
+def _flag(value: object) -> bool:
     return value is None or isinstance(value, bool)
 
 
-def _number(value: Any) -> bool:
+def _number(value: object) -> bool:
     return isinstance(value, int | float) and abs(value) <= _LARGEST
 
 
-def _pair(value: Any) -> bool:
+def _pair(value: object) -> bool:
     return isinstance(value, list) and len(value) == 2 and all(map(_number, value))
 
 
-def _address(value: Any) -> bool:
+def _address(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(map(_text, value))
 
 
-def _gesture(value: Any) -> bool:
+def _gesture(value: object) -> bool:
     return value is None or _text(value)
 
 
@@ -71,13 +70,13 @@ REQUESTS: dict[str, dict[str, Check]] = {
     },
     "cancel_export": {},
 }
-"""Methods of the workbench, with their arguments. Each gets a reply."""
+"""Methods of the editor, with their arguments. Each gets a reply."""
 
 _MESSAGES: dict[str, dict[str, Check]] = {"shown": {}, **CONTROLS, **REQUESTS}
 
 
-def read_message(text: str | None) -> tuple[str, list[Any]]:
-    """Its type, and its arguments in order."""
+def read_message(text: str | None) -> tuple[str, list[object]]:
+    """Parses a message into its type and its arguments, in order."""
     try:
         message = json.loads(text or "")
         checks = _MESSAGES[message["type"]]

@@ -19,9 +19,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from motes.app.studio.catalog import catalog
+from motes.app.studio.editor import Editor
 from motes.app.studio.guard import Guard
 from motes.app.studio.tabs import Tabs
-from motes.app.studio.workbench import Workbench
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
@@ -44,9 +44,9 @@ _MEDIA_TYPES = {
 
 def serve(effect: FilePath | None = None, port: int = 0, browser: bool = True) -> None:
     """Runs the studio until Ctrl+C, on a gallery scene, a file or a folder."""
-    studio = Studio(Workbench.starting_from(effect), port)
+    studio = Studio(Editor.starting_from(effect), port)
     print(f"motes studio is at {studio.url}")
-    print(f"Files are opened and saved in {studio.workbench.folder.root}")
+    print(f"Files are opened and saved in {studio.editor.folder.root}")
     print("Press Ctrl+C to stop.", flush=True)
     if browser:
         # A browser in the terminal would not return until it is closed.
@@ -58,13 +58,13 @@ def serve(effect: FilePath | None = None, port: int = 0, browser: bool = True) -
 class Studio:
     """A server that already listens at `url`, and answers once it is run."""
 
-    def __init__(self, workbench: Workbench, port: int = 0) -> None:
-        self.workbench = workbench
+    def __init__(self, editor: Editor, port: int = 0) -> None:
+        self.editor = editor
         self._socket = _listen(port)
         token, port = secrets.token_urlsafe(24), self._socket.getsockname()[1]
         self.url = f"http://{_LOOPBACK}:{port}/{token}/"
         config = uvicorn.Config(
-            Guard(_app(workbench, token), token, port),
+            Guard(_app(editor, token), token, port),
             lifespan="on",
             log_level="warning",
             proxy_headers=False,
@@ -106,28 +106,28 @@ def _listen(port: int) -> socket.socket:
     return listener
 
 
-def _app(workbench: Workbench, token: str) -> Starlette:
-    tabs = Tabs(workbench)
+def _app(editor: Editor, token: str) -> Starlette:
+    tabs = Tabs(editor)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         serving = asyncio.create_task(tabs.run())
         yield
         serving.cancel()
-        workbench.close()
+        editor.close()
 
     def download(_: Request) -> Response:
-        export = workbench.export
-        if export and export.is_there:
+        export = editor.export
+        if export and export.is_ready:
             kind = _MEDIA_TYPES[export.path.suffix.lower()]
             return FileResponse(export.path, media_type=kind, headers={"Cache-Control": "no-store"})
         return PlainTextResponse("Nothing has been exported.", 404)
 
     routes = [
-        Route("/catalog", lambda _: JSONResponse(catalog(workbench.folder))),
-        Route("/files", lambda _: JSONResponse(workbench.folder.effect_files())),
+        Route("/catalog", lambda _: JSONResponse(catalog(editor.folder))),
+        Route("/files", lambda _: JSONResponse(editor.folder.effect_files())),
         Route("/export", download),
-        WebSocketRoute("/socket", tabs.attend),
+        WebSocketRoute("/socket", tabs.connect),
         Mount("/", _PageFiles(directory=_WEB, html=True)),
     ]
     return Starlette(routes=[Mount(f"/{token}", routes=routes)], lifespan=lifespan)

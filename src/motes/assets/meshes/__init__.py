@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from motes.assets.cache import cached_by_file
-from motes.assets.meshes.faces import MAX_FILE_BYTES, Faces, cut_off, refuse_too_many
+from motes.assets.meshes.faces import MAX_FILE_BYTES, PolygonMesh, cut_off, refuse_too_many
 from motes.assets.meshes.gltf import GLTF_SUFFIXES, buffer_files, read_gltf
-from motes.assets.meshes.plain import read_obj, read_off, read_stl
+from motes.assets.meshes.obj_off_stl import read_obj, read_off, read_stl
 from motes.assets.meshes.ply import read_ply
 from motes.assets.reading import naming
 from motes.base.errors import EffectError, EffectWarning
@@ -43,13 +43,13 @@ def read_mesh(path: Path) -> Triangles:
     return triangles
 
 
-def _left_out(mesh: Faces) -> str:
+def _left_out(mesh: PolygonMesh) -> str:
     counts = {**mesh.left_out, "faces of fewer than 3 corners": int((mesh.counts < 3).sum())}
     listed = ", ".join(f"{what} ({count:,})" for what, count in counts.items() if count)
     return listed and f"Left out: {listed}."
 
 
-def _checked(mesh: Faces) -> Triangles:
+def _checked(mesh: PolygonMesh) -> Triangles:
     vertices, corners, counts = mesh.vertices.astype(np.float32), mesh.corners, mesh.counts
     if not (counts > 2).any():
         cause = _left_out(mesh) or "It is cut off, or holds only points and lines."

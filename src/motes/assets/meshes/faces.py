@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 512 << 20
 MAX_TRIANGLES = 10_000_000
 
 
-class Faces(NamedTuple):
+class PolygonMesh(NamedTuple):
     """A file's polygons, before they are checked and split into triangles."""
 
     vertices: np.ndarray
@@ -24,8 +24,8 @@ class Faces(NamedTuple):
     """How many the file has of each kind of thing that a mesh cannot hold."""
 
 
-def of_triangles(vertices: np.ndarray, corners: np.ndarray) -> Faces:
-    return Faces(vertices, corners, np.full(len(corners) // 3, 3))
+def of_triangles(vertices: np.ndarray, corners: np.ndarray) -> PolygonMesh:
+    return PolygonMesh(vertices, corners, np.full(len(corners) // 3, 3))
 
 
 def refuse_too_many(triangles: int) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.assets.meshes.faces import Faces, cut_off
+from motes.assets.meshes.faces import PolygonMesh, cut_off
 from motes.assets.reading import parse_numbers, plain_text
 from motes.base.errors import EffectError
 from motes.base.files import decode_text
@@ -32,6 +32,8 @@ _OLD_TYPES = {
 
 
 class _Property(NamedTuple):
+    """A column that the header declares: one number or one list in each row."""
+
     name: str
     dtype: np.dtype
     is_list: bool
@@ -40,17 +42,21 @@ class _Property(NamedTuple):
 
 
 class _Element(NamedTuple):
+    """A table that the header declares, such as "vertex" or "face"."""
+
     name: str
     rows: int
     properties: list[_Property]
 
 
 class _Column(NamedTuple):
+    """A property's values, end to end, and how many of them each row has."""
+
     values: np.ndarray
     lengths: np.ndarray
 
 
-def read_ply(data: bytes) -> Faces:
+def read_ply(data: bytes) -> PolygonMesh:
     if not re.search(rb"format\s+binary_", data[:_MAX_PREAMBLE], re.I):
         data = plain_text(data)
     end = re.search(rb"end_header[ \t]*\r?\n", data, re.I)
@@ -64,7 +70,7 @@ def read_ply(data: bytes) -> Faces:
     if not all(axis in vertex and (vertex[axis].lengths == 1).all() for axis in "xyz"):
         raise EffectError('has no vertices with "x", "y" and "z"')
     polygons, strips = _corners(face), _strip_triangles(_corners(read.get("tristrips", {})))
-    return Faces(
+    return PolygonMesh(
         np.stack([vertex[axis].values for axis in "xyz"], axis=1),
         np.concatenate([polygons.values, strips.ravel()]),
         np.concatenate([polygons.lengths, np.full(len(strips), 3)]),
@@ -114,6 +120,8 @@ def _header(text: str) -> tuple[bool, list[_Element]]:
 
 
 class _Body:
+    """A cursor over the data after the header."""
+
     def __init__(self, data: bytes) -> None:
         self._data, self._at = data, 0
 

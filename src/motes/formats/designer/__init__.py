@@ -13,7 +13,7 @@ from motes.backend import code_cache
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import FilePath, atomic_path
 from motes.formats.designer.settings import Settings
-from motes.formats.designer.texture import Texture, texture_of
+from motes.formats.designer.texture import DesignerTexture, texture_of
 from motes.formats.designer.translation import Translation
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_text
@@ -50,7 +50,7 @@ def import_designer(path: FilePath, out: FilePath, y_up: bool | None = None) -> 
 
 
 def _translated(
-    settings: Settings, texture: Texture, texture_file: Path, y_up: bool | None
+    settings: Settings, texture: DesignerTexture, texture_file: Path, y_up: bool | None
 ) -> tuple[Effect, list[str]]:
     source, translation = Source(str(settings.path)), Translation(settings, y_up)
     with source.locating():
@@ -60,7 +60,7 @@ def _translated(
     return effect, translation.unmatched
 
 
-def _place_beside(out: Path, texture: Texture) -> Path:
+def _place_beside(out: Path, texture: DesignerTexture) -> Path:
     """A name that is free, or that already holds this very picture."""
     if texture.file and texture.file.parent.resolve() == out.parent.resolve():
         return out.with_name(texture.file.name)

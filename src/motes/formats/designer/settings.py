@@ -22,7 +22,10 @@ _PLIST_NAMES = {"texturename": "textureFileName", "texturedata": "textureImageDa
 
 
 class Settings:
-    """Under the names that a plist gives them, in any case. A missing number is 0."""
+    """The settings of a Particle Designer file, by their plist names in any letter case.
+
+    A missing number is 0.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -69,7 +72,7 @@ class Settings:
     def error(self, name: str, message: str) -> EffectError:
         return EffectError(message, name, self.path, self._lines.get(name.lower()))
 
-    def add(self, name: str, value: Any, line: int = 0) -> None:
+    def add(self, name: str, value: object, line: int = 0) -> None:
         self._values[name.lower()], self._lines[name.lower()] = value, line
 
     def _read_binary(self, data: bytes) -> None:
@@ -83,7 +86,10 @@ class Settings:
 
 
 class _XmlReader:
-    """A pex has an element for each setting. A plist has a key element, then a value element."""
+    """A reader of both XML formats into `Settings`.
+
+    A pex has an element for each setting. A plist has a key element, then a value element.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -20,7 +20,9 @@ LONGEST_PACKED_SIDE = 2048
 _NAME, _DATA = "textureFileName", "textureImageData"
 
 
-class Texture(NamedTuple):
+class DesignerTexture(NamedTuple):
+    """The image that a Particle Designer effect draws its particles with."""
+
     data: bytes
     """A whole image file."""
     file: Path | None
@@ -30,13 +32,13 @@ class Texture(NamedTuple):
     has_alpha: bool
 
 
-def texture_of(settings: Settings) -> Texture:
+def texture_of(settings: Settings) -> DesignerTexture:
     name, packed = os.fsdecode(settings.text(_NAME)), settings.text(_DATA).strip()
     file = _beside(settings.path, name)
     if file and (settings.is_cocos or not packed):
         data = read_bytes(file, MAX_FILE_BYTES)
         image = decode_image(data, file)
-        return Texture(data, file, image.height / image.width, image.has_transparency_data)
+        return DesignerTexture(data, file, image.height / image.width, image.has_transparency_data)
     if not packed:
         missing = f"{shown(name)} is not beside this file" if name else "no texture is named"
         raise settings.error(_NAME, f"{missing}, and none is embedded in it.")
@@ -47,7 +49,7 @@ def texture_of(settings: Settings) -> Texture:
 
 
 def _beside(effect: Path, name: str) -> Path | None:
-    """Names come from other machines, so their folders and case are not to be trusted."""
+    """The texture file near the effect, if any. A name made elsewhere may have the wrong folder."""
     path = PurePosixPath(name.strip().replace("\\", "/"))
     is_below = not path.is_absolute() and ".." not in path.parts and ":" not in name
     if is_below and os.path.isfile(effect.parent / path):
@@ -75,7 +77,7 @@ def _unpacked(packed: str | bytes) -> bytes:
     return data
 
 
-def _as_png(data: bytes, source: Path) -> Texture:
+def _as_png(data: bytes, source: Path) -> DesignerTexture:
     image = decode_image(data, source)
     if max(image.size) > LONGEST_PACKED_SIDE:
         raise EffectError(f"is larger than the limit of {LONGEST_PACKED_SIDE} pixels a side")
@@ -84,4 +86,4 @@ def _as_png(data: bytes, source: Path) -> Texture:
         png = io.BytesIO()
         image.convert("RGBA" if has_alpha else "RGB").save(png, "PNG", icc_profile=None)
         data = png.getvalue()
-    return Texture(data, None, image.height / image.width, has_alpha)
+    return DesignerTexture(data, None, image.height / image.width, has_alpha)

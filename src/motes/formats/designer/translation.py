@@ -1,13 +1,16 @@
-"""Says in the terms of an effect what a Particle Designer file says in its own."""
+"""Translates the settings of a Particle Designer file into an effect."""
 
 import math
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.formats.designer.settings import Settings
-from motes.formats.designer.texture import Texture
+from motes.formats.designer.texture import DesignerTexture
 from motes.model.effect import Effect
 from motes.model.scene import Film
+
+_Fields = dict[str, object]
+"""Part of an effect, as its TOML would give it."""
 
 _FRAME = 1 / 60
 _FRAMES_TO_FILL = 4
@@ -21,14 +24,14 @@ _OUTWARD = "a = radians({}); out = -vec(cos(a), sin(a)); "
 _AROUND = "vec(-out.y, out.x) * radians(turning)"
 
 
-class Span(NamedTuple):
-    """A mean with a variance: a number drawn evenly between two."""
+class UniformRange(NamedTuple):
+    """A uniform range, which the files give as a mean and a "variance" (half its width)."""
 
     low: float
     high: float
 
     @classmethod
-    def around(cls, mean: float, variance: float) -> "Span":
+    def around(cls, mean: float, variance: float) -> "UniformRange":
         return cls(_rounded(mean - abs(variance)), _rounded(mean + abs(variance)))
 
     @property
@@ -36,13 +39,13 @@ class Span(NamedTuple):
         return max(-self.low, self.high)
 
     @property
-    def value(self) -> Any:
+    def value(self) -> float | dict[str, float]:
         return self.low if self.low == self.high else {"min": self.low, "max": self.high}
 
     def __str__(self) -> str:
         return f"{self.low:g}" if self.low == self.high else f"random({self.low:g}, {self.high:g})"
 
-    def clamped(self, maximum: float = math.inf) -> Any:
+    def clamped(self, maximum: float = math.inf) -> float | dict[str, float] | str:
         """Its value, held between 0 and `maximum`."""
         if self.low == self.high or self.high <= 0 or self.low >= maximum:
             return min(max(self.low, 0.0), maximum)
@@ -57,6 +60,8 @@ def _rounded(number: float) -> float:
 
 
 class Translation:
+    """The translation of one file, with notes on what could not be matched."""
+
     def __init__(self, settings: Settings, y_up: bool | None = None) -> None:
         self.settings = settings
         self.unmatched: list[str] = []
@@ -68,18 +73,18 @@ class Translation:
         """What turns the file's y and its angles into the canvas's."""
         self._faces_launch = settings["rotationIsDir"] and not settings["emitterType"]
 
-    def effect(self, texture: Texture, texture_file: Path) -> Effect:
+    def effect(self, texture: DesignerTexture, texture_file: Path) -> Effect:
         mode = self.settings["emitterType"]
         if mode not in (0, 1):
             raise self.settings.error("emitterType", f"must be 0 or 1, not {mode:g}.")
-        births = self._births()
+        births, stop = self._births()
         motion, reach = self._radial_motion() if mode else self._gravity_motion()
         size = max(self._span(f"{end}ParticleSize").high for end in ("start", "finish"))
         side = next((side for side in _CANVAS_SIDES if side >= 2 * reach + size), _CANVAS_SIDES[-1])
         look = {"type": "sprite", "texture": texture_file} | self._look(texture)
         emitter = births | motion | {"position": (side / 2, side / 2), "look": look}
         longest = self._span("particleLifespan").high
-        duration = births["stop"] + longest if "stop" in births else max(5.0, longest)
+        duration = max(5.0, longest) if stop is None else stop + longest
         return Effect(
             {"particles": emitter},
             canvas=(side, side),
@@ -87,11 +92,16 @@ class Translation:
             film=Film(blending="srgb"),
         )
 
-    def _span(self, name: str, variance: str = "", sign: int = 1) -> Span:
-        return Span.around(sign * self.settings[name], self.settings[variance or f"{name}Variance"])
+    def _span(self, name: str, variance: str = "", sign: int = 1) -> UniformRange:
+        return UniformRange.around(
+            sign * self.settings[name], self.settings[variance or f"{name}Variance"]
+        )
 
-    def _births(self) -> dict[str, Any]:
-        """No setting holds the rate: players keep a pool of `maxParticles` about full."""
+    def _births(self) -> tuple[_Fields, float | None]:
+        """The fields that time births, and when births stop, if they do.
+
+        No setting holds the rate: players keep a pool of `maxParticles` about full.
+        """
         maximum, life = int(self.settings["maxParticles"]), self._span("particleLifespan")
         if maximum < 1:
             raise self.settings.error("maxParticles", f"must be at least 1, but is {maximum}.")
@@ -105,46 +115,56 @@ class Translation:
         else:  # The pool is topped up in every frame, and those with no life die at once.
             filling = min(stop, _FRAMES_TO_FILL * _FRAME)
             rate = maximum * (1 - (1 - seen) ** math.ceil(filling / _FRAME - 1e-6)) / filling
-        lifetime = Span(max(life.low, 0.0), life.high).value
-        births = {"rate": _rounded(rate), "capacity": maximum, "lifetime": lifetime}
-        return births if duration < 0 else births | {"stop": _rounded(stop)}
+        lifetime = UniformRange(max(life.low, 0.0), life.high).value
+        births: _Fields = {"rate": _rounded(rate), "capacity": maximum, "lifetime": lifetime}
+        if duration < 0:
+            return births, None
+        return births | {"stop": _rounded(stop)}, _rounded(stop)
 
-    def _gravity_motion(self) -> tuple[dict[str, Any], float]:
+    def _gravity_motion(self) -> tuple[_Fields, float]:
         """The fields, and about how far from the emitter particles get."""
         settings, speed = self.settings, self._span("speed")
         jitter = [abs(_rounded(settings[f"sourcePositionVariance{axis}"])) for axis in "xy"]
         gravity = [_rounded(settings["gravityx"]), _rounded(self._y * settings["gravityy"])]
         inward = self._span("radialAcceleration", "radialAccelVariance", -1)
         around = self._span("tangentialAcceleration", "tangentialAccelVariance", self._y)
-        forces: list[Any] = [{"type": "gravity", "acceleration": gravity}] if any(gravity) else []
+        forces: list[_Fields] = (
+            [{"type": "gravity", "acceleration": gravity}] if any(gravity) else []
+        )
         if any(inward):
             constant = {"falloff": 0, "softening": 0, "strength": inward.value}
             forces.append({"type": "attract", "position": "center", **constant})
         if any(around):
             forces.append({"type": "vortex", "position": "center", "strength": around.value})
-        fields: dict[str, Any] = self._launch() | {"speed": speed.value, "forces": forces}
-        offset: Any = {"min": [0.0 - half for half in jitter], "max": jitter} if any(jitter) else 0
+        fields: _Fields = self._launch() | {"speed": speed.value, "forces": forces}
+        offset: object = (
+            {"min": [0.0 - half for half in jitter], "max": jitter} if any(jitter) else 0
+        )
         if any(inward) or any(around):
-            centered = {"center": "position"}
+            centered: _Fields = {"center": "position"}
             if offset:
                 centered, offset = {"jitter": offset, "center": "position - jitter"}, "jitter"
-            fields["attributes"] = fields.get("attributes", {}) | centered
+            fields["attributes"] = self._heading() | centered
         fields["offset"] = offset
         life = self._span("particleLifespan").high
         pull = math.hypot(*gravity) + max(-inward.low, 0) + around.reach
         return fields, max(jitter) + speed.reach * life + pull * life**2 / 2
 
-    def _launch(self) -> dict[str, Any]:
+    def _heading(self) -> _Fields:
+        """The attribute that keeps the launch angle, for particles that face that way."""
+        return {"heading": self._span("angle", sign=self._y).value} if self._faces_launch else {}
+
+    def _launch(self) -> _Fields:
         angle, spread = self._span("angle", sign=self._y), abs(self.settings["angleVariance"])
         if self._faces_launch:
-            return {"attributes": {"heading": angle.value}, "direction": _TOWARD.format("heading")}
+            return {"attributes": self._heading(), "direction": _TOWARD.format("heading")}
         if spread > 180 and spread % 180:  # Some directions are then covered once more than others.
             return {"direction": _TOWARD.format(angle)}
         middle = math.radians(self._y * self.settings["angle"])
         direction = [_rounded(math.cos(middle)), _rounded(math.sin(middle))]
         return {"direction": direction, "spread": min(_rounded(spread), 180)}
 
-    def _radial_motion(self) -> tuple[dict[str, Any], float]:
+    def _radial_motion(self) -> tuple[_Fields, float]:
         """A rule puts each particle on its spiral. Its velocity carries it between steps."""
         first, last = self._orbit_span("maxRadius"), self._orbit_span("minRadius")
         keeps_radius = self.settings.is_cocos and self.settings["minRadius"] == -1
@@ -162,7 +182,7 @@ class Translation:
             "position": f"{now}center + out * {radius}",
             "velocity": f"{now}{_AROUND} * {radius} + out * {growth}",
         }
-        fields = {
+        fields: _Fields = {
             "attributes": attributes,
             "offset": f"{at_birth}out * first_radius",
             "velocity": f"{at_birth}{_AROUND} * first_radius",
@@ -170,12 +190,12 @@ class Translation:
         }
         return fields, max(first.reach, last.reach)
 
-    def _orbit_span(self, name: str, sign: int = 1) -> Span:
+    def _orbit_span(self, name: str, sign: int = 1) -> UniformRange:
         is_truncated = self.settings.is_cocos and self.settings.text("configName")
         mean = math.trunc(self.settings[name]) if is_truncated else self.settings[name]
-        return Span.around(sign * mean, self.settings[f"{name}Variance"])
+        return UniformRange.around(sign * mean, self.settings[f"{name}Variance"])
 
-    def _look(self, texture: Texture) -> dict[str, Any]:
+    def _look(self, texture: DesignerTexture) -> _Fields:
         blend, is_weighted = self._blend()
         if blend == "alpha" and not texture.has_alpha:
             self.unmatched.append("texture: has no alpha, so it is drawn as a glow, not a square.")
@@ -187,13 +207,13 @@ class Translation:
             "blend": blend,
         }
 
-    def _rotation(self) -> Any:
+    def _rotation(self) -> object:
         first, last = self._span("rotationStart"), self._span("rotationEnd")
         if self._faces_launch:
             return f"heading + ({last} - {first}) * progress"
         return _over_life(first.value, last.value)
 
-    def _size(self, aspect: float) -> Any:
+    def _size(self, aspect: float) -> object:
         ends = [self._span(f"{end}ParticleSize") for end in ("start", "finish")]
         if self.settings.is_cocos and self.settings["finishParticleSize"] == -1:
             del ends[1]
@@ -203,7 +223,7 @@ class Translation:
         width = f"mix({keys[0]}, {keys[1]}, progress)" if len(keys) > 1 else keys[0]
         return f"{width} * vec(1, {1 if self.settings.is_cocos else _rounded(aspect):g})"
 
-    def _tint(self, *channels: str) -> Any:
+    def _tint(self, *channels: str) -> object:
         """cocos2d clamps both ends at birth. Starling blends them as they are, then clamps."""
         ends = [
             [self._span(f"{end}Color{part}", f"{end}ColorVariance{part}") for part in channels]
@@ -236,7 +256,7 @@ class Translation:
         self.unmatched.append(f'{name}: {code:g} has no match. The nearest is blend = "{blend}".')
 
 
-def _over_life(*keys: Any) -> Any:
+def _over_life(*keys: object) -> object:
     """Two equal ranges are still two draws, so only equal constants need no curve."""
     parts = keys[0] if isinstance(keys[0], list) else [keys[0]]
     is_constant = keys[0] == keys[-1] and all(isinstance(part, float | int) for part in parts)

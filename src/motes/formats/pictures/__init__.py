@@ -1,4 +1,4 @@
-"""The formats that take pictures. Each one's library is imported only when it is chosen."""
+"""Writers of images, animations and video. A format's library is imported only when chosen."""
 
 from pathlib import Path
 from pkgutil import resolve_name

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
@@ -14,13 +14,15 @@ _BRIGHTEST = float(np.finfo(np.float16).max)
 
 
 class ExrWriter(Writer):
-    piece_suffix = ".exr"
+    """A writer of single OpenEXR images."""
+
+    segment_suffix = ".exr"
     wants_linear = True
 
     def check(self) -> None:
         _library()
 
-    def write_piece(self, file: Path, frames: Iterable[np.ndarray]) -> None:
+    def write_segment(self, file: Path, frames: Iterable[np.ndarray]) -> None:
         (light,) = frames
         exr = _library()
         header = {"compression": exr.ZIP_COMPRESSION, "type": exr.scanlineimage}
@@ -33,5 +35,5 @@ class ExrWriter(Writer):
         file.write_bytes(encoded.getvalue())
 
 
-def _library() -> Any:
+def _library() -> ModuleType:
     return import_extra("OpenEXR", "exr", "Writing EXR")

@@ -20,7 +20,7 @@ from motes.formats.pictures.png import PngWriter, read_png
 
 HIGHEST_FPS = 50
 """Browsers play any delay under 2 hundredths of a second as 10."""
-_CLEAR = 255
+_TRANSPARENT = 255
 _MIN_ALPHA = 128
 _HAS_256_COLORS = 0xF7
 _LOOP_FOR_EVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\0\0\0"
@@ -28,32 +28,34 @@ _KEEP, _ERASE = 1, 2
 
 
 class GifWriter(PngWriter):
+    """A writer of animated GIF. Frames wait as PNG segments until the palette is known."""
+
     def check(self) -> None:
         if self.footage.fps > HIGHEST_FPS and self.footage.count > 1:
             message = f"A GIF plays at most {HIGHEST_FPS} fps, so some frames are left out of it."
             warnings.warn(message, EffectWarning, stacklevel=2)
 
-    def join(self, pieces: Iterable[Path], file: Path) -> None:
-        palette, delays = Palette(map(self._visible_pixels, pieces), _CLEAR), self._delays()
-        shown = np.full(self.footage.size[::-1], _CLEAR, np.uint8)
+    def join(self, segments: Iterable[Path], file: Path) -> None:
+        palette, delays = Palette(map(self._visible_pixels, segments), _TRANSPARENT), self._delays()
+        shown = np.full(self.footage.size[::-1], _TRANSPARENT, np.uint8)
         with open(file, "wb") as out:
             out.write(b"GIF89a" + struct.pack("<HH3B", *self.footage.size, _HAS_256_COLORS, 0, 0))
             out.write(palette.colors.tobytes().ljust(3 * 256, b"\0") + _LOOP_FOR_EVER)
-            for frame, piece in enumerate(pieces):
+            for frame, segment in enumerate(segments):
                 if frame not in delays:
                     continue
-                pixels = read_png(piece)
+                pixels = read_png(segment)
                 indices = palette.indices(pixels)
                 if self.footage.transparent:
-                    indices[pixels[..., 3] < _MIN_ALPHA] = _CLEAR
+                    indices[pixels[..., 3] < _MIN_ALPHA] = _TRANSPARENT
                     out.write(_encoded(indices, (0, 0), delays[frame], _ERASE))
                 else:
                     out.write(_encoded(*_changes(shown, indices), delays[frame], _KEEP))
                     shown = indices
             out.write(b";")
 
-    def _visible_pixels(self, piece: Path) -> np.ndarray:
-        pixels = read_png(piece)
+    def _visible_pixels(self, segment: Path) -> np.ndarray:
+        pixels = read_png(segment)
         return pixels[pixels[..., 3] >= _MIN_ALPHA] if self.footage.transparent else pixels
 
     def _delays(self) -> dict[int, int]:
@@ -71,9 +73,12 @@ def _changes(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, tuple[i
     differs[0, 0] |= not differs.any()
     rows, columns = np.flatnonzero(differs.any(axis=1)), np.flatnonzero(differs.any(axis=0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    return np.where(differs[box], after[box], np.uint8(_CLEAR)), (int(columns[0]), int(rows[0]))
+    return np.where(differs[box], after[box], np.uint8(_TRANSPARENT)), (
+        int(columns[0]),
+        int(rows[0]),
+    )
 
 
 def _encoded(indices: np.ndarray, corner: tuple[int, int], delay: int, disposal: int) -> bytes:
-    options = {"duration": 10 * delay, "disposal": disposal, "transparency": _CLEAR}
+    options = {"duration": 10 * delay, "disposal": disposal, "transparency": _TRANSPARENT}
     return b"".join(GifImagePlugin.getdata(Image.fromarray(indices), corner, **options))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 _ALL_COLORS = 1 << 24
-_VISIBILITY = np.array([0.8, 1.0, 0.6])
+_CHANNEL_WEIGHTS = np.array([0.8, 1.0, 0.6])
 """How much an error in red, green and blue shows."""
 _MAX_SAMPLES = 40_000
 _REFINEMENTS = 6
@@ -29,29 +29,29 @@ _THRESHOLDS = _bayer(8)
 
 
 class Palette:
-    """At most `size` colours that suit the given pixels: arrays of (..., 4) uint8."""
+    """A palette of at most `size` colours for the given pictures, arrays of (..., 4) uint8."""
 
     def __init__(self, pictures: Iterable[np.ndarray], size: int) -> None:
-        codes, counts = _census(pictures)
+        codes, counts = _histogram(pictures)
         seen = np.stack([codes & 255, codes >> 8 & 255, codes >> 16], axis=1).astype(np.float32)
         self.colors = (seen if len(seen) <= size else _choose(seen, counts, size)).astype(np.uint8)
-        self._recipes = np.zeros((_ALL_COLORS, 3), np.uint8)
-        self._recipes[codes] = _recipes(seen, self.colors.astype(np.float32))
+        self._dither_table = np.zeros((_ALL_COLORS, 3), np.uint8)
+        self._dither_table[codes] = _dither_pairs(seen, self.colors.astype(np.float32))
 
     def indices(self, pixels: np.ndarray) -> np.ndarray:
         """The (height, width) palette entries for one of the pictures that it was made from."""
         height, width = pixels.shape[:2]
-        recipes = self._recipes.take(_codes(pixels), axis=0)
+        pairs = self._dither_table.take(_codes(pixels), axis=0)
         thresholds = np.tile(_THRESHOLDS, (height // 8 + 1, width // 8 + 1))[:height, :width]
-        return np.where(recipes[..., 2] > thresholds, recipes[..., 1], recipes[..., 0])
+        return np.where(pairs[..., 2] > thresholds, pairs[..., 1], pairs[..., 0])
 
 
 def _codes(pixels: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(pixels).view("<u4")[..., 0] & (_ALL_COLORS - 1)
 
 
-def _census(pictures: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Every colour that occurs, and how often."""
+def _histogram(pictures: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The histogram: every colour that occurs, and how often."""
     counts = np.zeros(_ALL_COLORS, np.float32)
     for pixels in pictures:
         codes, found = np.unique(_codes(pixels), return_counts=True)
@@ -61,14 +61,14 @@ def _census(pictures: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _choose(seen: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:
-    # The root keeps a wide background from taking the colours that a few sparks need.
-    points, weights = _pooled(seen * _VISIBILITY, np.sqrt(counts))
+    # The square root keeps a wide background from taking the colours that a few sparks need.
+    points, weights = _pooled(seen * _CHANNEL_WEIGHTS, np.sqrt(counts))
     centers = _split(points, weights, size)
     for _ in range(_REFINEMENTS):
         centers, _totals = _means(points, weights, KDTree(centers).query(points)[1])
-    colors = np.round(centers / _VISIBILITY)
+    colors = np.round(centers / _CHANNEL_WEIGHTS)
     # A flat area keeps its exact colour, and so is not dithered.
-    owners = KDTree(centers).query(seen * _VISIBILITY)[1]
+    owners = KDTree(centers).query(seen * _CHANNEL_WEIGHTS)[1]
     is_flat = counts > 0.5 * np.bincount(owners, counts)[owners]
     colors[owners[is_flat]] = seen[is_flat]
     return colors
@@ -110,9 +110,9 @@ def _split(points: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     return np.array([center for *_, center in groups])
 
 
-def _recipes(seen: np.ndarray, colors: np.ndarray) -> np.ndarray:
+def _dither_pairs(seen: np.ndarray, colors: np.ndarray) -> np.ndarray:
     """For each colour: the nearest entry, one on its far side, and how many 64ths to mix in."""
-    seen, colors = seen * _VISIBILITY, colors * _VISIBILITY
+    seen, colors = seen * _CHANNEL_WEIGHTS, colors * _CHANNEL_WEIGHTS
     tree = KDTree(colors)
     near = tree.query(seen)[1]
     error = seen - colors[near]

@@ -22,20 +22,24 @@ _UP_FILTER = 2
 
 
 class PngWriter(Writer):
-    def write_piece(self, file: Path, frames: Iterable[np.ndarray]) -> None:
+    """A writer of single PNG images."""
+
+    def write_segment(self, file: Path, frames: Iterable[np.ndarray]) -> None:
         write_png(file, self.footage.size, frames, self.footage.stamp)
 
 
 class ApngWriter(PngWriter):
-    def join(self, pieces: Iterable[Path], file: Path) -> None:
+    """A writer of animated PNG."""
+
+    def join(self, segments: Iterable[Path], file: Path) -> None:
         footage = self.footage
         delay = (1 / footage.fps).limit_denominator(min(0xFFFF, int(0xFFFF * footage.fps)))
         placing = struct.pack(">4I2H2B", *footage.size, 0, 0, *delay.as_integer_ratio(), 0, 0)
         with open(file, "wb") as out:
             _begin(out, footage.size)
             _put(out, b"acTL", struct.pack(">II", footage.count, 0))
-            for n, piece in enumerate(pieces):
-                data = b"".join(body for kind, body in _chunks(piece) if kind == b"IDAT")
+            for n, segment in enumerate(segments):
+                data = b"".join(body for kind, body in _chunks(segment) if kind == b"IDAT")
                 _put(out, b"fcTL", struct.pack(">I", max(0, 2 * n - 1)) + placing)
                 if n:
                     _put(out, b"fdAT", struct.pack(">I", 2 * n) + data)
@@ -67,7 +71,7 @@ def write_png(
 
 
 def read_png(file: Path) -> np.ndarray:
-    """The (height, width, 4) pixels of a piece."""
+    """The (height, width, 4) pixels of a segment."""
     from PIL import Image
 
     with Image.open(file) as picture:

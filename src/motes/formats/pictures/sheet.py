@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,8 @@ MARGIN = 2
 
 
 class SheetWriter(PngWriter):
+    """A writer of sprite sheets."""
+
     def check(self) -> None:
         count, (width, height) = self.footage.count, self.footage.size
         self._cell = width + 2 * MARGIN, height + 2 * MARGIN
@@ -29,10 +30,10 @@ class SheetWriter(PngWriter):
                 f"side, which holds {room:,}. Lower the size, the fps or the duration.",
                 "sheet",
             )
-        self._columns = min(range(1, min(count, LONGEST_SIDE) + 1), key=self._awkwardness)
+        self._columns = min(range(1, min(count, LONGEST_SIDE) + 1), key=self._grid_cost)
 
-    def join(self, pieces: Iterable[Path], file: Path) -> None:
-        write_png(file, self._size(self._columns), self._rows(iter(pieces)))
+    def join(self, segments: Iterable[Path], file: Path) -> None:
+        write_png(file, self._size(self._columns), self._rows(iter(segments)))
 
     def companions(self, path: Path) -> dict[Path, str]:
         names = [f"{path.stem}_{n:04d}" for n in range(self.footage.count)]
@@ -56,22 +57,22 @@ class SheetWriter(PngWriter):
     def _size(self, columns: int) -> tuple[int, int]:
         return columns * self._cell[0], math.ceil(self.footage.count / columns) * self._cell[1]
 
-    def _awkwardness(self, columns: int) -> tuple[bool, bool, int, int]:
-        """A grid with no blank cell is best, since some engines play every cell; then a square."""
+    def _grid_cost(self, columns: int) -> tuple[bool, bool, int, int]:
+        """A sort key for grids: no blank cell first, as some engines play them all; then square."""
         short, long = sorted(self._size(columns))
         is_neat = self.footage.count % columns == 0 and long <= 2 * short
         return long > LONGEST_SIDE, not is_neat, long, -columns
 
-    def _rows(self, pieces: Iterator[Path]) -> Iterator[np.ndarray]:
+    def _rows(self, segments: Iterator[Path]) -> Iterator[np.ndarray]:
         width, height = self._cell
-        while row := list(islice(pieces, self._columns)):
+        while row := list(islice(segments, self._columns)):
             band = np.zeros((height, self._columns, width, 4), np.uint8)
-            for column, piece in enumerate(row):
+            for column, segment in enumerate(row):
                 margins = (MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)
-                band[:, column] = np.pad(read_png(piece), margins, "edge")
+                band[:, column] = np.pad(read_png(segment), margins, "edge")
             yield band.reshape(height, -1, 4)
 
-    def _entry(self, frame: int) -> dict[str, Any]:
+    def _entry(self, frame: int) -> dict[str, object]:
         row, column = divmod(frame, self._columns)
         size = dict(zip("wh", self.footage.size, strict=True))
         corner = {"x": column * self._cell[0] + MARGIN, "y": row * self._cell[1] + MARGIN}

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import av
 import numpy as np
+from av.container import InputContainer, OutputContainer
+from av.video.reformatter import Colorspace, VideoReformatter
+from av.video.stream import VideoStream
 
 from motes.base.errors import EffectError
 from motes.formats.pictures.writer import Writer
@@ -17,77 +20,86 @@ _MAX_THREADS = 16
 
 
 class _VideoWriter(Writer):
-    """Each piece is a short video that starts with a key frame. Joining copies their packets."""
+    """The base of the video writers.
 
-    piece_frames = 60
+    Each segment is a short video that starts with a key frame. Joining them copies their packets.
+    """
+
+    segment_frames = 60
     codec: ClassVar[str]
     options: ClassVar[dict[str, str]]
     muxing: ClassVar[dict[str, str]] = {}
     reordering = 0
     """How many frames ahead of its time a frame may have to be decoded."""
-    opaque_pixels = "yuv420p"
-    clear_pixels: ClassVar[str]
+    opaque_format = "yuv420p"
+    alpha_format: ClassVar[str]
 
-    def write_piece(self, file: Path, frames: Iterable[np.ndarray]) -> None:
+    def write_segment(self, file: Path, frames: Iterable[np.ndarray]) -> None:
         with self._writing(file, {}) as container:
             stream = container.add_stream(self.codec, rate=self.footage.fps, options=self.options)
+            assert isinstance(stream, VideoStream)
             context = stream.codec_context
             context.width, context.height = self._coded_size()
-            context.pix_fmt = self.clear_pixels if self.footage.transparent else self.opaque_pixels
+            context.pix_fmt = self.alpha_format if self.footage.transparent else self.opaque_format
             context.colorspace = context.color_primaries = context.color_trc = _BT709
             context.color_range = _VIDEO_RANGE
             context.thread_count = min(self.footage.threads, _MAX_THREADS)
             context.thread_type = "AUTO"
-            converter = av.video.reformatter.VideoReformatter()
+            converter = VideoReformatter()
             for n, pixels in enumerate(frames):
                 frame = self._converted(pixels, converter, context.pix_fmt)
                 frame.pts = n
                 container.mux(stream.encode(frame))
             container.mux(stream.encode())
 
-    def join(self, pieces: Iterable[Path], file: Path) -> None:
+    def join(self, segments: Iterable[Path], file: Path) -> None:
         with self._writing(file, self.muxing) as container:
-            for n, piece in enumerate(pieces):
-                with av.open(f"file:{piece}") as source:
+            for n, segment in enumerate(segments):
+                with av.open(f"file:{segment}") as source:
                     if not n:
-                        stream = container.add_stream_from_template(source.streams[0], opaque=True)
+                        stream = container.add_stream_from_template(
+                            source.streams.video[0], opaque=True
+                        )
                         stream.time_base = 1 / self.footage.fps
                         self._label(stream)
-                    for packet in self._retimed(source, n * self.piece_frames):
+                    for packet in self._retimed(source, n * self.segment_frames):
                         packet.stream = stream
                         container.mux(packet)
 
     def _coded_size(self) -> tuple[int, int]:
         return self.footage.size
 
-    def _label(self, stream: Any) -> None:
+    def _label(self, stream: VideoStream) -> None:
         """Restores what copying a stream loses."""
 
-    def _converted(self, pixels: np.ndarray, converter: Any, pixel_format: str) -> Any:
+    def _converted(
+        self, pixels: np.ndarray, converter: VideoReformatter, pixel_format: str
+    ) -> av.VideoFrame:
         (width, height), (rows, columns) = self._coded_size(), pixels.shape[:2]
         if (width, height) != (columns, rows):
             pixels = np.pad(pixels, ((0, height - rows), (0, width - columns), (0, 0)), "edge")
         frame = av.VideoFrame.from_numpy_buffer(pixels, format="rgba")
         # Tags alone would label BT.601 numbers as BT.709, and ProRes takes its tags from frames.
         frame = converter.reformat(
-            frame, format=pixel_format, dst_colorspace="ITU709", dst_color_range="MPEG"
+            frame, format=pixel_format, dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG"
         )
         frame.color_primaries = frame.color_trc = _BT709
         return frame
 
-    def _retimed(self, piece: Any, first: int) -> Iterator[Any]:
-        """A piece's packets, timed in whole frames, since WebM rounds times to milliseconds."""
+    def _retimed(self, segment: InputContainer, first: int) -> Iterator[av.Packet]:
+        """A segment's packets, timed in whole frames, since WebM rounds times to milliseconds."""
         fps = self.footage.fps
-        for n, packet in enumerate(packet for packet in piece.demux() if packet.size):
+        for n, packet in enumerate(packet for packet in segment.demux() if packet.size):
+            assert packet.pts is not None and packet.time_base is not None
             packet.pts = first + round(packet.pts * packet.time_base * fps)
             packet.dts = first + n - self.reordering
             packet.duration, packet.time_base = 1, 1 / fps
             yield packet
 
     @contextmanager
-    def _writing(self, file: Path, options: dict[str, str]) -> Iterator[Any]:
+    def _writing(self, file: Path, options: dict[str, str]) -> Iterator[OutputContainer]:
         # Without "file:", FFmpeg would take whatever stands before a colon for a protocol.
-        container = av.open(f"file:{file}", "w", self.piece_suffix[1:], options=options)
+        container = av.open(f"file:{file}", "w", self.segment_suffix[1:], options=options)
         try:
             yield container
         except BaseException:
@@ -98,7 +110,9 @@ class _VideoWriter(Writer):
 
 
 class Mp4Writer(_VideoWriter):
-    piece_suffix = ".mp4"
+    """A writer of H.264 in MP4."""
+
+    segment_suffix = ".mp4"
     codec = "libx264"
     options: ClassVar = {
         "preset": "medium",
@@ -124,23 +138,27 @@ class Mp4Writer(_VideoWriter):
 
 
 class WebmWriter(_VideoWriter):
-    piece_suffix = ".webm"
+    """A writer of VP9 in WebM."""
+
+    segment_suffix = ".webm"
     codec = "libvpx-vp9"
     options: ClassVar = {"crf": "20", "b": "0", "cpu-used": "4", "row-mt": "1", "auto-alt-ref": "0"}
-    clear_pixels = "yuva420p"
+    alpha_format = "yuva420p"
 
-    def _label(self, stream: Any) -> None:
+    def _label(self, stream: VideoStream) -> None:
         if self.footage.transparent:
             stream.metadata["alpha_mode"] = "1"
 
 
 class ProresWriter(_VideoWriter):
-    piece_suffix = ".mov"
+    """A writer of ProRes 4444 in QuickTime."""
+
+    segment_suffix = ".mov"
     codec = "prores_ks"
     # A fixed quantiser skips a search that takes most of the encoder's time.
     options: ClassVar = {"profile": "4444", "flags": "+qscale", "global_quality": "472"}
-    opaque_pixels = "yuv444p10le"
-    clear_pixels = "yuva444p10le"
+    opaque_format = "yuv444p10le"
+    alpha_format = "yuva444p10le"
 
-    def _label(self, stream: Any) -> None:
+    def _label(self, stream: VideoStream) -> None:
         stream.codec_context.codec_tag = "ap4h"

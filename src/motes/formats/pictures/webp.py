@@ -21,28 +21,28 @@ _REPLACES_THE_LAST_FRAME = b"\x02"
 
 
 class WebpWriter(Writer):
-    """A single picture is lossless. An animation is lossy, with lossless alpha."""
+    """A writer of WebP. A still is lossless. An animation is lossy, with lossless alpha."""
 
-    piece_suffix = ".webp"
+    segment_suffix = ".webp"
 
-    def write_piece(self, file: Path, frames: Iterable[np.ndarray]) -> None:
+    def write_segment(self, file: Path, frames: Iterable[np.ndarray]) -> None:
         (pixels,) = frames
         is_still = self.footage.count == 1
         Image.fromarray(pixels).save(file, "WEBP", lossless=is_still, quality=_QUALITY, method=3)
 
-    def join(self, pieces: Iterable[Path], file: Path) -> None:
+    def join(self, segments: Iterable[Path], file: Path) -> None:
         footage = self.footage
         if footage.count == 1:
-            return super().join(pieces, file)
+            return super().join(segments, file)
         size = _uint24(footage.size[0] - 1, footage.size[1] - 1)
         flags = _IS_ANIMATED | _HAS_ALPHA * footage.transparent
         with open(file, "wb") as out:
             out.write(b"RIFF\0\0\0\0WEBP")
             out.write(_chunk(b"VP8X", struct.pack("<I", flags) + size))
             out.write(_chunk(b"ANIM", bytes(6)))  # A clear background, and endless loops.
-            for piece, milliseconds in zip(pieces, footage.durations(1000), strict=True):
+            for segment, milliseconds in zip(segments, footage.durations(1000), strict=True):
                 placing = _uint24(0, 0) + size + _uint24(milliseconds) + _REPLACES_THE_LAST_FRAME
-                out.write(_chunk(b"ANMF", placing + b"".join(_picture_chunks(piece))))
+                out.write(_chunk(b"ANMF", placing + b"".join(_picture_chunks(segment))))
                 if out.tell() > MAX_BYTES:
                     raise EffectError("passes WebP's limit of 4 GB. Use .webm.", "output")
             length = out.tell()

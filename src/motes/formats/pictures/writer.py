@@ -1,4 +1,4 @@
-"""What a format must do to take pictures."""
+"""The interface that every image, animation and video format implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from motes.base.files import retry_while_locked
 
 @dataclass(frozen=True)
 class Footage:
-    """The frames that a writer will be given."""
+    """The size, rate and number of the frames that a writer will be given."""
 
     size: tuple[int, int]
     fps: Fraction
@@ -30,14 +30,15 @@ class Footage:
 
 
 class Writer(ABC):
-    """Encodes runs of frames as pieces, each a file of its own, and then joins the pieces.
+    """The base of picture writers, which encode frames as segments and then join the segments.
 
-    A piece does not depend on any other. So memory stays flat however long the render is, a
-    killed one loses only its last piece, and pieces can be made on other machines.
+    A segment is a run of frames in a file of its own, and depends on no other. So memory stays flat
+    however long the render is, a killed render loses only its last segment, and segments can be
+    made on other machines.
     """
 
-    piece_suffix = ".png"
-    piece_frames = 1
+    segment_suffix = ".png"
+    segment_frames = 1
     wants_linear = False
     """Whether frames are premultiplied linear floats, rather than straight 8-bit sRGB."""
 
@@ -49,16 +50,13 @@ class Writer(ABC):
         """Refuses footage that the format cannot hold."""
 
     @abstractmethod
-    def write_piece(self, file: Path, frames: Iterable[np.ndarray]) -> None:
-        """Frames are (height, width, 4)."""
+    def write_segment(self, file: Path, frames: Iterable[np.ndarray]) -> None:
+        """Encodes one segment, from frames of (height, width, 4)."""
 
-    def join(self, pieces: Iterable[Path], file: Path) -> None:
-        """Writes the whole. A format of single pictures has one piece, which is the whole.
-
-        `pieces` can be gone through more than once.
-        """
-        (piece,) = pieces
-        retry_while_locked(lambda: piece.replace(file))
+    def join(self, segments: Iterable[Path], file: Path) -> None:
+        """Joins the segments, which may be iterated more than once. A still has just one."""
+        (segment,) = segments
+        retry_while_locked(lambda: segment.replace(file))
 
     def companions(self, path: Path) -> dict[Path, str]:
         """Text files that go beside the output."""

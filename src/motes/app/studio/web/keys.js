@@ -8,12 +8,12 @@ import { paramValue, resolved } from "./schema.js";
 import { change, store } from "./store.js";
 
 const GAP = 0.01;
-/** A key keeps its stop while it is dragged up or down by a hand that wavers this much. */
+/** A key keeps its stop while it is dragged up or down by a pointer that wavers this much. */
 const STEADY_PIXELS = 6;
 const SAMPLES = 64;
 const UNKNOWN_COLOR = "#555a66";
 
-/** The scale of the plot whose key is being dragged, which must not change under the hand. */
+/** The scale of the plot whose key is being dragged, which must not change during the drag. */
 let held = null;
 
 /** A curve's table, seen as keys at stops. */

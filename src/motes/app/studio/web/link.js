@@ -1,5 +1,5 @@
 // The WebSocket to the server. Requests go one at a time, and a newer one takes the place of a
-// waiting one on the same subject, so the studio never falls behind the hand.
+// waiting one on the same subject, so the studio never falls behind the user.
 
 import { change, store } from "./store.js";
 

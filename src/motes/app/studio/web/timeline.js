@@ -6,7 +6,7 @@ import { change, store } from "./store.js";
 const FRAME = 1 / 60;
 const MOST_TICKS = 12;
 
-/** Where the hand has put the playhead. It is shown until a frame has caught up with it. */
+/** Where the user has put the playhead. It is shown until a frame has caught up with it. */
 let sought = null;
 
 export const togglePlay = () => tell("toggle");

@@ -1,4 +1,4 @@
-// The engine's frames, and the hand on them.
+// The engine's frames, and the pointer input on them.
 
 import { perform } from "./actions.js";
 import { drag, h, onKeys, shareOf } from "./dom.js";

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from motes.assets.cache import stamp
-from motes.assets.meshes.faces import MAX_FILE_BYTES, Faces
+from motes.assets.meshes.faces import MAX_FILE_BYTES, PolygonMesh
 from motes.assets.meshes.gltf.document import GltfDocument, malformed_is_refused
 from motes.assets.meshes.gltf.scene import SceneReader
 from motes.base.errors import EffectError
@@ -19,7 +19,7 @@ from motes.base.files import read_bytes
 GLTF_SUFFIXES = (".gltf", ".glb")
 
 
-def read_gltf(data: bytes, path: Path) -> Faces:
+def read_gltf(data: bytes, path: Path) -> PolygonMesh:
     with malformed_is_refused():
         return SceneReader(GltfDocument(data, path)).faces()
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.assets.meshes.faces import Faces, cut_off, of_triangles, refuse_too_many
+from motes.assets.meshes.faces import PolygonMesh, cut_off, of_triangles, refuse_too_many
 from motes.assets.meshes.gltf.deformation import morphed, skinned
 from motes.assets.meshes.gltf.document import (
     INSTANCING,
@@ -31,7 +31,7 @@ class _PlacedNode(NamedTuple):
 
 
 class SceneReader:
-    """Reads a document's default scene, once."""
+    """A single-use reader of a document's default scene."""
 
     def __init__(self, document: GltfDocument) -> None:
         self._document, self._json = document, document.json
@@ -44,7 +44,7 @@ class SceneReader:
         else:
             self._nodes = self._every_node
 
-    def faces(self) -> Faces:
+    def faces(self) -> PolygonMesh:
         holders = [placed for placed in self._nodes.values() if "mesh" in placed.node]
         meshes = range(len(self._json.get("meshes", ())))
         if not (holders or self._json.get("scenes")):  # The file is a library of bare meshes.

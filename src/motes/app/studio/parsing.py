@@ -1,10 +1,9 @@
-"""What the text says: its data, its effect, or its mistake."""
+"""Parses the document's text into data and an effect, or else an error."""
 
 from pathlib import Path
-from typing import Any
 
 from motes.app.studio.folder import Folder
-from motes.app.studio.plain import data_of, plain
+from motes.app.studio.json_data import data_of, to_json
 from motes.assets.meshes import buffer_files
 from motes.base.errors import EffectError, blame
 from motes.model.description import fields_of, walk
@@ -13,42 +12,45 @@ from motes.model.effect_file import effect_of_parsed
 from motes.model.emitter import Emitter
 
 
-class Reading:
-    """While the text is broken, the inspector goes on showing the last data that could be read."""
+class ParsedDocument:
+    """The result of parsing the document.
+
+    While the text is broken, it keeps the last data that could be read, for the inspector to show.
+    """
 
     def __init__(self, folder: Folder) -> None:
         self.effect: Effect | None = None
         self._folder = folder
         self._source: tuple[str, Path] | None = None
-        self._state: dict[str, Any] = {"data": {}, "inherited": {}}
+        self._state: dict[str, object] = {"data": {}, "inherited": {}}
 
     def read(self, text: str, file: Path) -> bool:
-        """False if this is what it read last."""
+        """Parses the text. Returns False, and does nothing, if it is the same as last time."""
         if (text, file) == self._source:
             return False
         self._source, self.effect = (text, file), None
         self._state |= {"isToml": False, "problem": None}
         try:
-            self._state |= {"data": plain(data_of(text)), "isToml": True}
+            self._state |= {"data": to_json(data_of(text)), "isToml": True}
             effect = effect_of_parsed(data_of(text), text, file)
-            self._state["inherited"] = plain(_from_presets(effect))
+            self._state["inherited"] = to_json(_from_presets(effect))
             self._check_files(effect)
             self.effect = effect
         except EffectError as error:
             self._state["problem"] = self.located(error)
         return True
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> dict[str, object]:
         return dict(self._state)
 
     @staticmethod
-    def located(error: EffectError | None) -> dict[str, Any] | None:
+    def located(error: EffectError | None) -> dict[str, object] | None:
         if error is None:
             return None
         return {"message": error.message, "path": error.path, "line": error.line}
 
     def _check_files(self, effect: Effect) -> None:
-        """Nothing outside the folder may be read, not even by way of a mesh that names a file."""
+        """Refuses files outside the folder, including those that a mesh names."""
         for path, file in walk(effect):
             if isinstance(file, Path):
                 with effect.locating(), blame(path):
@@ -57,7 +59,7 @@ class Reading:
                         self._folder.locate(buffer)
 
 
-def _from_presets(effect: Effect) -> dict[str, dict[str, Any]]:
+def _from_presets(effect: Effect) -> dict[str, dict[str, object]]:
     """All the fields of each emitter with a preset, whether its own or the preset's."""
     fields = fields_of(Emitter)
     return {

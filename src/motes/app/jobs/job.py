@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from motes import __version__
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.limits import FRAME_SIDE
+from motes.base.version import VERSION
 from motes.formats.frames import Timeline
 from motes.formats.loading import load
 from motes.model.description import Description, walk
@@ -24,31 +24,31 @@ from motes.model.input_files import with_companions
 from motes.model.overrides import overridden, parse_setting
 from motes.model.wording import listed
 
-Settings = Mapping[str, Any] | Iterable[str] | None
+Overrides = Mapping[str, object] | Iterable[str] | None
 Size = tuple[int, int] | str | None
 
 STAMP = re.compile(rb"motes job [0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
-class Take:
-    """An effect, with its settings and seed applied, and the moments of it that are wanted."""
+class Job:
+    """What to render or export: an effect, with overrides and seed applied, and its timeline."""
 
     effect: Effect
     timeline: Timeline
 
     def stamp(self, *settings: object) -> str:
-        """A line that differs whenever a frame would. More frames do not change the first ones."""
-        job = __version__, self.timeline.start, self.timeline.fps, settings
-        digest = hashlib.sha256(repr(job).encode())
+        """A fingerprint of all that decides a frame, which resuming checks. It omits the count."""
+        header = VERSION, self.timeline.start, self.timeline.fps, settings
+        digest = hashlib.sha256(repr(header).encode())
         for path, value in walk(self.effect):
             if path != "description":
-                digest.update(repr(path).encode() + _essence(value))
+                digest.update(repr(path).encode() + _stamp_bytes(value))
         return f"motes job {digest.hexdigest()[:16]}"
 
 
-def effect_of(source: Effect | FilePath, settings: Settings, seed: int | None) -> Effect:
-    """`settings` maps params or paths of fields to values, or lists them as "NAME=VALUE"."""
+def effect_of(source: Effect | FilePath, settings: Overrides, seed: int | None) -> Effect:
+    """Loads an effect with `settings`: a mapping of params or paths, or "NAME=VALUE" texts."""
     if not isinstance(settings, Mapping):
         texts = [settings] if isinstance(settings, str) else settings or []
         if not isinstance(texts, Iterable) or not all(isinstance(text, str) for text in texts):
@@ -96,16 +96,16 @@ def output_path(
     return path
 
 
-def _essence(value: Any) -> bytes:
-    """What a value contributes to the frames, apart from the values inside it."""
+def _stamp_bytes(value: object) -> bytes:
+    """The bytes that a value adds to a job's stamp, apart from the values inside it."""
     if isinstance(value, Path):
         return b"".join(map(_digest_of, with_companions(value)))
     if isinstance(value, np.ndarray):
         return repr(value.shape).encode() + value.tobytes()
     if isinstance(value, CodeType):
-        return value.co_code + b"".join(map(_essence, (*value.co_names, *value.co_consts)))
+        return value.co_code + b"".join(map(_stamp_bytes, (*value.co_names, *value.co_consts)))
     if callable(value) and hasattr(value, "__code__"):
-        return _essence(value.__code__)
+        return _stamp_bytes(value.__code__)
     if callable(value) or isinstance(value, Description | Mapping | tuple | frozenset):
         return type(value).__name__.encode()
     return repr(value).encode()

@@ -6,10 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
-from typing import Any
 
 from motes.app.live.player import Player
-from motes.app.studio.snapshots import Snapshots
+from motes.app.studio.frame_encoder import FrameEncoder
 from motes.base.errors import EffectError
 from motes.engine.checks import warnings_for
 from motes.engine.framing import Viewpoint
@@ -20,23 +19,26 @@ _EDIT_SECONDS = 0.05
 """The longest that a frame is put off for an edit which is being read."""
 _MAX_WAITING_CONTROLS = 10_000
 _SETTLE_SECONDS = 0.5
-"""Warnings, and word that a frame is late, wait until things have been so for this long."""
+"""Warnings, and the notice that a frame is late, are held back for this long."""
 _LAST_FRAME_SECONDS = 5
 
 
-class Stage:
-    """Other threads leave word through its methods, and read its attributes."""
+class RenderThread:
+    """The thread that runs the player.
+
+    Other threads queue work through its methods, and read the results from its attributes.
+    """
 
     def __init__(self) -> None:
         self.frame: bytes | None = None
         self.problem: EffectError | None = None
         self.warnings: list[str] = []
         self.moved_camera: Viewpoint | None = None
-        """The camera as the hand has left it, if that has moved the view."""
+        """The camera, if the user has orbited, panned or zoomed it."""
         self._player = Player(repeats=True)
-        self._snapshots = Snapshots(self._player)
-        self._mail = threading.Condition()
-        self._controls: deque[tuple[str, list[Any]]] = deque(maxlen=_MAX_WAITING_CONTROLS)
+        self._encoder = FrameEncoder(self._player)
+        self._changed = threading.Condition()
+        self._controls: deque[tuple[str, list[object]]] = deque(maxlen=_MAX_WAITING_CONTROLS)
         self._next_effect: Effect | None = None
         self._must_clear = self._is_watched = self._is_stopped = False
         self._unchecked_since: float | None = None
@@ -44,12 +46,12 @@ class Stage:
         self._frame_due = self._edit_due = 0.0
         self._edits = 0
 
-    def start(self, on_news: Callable[[], None]) -> None:
-        self._thread = threading.Thread(target=self._run, args=[on_news], daemon=True)
+    def start(self, on_update: Callable[[], None]) -> None:
+        self._thread = threading.Thread(target=self._run, args=[on_update], daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
-        with self._leaving_word():
+        with self._notifying():
             self._is_stopped = True
         self._thread.join(_LAST_FRAME_SECONDS)
 
@@ -60,39 +62,39 @@ class Stage:
         return since is not None and perf_counter() - since > _SETTLE_SECONDS
 
     def show(self, effect: Effect) -> None:
-        with self._leaving_word():
+        with self._notifying():
             self._next_effect = effect
 
     def clear(self) -> None:
         """Forgets the effect, its time and its view, before another file is shown."""
-        with self._leaving_word():
+        with self._notifying():
             self._must_clear, self._next_effect = True, None
 
     def set_watched(self, is_watched: bool) -> None:
-        with self._leaving_word():
+        with self._notifying():
             self._is_watched = is_watched
 
-    def control(self, method: str, arguments: list[Any]) -> None:
-        with self._leaving_word():
+    def control(self, method: str, arguments: list[object]) -> None:
+        with self._notifying():
             self._controls.append((method, arguments))
 
     @contextmanager
     def expecting_edit(self) -> Iterator[None]:
-        """Meanwhile no frame is begun or encoded that the edit would have to wait behind."""
+        """Holds back frames inside, so that the coming edit does not wait behind one."""
         self._edit_due = perf_counter() + _EDIT_SECONDS
         try:
             yield
         finally:
-            with self._leaving_word():
+            with self._notifying():
                 self._edit_due = 0.0
 
     @contextmanager
-    def _leaving_word(self) -> Iterator[None]:
-        with self._mail:
+    def _notifying(self) -> Iterator[None]:
+        with self._changed:
             yield
-            self._mail.notify()
+            self._changed.notify()
 
-    def _run(self, on_news: Callable[[], None]) -> None:
+    def _run(self, on_update: Callable[[], None]) -> None:
         while self._wait_for_work():
             self._working_since = perf_counter()
             try:
@@ -102,21 +104,21 @@ class Stage:
                 self._player.clear()
                 self._player.problem = EffectError(f"could not be played: {error!r}")
             self.problem, self._working_since = self._player.problem, None
-            on_news()
+            on_update()
 
     def _wait_for_work(self) -> bool:
-        with self._mail:
+        with self._changed:
             while not (self._is_stopped or self._next_effect or self._must_clear):
                 has_work = self._controls or self._unchecked_since or not self._player.is_at_rest
                 rest = max(self._frame_due, self._edit_due) - perf_counter()
                 if self._is_watched and has_work and rest <= 0:
                     break
-                self._mail.wait(rest if self._is_watched and has_work else None)
+                self._changed.wait(rest if self._is_watched and has_work else None)
             return not self._is_stopped
 
     def _work(self) -> None:
         player, began = self._player, perf_counter()
-        with self._mail:
+        with self._changed:
             effect, must_clear = self._next_effect, self._must_clear
             self._next_effect, self._must_clear = None, False
         if must_clear:
@@ -141,4 +143,4 @@ class Stage:
         is_overtaken = self._next_effect or perf_counter() < self._edit_due
         if pixels is not None and (shows_edit or not player.is_playing or not is_overtaken):
             self.moved_camera = player.camera if player.is_view_moved else None
-            self.frame = self._snapshots.of(pixels, self._edits)
+            self.frame = self._encoder.encode(pixels, self._edits)

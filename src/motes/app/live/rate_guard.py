@@ -1,4 +1,4 @@
-"""Refuses at once a rate that the engine would refuse only after seconds, and gigabytes."""
+"""Refuses at once a birth rate that the engine would refuse only after seconds, and gigabytes."""
 
 from motes.base.errors import EffectError
 from motes.base.limits import PARTICLES
@@ -6,7 +6,7 @@ from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 
 
-def check_crowding(effect: Effect) -> None:
+def check_birth_rate(effect: Effect) -> None:
     for name, emitter in effect.emitters.items():
         if not emitter.capacity and _births_in_a_second(emitter, effect) > PARTICLES:
             raise EffectError(
@@ -17,7 +17,7 @@ def check_crowding(effect: Effect) -> None:
 
 
 def _births_in_a_second(emitter: Emitter, effect: Effect) -> float:
-    """0, unless numbers and params alone decide it. Formulas are left to the engine."""
+    """The births in one second, if numbers and params alone decide them, and otherwise 0."""
 
     def known(value: object) -> object:
         is_param = isinstance(value, str) and value in effect.params

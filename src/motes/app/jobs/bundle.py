@@ -1,38 +1,44 @@
-"""An effect and its files as one lump of bytes, for a machine that shares no disk with this one."""
+"""Packs an effect with its files, for a machine that shares no disk with this one."""
 
 import io
 import os
 import pickle
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Generic, TypeVar
 
 from motes.base.files import read_bytes
 from motes.model.input_files import with_companions
+
+T = TypeVar("T")
 
 MAX_FILE_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Bundle(Generic[T]):
+    """A pickled value, with the contents of the files that it names."""
+
     pickled: bytes
     files: dict[str, bytes]
     """By their names under the folder that they will be unpacked in."""
 
-    def unpack(self, folder: Path) -> Any:
+    def unpack(self, folder: Path) -> T:
         """The value, with every path in it pointing to a copy of its file under `folder`."""
         for name, data in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
 
         class Unpickler(pickle.Unpickler):
+            """An unpickler that points paths to the copies."""
+
             def persistent_load(self, name: str) -> Path:
                 return folder / name
 
         return Unpickler(io.BytesIO(self.pickled)).load()
 
 
-def pack(value: Any, paths: list[Path]) -> Parcel:
+def pack(value: T, paths: list[Path]) -> Bundle[T]:
     """Pickles the value, functions included, together with the files at `paths`."""
     import cloudpickle
 
@@ -46,8 +52,10 @@ def pack(value: Any, paths: list[Path]) -> Parcel:
             files[place] = read_bytes(file, MAX_FILE_BYTES)
 
     class Pickler(cloudpickle.Pickler):
-        def persistent_id(self, part: Any) -> str | None:
+        """A pickler that replaces paths by their names in the bundle."""
+
+        def persistent_id(self, part: object) -> str | None:
             return names.get(part) if isinstance(part, Path) else None
 
     Pickler(stream := io.BytesIO()).dump(value)
-    return Parcel(stream.getvalue(), files)
+    return Bundle(stream.getvalue(), files)

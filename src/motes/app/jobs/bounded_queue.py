@@ -5,22 +5,25 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Generic, Self, TypeVar
 
-from motes.app.jobs.watch import Cancelled, Watch
+from motes.app.jobs.progress import Cancelled, JobProgress
 
 T = TypeVar("T")
 
-_GLANCE_SECONDS = 0.05
-_PARTING_SECONDS = 0.3
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 0.3
 
 
-class Conveyor(Generic[T]):
-    """Runs `consume` over whatever is `put`, with at most `depth` items waiting.
+class BoundedQueue(Generic[T]):
+    """A bounded queue with its own consumer thread, which runs `consume` over what is `put`.
 
-    The consumer's error is raised on the producer's thread, and the producer's stops the consumer.
+    At most `depth` items wait. The consumer's error is raised on the producer's thread, and the
+    producer's error stops the consumer.
     """
 
-    def __init__(self, consume: Callable[[Iterator[T]], None], depth: int, watch: Watch) -> None:
-        self._consume, self._depth, self._watch = consume, depth, watch
+    def __init__(
+        self, consume: Callable[[Iterator[T]], None], depth: int, progress: JobProgress
+    ) -> None:
+        self._consume, self._depth, self._progress = consume, depth, progress
         self._items: deque[T] = deque()
         self._changed = threading.Condition()
         self._is_closed = self._is_abandoned = self._has_ended = False
@@ -49,12 +52,12 @@ class Conveyor(Generic[T]):
                 self._is_abandoned = True
                 self._changed.notify_all()
             # An encoder can be busy for longer than someone who pressed Ctrl-C should wait.
-            self._thread.join(_PARTING_SECONDS)
+            self._thread.join(_GRACE_SECONDS)
 
     def _await(self, condition: Callable[[], bool]) -> None:
         while not (self._error or condition()):
-            self._watch.check()
-            self._changed.wait(_GLANCE_SECONDS)
+            self._progress.check()
+            self._changed.wait(_POLL_SECONDS)
         if self._error:
             raise self._error
 

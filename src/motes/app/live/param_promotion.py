@@ -1,4 +1,4 @@
-"""Turns the numbers and colours that are being edited into params.
+"""Promotes the numbers and colours that are being edited to params.
 
 A new effect must be traced all over again, which takes many frames. A param takes no time to set.
 So the first step of a drag pays for tracing, and the rest are as quick as any slider.
@@ -7,7 +7,6 @@ So the first step of a drag pays for tracing, and the rest are as quick as any s
 import math
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -17,78 +16,80 @@ from motes.model.description import Description, bind, walk
 from motes.model.effect import Effect
 from motes.model.overrides import overridden
 
-_MAX_KNOBS = 8
+_MAX_PROMOTED = 8
 _CONTAINERS = (Description, Mapping, tuple)
 _NOT_A_VALUE = re.compile(r"\.(at|weights)\[\d+\]$")
 
 
-class Knobs:
+class ParamPromoter:
+    """A record of the constants edited lately, which it replaces by params in each new effect."""
+
     def __init__(self, effect: Effect) -> None:
         self._constants = _constants_of(effect)
         self._names: dict[str, str] = {}
         """The params' names, by the paths of the values that they stand for."""
-        self._fitted = effect
-        self._outline: list[object] = []
+        self._promoted = effect
+        self._structure: list[object] = []
 
-    def fitted(self, effect: Effect) -> Effect:
+    def promoted(self, effect: Effect) -> Effect:
         """An effect that does the same, with a param for each value that has lately changed."""
         parts = dict(walk(effect))
-        if self._outline_of(parts) == self._outline:
-            return self._turned(effect, parts)
+        if self._structure_of(parts) == self._structure:
+            return self._with_new_values(effect, parts)
         self._choose(_constants_of(effect))
         try:
             with_params = effect.replace(params=self._params(effect)) if self._names else effect
-            self._fitted = overridden(with_params, self._names)
+            self._promoted = overridden(with_params, self._names)
         except EffectError:  # A name has a dot in it, or a field takes no param.
-            self._names, self._fitted = {}, effect
-        self._outline = self._outline_of(parts)
-        return self._fitted
+            self._names, self._promoted = {}, effect
+        self._structure = self._structure_of(parts)
+        return self._promoted
 
-    def _turned(self, effect: Effect, parts: dict[str, Any]) -> Effect:
-        """Reuses the last overrides, each of which would check the whole effect once more."""
+    def _with_new_values(self, effect: Effect, parts: dict[str, object]) -> Effect:
+        """The effect when only promoted values changed. Overriding anew would recheck it all."""
         if not self._names:
             return effect
         self._constants |= {path: parts[path] for path in self._names}
         sections = {re.split(r"[.\[]", path)[0] for path in self._names}
-        kept = {section: getattr(self._fitted, section) for section in sections}
+        kept = {section: getattr(self._promoted, section) for section in sections}
         return effect.replace(params=self._params(effect), **kept)
 
-    def _choose(self, now: dict[str, Any]) -> None:
+    def _choose(self, now: dict[str, object]) -> None:
         before, self._constants = self._constants, now
         changed = [path for path in now if before.get(path, now[path]) != now[path]]
-        if now.keys() != before.keys() or len(changed) > _MAX_KNOBS:
-            changed = []  # This is no drag.
+        if now.keys() != before.keys() or len(changed) > _MAX_PROMOTED:
+            changed = []  # More than a drag would change.
         paths = [path for path in dict.fromkeys([*self._names, *changed]) if path in now]
-        self._names = {path: f"edited_value_{n}" for n, path in enumerate(paths[-_MAX_KNOBS:])}
+        self._names = {path: f"edited_value_{n}" for n, path in enumerate(paths[-_MAX_PROMOTED:])}
 
-    def _params(self, effect: Effect) -> dict[str, Any]:
+    def _params(self, effect: Effect) -> dict[str, object]:
         return {**effect.params, **{n: self._constants[path] for path, n in self._names.items()}}
 
-    def _outline_of(self, parts: dict[str, Any]) -> list[object]:
-        """All of an effect but its params, and the values that have one to stand for them."""
+    def _structure_of(self, parts: dict[str, object]) -> list[object]:
+        """What must stay equal for a promotion to be reused: all but params and their values."""
 
-        def essence(path: str, value: object) -> object:
+        def comparable(path: str, value: object) -> object:
             if isinstance(value, np.ndarray):
                 return value.shape, value.tobytes()
-            is_knob = path in self._names and _is_constant(value)
-            return type(value) if is_knob or isinstance(value, _CONTAINERS) else value
+            is_promoted = path in self._names and _is_constant(value)
+            return type(value) if is_promoted or isinstance(value, _CONTAINERS) else value
 
         own = (part for part in parts.items() if not part[0].startswith("params."))
-        return [(path, essence(path, value)) for path, value in own]
+        return [(path, comparable(path, value)) for path, value in own]
 
 
-def _constants_of(effect: Effect) -> dict[str, Any]:
+def _constants_of(effect: Effect) -> dict[str, object]:
     """By path, the numbers and hex colours that stand where a formula could."""
-    slots = (slot for _, slot in walk(bind(effect)) if isinstance(slot, BoundField))
+    fields = (field for _, field in walk(bind(effect)) if isinstance(field, BoundField))
     return {
         path: value
-        for slot in slots
-        for path, value in walk(slot.value, slot.path)
+        for field in fields
+        for path, value in walk(field.value, field.path)
         if _is_constant(value) and not _NOT_A_VALUE.search(path)
     }
 
 
-def _is_constant(value: Any) -> bool:
+def _is_constant(value: object) -> bool:
     if isinstance(value, str):
         return value.startswith("#")
     return isinstance(value, float) and math.isfinite(value)

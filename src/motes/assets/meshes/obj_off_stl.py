@@ -9,7 +9,7 @@ import re
 
 import numpy as np
 
-from motes.assets.meshes.faces import Faces, cut_off, of_triangles
+from motes.assets.meshes.faces import PolygonMesh, cut_off, of_triangles
 from motes.assets.reading import parse_numbers, plain_text
 from motes.base.errors import EffectError
 from motes.geometry.arrays import ragged
@@ -18,7 +18,7 @@ _STL_HEADER = 84
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 
 
-def read_obj(data: bytes) -> Faces:
+def read_obj(data: bytes) -> PolygonMesh:
     text = b"\n" + _without_comments(data).replace(b"\\\n", b" ").lower()
     vertices = _points(_after(b"v", text))
     rows = re.sub(rb"/\S*", b"", b"\n".join(_after(b"f", text)))
@@ -35,10 +35,10 @@ def read_obj(data: bytes) -> Faces:
         "points and lines": len(_after(b"[pl]", text)),
         "free-form curves and surfaces": len(_after(b"(?:curv|surf)", text)),
     }
-    return Faces(vertices, corners - 1, counts, left_out)
+    return PolygonMesh(vertices, corners - 1, counts, left_out)
 
 
-def read_off(data: bytes) -> Faces:
+def read_off(data: bytes) -> PolygonMesh:
     text = _without_comments(data)
     header = re.match(rb"\s*(?:(?:ST)?C?N?OFF)?\s*(\d{1,12})\s+(\d{1,12})[^\n]*\n", text, re.I)
     if not header:
@@ -56,10 +56,10 @@ def read_off(data: bytes) -> Faces:
     if ((counts < 0) | (counts >= widths)).any():
         raise cut_off("a face has fewer corners than it says")
     face, place = ragged(counts)  # A colour may follow the corners.
-    return Faces(_points(lines[:vertex_count]), numbers[starts[face] + 1 + place], counts)
+    return PolygonMesh(_points(lines[:vertex_count]), numbers[starts[face] + 1 + place], counts)
 
 
-def read_stl(data: bytes) -> Faces:
+def read_stl(data: bytes) -> PolygonMesh:
     # Some binary files begin with "solid" too, so only their length tells them from text.
     count = int.from_bytes(data[80:_STL_HEADER], "little")
     room, spare = divmod(len(data) - _STL_HEADER, _STL_FACET.itemsize)

@@ -1,9 +1,9 @@
 """Which parts of an effect an edit has touched, and so how much must be done again."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.compiler.variables import names_read
-from motes.model.description import bind, values_of
+from motes.model.description import Description, bind, values_of
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
@@ -14,25 +14,35 @@ _AFTER_BIRTH = {"forces", "collide", "rules", "look"}
 _SURFACE = {"color", "gloss", "glow", "visible"}
 
 
-class Traits(NamedTuple):
-    """To be compared with those of the effect before."""
+class ChangeSet(NamedTuple):
+    """Which parts of an `EffectSignature` an edit changed."""
 
-    motion: Any
+    motion: bool
+    bursts: bool
+
+
+class EffectSignature(NamedTuple):
+    """The parts of an effect that are compared before and after an edit."""
+
+    motion: object
     """What decides where particles are, as opposed to how they look."""
-    bursts: Any
-    """What decides the births that may not come again, and so would never show an edit."""
+    bursts: object
+    """What decides bursts. A burst may never come again, so an edit to one must replay it."""
     takes_input: bool
 
+    def changes_since(self, old: "EffectSignature") -> ChangeSet:
+        return ChangeSet(self.motion != old.motion, self.bursts != old.bursts)
 
-def traits_of(effect: Effect) -> Traits:
+
+def signature_of(effect: Effect) -> EffectSignature:
     whole = bind(effect)
     emitters, objects = list(whole.emitters.values()), list(whole.objects.values())
 
-    def with_params(*parts: Any) -> Any:
+    def with_params(*parts: object) -> object:
         names = names_read(parts) & set(effect.params)
         return parts, {name: effect.params[name].value for name in names}
 
-    return Traits(
+    return EffectSignature(
         motion=with_params(
             *(_fields(emitter, {"look"}) for emitter in emitters),
             *(_fields(thing, _SURFACE) for thing in objects),
@@ -45,8 +55,8 @@ def traits_of(effect: Effect) -> Traits:
     )
 
 
-def structure_of(effect: Effect) -> Any:
-    """All that a running simulation cannot change: not params' values, nor most forces."""
+def structure_of(effect: Effect) -> object:
+    """The parts that need a new simulation when edited: all but params' values and most forces."""
     return (
         _fields(effect, {"params", "emitters"}),
         [_without_own_forces(emitter) for emitter in effect.emitters.values()],
@@ -59,15 +69,15 @@ def has_automatic_camera(effect: Effect) -> bool:
     return effect.camera is None and effect.canvas is None
 
 
-def _without_own_forces(emitter: Emitter) -> Any:
+def _without_own_forces(emitter: Emitter) -> object:
     """Forces between particles may depend on the others, so with one of those, all are kept."""
     interacts = any(isinstance(force, Interaction) for force in emitter.forces)
     return _fields(emitter, set() if interacts else {"forces"})
 
 
-def _kind(value: Any) -> Any:
+def _kind(value: object) -> object:
     return len(value) if isinstance(value, tuple) else type(value)
 
 
-def _fields(description: Any, without: set[str]) -> dict[str, Any]:
+def _fields(description: Description, without: set[str]) -> dict[str, object]:
     return {name: value for name, value in values_of(description).items() if name not in without}

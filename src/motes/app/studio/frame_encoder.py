@@ -3,7 +3,6 @@
 import json
 from io import BytesIO
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -12,19 +11,21 @@ from motes.app.live.player import Player
 
 _SMOOTHING = 0.15
 _BRIEF_SECONDS = 0.5
-"""A picture that is empty for less than this, or for less than one run, needs no excuse."""
+"""A picture that is empty for less than this, or for less than one run, gets no notice."""
 _DENSE_PIXELS = 1_500_000
 """A larger picture is on a dense screen, where colour at half the resolution does not show."""
 
 
-class Snapshots:
+class FrameEncoder:
+    """An encoder of a player's frames, which also keeps the running averages of their timings."""
+
     def __init__(self, player: Player) -> None:
         self._player = player
         self._timings = np.array([0.0, 0.0, 1 / 60])
         self._taken_at = self._filled_at = perf_counter()
 
-    def of(self, pixels: np.ndarray, edits: int) -> bytes:
-        """`edits` counts the effects shown so far, which tells a tab when its own has arrived."""
+    def encode(self, pixels: np.ndarray, edits: int) -> bytes:
+        """Encodes a frame. `edits` counts the effects shown, so a tab knows when its edit is in."""
         header = json.dumps({"edits": edits, **self._timed(), **self._described(pixels)}).encode()
         picture = _encoded(pixels, is_exact=self._player.is_at_rest)
         return b"".join([len(header).to_bytes(4), header, picture])
@@ -38,7 +39,7 @@ class Snapshots:
         simulate, draw, interval = self._timings.tolist()
         return {"simulate": 1000 * simulate, "draw": 1000 * draw, "fps": 1 / max(interval, 1e-3)}
 
-    def _described(self, pixels: np.ndarray) -> dict[str, Any]:
+    def _described(self, pixels: np.ndarray) -> dict[str, object]:
         player = self._player
         return {
             "time": player.playback.shown_time(player.repeats),

@@ -1,4 +1,4 @@
-"""Keeps two jobs from writing one output at once, and so from removing each other's pieces."""
+"""Keeps two jobs from writing one output at once, and so from removing each other's segments."""
 
 import hashlib
 import os
@@ -13,8 +13,8 @@ from motes.base.errors import EffectError
 
 
 @contextmanager
-def claimed(output: Path) -> Iterator[None]:
-    """The claim is a lock of the system's, so it ends even with a process that is killed."""
+def locked(output: Path) -> Iterator[None]:
+    """Locks an output. The operating system holds the lock, so a killed process releases it."""
     name = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(output)))).hexdigest()[:32]
     file = Path(tempfile.gettempdir(), f"motes-{name}.lock")
     with ExitStack() as held:

@@ -1,4 +1,4 @@
-"""Trades resolution for speed, so that a heavy scene keeps up with the hand."""
+"""Dynamic resolution: draws a heavy scene smaller, so that it stays responsive."""
 
 from statistics import median
 
@@ -10,9 +10,12 @@ _FRAMES_JUDGED = 5
 """Their median overlooks a frame in which a kernel was compiled."""
 
 
-class Sharpness:
-    """Part of a picture's cost follows its pixels, and the rest its particles. Each change of
-    scale shows how large that rest is, so that no sharpness is given up for nothing."""
+class DynamicResolution:
+    """A controller that picks the render scale from recent frame times.
+
+    Part of a frame's cost follows its pixels, and the rest is fixed by its particles. Each change
+    of scale measures the fixed part, so that resolution is given up only where that helps.
+    """
 
     def __init__(self) -> None:
         self.scale = 1.0
@@ -20,8 +23,8 @@ class Sharpness:
         self._costs: list[float] = []
         self._before = (1.0, 0.0)
 
-    def note(self, seconds: float) -> None:
-        """Takes the time that a picture at the present scale took to make."""
+    def record(self, seconds: float) -> None:
+        """Records how long a frame took at the present scale."""
         self._costs.append(seconds)
         if len(self._costs) < _FRAMES_JUDGED:
             return

@@ -1,4 +1,7 @@
-"""Following and cancelling a render or an export, without an argument in their public faces."""
+"""Progress and cancellation of a render or an export.
+
+They travel in a context variable, so that `render` and `export` need no argument for them.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,11 +15,11 @@ if TYPE_CHECKING:
 
 
 class Cancelled(Exception):
-    """The job was cancelled through its `Watch`."""
+    """The exception that stops a job after `JobProgress.cancel`."""
 
 
 @dataclass
-class Watch:
+class JobProgress:
     """A job's progress in frames. Any thread may read it, or cancel."""
 
     total: int = 0
@@ -28,7 +31,7 @@ class Watch:
     frame_files: tuple[Path, Path] | None = None
     """The first and last file of a numbered sequence, for the closing line."""
     is_cancelled: bool = False
-    tidy: Callable[[], bool] = lambda: False
+    clean_up: Callable[[], bool] = lambda: False
     """Clears up after a job that is too busy to stop. Says if anything is left to resume from."""
 
     def begin(self, total: int, kept: int = 0) -> None:
@@ -49,19 +52,19 @@ class Watch:
             raise Cancelled
 
 
-_current: ContextVar[Watch | None] = ContextVar("watch", default=None)
+_current: ContextVar[JobProgress | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
-def watching(watch: Watch) -> Iterator[Watch]:
-    """Jobs that this thread starts inside report to `watch`."""
-    token = _current.set(watch)
+def reporting_to(progress: JobProgress) -> Iterator[JobProgress]:
+    """Makes the jobs that this thread starts inside report to `progress`."""
+    token = _current.set(progress)
     try:
-        yield watch
+        yield progress
     finally:
         _current.reset(token)
 
 
-def current_watch() -> Watch:
-    """The watch that a job which starts now reports to."""
-    return _current.get() or Watch()
+def current_progress() -> JobProgress:
+    """The progress that a job started on this thread reports to."""
+    return _current.get() or JobProgress()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import tomlkit
-from tomlkit.items import Array
+from tomlkit.items import Array, InlineTable, Item
 
 from motes.model.toml_scanner import Address, Statement, TomlScanner
 
@@ -17,7 +17,9 @@ _LINE_WIDTH = 100
 _COLLECTIONS = (("emitters",), ("objects",))
 
 
-class Layout:
+class TomlPatcher:
+    """A TOML text that is edited by address, keeping its comments and layout."""
+
     def __init__(self, text: str) -> None:
         self._read(text)
 
@@ -36,7 +38,7 @@ class Layout:
         else:
             self._add_key(parent, key, value)
 
-    def replace(self, address: Address, value: Any) -> None:
+    def replace(self, address: Address, value: object) -> None:
         if pair := self._pair_holding(address):
             self._edit(pair, address, lambda _: _item(value))
         else:
@@ -89,7 +91,7 @@ class Layout:
         pairs = (s for s in self._statements if not s.is_header)
         return next((s for s in pairs if address[: len(s.address)] == s.address), None)
 
-    def _add_key(self, parent: Address, key: str, value: Any) -> None:
+    def _add_key(self, parent: Address, key: str, value: object) -> None:
         family, header = self._under(parent), self._header(parent)
         pairs = [
             n
@@ -121,7 +123,7 @@ class Layout:
         self._read(before + text + after)
 
     def _drop(self, indices: list[int]) -> None:
-        """A table takes its own comments with it. A lone pair leaves those above it."""
+        """Removes statements. A table takes its own comments with it, but a lone pair does not."""
         parts = [str(statement) for statement in self._statements]
         is_table = any(self._statements[index].is_header for index in indices)
         for index in indices:
@@ -130,7 +132,7 @@ class Layout:
             parts[index] = detached if is_table else above
         self._read("".join(parts) + self._tail)
 
-    def _edit(self, pair: Statement, address: Address, change: Callable[[Any], Any]) -> None:
+    def _edit(self, pair: Statement, address: Address, change: Callable[[Any], object]) -> None:
         """Replaces what is at `address`, inside the pair's value, by `change` of it."""
         root = tomlkit.parse("value" + pair.rest)
         *way, last = ("value", *address[len(pair.address) :])
@@ -143,7 +145,7 @@ class Layout:
         pair.rest = root.as_string().removeprefix("value")
 
 
-def _with_item(container: Any, key: str | int, value: Any) -> Any:
+def _with_item(container: Any, key: str | int, value: object) -> Item:
     if isinstance(container, Array) and isinstance(key, int):
         container.insert(key, _item(value))
         if isinstance(value, dict) and len(text := container.as_string()) > _LINE_WIDTH - 12:
@@ -152,22 +154,22 @@ def _with_item(container: Any, key: str | int, value: Any) -> Any:
     return _item({**container, key: value})
 
 
-def _without_item(container: Any, key: str | int) -> Any:
+def _without_item(container: Any, key: str | int) -> Item:
     if isinstance(container, Array) and isinstance(key, int):
         del container[key]
         return container
     return _item({name: value for name, value in container.items() if name != key})
 
 
-def _with_key_renamed(table: Any, key: str | int, name: str) -> Any:
+def _with_key_renamed(table: InlineTable, key: str | int, name: str) -> Item:
     return _item({name if old == key else old: value for old, value in table.items()})
 
 
-def _item(value: Any) -> Any:
+def _item(value: object) -> Item:
     return tomlkit.value(_spell(value))
 
 
-def _spell(value: Any) -> str:
+def _spell(value: object) -> str:
     """A value on one line, with spaces inside braces. What tomlkit has read keeps its spelling."""
     if isinstance(value, dict):
         pairs = ", ".join(f"{_dotted([key])} = {_spell(item)}" for key, item in value.items())
@@ -177,7 +179,7 @@ def _spell(value: Any) -> str:
     return tomlkit.item(value).as_string()
 
 
-def _one_per_line(items: Iterable[Any]) -> str:
+def _one_per_line(items: Iterable[object]) -> str:
     return "[\n" + "".join(f"  {_spell(item)},\n" for item in items) + "]"
 
 
@@ -185,14 +187,14 @@ def _dotted(address: Iterable[str | int]) -> str:
     return ".".join(tomlkit.key(key).as_string() for key in address if isinstance(key, str))
 
 
-def _pair(address: Address, value: Any) -> str:
+def _pair(address: Address, value: object) -> str:
     line = f"{_dotted(address)} = {_spell(value)}\n"
     if len(line) > _LINE_WIDTH and isinstance(value, list) and isinstance(value[0], dict):
         return f"{_dotted(address)} = {_one_per_line(value)}\n"
     return line
 
 
-def _pairs(table: dict[str, Any]) -> str:
+def _pairs(table: dict[str, object]) -> str:
     return "".join(_pair((key,), value) for key, value in table.items())
 
 
