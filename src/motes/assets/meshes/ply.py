@@ -1,15 +1,22 @@
-"""PLY: as text, and binary in both byte orders."""
+"""Reads PLY: as text, and binary in both byte orders.
+
+As with OBJ, polygons are kept whole for the sake of concave faces, and each count in the header is
+checked against the length of the file before anything is allocated.
+"""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
 
-from motes.assets.meshes.faces import Faces, cut_off
+from motes.assets.meshes.faces import PolygonMesh, cut_off
 from motes.assets.reading import parse_numbers, plain_text
 from motes.base.errors import EffectError
+from motes.base.files import decode_text
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_MAX_PREAMBLE = 1 << 16
+"""How far to look for the format line. Some programs put comments before it."""
 _STRIP_ENDS = (-1, 0xFFFFFFFF)
 """-1, as a signed and as an unsigned number."""
 _OLD_TYPES = {
@@ -25,6 +32,8 @@ _OLD_TYPES = {
 
 
 class _Property(NamedTuple):
+    """A column that the header declares: one number or one list in each row."""
+
     name: str
     dtype: np.dtype
     is_list: bool
@@ -33,23 +42,27 @@ class _Property(NamedTuple):
 
 
 class _Element(NamedTuple):
+    """A table that the header declares, such as "vertex" or "face"."""
+
     name: str
     rows: int
     properties: list[_Property]
 
 
 class _Column(NamedTuple):
+    """A property's values, end to end, and how many of them each row has."""
+
     values: np.ndarray
     lengths: np.ndarray
 
 
-def read_ply(data: bytes) -> Faces:
-    if b"binary" not in data[:40]:
+def read_ply(data: bytes) -> PolygonMesh:
+    if not re.search(rb"format\s+binary_", data[:_MAX_PREAMBLE], re.I):
         data = plain_text(data)
     end = re.search(rb"end_header[ \t]*\r?\n", data, re.I)
     if not end or data[:3].lower() != b"ply":
         raise cut_off('it has no header from "ply" to "end_header"')
-    is_text, elements = _header(data[: end.start()].decode("latin-1").lower())
+    is_text, elements = _header(decode_text(data[: end.start()]).lower())
     # Text is read as if it were a binary file in which everything is a double.
     body = _Body(parse_numbers(data[end.end() :]).tobytes() if is_text else data[end.end() :])
     read = {element.name: body.columns(element) for element in elements}
@@ -57,7 +70,7 @@ def read_ply(data: bytes) -> Faces:
     if not all(axis in vertex and (vertex[axis].lengths == 1).all() for axis in "xyz"):
         raise EffectError('has no vertices with "x", "y" and "z"')
     polygons, strips = _corners(face), _strip_triangles(_corners(read.get("tristrips", {})))
-    return Faces(
+    return PolygonMesh(
         np.stack([vertex[axis].values for axis in "xyz"], axis=1),
         np.concatenate([polygons.values, strips.ravel()]),
         np.concatenate([polygons.lengths, np.full(len(strips), 3)]),
@@ -107,6 +120,8 @@ def _header(text: str) -> tuple[bool, list[_Element]]:
 
 
 class _Body:
+    """A cursor over the data after the header."""
+
     def __init__(self, data: bytes) -> None:
         self._data, self._at = data, 0
 

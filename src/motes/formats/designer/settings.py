@@ -1,13 +1,16 @@
-"""Reads the flat list of settings that a `.pex` or `.plist` file is."""
+"""Reads the flat list of settings that a `.pex` or `.plist` file is.
+
+XML goes through expat directly, because `plistlib` and ElementTree keep no line numbers for errors.
+"""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 from xml.parsers import expat
 
-from motes.assets.reading import plain_text
 from motes.base.errors import EffectError
-from motes.base.files import read_bytes
+from motes.base.files import decode_text, read_bytes
 from motes.model.forms import refuse_decimal_comma
 from motes.model.wording import shown
 
@@ -19,7 +22,10 @@ _PLIST_NAMES = {"texturename": "textureFileName", "texturedata": "textureImageDa
 
 
 class Settings:
-    """Under the names that a plist gives them, in any case. A missing number is 0."""
+    """The settings of a Particle Designer file, by their plist names in any letter case.
+
+    A missing number is 0.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -31,7 +37,7 @@ class Settings:
         if data.startswith(b"bplist"):
             self._read_binary(data)
         else:
-            _XmlReader(self).read(plain_text(data))
+            _XmlReader(self).read(decode_text(data))
         if "maxParticles" not in self:
             is_atlas = "frames" in self or "images" in self
             kind = "is a sprite atlas, not" if is_atlas else 'has no "maxParticles", so it is not'
@@ -66,7 +72,7 @@ class Settings:
     def error(self, name: str, message: str) -> EffectError:
         return EffectError(message, name, self.path, self._lines.get(name.lower()))
 
-    def add(self, name: str, value: Any, line: int = 0) -> None:
+    def add(self, name: str, value: object, line: int = 0) -> None:
         self._values[name.lower()], self._lines[name.lower()] = value, line
 
     def _read_binary(self, data: bytes) -> None:
@@ -80,23 +86,25 @@ class Settings:
 
 
 class _XmlReader:
-    """A pex has an element for each setting. A plist has a key element, then a value element."""
+    """A reader of both XML formats into `Settings`.
+
+    A pex has an element for each setting. A plist has a key element, then a value element.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._depth = self._elements = 0
         self._key, self._text = "", [""]
 
-    def read(self, data: bytes) -> None:
-        # Editors change a file's encoding and leave its declaration as it was.
-        is_utf8 = data.decode(errors="replace").encode() == data
-        parser = self._parser = expat.ParserCreate("utf-8" if is_utf8 else "iso-8859-1")
+    def read(self, text: str) -> None:
+        # Given text, expat ignores the declared encoding, which editors often leave out of date.
+        parser = self._parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._open, self._close
         parser.CharacterDataHandler, parser.buffer_text = self._text.append, True
         parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse_declaration
-        self._blank_lines = data[: len(data) - len(data.lstrip())].count(b"\n")
+        self._blank_lines = len(re.findall(r"\r\n?|\n", text.removesuffix(text.lstrip())))
         try:
-            parser.Parse(data.strip().rstrip(b"\0\x1a"), True)
+            parser.Parse(text.strip().rstrip("\0\x1a"), True)
         except expat.ExpatError as error:
             raise self._error(
                 f"is cut off, or is not XML: {expat.ErrorString(error.code)}."
