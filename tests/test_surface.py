@@ -38,7 +38,7 @@ def lines_of_class(name, cls):
     yield name + arguments(cls)
     if issubclass(cls, Description):
         for field in fields_of(cls).values():
-            yield from (f'{name}.{field.name} = "{word}"' for word in field.form.words)
+            yield from (f'{name}.{field.name} = "{word}"' for word in field.type.words)
         members = set(dir(object.__new__(cls))) - {*fields_of(cls), "replace"}
     else:
         members = vars(cls)

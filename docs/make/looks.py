@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 import motes as m
-from motes.model.looks.sheer import MASKS
+from motes.model.looks.blended import MASKS
 
 PICTURES = Path(__file__).parents[1] / "pictures"
 CELL, PANEL = 120, (320, 320)

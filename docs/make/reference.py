@@ -6,7 +6,7 @@ from pathlib import Path
 import motes as m
 from motes.model import presets
 from motes.model.contacts import Contact
-from motes.model.description import REQUIRED, Description, Field, fields_of, members, type_name
+from motes.model.description import REQUIRED, Description, FieldInfo, fields_of, members, type_name
 from motes.model.fields import Varying
 from motes.model.forces import Force
 from motes.model.looks import Look
@@ -110,22 +110,22 @@ def _chapter(title: str) -> Iterator[str]:
 def _rows(cls: type[Description]) -> list[tuple[str, ...]]:
     helps = help_of_fields(cls)
     return [
-        (f"`{name}`", field.form.wording + _bounds(field), _default(field), helps.get(name, ""))
+        (f"`{name}`", field.type.wording + _bounds(field), _default(field), helps.get(name, ""))
         for name, field in fields_of(cls).items()
     ]
 
 
-def _bounds(field: Field) -> str:
-    facts = field.form.schema()
+def _bounds(field: FieldInfo) -> str:
+    facts = field.type.schema()
     words = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to"}
     bounds = [f"{word} {with_commas(facts[key])}" for key, word in words.items() if key in facts]
     return f", {' '.join(bounds)}" if bounds else ""
 
 
-def _default(field: Field) -> str:
+def _default(field: FieldInfo) -> str:
     if field.default is REQUIRED:
         return "required"
-    written = None if field.default is None else field.form.write(field.default)
+    written = None if field.default is None else field.type.write(field.default)
     return "" if written in (None, [], {}, "") else f"`{inline(written)}`"
 
 

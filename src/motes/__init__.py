@@ -3,6 +3,7 @@
 # Each name is imported when it is first used, so that `import motes` costs almost nothing.
 from importlib import import_module as _import_module
 
+from motes.base.display import Displayable as _Displayable
 from motes.base.version import VERSION as _VERSION
 
 TYPE_CHECKING = False
@@ -94,3 +95,15 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return [*__all__, "math", "pygame"]
+
+
+def _show_in_notebook(thing: _Displayable) -> dict[str, str]:
+    from motes.app.notebook import show_effect, show_simulation
+    from motes.engine.simulation import Simulation
+    from motes.model.effect import Effect
+
+    assert isinstance(thing, Effect | Simulation)
+    return show_effect(thing) if isinstance(thing, Effect) else show_simulation(thing)
+
+
+_Displayable._show = _show_in_notebook

@@ -143,7 +143,7 @@ def test_the_srgb_curve():
 
 
 @pytest.mark.parametrize(
-    ("text", "most"),
+    ("text", "maximum"),
     [
         ("random(1, 2)", 2),
         ("2 + sin(x) * random()", 3),

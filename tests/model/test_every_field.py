@@ -11,9 +11,9 @@ from motes.engine.checks import warnings_for
 from motes.formula.scope import Kind
 from motes.model.contacts import Contact
 from motes.model.description import fields_of, members
-from motes.model.fields import Value
+from motes.model.field_types import Constant
+from motes.model.fields import ValueType
 from motes.model.forces import Force
-from motes.model.forms import Constant
 from motes.model.looks import Look
 from motes.model.scene import Light
 
@@ -22,13 +22,13 @@ CLASSES = [m.Emitter, m.Object, m.Camera]
 CLASSES += [cls for family in (*HOMES, Light) for cls in members(family).values()]
 
 
-def fields_taking(form_class, cls):
+def fields_taking(type_class, cls):
     for name, field in fields_of(cls).items():
-        form = field.form
-        while hasattr(form, "form"):
-            form = form.form
-        if isinstance(form, form_class) and name != "attributes":
-            yield name, form
+        field_type = field.type
+        while hasattr(field_type, "item_type"):
+            field_type = field_type.item_type
+        if isinstance(field_type, type_class) and name != "attributes":
+            yield name, field_type
 
 
 def in_every_form(kind, dimensions):
@@ -67,8 +67,8 @@ def test_the_other_fields_take_every_form(cls):
     for dimensions in (3,) if cls is m.Camera else (2, 3):
         grid = np.ones((2,) * dimensions + (dimensions,))
         fields = {m.Object: {"shape": m.Box()}, m.Field: {"file": grid}}.get(cls, {})
-        for name, form in fields_taking(Value, cls):
-            fields[name] = in_every_form(form.kind, dimensions)
+        for name, field_type in fields_taking(ValueType, cls):
+            fields[name] = in_every_form(field_type.kind, dimensions)
         if cls is m.Camera:
             fields["look_at"] = m.Range((0, 0, 0), "-up")
         scene = {"canvas": (16, 16)} if dimensions == 2 else {}

@@ -11,7 +11,7 @@ from PIL import Image
 from raster.drawing import pixels
 
 import motes as m
-from motes.model.looks.sheer import MASKS
+from motes.model.looks.blended import MASKS
 
 REFERENCES = Path(__file__).with_name("references")
 _COLOR = m.Curve(["gold", "deepskyblue"], over="id / 4")

@@ -18,7 +18,7 @@ from raster.drawing import (
 
 import motes as m
 from motes.backend import jit
-from motes.model.looks.sheer import MASKS
+from motes.model.looks.blended import MASKS
 
 
 def test_an_opaque_disc_has_the_colour_as_typed_and_the_area_of_a_circle():

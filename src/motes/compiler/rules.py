@@ -133,7 +133,7 @@ class _Lowering:
         if name in self._pool.layout.attributes:
             with blame(slot.path):
                 return self._pool.layout.as_attribute(name, p(slot))
-        value = p(slot._replace(kind=_KINDS.get(name, Kind.NUMBER)))
+        value = p(slot.part(slot.value, "", _KINDS.get(name, Kind.NUMBER)))
         return maximum(value, maximum(self._start_age, 0.0)) if name == "lifetime" else value
 
     def _log(self, rule: Rule, p: Scope, holds: Node) -> None:

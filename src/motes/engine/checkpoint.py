@@ -34,7 +34,7 @@ from motes.formula.rotations import ANGLES_IN
 from motes.model.description import Nested, unbound, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_text, parse_effect
-from motes.model.forms import relative_to
+from motes.model.field_types import relative_to
 from motes.model.shapes import Shape
 
 FORMAT = 1

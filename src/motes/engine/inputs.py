@@ -11,10 +11,10 @@ from motes.compiler.variables import param_value
 from motes.formula.scope import Kind
 from motes.formula.vectors import Color, size_of, wording
 from motes.model.effect import Param
-from motes.model.fields import Value
-from motes.model.forms import LARGEST
+from motes.model.field_types import LARGEST
+from motes.model.fields import ValueType
 
-_COLOR = Value(Kind.COLOR)
+_COLOR = ValueType(Kind.COLOR)
 
 
 def number(value: Any, path: str) -> float:

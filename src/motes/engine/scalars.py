@@ -30,7 +30,7 @@ class ScalarEvaluator:
             self._cells = [n if n.is_known else uniforms[n.value] for n in nodes]
         else:
             self._results = np.zeros(len(nodes))
-            program = Program({str(n): node for n, node in enumerate(nodes)}, wide=True)
+            program = Program({str(n): node for n, node in enumerate(nodes)}, float64=True)
             self._kernel = Kernel(program, LiveUniforms(uniforms), backend)
             self._kernel.bind({str(n): self._results[n : n + 1] for n in range(len(nodes))})
 

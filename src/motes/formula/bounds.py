@@ -1,4 +1,4 @@
-"""Interval arithmetic: the least and the most that a node can be."""
+"""Interval arithmetic: lower and upper bounds on a node's value."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,11 +7,11 @@ from motes.formula.graph import Node
 from motes.formula.operations import BOOL, UINT
 
 Interval = tuple[float, float]
-_ANY: Interval = (-math.inf, math.inf)
+_UNBOUNDED: Interval = (-math.inf, math.inf)
 
 
 def bounds_of(root: Node, inputs: Mapping[str, Interval]) -> Interval:
-    """Never too narrow, but for rounding. Inputs that are not listed may be anything."""
+    """An interval that holds every value of `root`, up to rounding. Other inputs are unbounded."""
     found: dict[Node, Interval] = {}
     waiting = [root]
     while waiting:
@@ -21,7 +21,7 @@ def bounds_of(root: Node, inputs: Mapping[str, Interval]) -> Interval:
             waiting += missing
             continue
         low, high = _interval(meant, [found[arg] for arg in meant.args], inputs)
-        minimum, maximum = node.bounds or _ANY
+        minimum, maximum = node.bounds or _UNBOUNDED
         found[waiting.pop()] = (
             (minimum, maximum)
             if math.isnan(low) or math.isnan(high)
@@ -36,10 +36,10 @@ def _interval(node: Node, args: list[Interval], inputs: Mapping[str, Interval]) 
     if node.dtype in (BOOL, UINT):
         return 0, 1 if node.dtype == BOOL else 2**32
     if isinstance(node.value, str):
-        return inputs.get(node.value, _ANY)
+        return inputs.get(node.value, _UNBOUNDED)
     if node.op == "mul" and node.args[0] is node.args[1]:
-        args = [_size(args[0])] * 2
-    return _RULES[node.op](*args) if node.op in _RULES else _ANY
+        args = [_magnitude(args[0])] * 2
+    return _RULES[node.op](*args) if node.op in _RULES else _UNBOUNDED
 
 
 def _product(a: Interval, b: Interval) -> Interval:
@@ -47,7 +47,7 @@ def _product(a: Interval, b: Interval) -> Interval:
     return min(corners), max(corners)
 
 
-def _size(a: Interval) -> Interval:
+def _magnitude(a: Interval) -> Interval:
     return max(a[0], -a[1], 0), max(-a[0], a[1])
 
 
@@ -61,7 +61,7 @@ def _log(a: Interval) -> Interval:
 
 
 def _power(base: Interval, exponent: Interval) -> Interval:
-    low, high = _exp(_product(_log(_size(base)), exponent))
+    low, high = _exp(_product(_log(_magnitude(base)), exponent))
     return (low if base[0] >= 0 else -high), high
 
 
@@ -69,9 +69,9 @@ _RULES: dict[str, Callable[..., Interval]] = {
     "add": lambda a, b: (a[0] + b[0], a[1] + b[1]),
     "sub": lambda a, b: (a[0] - b[1], a[1] - b[0]),
     "mul": _product,
-    "div": lambda a, b: _product(a, (1 / b[1], 1 / b[0])) if b[0] > 0 or b[1] < 0 else _ANY,
+    "div": lambda a, b: _product(a, (1 / b[1], 1 / b[0])) if b[0] > 0 or b[1] < 0 else _UNBOUNDED,
     "neg": lambda a: (-a[1], -a[0]),
-    "abs": _size,
+    "abs": _magnitude,
     "sqrt": lambda a: (math.sqrt(max(a[0], 0)), math.sqrt(max(a[1], 0))),
     "floor": lambda a: (a[0] - 1, a[1]),
     "round": lambda a: (a[0] - 0.5, a[1] + 0.5),

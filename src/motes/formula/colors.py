@@ -2,11 +2,11 @@
 
 import re
 from itertools import pairwise
-from typing import Any
+from typing import overload
 
 from motes.formula.elementary import power
-from motes.formula.graph import Node, as_node, maximum, minimum, select, unary
-from motes.formula.vectors import Color, each
+from motes.formula.graph import Node, Scalar, as_node, maximum, minimum, select, unary
+from motes.formula.vectors import Color, V, Value, each
 
 _CSS_TABLE = """
 aliceblue=f0f8ff antiquewhite=faebd7 aqua=00ffff aquamarine=7fffd4 azure=f0ffff beige=f5f5dc
@@ -68,14 +68,14 @@ def parse_color(text: str) -> tuple[float, ...] | None:
     return tuple(byte / 255 for byte in bytes.fromhex(digits.ljust(8, "f")))
 
 
-def rgb(red: Any, green: Any, blue: Any, alpha: Any = 1.0) -> Color:
+def rgb(red: Scalar, green: Scalar, blue: Scalar, alpha: Scalar = 1.0) -> Color:
     return Color((red, green, blue), alpha)
 
 
-def hsv(hue: Any, saturation: Any = 1.0, value: Any = 1.0) -> Color:
+def hsv(hue: Scalar, saturation: Scalar = 1.0, value: Scalar = 1.0) -> Color:
     """The hue runs from red at 0 through green and blue to red at 1, and round again."""
 
-    def part(peak: float) -> Any:
+    def part(peak: float) -> Node:
         turn = as_node(hue) - peak
         away = abs((turn - unary("round", turn)).wrapped())
         return as_node(value) * (1 - as_node(saturation) * minimum(maximum(away * 6 - 1, 0.0), 1.0))
@@ -83,7 +83,7 @@ def hsv(hue: Any, saturation: Any = 1.0, value: Any = 1.0) -> Color:
     return Color(part(n / 3) for n in range(3))
 
 
-def blackbody(kelvin: Any) -> Color:
+def blackbody(kelvin: Scalar) -> Color:
     """The colour, without the brightness, of something that glows at that temperature."""
     color = Color(_BLACKBODY[800])
     for (cool, start), (hot, end) in pairwise(_BLACKBODY.items()):
@@ -93,7 +93,12 @@ def blackbody(kelvin: Any) -> Color:
     return color
 
 
-def to_linear(srgb: Any) -> Any:
+@overload
+def to_linear(srgb: Scalar) -> Node: ...
+@overload
+def to_linear(srgb: V) -> V: ...
+def to_linear(srgb: Scalar | Value) -> Value:
+    """Decodes sRGB to linear light."""
     return each(_to_linear, srgb)
 
 

@@ -1,7 +1,7 @@
 """Elementary functions as series in the graph, so that every machine gives the same bits.
 
 In float32, sin, cos, exp, log and atan2 are within 1e-6 of the truth (relative for exp and log,
-absolute for the others) for arguments of ordinary size. Wide nodes take more terms.
+absolute for the others) for arguments of ordinary size. Float64 nodes take more terms.
 """
 
 import math
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from motes.formula.graph import Node, as_node, constant, maximum, minimum, select, unary
 from motes.formula.operations import DOUBLE
 
-_MAX_WHOLE_EXPONENT = 32
+_MAX_INTEGER_EXPONENT = 32
 _LN2 = 0.6931471805599453
 _LN2_HIGH = 0.693359375
 """The leading bits of ln 2, so that its product with a whole exponent is exact."""
@@ -19,14 +19,15 @@ _SMALLEST_NORMAL = 2.0**-126
 
 
 def polynomial(x: Node, coefficients: Sequence[float]) -> Node:
+    """Horner's rule. The coefficients start with the constant term."""
     total = as_node(coefficients[-1])
     for coefficient in coefficients[-2::-1]:
         total = total * x + coefficient
     return total
 
 
-def _terms(x: Node, narrow: int, wide: int) -> range:
-    return range(wide if x.dtype == DOUBLE else narrow)
+def _terms(x: Node, for_float32: int, for_float64: int) -> range:
+    return range(for_float64 if x.dtype == DOUBLE else for_float32)
 
 
 def off_whole(x: Node) -> Node:
@@ -52,7 +53,7 @@ def _quarter_sine(turns: Node) -> Node:
 
 
 def exponential(x: Node) -> Node:
-    """It is 0 below -86, and beyond the range of float32 above 89."""
+    """exp(x). It is 0 below -86, and overflows float32 above 89."""
     x = x.as_float()
     held = minimum(_EXP_RANGE + 3, maximum(-_EXP_RANGE, x)).wrapped()
     whole = unary("round", held * (1 / _LN2))
@@ -75,22 +76,22 @@ def logarithm(x: Node) -> Node:
 
 def power(base: Node, exponent: Node) -> Node:
     base, exponent = base.as_float(), exponent.as_float()
-    if exponent.is_known and abs(exponent.value) <= _MAX_WHOLE_EXPONENT:
+    if exponent.is_known and abs(exponent.value) <= _MAX_INTEGER_EXPONENT:
         if float(exponent.value).is_integer():
-            return _whole_power(base, int(exponent.value))
+            return _integer_power(base, int(exponent.value))
         if exponent.equals(0.5):
             return unary("sqrt", base)
     size = exponential(logarithm(abs(base)) * exponent)
     half = exponent * 0.5
-    is_even, is_whole = unary("floor", half) == half, unary("floor", exponent) == exponent
-    sign = select(is_even, 1.0, select(is_whole, -1.0, math.nan))
+    is_even, is_integer = unary("floor", half) == half, unary("floor", exponent) == exponent
+    sign = select(is_even, 1.0, select(is_integer, -1.0, math.nan))
     result = select(exponent == 0, 1.0, select(base < 0, size * sign, size))
     return result.meaning("pow", base, exponent)
 
 
-def _whole_power(base: Node, exponent: int) -> Node:
+def _integer_power(base: Node, exponent: int) -> Node:
     if exponent < 0:
-        return 1 / _whole_power(base, -exponent)
+        return 1 / _integer_power(base, -exponent)
     result = constant(1)
     for bit in f"{exponent:b}":
         result = result * result * base if bit == "1" else result * result

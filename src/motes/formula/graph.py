@@ -2,7 +2,7 @@
 
 A node is either the same in every row (a constant, literal or uniform, and what follows from
 those alone) or varying. The former are float64. They narrow to float32 where they meet a varying
-float32, unless they grow with the clock: those stay wide until `fract` or `sin` wraps them, so a
+float32, unless they grow with the clock: those stay float64 until `fract` or `sin` wraps them, so a
 formula is as smooth after a day as in the first minute.
 """
 
@@ -18,7 +18,11 @@ _KNOWN = ("constant", "literal")
 
 
 class Node:
-    """One operation. `value` is the number of a constant or literal, or the name of an input."""
+    """One scalar operation in a graph.
+
+    `value` is the number of a constant or literal, or the name of an input. `varying`
+    marks a node that differs between rows, and `grows` one that grows with the clock.
+    """
 
     __slots__ = ("args", "bounds", "dtype", "grows", "means", "op", "value", "varying")
     __array_ufunc__ = None
@@ -39,7 +43,7 @@ class Node:
 
     @property
     def is_known(self) -> bool:
-        """Whether `value` is its number."""
+        """Whether the node is a constant or a literal, so that `value` is a number."""
         return self.op in _KNOWN
 
     def equals(self, number: float) -> bool:
@@ -52,13 +56,13 @@ class Node:
         return self
 
     def meaning(self, function: str, *args: "Node") -> "Node":
-        """Notes what a long series stands for, so that its bounds can be found."""
+        """Records the function that this series approximates, for interval arithmetic."""
         if self.args:
             self.means = Node(function, self.dtype, args)
         return self
 
     def wrapped(self) -> "Node":
-        """The same number, now known to be small."""
+        """The same number, marked as no longer growing with the clock."""
         if not self.grows:
             return self
         return self.narrow() if self.varying else Node(self.op, DOUBLE, self.args, self.value)
@@ -86,50 +90,50 @@ class Node:
     def as_bool(self) -> "Node":
         return self if self.dtype == BOOL else self != 0
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: "Scalar") -> "Node":
         return _binary("add", self, other)
 
-    def __radd__(self, other: Any) -> Any:
+    def __radd__(self, other: "Scalar") -> "Node":
         return _binary("add", other, self)
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: "Scalar") -> "Node":
         return _binary("sub", self, other)
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: "Scalar") -> "Node":
         return _binary("sub", other, self)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: "Scalar") -> "Node":
         return _binary("mul", self, other)
 
-    def __rmul__(self, other: Any) -> Any:
+    def __rmul__(self, other: "Scalar") -> "Node":
         return _binary("mul", other, self)
 
-    def __truediv__(self, other: Any) -> Any:
+    def __truediv__(self, other: "Scalar") -> "Node":
         return _binary("div", self.as_float(), other)
 
-    def __rtruediv__(self, other: Any) -> Any:
+    def __rtruediv__(self, other: "Scalar") -> "Node":
         return _binary("div", other, self.as_float())
 
-    def __floordiv__(self, other: Any) -> Any:
+    def __floordiv__(self, other: "Scalar") -> "Node":
         return NotImplemented if isinstance(other, tuple) else unary("floor", self / other)
 
-    def __rfloordiv__(self, other: Any) -> Any:
+    def __rfloordiv__(self, other: "Scalar") -> "Node":
         return unary("floor", other / self)
 
-    def __mod__(self, other: Any) -> Any:
+    def __mod__(self, other: "Scalar") -> "Node":
         if isinstance(other, tuple):
             return NotImplemented
         return (self - other * (self // other)).wrapped()
 
-    def __rmod__(self, other: Any) -> Any:
+    def __rmod__(self, other: "Scalar") -> "Node":
         return as_node(other) % self
 
-    def __pow__(self, other: Any) -> Any:
+    def __pow__(self, other: "Scalar") -> "Node":
         from motes.formula.elementary import power
 
         return NotImplemented if isinstance(other, tuple) else power(self, as_node(other))
 
-    def __rpow__(self, other: Any) -> Any:
+    def __rpow__(self, other: "Scalar") -> "Node":
         return as_node(other) ** self
 
     def __neg__(self) -> "Node":
@@ -138,37 +142,37 @@ class Node:
     def __abs__(self) -> "Node":
         return unary("abs", self)
 
-    def __lt__(self, other: Any) -> Any:
+    def __lt__(self, other: "Scalar") -> "Node":
         return _binary("lt", self, other)
 
-    def __le__(self, other: Any) -> Any:
+    def __le__(self, other: "Scalar") -> "Node":
         return _binary("le", self, other)
 
-    def __gt__(self, other: Any) -> Any:
+    def __gt__(self, other: "Scalar") -> "Node":
         return _binary("lt", other, self)
 
-    def __ge__(self, other: Any) -> Any:
+    def __ge__(self, other: "Scalar") -> "Node":
         return _binary("le", other, self)
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: "Scalar") -> "Node":  # type: ignore[override]
         return _binary("eq", self, other)
 
-    def __ne__(self, other: Any) -> Any:
+    def __ne__(self, other: "Scalar") -> "Node":  # type: ignore[override]
         return _binary("ne", self, other)
 
-    def __and__(self, other: Any) -> "Node":
+    def __and__(self, other: "Scalar") -> "Node":
         return _bitwise("and", self, other)
 
-    def __or__(self, other: Any) -> "Node":
+    def __or__(self, other: "Scalar") -> "Node":
         return _bitwise("or", self, other)
 
-    def __xor__(self, other: Any) -> "Node":
+    def __xor__(self, other: "Scalar") -> "Node":
         return _bitwise("xor", self, other)
 
-    def __lshift__(self, other: Any) -> "Node":
+    def __lshift__(self, other: "Scalar") -> "Node":
         return _bitwise("shl", self, other)
 
-    def __rshift__(self, other: Any) -> "Node":
+    def __rshift__(self, other: "Scalar") -> "Node":
         return _bitwise("shr", self, other)
 
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
@@ -185,19 +189,26 @@ class Node:
         return f"<{self.op} {self.dtype}{'' if self.value is None else f' {self.value}'}>"
 
 
-def constant(value: Any, dtype: str = DOUBLE) -> Node:
+Number = float | np.integer | np.floating
+Scalar = Node | Number
+"""A node, or a plain number that becomes a constant when it meets one."""
+Operand = Scalar | tuple[Scalar, ...]
+"""A scalar, vector or colour."""
+
+
+def constant(value: Number, dtype: str = DOUBLE) -> Node:
     """A number that is part of the code."""
     if dtype == UINT:
         return Node("constant", UINT, (), int(value) & 0xFFFFFFFF)
     return Node("constant", dtype, (), bool(value) if dtype == BOOL else float(value))
 
 
-def literal(value: float) -> Node:
+def literal(value: Number) -> Node:
     """A number that may be edited without compiling again, unless it is 0 or 1."""
     return constant(value) if value in (0, 1) else editable(value)
 
 
-def editable(value: float) -> Node:
+def editable(value: Number) -> Node:
     """A literal that stays one whatever its value."""
     return Node("literal", DOUBLE, (), float(value))
 
@@ -217,55 +228,55 @@ def lane() -> Node:
     return Node("lane", UINT, (), None, True)
 
 
-def lookup(table: str, index: Any, dtype: str = FLOAT) -> Node:
+def lookup(table: str, index: Scalar, dtype: str = FLOAT) -> Node:
     """An element of a bound array. The index is clamped to it."""
     return Node("lookup", dtype, (as_node(index).as_uint(),), table, True)
 
 
-def as_node(value: Any, like: Node | None = None) -> Node:
-    """Makes a Python number a constant: a whole one if it is to meet a whole node."""
+def as_node(value: Operand, like: Node | None = None) -> Node:
+    """Makes a Python number a constant: a uint32 if it is an int and `like` is a uint32."""
     if isinstance(value, Node):
         return value
     if isinstance(value, bool | np.bool_):
         return constant(value, BOOL)
     if isinstance(value, tuple):
         raise EffectError("a number is needed here, not a vector or colour.")
-    is_whole = like is not None and like.dtype == UINT and isinstance(value, int | np.integer)
-    return constant(value, UINT if is_whole else DOUBLE)
+    is_integer = like is not None and like.dtype == UINT and isinstance(value, int | np.integer)
+    return constant(value, UINT if is_integer else DOUBLE)
 
 
-def unary(op: str, x: Any) -> Node:
+def unary(op: str, x: Scalar) -> Node:
     x = as_node(x).as_float()
     return _node(op, x.dtype, x)
 
 
-def minimum(a: Any, b: Any) -> Node:
+def minimum(a: Scalar, b: Scalar) -> Node:
     """The smaller, or `b` if `a` is NaN."""
-    return _arithmetic("min", *_alike(a, b))
+    return _arithmetic("min", *_promote(a, b))
 
 
-def maximum(a: Any, b: Any) -> Node:
+def maximum(a: Scalar, b: Scalar) -> Node:
     """The larger, or `b` if `a` is NaN."""
-    return _arithmetic("max", *_alike(a, b))
+    return _arithmetic("max", *_promote(a, b))
 
 
-def select(condition: Any, a: Any, b: Any) -> Node:
+def select(condition: Scalar, a: Scalar, b: Scalar) -> Node:
     condition, a, b = as_node(condition).as_bool(), *_pair(a, b)
     if condition.op == "constant" or a is b:
         return a if a is b or condition.value else b
     if not a.dtype == b.dtype == BOOL:
-        a, b = _alike(a, b)
+        a, b = _promote(a, b)
     if a.dtype == DOUBLE and condition.varying and not (a.grows or b.grows or a.varying):
         a, b = a.narrow(), b.narrow()
     return _node("select", a.dtype, condition, a, b)
 
 
-def _pair(a: Any, b: Any) -> tuple[Node, Node]:
+def _pair(a: Scalar, b: Scalar) -> tuple[Node, Node]:
     a = as_node(a, b if isinstance(b, Node) else None)
     return a, as_node(b, a)
 
 
-def _alike(a: Any, b: Any) -> tuple[Node, Node]:
+def _promote(a: Scalar, b: Scalar) -> tuple[Node, Node]:
     """Brings two operands to one numeric type."""
     a, b = _pair(a, b)
     if a.dtype == b.dtype != BOOL:
@@ -276,10 +287,10 @@ def _alike(a: Any, b: Any) -> tuple[Node, Node]:
     return (a.widen(), b.widen()) if a.grows or b.grows else (a.narrow(), b.narrow())
 
 
-def _binary(op: str, a: Any, b: Any) -> Any:
+def _binary(op: str, a: Scalar, b: Scalar) -> Node:
     if not isinstance(a, _OPERANDS) or not isinstance(b, _OPERANDS):
         return NotImplemented
-    return _arithmetic(op, *_alike(a, b))
+    return _arithmetic(op, *_promote(a, b))
 
 
 _OPERANDS = (Node, float, int, np.number, np.bool_)
@@ -296,7 +307,7 @@ def _arithmetic(op: str, a: Node, b: Node) -> Node:
     return _node(op, BOOL if op in _COMPARISONS else a.dtype, a, b)
 
 
-def _bitwise(op: str, a: Node, b: Any) -> Node:
+def _bitwise(op: str, a: Node, b: Scalar) -> Node:
     a, b = _pair(a, b)
     if a.dtype == b.dtype == UINT:
         return _node(op, UINT, a, b)

@@ -1,7 +1,9 @@
 """Randomness without state: a draw is a hash of a particle's key and the name of a stream."""
 
 import zlib
-from typing import Any
+from typing import TypeVar
+
+import numpy as np
 
 from motes.formula.graph import Node
 from motes.formula.operations import UINT
@@ -9,16 +11,18 @@ from motes.formula.operations import UINT
 GOLDEN = 0x9E3779B9
 """2**32 over the golden ratio: its multiples spread evenly."""
 _MASK = 0xFFFFFFFF
+_Bits = TypeVar("_Bits", Node, np.ndarray, int)
 
 
-def hash32(x: Any) -> Any:
+def hash32(x: _Bits) -> _Bits:
     """A one-to-one mix of 32 bits, for a node, a uint32 array or an int.
 
     The multipliers are those of the public-domain hash known as lowbias32.
     """
     for shift, multiplier in ((16, 0x7FEB352D), (15, 0x846CA68B)):
         x = (x ^ (x >> shift)) * multiplier
-        x = x & _MASK if isinstance(x, int) else x
+        if not isinstance(x, Node | np.ndarray):
+            x &= _MASK  # Python's ints do not wrap.
     return x ^ (x >> 16)
 
 
@@ -32,5 +36,5 @@ def salt(name: str) -> Node:
 
 
 def fraction(bits: Node) -> Node:
-    """From 0 up to but not including 1."""
+    """A hash as a number from 0 up to but not including 1."""
     return ((bits >> 8).as_float() * 2.0**-24).within(0, 1)

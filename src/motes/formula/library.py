@@ -1,15 +1,16 @@
-"""The functions of formulas. Each takes numbers, nodes or vectors."""
+"""The functions of formulas. Most are componentwise, as in GLSL."""
 
 import builtins
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol, cast, overload
 
 from motes.base.errors import EffectError
 from motes.formula import elementary
 from motes.formula.colors import blackbody, hsv, rgb
-from motes.formula.graph import Node, as_node, maximum, minimum, select, unary
+from motes.formula.graph import Node, Operand, Scalar, as_node, maximum, minimum, select, unary
 from motes.formula.noise import curl, noise
-from motes.formula.vectors import Color, Vec, each, size_of, wording
+from motes.formula.vectors import Color, V, Value, Vec, alpha_of, as_vec, each, size_of, wording
 
 __all__ = [
     "abs", "atan2", "blackbody", "clamp", "cos", "cross", "curl", "degrees", "dot", "exp",
@@ -20,103 +21,141 @@ __all__ = [
 _TINY_SQUARE = 1e-36
 
 
-def vec(*parts: Any) -> Vec:
-    """A vector of these numbers. A vector among them gives all of its own."""
+class Componentwise(Protocol):
+    """The type of a function that gives a node for numbers, and a vector for any vector."""
+
+    @overload
+    def __call__(self, /, *args: Scalar, **named: Scalar) -> Node: ...
+    @overload
+    def __call__(self, a: V, /, *args: Operand, **named: Operand) -> V: ...
+    @overload
+    def __call__(self, a: Scalar, b: V, /, *args: Operand, **named: Operand) -> V: ...
+    @overload
+    def __call__(self, a: Scalar, b: Scalar, c: V, /) -> V: ...
+    @overload
+    def __call__(self, /, *args: Operand, **named: Operand) -> Value: ...
+
+
+def _componentwise(function: Callable[..., Value]) -> Componentwise:
+    """Gives a function the overloads above, which `each` makes true of it."""
+    return cast(Componentwise, function)
+
+
+def vec(*parts: Operand) -> Vec:
+    """A vector of these numbers. A vector among them adds all of its components."""
     return Vec(n for part in parts for n in (part if isinstance(part, tuple) else (part,)))
 
 
-def dot(a: Any, b: Any) -> Any:
+def dot(a: Operand, b: Operand) -> Node:
     if isinstance(a, tuple) != isinstance(b, tuple):
         raise EffectError(f"dot needs two vectors, not {wording(a)} and {wording(b)}.")
     products = each(lambda x, y: x * y, a, b)
-    return sum(products) if isinstance(products, tuple) else products
+    return as_node(sum(products)) if isinstance(products, tuple) else products
 
 
-def cross(a: Any, b: Any) -> Any:
-    """In 2D, the number that would be its z."""
+def cross(a: Operand, b: Operand) -> Any:
+    """A `Vec` in 3D. In 2D, a `Node`: the z that the product would have."""
     if not (isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b)):
         raise EffectError(f"cross needs two vectors, not {wording(a)} and {wording(b)}.")
     z = a[0] * b[1] - a[1] * b[0]
     return z if len(a) == 2 else vec(a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], z)
 
 
-def length(v: Any) -> Any:
+def length(v: Operand) -> Node:
     return sqrt(dot(v, v)) if isinstance(v, tuple) else abs(v)
 
 
-def normalize(v: Any) -> Any:
-    """Of length 1, or zero if `v` is."""
+@_componentwise
+def normalize(v: Operand) -> Value:
+    """`v` scaled to length 1. A zero vector stays zero."""
     if not isinstance(v, Vec):
         return sign(v)
     square = dot(v, v)
     return v * select(square > _TINY_SQUARE, 1 / sqrt(square), 0.0)
 
 
-def sin(x: Any) -> Any:
+@_componentwise
+def sin(x: Operand) -> Value:
     return each(lambda x: elementary.sine(x * (1 / math.tau)), x)
 
 
-def cos(x: Any) -> Any:
+@_componentwise
+def cos(x: Operand) -> Value:
     return each(lambda x: elementary.cosine(x * (1 / math.tau)), x)
 
 
-def tan(x: Any) -> Any:
+@_componentwise
+def tan(x: Operand) -> Value:
     return sin(x) / cos(x)
 
 
-def atan2(y: Any, x: Any) -> Any:
+@_componentwise
+def atan2(y: Operand, x: Operand) -> Value:
     return each(elementary.angle, y, x)
 
 
-def radians(x: Any) -> Any:
+@_componentwise
+def radians(x: Operand) -> Value:
     return each(lambda x: x * (math.pi / 180), x)
 
 
-def degrees(x: Any) -> Any:
+@_componentwise
+def degrees(x: Operand) -> Value:
     return each(lambda x: x * (180 / math.pi), x)
 
 
-def sqrt(x: Any) -> Any:
+@_componentwise
+def sqrt(x: Operand) -> Value:
     return each(lambda x: unary("sqrt", x), x)
 
 
-def exp(x: Any) -> Any:
+@_componentwise
+def exp(x: Operand) -> Value:
     return each(elementary.exponential, x)
 
 
-def log(x: Any) -> Any:
+@_componentwise
+def log(x: Operand) -> Value:
     return each(elementary.logarithm, x)
 
 
-def pow(x: Any, y: Any) -> Any:
+@_componentwise
+def pow(x: Operand, y: Operand) -> Value:
     return each(elementary.power, x, y)
 
 
-def abs(x: Any) -> Any:
+@_componentwise
+def abs(x: Operand) -> Value:
     return each(builtins.abs, x)
 
 
-def sign(x: Any) -> Any:
+@_componentwise
+def sign(x: Operand) -> Value:
     return each(lambda x: select(x > 0, 1.0, select(x < 0, -1.0, 0.0)), x)
 
 
-def floor(x: Any) -> Any:
+@_componentwise
+def floor(x: Operand) -> Value:
     return each(lambda x: unary("floor", x), x)
 
 
-def fract(x: Any) -> Any:
+@_componentwise
+def fract(x: Operand) -> Value:
     return each(lambda x: (x - floor(x)).wrapped().within(0, 1), x)
 
 
-def min(a: Any, b: Any, *more: Any) -> Any:
+@_componentwise
+def min(a: Operand, b: Operand, *more: Operand) -> Value:
     return min(each(minimum, a, b), *more) if more else each(minimum, a, b)
 
 
-def max(a: Any, b: Any, *more: Any) -> Any:
+@_componentwise
+def max(a: Operand, b: Operand, *more: Operand) -> Value:
     return max(each(maximum, a, b), *more) if more else each(maximum, a, b)
 
 
-def clamp(x: Any, low: Any = 0.0, high: Any = 1.0) -> Any:
+@_componentwise
+def clamp(x: Operand, low: Operand = 0.0, high: Operand = 1.0) -> Value:
     """NaN gives `low`."""
     return each(_clamp, x, low, high)
 
@@ -126,27 +165,30 @@ def _clamp(x: Node, low: Node, high: Node) -> Node:
     return held if low.grows or high.grows else held.wrapped()
 
 
-def mix(a: Any, b: Any, share: Any) -> Any:
+@_componentwise
+def mix(a: Operand, b: Operand, share: Operand) -> Value:
     """Colours blend premultiplied, so the more transparent one lends less of its hue."""
     blend = each(_mix, a, b, share, alpha_too=True)
     if not isinstance(blend, Color) or isinstance(share, tuple) or size_of(a) != size_of(b):
         return blend
-    first, second = (as_node(getattr(end, "alpha", 1.0)) for end in (a, b))
+    first, second = alpha_of(a), alpha_of(b)
     if first is second or (first.equals(1) and second.equals(1)):
         return blend
     weight = select(blend.alpha > 0, second * share / blend.alpha, share)
-    return Color(each(_mix, a, b, weight), blend.alpha)
+    return Color(as_vec(each(_mix, a, b, weight)), blend.alpha)
 
 
-def _mix(a: Node, b: Node, share: Node) -> Any:
+def _mix(a: Node, b: Node, share: Node) -> Node:
     return a + (b - a) * share
 
 
-def smoothstep(low: Any, high: Any, x: Any) -> Any:
+@_componentwise
+def smoothstep(low: Operand, high: Operand, x: Operand) -> Value:
     """0 at `low` and 1 at `high`, which may be the smaller, with a gentle start and end."""
     share = clamp(each(lambda low, high, x: (x - low) * (1 / (high - low)), low, high, x))
     return each(lambda s: (s * s * (3 - 2 * s)).within(0, 1), share)
 
 
-def where(condition: Any, a: Any, b: Any) -> Any:
+@_componentwise
+def where(condition: Operand, a: Operand, b: Operand) -> Value:
     return each(select, as_node(condition), a, b, alpha_too=True)

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,30 +13,30 @@ FLOAT_LAYOUTS = {FLOAT: (23, 127), DOUBLE: (52, 1023)}
 """The bits of the fraction, and the bias of the exponent."""
 
 
-def _least(a: Any, b: Any) -> Any:
+def _min(a: np.ndarray, b: np.ndarray | float) -> np.ndarray:
     return np.where(a < b, a, b)
 
 
-def _most(a: Any, b: Any) -> Any:
+def _max(a: np.ndarray, b: np.ndarray | float) -> np.ndarray:
     return np.where(a > b, a, b)
 
 
-def _to_uint(x: Any) -> Any:
-    return _least(_most(x, 0), MAX_UINT).astype(UINT)
+def _to_uint(x: np.ndarray) -> np.ndarray:
+    return _min(_max(x, 0), MAX_UINT).astype(UINT)
 
 
-def _power_of_two(n: Any) -> Any:
+def _power_of_two(n: np.ndarray) -> np.ndarray:
     fraction_bits, bias = FLOAT_LAYOUTS[n.dtype.name]
-    exponent = _least(_most(n, 1 - bias), bias).astype(f"i{n.itemsize}")
+    exponent = _min(_max(n, 1 - bias), bias).astype(f"i{n.itemsize}")
     return ((exponent + bias) << fraction_bits).view(n.dtype)
 
 
-def _exponent(x: Any) -> Any:
+def _exponent(x: np.ndarray) -> np.ndarray:
     fraction_bits, bias = FLOAT_LAYOUTS[x.dtype.name]
     return (((x.view(f"i{x.itemsize}") >> fraction_bits) & (2 * bias + 1)) - bias).astype(x.dtype)
 
 
-MEANINGS: dict[str, Callable[..., Any]] = {
+MEANINGS: dict[str, Callable[..., np.ndarray]] = {
     "add": np.add,
     "sub": np.subtract,
     "mul": np.multiply,
@@ -48,8 +47,8 @@ MEANINGS: dict[str, Callable[..., Any]] = {
     "floor": np.floor,
     "round": np.rint,
     # Compare and select, so a NaN in the first operand gives the second.
-    "min": _least,
-    "max": _most,
+    "min": _min,
+    "max": _max,
     "lt": np.less,
     "le": np.less_equal,
     "eq": np.equal,
@@ -72,8 +71,8 @@ _IN_PYTHON = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 """Most folding is of these, on doubles, where Python gives the same bits far sooner."""
 
 
-def fold(op: str, operands: list[tuple[Any, str]]) -> Any:
-    """One operation on (value, dtype) pairs, as a Python number."""
+def fold(op: str, operands: list[tuple[float, str]]) -> float:
+    """Constant folding: one operation on (value, dtype) pairs, as a Python number."""
     if op in _IN_PYTHON and operands[0][1] == DOUBLE:
         return _IN_PYTHON[op](operands[0][0], operands[1][0])
     with np.errstate(all="ignore"):

@@ -28,6 +28,8 @@ _TOO_DEEP = f"is nested deeper than the limit of {FORMULA_DEPTH} levels."
 
 
 class Formula(NamedTuple):
+    """A parsed formula: its assignments in order, and the expression that gives its value."""
+
     assignments: tuple[tuple[str, ast.expr], ...]
     result: ast.expr
 

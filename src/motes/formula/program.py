@@ -1,4 +1,4 @@
-"""A graph put in order, with equal nodes shared: what a back end runs."""
+"""A graph in execution order, with common subexpressions merged: what a back end runs."""
 
 import struct
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from motes.base.errors import EffectError
 from motes.base.limits import KERNEL_OPERATIONS
-from motes.formula.graph import Node, as_node
+from motes.formula.graph import Node, Scalar, as_node
 from motes.formula.operations import BOOL, DOUBLE, FLOAT, UINT
 
 _INPUTS = ("uniform", "column", "lookup")
@@ -19,7 +19,7 @@ class Instruction(NamedTuple):
     """One operation of a program.
 
     `args` are the numbers of earlier instructions. For an input, `value` is its name; for a
-    literal, its place in `Program.literals`; for a constant, its number, floats in hexadecimal.
+    literal, its index in `Program.literals`; for a constant, its number, floats in hexadecimal.
     """
 
     op: str
@@ -30,28 +30,29 @@ class Instruction(NamedTuple):
 
 
 class Program:
-    """A graph as a list of instructions, which compute each of `stores` for every row, and write
-    it to the array of that name.
+    """A graph as a list of instructions, to be run for every row of some arrays.
 
-    A row's inputs are all read before any of its results is written. Rows where `count` holds
-    are counted, and only in those are the `sparse` stores sure to be written. Floats are stored
-    as float32, or with `wide` as float64.
+    Each of `stores` is written to the array of its name, as float32 unless `float64` is set. A
+    row's inputs are all read before any of its results is written.
 
-    With `append`, such a row is counted only if that dearer condition holds too, and the sparse
-    stores are append buffers: a run that counts `n` rows fills `n` places from its first row on.
+    A run counts the rows where `count` holds. The `sparse` stores may be skipped in other rows.
+
+    `append` is a second, costlier condition that a row must also meet to be counted. With it, the
+    sparse stores are append buffers: a run that counts `n` rows fills `n` elements, starting at
+    the index of its first row.
     """
 
     def __init__(
         self,
-        stores: Mapping[str, Any],
+        stores: Mapping[str, Scalar],
         count: Node | None = None,
-        sparse: Mapping[str, Any] | None = None,
-        wide: bool = False,
+        sparse: Mapping[str, Scalar] | None = None,
+        float64: bool = False,
         append: Node | None = None,
     ) -> None:
         self.instructions: list[Instruction] = []
         self.literals: list[float] = []
-        self._wide = wide
+        self._float64 = float64
         self._by_node: dict[Node, int] = {}
         self._numbers: dict[Instruction, int] = {}
         self.stores = {name: self._result(value) for name, value in stores.items()}
@@ -118,10 +119,10 @@ class Program:
     def outputs(self) -> dict[str, str]:
         return {name: self.instructions[n].dtype for name, n in (self.stores | self.sparse).items()}
 
-    def _result(self, value: Any) -> int:
+    def _result(self, value: Scalar) -> int:
         node = as_node(value)
         if node.dtype in (FLOAT, DOUBLE):
-            node = node.widen() if self._wide else node.narrow()
+            node = node.widen() if self._float64 else node.narrow()
         return self._add(node)
 
     def _add(self, root: Node) -> int:

@@ -1,18 +1,16 @@
 """Rotations as graph code, in 2D and 3D."""
 
-from typing import Any
-
 from motes.formula.elementary import cosine, sine
-from motes.formula.graph import Node, select
+from motes.formula.graph import Node, Scalar, select
 from motes.formula.library import dot, normalize, sign, vec, where
-from motes.formula.vectors import Vec
+from motes.formula.vectors import Value, Vec
 
 ANGLES_IN = {2: 1, 3: 3}
 """How many angles a rotation has, by the number of dimensions."""
 
 
 class RotationMatrix(tuple[Vec, ...]):
-    """Where each axis goes. Call it to turn a vector."""
+    """A rotation matrix, as its columns. Call it to rotate a vector."""
 
     def __call__(self, vector: Vec) -> Vec:
         first, *rest = (axis * part for axis, part in zip(self, vector, strict=True))
@@ -22,8 +20,8 @@ class RotationMatrix(tuple[Vec, ...]):
         return RotationMatrix(self(axis) for axis in first)
 
 
-def cos_sin(degrees: Node) -> tuple[Any, Any]:
-    """Exact at every quarter turn."""
+def cos_sin(degrees: Node) -> tuple[Scalar, Scalar]:
+    """The cosine and sine of an angle, exact at every multiple of 90 degrees."""
     if degrees.equals(0):
         return 1.0, 0.0
     turns = degrees / 360
@@ -31,8 +29,8 @@ def cos_sin(degrees: Node) -> tuple[Any, Any]:
     return where(sin == 0, sign(cos), cos), where(cos == 0, sign(sin), sin)
 
 
-def from_angles(degrees: Any) -> RotationMatrix:
-    """About x, then y, then z; or for one angle, clockwise on a canvas."""
+def from_angles(degrees: Value) -> RotationMatrix:
+    """Euler angles about x, then y, then z; or for one angle, clockwise on a canvas."""
     if not isinstance(degrees, Vec):
         cos, sin = cos_sin(degrees)
         return RotationMatrix((vec(cos, sin), vec(-sin, cos)))
@@ -44,7 +42,7 @@ def from_angles(degrees: Any) -> RotationMatrix:
 
 
 def from_up(heading: Vec) -> RotationMatrix:
-    """The shortest turn that takes up to `heading`, or none if that is zero."""
+    """The shortest rotation that takes up to `heading`, or none if that is zero."""
     up = vec(0, 1, 0) if len(heading) == 3 else vec(0, -1)
     way = normalize(heading)
     way = where(dot(way, way) > 0.5, way, up)

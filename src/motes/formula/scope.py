@@ -1,19 +1,20 @@
-"""Where a value is used: the variables and random draws that it can have there."""
+"""Bound fields, and the scopes that lower them to graphs."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Generic, Protocol, SupportsFloat, TypeVar, cast
 
 from motes.base.errors import EffectError, blame, suggest
 from motes.formula.colors import CSS_COLORS
 from motes.formula.elementary import cosine, sine
-from motes.formula.graph import Node, as_node, constant, literal, maximum, uniform
+from motes.formula.graph import Node, Operand, as_node, constant, literal, maximum, uniform
 from motes.formula.hashing import GOLDEN, fraction, hash32, salt
 from motes.formula.library import clamp, log, mix, sqrt, vec
 from motes.formula.lowering import color_named, lower_text
 from motes.formula.operations import BOOL, UINT
-from motes.formula.vectors import Color, Vec, each, size_of, wording
+from motes.formula.vectors import Color, Value, Vec, alpha_of, as_vec, each, size_of, wording
 
 EVERYWHERE = ("t", "dt", "duration", "progress", "up", "meter", "pi", "inf")
 INPUT = ("pointer", "pressed", "clicked")
@@ -24,7 +25,7 @@ BUILT_INS = frozenset((*EVERYWHERE, *INPUT, *AT_BIRTH, *THROUGH_LIFE, *IN_RULES,
 
 
 class Kind(Enum):
-    """What a field takes."""
+    """The type of value that a field needs."""
 
     NUMBER = auto()
     VECTOR = auto()
@@ -36,89 +37,151 @@ class Kind(Enum):
     ANY = auto()
 
 
-class BoundField(NamedTuple):
-    """A value with its place in the effect. `stream` names its random draws."""
+T = TypeVar("T", bound=Value, covariant=True)
 
-    value: Any
+
+class Lowerable(Protocol):
+    """A value that builds its own graph: a range, a choice or a curve."""
+
+    def lower(self, p: "Scope", field: "BoundField[Value]") -> Value: ...
+
+
+Stored = bool | float | str | tuple["Stored", ...] | Lowerable
+"""A field's value once it has been checked. Text is a formula or a hex colour."""
+Written = SupportsFloat | str | Collection[object] | Callable[..., object] | Lowerable
+"""A field's value as users may write it, which also allows lists, tables and functions."""
+
+
+@dataclass(frozen=True)
+class BoundField(Generic[T]):
+    """A field's value together with its position in the effect. It lowers to a `T`."""
+
+    value: Stored
     path: str = ""
+    """Names the field in errors."""
     kind: Kind = Kind.ANY
     stream: str = ""
+    """Names the field's random draws."""
     is_opaque: bool = False
     """The field has no use for alpha, so its colour is taken as seen over black."""
 
-    def part(self, value: Any, suffix: str, kind: Kind | None = None) -> "BoundField":
+    def part(self, value: Stored, suffix: str, kind: Kind | None = None) -> "BoundField[Value]":
         """A value inside this one, such as a range's `.min` or a vector's `[1]`."""
         step = suffix if suffix[:1] in ".[" else f".{suffix}"
         return BoundField(value, self.path + step, kind or self.kind, self.stream + step)
 
 
-class Scope:
-    """Call it with a slot to get that value's graph. Built-in variables are its attributes.
+FieldValue = Written | BoundField[T]
+"""The type of a field that lowers to a `T`: what the user wrote, or after `bind` a `BoundField`."""
 
-    `place` finishes the sentence "... is not known". `key` is the particle's, for its draws.
+
+def bound(field: FieldValue[T]) -> BoundField[T]:
+    """A field of a bound description, for code that needs its `value`, `path` or `stream`."""
+    if not isinstance(field, BoundField):
+        raise TypeError(f"{field!r} is not a field of a bound description")
+    return field
+
+
+class Scope:
+    """The variables and random draws that formulas can use at one stage of the simulation.
+
+    `p(field)` lowers a bound field to its graph, and `p.age` is a variable. `context` finishes
+    the sentence "... is not known". `key` is the particle's random key.
     """
+
+    # The built-in variables, which `__getattr__` looks up. No scope has all of them.
+    t: Node
+    dt: Node
+    duration: Node
+    progress: Node
+    up: Vec
+    meter: Node
+    pi: Node
+    inf: Node
+    pointer: Vec
+    pressed: Node
+    clicked: Node
+    id: Node
+    index: Node
+    count: Node
+    position: Vec
+    normal: Vec
+    shape_color: Color
+    velocity: Vec
+    speed: Node
+    age: Node
+    lifetime: Node
+    mass: Node
+    born: Node
+    dying: Node
+    hit: Node
+    hit_speed: Node
+    hit_normal: Vec
+    uv: Vec
 
     def __init__(
         self,
         dimensions: int,
-        variables: Mapping[str, Any],
-        place: str,
+        variables: Mapping[str, Value],
+        context: str,
         key: Node | None = None,
         period: Node | None = None,
         alive: Node | None = None,
     ) -> None:
-        self.dimensions, self.variables, self.place = dimensions, variables, place
+        self.dimensions, self.variables, self.context = dimensions, variables, context
         self.key = uniform("seed", UINT) if key is None else key
         self.period = period
         """The length of the loop, or None."""
         self.alive = constant(True, BOOL) if alive is None else alive
-        self._lowered: dict[int, tuple[BoundField, Any]] = {}
+        self._lowered: dict[int, tuple[BoundField[Value], Value]] = {}
 
-    def given(self, /, **variables: Any) -> "Scope":
+    def given(self, /, **variables: Operand) -> "Scope":
         """This scope with more, or other, variables."""
         nodes = {name: each(as_node, value) for name, value in variables.items()}
         known = {**self.variables, **nodes}
-        return Scope(self.dimensions, known, self.place, self.key, self.period, self.alive)
+        return Scope(self.dimensions, known, self.context, self.key, self.period, self.alive)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Value:
         if name.startswith("_"):
             raise AttributeError(name)
         return self.variable(name)
 
-    def variable(self, name: str, knows_colors: bool = False) -> Any:
+    def variable(self, name: str, knows_colors: bool = False) -> Value:
         if name in self.variables:
             return self.variables[name]
         if name in BUILT_INS or (name.startswith("parent.") and "parent.id" not in self.variables):
             usable = ", ".join(n for n in self.variables if n not in ("pi", "inf") and "." not in n)
-            raise EffectError(f'"{name}" is not known {self.place}. Here you can use {usable}.')
+            raise EffectError(f'"{name}" is not known {self.context}. Here you can use {usable}.')
         advice = suggest(name, [*self.variables, *(CSS_COLORS if knows_colors else ())])
         what = "a colour or variable" if knows_colors else "a variable, param or attribute"
         raise EffectError(f'"{name[:60]}" is not {what} here.{advice}')
 
-    def __call__(self, slot: BoundField) -> Any:
-        if id(slot) not in self._lowered:
-            with blame(slot.path):
-                value = self._as_kind(self._lower(slot), slot.kind)
-            if slot.is_opaque:
-                value = Color(value * clamp(value.alpha))
-            self._lowered[id(slot)] = slot, value
-        return self._lowered[id(slot)][1]
+    def __call__(self, field: FieldValue[T]) -> T:
+        field = bound(field)
+        if id(field) not in self._lowered:
+            with blame(field.path):
+                value = self._as_kind(self._lower(field), field.kind)
+            if field.is_opaque:
+                value = Color(as_vec(value) * clamp(alpha_of(value)))
+            self._lowered[id(field)] = field, value
+        return cast(T, self._lowered[id(field)][1])  # `_as_kind` has checked it.
 
-    def _lower(self, slot: BoundField) -> Any:
-        value = slot.value
+    def _lower(self, field: BoundField[Value]) -> Value:
+        value = field.value
         if isinstance(value, bool):
             return as_node(value)
         if isinstance(value, float | int):
             return literal(value)
         if isinstance(value, str):
-            knows_colors = slot.kind in (Kind.COLOR, Kind.ANY)
+            knows_colors = field.kind in (Kind.COLOR, Kind.ANY)
             color = color_named(value) if value.startswith("#") else None
-            return lower_text(self, value, slot.stream, knows_colors) if color is None else color
+            return lower_text(self, value, field.stream, knows_colors) if color is None else color
         if isinstance(value, tuple):
-            return Vec(self(slot.part(x, f"[{n}]", Kind.NUMBER)) for n, x in enumerate(value))
-        return value.lower(self, slot)
+            parts = (field.part(x, f"[{n}]", Kind.NUMBER) for n, x in enumerate(value))
+            return Vec(as_node(self(part)) for part in parts)
+        return value.lower(self, field)
 
-    def _as_kind(self, value: Any, kind: Kind) -> Any:
+    def _as_kind(self, value: Value, kind: Kind) -> Value:
         size = size_of(value)
         vector = f"a vector of {self.dimensions} numbers in a {self.dimensions}D effect"
         sizes, needed = {
@@ -131,44 +194,45 @@ class Scope:
             Kind.NUMBER_OR_VECTOR: ((1, self.dimensions), f"a number or {vector}"),
             Kind.ANY: ((1, 2, 3), "a number, vector or colour"),
         }[kind]
-        is_lone_zero = size == 1 and value.equals(0)
+        is_lone_zero = isinstance(value, Node) and value.equals(0)
         if is_lone_zero and kind in (Kind.VECTOR, Kind.ANGLES) and size not in sizes:
             return Vec([0.0] * sizes[0])
         if size not in sizes:
             raise EffectError(f"must be {needed}, but is {wording(value)}.")
         if kind is Kind.CONDITION:
-            return value.as_bool()
+            return as_node(value).as_bool()
         if kind is Kind.COLOR and not isinstance(value, Color):
-            value = Color(value)
+            value = Color(as_vec(value))
         return each(Node.as_float, value, alpha_too=True)
 
     def random(self, stream: str, fresh: bool = False) -> Node:
-        """From 0 to 1, fixed for the particle's life, or with `fresh` for one step."""
+        """A uniform draw from 0 to 1. It is fixed for life, or with `fresh` for one step."""
         bits = salt(stream)
         if fresh:
             bits = hash32(bits + (uniform("cycle_step", UINT) + 1) * GOLDEN)
         return fraction(hash32(self.key ^ bits))
 
     def seeded(self, stream: str) -> Node:
-        """From 0 to 1, and the same for every particle."""
+        """A uniform draw from 0 to 1 that depends only on the effect's seed."""
         return fraction(hash32(uniform("seed", UINT) ^ salt(stream)))
 
-    def between(self, low: Any, high: Any, stream: str, fresh: bool = False) -> Any:
+    def between(self, low: Operand, high: Operand, stream: str, fresh: bool = False) -> Value:
+        """A uniform draw between two numbers, vectors or colours."""
         return mix(low, high, self.drawn_like([low, high], self.random, stream, fresh))
 
     def drawn_like(
-        self, values: list[Any], draw: Callable[[str, bool], Node], stream: str, fresh: bool
-    ) -> Any:
-        """For a vector, a draw for each part. A colour's parts share one, and so stay on a line."""
+        self, values: Sequence[Operand], draw: Callable[[str, bool], Node], stream: str, fresh: bool
+    ) -> Value:
+        """One draw for each component of the values. A colour gets one draw for all three."""
         size = max(map(size_of, values))
         if size == 1 or any(isinstance(value, Color) for value in values):
             return draw(stream, fresh)
         return Vec(draw(f"{stream}[{n}]", fresh) for n in range(size))
 
     def gaussian(self, stream: str, fresh: bool = False) -> Node:
-        """Of mean 0 and spread 1, by Box and Muller's method."""
+        """A standard normal draw, by the Box-Muller transform."""
         radius = sqrt(maximum(-2 * log(1 - self.random(f"{stream}.radius", fresh)), 0.0))
-        draw: Node = radius * cosine(self.random(f"{stream}.turn", fresh))
+        draw = radius * cosine(self.random(f"{stream}.turn", fresh))
         return draw.within(-5.8, 5.8)
 
     def direction(self, stream: str, fresh: bool = False) -> Vec:
@@ -182,8 +246,8 @@ class Scope:
 
 
 def constant_scope(dimensions: int) -> Scope:
-    """Knows only what follows from the number of dimensions."""
-    variables = {
+    """A scope with only the variables that follow from the number of dimensions."""
+    variables: dict[str, Value] = {
         "up": vec(0, 1, 0) if dimensions == 3 else vec(0, -1),
         "meter": constant(1 if dimensions == 3 else 100),
         "pi": constant(math.pi),

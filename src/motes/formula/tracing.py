@@ -1,12 +1,12 @@
-"""Turns a Python function into formula text, by calling it once with stand-ins for its inputs."""
+"""Turns a Python function into formula text, by calling it once with placeholders."""
 
 import inspect
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from numbers import Real
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from motes.base.limits import FORMULA_LENGTH
 from motes.formula.parser import DRAWS, FUNCTIONS, parse
 
 _COMPARE, _OR, _AND, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(8)
-_BINDING = {
+_PRECEDENCE = {
     **dict.fromkeys(["<", "<=", ">", ">=", "==", "!="], _COMPARE),
     "|": _OR,
     "&": _AND,
@@ -51,21 +51,25 @@ _NUMPY_NAMES = {
     "deg2rad": "radians",
     "rad2deg": "degrees",
 }
-_DEEPEST = 30
+_MAX_DEPTH = 30
 """A part that is nested deeper gets a name, so that a long loop stays under the limit of depth."""
 
 
-def _infix(symbol: str, flipped: bool = False) -> Any:
+def _infix(symbol: str, flipped: bool = False) -> Callable[["Expression", object], "Expression"]:
     return lambda a, b: _operation(symbol, *((b, a) if flipped else (a, b)))
 
 
 class Expression:
-    """A part of a formula. `pattern` has a `{}` for each operand, which must bind so tightly."""
+    """A traced part of a formula.
+
+    `pattern` has a `{}` for each operand. Each operand comes with the lowest precedence at which
+    it needs no brackets.
+    """
 
     def __init__(
-        self, pattern: str, *operands: tuple["Expression", int], binding: int = _ATOM
+        self, pattern: str, *operands: tuple["Expression", int], precedence: int = _ATOM
     ) -> None:
-        self._pattern, self._operands, self._binding = pattern, operands, binding
+        self._pattern, self._operands, self._precedence = pattern, operands, precedence
 
     __add__, __radd__ = _infix("+"), _infix("+", True)
     __sub__, __rsub__ = _infix("-"), _infix("-", True)
@@ -77,17 +81,17 @@ class Expression:
     __and__, __rand__ = _infix("&"), _infix("&", True)
     __or__, __ror__ = _infix("|"), _infix("|", True)
     __lt__, __le__, __gt__, __ge__ = _infix("<"), _infix("<="), _infix(">"), _infix(">=")
-    __eq__, __ne__ = _infix("=="), _infix("!=")
+    __eq__, __ne__ = _infix("=="), _infix("!=")  # type: ignore[assignment]
     __hash__ = object.__hash__
 
     def __neg__(self) -> "Expression":
-        return Expression("-{}", (self, _POWER), binding=_SIGN)
+        return Expression("-{}", (self, _POWER), precedence=_SIGN)
 
     def __pos__(self) -> "Expression":
         return self
 
     def __invert__(self) -> "Expression":
-        return Expression("~{}", (self, _POWER), binding=_SIGN)
+        return Expression("~{}", (self, _POWER), precedence=_SIGN)
 
     def __abs__(self) -> "Expression":
         return call("abs", self)
@@ -111,29 +115,37 @@ class Expression:
 
     __int__ = __index__ = __float__
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **named: Any) -> "Expression":
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *args: object, **named: object
+    ) -> "Expression":
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
         return _from_numpy(name, args, named)
 
-    def __array_function__(self, function: Any, types: Any, args: Any, named: Any) -> "Expression":
+    def __array_function__(
+        self,
+        function: Callable[..., object],
+        types: object,
+        args: Sequence[object],
+        named: Mapping[str, object],
+    ) -> "Expression":
         return _from_numpy(function.__name__, args, named)
 
     def __repr__(self) -> str:
         return _text(self)
 
 
-def call(name: str, *args: Any, fresh: bool = False) -> Expression:
+def call(name: str, *args: object, fresh: bool = False) -> Expression:
     inside = ["{}"] * len(args) + (["fresh=True"] if fresh else [])
     return Expression(f"{name}({', '.join(inside)})", *((_part(x), _COMPARE) for x in args))
 
 
-def trace(function: Callable[..., Any] | Expression) -> str:
+def trace(function: Callable[..., object] | Expression) -> str:
     """The text of what a function returns. Its parameters name the variables that it wants."""
     if isinstance(function, Expression):
         result = function
     else:
         try:
-            result = _part(function(**_stand_ins(function)))
+            result = _part(function(**_placeholders(function)))
         except (TypeError, AttributeError, ArithmeticError) as error:
             raise EffectError(f"the function failed when it was traced: {error}") from error
     text = _text(result)
@@ -141,7 +153,7 @@ def trace(function: Callable[..., Any] | Expression) -> str:
     return text
 
 
-def _stand_ins(function: Callable[..., Any]) -> dict[str, Expression]:
+def _placeholders(function: Callable[..., object]) -> dict[str, Expression]:
     """A parameter with a default keeps it, as in `lambda t, k=k: k * t`."""
     try:
         parameters = inspect.signature(function).parameters.values()
@@ -155,20 +167,22 @@ def _stand_ins(function: Callable[..., Any]) -> dict[str, Expression]:
     }
 
 
-def _operation(symbol: str, a: Any, b: Any) -> Expression:
-    binding = _BINDING[symbol]
-    left = binding + (binding in (_COMPARE, _POWER))
-    right = _SIGN if binding == _POWER else binding + 1
-    return Expression(f"{{}} {symbol} {{}}", (_part(a), left), (_part(b), right), binding=binding)
+def _operation(symbol: str, a: object, b: object) -> Expression:
+    precedence = _PRECEDENCE[symbol]
+    left = precedence + (precedence in (_COMPARE, _POWER))
+    right = _SIGN if precedence == _POWER else precedence + 1
+    return Expression(
+        f"{{}} {symbol} {{}}", (_part(a), left), (_part(b), right), precedence=precedence
+    )
 
 
-def _from_numpy(name: str, args: tuple[Any, ...], named: dict[str, Any]) -> Expression:
+def _from_numpy(name: str, args: Sequence[object], named: Mapping[str, object]) -> Expression:
     ours = _NUMPY_NAMES.get(name, name)
     if name == "clip":
         return _clipped(*args, **{key.removeprefix("a_"): value for key, value in named.items()})
     if named:
         raise EffectError(f'np.{name} cannot take "{next(iter(named))}" in a formula.')
-    if ours in _BINDING:
+    if ours in _PRECEDENCE:
         return _operation(ours, *args)
     if name in ("negative", "square", "logical_not", "invert"):
         x = _part(args[0])
@@ -179,11 +193,11 @@ def _from_numpy(name: str, args: tuple[Any, ...], named: dict[str, Any]) -> Expr
     return call(ours, *args)
 
 
-def _clipped(a: Any, min: Any = None, max: Any = None) -> Expression:
+def _clipped(a: object, min: object = None, max: object = None) -> Expression:
     return call("clamp", a, -math.inf if min is None else min, math.inf if max is None else max)
 
 
-def _part(value: Any) -> Expression:
+def _part(value: object) -> Expression:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Expression):
@@ -195,7 +209,7 @@ def _part(value: Any) -> Expression:
     if not isinstance(value, Real) or math.isnan(value):
         raise EffectError(f"a formula is made of numbers, vectors and colours, not {value!r:.60}.")
     text = repr(float(value)).removesuffix(".0")
-    return Expression(text, binding=_SIGN if text[0] == "-" else _ATOM)
+    return Expression(text, precedence=_SIGN if text[0] == "-" else _ATOM)
 
 
 def _text(result: Expression) -> str:
@@ -207,11 +221,13 @@ def _text(result: Expression) -> str:
     written: dict[Expression, tuple[str, int, int]] = {}
     for part in order:
         inside = [(*written[operand], needed) for operand, needed in part._operands]
-        pieces = [text if binding >= needed else f"({text})" for text, binding, _, needed in inside]
+        pieces = [
+            text if precedence >= needed else f"({text})" for text, precedence, _, needed in inside
+        ]
         text, depth = part._pattern.format(*pieces), 1 + max([x[2] for x in inside], default=0)
-        written[part] = text, part._binding, depth
+        written[part] = text, part._precedence, depth
         is_shared = uses[part] > 1 and (bool(inside) or text.endswith(")"))
-        if part is not result and (is_shared or depth > _DEEPEST):
+        if part is not result and (is_shared or depth > _MAX_DEPTH):
             written[part] = next(names), _ATOM, 1
             lines.append(f"{written[part][0]} = {text}")
     return "; ".join([*lines, written[result][0]])

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from motes.base.errors import EffectError, EffectWarning
 from motes.formula.parser import parse, quoted
 
-_BRIGHTEST_MEANT = 8
+_MAX_INTENDED = 8
 """A formula may give light above white, so rgb(3, 2, 1) is taken at its word."""
 
 _saved_file: ContextVar[str | None] = ContextVar("saved_file", default=None)
@@ -17,7 +17,7 @@ _saved_file: ContextVar[str | None] = ContextVar("saved_file", default=None)
 
 @contextmanager
 def reading_saved(file: str) -> Iterator[None]:
-    """Inside, such a formula is only warned of: motes once saved them, and its files must open."""
+    """A context in which a byte colour in a formula only warns, since saved files may hold one."""
     token = _saved_file.set(file)
     try:
         yield
@@ -42,7 +42,7 @@ def checked_formula(text: str, vectors_are_colors: bool) -> str:
     """Refuses a formula whose value is a colour in bytes. Returns the text to keep."""
     formula = parse(text)
     colors = _constant_colors(formula.result, vectors_are_colors)
-    advice = next(filter(None, (byte_advice(parts, _BRIGHTEST_MEANT) for parts in colors)), "")
+    advice = next(filter(None, (byte_advice(parts, _MAX_INTENDED) for parts in colors)), "")
     if not advice:
         return text
     if (file := _saved_file.get()) is None:
@@ -54,7 +54,7 @@ def checked_formula(text: str, vectors_are_colors: bool) -> str:
 
 
 def _constant_colors(tree: ast.expr, vectors_are_colors: bool) -> Iterator[list[float]]:
-    """The colours that an expression is, picks or blends. Arithmetic may scale them, so ends it."""
+    """The colours that an expression is, picks or blends, unless arithmetic may scale them."""
     parts: list[ast.expr] = []
     match tree:
         case ast.Call(func=ast.Name(id="rgb"), args=args):

@@ -1,46 +1,49 @@
-"""Forms that hold other forms: an optional value, a list, and a table of names."""
+"""Field types that hold other types: an optional value, a list, and a table of names."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Never, TypeVar
 
 from motes.base.errors import EffectError
-from motes.model.forms import FieldType, Schema, is_list
+from motes.model.field_types import FieldType, Schema, is_list
 from motes.model.wording import shown, within
 
+T = TypeVar("T")
+Item = TypeVar("Item", covariant=True)
 
-class Maybe(FieldType):
-    """A form, or None for "not given"."""
 
-    def __init__(self, form: FieldType) -> None:
-        self.form, self.wording, self.words = form, form.wording, form.words
+class Maybe(FieldType[T | None]):
+    """A value of another type, or None for "not given"."""
 
-    def read(self, raw: Any) -> Any:
-        return None if raw is None else self.form.read(raw)
+    def __init__(self, item_type: FieldType[T]) -> None:
+        self.item_type, self.wording, self.words = item_type, item_type.wording, item_type.words
 
-    def write(self, value: Any) -> Any:
-        return None if value is None else self.form.write(value)
+    def read(self, raw: object) -> T | None:
+        return None if raw is None else self.item_type.read(raw)
 
-    def place(self, value: Any, path: str, stream: str) -> Any:
-        return None if value is None else self.form.place(value, path, stream)
+    def write(self, value: T | None) -> object:
+        return None if value is None else self.item_type.write(value)
+
+    def bind(self, value: T | None, path: str, stream: str) -> object:
+        return None if value is None else self.item_type.bind(value, path, stream)
 
     def schema(self) -> Schema:
-        return self.form.schema()
+        return self.item_type.schema()
 
 
-class Many(FieldType):
+class Many(FieldType[tuple[T, ...]]):
     """A list, held as a tuple. Unless its length is bounded, a lone item needs no brackets."""
 
     def __init__(
-        self, form: FieldType, minimum: int = 0, maximum: int = 1000, wording: str = ""
+        self, item_type: FieldType[T], minimum: int = 0, maximum: int = 1000, wording: str = ""
     ) -> None:
-        self.form, self.minimum, self.maximum = form, minimum, maximum
-        self.wording = wording or f"{form.wording}, or a list of them"
+        self.item_type, self.minimum, self.maximum = item_type, minimum, maximum
+        self.wording = wording or f"{item_type.wording}, or a list of them"
 
-    def read(self, raw: Any) -> tuple[Any, ...]:
+    def read(self, raw: object) -> tuple[T, ...]:
         if not is_list(raw):
             if self.minimum > 1:
                 raise self.refusal(raw)
-            return (self.form.read(raw),)
+            return (self.item_type.read(raw),)
         if len(raw) > self.maximum > self.minimum + 1:
             raise EffectError(f"has {len(raw):,} items, above the limit of {self.maximum:,}.")
         if not self.minimum <= len(raw) <= self.maximum:
@@ -48,33 +51,33 @@ class Many(FieldType):
         items = []
         for index, item in enumerate(raw):
             with within(f"[{index}]"):
-                items.append(self.form.read(item))
+                items.append(self.item_type.read(item))
         return tuple(items)
 
-    def write(self, value: tuple[Any, ...]) -> Any:
-        return [_written(self.form, item, f"[{index}]") for index, item in enumerate(value)]
+    def write(self, value: tuple[T, ...]) -> object:
+        return [_written(self.item_type, item, f"[{index}]") for index, item in enumerate(value)]
 
-    def place(self, value: tuple[Any, ...], path: str, stream: str) -> tuple[Any, ...]:
+    def bind(self, value: tuple[T, ...], path: str, stream: str) -> tuple[object, ...]:
         # Streams count within a type, so that adding a force reshuffles no other's draws.
         types = [type(item).__name__.lower() for item in value]
         return tuple(
-            self.form.place(item, f"{path}[{n}]", f"{stream}.{kind}#{types[:n].count(kind)}")
+            self.item_type.bind(item, f"{path}[{n}]", f"{stream}.{kind}#{types[:n].count(kind)}")
             for n, (item, kind) in enumerate(zip(value, types, strict=True))
         )
 
     def schema(self) -> Schema:
-        item = self.form.schema()
+        item = self.item_type.schema()
         array = {"type": "array", "items": item, "minItems": self.minimum, "maxItems": self.maximum}
         return {"x-kind": "list", **(array if self.minimum > 1 else {"anyOf": [array, item]})}
 
 
-class Table(Mapping[str, Any]):
+class Table(Mapping[str, Item]):
     """A dict that cannot be changed."""
 
-    def __init__(self, items: Any = ()) -> None:
-        self._items: dict[str, Any] = dict(items)
+    def __init__(self, items: Mapping[str, Item] | Iterable[tuple[str, Item]] = ()) -> None:
+        self._items = dict(items)
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, name: str) -> Item:
         return self._items[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -87,47 +90,51 @@ class Table(Mapping[str, Any]):
         return repr(self._items)
 
 
-EMPTY = Table()
+EMPTY: Table[Never] = Table()
 
 
-class Named(FieldType):
+class Named(FieldType[Table[T]]):
     """A table from the user's own names to items."""
 
-    MOST = 1000
+    MAX_NAMES = 1000
 
-    def __init__(self, form: FieldType) -> None:
-        self.form = form
-        self.wording = f"a table of names, each {form.wording}"
+    def __init__(self, item_type: FieldType[T]) -> None:
+        self.item_type = item_type
+        self.wording = f"a table of names, each {item_type.wording}"
 
-    def read(self, raw: Any) -> Table:
+    def read(self, raw: object) -> Table[T]:
         if not isinstance(raw, Mapping):
             raise self.refusal(raw)
-        if len(raw) > self.MOST:
-            raise EffectError(f"has {len(raw):,} names, above the limit of {self.MOST:,}.")
+        if len(raw) > self.MAX_NAMES:
+            raise EffectError(f"has {len(raw):,} names, above the limit of {self.MAX_NAMES:,}.")
         items = {}
         for name, item in raw.items():
             if not isinstance(name, str) or not name.strip():
                 raise EffectError(f"a name must be some text, not {shown(name)}.")
             with within(name):
-                items[name] = self.form.read(item)
+                items[name] = self.item_type.read(item)
         return Table(items)
 
-    def write(self, value: Table) -> Any:
-        return {name: _written(self.form, item, name) for name, item in value.items()}
+    def write(self, value: Table[T]) -> object:
+        return {name: _written(self.item_type, item, name) for name, item in value.items()}
 
-    def place(self, value: Table, path: str, stream: str) -> Table:
+    def bind(self, value: Table[T], path: str, stream: str) -> Table[object]:
         return Table(
-            (name, self.form.place(item, f"{path}.{name}", f"{stream}.{name}"))
+            (name, self.item_type.bind(item, f"{path}.{name}", f"{stream}.{name}"))
             for name, item in value.items()
         )
 
     def schema(self) -> Schema:
-        return {"type": "object", "additionalProperties": self.form.schema(), "x-kind": "named"}
+        return {
+            "type": "object",
+            "additionalProperties": self.item_type.schema(),
+            "x-kind": "named",
+        }
 
 
-def lower_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
-    """Files may spell the names of fields in any case."""
-    lowered: dict[str, Any] = {}
+def lower_keys(table: Mapping[str, T]) -> dict[str, T]:
+    """The table with its keys in lower case, since files may spell fields in any case."""
+    lowered: dict[str, T] = {}
     for key, value in table.items():
         if str(key).lower() in lowered:
             raise EffectError("is given twice.", str(key))
@@ -135,6 +142,6 @@ def lower_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
     return lowered
 
 
-def _written(form: FieldType, value: Any, step: str) -> Any:
+def _written(item_type: FieldType[T], value: T, step: str) -> object:
     with within(step):
-        return form.write(value)
+        return item_type.write(value)

@@ -1,38 +1,39 @@
 """Effects: emitters and objects in a scene, with the params that tune them."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY
-from importlib import import_module
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 from motes.base import limits
+from motes.base.display import Displayable
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.formula.colors import CSS_COLORS, parse_color
-from motes.formula.scope import Kind, constant_scope
-from motes.model.coherence import check_effect
-from motes.model.containers import EMPTY, Many, Named, Table
+from motes.formula.scope import Kind, Stored, Written, constant_scope
+from motes.model.containers import EMPTY, Many, Maybe, Named, Table
 from motes.model.description import Description, Nested, described, fields_of, unbound
 from motes.model.emitter import Emitter
-from motes.model.fields import Value
-from motes.model.forms import Constant, Schema, Whole
+from motes.model.field_types import Constant, Converted, Integer, Schema, default
+from motes.model.fields import ValueType
+from motes.model.loadable import Loadable
 from motes.model.scene import Camera, Film, Light, Object
-from motes.model.source import Source
+from motes.model.validation import check_effect
 from motes.model.wording import shown
 
-LONGEST_DURATION = 1e6
+MAX_DURATION = 1e6
+
+ParamValue = float | str | tuple[float, ...]
+"""A number, a colour's name or code, or a vector."""
 
 
-class _Setting(Value):
+class _ParamType(ValueType):
     """A constant number, vector or colour."""
 
     def __init__(self) -> None:
         super().__init__(Kind.ANY)
         self.wording = "a constant number, vector or colour"
 
-    def read(self, raw: Any) -> Any:
+    def read(self, raw: object) -> Stored:
         value = super().read(raw)
         if isinstance(value, bool):
             return float(value)
@@ -42,22 +43,25 @@ class _Setting(Value):
             raise self.refusal(raw, suggest(raw, CSS_COLORS) if isinstance(raw, str) else "")
         return value
 
-    def place(self, value: Any, path: str, stream: str) -> Any:
+    def bind(self, value: Stored, path: str, stream: str) -> Stored:
         return value
 
     def schema(self) -> Schema:
         return {"type": ["number", "array", "string"], "x-kind": "setting"}
 
 
+_SliderEnd = Annotated[Converted[ParamValue | None, Written | None], Maybe(_ParamType())]
+
+
 @described
 class Param(Description):
     """A named value that every formula can use, and that can be changed while the effect runs."""
 
-    value: Annotated[Any, _Setting()]
+    value: Annotated[Converted[ParamValue, Written], _ParamType()]
     """A number, vector or colour."""
-    min: Annotated[Any, _Setting()] | None = None
+    min: _SliderEnd = default(None)
     """Where its slider starts."""
-    max: Annotated[Any, _Setting()] | None = None
+    max: _SliderEnd = default(None)
     """Where its slider ends."""
 
     def _check(self) -> None:
@@ -68,28 +72,38 @@ class Param(Description):
             raise EffectError(f"{self.max:g} is below the min, {self.min:g}.", "max")
 
 
-class _Emitters(Named):
-    def read(self, raw: Any) -> Table:
+class _Emitters(Named[Emitter]):
+    """A table of emitters by name, or in Python one emitter alone."""
+
+    def read(self, raw: object) -> Table[Emitter]:
         for name, item in raw.items() if isinstance(raw, Mapping) else ():
             if name in fields_of(Emitter) and not isinstance(item, Mapping | Emitter):
                 raise EffectError("an emitter needs a name, as in [emitters.sparks].", name)
         return super().read({"particles": raw} if isinstance(raw, Emitter) else raw)
 
 
-_CANVAS = Many(Whole(minimum=1, maximum=limits.FRAME_SIDE), 2, 2, "[width, height] in pixels")
+_EmittersField = Annotated[
+    Converted[Mapping[str, Emitter], Emitter | Mapping[str, Emitter | Mapping[str, object]]],
+    _Emitters(Nested(Emitter)),
+]
+_ParamsField = Annotated[
+    Converted[Mapping[str, Param], Mapping[str, Param | Written]],
+    Named(Nested(Param, short="value")),
+]
+_CANVAS = Many(Integer(minimum=1, maximum=limits.FRAME_SIDE), 2, 2, "[width, height] in pixels")
 
 
 @described
-class Effect(Description):
+class Effect(Loadable, Displayable):
     """A whole particle effect. It is 3D unless it has a `canvas`."""
 
     _promised = ("dimensions", "file", "meter", "replace", "save")
 
-    emitters: Annotated[Any, _Emitters(Nested(Emitter))] = EMPTY
+    emitters: _EmittersField = default(EMPTY)
     """Emitters by name. In Python, a lone emitter is named "particles"."""
     objects: Mapping[str, Object] = EMPTY
     """Things to draw, emit from and collide with, by name."""
-    params: Mapping[str, Annotated[Any, Nested(Param, short="value")]] = EMPTY
+    params: _ParamsField = default(EMPTY)
     """Values by name, for formulas to use and for sliders to change."""
     _: KW_ONLY
     camera: Camera | None = None
@@ -100,7 +114,7 @@ class Effect(Description):
     """What lights objects and lit particles, in place of the default lights."""
     film: Film = Film()
     """How light becomes a picture."""
-    duration: Annotated[float, Constant(above=0, maximum=LONGEST_DURATION)] = 5.0
+    duration: Annotated[float, Constant(above=0, maximum=MAX_DURATION)] = 5.0
     """The seconds that a render or a loop lasts. A simulation runs on past it."""
     loop: bool = False
     """Whether the end joins the start without a seam."""
@@ -108,7 +122,7 @@ class Effect(Description):
     """Starts steady rates this many seconds before 0."""
     steps_per_second: Annotated[float, Constant(minimum=1, maximum=10_000)] = 60.0
     """How finely time is simulated, whatever the frame rate."""
-    seed: Annotated[int, Whole(minimum=0, maximum=2**64)] = 0
+    seed: Annotated[int, Integer(minimum=0, maximum=2**64)] = 0
     """Another seed gives other random draws."""
     description: str = ""
     """A line that says what it shows."""
@@ -128,42 +142,6 @@ class Effect(Description):
         """The length that defaults are measured in: 1, or 100 pixels on a canvas."""
         return float(constant_scope(self.dimensions).meter.value)
 
-    @property
-    def file(self) -> Path | None:
-        """The file that it was loaded from, if any."""
-        return self._source.file
-
-    @property
-    def origin(self) -> Path | None:
-        """`file` as an absolute path, which stays right when the current folder changes."""
-        name = vars(unbound(self)).get("_origin")
-        return None if name is None else Path(name)
-
-    @property
-    def is_imported(self) -> bool:
-        """Whether it was translated from another program's file."""
-        return self.file is not None and not self._source.text
-
-    @property
-    def _source(self) -> Source:
-        return vars(unbound(self)).get("source") or Source()
-
-    def loaded_from(self, source: Source) -> Self:
-        """Notes where it was written, for the sake of later errors."""
-        # As text, since a Windows path cannot be unpickled by a worker on Linux.
-        vars(self).update(source=source, _origin=source.file and str(source.file.absolute()))
-        return self
-
-    def locating(self) -> AbstractContextManager[None]:
-        """Inside, an error about one of its fields gains the file and line of that field."""
-        return self._source.locating()
-
-    def replace(self, **fields: Any) -> Self:
-        """Returns a copy with these fields changed."""
-        changed = super().replace(**fields)
-        vars(changed).update(source=self._source, _origin=self.origin and str(self.origin))
-        return changed
-
     def save(self, path: FilePath) -> None:
         """Writes it as TOML. The files that it names are written relative to that file."""
         from motes.model.effect_file import write_effect
@@ -177,6 +155,3 @@ class Effect(Description):
         if name in fields_of(Film):
             return " It belongs under [film]."
         return " It belongs under [emitters.NAME]." if name in fields_of(Emitter) else ""
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        return import_module("motes.app.notebook").show_effect(self)

@@ -1,6 +1,7 @@
 """Effects as TOML files."""
 
 import os
+from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from motes.model.byte_colors import reading_saved
 from motes.model.containers import lower_keys
 from motes.model.description import to_table
 from motes.model.effect import Effect
-from motes.model.forms import relative_to
+from motes.model.field_types import relative_to
 from motes.model.source import Source
 from motes.model.toml_reading import parse_toml, tidied
 from motes.model.toml_writing import toml_text
@@ -34,14 +35,14 @@ def parse_effect(text: str, file: FilePath | None = None) -> Effect:
     return effect_of_parsed(table, text, file)
 
 
-def effect_of_parsed(table: dict[str, Any], text: str, file: FilePath | None) -> Effect:
+def effect_of_parsed(table: Mapping[str, Any], text: str, file: FilePath | None) -> Effect:
     """As `parse_effect`, for a caller that has the text's data already."""
     source = Source(None if file is None else os.fspath(file), tidied(text))
     with source.locating(), relative_to(_folder_of(file or "effect")):
         return _from_table(table, os.fspath(file or "effect")).loaded_from(source)
 
 
-def _from_table(table: dict[str, Any], file: str) -> Effect:
+def _from_table(table: Mapping[str, Any], file: str) -> Effect:
     fields = lower_keys(table)
     with reading_saved(file) if "format" in fields else nullcontext():
         _check_format(fields.pop("format", FORMAT))

@@ -1,6 +1,7 @@
 """Emitters: when, where and how particles are born, and what acts on them afterwards."""
 
-from collections.abc import Mapping, Sequence
+import builtins
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY
 from functools import cache, lru_cache
@@ -8,7 +9,9 @@ from typing import Annotated, Any, Literal, Self
 
 from motes.base import limits
 from motes.base.errors import EffectError
-from motes.formula.scope import Kind
+from motes.formula.graph import Node
+from motes.formula.scope import FieldValue, Kind
+from motes.formula.vectors import Vec
 from motes.model import interactions  # noqa: F401  (Its forces join the family.)
 from motes.model.contacts import Contact
 from motes.model.containers import EMPTY, Table
@@ -21,6 +24,7 @@ from motes.model.description import (
     stated,
     values_of,
 )
+from motes.model.field_types import Integer
 from motes.model.fields import (
     Amount,
     Angles,
@@ -29,11 +33,10 @@ from motes.model.fields import (
     Number,
     ObjectName,
     Rate,
-    Value,
+    ValueType,
     Vector,
 )
 from motes.model.forces import Force
-from motes.model.forms import Whole
 from motes.model.looks import Look, Sprite
 from motes.model.presets import PRESET, Preset
 from motes.model.rules import Rule, RuleOrScript, Script
@@ -59,11 +62,13 @@ _TIMINGS = ("rate", "burst", "spacing")
 class Burst(Description):
     """Many particles born at one moment."""
 
-    count: Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)]
+    count: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)]
     """How many."""
     at: Sequence[Amount] = (0.0,)
     """The times at which it fires."""
-    every: Annotated[Any, Value(Kind.NUMBER, minimum=SHORTEST_REPEAT)] | None = None
+    every: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=SHORTEST_REPEAT)] | None = (
+        None
+    )
     """Repeats it, this many seconds apart."""
 
 
@@ -88,7 +93,9 @@ class Emitter(Description):
     """One birth each time that the emitter has moved this far."""
     start: Amount = 0.0
     """When births begin. It and `stop` are worked out once, as a run or a loop starts."""
-    stop: Annotated[Any, Value(Kind.NUMBER, minimum=0, endless=True)] | None = None
+    stop: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, allow_inf=True)] | None = (
+        None
+    )
     """When births end."""
 
     shape: Shape | None = None
@@ -100,16 +107,16 @@ class Emitter(Description):
     """Where its origin is."""
     rotation: Angles = 0.0
     """In degrees: about x, then y, then z; on a canvas, one angle, clockwise."""
-    align: Annotated[Any, Value(Kind.VECTOR, words=("velocity",))] | None = None
+    align: Annotated[FieldValue[Vec], ValueType(Kind.VECTOR, words=("velocity",))] | None = None
     """Turns its own up along its motion, or along a vector."""
     object: ObjectName | None = None
     """An object that it rides on. Its pose is then relative to that object."""
     offset: Vector = 0.0
     """Added to each particle's place of birth, last of all."""
 
-    direction: Annotated[Any, Value(Kind.VECTOR, words=("up", "normal"))] = "up"
+    direction: Annotated[FieldValue[Vec], ValueType(Kind.VECTOR, words=("up", "normal"))] = "up"
     """Which way particles set off, in the emitter's frame. "normal" leaves the shape."""
-    spread: Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=180)] = 0.0
+    spread: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, maximum=180)] = 0.0
     """The half-angle, in degrees, of the cone round `direction`. 180 is all round."""
     speed: Number = 0.0
     """How fast particles set off."""
@@ -118,7 +125,7 @@ class Emitter(Description):
     inherit: Number = 0.0
     """The share that particles take of the velocity of the emitter, or of their parent."""
 
-    lifetime: Annotated[Any, Value(Kind.NUMBER, minimum=0, endless=True)] = 1.0
+    lifetime: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, allow_inf=True)] = 1.0
     """Seconds from birth to death. It may be `inf`."""
     mass: Length = 1.0
     """What the force of a push is divided by."""
@@ -136,12 +143,12 @@ class Emitter(Description):
     space: Literal["world", "local"] = "world"
     """With "local", live particles are carried along with the emitter."""
 
-    capacity: Annotated[int, Whole(minimum=1, maximum=limits.PARTICLES)] | None = None
+    capacity: Annotated[int, Integer(minimum=1, maximum=limits.PARTICLES)] | None = None
     """The most that may be alive at once. By default it grows as needed."""
     when_full: Literal["skip", "recycle"] = "skip"
     """At its capacity, whether births are skipped or take the place of the oldest particles."""
 
-    def __init__(self, /, *args: Any, **named: Any) -> None:
+    def __init__(self, /, *args: builtins.object, **named: builtins.object) -> None:
         for name, nothing in removable_fields().items():
             if name in named and (named[name] is None or named[name] is False):
                 named[name] = nothing
@@ -149,7 +156,8 @@ class Emitter(Description):
         if self.preset is not None:
             own = {name: value for name, value in values_of(self).items() if name in named}
             vars(self)["_own"] = Table(own)
-            self._take_preset(3)
+            self._set_key()
+            self._take_preset(self.preset, 3)
 
     def _check(self) -> None:
         start, stop = self.start, self.stop
@@ -166,11 +174,11 @@ class Emitter(Description):
         if self.preset is None:
             return self
         fitted = copy(self)
-        fitted._take_preset(dimensions)
+        fitted._take_preset(self.preset, dimensions)
         return fitted
 
-    def _take_preset(self, dimensions: int) -> None:
-        own, ready = self._stated(), _fields_of_preset(self.preset, dimensions)
+    def _take_preset(self, preset: Preset, dimensions: int) -> None:
+        own, ready = vars(self)["_own"], _fields_of_preset(preset, dimensions)
         replaced = {*own, *(_TIMINGS if any(name in own for name in _TIMINGS) else ())}
         vars(self).update((name, ready[name]) for name in ready if name not in replaced)
         vars(self)["attributes"] = Table({**ready["attributes"], **own.get("attributes", {})})
@@ -185,12 +193,12 @@ class Emitter(Description):
             return " It belongs to the effect. In a file, put it above the first [table]."
         return ""
 
-    def _stated(self) -> dict[str, Any]:
+    def _stated(self) -> dict[str, builtins.object]:
         # A field that equals its default still overrides a preset.
         return super()._stated() if self.preset is None else dict(vars(self)["_own"])
 
-    def _identity(self) -> Mapping[str, Any]:
-        return super()._identity() if self.preset is None else self._stated()
+    def _identity(self) -> Iterable[builtins.object]:
+        return [vars(self)["_own"]] if "_own" in vars(self) else super()._identity()
 
 
 @cache
@@ -208,6 +216,6 @@ def _fields_of_preset(preset: Preset, dimensions: int) -> dict[str, Any]:
     return values_of(Emitter(**preset.table(dimensions)))
 
 
-def preset(name: str, scale: float = 1.0, **fields: Any) -> Emitter:
+def preset(name: str, scale: float = 1.0, **fields: object) -> Emitter:
     """A ready-made emitter, such as "fire", at any scale. Other fields override its own."""
     return Emitter(preset={"type": name, "scale": scale}, **fields)

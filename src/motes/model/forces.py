@@ -1,36 +1,47 @@
 """Forces that act on each particle by itself. A new force is one class here."""
 
 import math
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from motes.assets.fields import Grid, checked_field, read_field
 from motes.base.errors import EffectError, blame
+from motes.base.files import FilePath
 from motes.formula import library as f
-from motes.formula.graph import literal, lookup
-from motes.formula.noise import swirls
-from motes.formula.scope import Scope
-from motes.formula.vectors import Vec
+from motes.formula.graph import Node, literal, lookup
+from motes.formula.noise import curl_octave
+from motes.formula.scope import Scope, bound
+from motes.formula.vectors import Vec, as_vec
 from motes.model.description import Description, described
-from motes.model.fields import Amount, Bounds, Length, Number, NumberOrVector, Vector
-from motes.model.forms import Array, FieldType, FileName, Schema, Whole, is_list
+from motes.model.field_types import (
+    Converted,
+    FieldType,
+    FileName,
+    Integer,
+    NumberArray,
+    Schema,
+    default,
+    is_list,
+)
+from motes.model.fields import Amount, Length, Number, NumberOrVector, OptionalBounds, Vector
 
-_TOUCHING = 1e-12
+_MIN_SQUARED_DISTANCE = 1e-12
 """Within this squared distance of a centre there is no direction, and so no pull."""
 
 
 class Pull(NamedTuple):
-    """What a force adds to `dv/dt = acceleration - (drag + quadratic * |v - air|) (v - air)`."""
+    """A force's terms in `dv/dt = acceleration - (drag + quadratic * |v - air|) (v - air)`."""
 
-    acceleration: Any = None
-    drag: Any = None
-    quadratic: Any = None
-    air: Any = None
-    top_speed: Any = None
-    top_acceleration: Any = None
+    acceleration: Vec | None = None
+    drag: Node | None = None
+    quadratic: Node | None = None
+    air: Vec | None = None
+    top_speed: Node | None = None
+    top_acceleration: Node | None = None
 
 
 class Force(Description):
@@ -97,7 +108,7 @@ class Wind(Force):
 
 
 def _resistance(force: Drag | Wind, p: Scope) -> Pull:
-    is_linear = force.quadratic.value == 0
+    is_linear = bound(force.quadratic).value == 0
     return Pull(drag=p(force.strength), quadratic=None if is_linear else p(force.quadratic))
 
 
@@ -105,13 +116,15 @@ def _resistance(force: Drag | Wind, p: Scope) -> Pull:
 class Turbulence(Force):
     """Swirls particles without bunching them up. Neighbours move together, as in real air."""
 
+    # The method is Kraichnan's sum of random Fourier modes (1970): see `formula/noise.py`.
+
     strength: Number = "5 * meter"
     """The typical acceleration."""
     size: Length = "meter"
     """How far across the largest swirls are."""
     speed: Amount = 0.5
     """How many times a second the swirls change."""
-    octaves: Annotated[int, Whole(minimum=1, maximum=8)] = 2
+    octaves: Annotated[int, Integer(minimum=1, maximum=8)] = 2
     """Layers of swirls, each half as large and half as strong as the last."""
     drift: Vector = 0.0
     """The velocity at which the swirls travel."""
@@ -123,7 +136,16 @@ class Turbulence(Force):
         for octave, weight in enumerate(weights):
             fineness = 1.0 / (p(self.size) * weight)
             point, drift = p.position * fineness, p(self.drift) * fineness
-            layer = swirls(p, f"{air}.{octave}", point, p(self.speed), drift)
+            stream = f"{air}.{octave}"
+            layer = curl_octave(
+                stream,
+                point,
+                p.t,
+                speed=p(self.speed),
+                drift=drift,
+                seed=p.seeded(stream),
+                period=p.period,
+            )
             layers.append(layer * (p(self.strength) * (weight / math.hypot(*weights))))
         return Pull(acceleration=sum(layers[1:], layers[0]))
 
@@ -147,7 +169,7 @@ class Attract(Force):
         distance = f.sqrt(squared)
         weakening = (distance * (1.0 / p.meter)) ** p(self.falloff)
         pull = p(self.strength) / f.max(distance * weakening, 1e-20)
-        return Pull(acceleration=offset * f.where(squared > _TOUCHING, pull, 0.0))
+        return Pull(acceleration=offset * f.where(squared > _MIN_SQUARED_DISTANCE, pull, 0.0))
 
 
 @described
@@ -172,7 +194,7 @@ class Vortex(Force):
             outward = outward - axis * f.dot(outward, axis)
             around = f.cross(axis, outward)
         squared = f.dot(outward, outward)
-        to_unit = f.where(squared > _TOUCHING, 1.0 / f.sqrt(squared), 0.0)
+        to_unit = f.where(squared > _MIN_SQUARED_DISTANCE, 1.0 / f.sqrt(squared), 0.0)
         return Pull(acceleration=(around * p(self.strength) - outward * p(self.pull)) * to_unit)
 
 
@@ -188,15 +210,17 @@ class Wander(Force):
         return Pull(acceleration=kicks * (p(self.strength) / f.sqrt(p.dt)))
 
 
-class _FileOrGrid(FieldType):
-    wording = "the name of a file, or an array"
-    _file, _grid = FileName(), Array(np.float32, 3, 4, wording="a grid of vectors")
+class _FileOrGrid(FieldType[Path | np.ndarray]):
+    """A vector field: the name of its file, or its array."""
 
-    def read(self, raw: Any) -> Path | np.ndarray:
+    wording = "the name of a file, or an array"
+    _file, _grid = FileName(), NumberArray(np.float32, 3, 4, wording="a grid of vectors")
+
+    def read(self, raw: object) -> Path | np.ndarray:
         return checked_field(self._grid.read(raw)) if is_list(raw) else self._file.read(raw)
 
-    def write(self, value: Any) -> Any:
-        return (self._file if isinstance(value, Path) else self._grid).write(value)
+    def write(self, value: Path | np.ndarray) -> object:
+        return self._file.write(value) if isinstance(value, Path) else self._grid.write(value)
 
     def schema(self) -> Schema:
         return {"type": ["string", "array"], "x-kind": "file"}
@@ -206,9 +230,11 @@ class _FileOrGrid(FieldType):
 class Field(Force):
     """Reads the acceleration from a grid of vectors, blending the nearest. Outside, it is zero."""
 
-    file: Annotated[Any, _FileOrGrid()]
+    file: Annotated[
+        Converted[Path | np.ndarray, FilePath | np.ndarray | Sequence[object]], _FileOrGrid()
+    ]
     """A `.npy` or `.fga` file, or an array: (nx, ny, nz, 3), or (nx, ny, 2) on a canvas."""
-    bounds: Bounds | None = None
+    bounds: OptionalBounds = default(None)
     """Where the first and the last grid points lie. By default, the box that a `.fga` file
     states, or else from -1 to 1 meter."""
     strength: Number = 1.0
@@ -227,19 +253,19 @@ class Field(Force):
         bounds, strength, neighbours = self._bounds(dimensions), p(self.strength), []
         for axis, count in enumerate(counts):
             low, high = [literal(end[axis]) for end in bounds] if bounds else (-p.meter, p.meter)
-            place = p.position[axis]
-            strength = f.where((place >= low) & (place <= high), strength, 0.0)
+            coordinate = p.position[axis]
+            strength = f.where((coordinate >= low) & (coordinate <= high), strength, 0.0)
             stride = dimensions * math.prod(counts[axis + 1 :])
-            neighbours.append(_grid_neighbours((place - low) / (high - low), count, stride))
-        total: Any = 0.0
+            neighbours.append(_grid_neighbours((coordinate - low) / (high - low), count, stride))
+        total: Vec | float = 0.0
         for corner in product(*neighbours):
             offsets, weights = zip(*corner, strict=True)
             first = sum(offsets[1:], offsets[0])
             vector = Vec([lookup(self.stream, first + axis) for axis in range(dimensions)])
             total = vector * math.prod(weights[1:], start=weights[0]) + total
-        return Pull(acceleration=total * strength)
+        return Pull(acceleration=as_vec(total) * strength)
 
-    def _bounds(self, dimensions: int) -> Any:
+    def _bounds(self, dimensions: int) -> Sequence[Sequence[float]] | None:
         if self.bounds is None:
             return self._grid().bounds
         if len(self.bounds[0]) != dimensions:
@@ -251,12 +277,12 @@ class Field(Force):
             return read_field(self.file) if isinstance(self.file, Path) else Grid(self.file)
 
 
-def _grid_neighbours(share: Any, count: int, stride: int) -> list[tuple[Any, Any]]:
+def _grid_neighbours(share: Node, count: int, stride: int) -> list[tuple[Node, Node]]:
     """Along one axis, the offsets and weights of the grid points on either side."""
-    place = f.clamp(share, 0.0, 1.0) * float(count - 1)
-    below = f.floor(place)
+    coordinate = f.clamp(share, 0.0, 1.0) * float(count - 1)
+    below = f.floor(coordinate)
     above = f.min(below + 1.0, float(count - 1))
-    weight = place - below
+    weight = coordinate - below
     return [(below.as_uint() * stride, 1.0 - weight), (above.as_uint() * stride, weight)]
 
 

@@ -4,14 +4,11 @@ import os
 import zipfile
 from collections.abc import Hashable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
 from motes.model.description import Description, unbound, walk
-
-if TYPE_CHECKING:
-    from motes.model.effect import Effect
+from motes.model.loadable import Loadable
 
 
 class ReplacesInputError(EffectError):
@@ -53,7 +50,7 @@ def with_companions(path: Path) -> list[Path]:
 
 
 def assets_of(*descriptions: Description) -> list[Path]:
-    """The files that they name, even missing ones, and the files that those name in turn."""
+    """The files that descriptions name, even missing ones, and the files that those name."""
     named = [file for description in descriptions for file in files_of(description)]
     return [
         *named,
@@ -61,7 +58,7 @@ def assets_of(*descriptions: Description) -> list[Path]:
     ]
 
 
-def check_effect_path(effect: "Effect", path: FilePath) -> None:
+def check_effect_path(effect: Loadable, path: FilePath) -> None:
     """An effect may be saved over the TOML that it came from, but over no other file of its own."""
     files, origin = assets_of(effect), effect.origin
     if origin and (effect.is_imported or _is_checkpoint(origin)):
@@ -69,7 +66,7 @@ def check_effect_path(effect: "Effect", path: FilePath) -> None:
     InputFiles(files).refuse([path])
 
 
-def check_checkpoint_path(effect: "Effect", shapes: Iterable[Description], path: FilePath) -> None:
+def check_checkpoint_path(effect: Loadable, shapes: Iterable[Description], path: FilePath) -> None:
     """A checkpoint may be saved over the one that it came from, but over no other input.
 
     `shapes` are those of the running simulation, which may differ from the effect's.

@@ -1,4 +1,4 @@
-"""Forces between particles. The engine's solvers do the work that one particle's formula cannot."""
+"""Forces between particles. Solvers in the runtime do the work that involves neighbours."""
 
 from dataclasses import KW_ONLY
 
@@ -8,7 +8,8 @@ from motes.formula.graph import column
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.description import described
-from motes.model.fields import Amount, Bounds, Number, Positive, Share, Vector
+from motes.model.field_types import default
+from motes.model.fields import Amount, Number, OptionalBounds, Positive, Share, Vector
 from motes.model.forces import Force, Pull
 
 FLOCK_SENSES = ("away", "heading", "middle")
@@ -16,7 +17,7 @@ FLOCK_SENSES = ("away", "heading", "middle")
 _DROP_METERS = 0.05
 _WINGSPAN_METERS = 0.25
 _SIGHT_SPACINGS = 3.0
-_FARTHEST_SIGHT_SPACINGS = 100.0
+_MAX_SIGHT_SPACINGS = 100.0
 _CRUISE_RATE = 2.0
 """How quickly, per second, a member of a flock gets back to its cruising speed."""
 
@@ -89,14 +90,14 @@ class Flock(Interaction):
         """The distance within which others are neighbours."""
         spacing = self.rest_spacing(meter)
         sight = self.sight or _SIGHT_SPACINGS * spacing
-        if not spacing <= sight <= _FARTHEST_SIGHT_SPACINGS * spacing:
-            maximum = _FARTHEST_SIGHT_SPACINGS * spacing
+        if not spacing <= sight <= _MAX_SIGHT_SPACINGS * spacing:
+            maximum = _MAX_SIGHT_SPACINGS * spacing
             message = f"must be from the spacing, {spacing:g}, to {maximum:g}."
             raise EffectError(message, f"{self.path}.sight")
         return sight
 
     def act(self, p: Scope) -> Pull:
-        away, heading, middle = (_sensed(p, f"flock.{name}") for name in FLOCK_SENSES)
+        away, heading, middle = (_solver_output(p, f"flock.{name}") for name in FLOCK_SENSES)
         alignment = p(self.alignment)
         course = f.normalize(heading * alignment + f.normalize(p.velocity) * _CRUISE_RATE)
         return Pull(
@@ -129,15 +130,15 @@ class Gas(Interaction):
     """How much of its own velocity a particle gives to the air."""
     drag: Amount = 30.0
     """How quickly particles take on the air's velocity, per second. Embers need less."""
-    bounds: Bounds | None = None
+    bounds: OptionalBounds = default(None)
     """The lowest and highest corner of the grid: the canvas, or 6 meters above the emitters."""
     spacing: Positive | None = None
     """The side of a cell. Unless given, there are about 16,000 on a canvas and 64,000 in 3D."""
 
     def act(self, p: Scope) -> Pull:
-        return Pull(drag=p(self.drag), air=_sensed(p, "gas.air"))
+        return Pull(drag=p(self.drag), air=_solver_output(p, "gas.air"))
 
 
-def _sensed(p: Scope, name: str) -> Vec:
+def _solver_output(p: Scope, name: str) -> Vec:
     """A vector that a solver works out for each particle before it moves."""
     return Vec(column(f"{name}.{axis}") for axis in range(p.dimensions))

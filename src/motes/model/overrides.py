@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from motes.base.errors import EffectError, suggest
 from motes.model.containers import Table
 from motes.model.description import Description, fields_of, stated, type_name
 from motes.model.effect import Effect, Param
-from motes.model.forms import is_numeral, refuse_decimal_comma
+from motes.model.field_types import is_numeral, refuse_decimal_comma
 from motes.model.toml_reading import parse_toml
 from motes.model.wording import shown, within
 
 _STEP = re.compile(r'"([^"]*)"|([^.\[\]]+)')
 
 
-def parse_setting(setting: str) -> tuple[str, Any]:
+def parse_setting(setting: str) -> tuple[str, object]:
     """Splits NAME=VALUE. The value is TOML, in which words and formulas need no quotes."""
     name, equals, text = (part.strip() for part in setting.partition("="))
     if not (name and equals and text):
@@ -32,7 +31,7 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     return name, {"true": True, "false": False}.get(text.lower(), text)
 
 
-def overridden(effect: Effect, settings: Mapping[str, Any]) -> Effect:
+def overridden(effect: Effect, settings: Mapping[str, object]) -> Effect:
     """A copy with these params and fields changed. A list's items go by number or by type."""
     fields = fields_of(Effect)
     for name, value in settings.items():
@@ -42,7 +41,9 @@ def overridden(effect: Effect, settings: Mapping[str, Any]) -> Effect:
         is_new_param = len(steps) == 2 and steps[0] == "params" and steps[1] not in effect.params
         if not steps or steps[0].lower() not in fields or is_new_param:
             raise EffectError(f"is not a param or a field's path.{_advice(name, effect)}", name)
-        effect = _changed(effect, steps, value)
+        changed = _changed(effect, steps, value)
+        assert isinstance(changed, Effect)
+        effect = changed
     return effect
 
 
@@ -54,7 +55,7 @@ def _advice(name: str, effect: Effect) -> str:
     return suggest(name, [*effect.params, *fields_of(Effect)]) or params or " It has no params."
 
 
-def _changed(holder: Any, steps: list[str], value: Any) -> Any:
+def _changed(holder: object, steps: list[str], value: object) -> object:
     if not steps:
         keeps_slider = isinstance(holder, Param) and not isinstance(value, Mapping | Param)
         return _changed(holder, ["value"], value) if keeps_slider else value
@@ -75,7 +76,7 @@ def _changed(holder: Any, steps: list[str], value: Any) -> Any:
     raise EffectError(f"{shown(holder)} has no parts. Set it as a whole.", steps[0])
 
 
-def _changed_field(holder: Description, steps: list[str], value: Any) -> Any:
+def _changed_field(holder: Description, steps: list[str], value: object) -> object:
     name, fields = steps[0].lower(), fields_of(type(holder))
     if steps == ["type"] and name not in fields:
         return {**stated(holder), "type": value}
@@ -87,7 +88,7 @@ def _changed_field(holder: Description, steps: list[str], value: Any) -> Any:
     return holder.replace(**{name: changed})
 
 
-def _item_of(items: tuple[Any, ...], steps: list[str]) -> tuple[int, list[str]]:
+def _item_of(items: tuple[object, ...], steps: list[str]) -> tuple[int, list[str]]:
     """Which item the first step means, and the steps that are left."""
     step, types = steps[0].lower(), [type_name(type(item)) for item in items]
     index = int(step) if re.fullmatch("[0-9]{1,9}", step) else {"x": 0, "y": 1, "z": 2}.get(step)

@@ -13,8 +13,8 @@ from typing import Annotated, Any
 
 from motes.formula.scope import constant_scope
 from motes.model.description import Description, Nested, described
+from motes.model.field_types import FieldType, OneOf, Schema, is_number
 from motes.model.fields import Positive
-from motes.model.forms import FieldType, OneOf, Schema
 
 FOLDER = Path(__file__).parents[1] / "presets"
 
@@ -24,14 +24,14 @@ def names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
 
-class _Name(FieldType):
-    """The names are those of the files, which are listed only when a preset is used."""
+class _Name(FieldType[str]):
+    """The name of a preset. The folder is listed only when a preset is used."""
 
     @property
     def wording(self) -> str:  # type: ignore[override]
         return OneOf(*names()).wording
 
-    def read(self, raw: Any) -> str:
+    def read(self, raw: object) -> str:
         return OneOf(*names()).read(raw)
 
     def schema(self) -> Schema:
@@ -48,10 +48,10 @@ class Preset(Description):
     """Multiplies its lengths, speeds and accelerations. Its timing stays the same."""
 
     def __repr__(self) -> str:
-        """Users never name this class."""
+        """As users write it: they never name this class."""
         return repr(self.type if self.scale == 1 else {"type": self.type, "scale": self.scale})
 
-    def table(self, dimensions: int) -> dict[str, Any]:
+    def table(self, dimensions: int) -> dict[str, object]:
         """Its fields as plain data."""
         fields = dict(_read(self.type))
         on_canvas = fields.pop("canvas", {})
@@ -68,13 +68,16 @@ def _read(name: str) -> dict[str, Any]:
     return tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def _scaled(fields: dict[str, Any], scale: float, meter: float) -> dict[str, Any]:
-    def in_formulas(value: Any) -> Any:
-        is_affected = isinstance(value, str) and scale != 1
-        return re.sub(r"\bmeter\b", f"({scale!r} * meter)", value) if is_affected else value
+def _scaled(fields: dict[str, object], scale: float, meter: float) -> dict[str, object]:
+    def in_formulas(value: object) -> object:
+        return (
+            re.sub(r"\bmeter\b", f"({scale!r} * meter)", value)
+            if isinstance(value, str) and scale != 1
+            else value
+        )
 
-    def in_shape(value: Any) -> Any:
-        return value * scale * meter if type(value) in (int, float) else value
+    def in_shape(value: object) -> object:
+        return value * scale * meter if is_number(value) else value
 
     return {
         name: _mapped(value, in_shape if name == "shape" else in_formulas)
@@ -82,7 +85,7 @@ def _scaled(fields: dict[str, Any], scale: float, meter: float) -> dict[str, Any
     }
 
 
-def _mapped(data: Any, change: Callable[[Any], Any]) -> Any:
+def _mapped(data: object, change: Callable[[object], object]) -> object:
     if isinstance(data, dict):
         return {key: _mapped(item, change) for key, item in data.items()}
     if isinstance(data, list):

@@ -1,15 +1,16 @@
 """Rules: what particles do at the end of each step, beyond moving."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 from motes.base import limits
 from motes.base.errors import EffectError
-from motes.formula.scope import Kind
+from motes.formula.graph import Node
+from motes.formula.scope import FieldValue, Kind
 from motes.model.containers import EMPTY
 from motes.model.description import Description, Nested, described
-from motes.model.fields import Anything, Condition, EmitterName, Rate, Value
-from motes.model.forms import FieldType
+from motes.model.field_types import FieldType
+from motes.model.fields import Anything, Condition, EmitterName, Rate, ValueType
 
 SETTABLE = ("position", "velocity", "mass", "lifetime")
 """What a rule may set, besides attributes."""
@@ -27,7 +28,9 @@ class Rule(Description):
     """Whether they die."""
     emit: EmitterName | None = None
     """An emitter that gives birth with its origin at the particle."""
-    count: Annotated[Any, Value(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)] = 1.0
+    count: Annotated[
+        FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)
+    ] = 1.0
     """How many it emits each time."""
     rate: Rate | None = None
     """How many it emits a second, for as long as `when` holds, instead of `count`."""
@@ -40,15 +43,17 @@ class Rule(Description):
             raise EffectError('a rule takes "count" or "rate", not both.', "rate")
 
 
-class _Function(FieldType):
+class _Function(FieldType[Callable[..., object]]):
+    """A Python function, which cannot be saved."""
+
     wording = "a function of (particles, dt)"
 
-    def read(self, raw: Any) -> Any:
+    def read(self, raw: object) -> Callable[..., object]:
         if not callable(raw):
             raise self.refusal(raw)
         return raw
 
-    def write(self, value: Any) -> Any:
+    def write(self, value: object) -> NoReturn:
         raise EffectError("a Script is Python code, and cannot be saved. Say it with a Rule.")
 
 
@@ -60,11 +65,13 @@ class Script(Description):
     """Called as `function(particles, dt)` once a step, with writable NumPy arrays."""
 
 
-class RuleOrScript(Nested):
+class RuleOrScript(Nested[Rule | Script]):
+    """An item of an emitter's `rules`. A table is always a `Rule`."""
+
     def __init__(self) -> None:
         super().__init__(Rule)
 
-    def read(self, raw: Any) -> Description:
+    def read(self, raw: object) -> Rule | Script:
         if callable(raw) and not isinstance(raw, type):
             raise self.refusal(raw, " Wrap a function: Script(function).")
         return raw if isinstance(raw, Script) else super().read(raw)

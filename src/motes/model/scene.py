@@ -1,16 +1,27 @@
 """What surrounds the particles: objects, lights, the camera and its film."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from motes.base.errors import EffectError
+from motes.base.files import FilePath
 from motes.formula.colors import parse_color
-from motes.formula.scope import Kind
+from motes.formula.graph import Node
+from motes.formula.scope import FieldValue, Kind, Stored, Written
 from motes.model.containers import Many, lower_keys
 from motes.model.description import Description, Nested, described
+from motes.model.field_types import (
+    Constant,
+    Converted,
+    FieldType,
+    FileName,
+    Schema,
+    default,
+    is_list,
+)
 from motes.model.fields import (
     Align,
     Amount,
@@ -20,12 +31,11 @@ from motes.model.fields import (
     Number,
     NumberOrVector,
     OpaqueColor,
-    OpaqueColorValue,
+    OpaqueColorType,
     Share,
-    Value,
+    ValueType,
     Vector,
 )
-from motes.model.forms import Constant, FieldType, FileName, Schema, is_list
 from motes.model.shapes import Image, Shape
 
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
@@ -40,7 +50,7 @@ class Camera(Description):
     """Where the camera is."""
     look_at: Vector = 0.0
     """The point in the middle of the picture."""
-    fov: Annotated[Any, Value(Kind.NUMBER, above=0, maximum=175)] = 40.0
+    fov: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, above=0, maximum=175)] = 40.0
     """The angle from the bottom of the picture to its top, in degrees."""
     height: Length | None = None
     """Gives an orthographic view, which is this high in the world's units."""
@@ -55,10 +65,15 @@ class Camera(Description):
 class Gradient(Description):
     """A background that blends colours from the top of the picture to its bottom."""
 
-    gradient: Annotated[Any, Many(OpaqueColorValue(), 2, _MAX_STOPS, "two or more colours")]
+    gradient: Annotated[
+        Sequence[OpaqueColor],
+        Many(OpaqueColorType(), 2, _MAX_STOPS, "two or more colours"),
+    ]
     """The colours, from the top down."""
     at: (
-        Annotated[Any, Many(Constant(minimum=0, maximum=1), 2, _MAX_STOPS, "a list of stops")]
+        Annotated[
+            Sequence[float], Many(Constant(minimum=0, maximum=1), 2, _MAX_STOPS, "a list of stops")
+        ]
         | None
     ) = None
     """Where each colour lies, from 0 at the top to 1 at the bottom. Evenly spaced by default."""
@@ -72,33 +87,33 @@ class Gradient(Description):
             raise EffectError("must rise from each stop to the next.", "at")
 
 
-class Background(FieldType):
+class Background(FieldType[Stored | Gradient | Path]):
     """A colour in any form of value, a `Gradient`, or the `Path` of an image."""
 
     wording = "a colour, { gradient = [...] } or the name of an image file"
 
     def __init__(self) -> None:
-        self._color, self._gradient, self._file = OpaqueColorValue(), Nested(Gradient), FileName()
+        self._color, self._gradient, self._file = OpaqueColorType(), Nested(Gradient), FileName()
         self._color.wording = self.wording
 
-    def read(self, raw: Any) -> Any:
+    def read(self, raw: object) -> Stored | Gradient | Path:
         if isinstance(raw, Image):
             raw = raw.file
         if is_list(raw) and len(raw) and all(_names_a_color(part) for part in raw):
             raise self.refusal(raw)
-        return self._form_of(raw).read(raw)
+        return self._type_of(raw).read(raw)
 
-    def write(self, value: Any) -> Any:
-        return self._form_of(value).write(value)
+    def write(self, value: Stored | Gradient | Path) -> object:
+        return self._type_of(value).write(value)
 
-    def place(self, value: Any, path: str, stream: str) -> Any:
-        return self._form_of(value).place(value, path, stream)
+    def bind(self, value: Stored | Gradient | Path, path: str, stream: str) -> object:
+        return self._type_of(value).bind(value, path, stream)
 
     def schema(self) -> Schema:
-        forms = (self._color, self._gradient, self._file)
-        return {"anyOf": [form.schema() for form in forms], "x-kind": "color"}
+        field_types = (self._color, self._gradient, self._file)
+        return {"anyOf": [each.schema() for each in field_types], "x-kind": "color"}
 
-    def _form_of(self, raw: Any) -> FieldType:
+    def _type_of(self, raw: object) -> FieldType[Any]:
         if isinstance(raw, Gradient) or (
             isinstance(raw, Mapping) and "gradient" in lower_keys(raw)
         ):
@@ -107,15 +122,20 @@ class Background(FieldType):
         return self._file if is_name or isinstance(raw, os.PathLike) else self._color
 
 
-def _names_a_color(raw: Any) -> bool:
+def _names_a_color(raw: object) -> bool:
     return isinstance(raw, str) and parse_color(raw) is not None
+
+
+_BackgroundField = Annotated[
+    Converted[OpaqueColor | Gradient | Path, Written | Gradient | Image | FilePath], Background()
+]
 
 
 @described
 class Film(Description):
     """How light becomes pixels. With the defaults, a colour comes out as typed."""
 
-    background: Annotated[Any, Background()] = "black"
+    background: _BackgroundField = default("black")
     """An image covers the frame. A formula may use `uv`, -1 to 1 across it."""
     _: KW_ONLY
     exposure: Number = 0.0

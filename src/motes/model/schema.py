@@ -9,12 +9,11 @@ import inspect
 import sys
 from functools import cache
 from itertools import pairwise
-from typing import Any
 
 from motes.model.description import (
     REQUIRED,
     Description,
-    Field,
+    FieldInfo,
     fields_of,
     is_family,
     members,
@@ -23,8 +22,8 @@ from motes.model.description import (
 from motes.model.effect import Effect
 from motes.model.effect_file import FORMAT
 from motes.model.emitter import GROUPS, Emitter, removable_fields
+from motes.model.field_types import Schema
 from motes.model.fields import Varying
-from motes.model.forms import Schema
 
 
 def schema() -> Schema:
@@ -68,10 +67,10 @@ def _of_class(cls: type[Description]) -> Schema:
     return heading | {"type": "object"} | table
 
 
-def _of_field(cls: type[Description], field: Field) -> Schema:
-    found = field.form.schema() | {"description": help_of_fields(cls).get(field.name, "")}
+def _of_field(cls: type[Description], field: FieldInfo) -> Schema:
+    found = field.type.schema() | {"description": help_of_fields(cls).get(field.name, "")}
     if field.default is not REQUIRED and field.default is not None:
-        found["default"] = field.form.write(field.default)
+        found["default"] = field.type.write(field.default)
     if cls is Emitter:
         found["x-group"] = next(group for group, names in GROUPS.items() if field.name in names)
         if field.name in removable_fields():
@@ -85,7 +84,8 @@ def _allow_false(schema: Schema) -> None:
 
 
 def _is_typed(cls: type[Description]) -> bool:
-    return Description not in cls.__bases__ and not issubclass(cls, Varying)
+    """Whether its table names a `type`, as the members of a family such as `Force` do."""
+    return Description not in cls.__bases__ and not issubclass(cls, Varying | Effect)
 
 
 def _required(cls: type[Description]) -> list[str]:
@@ -96,7 +96,7 @@ def _reference(name: str) -> Schema:
     return {"$ref": f"#/$defs/{name}"}
 
 
-def _references(data: Any) -> set[str]:
+def _references(data: object) -> set[str]:
     if isinstance(data, dict):
         own = {data["$ref"].rpartition("/")[2]} if "$ref" in data else set()
         return own | _references(list(data.values()))

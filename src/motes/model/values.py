@@ -2,30 +2,34 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, TypeVar
+
+import numpy as np
 
 from motes.base.errors import EffectError
-from motes.formula.graph import literal, maximum, minimum
+from motes.formula.graph import Node, Scalar, as_node, literal, maximum, minimum
 from motes.formula.library import clamp, where
-from motes.formula.scope import BoundField, Kind, Scope
-from motes.formula.vectors import Color, Vec
+from motes.formula.scope import BoundField, Kind, Scope, Stored, Written
+from motes.formula.vectors import Color, Value, Vec, alpha_of, as_vec
 from motes.model.containers import Many
 from motes.model.description import described
-from motes.model.fields import Number, Value, Varying
-from motes.model.forms import Constant, FieldType, Schema, is_list
+from motes.model.field_types import Constant, Converted, FieldType, Schema, default, is_list
+from motes.model.fields import ValueType, Varying
+
+T = TypeVar("T")
 
 MAX_KEYS = 256
 _MIN_ALPHA = 1e-6
 """Keeps a transparent key's own colour through premultiplying, and is too little to see."""
 
 
-class _List(Many):
-    """It needs its brackets, so that `Curve(0, 1)` is not read as one key with a stop."""
+class _List(Many[T]):
+    """A list that needs its brackets, so that `Curve(0, 1)` is not read as one key with a stop."""
 
-    def __init__(self, form: FieldType, items: str) -> None:
-        super().__init__(form, 1, MAX_KEYS, f"a list of {items}")
+    def __init__(self, item_type: FieldType[T], items: str) -> None:
+        super().__init__(item_type, 1, MAX_KEYS, f"a list of {items}")
 
-    def read(self, raw: Any) -> tuple[Any, ...]:
+    def read(self, raw: object) -> tuple[T, ...]:
         if not is_list(raw):
             raise self.refusal(raw)
         return super().read(raw)
@@ -34,7 +38,11 @@ class _List(Many):
         return {"x-kind": "list", **super().schema()["anyOf"][0]}
 
 
-_BLENDABLE = Value(Kind.ANY)
+# These fields are never bound: they are lowered as parts of the field that holds them.
+_Part = Converted[Stored, Written]
+_Parts = Converted[tuple[Stored, ...], Sequence[Written] | np.ndarray]
+
+_BLENDABLE = ValueType(Kind.ANY)
 _NUMBERS = _List(Constant(), "constant numbers")
 _WEIGHTS = _List(Constant(minimum=0), "constant numbers")
 
@@ -46,24 +54,24 @@ class Range(Varying):
     Vectors are drawn per component, and colours along the line between the two.
     """
 
-    min: Annotated[Any, _BLENDABLE]
+    min: Annotated[_Part, _BLENDABLE]
     """One end."""
-    max: Annotated[Any, _BLENDABLE]
+    max: Annotated[_Part, _BLENDABLE]
     """The other end."""
 
-    def outcomes(self) -> dict[str, Any]:
+    def outcomes(self) -> dict[str, Stored]:
         return {"min": self.min, "max": self.max}
 
-    def lower(self, p: Scope, slot: BoundField) -> Any:
-        low, high = (p(slot.part(end, step)) for step, end in self.outcomes().items())
-        return p.between(low, high, slot.stream)
+    def lower(self, p: Scope, field: BoundField[Value]) -> Value:
+        low, high = (p(field.part(end, step)) for step, end in self.outcomes().items())
+        return p.between(low, high, field.stream)
 
 
 @described
 class Choice(Varying):
     """One of several values, picked once for each particle."""
 
-    choice: Annotated[Sequence[Any], _List(Value(Kind.ANY, endless=True), "values")]
+    choice: Annotated[_Parts, _List(ValueType(Kind.ANY, allow_inf=True), "values")]
     """The values to pick from."""
     weights: Annotated[Sequence[float], _WEIGHTS] | None = None
     """How likely each one is, relative to the others. By default they are equally likely."""
@@ -73,13 +81,13 @@ class Choice(Varying):
         if self.weights is not None and not any(self.weights):
             raise EffectError("must not all be 0.", "weights")
 
-    def outcomes(self) -> dict[str, Any]:
+    def outcomes(self) -> dict[str, Stored]:
         return {f"choice[{index}]": value for index, value in enumerate(self.choice)}
 
-    def lower(self, p: Scope, slot: BoundField) -> Any:
-        options, rebuild = _lowered_outcomes(self, p, slot)
+    def lower(self, p: Scope, field: BoundField[Value]) -> Value:
+        options, rebuild = _lowered_outcomes(self, p, field)
         totals = list(accumulate(self.weights or [1.0] * len(options)))
-        draw = p.random(slot.stream)
+        draw = p.random(field.stream)
         passed = [draw >= literal(total / totals[-1]) for total in totals[:-1]]
         return rebuild([_last_passed(passed, part) for part in zip(*options, strict=True)])
 
@@ -88,11 +96,11 @@ class Choice(Varying):
 class Curve(Varying):
     """A value that runs through keys. Before the first stop and after the last, it holds."""
 
-    curve: Annotated[Sequence[Any], _List(_BLENDABLE, "values")]
+    curve: Annotated[_Parts, _List(_BLENDABLE, "values")]
     """The keys. Each may be a constant, a range, a choice or a formula."""
     at: Annotated[Sequence[float], _NUMBERS] | None = None
     """Each key's stop, in rising order. By default they are evenly spaced from 0 to 1."""
-    over: Number = "progress"
+    over: Annotated[_Part, ValueType(Kind.NUMBER)] = default("progress")
     """The formula that the stops are measured in."""
     ease: Literal["linear", "smooth", "step"] = "linear"
     """Between keys: a straight line, a spline that never overshoots, or the last key reached."""
@@ -108,12 +116,12 @@ class Curve(Varying):
         gaps = max(len(self.curve) - 1, 1)
         return self.at or [index / gaps for index in range(len(self.curve))]
 
-    def outcomes(self) -> dict[str, Any]:
+    def outcomes(self) -> dict[str, Stored]:
         return {f"curve[{index}]": key for index, key in enumerate(self.curve)}
 
-    def lower(self, p: Scope, slot: BoundField) -> Any:
-        keys, rebuild = _lowered_outcomes(self, p, slot)
-        over = p(slot.part(self.over, ".over", Kind.NUMBER))
+    def lower(self, p: Scope, field: BoundField[Value]) -> Value:
+        keys, rebuild = _lowered_outcomes(self, p, field)
+        over = as_node(p(field.part(self.over, ".over", Kind.NUMBER)))
         passed = [over >= literal(stop) for stop in self.stops[1:]]
         if self.ease == "step" or not passed:
             return rebuild([_last_passed(passed, part) for part in zip(*keys, strict=True)])
@@ -125,7 +133,7 @@ class Curve(Varying):
         scale = _last_passed(passed[:-1], [literal(_inverse(width)) for width in widths])
         along = clamp((over - start) * scale, 0.0, 1.0)
 
-        def blended(part: Sequence[Any]) -> Any:
+        def blended(part: Sequence[Node]) -> Node:
             *lower_terms, value = (
                 _last_passed(passed, terms) for terms in self._polynomials(part, widths)
             )
@@ -147,7 +155,7 @@ class Curve(Varying):
             channels.append(clamp(channel * unweigh, minimum(*ends), maximum(*ends)))
         return Color(channels, alpha)
 
-    def _polynomials(self, keys: Sequence[Any], widths: list[float]) -> list[Sequence[Any]]:
+    def _polynomials(self, keys: Sequence[Node], widths: list[float]) -> list[Sequence[Node]]:
         """For each power from 0 up, its coefficient in every piece."""
         rises = [later - earlier for earlier, later in pairwise(keys)]
         if self.ease == "linear":
@@ -162,9 +170,10 @@ class Curve(Varying):
         return [keys, *zip(*pieces, strict=True)]
 
 
-def _monotone_slopes(rises: list[Any], widths: list[float], is_closed: bool) -> list[Any]:
+def _monotone_slopes(rises: list[Node], widths: list[float], is_closed: bool) -> Sequence[Scalar]:
     """The slope at each key: the harmonic mean of those on either side, or flat at a turn.
 
+    This keeps each piece monotone (Fritsch and Butland, 1984).
     An open curve starts and ends flat. A closed one runs on smoothly into its own start.
     """
     secants = [rise * literal(_inverse(width)) for rise, width in zip(rises, widths, strict=True)]
@@ -178,35 +187,35 @@ def _inverse(width: float) -> float:
     return 1 / width if width > 1e-20 else 0.0
 
 
-def _last_passed(passed: Sequence[Any], values: Sequence[Any]) -> Any:
+def _last_passed(passed: Sequence[Node], values: Sequence[Node]) -> Node:
     """The first value, or the one after the last condition that holds. Past the values, 0."""
     picked = values[0]
-    for condition, value in zip(passed, [*values[1:], 0.0], strict=False):
+    for condition, value in zip(passed, [*values[1:], as_node(0.0)], strict=False):
         picked = where(condition, value, picked)
     return picked
 
 
-def _check_one_each(numbers: Sequence[float] | None, values: Sequence[Any], name: str) -> None:
+def _check_one_each(numbers: Sequence[float] | None, values: Sequence[Stored], name: str) -> None:
     if numbers is not None and len(numbers) != len(values):
         raise EffectError(f"needs one number for each of {len(values)}, not {len(numbers)}.", name)
 
 
-def _color_of(row: list[Any]) -> Color:
+def _color_of(row: list[Node]) -> Color:
     return Color(row[:3], row[3])
 
 
 def _lowered_outcomes(
-    varying: Varying, p: Scope, slot: BoundField
-) -> tuple[list[Sequence[Any]], Callable[[list[Any]], Any]]:
-    """Each outcome as a row of equally many numbers, and what makes a value of such a row."""
-    slots = [slot.part(value, f".{step}") for step, value in varying.outcomes().items()]
-    values = [p(part) for part in slots]
+    varying: Varying, p: Scope, field: BoundField[Value]
+) -> tuple[list[Sequence[Node]], Callable[[list[Node]], Value]]:
+    """Each outcome as a row of equally many numbers, and the function that makes a row a value."""
+    fields = [field.part(value, f".{step}") for step, value in varying.outcomes().items()]
+    values = [p(part) for part in fields]
     if any(isinstance(value, Color) for value in values):
-        colors = [p(part.part(part.value, "", Kind.COLOR)) for part in slots]
-        return [(*color, color.alpha) for color in colors], _color_of
+        colors = [p(part.part(part.value, "", Kind.COLOR)) for part in fields]
+        return [(*as_vec(color), alpha_of(color)) for color in colors], _color_of
     sizes = {len(value) for value in values if isinstance(value, Vec)}
     if not sizes:
-        return [(value,) for value in values], lambda row: row[0]
+        return [(as_node(value),) for value in values], lambda row: row[0]
     if len(sizes) > 1:
-        raise EffectError("mixes vectors of 2 and of 3 numbers.", slot.path)
+        raise EffectError("mixes vectors of 2 and of 3 numbers.", field.path)
     return [value if isinstance(value, Vec) else (value,) * max(sizes) for value in values], Vec

@@ -1,7 +1,6 @@
 """How paths and values are spelled for people, in messages and in print."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +10,21 @@ from motes.base.errors import EffectError
 _MAX_PRINTED = 100_000
 
 
-@contextmanager
-def within(step: str) -> Iterator[None]:
-    """Puts a field's name, or `[index]`, in front of the path of errors inside."""
-    try:
-        yield
-    except EffectError as error:
-        error.path = joined(step, error.path)
-        raise
+class within:
+    """A context that puts a field's name, or `[index]`, in front of the path of errors inside.
+
+    It is a class because every field that is read enters one, and a generator is slower.
+    """
+
+    def __init__(self, step: str) -> None:
+        self._step = step
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, EffectError):
+            error.path = joined(self._step, error.path)
 
 
 def joined(path: str, step: str) -> str:

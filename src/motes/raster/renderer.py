@@ -11,7 +11,7 @@ from motes.base.errors import EffectError
 from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
-from motes.model.forms import is_number
+from motes.model.field_types import is_number
 from motes.raster.compositor import Target
 from motes.raster.film.graphs import Output
 from motes.raster.lens import lens_of

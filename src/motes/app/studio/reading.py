@@ -61,7 +61,7 @@ def _from_presets(effect: Effect) -> dict[str, dict[str, Any]]:
     """All the fields of each emitter with a preset, whether its own or the preset's."""
     fields = fields_of(Emitter)
     return {
-        name: {key: field.form.write(getattr(emitter, key)) for key, field in fields.items()}
+        name: {key: field.type.write(getattr(emitter, key)) for key, field in fields.items()}
         for name, emitter in effect.emitters.items()
         if emitter.preset is not None
     }

@@ -91,7 +91,7 @@ def evaluate(
     wide: bool = False,
 ) -> dict[str, np.ndarray]:
     """Computes nodes once through NumPy, which is quicker than compiling them."""
-    program = Program({f"={name}": value for name, value in values.items()}, wide=wide)
+    program = Program({f"={name}": value for name, value in values.items()}, float64=wide)
     results = {name: np.empty(count, dtype) for name, dtype in program.outputs().items()}
     interpret(
         program, {} if uniforms is None else uniforms, {**(arrays or {}), **results}, 0, count

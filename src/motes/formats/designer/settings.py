@@ -8,7 +8,7 @@ from xml.parsers import expat
 from motes.assets.reading import plain_text
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
-from motes.model.forms import refuse_decimal_comma
+from motes.model.field_types import refuse_decimal_comma
 from motes.model.wording import shown
 
 MAX_FILE_BYTES = 16 << 20

@@ -1,10 +1,12 @@
 """What every look has."""
 
 from dataclasses import KW_ONLY
+from typing import Annotated
 
-from motes.formula.scope import Scope
+from motes.formula.scope import FieldValue, Kind, Scope
+from motes.formula.vectors import Value
 from motes.model.description import Description, described
-from motes.model.fields import Amount, Color, Share
+from motes.model.fields import Amount, Color, Share, ValueType
 
 
 @described
@@ -12,7 +14,8 @@ class Look(Description, abstract=True):
     """How an emitter's particles are drawn."""
 
     _: KW_ONLY
-    size: Amount = "0.1 * meter"
+    # A number here, but a sprite's may be a vector.
+    size: Annotated[FieldValue[Value], ValueType(Kind.NUMBER, minimum=0)] = "0.1 * meter"
     """The diameter."""
     color: Color = "white"
     """Its colour."""
@@ -26,5 +29,5 @@ class Look(Description, abstract=True):
     """How much of the sun it blocks; 0 for none."""
 
     def at_middle(self, p: Scope) -> Scope:
-        """Adds the variables that only this look knows, so that one value stands for it all."""
+        """The scope with this look's own variables, such as `uv`, set to the look's centre."""
         return p

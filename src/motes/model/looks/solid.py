@@ -3,13 +3,17 @@
 from dataclasses import KW_ONLY
 
 from motes.model.description import described
-from motes.model.fields import Align, Angles, Color, Length, Share
+from motes.model.fields import Align, Amount, Angles, Color, Length, Share
 from motes.model.looks.look import Look
 from motes.model.shapes import Box, Shape
 
 
+@described
 class Solid(Look, abstract=True):
-    """An `intensity` of 1 only reflects light; what is above 1 glows."""
+    """An opaque, lit look. At an `intensity` of 1 it only reflects light; above 1 it glows."""
+
+    _: KW_ONLY
+    size: Amount = "0.1 * meter"
 
 
 @described

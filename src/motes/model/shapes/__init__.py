@@ -4,9 +4,9 @@ from motes.model.shapes.figures import Image, Text, Tiles
 from motes.model.shapes.flat import Circle, Plane, Polygon, Rect
 from motes.model.shapes.freeform import Implicit, Mesh
 from motes.model.shapes.lines import Line, Point
+from motes.model.shapes.sampling import ShapeSample
 from motes.model.shapes.shape import Region, Shape
 from motes.model.shapes.solids import Box, Cone, Cylinder, Sphere, Torus
-from motes.model.shapes.spots import ShapeSample
 
 __all__ = [
     "Box",

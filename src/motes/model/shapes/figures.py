@@ -1,6 +1,7 @@
 """Shapes made from text, pictures and tile maps."""
 
-from typing import Annotated, Any, ClassVar
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -17,13 +18,13 @@ from motes.geometry.sweeps import FLAT, UPRIGHT, extrude
 from motes.geometry.tiles import TileOutline
 from motes.geometry.triangles import Triangles
 from motes.model.description import described
-from motes.model.fields import File, Positive
-from motes.model.forms import Array, Schema, is_list
-from motes.model.shapes import scatter, spots
+from motes.model.field_types import Converted, NumberArray, Schema, default, is_list
+from motes.model.fields import File, OptionalFile, Points, Positive
+from motes.model.shapes import sampling, scatter
 from motes.model.shapes.dimensions import Thickness
 from motes.model.shapes.flat import Figure
+from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 from motes.model.shapes.shape import Shape, or_meters
-from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 from motes.model.wording import within
 
 MAX_CHARACTERS = 2000
@@ -40,7 +41,7 @@ class Text(Figure):
 
     text: str
     """What it says. Each line is centred."""
-    font: File | None = None
+    font: OptionalFile = default(None)
     """A .ttf or .otf file. The built-in font has Latin letters and their accents."""
     height: Positive | None = None
     """The height of a capital letter. One meter by default."""
@@ -65,13 +66,15 @@ class Text(Figure):
         return outlines.around(shapely.transform(area, lambda points: (points - centre) * scale))
 
     def _surface(self) -> Triangles:
-        return extrude(self._shared_figure(3), UPRIGHT, -self.depth / 2, self.depth / 2)
+        return extrude(self._cached_figure(3), UPRIGHT, -self.depth / 2, self.depth / 2)
 
     def _on_surface(self) -> ShapeDistribution:
         return scatter.on_surface(self.surface()) if self.depth else super()._on_surface()
 
     def _on_edge(self) -> ShapeDistribution:
-        return spots.in_space(self._edge_sampler(3), UPRIGHT, is_face=False, depth=self.depth)
+        return sampling.in_space(
+            self._edge_distribution(3), UPRIGHT, is_face=False, depth=self.depth
+        )
 
     def _closed_surface(self) -> Triangles:
         if not self.depth:
@@ -121,47 +124,48 @@ class Image(Figure):
         area = area_below_zero(levels, -half - pixel / 2, pixel, np.array([-half, half]))
         return outlines.around(area)
 
-    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
+    def _face_distribution(self, dimensions: int) -> ShapeDistribution:
         pixels, half = self._visible(_MAX_SAMPLED_SIDE), self.half_size(dimensions)
         rows, columns = np.nonzero(pixels[..., 3])
         shown, cells = pixels[rows, columns], np.stack([columns, rows], axis=1)
-        lottery = scatter.AliasTable(shown[:, 3], "area", cell=cells, color=shown[:, :3])
+        table = scatter.AliasTable(shown[:, 3], "area", cell=cells, color=shown[:, :3])
 
-        def draw(dice: Sampler) -> ShapeSample:
-            item = lottery.draw(dice)
-            cell = item["cell"] + f.vec(dice.share(), dice.share())
-            position = cell * spots.sizes(2 * half / pixels.shape[1::-1]) - spots.sizes(half)
+        def draw(sampler: Sampler) -> ShapeSample:
+            item = table.draw(sampler)
+            cell = item["cell"] + f.vec(sampler.uniform(), sampler.uniform())
+            position = cell * sampling.sizes(2 * half / pixels.shape[1::-1]) - sampling.sizes(half)
             return ShapeSample(position, f.normalize(position), Color(item["color"]))
 
-        return ShapeDistribution(draw, lottery.tables)
+        return ShapeDistribution(draw, table.tables)
 
-    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
+    def _edge_distribution(self, dimensions: int) -> ShapeDistribution:
         pixels, half = self._visible(_MAX_TRACED_SIDE), self.half_size(dimensions)
-        edge, counts = super()._edge_sampler(dimensions), np.array(pixels.shape[1::-1])
+        edge, counts = super()._edge_distribution(dimensions), np.array(pixels.shape[1::-1])
 
-        def draw(dice: Sampler) -> ShapeSample:
-            spot = edge.draw(dice)
-            place = (spot.position + spots.sizes(half)) * spots.sizes(counts / (2 * half))
+        def draw(sampler: Sampler) -> ShapeSample:
+            sample = edge.draw(sampler)
+            point = (sample.position + sampling.sizes(half)) * sampling.sizes(counts / (2 * half))
             # Half a pixel in, since the colour of a clear pixel means nothing.
-            column, row = f.clamp(f.floor(place - spot.normal / 2), 0, spots.sizes(counts - 1))
+            column, row = f.clamp(f.floor(point - sample.normal / 2), 0, sampling.sizes(counts - 1))
             first = (row * editable(counts[0]) + column).as_uint() * 4
-            return spot._replace(color=Color(lookup("shape.pixels", first + k) for k in range(3)))
+            return sample._replace(color=Color(lookup("shape.pixels", first + k) for k in range(3)))
 
         return ShapeDistribution(draw, {**edge.tables, "shape.pixels": frozen(pixels.ravel())})
 
 
-class _Grid(Array):
+class _TileGrid(NumberArray):
     """Rows of numbers or of characters, held as ones and zeros."""
 
     def __init__(self) -> None:
         super().__init__(np.float64, 2, wording='rows of numbers, or of text such as "##..#"')
 
-    def read(self, raw: Any) -> np.ndarray:
+    def read(self, raw: object) -> np.ndarray:
         rows = raw.strip("\r\n").splitlines() if isinstance(raw, str) else raw
         if is_list(rows) and len(rows) and all(isinstance(row, str) for row in rows):
-            width = max(map(len, rows))
+            lines = list(map(str, rows))
+            width = max(map(len, lines))
             self._refuse_large(width * len(rows))
-            rows = [[mark not in " .0" for mark in row.ljust(width)] for row in rows]
+            rows = [[mark not in " .0" for mark in line.ljust(width)] for line in lines]
         cells = super().read(rows)
         self._refuse_large(cells.size)
         return frozen(cells > 0, np.uint8)
@@ -170,7 +174,7 @@ class _Grid(Array):
         if count > MAX_TILES:
             raise EffectError(f"has {count:,} tiles, above the limit of {MAX_TILES:,}.")
 
-    def write(self, value: np.ndarray) -> Any:
+    def write(self, value: np.ndarray) -> object:
         return ["".join(".#"[cell] for cell in row) for row in value.tolist()]
 
     def schema(self) -> Schema:
@@ -184,7 +188,7 @@ class Tiles(Shape):
     On a canvas its rows run down. In 3D they run along z, and each tile is a cube on the ground.
     """
 
-    grid: Annotated[Any, _Grid()]
+    grid: Annotated[Converted[np.ndarray, Points | Sequence[str]], _TileGrid()]
     """A number above 0 is a tile. In text, anything but a space, "." or "0" is one."""
     size: Positive | None = None
     """The side of a tile. One meter by default."""

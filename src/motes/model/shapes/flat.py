@@ -11,11 +11,12 @@ from motes.geometry.outlines import Outline
 from motes.geometry.sweeps import FLAT, extrude
 from motes.geometry.triangles import Triangles
 from motes.model.description import described
+from motes.model.field_types import default
 from motes.model.fields import Positive
-from motes.model.shapes import scatter, spots
+from motes.model.shapes import sampling, scatter
 from motes.model.shapes.dimensions import Ring, TwoSides, half_sides
-from motes.model.shapes.shape import Region, Shape, or_meters, remembered
-from motes.model.shapes.spots import ShapeDistribution
+from motes.model.shapes.sampling import ShapeDistribution
+from motes.model.shapes.shape import Region, Shape, cached, or_meters
 
 ROUND = circle_points(128)
 _FAR = 1000
@@ -30,33 +31,33 @@ class Figure(Shape):
         """Its outline, in the units of an effect with that many dimensions."""
         raise NotImplementedError
 
-    @remembered
-    def _shared_figure(self, dimensions: int) -> Outline:
+    @cached
+    def _cached_figure(self, dimensions: int) -> Outline:
         return self._figure(dimensions)
 
-    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
-        return scatter.on_face(self._shared_figure(dimensions))
+    def _face_distribution(self, dimensions: int) -> ShapeDistribution:
+        return scatter.on_face(self._cached_figure(dimensions))
 
-    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
-        return scatter.on_outline(self._shared_figure(dimensions))
+    def _edge_distribution(self, dimensions: int) -> ShapeDistribution:
+        return scatter.on_outline(self._cached_figure(dimensions))
 
     def _outline(self) -> Outline:
-        return self._shared_figure(2)
+        return self._cached_figure(2)
 
     def _surface(self) -> Triangles:
-        return extrude(self._shared_figure(3), self._axes)
+        return extrude(self._cached_figure(3), self._axes)
 
     def _on_face(self) -> ShapeDistribution:
-        return self._face_sampler(2)
+        return self._face_distribution(2)
 
     def _on_outline(self) -> ShapeDistribution:
-        return self._edge_sampler(2)
+        return self._edge_distribution(2)
 
     def _on_surface(self) -> ShapeDistribution:
-        return spots.in_space(self._face_sampler(3), self._axes, is_face=True)
+        return sampling.in_space(self._face_distribution(3), self._axes, is_face=True)
 
     def _on_edge(self) -> ShapeDistribution:
-        return spots.in_space(self._edge_sampler(3), self._axes, is_face=False)
+        return sampling.in_space(self._edge_distribution(3), self._axes, is_face=False)
 
 
 @described
@@ -72,29 +73,29 @@ class Circle(Figure):
     def _figure(self, dimensions: int) -> Outline:
         return outlines.convex(ROUND * self._radius(dimensions))
 
-    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
-        return spots.in_ball(self._radius(dimensions), 2)
+    def _face_distribution(self, dimensions: int) -> ShapeDistribution:
+        return sampling.in_ball(self._radius(dimensions), 2)
 
-    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
-        return spots.on_ball(self._radius(dimensions), 2)
+    def _edge_distribution(self, dimensions: int) -> ShapeDistribution:
+        return sampling.on_ball(self._radius(dimensions), 2)
 
 
 @described
 class Rect(Figure):
     """A rectangle."""
 
-    size: TwoSides = None
+    size: TwoSides = default(None)
     """Its sides along x and z, or along x and y on a canvas. One meter by default."""
 
     def _figure(self, dimensions: int) -> Outline:
         half = half_sides(self.size, 2, dimensions)
         return outlines.rectangle(-half, half)
 
-    def _face_sampler(self, dimensions: int) -> ShapeDistribution:
-        return spots.in_box(half_sides(self.size, 2, dimensions))
+    def _face_distribution(self, dimensions: int) -> ShapeDistribution:
+        return sampling.in_box(half_sides(self.size, 2, dimensions))
 
-    def _edge_sampler(self, dimensions: int) -> ShapeDistribution:
-        return spots.on_box(half_sides(self.size, 2, dimensions))
+    def _edge_distribution(self, dimensions: int) -> ShapeDistribution:
+        return sampling.on_box(half_sides(self.size, 2, dimensions))
 
 
 @described
@@ -125,7 +126,7 @@ class Plane(Shape):
     def _extent(self, dimensions: int) -> np.ndarray:
         return np.array([[-np.inf, 0, -np.inf], [np.inf, 0, np.inf]])[:, :dimensions]
 
-    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
+    def _distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
         raise _endless()
 
     def _lattice(self, dimensions: int, spacing: float) -> np.ndarray:

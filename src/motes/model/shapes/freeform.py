@@ -2,40 +2,46 @@
 
 from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from motes.base.errors import EffectError
-from motes.formula.graph import column
+from motes.formula.graph import Node, column
 from motes.formula.program import Program
-from motes.formula.scope import BoundField, Kind, constant_scope
+from motes.formula.scope import BoundField, Kind, Stored, Written, constant_scope
 from motes.formula.vectors import Vec
 from motes.geometry import contours, outlines
 from motes.geometry.outlines import Outline
 from motes.geometry.triangles import Triangles
+from motes.model.containers import Maybe
 from motes.model.description import described
-from motes.model.fields import Bounds, File, Positive, Value
-from motes.model.forms import Array, Whole
+from motes.model.field_types import Converted, Integer, NumberArray, default
+from motes.model.fields import Bounds, OptionalFile, Points, Positive, ValueType
 from motes.model.shapes.shape import Shape
 from motes.model.wording import within
 
-_Vertices = Annotated[Any, Array(np.float32, 2, wording="a list of points, [x, y, z]")]
-_Faces = Annotated[Any, Array(np.int32, 2, wording="rows of 3 or more numbers of vertices")]
+_Rows = Converted[np.ndarray | None, Points | None]
+_Vertices = Annotated[
+    _Rows, Maybe(NumberArray(np.float32, 2, wording="a list of points, [x, y, z]"))
+]
+_Faces = Annotated[
+    _Rows, Maybe(NumberArray(np.int32, 2, wording="rows of 3 or more numbers of vertices"))
+]
 
 
 @described
 class Mesh(Shape):
     """A model from a file, or from arrays. On a canvas it is its silhouette, seen from +z."""
 
-    file: File | None = None
+    file: OptionalFile = default(None)
     """An OBJ, STL, PLY, OFF, glTF or GLB file."""
     size: Positive | None = None
     """Centres it, and makes its longest side this long."""
     _: KW_ONLY
-    vertices: _Vertices | None = None
+    vertices: _Vertices = default(None)
     """Instead of a file: its points. Points of two numbers are a flat figure."""
-    faces: _Faces | None = None
+    faces: _Faces = default(None)
     """With `vertices`: the corners of each face, counted from 0."""
 
     def _check(self) -> None:
@@ -92,10 +98,10 @@ class Mesh(Shape):
         )
 
 
-class _Distance(Value):
-    """A formula that is worked out once, and so is not placed among an effect's values."""
+class _Distance(ValueType):
+    """A formula that is evaluated once, for meshing, and so is never bound with the effect."""
 
-    def place(self, value: Any, path: str, stream: str) -> Any:
+    def bind(self, value: Stored, path: str, stream: str) -> Stored:
         return value
 
 
@@ -103,12 +109,12 @@ class _Distance(Value):
 class Implicit(Shape):
     """Wherever a formula is negative. It is meshed once, so it cannot read the time or params."""
 
-    distance: Annotated[Any, _Distance(Kind.NUMBER)]
+    distance: Annotated[Converted[Stored, Written], _Distance(Kind.NUMBER)]
     """A formula in `position`, such as "length(position) - 1"."""
     bounds: Bounds
     """The lowest and the highest corner of a box around it. What is outside is cut off."""
     _: KW_ONLY
-    resolution: Annotated[int, Whole(minimum=4, maximum=256)] = 64
+    resolution: Annotated[int, Integer(minimum=4, maximum=256)] = 64
     """Cells along the box's longest side. A canvas gets eight times as many."""
 
     def _surface(self) -> Triangles:
@@ -138,7 +144,7 @@ class Implicit(Shape):
 
         names = [f"position.{k}" for k in range(dimensions)]
         scope = constant_scope(dimensions).given(position=Vec(map(column, names)))
-        distance = scope(BoundField(self.distance, "distance", Kind.NUMBER))
+        distance = scope(BoundField[Node](self.distance, "distance", Kind.NUMBER))
         kernel = Kernel(Program({"distance": distance}), Uniforms())
 
         def distances(points: np.ndarray) -> np.ndarray:

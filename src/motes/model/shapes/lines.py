@@ -13,8 +13,8 @@ from motes.geometry.triangles import Triangles, no_triangles
 from motes.model.description import described
 from motes.model.shapes import scatter
 from motes.model.shapes.dimensions import Path, Thickness
+from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 from motes.model.shapes.shape import Region, Shape
-from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 
 
 @described
@@ -27,9 +27,9 @@ class Point(Shape):
     def _outline(self) -> Outline:
         return outlines.polyline(np.zeros((1, 2)))
 
-    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
+    def _distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
         return ShapeDistribution(
-            lambda dice: ShapeSample(Vec([0.0] * dimensions), dice.direction())
+            lambda sampler: ShapeSample(Vec([0.0] * dimensions), sampler.direction())
         )
 
     def _why_no_volume(self) -> str:
@@ -75,16 +75,16 @@ class Line(Shape):
 
         return outlines.around(shapely.LineString(self._path(2)).buffer(self.thickness / 2))
 
-    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
+    def _distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
         if dimensions == 2 or (self.thickness and region != "edge"):
-            return super()._sampler(dimensions, region)
+            return super()._distribution(dimensions, region)
         path = self._path(3)
         segments = np.stack([path[:-1], path[1:]], axis=1)
         along = scatter.on_segments(segments, unit(np.diff(path, axis=0)))
 
-        def draw(dice: Sampler) -> ShapeSample:
-            position, heading, _ = along.draw(dice)
-            return ShapeSample(position, f.normalize(f.cross(heading, dice.direction())))
+        def draw(sampler: Sampler) -> ShapeSample:
+            position, heading, _ = along.draw(sampler)
+            return ShapeSample(position, f.normalize(f.cross(heading, sampler.direction())))
 
         return ShapeDistribution(draw, along.tables)
 

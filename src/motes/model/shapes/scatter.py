@@ -1,4 +1,4 @@
-"""Even sampling of anything that is made of segments, triangles or pixels, through tables."""
+"""Uniform sampling of anything that is made of segments, triangles or pixels, through tables."""
 
 import math
 
@@ -15,11 +15,14 @@ from motes.geometry.chords import even_chords
 from motes.geometry.outlines import Outline, signed_areas
 from motes.geometry.topology import next_corner
 from motes.geometry.triangles import Triangles
-from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
+from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 
 
 class AliasTable:
-    """Items with weights, and named vectors that a graph can read for the item that it draws."""
+    """A weighted choice in constant time, by Walker's alias method (1977).
+
+    Each item has a row in every array of `vectors`, and a draw gives the chosen item's rows.
+    """
 
     def __init__(self, weights: np.ndarray, measure: str, **vectors: np.ndarray) -> None:
         drawable = np.flatnonzero(weights > 0)
@@ -34,12 +37,12 @@ class AliasTable:
             f"shape.{name}": frozen(rows[drawable].ravel()) for name, rows in vectors.items()
         }
 
-    def draw(self, dice: Sampler) -> dict[str, Vec]:
+    def draw(self, sampler: Sampler) -> dict[str, Vec]:
         side = editable(self._side)
-        row, column = (f.min(dice.share() * side, side - 1).as_uint() for _ in range(2))
-        slot = row * side.as_uint() + column
-        is_kept = dice.share() < lookup("shape.keep", slot)
-        item = f.where(is_kept, slot, lookup("shape.alias", slot, UINT))
+        row, column = (f.min(sampler.uniform() * side, side - 1).as_uint() for _ in range(2))
+        cell = row * side.as_uint() + column
+        is_kept = sampler.uniform() < lookup("shape.keep", cell)
+        item = f.where(is_kept, cell, lookup("shape.alias", cell, UINT))
         return {name: _row(f"shape.{name}", item, width) for name, width in self._widths.items()}
 
 
@@ -48,19 +51,19 @@ def on_surface(surface: Triangles) -> ShapeDistribution:
 
 
 def on_face(outline: Outline) -> ShapeDistribution:
-    """Inside a figure, the normal leans toward the nearer parts of its outline."""
+    """Points inside an outline. The normal leans toward the nearer parts of the outline."""
     if not outline.is_closed:
         return on_outline(outline)
     return _on_triangles(outline.triangles, outline.corner_normals, signed_areas(outline.triangles))
 
 
 def on_outline(outline: Outline) -> ShapeDistribution:
-    """A line that encloses nothing has two outsides."""
+    """Points along an outline. On an open line, the normal points to either side at random."""
     along = on_segments(outline.segments, outline.normals)
 
-    def either_side(dice: Sampler) -> ShapeSample:
-        spot = along.draw(dice)
-        return spot._replace(normal=spot.normal * dice.sign())
+    def either_side(sampler: Sampler) -> ShapeSample:
+        sample = along.draw(sampler)
+        return sample._replace(normal=sample.normal * sampler.sign())
 
     return along if outline.is_closed else ShapeDistribution(either_side, along.tables)
 
@@ -73,7 +76,7 @@ def on_rim(surface: Triangles) -> ShapeDistribution:
 
 
 def in_volume(surface: Triangles) -> ShapeDistribution:
-    """The normal points away from the middle of the solid's box."""
+    """Points inside a closed mesh. The normal points away from the middle of its box."""
     chords = even_chords(surface)
     away = unit(chords - surface.bounds.mean(axis=0))
     return on_segments(chords, away[:, 0], away[:, 1], "volume")
@@ -88,24 +91,24 @@ def on_segments(
     start, along = segments[:, 0], segments[:, 1].astype(np.float64) - segments[:, 0]
     turn = {} if end_normals is None else {"turn": end_normals - normals}
     lengths = np.linalg.norm(along, axis=1)
-    lottery = AliasTable(lengths, measure, start=start, along=along, normal=normals, **turn)
+    table = AliasTable(lengths, measure, start=start, along=along, normal=normals, **turn)
 
-    def draw(dice: Sampler) -> ShapeSample:
-        item, share = lottery.draw(dice), dice.share()
+    def draw(sampler: Sampler) -> ShapeSample:
+        item, share = table.draw(sampler), sampler.uniform()
         normal = f.normalize(item["normal"] + item["turn"] * share) if turn else item["normal"]
         return ShapeSample(item["start"] + item["along"] * share, normal)
 
-    return ShapeDistribution(draw, lottery.tables)
+    return ShapeDistribution(draw, table.tables)
 
 
 def _on_triangles(corners: np.ndarray, normals: np.ndarray, areas: np.ndarray) -> ShapeDistribution:
     size = corners.shape[2]
-    lottery = AliasTable(
+    table = AliasTable(
         areas, "area", corners=corners.reshape(-1, 3 * size), normals=normals.reshape(-1, 3 * size)
     )
 
-    def draw(dice: Sampler) -> ShapeSample:
-        item, u, v = lottery.draw(dice), dice.share(), dice.share()
+    def draw(sampler: Sampler) -> ShapeSample:
+        item, u, v = table.draw(sampler), sampler.uniform(), sampler.uniform()
         # The square's far half is folded onto the triangle.
         u, v = f.where(u + v > 1, f.vec(1 - u, 1 - v), f.vec(u, v))
 
@@ -115,7 +118,7 @@ def _on_triangles(corners: np.ndarray, normals: np.ndarray, areas: np.ndarray) -
 
         return ShapeSample(between(item["corners"]), f.normalize(between(item["normals"])))
 
-    return ShapeDistribution(draw, lottery.tables)
+    return ShapeDistribution(draw, table.tables)
 
 
 def _row(table: str, item: Node, width: int) -> Vec:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar, TypeVarTuple, cast
+from typing import ClassVar, Literal, TypeVar, TypeVarTuple, cast
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from motes.geometry.outlines import Outline, signed_areas
 from motes.geometry.triangles import Triangles
 from motes.model.description import Description, type_name, unbound, values_of
 from motes.model.shapes import scatter
-from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
+from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 from motes.model.wording import within
 
 Region = Literal["surface", "volume", "edge", "fill"]
 
-_ROOMY_COUNT = 4_000_000
+_ADVISED_COUNT = 4_000_000
 """Advice on a spacing aims at this many particles, which a liquid can also take."""
 
 
@@ -30,8 +30,8 @@ Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 
-def remembered(method: Callable[[S, *Arguments], T]) -> Callable[[S, *Arguments], T]:
-    """Equal shapes share this work, so an edit elsewhere in an effect meshes nothing again."""
+def cached(method: Callable[[S, *Arguments], T]) -> Callable[[S, *Arguments], T]:
+    """Caches a method by the shape's value and files, so that an edit elsewhere meshes nothing."""
 
     @wraps(method)
     def shared(shape: S, *arguments: *Arguments) -> T:
@@ -43,7 +43,7 @@ def remembered(method: Callable[[S, *Arguments], T]) -> Callable[[S, *Arguments]
 
 
 @lru_cache(maxsize=96)
-def _result_of(method: Callable[..., object], stamps: Hashable, *arguments: Any) -> object:
+def _result_of(method: Callable[..., object], stamps: Hashable, *arguments: object) -> object:
     return method(*arguments)
 
 
@@ -54,28 +54,28 @@ class Shape(Description):
     """Whether its "surface" is a skin even on a canvas, where that is its outline."""
 
     def sample(self, p: Scope, region: Region) -> ShapeSample:
-        """The graph of a place drawn evenly from a region. It reads `tables`."""
-        return self._shared_sampler(p.dimensions, region).draw(Sampler(p))
+        """The graph of a point sampled uniformly from a region. It reads the shape's `tables`."""
+        return self._cached_distribution(p.dimensions, region).draw(Sampler(p))
 
     def tables(self, dimensions: int, region: Region) -> dict[str, np.ndarray]:
-        return dict(self._shared_sampler(dimensions, region).tables)
+        return dict(self._cached_distribution(dimensions, region).tables)
 
-    @remembered
+    @cached
     def surface(self) -> Triangles:
-        """Its form in 3D."""
+        """Its triangle mesh in 3D."""
         return self._surface()
 
-    @remembered
+    @cached
     def outline(self) -> Outline:
-        """Its form on a canvas."""
+        """Its outline on a canvas."""
         return self._outline()
 
-    @remembered
+    @cached
     def extent(self, dimensions: int) -> np.ndarray:
         """The lowest and highest corner of the box around it."""
         return self._extent(dimensions)
 
-    @remembered
+    @cached
     def lattice(self, dimensions: int, spacing: float) -> np.ndarray:
         """The centres of the cubes of side `spacing` that fill it, lowest layer first."""
         return self._lattice(dimensions, spacing)
@@ -84,9 +84,9 @@ class Shape(Description):
         """Every file that it is read from."""
         return [value for value in values_of(self).values() if isinstance(value, Path)]
 
-    @remembered
-    def _shared_sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
-        return self._sampler(dimensions, region)
+    @cached
+    def _cached_distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
+        return self._distribution(dimensions, region)
 
     def _surface(self) -> Triangles:
         raise NotImplementedError
@@ -97,7 +97,7 @@ class Shape(Description):
     def _extent(self, dimensions: int) -> np.ndarray:
         return (self.outline() if dimensions == 2 else self.surface()).bounds
 
-    def _sampler(self, dimensions: int, region: Region) -> ShapeDistribution:
+    def _distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
         if dimensions == 2:
             is_edge = region == "edge" or (region == "surface" and self._is_solid)
             return self._on_outline() if is_edge else self._on_face()
@@ -164,9 +164,9 @@ def or_meters(length: float | None, meters: float, dimensions: int) -> float:
 def _refuse_overfull(volume: float, counts: np.ndarray, spacing: float) -> None:
     columns = counts.prod() / counts.min()
     if max(volume, columns) > PARTICLES:
-        crowding = max(volume / _ROOMY_COUNT, 0) ** (1 / len(counts))
+        growth = max(volume / _ADVISED_COUNT, 0) ** (1 / len(counts))
         fitting = (
-            1.02 * spacing * max(crowding, (columns / _ROOMY_COUNT) ** (1 / (len(counts) - 1)))
+            1.02 * spacing * max(growth, (columns / _ADVISED_COUNT) ** (1 / (len(counts) - 1)))
         )
         raise EffectError(
             f"filling it at a spacing of {spacing:g} would not fit in memory: it passes the limit "

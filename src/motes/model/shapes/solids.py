@@ -15,15 +15,18 @@ from motes.geometry.outlines import Outline
 from motes.geometry.sweeps import UPRIGHT, extrude, lathe
 from motes.geometry.triangles import Triangles
 from motes.model.description import described
+from motes.model.field_types import default
 from motes.model.fields import Positive
-from motes.model.shapes import spots
+from motes.model.shapes import sampling
 from motes.model.shapes.dimensions import ThreeSides, half_sides
 from motes.model.shapes.flat import ROUND
+from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 from motes.model.shapes.shape import Shape, or_meters
-from motes.model.shapes.spots import Sampler, ShapeDistribution, ShapeSample
 
 
-class Solid(Shape):
+class SolidShape(Shape):
+    """A closed solid, centred on its origin."""
+
     _is_solid: ClassVar[bool] = True
 
     def _half(self, dimensions: int) -> np.ndarray:
@@ -35,7 +38,7 @@ class Solid(Shape):
 
 
 @described
-class Sphere(Solid):
+class Sphere(SolidShape):
     """A ball."""
 
     radius: Positive | None = None
@@ -52,23 +55,23 @@ class Sphere(Solid):
         return outlines.convex(ROUND * self._half(2))
 
     def _on_face(self) -> ShapeDistribution:
-        return spots.in_ball(self._half(2)[0], 2)
+        return sampling.in_ball(self._half(2)[0], 2)
 
     def _on_outline(self) -> ShapeDistribution:
-        return spots.on_ball(self._half(2)[0], 2)
+        return sampling.on_ball(self._half(2)[0], 2)
 
     def _on_surface(self) -> ShapeDistribution:
-        return spots.on_ball(self._half(3)[0], 3)
+        return sampling.on_ball(self._half(3)[0], 3)
 
     def _in_volume(self) -> ShapeDistribution:
-        return spots.in_ball(self._half(3)[0], 3)
+        return sampling.in_ball(self._half(3)[0], 3)
 
 
 @described
-class Box(Solid):
+class Box(SolidShape):
     """A box. Surfaces have two sides, so it is also a container."""
 
-    size: ThreeSides = None
+    size: ThreeSides = default(None)
     """Its sides along x, y and z. One meter by default."""
 
     def _half(self, dimensions: int) -> np.ndarray:
@@ -82,20 +85,20 @@ class Box(Solid):
         return outlines.rectangle(*self._extent(2))
 
     def _on_face(self) -> ShapeDistribution:
-        return spots.in_box(self._half(2))
+        return sampling.in_box(self._half(2))
 
     def _on_outline(self) -> ShapeDistribution:
-        return spots.on_box(self._half(2))
+        return sampling.on_box(self._half(2))
 
     def _on_surface(self) -> ShapeDistribution:
-        return spots.on_box(self._half(3))
+        return sampling.on_box(self._half(3))
 
     def _in_volume(self) -> ShapeDistribution:
-        return spots.in_box(self._half(3))
+        return sampling.in_box(self._half(3))
 
 
 @described
-class Column(Solid, abstract=True):
+class Column(SolidShape, abstract=True):
     """A round solid that stands upright."""
 
     radius: Positive | None = None
@@ -107,10 +110,10 @@ class Column(Solid, abstract=True):
         radius = or_meters(self.radius, 0.5, dimensions)
         return np.array([radius, or_meters(self.height, 1, dimensions) / 2, radius][:dimensions])
 
-    def _turned(self, dice: Sampler, spot: ShapeSample) -> ShapeSample:
-        """Turns a spot whose position is in units of the radius and of half the height."""
+    def _revolved(self, sampler: Sampler, sample: ShapeSample) -> ShapeSample:
+        """Scales a sample of the unit profile to this solid, and revolves it."""
         return _about_up(
-            dice, spot._replace(position=spot.position * spots.sizes(self._half(3)[:2]))
+            sampler, sample._replace(position=sample.position * sampling.sizes(self._half(3)[:2]))
         )
 
 
@@ -126,19 +129,19 @@ class Cylinder(Column):
         return outlines.rectangle(*self._extent(2))
 
     def _on_surface(self) -> ShapeDistribution:
-        def draw(dice: Sampler) -> ShapeSample:
+        def draw(sampler: Sampler) -> ShapeSample:
             radius, half_height, _ = self._half(3)
-            end = dice.sign()
-            side = ShapeSample(f.vec(1, dice.signed()), f.vec(1, 0))
-            cap = ShapeSample(f.vec(dice.radius(2), end), f.vec(0, end))
-            return self._turned(dice, dice.among([2 * half_height, radius], [side, cap]))
+            end = sampler.sign()
+            side = ShapeSample(f.vec(1, sampler.signed()), f.vec(1, 0))
+            cap = ShapeSample(f.vec(sampler.radius(2), end), f.vec(0, end))
+            return self._revolved(sampler, sampler.choice([2 * half_height, radius], [side, cap]))
 
         return ShapeDistribution(draw)
 
     def _in_volume(self) -> ShapeDistribution:
         return ShapeDistribution(
-            lambda dice: self._turned(
-                dice, ShapeSample(f.vec(dice.radius(2), dice.signed()), f.vec(1, 0))
+            lambda sampler: self._revolved(
+                sampler, ShapeSample(f.vec(sampler.radius(2), sampler.signed()), f.vec(1, 0))
             )
         )
 
@@ -156,30 +159,30 @@ class Cone(Column):
 
     def _side_normal(self) -> Vec:
         radius, half_height, _ = self._half(3)
-        return spots.sizes(unit(np.array([2 * half_height, radius])))
+        return sampling.sizes(unit(np.array([2 * half_height, radius])))
 
     def _on_surface(self) -> ShapeDistribution:
-        def draw(dice: Sampler) -> ShapeSample:
+        def draw(sampler: Sampler) -> ShapeSample:
             radius, half_height, _ = self._half(3)
-            out = dice.radius(2)
+            out = sampler.radius(2)
             side = ShapeSample(f.vec(out, 1 - 2 * out), self._side_normal())
             base = ShapeSample(f.vec(out, -1), f.vec(0, -1))
             slant = math.sqrt(radius**2 + 4 * half_height**2)
-            return self._turned(dice, dice.among([slant, radius], [side, base]))
+            return self._revolved(sampler, sampler.choice([slant, radius], [side, base]))
 
         return ShapeDistribution(draw)
 
     def _in_volume(self) -> ShapeDistribution:
-        def draw(dice: Sampler) -> ShapeSample:
-            down = dice.radius(3)
-            place = f.vec(down * dice.radius(2), 1 - 2 * down)
-            return self._turned(dice, ShapeSample(place, self._side_normal()))
+        def draw(sampler: Sampler) -> ShapeSample:
+            down = sampler.radius(3)
+            point = f.vec(down * sampler.radius(2), 1 - 2 * down)
+            return self._revolved(sampler, ShapeSample(point, self._side_normal()))
 
         return ShapeDistribution(draw)
 
 
 @described
-class Torus(Solid):
+class Torus(SolidShape):
     """A ring that lies flat."""
 
     radius: Positive | None = None
@@ -213,27 +216,29 @@ class Torus(Solid):
         return outlines.around(outlines.enclosed(rings))
 
     def _on_surface(self) -> ShapeDistribution:
-        return self._around(spots.on_ball(self._radii(3)[1], 2))
+        return self._around(sampling.on_ball(self._radii(3)[1], 2))
 
     def _in_volume(self) -> ShapeDistribution:
-        return self._around(spots.in_ball(self._radii(3)[1], 2))
+        return self._around(sampling.in_ball(self._radii(3)[1], 2))
 
     def _around(self, section: ShapeDistribution) -> ShapeDistribution:
-        def draw(dice: Sampler) -> ShapeSample:
+        def draw(sampler: Sampler) -> ShapeSample:
             ring = editable(self._radii(3)[0])
-            position, normal, _ = section.draw(dice)
+            position, normal, _ = section.draw(sampler)
             # The outer half of the tube is the larger. A point trades places with its mirror
             # image just often enough to make up for that, so no draw is ever thrown away.
-            mirror = f.vec(f.where(dice.signed() * ring < position.x, 1.0, -1.0), 1)
-            return _about_up(dice, ShapeSample(position * mirror + f.vec(ring, 0), normal * mirror))
+            mirror = f.vec(f.where(sampler.signed() * ring < position.x, 1.0, -1.0), 1)
+            return _about_up(
+                sampler, ShapeSample(position * mirror + f.vec(ring, 0), normal * mirror)
+            )
 
         return ShapeDistribution(draw)
 
 
-def _about_up(dice: Sampler, spot: ShapeSample) -> ShapeSample:
-    """Turns a spot of (radius, y) to any side of the upright axis."""
-    x, z = dice.turn()
-    position, normal = (f.vec(v.x * x, v.y, v.x * z) for v in spot[:2])
+def _about_up(sampler: Sampler, sample: ShapeSample) -> ShapeSample:
+    """Revolves a sample of (radius, y) about the upright axis, by a random angle."""
+    x, z = sampler.turn()
+    position, normal = (f.vec(v.x * x, v.y, v.x * z) for v in sample[:2])
     return ShapeSample(position, normal)
 
 

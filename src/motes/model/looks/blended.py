@@ -1,24 +1,28 @@
-"""Looks that light passes through: they are blended over each other, back to front."""
+"""Translucent looks, which are blended over each other from back to front."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from motes.base.errors import EffectError
+from motes.formula.graph import Node
 from motes.formula.library import vec
-from motes.formula.scope import Kind, Scope
+from motes.formula.scope import FieldValue, Kind, Scope
 from motes.model.containers import Many
 from motes.model.description import described
-from motes.model.fields import Align, Amount, File, Number, Share, Size, Value
-from motes.model.forms import Constant, Whole
+from motes.model.field_types import Constant, Integer, default
+from motes.model.fields import Align, Amount, Number, OptionalFile, Share, Size, ValueType
 from motes.model.looks.look import Look
 
 MASKS = ("soft", "disc", "ring", "square", "star", "flare", "puff", "flame")
 _MAX_FRAMES_A_SIDE = 64
-_LONGEST_TRAIL = 60.0
+_MAX_TRAIL_SECONDS = 60.0
 
 Blend = Literal["alpha", "add"]
-Mask = Annotated[Any, Value(Kind.NUMBER, words=MASKS)]
-Grid = Annotated[Any, Many(Whole(minimum=1, maximum=_MAX_FRAMES_A_SIDE), 2, 2, "[columns, rows]")]
+Mask = Annotated[FieldValue[Node], ValueType(Kind.NUMBER, words=MASKS)]
+Grid = Annotated[
+    Sequence[int], Many(Integer(minimum=1, maximum=_MAX_FRAMES_A_SIDE), 2, 2, "[columns, rows]")
+]
 
 
 @described
@@ -30,7 +34,7 @@ class Sprite(Look):
     """The diameter, or [width, height]."""
     mask: Mask | None = None
     """Its shape: a name, or a formula in `uv` from 0 to 1. Without a texture it is "soft"."""
-    texture: File | None = None
+    texture: OptionalFile = default(None)
     """An image, which `color` tints. One with no alpha is as opaque as it is bright."""
     frames: Grid | None = None
     """The texture is a flipbook of [columns, rows], played once over life."""
@@ -64,7 +68,7 @@ class Trail(Look):
     Its size, color, opacity and intensity may read `along`: 0 at the head and 1 at the tail.
     """
 
-    seconds: Annotated[float, Constant(above=0, maximum=_LONGEST_TRAIL)] = 0.5
+    seconds: Annotated[float, Constant(above=0, maximum=_MAX_TRAIL_SECONDS)] = 0.5
     """How far back it reaches."""
     _: KW_ONLY
     size: Amount = "0.05 * meter"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from motes.base.errors import EffectError, blame, suggest
 from motes.formula.colors import parse_color
+from motes.formula.graph import constant
 from motes.formula.parser import FUNCTIONS, names_in
 from motes.formula.scope import (
     BUILT_INS,
@@ -18,6 +19,7 @@ from motes.formula.scope import (
     Scope,
     constant_scope,
 )
+from motes.formula.vectors import Value
 from motes.model.contacts import EDGES
 from motes.model.description import Description, bind, fields_of, walk
 from motes.model.emitter import Emitter
@@ -57,7 +59,7 @@ def check_effect(effect: "Effect") -> None:
 
 
 def _check_lighting(effect: "Effect") -> None:
-    """Every light and visible plane is worked out at every pixel."""
+    """Limits the lights and visible planes, since each is evaluated at every pixel."""
     if len(effect.lights or ()) > _MAX_LIGHTS:
         raise EffectError(f"has more than the limit of {_MAX_LIGHTS} lights.", "lights")
     planes = [n for n, o in effect.objects.items() if o.visible and isinstance(o.shape, Plane)]
@@ -70,55 +72,55 @@ def _check_lighting(effect: "Effect") -> None:
 
 def _check_values(effect: "Effect") -> None:
     """Finds misspelt names and vectors of the wrong size. Formulas' types show when compiled."""
-    _check_slots(
+    _check_fields(
         (tuple(effect.objects.values()), effect.camera, effect.lights, effect.film),
         _scope(effect, _VARIABLES),
     )
     before_birth = _scope(effect, (*EVERYWHERE, *INPUT))
     for emitter in effect.emitters.values():
-        _check_slots((emitter.rate, emitter.spacing), before_birth)
+        _check_fields((emitter.rate, emitter.spacing), before_birth)
         posing = _scope(effect, (*EVERYWHERE, *INPUT, *_NUMBERING, *emitter.attributes))
-        _check_slots((emitter.position, emitter.rotation, emitter.align), posing)
-        _check_slots(emitter, _scope(effect, (*_VARIABLES, *emitter.attributes)))
+        _check_fields((emitter.position, emitter.rotation, emitter.align), posing)
+        _check_fields(emitter, _scope(effect, (*_VARIABLES, *emitter.attributes)))
 
 
 def _scope(effect: "Effect", names: Collection[str]) -> Scope:
-    variables = dict.fromkeys((*names, *effect.params))
+    variables = dict.fromkeys((*names, *effect.params), constant(0))  # Only the names matter.
     return Scope(effect.dimensions, variables, "before a particle is born")
 
 
-def _check_slots(part: object, p: Scope) -> None:
+def _check_fields(part: object, p: Scope) -> None:
     for _, value in walk(part):
         if isinstance(value, BoundField):
-            _check_slot(value, p)
+            _check_field(value, p)
         elif isinstance(value, Description):
             _check_keywords(value, p)
 
 
 def _check_keywords(description: Description, p: Scope) -> None:
-    """A misspelt keyword has been read as a formula that is one unknown name."""
-    for name, field in fields_of(type(description)).items():
-        slot = getattr(description, name)
-        word = slot.value if field.form.words and isinstance(slot, BoundField) else None
+    """Refuses a misspelt keyword, which has been read as a formula of one unknown name."""
+    for name, info in fields_of(type(description)).items():
+        field, keywords = getattr(description, name), info.type.words
+        word = field.value if keywords and isinstance(field, BoundField) else None
         if isinstance(word, str) and word.isidentifier() and word not in p.variables:
-            with blame(slot.path):
-                raise field.form.refusal(word, suggest(word, [*field.form.words, *p.variables]))
+            with blame(field.path):
+                raise info.type.refusal(word, suggest(word, [*keywords, *p.variables]))
 
 
-def _check_slot(slot: BoundField, p: Scope) -> None:
-    value, knows_colors = slot.value, slot.kind in (Kind.COLOR, Kind.ANY)
+def _check_field(field: BoundField[Value], p: Scope) -> None:
+    value, knows_colors = field.value, field.kind in (Kind.COLOR, Kind.ANY)
     if isinstance(value, Varying):
         for step, outcome in value.outcomes().items():
-            _check_slot(slot.part(outcome, step), p)
+            _check_field(field.part(outcome, step), p)
         if isinstance(value, Curve):
-            _check_slot(slot.part(value.over, "over", Kind.NUMBER), p)
+            _check_field(field.part(value.over, "over", Kind.NUMBER), p)
     elif isinstance(value, tuple):
-        with blame(slot.path):
-            _check_length(len(value), slot.kind, p.dimensions)
+        with blame(field.path):
+            _check_length(len(value), field.kind, p.dimensions)
         for index, part in enumerate(value):
-            _check_slot(slot.part(part, f"[{index}]", Kind.NUMBER), p)
+            _check_field(field.part(part, f"[{index}]", Kind.NUMBER), p)
     elif isinstance(value, str) and not value.startswith("#"):
-        with blame(slot.path):
+        with blame(field.path):
             for name in sorted(names_in(value)):
                 if not (knows_colors and parse_color(name)):
                     p.variable(name, knows_colors)

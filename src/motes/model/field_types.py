@@ -1,4 +1,4 @@
-"""The forms that a field can take: how each is read, written, placed and shown in the schema.
+"""Field types: how a field is read, written, bound and shown in the schema.
 
 Python arguments and TOML tables go through the same `read`, so both get the same checks.
 """
@@ -6,12 +6,12 @@ Python arguments and TOML tables go through the same `read`, so both get the sam
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from motes.base.errors import EffectError, suggest
 from motes.model.wording import listed, shown, with_commas
 
 Schema = dict[str, Any]
+"""A JSON Schema."""
+T = TypeVar("T")
+W = TypeVar("W")
 
 LARGEST = 1e30
 """Particles are stored as float32, which overflows not far above this."""
@@ -36,7 +39,7 @@ def relative_to(folder: Path) -> Iterator[None]:
         _folder.reset(token)
 
 
-def is_list(raw: object) -> bool:
+def is_list(raw: object) -> TypeGuard[Sequence[object]]:
     """True for lists, tuples, arrays, and look-alikes such as pygame's vectors."""
     if isinstance(raw, np.ndarray):
         return raw.ndim > 0
@@ -44,7 +47,7 @@ def is_list(raw: object) -> bool:
     return is_sized and not isinstance(raw, str | bytes | Mapping | np.generic | type)
 
 
-def is_number(raw: object) -> bool:
+def is_number(raw: object) -> TypeGuard[float]:
     return isinstance(raw, Real) and not isinstance(raw, bool)
 
 
@@ -60,24 +63,41 @@ def refuse_decimal_comma(raw: object) -> None:
         raise EffectError(f"{shown(raw)} has a decimal comma. Write {right}, with a point.")
 
 
-class FieldType:
-    """What a field takes."""
+class Converted(Generic[T, W]):
+    """The annotation of a field that holds a `T`, which its constructor converts from a `W`.
+
+    Type checkers take a constructor's parameter from `__set__`. The class has no instances.
+    """
+
+    if TYPE_CHECKING:
+
+        def __get__(self, description: object, cls: type) -> T: ...
+        def __set__(self, description: object, value: W) -> None: ...
+
+
+def default(value: object) -> Any:
+    """The default of a `Converted` field, which type checkers would otherwise refuse."""
+    return value
+
+
+class FieldType(Generic[T]):
+    """The type of a field whose value is stored as a `T`."""
 
     wording = ""
     """Completes "must be ...", in messages and in the reference."""
     words: tuple[str, ...] = ()
     """The keywords that it takes."""
 
-    def read(self, raw: Any) -> Any:
+    def read(self, raw: object) -> T:
         """Checks what the user gave, and returns it in its one normal, immutable spelling."""
         raise NotImplementedError
 
-    def write(self, value: Any) -> Any:
+    def write(self, value: T) -> object:
         """Plain data that `read` turns back into the value."""
         return value
 
-    def place(self, value: Any, path: str, stream: str) -> Any:
-        """The value as the engine sees it."""
+    def bind(self, value: T, path: str, stream: str) -> object:
+        """What the field holds in a bound description."""
         return value
 
     def schema(self) -> Schema:
@@ -87,10 +107,12 @@ class FieldType:
         return EffectError(f"must be {self.wording}, not {shown(raw)}.{advice}")
 
 
-class Flag(FieldType):
+class Flag(FieldType[bool]):
+    """True or false."""
+
     wording = "true or false"
 
-    def read(self, raw: Any) -> bool:
+    def read(self, raw: object) -> bool:
         if not isinstance(raw, bool | np.bool_):
             raise self.refusal(raw)
         return bool(raw)
@@ -99,14 +121,14 @@ class Flag(FieldType):
         return {"type": "boolean", "x-kind": "flag"}
 
 
-class Words(FieldType):
+class String(FieldType[str]):
     """Free text, or with `names`, the name of one of the effect's objects or emitters."""
 
     def __init__(self, names: str = "") -> None:
         self.names = names
         self.wording = f"the name of an {names}" if names else "text"
 
-    def read(self, raw: Any) -> str:
+    def read(self, raw: object) -> str:
         if not isinstance(raw, str):
             raise self.refusal(raw)
         return str(raw)
@@ -115,14 +137,14 @@ class Words(FieldType):
         return {"type": "string", "x-kind": self.names or "text"}
 
 
-class OneOf(FieldType):
+class OneOf(FieldType[str]):
     """One of a few words, in any case."""
 
     def __init__(self, *words: str) -> None:
         self.words = words
         self.wording = listed([f'"{word}"' for word in words])
 
-    def read(self, raw: Any) -> str:
+    def read(self, raw: object) -> str:
         if not isinstance(raw, str):
             raise self.refusal(raw)
         if raw.strip().lower() not in self.words:
@@ -133,8 +155,8 @@ class OneOf(FieldType):
         return {"enum": list(self.words), "x-kind": "word"}
 
 
-class Constant(FieldType):
-    """A plain number, for what sizes memory or geometry. `endless` lets it be `inf`."""
+class Constant(FieldType[float]):
+    """A plain number, for what sizes memory or geometry. `allow_inf` lets it be `inf`."""
 
     wording = "a constant number"
 
@@ -143,15 +165,15 @@ class Constant(FieldType):
         minimum: float | None = None,
         maximum: float | None = None,
         above: float | None = None,
-        endless: bool = False,
+        allow_inf: bool = False,
     ) -> None:
-        self.minimum, self.maximum, self.above, self.endless = minimum, maximum, above, endless
+        self.minimum, self.maximum, self.above, self.allow_inf = minimum, maximum, above, allow_inf
 
-    def read(self, raw: Any) -> float:
+    def read(self, raw: object) -> float:
         refuse_decimal_comma(raw)
         if not is_number(raw):
             raise self.refusal(raw, " Write it without quotes." if is_numeral(raw) else "")
-        if self.endless and raw == math.inf:
+        if self.allow_inf and raw == math.inf:
             return math.inf
         if not abs(raw if isinstance(raw, int) else float(raw)) <= LARGEST:
             raise EffectError(f"must be a finite number up to {LARGEST:g}, not {shown(raw)}.")
@@ -176,25 +198,28 @@ class Constant(FieldType):
         return {"type": "number", "x-kind": "constant", **given}
 
 
-class Whole(Constant):
+class Integer(Constant):
+    """A constant whole number."""
+
     wording = "a whole number"
 
-    def read(self, raw: Any) -> int:
-        if not super().read(raw).is_integer():
+    def read(self, raw: object) -> int:
+        number = super().read(raw)
+        if not number.is_integer():
             raise self.refusal(raw)
-        return int(raw)
+        return int(raw if is_number(raw) else number)  # A float would round a large seed.
 
     def schema(self) -> Schema:
         return super().schema() | {"type": "integer"}
 
 
-class Array(FieldType):
+class NumberArray(FieldType[np.ndarray]):
     """A read-only NumPy array with one of the given numbers of axes."""
 
     def __init__(self, dtype: type, *axes: int, wording: str = "rows of numbers") -> None:
         self.dtype, self.axes, self.wording = dtype, axes, wording
 
-    def read(self, raw: Any) -> np.ndarray:
+    def read(self, raw: object) -> np.ndarray:
         try:
             given = np.asarray(raw)
         except (ValueError, TypeError):
@@ -210,7 +235,7 @@ class Array(FieldType):
         array.flags.writeable = False
         return array
 
-    def write(self, value: np.ndarray) -> Any:
+    def write(self, value: np.ndarray) -> object:
         shortest = value.astype(str).astype(float) if value.dtype == np.float32 else value
         return shortest.tolist()
 
@@ -218,12 +243,12 @@ class Array(FieldType):
         return {"type": "array", "x-kind": "array"}
 
 
-class FileName(FieldType):
+class FileName(FieldType[Path]):
     """A file, held as an absolute path and saved relative to the effect's own file."""
 
     wording = "the name of a file"
 
-    def read(self, raw: Any) -> Path:
+    def read(self, raw: object) -> Path:
         if not isinstance(raw, str | os.PathLike):
             raise self.refusal(raw)
         name = os.fsdecode(raw)
