@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Generic, Protocol, SupportsFloat, TypeVar, cast
+from typing import Generic, Protocol, SupportsFloat, TypeVar, cast, overload
 
 from motes.base.errors import EffectError, blame, suggest
 from motes.formula.colors import CSS_COLORS
@@ -75,7 +75,11 @@ FieldValue = Written | BoundField[T]
 """The type of a field that lowers to a `T`: what the user wrote, or after `bind` a `BoundField`."""
 
 
-def bound(field: FieldValue[T]) -> BoundField[T]:
+@overload
+def bound(field: FieldValue[T]) -> BoundField[T]: ...
+@overload
+def bound(field: object) -> BoundField[Value]: ...
+def bound(field: object) -> BoundField[Value]:
     """A field of a bound description, for code that needs its `value`, `path` or `stream`."""
     if not isinstance(field, BoundField):
         raise TypeError(f"{field!r} is not a field of a bound description")
