@@ -31,7 +31,7 @@ class ScalarEvaluator:
             self._nodes = nodes
         else:
             self._results = np.zeros(len(nodes))
-            program = Program({str(n): node for n, node in enumerate(nodes)}, wide=True)
+            program = Program({str(n): node for n, node in enumerate(nodes)}, float64=True)
             self._kernel = Kernel(program, self._uniforms, backend)
             self._kernel.bind({str(n): self._results[n : n + 1] for n in range(len(nodes))})
 
