@@ -18,7 +18,7 @@ from raster.drawing import (
 
 import motes as m
 from motes.backend import jit
-from motes.model.looks.sheer import MASKS
+from motes.model.looks.blended import MASKS
 
 
 def test_an_opaque_disc_has_the_colour_as_typed_and_the_area_of_a_circle():
@@ -233,6 +233,6 @@ def test_a_bad_frame_size_is_refused(size):
 
 
 def test_more_overlap_than_memory_holds_is_refused():
-    crowd = one(m.Sprite(size=1e4), burst=400_000)
+    emitter = one(m.Sprite(size=1e4), burst=400_000)
     with pytest.raises(m.EffectError, match="overlap too much"):
-        pixels(crowd, size=(1280, 720))
+        pixels(emitter, size=(1280, 720))

@@ -31,7 +31,7 @@ from motes.engine.playhead import Playhead
 from motes.model.description import Nested, bind, unbound, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_text, parse_effect
-from motes.model.forms import relative_to
+from motes.model.field_types import relative_to
 from motes.model.input_files import check_checkpoint_path
 from motes.model.shapes import Shape
 from motes.runtime.host import PoolState, Snapshot

@@ -58,7 +58,7 @@ class View:
         self._now = UniformBlock(("t", "rewind", "step", "cycle_step", "left"))
         self.uniforms = runtime.linker.lasting.plus(self._now)
         self.bodies = {name: PosedBody(instance, name) for name in self.effect.objects}
-        self.crowds = [EmitterView(self, instance, name) for name in self.effect.emitters]
+        self.emitters = [EmitterView(self, instance, name) for name in self.effect.emitters]
         self.cache: dict[Hashable, Any] = {}
         """For whoever draws or exports it to keep their kernels in."""
         self.moment = self.time = 0.0

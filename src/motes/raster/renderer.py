@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -11,11 +10,11 @@ from motes.base.errors import EffectError
 from motes.base.limits import FRAME_SIDE
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
-from motes.model.forms import is_number
-from motes.raster.compositor import Target
+from motes.model.field_types import is_number
+from motes.raster.compositor import RenderTarget
 from motes.raster.film.graphs import Output
-from motes.raster.lens import lens_of
 from motes.raster.pipeline import Pipeline, pipeline_of
+from motes.raster.projection import projection_of
 
 
 class Renderer:
@@ -48,13 +47,13 @@ class Renderer:
     def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
         view = view_of(sim)
         with view.effect.locating():
-            lens = lens_of(view, self.size)
+            proj = projection_of(view, self.size)
             self._pipeline = pipeline_of(view, output, self.transparent)
-            self._pipeline.draw(lens, Target(pixels.ctypes.data, lens.width), 1 / self.fps)
+            self._pipeline.draw(proj, RenderTarget(pixels.ctypes.data, proj.width), 1 / self.fps)
         return pixels
 
 
-def _checked(size: Any) -> tuple[int, int]:
+def _checked(size: Sequence[int]) -> tuple[int, int]:
     sides = tuple(size) if np.iterable(size) else ()
     if len(sides) != 2 or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
         raise EffectError(

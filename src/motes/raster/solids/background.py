@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,17 +14,21 @@ from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
 from motes.raster.caching import scope_key
 from motes.raster.film.background import background_formula, is_one_color
-from motes.raster.lens import Lens
+from motes.raster.projection import Projection
 from motes.raster.shader import Shader, pixel_of_row
 from motes.raster.srgb import exactly_decoded
-from motes.raster.tables import flat
+from motes.raster.tables import named_planes
 
 
 class BackgroundLayer:
-    """`color` is the graph of a pixel's background. A picture is kept while it stays the same."""
+    """The background of one size of frame. `color` is the graph of a pixel's background.
 
-    def __init__(self, view: View, lens: Lens, transparent: bool) -> None:
-        self._view, self._size, self.is_transparent = view, (lens.width, lens.height), transparent
+    One that is not a plain colour is drawn into a picture, which is kept while it stays the same.
+    """
+
+    def __init__(self, view: View, proj: Projection, transparent: bool) -> None:
+        self._view, self.is_transparent = view, transparent
+        self._size = proj.width, proj.height
         self._background = background = view.effect.film.background
         self._shader: Shader | None = None
         self._made_for: object = None
@@ -42,11 +45,14 @@ class BackgroundLayer:
             key = "background", scope_key(view), background
             self._shader = Shader(view, key, lambda: named_parts("sky", f.max(_formula(view), 0.0)))
 
-    def state(self) -> list[Any]:
+    def state(self) -> list[tuple[float, ...]] | list[float]:
         """What its picture depends on."""
         if isinstance(self._background, Gradient) and not self.is_transparent:
-            return [self._view.evaluate(color)[:3] for color in self._background.gradient]
+            return self._colors(self._background)
         return self._shader.uniform_values() if self._shader else []
+
+    def _colors(self, gradient: Gradient) -> list[tuple[float, ...]]:
+        return [self._view.evaluate(color)[:3] for color in gradient.gradient]
 
     def picture(self) -> np.ndarray:
         """Planes of linear red, green and blue. There are none if it is plain."""
@@ -55,9 +61,11 @@ class BackgroundLayer:
             if not self._picture.size:
                 self._picture = np.empty((3, height, width), np.float32)
             if self._shader:
-                self._shader.run(flat("sky", self._picture), width * height)
+                self._shader.run(named_planes("sky", self._picture), width * height)
             elif isinstance(self._background, Gradient):
-                self._picture[:] = _blended(state, self._background.at, height)[..., None]
+                self._picture[:] = _blended(
+                    self._colors(self._background), self._background.at, height
+                )[..., None]
             elif isinstance(self._background, Path):
                 with blame("film.background"):
                     self._picture[:] = _covering(self._background, width, height)

@@ -1,49 +1,53 @@
 """The particles of `Ball` and `Model` looks, as fragments."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from motes.engine.view import EmitterView
+from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
-from motes.formula.scope import Scope
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Model, Solid, Water
-from motes.raster.caching import per_simulation
+from motes.raster.appearance import model_axes
+from motes.raster.caching import look_key, per_simulation
 from motes.raster.layers import FAR
-from motes.raster.lens import Lens
-from motes.raster.model_axes import model_axes
 from motes.raster.objects import OPACITY
+from motes.raster.projection import Projection
 from motes.raster.scan.coverage import Primitives
-from motes.raster.scan.triangles import Faces, box_of
+from motes.raster.scan.triangles import FaceSet, box_of
+from motes.raster.shader import Shader, Stores
 from motes.raster.solids.fragments import Fragments
-from motes.raster.solids.frame import Frame
+from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.resolving import resolver
-from motes.raster.tables import Arrays, flat
+from motes.raster.tables import Arrays, named_planes
 
 _MIN_RADIUS = 1.0
 """In pixels. A smaller ball is drawn this large and fainter, so that it does not flicker."""
 _OPAQUE = 0.998
 _MAX_FACES = 500_000
 _MAX_LAYERED_PIXELS = 1_000_000
-"""These two bound the memory of one batch, however large or deep the crowd."""
+"""These two bound the memory of one batch, however many or large the particles."""
 
 
-def seen_particles(
-    lens: Lens, crowd: EmitterView, look: Solid, reach: float = 0.5, min_radius: float = _MIN_RADIUS
+def visible_particles(
+    view: View,
+    proj: Projection,
+    emitter: EmitterView,
+    look: Solid,
+    reach: float = 0.5,
+    min_radius: float = _MIN_RADIUS,
 ) -> Arrays:
-    """Those that may show: as `coverage.BALL` but for the owner, and with "material".
+    """The particles that may show, as the columns of `coverage.BALL` but "owner", and "material".
 
-    A model has a "pose" too, and a drop its "tilt" and "motion".
-    `reach` is the radius of a particle whose size is 1.
+    A model has a "pose" too, and a drop its "tilt" and "motion". `reach` is the radius of a
+    particle whose size is 1.
     """
 
-    def build(p: Scope) -> dict[str, Any]:
-        projection = lens.projection
-        middle, size = projection.to_view(p.position), p(look.size)
-        pixel, scale = projection.to_pixel(middle), projection.scale_at(middle.z)
+    def stores() -> Stores:
+        p, projector = emitter.scope(), proj.projector
+        middle, size = projector.to_view(p.position), p(look.size)
+        pixel, scale = projector.to_pixel(middle), projector.scale_at(middle.z)
         radius = f.max(size * reach, min_radius / scale)
         color, intensity = p(look.color), f.max(p(look.intensity), 0.0)
         opacity = f.clamp(p(look.opacity) * color.alpha) * (size * reach / radius) ** 2
@@ -55,68 +59,79 @@ def seen_particles(
         if isinstance(look, Water):
             tilt = f.vec(p.random("tilt.x"), p.random("tilt.y")) - 0.5
             found |= named_parts("tilt", tilt * p(look.ripple))
-            velocity = projection.turn_to_view(p.velocity)
-            found |= named_parts("motion", projection.pixel_velocity(middle, velocity))
+            velocity = projector.direction_to_view(p.velocity)
+            found |= named_parts("motion", projector.pixel_velocity(middle, velocity))
         if isinstance(look, Model):
-            axes = [projection.turn_to_view(axis) * size for axis in model_axes(p, look)]
+            axes = [projector.direction_to_view(axis) * size for axis in model_axes(p, look)]
             found |= named_parts("pose", f.vec(*zip(*axes, middle, strict=True)))
-        shows = (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
+        shows = p.alive & (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
         # Off to the side, perspective stretches a model beyond the circle of its radius.
         margin = radius * scale * (2 if isinstance(look, Model) else 1)
-        frame = f.vec(projection.width, projection.height)
+        frame = f.vec(projector.width, projector.height)
         return found | box_of(
-            pixel - margin, pixel + margin, frame, shows & (middle.z > projection.near)
+            pixel - margin, pixel + margin, frame, shows & (middle.z > projector.near)
         )
 
-    seen = crowd.evaluate(("solid", look.path, lens.is_perspective), build)
-    shows = seen["bottom"] > seen["top"]
-    return seen if shows.all() else picked(seen, np.flatnonzero(shows))
+    def build() -> Shader:
+        with view.effect.locating():
+            key = "solid", look_key(view, emitter, look), proj.projector, reach, min_radius
+            return Shader(view, key, stores)
+
+    shader = per_simulation(view, ("solid", look.path, proj.is_perspective), build)
+    visible = {name: np.empty(emitter.count, np.float32) for name in shader.outputs}
+    shader.run(emitter.columns | visible, emitter.count)
+    shows = visible["bottom"] > visible["top"]
+    return visible if shows.all() else picked(visible, np.flatnonzero(shows))
 
 
-def picked(seen: Arrays, rows: np.ndarray) -> Arrays:
-    return {name: values.take(rows) for name, values in seen.items()}
+def picked(visible: Arrays, rows: np.ndarray) -> Arrays:
+    return {name: values.take(rows) for name, values in visible.items()}
 
 
-def draw_particles(frame: Frame, fragments: Fragments, crowd: EmitterView, look: Solid) -> None:
-    view, lens, _, layers = frame
+def draw_particles(
+    frame: SolidFrame, fragments: Fragments, emitter: EmitterView, look: Solid
+) -> None:
+    view, proj, _, layers, canvas = frame
     faces = None
     if isinstance(look, Model):
         dimensions = view.effect.dimensions
-        faces = per_simulation(view, ("faces", look.path), lambda: Faces([look.shape], dimensions))
-        seen = seen_particles(lens, crowd, look, faces.reach, 0.0)
+        faces = per_simulation(
+            view, ("faces", look.path), lambda: FaceSet([look.shape], dimensions)
+        )
+        visible = visible_particles(view, proj, emitter, look, faces.reach, 0.0)
     else:
-        seen = seen_particles(lens, crowd, look)
-    for batch, is_layered in _batches(lens, seen, faces.faces if faces else 1):
+        visible = visible_particles(view, proj, emitter, look)
+    for batch, is_layered in _batches(proj, visible, faces.faces if faces else 1):
         count, layers.has_particles = len(batch["x"]), True
-        shapes = faces.set_up(view, lens, batch, count) if faces else _balls(lens, batch, count)
+        shapes = faces.set_up(view, proj, batch, count) if faces else _balls(proj, batch, count)
         fragments.draw(shapes, is_layered)
-        tables = batch | shapes.columns | flat("depths", layers.depths)
-        fragments.run(resolver(view, lens, shapes.are_balls), tables)
+        tables = batch | shapes.columns | named_planes("depths", layers.depths)
+        fragments.run(resolver(view, proj, shapes.are_balls, canvas), tables)
         frame.shade(fragments)
 
 
-def _balls(lens: Lens, batch: Arrays, count: int) -> Primitives:
+def _balls(proj: Projection, batch: Arrays, count: int) -> Primitives:
     balls = batch | {"owner": np.arange(count, dtype=np.float32)}
-    if lens.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
+    if proj.is_canvas:  # With no bulge in depth, the newer one is wholly on top.
         balls["radius"] = np.zeros(count, np.float32)
-    return Primitives(balls, count, -lens.near, are_balls=True)
+    return Primitives(balls, count, -proj.near, are_balls=True)
 
 
-def _batches(lens: Lens, seen: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
+def _batches(proj: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
     """The opaque particles, and then the others from back to front, to be layered."""
-    is_clear = seen[f"material.{OPACITY}"] < _OPAQUE
-    if lens.is_canvas:
+    is_clear = visible[f"material.{OPACITY}"] < _OPAQUE
+    if proj.is_canvas:
         is_clear |= is_clear.any()
     opaque, clear = np.flatnonzero(~is_clear), np.flatnonzero(is_clear)
-    clear = clear[np.argsort(-seen["depth"][clear], kind="stable")]
+    clear = clear[np.argsort(-visible["depth"][clear], kind="stable")]
     for rows, is_layered in ((opaque, False), (clear, True)):
         costs = np.full(len(rows), faces / _MAX_FACES)
         if is_layered:
             areas = np.minimum(
-                4 * seen["pixels"][rows].astype(float) ** 2, lens.width * lens.height
+                4 * visible["pixels"][rows].astype(float) ** 2, proj.width * proj.height
             )
             costs = np.maximum(costs, areas / _MAX_LAYERED_PIXELS)
         for part in np.split(rows, np.flatnonzero(np.diff(np.cumsum(costs).astype(int))) + 1):
             is_all = len(part) == len(is_clear) and not is_layered
             if len(part):
-                yield seen if is_all else picked(seen, part), is_layered
+                yield visible if is_all else picked(visible, part), is_layered

@@ -1,43 +1,47 @@
-"""Graphs that run on a block of pixels at a time, inside a routine."""
+"""Graphs that run on a block of pixels at a time, inside a traced loop."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.backend import ir
 from motes.backend.graphs.instructions import GraphWriter
+from motes.backend.ir import I32
+from motes.backend.tracing import Traced, TracedArray, Tracer
 from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import BOOL, DOUBLE, UINT
 from motes.formula.program import Instruction, Program
-from motes.raster.native import WORD, Code, Pointer, Value
 from motes.raster.tiles.layout import LANES
 
 
 class BlockShader(NamedTuple):
-    """A graph of columns and constants alone. Equal shaders make equal code."""
+    """A fragment shader: a graph of columns and constants alone. Equal ones make equal code."""
 
     instructions: tuple[Instruction, ...]
     results: tuple[int, ...]
 
     @classmethod
-    def of(cls, results: Iterable[Any]) -> "BlockShader":
+    def of(cls, results: Iterable[Node | float]) -> "BlockShader":
         program = Program({str(n): result for n, result in enumerate(results)})
         return cls(tuple(program.instructions), tuple(program.stores.values()))
 
     def run(
-        self, code: Code, inputs: Mapping[str, Value], table: tuple[Pointer, Value] | None = None
-    ) -> list[Value]:
+        self,
+        t: Tracer,
+        inputs: Mapping[str, Traced],
+        table: tuple[TracedArray, Traced] | None = None,
+    ) -> list[Traced]:
         """`inputs` are the columns, as scalars or vectors. `table` is an array and its length."""
 
         def leaf(instruction: Instruction) -> ir.Value:
-            value = inputs[instruction.value].spread(LANES)
-            return (value.bits_as(WORD.vector(LANES)) if instruction.dtype == UINT else value).raw
+            value = inputs[instruction.value].splat(LANES)
+            return value.bitcast(I32.vector(LANES)) if instruction.dtype == UINT else value
 
         def lookup(_name: str) -> tuple[ir.Value, ir.Value]:
             assert table is not None
-            return table[0].raw, (table[1] - 1).to(WORD).raw
+            return table[0], (table[1] - 1).cast(I32)
 
-        writer = GraphWriter(code.builder, self.instructions, LANES, leaf, lookup)
-        return [Value(code, writer.vector(result)) for result in self.results]
+        writer = GraphWriter(t.builder, self.instructions, LANES, leaf, lookup)
+        return [Traced(t, writer.vector(result)) for result in self.results]
 
 
 def in_order(roots: Iterable[Node]) -> list[Node]:
@@ -64,8 +68,10 @@ def rewritten(roots: list[Node], replace: Callable[[Node], Node | None]) -> list
     return [copies[root] for root in roots]
 
 
-def split(results: list[Any], per_pixel: Iterable[Node]) -> tuple[BlockShader, dict[str, Node]]:
-    """Cuts a graph where pixels come in. Gives the part after, and what it needs from before."""
+def split(
+    results: Iterable[Node | float], per_pixel: Iterable[Node]
+) -> tuple[BlockShader, dict[str, Node]]:
+    """Cuts a graph where pixels come in. Gives the fragment shader, and the fields it reads."""
     roots, shaded = [as_node(result) for result in results], set(per_pixel)
     needed = dict.fromkeys(roots)
     for node in in_order(roots):

@@ -1,0 +1,69 @@
+"""Parses the document's text into data and an effect, or else an error."""
+
+from pathlib import Path
+
+from motes.app.studio.folder import Folder
+from motes.app.studio.json_data import data_of, to_json
+from motes.assets.meshes import buffer_files
+from motes.base.errors import EffectError, blame
+from motes.model.description import fields_of, walk
+from motes.model.effect import Effect
+from motes.model.effect_file import effect_of_parsed
+from motes.model.emitter import Emitter
+
+
+class ParsedDocument:
+    """The result of parsing the document.
+
+    While the text is broken, it keeps the last data that could be read, for the inspector to show.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        self.effect: Effect | None = None
+        self._folder = folder
+        self._source: tuple[str, Path] | None = None
+        self._state: dict[str, object] = {"data": {}, "inherited": {}}
+
+    def read(self, text: str, file: Path) -> bool:
+        """Parses the text. Returns False, and does nothing, if it is the same as last time."""
+        if (text, file) == self._source:
+            return False
+        self._source, self.effect = (text, file), None
+        self._state |= {"isToml": False, "problem": None}
+        try:
+            self._state |= {"data": to_json(data_of(text)), "isToml": True}
+            effect = effect_of_parsed(data_of(text), text, file)
+            self._state["inherited"] = to_json(_from_presets(effect))
+            self._check_files(effect)
+            self.effect = effect
+        except EffectError as error:
+            self._state["problem"] = self.located(error)
+        return True
+
+    def state(self) -> dict[str, object]:
+        return dict(self._state)
+
+    @staticmethod
+    def located(error: EffectError | None) -> dict[str, object] | None:
+        if error is None:
+            return None
+        return {"message": error.message, "path": error.path, "line": error.line}
+
+    def _check_files(self, effect: Effect) -> None:
+        """Refuses files outside the folder, including those that a mesh names."""
+        for path, file in walk(effect):
+            if isinstance(file, Path):
+                with effect.locating(), blame(path):
+                    self._folder.locate(file)
+                    for buffer in buffer_files(file):
+                        self._folder.locate(buffer)
+
+
+def _from_presets(effect: Effect) -> dict[str, dict[str, object]]:
+    """All the fields of each emitter with a preset, whether its own or the preset's."""
+    fields = fields_of(Emitter)
+    return {
+        name: {key: field.type.write(getattr(emitter, key)) for key, field in fields.items()}
+        for name, emitter in effect.emitters.items()
+        if emitter.preset is not None
+    }

@@ -1,0 +1,24 @@
+"""What splats, solids, lights and exporters must all read alike from a look."""
+
+import numpy as np
+
+from motes.compiler.headings import heading_of
+from motes.formula import library as f
+from motes.formula.rotations import from_angles, from_up
+from motes.formula.scope import Scope
+from motes.formula.vectors import Vec
+from motes.model.looks import Look, Model
+
+
+def is_additive(look: Look) -> bool:
+    """Whether it only adds light. Any kind of look may have a `blend` field."""
+    return getattr(look, "blend", "") == "add"
+
+
+def model_axes(p: Scope, look: Model) -> list[Vec]:
+    """A particle's own x, y and z in the world. On a canvas it is flat."""
+    rotation = from_angles(p(look.rotation))
+    if look.align:
+        rotation = from_up(heading_of(p)).after(rotation)
+    axes = [rotation(Vec(axis)) for axis in np.eye(p.dimensions)]
+    return axes if len(axes) == 3 else [*axes, f.vec(0.0, 0.0, 0.0)]

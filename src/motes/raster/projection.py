@@ -1,0 +1,221 @@
+"""The projection from the world to pixels and back, as numbers and as graph code.
+
+View space has x to the right, y down and z, the depth, straight ahead, in the world's units.
+Pixel (0, 0) covers the square from (0, 0) to (1, 1). A canvas is an orthographic view whose
+view space is its world, so a ball on it bulges toward negative z.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motes.backend.uniforms import UniformBlock
+from motes.base.errors import EffectError
+from motes.engine.framing import Viewpoint
+from motes.engine.view import View
+from motes.formula.graph import Node, uniform
+from motes.formula.library import dot, vec
+from motes.formula.vectors import Vec, uniform_vector
+from motes.raster.caching import per_simulation
+
+Triple = tuple[float, float, float]
+_NEAR_SHARE = 0.002
+"""The near plane's depth, as a share of the distance to what the camera looks at."""
+_NARROWEST_FOV, _WIDEST_FOV = 1e-3, 179.0
+_MIN_HEIGHT = 1e-9
+
+
+class Projection(NamedTuple):
+    """One frame's projection. `focal` is pixels per unit: at depth 1, if in perspective."""
+
+    width: int
+    height: int
+    focal: float
+    center: tuple[float, float]
+    is_canvas: bool = True
+    is_perspective: bool = False
+    near: float = -1e30
+    eye: Triple = (0.0, 0.0, 0.0)
+    right: Triple = (1.0, 0.0, 0.0)
+    down: Triple = (0.0, 1.0, 0.0)
+    forward: Triple = (0.0, 0.0, 1.0)
+    full_height: int = 0
+    """The height of the whole picture, if this is a part of one."""
+
+    @property
+    def projector(self) -> "Projector":
+        return Projector(self.is_canvas, self.is_perspective)
+
+    @property
+    def view_from_world(self) -> np.ndarray:
+        """The view matrix, (3, 4)."""
+        (x, y, z), axes = self.eye, (self.right, self.down, self.forward)
+        return np.array([(a, b, c, -(a * x + b * y + c * z)) for a, b, c in axes])
+
+    @property
+    def world_from_view(self) -> np.ndarray:
+        return np.array([self.right, self.down, self.forward, self.eye]).T
+
+    def moved_to(self, camera: Viewpoint) -> "Projection":
+        """The same part of the same picture, through another camera."""
+        moved = camera_projection((self.width, self.full_height or self.height), camera)
+        return moved.cropped(self.width, self.height, self.center)
+
+    def cropped(self, width: int, height: int, center: tuple[float, float]) -> "Projection":
+        """Shows part of the picture. `center` is where the middle of the whole lies in that."""
+        whole = self.full_height or self.height
+        return self._replace(width=width, height=height, center=center, full_height=whole)
+
+    def project(self, points: ArrayLike) -> np.ndarray:
+        """Takes (..., 2 or 3) points in the world to (..., 3): pixel x, pixel y and depth."""
+        world, matrix = np.asarray(points, float), self.view_from_world
+        in_view = world @ matrix[:, : world.shape[-1]].T + matrix[:, 3]
+        scale = (
+            self.focal / np.maximum(in_view[..., 2:], self.near)
+            if self.is_perspective
+            else self.focal
+        )
+        in_view[..., :2] = in_view[..., :2] * scale + self.center
+        return in_view
+
+    def ray(self, x: float, y: float) -> tuple[np.ndarray, np.ndarray]:
+        """The ray through a pixel, such that `origin + depth * direction` is seen at (x, y)."""
+        aside = (x - self.center[0]) * np.array(self.right)
+        aside = (aside + (y - self.center[1]) * np.array(self.down)) / self.focal
+        if self.is_perspective:
+            return np.array(self.eye), aside + self.forward
+        return aside + self.eye, np.array(self.forward)
+
+
+_AXES = ("right", "down", "forward")
+_UNIFORMS = [
+    *(f"proj.{name}" for name in ("width", "height", "focal", "center.0", "center.1", "near")),
+    *(f"proj.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
+]
+
+
+class ProjectionUniforms(UniformBlock):
+    """The uniforms that a `Projector` reads."""
+
+    def __init__(self) -> None:
+        super().__init__(_UNIFORMS)
+        self._loaded: Projection | None = None
+
+    def load(self, proj: Projection) -> None:
+        if proj != self._loaded:
+            self._loaded = None
+            frame = (proj.width, proj.height, proj.focal, *proj.center, proj.near)
+            self.values[:] = (*frame, *proj.eye, *proj.right, *proj.down, *proj.forward)
+            self._loaded = proj
+
+
+def projection_uniforms(view: View) -> ProjectionUniforms:
+    """The block that all of a simulation's shaders read. Whoever begins a picture loads it."""
+    return per_simulation(view, ProjectionUniforms, ProjectionUniforms)
+
+
+def projection_of(view: View, size: tuple[int, int]) -> Projection:
+    """Shows the effect's canvas, or looks through its camera as that is now."""
+    if canvas := view.effect.canvas:
+        return canvas_projection(size, canvas)
+    camera = view.camera(size)
+    assert camera is not None
+    return camera_projection(size, camera)
+
+
+def canvas_projection(size: tuple[int, int], canvas: Sequence[float]) -> Projection:
+    """Fits the whole canvas into the middle of a frame."""
+    scale = min(size[0] / canvas[0], size[1] / canvas[1])
+    margin = (size[0] - scale * canvas[0]) / 2, (size[1] - scale * canvas[1]) / 2
+    return Projection(*size, scale, margin)
+
+
+def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
+    """The projection of a camera. A `fov` or `height` outside its range is clamped."""
+    for name, value in camera._asdict().items():
+        if value is not None and not np.isfinite(value).all():
+            raise EffectError(f"must be finite, but its formula gave {value}.", f"camera.{name}")
+    way = [to - start for start, to in zip(camera.position, camera.look_at, strict=True)]
+    distance = math.hypot(*way)
+    x, y, z = (part / distance for part in way) if distance else (0.0, 0.0, -1.0)
+    level = math.hypot(x, z)
+    # Looking straight up or down, no direction is level, so x stays to the right.
+    right_x, right_z = (-z / level, x / level) if level > 1e-9 else (1.0, 0.0)
+    if camera.height is None:
+        fov = min(max(camera.fov, _NARROWEST_FOV), _WIDEST_FOV)
+        seen_height = 2 * math.tan(math.radians(fov) / 2)
+    else:
+        seen_height = max(camera.height, _MIN_HEIGHT)
+    eye_x, eye_y, eye_z = camera.position
+    return Projection(
+        *size,
+        focal=size[1] / seen_height,
+        center=(size[0] / 2, size[1] / 2),
+        is_canvas=False,
+        is_perspective=camera.height is None,
+        near=_NEAR_SHARE * (distance or 1.0),
+        eye=(eye_x, eye_y, eye_z),
+        right=(right_x, 0.0, right_z),
+        down=(y * right_z, z * right_x - x * right_z, -y * right_x),
+        forward=(x, y, z),
+    )
+
+
+def aim_of(view: View) -> np.ndarray:
+    """The point of the world that the camera looks at."""
+    camera = view.camera()
+    return np.array(camera.look_at if camera else (0.0, 0.0, 0.0))
+
+
+def seen_height(view: View, proj: Projection) -> float:
+    """The height of the picture in the world, at what the camera looks at."""
+    depth = math.dist(proj.eye, aim_of(view)) if proj.is_perspective else 1.0
+    return (depth or 1.0) * (proj.full_height or proj.height) / proj.focal
+
+
+@dataclass(frozen=True)
+class Projector:
+    """The graph code of every `Projection` of one kind. Its numbers are `ProjectionUniforms`."""
+
+    is_canvas: bool
+    is_perspective: bool
+
+    width, height = uniform("proj.width"), uniform("proj.height")
+    focal, near = uniform("proj.focal"), uniform("proj.near")
+    center = uniform_vector("proj.center", 2)
+
+    def to_view(self, point: Vec) -> Vec:
+        """A point of the world, in view space."""
+        return self.direction_to_view(
+            point if self.is_canvas else point - uniform_vector("proj.eye", 3)
+        )
+
+    def direction_to_view(self, direction: Vec) -> Vec:
+        """A direction of the world, in view space."""
+        if self.is_canvas:
+            return direction if len(direction) == 3 else vec(*direction, 0.0)
+        return Vec(dot(direction, uniform_vector(f"proj.{axis}", 3)) for axis in _AXES)
+
+    def scale_at(self, depth: Node) -> Node:
+        """Pixels per unit of the world."""
+        return self.focal / depth if self.is_perspective else self.focal
+
+    def to_pixel(self, in_view: Vec) -> Vec:
+        """Where a point of view space is drawn. It means nothing nearer than `near`."""
+        return self.center + vec(in_view.x, in_view.y) * self.scale_at(in_view.z)
+
+    def from_pixel(self, pixel: Vec, depth: Node) -> Vec:
+        """The point of view space that is drawn at a pixel and has that depth."""
+        aside = (pixel - self.center) * (1 / self.focal)
+        return vec(*(aside * depth if self.is_perspective else aside), depth)
+
+    def pixel_velocity(self, in_view: Vec, velocity: Vec) -> Vec:
+        """Pixels per second, for a point and its velocity in view space."""
+        aside = vec(velocity.x, velocity.y)
+        if self.is_perspective:
+            aside = aside - vec(in_view.x, in_view.y) * (velocity.z / in_view.z)
+        return aside * self.scale_at(in_view.z)
