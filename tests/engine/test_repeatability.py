@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
+from motes.engine.world import World
 from support.formulas import random_formulas
 from support.running import FRAME_TIMES, after, busy_effect, lone, same_state
 
@@ -14,7 +15,6 @@ from motes.backend import jit
 from motes.base import limits
 from motes.engine.checks import warnings_for
 from motes.engine.view import view_of
-from motes.engine.world import World
 
 
 def run(effect, seconds, frames=None, **options):
