@@ -73,7 +73,7 @@ def prepare(effect: Effect) -> None:
 
     sim = Simulation(_without_scripts(effect))
     effect = sim.effect
-    playhead_of(sim).world.prepare()
+    playhead_of(sim).instance.prepare()
     size = [min(math.ceil(side), _LARGEST_REHEARSAL) for side in effect.canvas or (320, 180)]
     surfaces = [pygame.Surface(size, flags, 32) for flags in (0, pygame.SRCALPHA)]
     for surface in surfaces:

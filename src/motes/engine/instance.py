@@ -60,8 +60,8 @@ class Instance:
     def prepare(self) -> None:
         """Compiles all that a step or `emit` is likely to run, also once emitters are steered."""
         paths = frozenset(emitter.path for emitter in self.compiler.effect.emitters.values())
-        for self.setup in (self.setup._replace(steered=paths), self.setup):
-            self.is_stale = True
+        for setup in (self.setup._replace(steered=paths), self.setup):
+            self.setup, self.is_stale = setup, True
             self.refresh()
             self.runtime.prepare()
             variants = Variant(), Variant(given=("position",))

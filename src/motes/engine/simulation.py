@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
-from importlib import import_module
 from numbers import Integral
 from typing import Any, NoReturn, Self, TypeVar, cast
 
 from motes.backend.graphs.kernel import BACKENDS
 from motes.base import limits
+from motes.base.display import Displayable
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.base.threads import thread_count
@@ -44,7 +44,7 @@ def _located(method: Method) -> Method:
     return cast(Method, located)
 
 
-class Simulation:
+class Simulation(Displayable):
     """An effect as it runs. The same effect, seed and input give the same bits at any frame
     rate, with any number of threads, and on either back end."""
 
@@ -237,9 +237,6 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"<Simulation at {self.time:g} s>"
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        return import_module("motes.app.notebook").show_simulation(self)
 
     @_located
     def _present(self, only_counts: bool = False) -> Runtime:

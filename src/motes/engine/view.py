@@ -1,7 +1,7 @@
 """A simulation's present moment, as renderers and exporters see it."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -20,10 +20,10 @@ from motes.engine.instance import Instance, PosedBody
 from motes.engine.scalars import ScalarEvaluator
 from motes.engine.sharing import shared
 from motes.engine.simulation import Simulation, present_of
-from motes.formula.graph import as_node
+from motes.formula.graph import Node, as_node
 from motes.formula.program import Program
-from motes.formula.scope import BoundField, Scope
-from motes.formula.vectors import Vec, named_parts, parts_of
+from motes.formula.scope import BoundField, FieldValue, Scope, bound
+from motes.formula.vectors import Value, Vec, named_parts, parts_of
 
 TRAIL_DELAY = "trail.delay"
 """A variable of the particles that have a trail and can jump: `jumps.seconds_behind`."""
@@ -45,7 +45,7 @@ def view_of(sim: Simulation) -> "View":
 
 
 class View:
-    """A read-only window on a simulation. It has a clock of its own, for an open shutter to wind."""
+    """A read-only window on a simulation, with its own clock for an open shutter to wind."""
 
     def __init__(self, instance: Instance, params: Mapping[str, ParamValue]) -> None:
         runtime = instance.runtime
@@ -80,8 +80,13 @@ class View:
     def scope(self) -> Scope:
         return clock_scope(self.effect, "outside an emitter")
 
-    def evaluate(self, slot: BoundField) -> Any:
+    @overload
+    def evaluate(self, field: FieldValue[Node]) -> float: ...
+    @overload
+    def evaluate(self, field: FieldValue[Vec]) -> tuple[float, ...]: ...
+    def evaluate(self, field: FieldValue[Value]) -> float | tuple[float, ...]:
         """A number, or a tuple. A colour's ends with its alpha."""
+        slot = bound(field)
         if slot not in self._evaluators:
             with self.effect.locating():
                 value = self.scope()(slot)

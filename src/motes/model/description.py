@@ -35,7 +35,7 @@ D = TypeVar("D", bound="Description")
 
 REQUIRED = inspect.Parameter.empty
 _OWN_KEYS = frozenset((NoneType, bool, int, float, str))
-_NOT_PICKLED = ("_key", "_shared")
+_NOT_PICKLED = ("_key",)
 
 
 class FieldInfo(NamedTuple):

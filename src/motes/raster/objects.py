@@ -9,7 +9,7 @@ import numpy as np
 
 from motes.assets.cache import stamp
 from motes.assets.images import read_image
-from motes.engine.bodies import Body
+from motes.engine.instance import PosedBody
 from motes.engine.scalars import ScalarEvaluator
 from motes.engine.view import View
 from motes.formula import library as f
@@ -63,7 +63,7 @@ def _own_corners(shape: Shape) -> np.ndarray:
     return np.array(list(product(*shape.extent(3).T, [1.0])))
 
 
-def visible_bodies(view: View) -> list[Body]:
+def visible_bodies(view: View) -> list[PosedBody]:
     bodies = view.bodies.values()
     return [b for b in bodies if isinstance(b.description, Object) and b.description.visible]
 
