@@ -6,7 +6,6 @@ import tracemalloc
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
-from motes.engine.world import World
 from support.formulas import random_formulas
 from support.running import FRAME_TIMES, after, busy_effect, lone, same_state
 
@@ -15,6 +14,7 @@ from motes.backend import jit
 from motes.base import limits
 from motes.engine.checks import warnings_for
 from motes.engine.view import view_of
+from motes.runtime.host import Runtime
 
 
 def run(effect, seconds, frames=None, **options):
@@ -25,8 +25,8 @@ def run(effect, seconds, frames=None, **options):
 
 @pytest.fixture
 def steps_taken(monkeypatch):
-    taken, take_step = [], World.take_step
-    monkeypatch.setattr(World, "take_step", lambda world: taken.append(take_step(world)))
+    taken, take_step = [], Runtime.step
+    monkeypatch.setattr(Runtime, "step", lambda runtime: taken.append(take_step(runtime)))
     return taken
 
 

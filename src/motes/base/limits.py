@@ -7,3 +7,5 @@ KERNEL_OPERATIONS = 50_000
 FRAME_SIDE = 8192
 PARTICLES = 20_000_000
 LATEST_TIME = 1e9
+SHORTEST_REPEAT = 0.001
+"""In seconds, between two firings of a burst."""

@@ -11,7 +11,7 @@ from motes.base.errors import EffectError, blame
 from motes.compiler.carrier import birth_frame, to_birth_frame
 from motes.compiler.layout import Layout
 from motes.compiler.poses import Frame, Pose, glances, pose_of, scope_after, velocity_between
-from motes.compiler.variables import BEFORE_BIRTH, Quantity, clock_scope
+from motes.compiler.variables import BEFORE_BIRTH, clock_scope
 from motes.formula.elementary import cosine, sine
 from motes.formula.graph import Node, constant, editable, lane, lookup, maximum, uniform
 from motes.formula.hashing import hash32
@@ -19,8 +19,8 @@ from motes.formula.library import clamp, normalize, sqrt, vec, where
 from motes.formula.operations import FLOAT, UINT
 from motes.formula.program import Program
 from motes.formula.rotations import from_up
-from motes.formula.scope import BoundField, Scope
-from motes.formula.vectors import Color, Vec, parts_of, rebuilt
+from motes.formula.scope import BoundField, Scope, bound
+from motes.formula.vectors import Color, Value, Vec, as_vec, parts_of, rebuilt
 from motes.model.description import bind, unbound
 from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
@@ -131,7 +131,7 @@ class Birth:
         self._layout, self._parents, self._emitter = layout, parents, emitter
         self._shape, self._variant, self._sites = shape or Point(), variant, sites
         self.spawn = spawn = spawn_info(variant)
-        self.attributes: dict[str, Quantity] = {}
+        self.attributes: dict[str, Value] = {}
         self.id = nth_birth() + uniform("birth.id", UINT)
         p = clock_scope(layout.effect, BEFORE_BIRTH, key=spawn.key)
         self._seconds = (1 - spawn.lead) * p.dt
@@ -173,7 +173,7 @@ class Birth:
             if not name.startswith(("trail.", "trail_jumps."))
         }
 
-    def _parent_variables(self) -> dict[str, Quantity]:
+    def _parent_variables(self) -> dict[str, Value]:
         """Those of every emitter that feeds this one. What this birth's parent lacks is 0."""
         variables = {
             name: rebuilt(name, sample, lambda _: constant(0))
@@ -194,7 +194,7 @@ class Birth:
 
     def _with_attribute(self, p: Scope, name: str) -> Scope:
         if name not in self.attributes:
-            slot = self._emitter.attributes[name]
+            slot = bound(self._emitter.attributes[name])
             value = self._value(p, f"attribute.{name}", slot)
             with blame(slot.path):
                 self.attributes[name] = self._layout.as_attribute(name, value)
@@ -224,7 +224,7 @@ class Birth:
         place, stride = (rebuilt(f"event.{x}", p.up, _from_event) for x in ("place", "stride"))
         pose = _with_origin(pose, place + stride * index)
         if self._emitter.align == "velocity":
-            turn = from_up(p.variable("parent.velocity"))
+            turn = from_up(as_vec(p.variable("parent.velocity")))
             return Pose([*pose[:-1], pose[-1]._replace(turn=turn.after(pose[-1].turn))])
         return pose
 
@@ -243,7 +243,7 @@ class Birth:
             axis = p.up if way == "up" else p.normal
         else:
             axis = normalize(self._field(p, "direction"))
-        spread, stream = self._field(p, "spread"), self._emitter.spread.stream
+        spread, stream = self._field(p, "spread"), bound(self._emitter.spread).stream
         if not spread.equals(0):
             axis = from_up(axis)(_in_cone(p, clamp(spread, 0.0, 180.0) * (1 / 360), stream))
         axis = axis if way == "normal" else pose.direction(axis)
@@ -251,7 +251,7 @@ class Birth:
 
     def _source_velocity(self, p: Scope, point: Vec) -> Vec:
         if self._variant.parent is not None:
-            return p.variable("parent.velocity")
+            return as_vec(p.variable("parent.velocity"))
         before, after = (self._pose(p, seconds) for seconds in glances(p, self._seconds))
         return velocity_between(p, before, after, point)
 

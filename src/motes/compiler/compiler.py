@@ -23,12 +23,13 @@ from motes.compiler.family import parents_first, parents_of
 from motes.compiler.jumps import jump_programs
 from motes.compiler.layout import Layout, timing_of
 from motes.compiler.motion import MotionVariant, is_lean_worthwhile, motion_program
-from motes.compiler.poses import Posed, body_plan
+from motes.compiler.poses import Posed, body_plan, mount_of
 from motes.compiler.rules import RuleGraph
 from motes.compiler.schedules import schedule_plan
-from motes.compiler.variables import BEFORE_BIRTH, Quantity, age_at, clock_scope, param_uniforms
+from motes.compiler.variables import BEFORE_BIRTH, age_at, clock_scope, param_uniforms
 from motes.formula.graph import column, uniform
 from motes.formula.program import Program
+from motes.formula.vectors import Value
 from motes.geometry.surfaces import MESH
 from motes.model.contacts import EDGES, Kill
 from motes.model.description import bind
@@ -41,6 +42,8 @@ from motes.runtime import plan as plans
 from motes.runtime.plan import BirthPlan, BodyPlan, EmitterPlan, GraphPlan, Plan
 
 T = TypeVar("T")
+Key = tuple[Hashable, ...]
+"""Names a part of a plan: its kind, its emitter or body, and what else it depends on."""
 
 _MAX_PASSING_PARTS = 64
 _NS_PER_CANDIDATE, _NS_PER_MESH_CANDIDATE = 200, 1200
@@ -57,12 +60,12 @@ class Setup(NamedTuple):
 
 
 def compile(effect: Effect, setup: Setup = Setup()) -> Plan:  # noqa: B008
-    """The plan of an effect. It depends on nothing else, but for the files that the effect names."""
+    """The plan of an effect. It depends only on that, and on the files that it names."""
     return compiler_of(effect).plan(setup)
 
 
 def compiler_of(effect: Effect) -> "Compiler":
-    """One for each effect, until one of its files changes. So a game can simulate it by the dozen."""
+    """An effect keeps its compiler until one of its files changes, so simulations share plans."""
     kept = side_table(effect)
     compiler = kept.get(Compiler)
     if not isinstance(compiler, Compiler) or compiler.is_stale:
@@ -73,12 +76,12 @@ def compiler_of(effect: Effect) -> "Compiler":
 class Compiler:
     """Builds the plans of one effect, and remembers their parts so that they can share them."""
 
-    def __init__(self, effect: Effect, parts: Mapping[Hashable, object] | None = None) -> None:
+    def __init__(self, effect: Effect, parts: Mapping[Key, object] | None = None) -> None:
         # It binds a copy, or it would keep alive the effect that keeps it alive.
         self.effect = bind(copy(effect))
         self._stamps = {file: stamp(file) for file in assets_of(effect)}
         self._parts = dict(parts or {})
-        self._passing: OrderedDict[Hashable, object] = OrderedDict()
+        self._passing: OrderedDict[Key, object] = OrderedDict()
         self._lock = threading.RLock()
         self.parents = parents_of(effect)
         self.order = parents_first(self.parents)
@@ -103,7 +106,7 @@ class Compiler:
         kept = {
             key: part
             for key, part in self._parts.items()
-            if not (key[0] in ("motion", "emitter") and key[1] in changed)  # type: ignore[index]
+            if not (key[0] in ("motion", "emitter") and key[1] in changed)
         }
         return Compiler(effect, kept)
 
@@ -129,7 +132,7 @@ class Compiler:
 
     def part(
         self,
-        key: tuple[Hashable, ...],
+        key: Key,
         build: Callable[[], T],
         setup: Setup | None = None,
         paths: Sequence[str] | Mapping[str, object] = (),
@@ -153,16 +156,12 @@ class Compiler:
             self._passing.move_to_end(key)
             return cast(tuple[T, object], self._passing[key])[0]
 
-    def mount_of(self, thing: Posed) -> Posed | None:
-        """The object that an emitter rides on."""
-        return self.effect.objects[thing.object] if getattr(thing, "object", None) else None
-
     def is_steered(self, thing: Posed, setup: Setup) -> bool:
-        return any(x and x.path in setup.steered for x in (thing, self.mount_of(thing)))
+        return any(x and x.path in setup.steered for x in (thing, mount_of(self.effect, thing)))
 
     def shape_of(self, emitter: Emitter, setup: Setup) -> Shape | None:
         """What it emits from: a shape that it was given, or its object's, or its preset's."""
-        mount = self.mount_of(emitter)
+        mount = mount_of(self.effect, emitter)
         if mount is None or emitter.own_shape or emitter.path in setup.shapes:
             return setup.shapes.get(emitter.path, emitter.shape)
         return setup.shapes.get(mount.path, mount.shape)
@@ -170,7 +169,7 @@ class Compiler:
     def parent_layouts(self, name: str) -> dict[str, Layout]:
         return {parent: self.layouts[parent] for parent in self.parents[name]}
 
-    def parent_samples(self, name: str) -> dict[str, Quantity]:
+    def parent_samples(self, name: str) -> dict[str, Value]:
         """A sample of each variable that any parent gives that emitter's births."""
         parents = self.parent_layouts(name).values()
         return {variable: x for layout in parents for variable, x in layout.as_parent().items()}
@@ -217,16 +216,16 @@ class Compiler:
                 dict(zip(names, indices, strict=True)),
                 setup.shapes,
                 is_still,
-                layout and (layout.emitter, layout.log.records),
+                (layout.emitter, layout.log.records) if layout else None,
             ),
             setup,
             [thing.path for thing in things if thing],
         )
 
     def _shape_sources(self, emitter: Emitter) -> list[str]:
-        return [thing.path for thing in (emitter, self.mount_of(emitter)) if thing]
+        return [thing.path for thing in (emitter, mount_of(self.effect, emitter)) if thing]
 
-    def _attributes(self, name: str) -> dict[str, Quantity]:
+    def _attributes(self, name: str) -> dict[str, Value]:
         """Its parents' are known by now, but in a cycle."""
         layout, parents = self.layouts[name], self.parent_layouts(name)
         if not layout.emitter.attributes:

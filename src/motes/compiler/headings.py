@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from motes.formula.graph import Node
 from motes.formula.library import dot, where
-from motes.formula.scope import Scope
-from motes.formula.vectors import Vec, column_vector
+from motes.formula.scope import Scope, bound
+from motes.formula.vectors import Vec, as_vec, column_vector
 from motes.model.looks import Look, Model, Sprite
 
 VARIABLE = "particle.heading"
@@ -16,18 +16,17 @@ _ROUND_MASKS = (None, "soft", "disc", "ring")
 
 
 def needs_heading(looks: Sequence[Look]) -> bool:
-    """Whether a placed look turns with its motion in a way that shows at rest."""
+    """Whether a bound look turns with its motion in a way that shows at rest."""
     return any(
         (isinstance(look, Sprite | Model) and look.align)
-        or (isinstance(look, Sprite) and look.stretch.value != 0 and not _is_round(look))
+        or (isinstance(look, Sprite) and bound(look.stretch).value != 0 and not _is_round(look))
         for look in looks
     )
 
 
 def heading_of(p: Scope) -> Vec:
     """What a look aligns a particle with. Its length means nothing."""
-    heading: Vec = p.variables.get(VARIABLE, p.velocity)
-    return heading
+    return as_vec(p.variables.get(VARIABLE, p.velocity))
 
 
 def latest_heading(velocity: Vec, is_stuck: Node, meter: float) -> Vec:
@@ -39,6 +38,6 @@ def latest_heading(velocity: Vec, is_stuck: Node, meter: float) -> Vec:
 
 
 def _is_round(look: Sprite) -> bool:
-    size = look.size.value
+    size = bound(look.size).value
     is_oblong = isinstance(size, tuple) or (isinstance(size, str) and "vec" in size)
     return not (is_oblong or look.texture) and look.mask in _ROUND_MASKS

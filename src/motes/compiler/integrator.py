@@ -1,12 +1,13 @@
 """The integrator: one interval of a particle's motion, as graph code.
 
-Forces add up to `dv/dt = push - drag * v`, sampled in the middle of the interval. That is then solved
-exactly, so drag is stable at any strength and a thrown particle's arc is the same at any step rate.
+Forces add up to `dv/dt = push - drag * v`, sampled in the middle of the interval. That is then
+solved exactly, so drag is stable at any strength and a thrown particle's arc is the same at any
+step rate.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.formula.elementary import polynomial
 from motes.formula.graph import Node, as_node, maximum, select
@@ -51,7 +52,7 @@ class Landing(NamedTuple):
     position: Vec
     velocity: Vec
     sparse: dict[str, Node]
-    count: Node | None
+    counted: Node | None
     append: Node | None = None
 
 
@@ -64,9 +65,8 @@ class Motion(NamedTuple):
     drag: Node
 
 
-def arc_factors(drag: Any, seconds: Any) -> tuple[Any, Any, Any]:
+def arc_factors(drag: Node, seconds: Node) -> tuple[Node | float, Node, Node]:
     """Then `v = v0 * kept + push * coasted` and `x = x0 + v0 * coasted + push * pushed`."""
-    drag = as_node(drag)
     if drag.equals(0):
         return 1.0, seconds, 0.5 * seconds * seconds
     z = drag * seconds
@@ -106,7 +106,7 @@ def _columns_read(pull: Pull) -> set[str]:
 
 
 def _solve(pulls: Sequence[Pull], x: Vec, v: Vec, span: Node) -> Motion:
-    push: Any = sum((p.acceleration for p in pulls if p.acceleration is not None), x * 0.0)
+    push = sum((p.acceleration for p in pulls if p.acceleration is not None), x * 0.0)
     for top in (pull.top_acceleration for pull in pulls if pull.top_acceleration is not None):
         push = _capped(push, top)
     drag = as_node(0.0)
@@ -122,7 +122,7 @@ def _solve(pulls: Sequence[Pull], x: Vec, v: Vec, span: Node) -> Motion:
     return Motion(x + travel, velocity, push, drag)
 
 
-def _drag_rate(pull: Pull, v: Vec, span: Node) -> Any:
+def _drag_rate(pull: Pull, v: Vec, span: Node) -> Node | float:
     rate = 0.0 if pull.drag is None else maximum(pull.drag, 0.0)
     if pull.quadratic is None:
         return rate
@@ -134,6 +134,6 @@ def _drag_rate(pull: Pull, v: Vec, span: Node) -> Any:
     )
 
 
-def _capped(vector: Vec, top: Any) -> Any:
+def _capped(vector: Vec, top: Node | float) -> Vec:
     top, square = maximum(top, 0.0), dot(vector, vector)
     return vector * where(square > top * top, top / sqrt(square), 1.0)

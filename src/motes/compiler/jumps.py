@@ -9,7 +9,7 @@ from motes.compiler.layout import JUMP_COUNT, Layout
 from motes.formula.graph import Node, column, maximum, uniform
 from motes.formula.library import length, where
 from motes.formula.program import Program
-from motes.formula.vectors import Vec, column_vector, parts_of
+from motes.formula.vectors import Value, Vec, column_vector, parts_of
 
 MIN_JUMP = 1e-3
 """In meters."""
@@ -43,19 +43,19 @@ def jump_programs(layout: Layout) -> list[Program] | None:
     size, meter = layout.effect.dimensions, layout.effect.meter
     position, was_stuck = column_vector("position", size), column("jump.was_stuck") > 0
     flight = length(layout.in_world(layout.stored_state())["velocity"]) * uniform("dt")
-    before = {
+    before: dict[str, Value] = {
         "jump.from": where(was_stuck, column_vector("jump.from", size), position),
         "jump.flight": where(was_stuck, 0.0, flight),
     }
     shift, is_jump = shift_to(position, meter)
     pace = maximum(where(is_jump, 0.0, length(shift)), column("jump.pace") * _PACE_KEPT)
-    after = {
+    after: dict[str, Value] = {
         "jump.from": position,
         "jump.last": shift,
         "jump.pace": where(pace > 1e-6 * meter, pace, 0.0),
         "jump.was_stuck": where(layout.is_stuck(), 1.0, 0.0),
     }
-    between = {}
+    between: dict[str, Value] = {}
     if JUMP_COUNT in layout.columns:
         after[JUMP_COUNT] = column(JUMP_COUNT) + is_jump.as_float()
         between[JUMP_COUNT] = column(JUMP_COUNT) + (is_jump & was_stuck).as_float()

@@ -9,10 +9,19 @@ from motes.base.errors import EffectError
 from motes.compiler.contacts.colliders import Collider, colliders_of
 from motes.compiler.contacts.log import CandidateLog
 from motes.compiler.headings import needs_heading
-from motes.compiler.variables import Quantity, names_read
+from motes.compiler.variables import names_read
 from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import FLOAT, UINT
-from motes.formula.vectors import Color, Vec, column_vector, parts_of, rebuilt, size_of, wording
+from motes.formula.vectors import (
+    Color,
+    Value,
+    Vec,
+    column_vector,
+    parts_of,
+    rebuilt,
+    size_of,
+    wording,
+)
 from motes.model.contacts import EDGES, Stick
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
@@ -43,7 +52,7 @@ class Layout:
 
     effect: Effect
     name: str
-    attributes: Mapping[str, Quantity] = field(default_factory=dict)
+    attributes: Mapping[str, Value] = field(default_factory=dict)
     """A sample of each attribute. They are found by lowering a birth without them."""
     solver_columns: Mapping[str, str] = field(default_factory=dict)
 
@@ -100,7 +109,7 @@ class Layout:
         return self.history_ring()
 
     def history_ring(self, is_coarse: bool = False) -> HistoryPlan | None:
-        """A coarse one is that of the first release's checkpoints: about 32 places at any length."""
+        """A coarse one, as in the first release's checkpoints, has about 32 places."""
         trails = [look.seconds for look in self.emitter.look if isinstance(look, Trail)]
         if not trails:
             return None
@@ -147,14 +156,14 @@ class Layout:
         axes = range(self.effect.dimensions)
         return [f"trail.{n}.{axis}" for n in range(history.places) for axis in axes]
 
-    def stored_state(self) -> dict[str, Quantity]:
+    def stored_state(self) -> dict[str, Value]:
         """The variables that are read straight from columns."""
-        samples: dict[str, Quantity] = dict.fromkeys(("position", "velocity"), self._vector)
+        samples: dict[str, Value] = dict.fromkeys(("position", "velocity"), self._vector)
         samples |= dict.fromkeys(("lifetime", "mass"), _NUMBER) | dict(self.attributes)
         stored = {name: rebuilt(self.column_of(name), x, column) for name, x in samples.items()}
         return {"id": column("id", UINT).widen(), **stored}
 
-    def in_world(self, state: dict[str, Quantity]) -> dict[str, Quantity]:
+    def in_world(self, state: dict[str, Value]) -> dict[str, Value]:
         """That state, with the velocity that a local emitter lends added to the particle's own."""
         if not self.is_local:
             return state
@@ -167,21 +176,21 @@ class Layout:
     def column_of(self, variable: str) -> str:
         return f"attribute.{variable}" if variable in self.attributes else variable
 
-    def as_parent(self) -> dict[str, Quantity]:
+    def as_parent(self) -> dict[str, Value]:
         """A sample of each variable that its children can read."""
-        samples: dict[str, Quantity] = dict.fromkeys(_PARENTS_NUMBERS, _NUMBER)
+        samples: dict[str, Value] = dict.fromkeys(_PARENTS_NUMBERS, _NUMBER)
         samples |= dict.fromkeys(self.emitter.attributes, _NUMBER)
         samples |= dict.fromkeys(_PARENTS_VECTORS, self._vector) | dict(self.attributes)
         return {f"parent.{name}": sample for name, sample in samples.items()}
 
-    def sample_of(self, name: str) -> Quantity:
+    def sample_of(self, name: str) -> Value:
         """Of a birth field, or of `attribute.name`."""
         if name.startswith("attribute."):
             return self.attributes.get(name.removeprefix("attribute."), _NUMBER)
         is_vector = name in _VECTOR_FIELDS or (name == "rotation" and len(self._vector) == 3)
         return self._vector if is_vector else _NUMBER
 
-    def as_attribute(self, name: str, value: Quantity) -> Quantity:
+    def as_attribute(self, name: str, value: Value) -> Value:
         """The value in the shape that the attribute has."""
         sample = self.attributes.get(name, value)
         if isinstance(sample, Vec) and not isinstance(value, Vec) and as_node(value).equals(0):

@@ -82,4 +82,4 @@ def motion_program(
         heading = latest_heading(v if carry is None else v + carry, layout.is_stuck(), effect.meter)
         stores |= named_parts("heading", heading)
     changed = {name: n for name, n in stores.items() if n.op != "column" or n.value != name}
-    return Program(changed, landing.count, landing.sparse, append=landing.append)
+    return Program(changed, landing.counted, landing.sparse, append=landing.append)

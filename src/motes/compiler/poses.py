@@ -1,6 +1,6 @@
 """Where emitters and objects are, as graph code."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.compiler.scalars import CONSTANT_UNIFORMS, scalars_plan
 from motes.compiler.variables import clock_scope, names_read
@@ -26,7 +26,7 @@ class Frame(NamedTuple):
 
     origin: Vec
     turn: RotationMatrix
-    scale: Any = 1.0
+    scale: Node | Vec | float = 1.0
 
     def stretch(self, vector: Vec) -> Vec:
         return self.turn(vector * self.scale)
@@ -63,12 +63,12 @@ class Pose(tuple[Frame, ...]):
         return normal
 
 
-def swept(name: str, size: int, seconds: Any) -> Vec:
+def swept(name: str, size: int, seconds: Node | float) -> Vec:
     """A `Track`, that many seconds after the moment at which it was published."""
     return uniform_vector(name, size) + uniform_vector(f"{name}.rate", size) * seconds
 
 
-def scope_after(p: Scope, seconds: Any) -> Scope:
+def scope_after(p: Scope, seconds: Node | float) -> Scope:
     """The clock and the swept pointer, that many seconds into the step."""
     t = uniform("t_start", grows=True) + seconds
     return p.given(
@@ -110,9 +110,14 @@ def pose_of(
     return Pose(frames)
 
 
+def mount_of(effect: Effect, thing: Posed) -> Object | None:
+    """The object that an emitter rides on."""
+    return effect.objects[thing.object] if isinstance(thing, Emitter) and thing.object else None
+
+
 def _with_mount(effect: Effect, thing: Posed) -> list[Posed]:
-    is_riding = isinstance(thing, Emitter) and thing.object
-    return [thing, effect.objects[thing.object]] if is_riding else [thing]
+    mount = mount_of(effect, thing)
+    return [thing] if mount is None else [thing, mount]
 
 
 def _frame_of(
@@ -138,17 +143,17 @@ def _frame_of(
         place, turn = tracks_of(thing)
         is_moved = uniform(f"{place}.is_set", BOOL)
         origin = where(is_moved, swept(place, p.dimensions, seconds), origin)
-        given: Any = swept(turn, 3, seconds)
-        given = given if p.dimensions == 3 else given.x
-        angles = where(uniform(f"{turn}.is_set", BOOL), given, angles)
-        if thing.align == "velocity":
+        given = swept(turn, 3, seconds)
+        is_turned = uniform(f"{turn}.is_set", BOOL)
+        angles = where(is_turned, given if p.dimensions == 3 else given.x, angles)
+        if thing.align == "velocity" and heading is not None:
             heading = where(is_moved, uniform_vector(f"{place}.heading", p.dimensions), heading)
     turned = from_angles(angles if given_angles is None else given_angles)
     scale = now(thing.scale) if hasattr(thing, "scale") else 1.0
     return Frame(origin, turned if heading is None else from_up(heading).after(turned), scale)
 
 
-def glances(p: Scope, seconds: Any) -> tuple[Node, Node]:
+def glances(p: Scope, seconds: Node | float) -> tuple[Node, Node]:
     return seconds - p.dt * _GLANCE, seconds + p.dt * _GLANCE
 
 

@@ -1,19 +1,19 @@
 """A run of rules as one graph. It changes particles, and logs the events that emit others."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from motes.base.errors import blame
 from motes.compiler.jumps import shift_to
 from motes.compiler.layout import Layout
-from motes.compiler.variables import Quantity, age_at, life_scope, names_read, seconds_flown
-from motes.formula.graph import Node, as_node, column, maximum, minimum, uniform
+from motes.compiler.variables import age_at, life_scope, names_read, seconds_flown
+from motes.formula.graph import Node, Operand, as_node, column, maximum, minimum, uniform
 from motes.formula.hashing import GOLDEN, hash32, salt
 from motes.formula.library import clamp, floor, where
 from motes.formula.operations import UINT
 from motes.formula.program import Program
-from motes.formula.scope import Kind, Scope
-from motes.formula.vectors import Vec, column_vector, named_parts, parts_of
+from motes.formula.scope import BoundField, Kind, Scope, bound
+from motes.formula.vectors import Value, Vec, column_vector, named_parts, parts_of
 from motes.model.rules import Rule
 
 _KINDS = {"position": Kind.VECTOR, "velocity": Kind.VECTOR}
@@ -49,9 +49,12 @@ class RuleGraph:
         self._born = (self._start_age <= 0) & (self._age > 0)
         self._hit_age = column("hit_age") if layout.keeps_hits else as_node(-1.0)
         self._hit = (self._hit_age >= 0) & (self._hit_age <= lifetime)
-        self._hit_facts = {"hit_speed": 0.0, "hit_normal": self._stored["position"] * 0.0}
+        self._hit_facts: dict[str, Operand] = {
+            "hit_speed": 0.0,
+            "hit_normal": self._stored["position"] * 0.0,
+        }
         if layout.keeps_hits:
-            facts = {
+            facts: dict[str, Value] = {
                 "hit_speed": column("hit_speed"),
                 "hit_normal": column_vector("hit_normal", size),
             }
@@ -60,17 +63,17 @@ class RuleGraph:
         self.program = self._lowered()
 
     def _lowered(self) -> Program:
-        dying = self._active & (self._age >= self._stored["lifetime"])
+        dying = self._active & (self._age >= column("lifetime"))
         if any("dying" in names_read(rule) for rule in self._rules):
             # A first pass finds those that a rule kills, so that even earlier rules see them die.
-            dying |= self._active & (self._age >= self._apply_all(dying)["lifetime"])
+            dying |= self._active & (self._age >= as_node(self._apply_all(dying)["lifetime"]))
         state = self._apply_all(dying)
         for name, value in state.items():
             if value is not self._stored[name]:
                 self._stores |= named_parts(self._layout.column_of(name), value)
         return Program(self._stores, self._emits, self._sparse)
 
-    def _apply_all(self, dying: Node) -> dict[str, Quantity]:
+    def _apply_all(self, dying: Node) -> dict[str, Value]:
         self._stores: dict[str, Node] = {}
         self._sparse: dict[str, Node] = {}
         self._emits = as_node(False)
@@ -81,28 +84,30 @@ class RuleGraph:
             own = self._scope(state, dying) if layout.is_local else p
             holds = p(rule.when) & self._active
             for name, slot in rule.set.items():
-                value = self._setting(own if name == "velocity" else p, name, slot)
+                value = self._setting(own if name == "velocity" else p, name, bound(slot))
                 state[name] = where(holds, value, state[name])
             if not (kills := p(rule.kill)).equals(False):
-                ended = minimum(self._age, state["lifetime"])
+                ended = minimum(self._age, as_node(state["lifetime"]))
                 state["lifetime"] = where(holds & kills, ended, state["lifetime"])
             if rule.emit:
                 self._log(rule, self._scope(layout.in_world(state), dying), holds)
         return state
 
-    def _scope(self, state: dict[str, Quantity], dying: Node) -> Scope:
+    def _scope(self, state: dict[str, Value], dying: Node) -> Scope:
         """Its `dt` is the time that the particle has lived in this step."""
         p = life_scope(self._layout.effect, state, self._age)
         return p.given(
             dt=self._span, born=self._born, dying=dying, hit=self._hit, **self._hit_facts
         )
 
-    def _setting(self, p: Scope, name: str, slot: Any) -> Any:
+    def _setting(self, p: Scope, name: str, slot: BoundField[Value]) -> Value:
         if name in self._layout.attributes:
             with blame(slot.path):
                 return self._layout.as_attribute(name, p(slot))
         value = p(slot.part(slot.value, "", _KINDS.get(name, Kind.NUMBER)))
-        return maximum(value, maximum(self._start_age, 0.0)) if name == "lifetime" else value
+        return (
+            maximum(as_node(value), maximum(self._start_age, 0.0)) if name == "lifetime" else value
+        )
 
     def _log(self, rule: Rule, p: Scope, holds: Node) -> None:
         event = self._once(rule, p, holds) if rule.rate is None else self._steadily(rule, p, holds)

@@ -8,7 +8,7 @@ from motes.compiler.scalars import CONSTANT_UNIFORMS, scalars_plan
 from motes.compiler.variables import BEFORE_BIRTH, clock_scope
 from motes.formula.graph import Node, constant, minimum, select, uniform
 from motes.formula.operations import UINT
-from motes.formula.scope import BoundField
+from motes.formula.scope import FieldValue, bound
 from motes.model.description import bind
 from motes.model.effect import Effect
 from motes.model.emitter import Burst, Emitter
@@ -20,10 +20,13 @@ def schedule_plan(effect: Effect, emitter: Emitter, is_fed: bool) -> SchedulePla
     t, key = uniform("schedule.t", grows=True), uniform("schedule.key", UINT)
     p = clock_scope(effect, BEFORE_BIRTH, t, key)
 
-    def amount(field: BoundField | None) -> Node:
+    def amount(given: FieldValue[Node] | None) -> Node:
         """From 0 up. A time that is not given is endless."""
-        if field is None or isinstance(field.value, float):
-            return constant(math.inf if field is None else field.value)
+        if given is None:
+            return constant(math.inf)
+        field = bound(given)
+        if isinstance(field.value, float):
+            return constant(field.value)
         node = p(field).as_float()
         if node.is_known and node.value < 0:
             raise EffectError(f"must not be negative, but is {node.value:g}.", field.path)
@@ -34,7 +37,7 @@ def schedule_plan(effect: Effect, emitter: Emitter, is_fed: bool) -> SchedulePla
         burst = bind(Burst(limits.PARTICLES), f"{emitter.path}.region")  # It is filled once.
     rate, count, spacing = (
         None if field is None else scalars_plan([minimum(amount(field), MAX_BIRTHS)])
-        for field in (emitter.rate, burst and burst.count, emitter.spacing)
+        for field in (emitter.rate, burst.count if burst else None, emitter.spacing)
     )
     every = amount(burst.every) if burst and burst.every else 0.0
     firings = map(amount, burst.at) if burst else ()

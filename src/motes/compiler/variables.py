@@ -13,7 +13,6 @@ from motes.formula.vectors import Vec, named_parts, rebuilt, uniform_vector
 from motes.model.description import walk
 from motes.model.effect import Effect
 
-Quantity = Node | Vec
 """The graph of a number, a vector or a colour."""
 
 BEFORE_BIRTH = "before a particle is born"

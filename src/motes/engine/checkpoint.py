@@ -24,6 +24,7 @@ from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path
 from motes.compiler.layout import Layout
+from motes.compiler.poses import Posed
 from motes.engine import inputs
 from motes.engine.history import resampled
 from motes.engine.instance import Instance, pose_matrix
@@ -105,7 +106,8 @@ def read_checkpoint(
         _check_files(facts["files"], _digests(effect, shapes, folder))
         sim, playhead = start(effect, facts["seed"], facts["params"])
         instance = playhead.instance
-        things = {**instance.compiler.effect.objects, **instance.compiler.effect.emitters}
+        bound = instance.compiler.effect
+        things: dict[str, Posed] = {**bound.objects, **bound.emitters}
         for name, shape in shapes.items():
             instance.reshape(things[name], bind(shape, f"{things[name].path}.shape"))
         _restore_input(playhead, facts)
@@ -149,7 +151,7 @@ def _reshaped(instance: Instance) -> dict[str, Shape]:
 
 def _digests(effect: Effect, reshaped: Mapping[str, Shape], folder: Path) -> dict[str, str]:
     """Of every file that shapes the motion. Textures and backgrounds may change freely."""
-    things = (*effect.objects.values(), *effect.emitters.values())
+    things: list[Posed] = [*effect.objects.values(), *effect.emitters.values()]
     shapes = [thing.shape for thing in things if thing.shape is not None]
     files = [file for shape in (*shapes, *reshaped.values()) for file in shape.files()]
     forces = tuple(emitter.forces for emitter in effect.emitters.values())

@@ -7,9 +7,8 @@ import numpy as np
 from motes.base.errors import EffectError, blame, suggest
 from motes.compiler.births import Variant
 from motes.compiler.layout import Layout
-from motes.compiler.variables import Quantity
 from motes.engine.inputs import table
-from motes.formula.vectors import Color, Vec, named_parts, wording
+from motes.formula.vectors import Color, Value, Vec, named_parts, wording
 from motes.model.description import unbound
 from motes.model.emitter import GROUPS
 
@@ -26,6 +25,7 @@ def emission(
     """Sorts the fields given to `emit` into tables of numbers, and the rest."""
     given: list[str] = []
     changes: dict[str, object] = {}
+    attributes: dict[str, object] = {}
     tables: dict[str, np.ndarray] = {}
     for name, value in _spelled_out(layout, fields).items():
         rows = None if name in _NOT_NUMBERS else _numbers(value)
@@ -34,8 +34,8 @@ def emission(
             with blame(name.removeprefix("attribute.")):
                 tables |= _tables(name, rows, layout.sample_of(name), count)
         elif name.startswith("attribute."):
-            attributes = changes.setdefault("attributes", dict(unbound(layout.emitter).attributes))
             attributes[name.removeprefix("attribute.")] = value
+            changes["attributes"] = {**unbound(layout.emitter).attributes, **attributes}
         else:
             changes[name] = value
     checked = unbound(layout.emitter).replace(**changes) if changes else None
@@ -79,7 +79,7 @@ def _numbers(value: object) -> np.ndarray | None:
     return array if array.dtype.kind in "biuf" else None
 
 
-def _tables(name: str, rows: np.ndarray, like: Quantity, count: int) -> dict[str, np.ndarray]:
+def _tables(name: str, rows: np.ndarray, like: Value, count: int) -> dict[str, np.ndarray]:
     one = (len(like),) if isinstance(like, Vec) else ()
     if rows.shape == () and rows == 0 and not isinstance(like, Color):
         rows = np.zeros(one)  # As in an emitter, a lone 0 is the zero vector.

@@ -192,5 +192,5 @@ def _middle_of_view(effect: Effect) -> list[float]:
     if effect.canvas is not None:
         return [side / 2 for side in effect.canvas]
     target = effect.camera.look_at if effect.camera is not None else None
-    is_fixed = isinstance(target, tuple) and all(isinstance(part, float) for part in target)
-    return list(target) if is_fixed and target and len(target) == 3 else [0.0] * 3
+    numbers = [x for x in target if isinstance(x, float)] if isinstance(target, tuple) else []
+    return numbers if len(numbers) == 3 else [0.0] * 3

@@ -69,9 +69,11 @@ class Simulation(Displayable):
         if not isinstance(seed, Integral) or not 0 <= int(seed) <= 2**64:
             raise EffectError(f"must be a whole number from 0 to 2**64, not {seed!r:.40}.", "seed")
         with effect.locating():
-            self._instance = Instance(effect, int(seed), thread_count(threads), backend)
-        self._playhead = Playhead(self._instance)
-        self._params = inputs.Params(effect.params, partial(_set_param, self._playhead))
+            self._instance: Instance = Instance(effect, int(seed), thread_count(threads), backend)
+        self._playhead: Playhead = Playhead(self._instance)
+        self._params: inputs.Params = inputs.Params(
+            effect.params, partial(_set_param, self._playhead)
+        )
         self._params.update(inputs.table({} if params is None else params, "params"))
 
     @property

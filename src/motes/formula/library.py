@@ -18,7 +18,7 @@ __all__ = [
     "radians", "rgb", "sign", "sin", "smoothstep", "sqrt", "tan", "vec", "where",
 ]  # fmt: skip
 
-_TINY_SQUARE = 1e-36
+TINY_SQUARE = 1e-36
 
 
 class Componentwise(Protocol):
@@ -71,7 +71,7 @@ def normalize(v: Operand) -> Value:
     if not isinstance(v, Vec):
         return sign(v)
     square = dot(v, v)
-    return v * select(square > _TINY_SQUARE, 1 / sqrt(square), 0.0)
+    return v * select(square > TINY_SQUARE, 1 / sqrt(square), 0.0)
 
 
 @_componentwise

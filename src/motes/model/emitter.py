@@ -42,8 +42,6 @@ from motes.model.presets import PRESET, Preset
 from motes.model.rules import Rule, RuleOrScript, Script
 from motes.model.shapes import Shape
 
-SHORTEST_REPEAT = 0.001
-
 GROUPS = {
     "start from": ("preset",),
     "when": ("rate", "burst", "spacing", "start", "stop"),
@@ -66,9 +64,9 @@ class Burst(Description):
     """How many."""
     at: Sequence[Amount] = (0.0,)
     """The times at which it fires."""
-    every: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=SHORTEST_REPEAT)] | None = (
-        None
-    )
+    every: (
+        Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=limits.SHORTEST_REPEAT)] | None
+    ) = None
     """Repeats it, this many seconds apart."""
 
 

@@ -128,7 +128,7 @@ class Linker:
         tables: Sequence[NamedTable] = (),
         uniforms: Uniforms | None = None,
     ) -> Launch:
-        """A graph over an emitter's columns. Other arrays are in `tables` or in the graph's plan."""
+        """A graph over an emitter's columns, those `tables`, and the tables in its plan."""
         program, uniforms = graph.program, self.uniforms if uniforms is None else uniforms
         arguments = GraphArguments(program, uniforms)
         arguments.bind(graph.tables)
@@ -205,10 +205,10 @@ class Linker:
     def _emitter(self, index: int) -> Emitter:
         plan, (kept, frame) = self.plan.emitters[index], self.pools[index]
         motion, columns = plan.motion, _column_index(tuple(plan.columns))
-        contacts = motion.contacts and self._contacts(motion.contacts, index, columns)
+        contacts = self._contacts(motion.contacts, index, columns) if motion.contacts else None
 
         def moving(graph: GraphPlan | None, collides: bool = True) -> Launch | None:
-            return graph and self._motion(graph, index, contacts if collides else None)
+            return self._motion(graph, index, contacts if collides else None) if graph else None
 
         return Emitter(
             kept=kept,
@@ -228,16 +228,19 @@ class Linker:
             can_kill=motion.can_kill,
             rules=[self._rule_pass(rules, index) for rules in plan.rules],
             after_preview=moving(plan.after_preview, collides=False),
-            carrier=plan.carrier and self._carrier(plan.carrier, index),
+            carrier=self._carrier(plan.carrier, index) if plan.carrier else None,
         )
 
     def _schedule_of(self, emitter: EmitterPlan, index: int) -> Schedule:
         plan, shared = emitter.schedule, self.spawner(emitter.birth, index, "")
+        rate, burst, spacing = (
+            self.scalars(x) if x else None for x in (plan.rate, plan.burst, plan.spacing)
+        )
         return Schedule(
             times=self.scalars(plan.times),
-            rate=plan.rate and self.scalars(plan.rate),
-            burst=plan.burst and self.scalars(plan.burst),
-            spacing=plan.spacing and self.scalars(plan.spacing),
+            rate=rate,
+            burst=burst,
+            spacing=spacing,
             spawners=[
                 Spawner(shared.launch, shared.sites, emitter.name, path) for path in plan.paths
             ],

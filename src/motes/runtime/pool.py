@@ -16,7 +16,7 @@ ID, KEY, BORN_STEP, BORN_LEAD, POSITION = range(5)
 
 @struct
 class ColumnIndex(Struct):
-    """Where the columns are that kernel functions use: a vector's first, or -1 if it is not kept."""
+    """The columns that kernel functions use. A vector has its first, and one not kept has -1."""
 
     velocity: int
     lifetime: int

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from motes.backend.functions.requests import Breathe, Resumable
+from motes.base.limits import SHORTEST_REPEAT
 from motes.formula.hashing import GOLDEN, hash32, name_bits
 from motes.runtime.bodies import pose_at
 from motes.runtime.clock import SNAP
@@ -14,8 +15,6 @@ from motes.runtime.spawning import Batch, spawn
 from motes.runtime.state import Emitter, Schedule, World
 
 MAX_BIRTHS = 1e15
-SHORTEST_REPEAT = 0.001
-"""In seconds, between two firings of a burst."""
 _START, _STOP, _EVERY, _FIRST_BURST = range(4)
 _RATE, _BURST, _SPACING = range(3)
 _SALTS = tuple(map(name_bits, ("rate", "burst", "spacing")))

@@ -29,6 +29,8 @@ from motes.backend.functions.values import (
     constant,
 )
 from motes.backend.ir import F32, F64, I1, I32, I64, Type, Value
+from motes.formula import graph
+from motes.formula import library as formulas
 
 Emit = TypeVar("Emit", bound=Callable[..., object])
 
@@ -192,3 +194,25 @@ def _reshape(b: FunctionBuilder, array: Array, *shape: object) -> Array:
 
 
 emits(np.ndarray.copy)(number)
+
+# These words of graphs work on numbers and `Parts` too, so that one function can be both.
+emits(graph.minimum)(lambda b, x, y: _extreme(ast.Lt, b, y, x))
+emits(graph.maximum)(lambda b, x, y: _extreme(ast.Gt, b, y, x))
+emits(formulas.where)(chosen)
+emits(formulas.sqrt)(_sqrt)
+
+
+@emits(formulas.dot)
+def _dot(b: FunctionBuilder, x: Parts, y: Parts) -> object:
+    return _sum(b, [combined(b, ast.Mult, *pair) for pair in zip(x, y, strict=True)])
+
+
+emits(formulas.length)(lambda b, x: _sqrt(b, _dot(b, x, x)))
+
+
+@emits(formulas.normalize)
+def _normalize(b: FunctionBuilder, x: Parts) -> object:
+    square = _dot(b, x, x)
+    inverse = combined(b, ast.Div, 1.0, _sqrt(b, square))
+    is_long = combined(b, ast.Gt, square, formulas.TINY_SQUARE)
+    return combined(b, ast.Mult, x, chosen(b, is_long, inverse, 0.0))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 _YIELD = "(yield)"
 
 
-class Source(NamedTuple):
+class FunctionSource(NamedTuple):
     """A function as it was written."""
 
     tree: ast.FunctionDef
@@ -25,7 +25,7 @@ class Source(NamedTuple):
 
 
 @cache
-def source_of(function: FunctionType) -> Source:
+def source_of(function: FunctionType) -> FunctionSource:
     lines, _ = inspect.findsource(function)
     tree = _definitions("".join(lines))[function.__code__.co_firstlineno]
     parameters = [node.arg for node in ast.walk(tree.args) if isinstance(node, ast.arg)]
@@ -59,7 +59,7 @@ def source_of(function: FunctionType) -> Source:
     consider(parameters, tree.body)
     scan(tree.body)
     file = Path(function.__code__.co_filename).name
-    return Source(tree, file, bool(reads[_YIELD]), frozenset(once), frozenset(registers))
+    return FunctionSource(tree, file, bool(reads[_YIELD]), frozenset(once), frozenset(registers))
 
 
 @lru_cache(maxsize=32)

@@ -26,7 +26,7 @@ class ContactGraph(NamedTuple):
     """The normal and level of a lone plane, which the graph settles without the resolver."""
 
     def land(self, layout: Layout, p: Scope, flight: Trajectory, carry: Vec | None) -> Landing:
-        """`carry` is the velocity that a local emitter lends. The flight and the landing lack it."""
+        """`carry` is the velocity that a local emitter lends. Flight and landing lack it."""
         in_world = flight if carry is None else flight.carried(carry)
         contacts = [collider.contact for collider in layout.colliders]
         radii = [maximum(p(contact.radius), editable(self.min_radius)) for contact in contacts]

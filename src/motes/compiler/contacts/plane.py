@@ -1,6 +1,6 @@
 """The commonest case, one plane that stays put, solved inside the motion graph.
 
-It is the resolver's physics for a single wall, as graph code. Every particle pays for a few
+It applies the resolver's `laws` to a single wall. Every particle pays for a few
 comparisons, and only those that land run the rest.
 """
 
@@ -13,17 +13,15 @@ from motes.backend.graphs.interpreter import interpret
 from motes.compiler.integrator import Landing, Trajectory
 from motes.compiler.layout import Layout, timing_of
 from motes.formula.graph import Node, column, literal, maximum, minimum
-from motes.formula.library import dot, length, mix, normalize, sqrt, where
+from motes.formula.library import dot, where
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, parts_of
 from motes.geometry.surfaces import PLANE
-from motes.model.contacts import Bounce, Contact, Kill
-from motes.runtime.collisions import poses
+from motes.model.contacts import Bounce, Contact, Kill, Slide
+from motes.runtime.collisions import laws, poses
 from motes.runtime.collisions.arcs import quick_arc_factors
 from motes.runtime.collisions.layout import SKIN
 from motes.runtime.plan import CollidersPlan, ScalarsPlan
-
-_TINY = 1e-30
 
 
 class _Impact(NamedTuple):
@@ -73,6 +71,7 @@ class LonePlane:
         self, p: Scope, flight: Trajectory, contact: Contact, plane: tuple[float, ...], radius: Node
     ) -> None:
         self._p, self._flight, self._contact, self._radius = p, flight, contact, radius
+        self._friction = p(contact.friction) if isinstance(contact, Bounce | Slide) else 0.0
         self._outward = Vec(map(literal, plane[:-1]))
         self._level = literal(plane[-1])
         self._is_level = np.count_nonzero(plane[:-1]) == 1
@@ -85,8 +84,8 @@ class LonePlane:
         if is_killed:
             is_hit, position, velocity = impact.happens, impact.place, impact.velocity
         else:
-            gentlest = 2 * p.dt * maximum(-dot(flight.push, impact.normal), 0.0)
-            is_hit = impact.happens & (impact.closing > gentlest)
+            pressure = -dot(flight.push, impact.normal)
+            is_hit = impact.happens & laws.is_impact(impact.closing, pressure, p.dt)
             position, velocity = self._going_on(impact, self._kick(impact, is_hit))
         position = where(impact.happens, position, flight.end + impact.normal * impact.lift)
         velocity = where(impact.happens, velocity, flight.end_velocity)
@@ -119,7 +118,7 @@ class LonePlane:
         happens = (last < 0) & (last < first)
 
         first = where(first > 3 * skin, first, 0.0)
-        flown = flight.span * _share_flown(first, last, dot(velocity, normal) * flight.span)
+        flown = flight.span * laws.share_flown(first, last, dot(velocity, normal) * flight.span)
         kept, coasted, pushed = quick_arc_factors(flight.drag, flown)
         resting_level = side * self._level + (self._radius + 2 * skin)
         place = _on_level(start + velocity * coasted + push * pushed, normal, resting_level)
@@ -133,17 +132,14 @@ class LonePlane:
     def _kick(self, impact: _Impact, is_hit: Node) -> Vec:
         """The change of velocity at the impact."""
         p, contact, normal, before = self._p, self._contact, impact.normal, impact.velocity
-        is_bounce = isinstance(contact, Bounce)
-        restitution = where(is_hit, maximum(p(contact.restitution), 0.0), 0.0) if is_bounce else 0.0
-        impulse = (1 + restitution) * impact.closing
-        kick = normal * impulse + self._braking(before, normal, impulse)
-        if not is_bounce or p(contact.roughness).equals(0):
-            return kick
-        scatter = p.direction("contacts.scatter", fresh=True)
-        scatter = where(dot(scatter, normal) > 0, scatter, -scatter)
-        roughness = where(is_hit, minimum(maximum(p(contact.roughness), 0.0), 1.0), 0.0)
-        after = before + kick
-        return normalize(mix(normalize(after), scatter, roughness)) * length(after) - before
+        elastic = maximum(p(contact.restitution), 0.0) if isinstance(contact, Bounce) else 0.0
+        restitution = where(is_hit, elastic, 0.0)
+        kick: Vec = laws.rebound(before, normal, impact.closing, restitution, self._friction)
+        if isinstance(contact, Bounce) and not p(contact.roughness).equals(0):
+            roughness = where(is_hit, p(contact.roughness), 0.0)
+            direction = p.direction("contacts.scatter", fresh=True)
+            kick = laws.scattered(before + kick, normal, roughness, direction) - before
+        return kick
 
     def _going_on(self, impact: _Impact, kick: Vec) -> tuple[Vec, Vec]:
         """The end of the flight after a kick: a rebound, or a slide if that is too low to last.
@@ -155,10 +151,10 @@ class LonePlane:
         kept, coasted, pushed = quick_arc_factors(flight.drag, seconds)
         leaving, falling = dot(impact.velocity + kick, normal), dot(flight.push, normal)
         rising = leaving * kept + falling * coasted
-        pressed = where(leaving <= -0.5 * seconds * falling, maximum(-rising, 0.0), 0.0)
+        pressed = where(laws.stays_down(leaving, -falling, seconds), maximum(-rising, 0.0), 0.0)
         velocity = flight.end_velocity + kick * kept
-        braking = self._braking(velocity, normal, pressed)
-        position = flight.end + kick * coasted + braking * (pushed / (coasted + _TINY))
+        braking = laws.braking(velocity, normal, self._friction, pressed)
+        position = flight.end + kick * coasted + braking * (pushed / (coasted + laws.TINY))
         height = impact.resting_level + maximum(leaving * coasted + falling * pushed, 0.0)
         velocity = _on_level(velocity + braking, normal, rising + pressed)
         return _on_level(position, normal, height), velocity
@@ -172,28 +168,12 @@ class LonePlane:
         off = dot(normal, flight.start) - (self._level + self._radius + 2 * skin)
         pressed = -dot(normal, flight.end_velocity)
         lies = (abs(off) <= 0.5 * skin) & (dot(normal, flight.start_velocity) == 0) & (pressed > 0)
-        braking = self._braking(flight.end_velocity, normal, pressed)
+        braking = laws.braking(flight.end_velocity, normal, self._friction, pressed)
         _, coasted, pushed = quick_arc_factors(flight.drag, flight.span)
-        slid = flight.end + braking * (pushed / (coasted + _TINY))
+        slid = flight.end + braking * (pushed / (coasted + laws.TINY))
         position = _across(normal, flight.start, slid)
         velocity = _across(normal, normal * 0.0, flight.end_velocity + braking)
         return lies, where(lies, position, flight.end), where(lies, velocity, flight.end_velocity)
-
-    def _braking(self, velocity: Vec, normal: Vec, impulse: Node) -> Vec:
-        """What Coulomb friction takes from a velocity along the plane."""
-        friction, sliding = self._p(self._contact.friction), _on_level(velocity, normal, 0.0)
-        if friction.equals(0):
-            return sliding * 0.0
-        return sliding * -minimum(maximum(friction, 0.0) * impulse / (length(sliding) + _TINY), 1.0)
-
-
-def _share_flown(first: Node, last: Node, slope: Node) -> Node:
-    """Where the parabola from height `first` to `last` that sets out at `slope` reaches zero."""
-    curve = last - first - slope
-    root = sqrt(maximum(slope * slope - 4 * curve * first, 0.0))
-    rises = slope > 0
-    share = where(rises, slope + root, 2 * first) / (where(rises, -2 * curve, root - slope) + _TINY)
-    return minimum(maximum(share, 0.0), 1.0)
 
 
 def _first_hit(is_hit: Node, age: Node, impact: _Impact) -> dict[str, Node]:

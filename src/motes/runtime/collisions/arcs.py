@@ -9,7 +9,7 @@ def quick_arc_factors(drag: Any, seconds: Any) -> tuple[Any, Any, Any]:
     Afterwards the velocity is `kept * v + coasted * push`, and the particle has moved by
     `coasted * v + pushed * push`. It is exact without drag, and stable with any.
 
-    `flight.arc_factors` is exact with drag too, but only as a graph, and its exponential
+    `integrator.arc_factors` is exact with drag too, but only as a graph, and its exponential
     takes four times the operations. Contacts need these several times a hit, and only for part of
     a step. They are off by at most 1.2 % of their values without drag.
     """

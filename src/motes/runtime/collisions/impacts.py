@@ -1,7 +1,9 @@
 """Takes a particle through one slice of an interval, from each wall that it meets to the next."""
 
+from motes.backend.functions.values import Parts
 from motes.geometry.points import Point, add, dot, length, minus, moved, set_column
 from motes.geometry.surfaces import Record
+from motes.runtime.collisions import laws
 from motes.runtime.collisions.frames import in_own_units, to_frame, to_world
 from motes.runtime.collisions.layout import (
     ADHESION,
@@ -22,8 +24,6 @@ from motes.runtime.collisions.response import (
     landed,
     leaning,
     pressure,
-    rebound,
-    scattered,
     sliding,
     with_velocity,
     wrapped,
@@ -68,8 +68,8 @@ def cross_slice(
         clings_to = index if adhesion > 0.0 else clings_to
 
         closing = dot(minus(wall.velocity, arc.velocity), wall.normal)
-        gentlest = 2.0 * pressure(arc, wall) * crossing.scene.dt
-        is_hit = collider.response != REBOUNDS or closing > gentlest
+        is_impact = laws.is_impact(closing, pressure(arc, wall), crossing.scene.dt)
+        is_hit = collider.response != REBOUNDS or is_impact
         age, resting = max(end_age - arc.seconds, 0.0), moved(gone.end, wall.normal, wall.skin)
         if is_hit:
             _note_hit(candidate, age, closing, wall.normal, resting)
@@ -128,13 +128,18 @@ def _rebounded(
     """The arc after an impact, and whether it is too low to leave the wall in this slice."""
     restitution = setting(candidate, collider, RESTITUTION) if is_hit else 0.0
     friction = setting(candidate, collider, FRICTION)
-    leaving = rebound(minus(arc.velocity, wall.velocity), wall.normal, restitution, friction)
-    roughness = min(setting(candidate, collider, ROUGHNESS), 1.0)
+    relative = minus(arc.velocity, wall.velocity)
+    closing = -dot(relative, wall.normal)
+    # A chord can meet a wall that its arc is already leaving. That counts as grazing it.
+    before, normal = Parts(moved(relative, wall.normal, min(closing, 0.0))), Parts(wall.normal)
+    leaving = laws.rebound(before, normal, max(closing, 0.0), restitution, friction) + before
+    roughness = setting(candidate, collider, ROUGHNESS)
     if is_hit and roughness > 0.0:
-        direction = logged_vector(candidate, len(candidate.log) - 3)
-        leaving = scattered(leaving, wall.normal, roughness, direction)
+        direction = Parts(logged_vector(candidate, len(candidate.log) - 3))
+        leaving = laws.scattered(leaving, normal, roughness, direction)
     arc = with_velocity(arc, add(wall.velocity, leaving))
-    return arc, dot(leaving, wall.normal) <= 0.5 * pressure(arc, wall) * arc.seconds + wall.skin
+    rising = dot(leaving, wall.normal) - wall.skin
+    return arc, laws.stays_down(rising, pressure(arc, wall), arc.seconds)
 
 
 def _given_up(crossing: Crossing, path: Segment, index: int) -> Point:

@@ -167,7 +167,7 @@ class ContactColumns(NamedTuple):
 
     @property
     def holder(self) -> np.ndarray:
-        """One more than the index of the collider that it is stuck to, negated if it only clings."""
+        """1 + the index of the collider that it is stuck to, negated if it only clings."""
         return self.number(self.index_of.holder)
 
     @property
@@ -176,7 +176,7 @@ class ContactColumns(NamedTuple):
 
     @property
     def carry(self) -> np.ndarray:
-        """What a local emitter lends a particle. Its velocity in the world is the sum of the two."""
+        """The velocity that a local emitter lends a particle, on top of the particle's own."""
         return self.vector(self.index_of.carry)
 
     @property

@@ -1,4 +1,4 @@
-"""The physics of a contact: when in its arc a particle lands, and how it goes on."""
+"""Arcs against walls: when in its arc a particle lands, and how up to three walls bend the rest."""
 
 from math import sqrt
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from motes.geometry.points import (
     times,
     unit,
 )
+from motes.runtime.collisions import laws
 from motes.runtime.collisions.arcs import quick_arc_factors
 from motes.runtime.collisions.walls import NO_WALL, Wall
 
@@ -32,6 +33,8 @@ class Arc(NamedTuple):
 
 
 class ParticleState(NamedTuple):
+    """Where the resolver has got a particle to."""
+
     position: Point
     velocity: Point
     clings_to: int
@@ -75,13 +78,7 @@ def landed(arc: Arc, end: Point, wall: Wall, place: Point, seconds_left: float) 
     first = dot(minus(arc.origin, place), wall.normal) + rising * (arc.seconds - seconds_left)
     first = first if first > 3.0 * wall.skin else 0.0
     slope = (dot(arc.velocity, wall.normal) - rising) * arc.seconds
-    curve = last - first - slope
-    root = sqrt(max(slope * slope - 4.0 * curve * first, 0.0))
-    if slope > 0.0:
-        share = (slope + root) / (-2.0 * curve)
-    else:
-        share = 2.0 * first / (root - slope + 1e-300)
-    left = arc.seconds * (1.0 - min(share, 1.0))
+    left = arc.seconds * (1.0 - laws.share_flown(first, last, slope))
     position, velocity = along(arc, arc.seconds - left)
     height = dot(minus(position, place), wall.normal) - rising * (seconds_left - left)
     # Drag takes speed in step with distance, which makes up for the parabola where it is strong.
@@ -94,20 +91,6 @@ def adhering(arc: Arc, flown: float, forces: Point, normal: Point, adhesion: flo
     pull = minus(arc.push, forces)
     velocity = moved(arc.velocity, moved(pull, normal, -dot(pull, normal)), -flown)
     return Arc(arc.origin, velocity, moved(forces, normal, -adhesion), arc.drag, arc.seconds)
-
-
-def rebound(velocity: Point, normal: Point, restitution: float, friction: float) -> Point:
-    """Both velocities are as the wall sees them."""
-    closing = max(-dot(velocity, normal), 0.0)
-    sliding = moved(velocity, normal, -dot(velocity, normal))
-    sliding = _braked(sliding, friction * (1.0 + restitution) * closing)
-    return moved(sliding, normal, restitution * closing)
-
-
-def scattered(velocity: Point, normal: Point, roughness: float, direction: Point) -> Point:
-    """Turns a velocity toward a random direction, on the open side of a wall."""
-    outward = times(direction, roughness if dot(direction, normal) > 0.0 else -roughness)
-    return times(unit(moved(outward, unit(velocity), 1.0 - roughness)), length(velocity))
 
 
 def leaning(walls: Walls, wall: Wall, place: Point, seconds_left: float) -> Walls:
@@ -130,7 +113,7 @@ def sliding(arc: Arc, walls: Walls, friction: float) -> Arc:
     relative = minus(held, wall.velocity)
     pressed = length(minus(held, free))
     turning = max(wall.bend * dot(relative, relative) * arc.seconds, -pressed)
-    relative = _braked(relative, friction * (pressed + turning))
+    relative = times(relative, 1.0 - laws.share_lost(length(relative), friction, pressed + turning))
     if turning < 0.0:  # It follows a ball's outside as far as its forces hold it there.
         relative = times(unit(moved(relative, wall.normal, turning)), length(relative))
     end_velocity = add(relative, wall.velocity)
@@ -170,12 +153,6 @@ def pressure(arc: Arc, wall: Wall) -> float:
 
 def _factors(drag: float, seconds: float) -> tuple[float, float, float]:
     return quick_arc_factors(drag, seconds) if drag else (1.0, seconds, 0.5 * seconds * seconds)
-
-
-def _braked(velocity: Point, loss: float) -> Point:
-    if loss == 0.0:
-        return velocity
-    return times(velocity, max(1.0 - loss / (length(velocity) + 1e-300), 0.0))
 
 
 def _velocity_within(velocity: Point, walls: Walls) -> Point:

@@ -1,12 +1,12 @@
-"""The motion kernel's closer tests spare the resolver, and change nothing."""
+"""The mid phase spares the resolver, and changes nothing."""
 
 import math
 
 import pytest
 
 import motes as m
-from motes.compiler.contacts import mid_phase as doubts
-from motes.engine.contacts.contacts import Contacts
+from motes.compiler.contacts import landing
+from motes.engine.simulation import playhead_of
 
 
 def shower(shape, dimensions, drift):
@@ -31,8 +31,11 @@ def shower(shape, dimensions, drift):
     objects = {"other": m.Object(m.Text("x", height=1), position=vector(9, 0, 0)), "thing": thing}
     canvas = None if dimensions == 3 else (8, 8)
     sim = m.Simulation(m.Effect(drops, objects=objects, canvas=canvas))
-    sim.advance(0.5)
-    return sim["particles"].position.tobytes()
+    motion, candidates = playhead_of(sim).instance.runtime.world.emitters[0].exact, 0
+    for _ in range(30):
+        sim.advance(1 / 60)
+        candidates += motion.share_appended * 4000
+    return sim["particles"].position.tobytes(), candidates
 
 
 @pytest.mark.parametrize("drift", [0, 0.5])
@@ -41,16 +44,8 @@ def shower(shape, dimensions, drift):
     [(m.Torus(1.2, 0.4), 3), (m.Text("S", height=2), 2), (m.Box(5), 3), (m.Rect((5, 5)), 2)],
 )
 def test_the_same_happens_with_far_fewer_candidates(shape, dimensions, drift, monkeypatch):
-    listed, resolve = [], Contacts._resolve
-
-    def counting(contacts, start, stop):
-        listed.append(stop - start)
-        resolve(contacts, start, stop)
-
-    monkeypatch.setattr(Contacts, "_resolve", counting)
-    with monkeypatch.context() as patch:
-        patch.setattr(doubts, "_is_plain", lambda _: False)
-        unsieved, many = shower(shape, dimensions, drift), sum(listed)
-    # That run has fitted the slabs on the way.
-    assert shower(shape, dimensions, drift) == unsieved
-    assert 0 < sum(listed) - many < 0.6 * many
+    sieved, few = shower(shape, dimensions, drift)
+    monkeypatch.setattr(landing, "may_touch", lambda kind, bounds, is_near, *_: is_near)
+    unsieved, many = shower(shape, dimensions, drift)
+    assert sieved == unsieved
+    assert 0 < few < 0.6 * many
