@@ -5,7 +5,7 @@ import math
 import pytest
 
 import motes as m
-from motes.compiler.contacts import landing
+from motes.compiler.contacts import mid_phase
 from motes.engine.simulation import playhead_of
 
 
@@ -31,10 +31,10 @@ def shower(shape, dimensions, drift):
     objects = {"other": m.Object(m.Text("x", height=1), position=vector(9, 0, 0)), "thing": thing}
     canvas = None if dimensions == 3 else (8, 8)
     sim = m.Simulation(m.Effect(drops, objects=objects, canvas=canvas))
-    motion, candidates = playhead_of(sim).instance.runtime.world.emitters[0].exact, 0
+    emitter, candidates = playhead_of(sim).instance.runtime.world.emitters[0], 0
     for _ in range(30):
         sim.advance(1 / 60)
-        candidates += motion.share_appended * 4000
+        candidates += (emitter.lean or emitter.exact).share_appended * 4000
     return sim["particles"].position.tobytes(), candidates
 
 
@@ -45,7 +45,7 @@ def shower(shape, dimensions, drift):
 )
 def test_the_same_happens_with_far_fewer_candidates(shape, dimensions, drift, monkeypatch):
     sieved, few = shower(shape, dimensions, drift)
-    monkeypatch.setattr(landing, "may_touch", lambda kind, bounds, is_near, *_: is_near)
+    monkeypatch.setattr(mid_phase, "may_touch", lambda kind, bounds, is_near, *_: is_near)
     unsieved, many = shower(shape, dimensions, drift)
     assert sieved == unsieved
     assert 0 < few < 0.6 * many

@@ -42,8 +42,8 @@ Resumable: TypeAlias = Generator[tuple[object, ...], int, T]
 REQUESTS: dict[int, type[tuple[object, ...]]] = {}
 """Every class of request, by the number that stands for it in native code."""
 
-_MAX_NESTING = 3
-"""How many entry points may be running, each called by the one before."""
+STACK_BYTES = 3 * MAX_STACK_BYTES
+"""Room for the frames of three entry points, each called by the one before."""
 
 
 def request(cls: RequestClass) -> RequestClass:
@@ -169,7 +169,7 @@ class _Stack:
     """Memory for the frames of one running entry point, as whole numbers and as floats."""
 
     def __init__(self) -> None:
-        slots = _MAX_NESTING * MAX_STACK_BYTES // SLOT_BYTES
+        slots = STACK_BYTES // SLOT_BYTES
         self.words = (ctypes.c_int64 * slots)()
         self.floats = (ctypes.c_double * slots).from_buffer(self.words)
         self.address = ctypes.addressof(self.words)
