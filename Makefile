@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-windows lint bench pictures clean
+.PHONY: demo test test-checked test-windows lint lint-js bench pictures clean
 
 demo: .venv/has-motes
 	$(BIN)/motes render campfire -o campfire.mp4
 
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+# Kernel functions check no index, unless they are compiled like this.
+test-checked: .venv/has-test
+	MOTES_CHECK_INDICES=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal \
+		tests/engine tests/geometry
 
 test-windows: | $(BIN)/python
 	bash tests/wine.sh $(ONLY)
@@ -18,6 +23,10 @@ lint: .venv/has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+lint-js: node_modules
+	npx biome ci --error-on-warnings --colors=off
+	npx tsc
+
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
@@ -25,7 +34,11 @@ pictures: .venv/has-test
 	for script in docs/make/*.py; do $(BIN)/python $$script || exit 1; done
 
 clean:
-	rm -rf .venv .wine .mypy_cache .ruff_cache .pytest_cache .import_linter_cache campfire.mp4
+	rm -rf .venv .wine node_modules .mypy_cache .ruff_cache .pytest_cache .import_linter_cache campfire.mp4
+
+node_modules: package.json
+	npm install --silent --no-package-lock
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -57,13 +57,14 @@ function growBuffer(buffer, size) {
 const imageAddress = allocate(image.length);
 new Uint8Array(memory.buffer).set(image, imageAddress);
 const frames = allocate(job.stackBytes);
-const operate = table.get(job.operate);
+/** Goes on with the operation in `frames`. It gives the address of a request, or 0 at the end. */
+const resume = () => table.get(job.operate)(frames, 0n, 0n);
 
 for (const [operation, n, x, y] of job.operations) {
   slotsAt(frames)[0] = 0n;
   slotsAt(frames).set([job.world, operation, n].map(BigInt), FIRST_ARGUMENT_SLOT);
   new Float64Array(memory.buffer, frames).set([x, y], FIRST_ARGUMENT_SLOT + 3);
-  for (let request; (request = operate(frames, 0n, 0n)); ) {
+  for (let request = resume(); request; request = resume()) {
     const [kind, first, second] = slotsAt(request);
     const name = job.requests[String(kind)];
     if (name === "GrowBuffer") growBuffer(first, second);

@@ -71,7 +71,7 @@ class Many(FieldType[tuple[T, ...]]):
         return {"x-kind": "list", **(array if self.minimum > 1 else {"anyOf": [array, item]})}
 
 
-class Table(Mapping[str, Item]):
+class FrozenMapping(Mapping[str, Item]):
     """A dict that cannot be changed."""
 
     def __init__(self, items: Mapping[str, Item] | Iterable[tuple[str, Item]] = ()) -> None:
@@ -90,10 +90,10 @@ class Table(Mapping[str, Item]):
         return repr(self._items)
 
 
-EMPTY: Table[Never] = Table()
+EMPTY: FrozenMapping[Never] = FrozenMapping()
 
 
-class Named(FieldType[Table[T]]):
+class Named(FieldType[FrozenMapping[T]]):
     """A table from the user's own names to items."""
 
     MAX_NAMES = 1000
@@ -102,7 +102,7 @@ class Named(FieldType[Table[T]]):
         self.item_type = item_type
         self.wording = f"a table of names, each {item_type.wording}"
 
-    def read(self, raw: object) -> Table[T]:
+    def read(self, raw: object) -> FrozenMapping[T]:
         if not isinstance(raw, Mapping):
             raise self.refusal(raw)
         if len(raw) > self.MAX_NAMES:
@@ -113,13 +113,13 @@ class Named(FieldType[Table[T]]):
                 raise EffectError(f"a name must be some text, not {shown(name)}.")
             with within(name):
                 items[name] = self.item_type.read(item)
-        return Table(items)
+        return FrozenMapping(items)
 
-    def write(self, value: Table[T]) -> object:
+    def write(self, value: FrozenMapping[T]) -> object:
         return {name: _written(self.item_type, item, name) for name, item in value.items()}
 
-    def bind(self, value: Table[T], path: str, stream: str) -> Table[object]:
-        return Table(
+    def bind(self, value: FrozenMapping[T], path: str, stream: str) -> FrozenMapping[object]:
+        return FrozenMapping(
             (name, self.item_type.bind(item, f"{path}.{name}", f"{stream}.{name}"))
             for name, item in value.items()
         )

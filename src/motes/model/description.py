@@ -27,7 +27,7 @@ import numpy as np
 
 from motes.base.errors import EffectError, suggest
 from motes.model import field_types
-from motes.model.containers import Many, Maybe, Named, Table, lower_keys
+from motes.model.containers import Many, Maybe, Named, FrozenMapping, lower_keys
 from motes.model.field_types import FieldType, Schema
 from motes.model.wording import as_code, joined, listed, shown, within
 
@@ -260,7 +260,7 @@ def walk(value: object, path: str = "") -> Iterator[tuple[str, object]]:
     if isinstance(value, Description):
         for name in fields_of(type(value)):
             yield from walk(getattr(value, name), joined(path, name))
-    elif type(value) is dict or type(value) is Table:  # `isinstance` is slow for a Mapping.
+    elif type(value) is dict or type(value) is FrozenMapping:  # `isinstance` is slow for a Mapping.
         for name, part in value.items():
             yield from walk(part, joined(path, name))
     elif type(value) is tuple:
@@ -366,7 +366,7 @@ def _key(value: object) -> object:
         return value._key
     if isinstance(value, tuple):
         return tuple(map(_key, value))
-    if isinstance(value, (dict, Table)):
+    if isinstance(value, (dict, FrozenMapping)):
         return tuple(value), tuple(map(_key, value.values()))
     return _ArrayKey(value) if isinstance(value, np.ndarray) else value
 

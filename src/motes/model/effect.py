@@ -10,7 +10,7 @@ from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.formula.colors import CSS_COLORS, parse_color
 from motes.formula.scope import Kind, Stored, Written, constant_scope
-from motes.model.containers import EMPTY, Many, Maybe, Named, Table
+from motes.model.containers import EMPTY, Many, Maybe, Named, FrozenMapping
 from motes.model.description import Description, Nested, described, fields_of, unbound
 from motes.model.emitter import Emitter
 from motes.model.field_types import Constant, Converted, Integer, Schema, default
@@ -75,7 +75,7 @@ class Param(Description):
 class _Emitters(Named[Emitter]):
     """A table of emitters by name, or in Python one emitter alone."""
 
-    def read(self, raw: object) -> Table[Emitter]:
+    def read(self, raw: object) -> FrozenMapping[Emitter]:
         for name, item in raw.items() if isinstance(raw, Mapping) else ():
             if name in fields_of(Emitter) and not isinstance(item, Mapping | Emitter):
                 raise EffectError("an emitter needs a name, as in [emitters.sparks].", name)
@@ -129,7 +129,7 @@ class Effect(Loadable, Displayable):
 
     def _check(self) -> None:
         fitted = ((name, each.fitted(self.dimensions)) for name, each in self.emitters.items())
-        vars(self)["emitters"] = Table(fitted)
+        vars(self)["emitters"] = FrozenMapping(fitted)
         check_effect(self)
 
     @property

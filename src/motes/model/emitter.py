@@ -14,7 +14,7 @@ from motes.formula.scope import FieldValue, Kind
 from motes.formula.vectors import Vec
 from motes.model import interactions  # noqa: F401  (Its forces join the family.)
 from motes.model.contacts import Contact
-from motes.model.containers import EMPTY, Table
+from motes.model.containers import EMPTY, FrozenMapping
 from motes.model.description import (
     Description,
     Nested,
@@ -153,7 +153,7 @@ class Emitter(Description):
         super().__init__(*args, **named)
         if self.preset is not None:
             own = {name: value for name, value in values_of(self).items() if name in named}
-            vars(self)["_own"] = Table(own)
+            vars(self)["_own"] = FrozenMapping(own)
             self._set_key()
             self._take_preset(self.preset, 3)
 
@@ -179,7 +179,9 @@ class Emitter(Description):
         own, ready = vars(self)["_own"], _fields_of_preset(preset, dimensions)
         replaced = {*own, *(_TIMINGS if any(name in own for name in _TIMINGS) else ())}
         vars(self).update((name, ready[name]) for name in ready if name not in replaced)
-        vars(self)["attributes"] = Table({**ready["attributes"], **own.get("attributes", {})})
+        vars(self)["attributes"] = FrozenMapping(
+            {**ready["attributes"], **own.get("attributes", {})}
+        )
 
     @classmethod
     def _home_of(cls, name: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from motes.base.errors import EffectError, suggest
-from motes.model.containers import Table
+from motes.model.containers import FrozenMapping
 from motes.model.description import Description, fields_of, stated, type_name
 from motes.model.effect import Effect, Param
 from motes.model.field_types import is_numeral, refuse_decimal_comma
@@ -61,7 +61,7 @@ def _changed(holder: object, steps: list[str], value: object) -> object:
         return _changed(holder, ["value"], value) if keeps_slider else value
     if isinstance(holder, Description):
         return _changed_field(holder, steps, value)
-    if isinstance(holder, Table):
+    if isinstance(holder, FrozenMapping):
         name, *rest = steps
         if name not in holder and rest:
             raise EffectError(f"there is no such name.{_options(name, holder)}", name)
