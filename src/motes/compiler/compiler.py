@@ -88,6 +88,7 @@ class Compiler:
         self.bodies: list[Posed] = [*self.effect.objects.values()]
         self.bodies += [self.effect.emitters[name] for name in self.order]
         self.body_index = {thing.path: n for n, thing in enumerate(self.bodies)}
+        self.bodies_by_name: dict[str, Posed] = {**self.effect.objects, **self.effect.emitters}
         self.layouts = {name: Layout(self.effect, name) for name in effect.emitters}
         for name in self.order:
             self.layouts[name] = replace(self.layouts[name], attributes=self._attributes(name))

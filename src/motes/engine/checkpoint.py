@@ -106,8 +106,7 @@ def read_checkpoint(
         _check_files(facts["files"], _digests(effect, shapes, folder))
         sim, playhead = start(effect, facts["seed"], facts["params"])
         instance = playhead.instance
-        bound = instance.compiler.effect
-        things: dict[str, Posed] = {**bound.objects, **bound.emitters}
+        things = instance.compiler.bodies_by_name
         for name, shape in shapes.items():
             instance.reshape(things[name], bind(shape, f"{things[name].path}.shape"))
         _restore_input(playhead, facts)

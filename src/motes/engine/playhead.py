@@ -35,7 +35,7 @@ class Playhead:
 
     def advance(self, seconds: float) -> None:
         steps, fraction = split_moment(self.fraction + seconds * self.rate)
-        self._go(self.step + steps, fraction, is_seek=False)
+        self._go(self.step + steps, fraction, False)
 
     def seek(self, time: float) -> None:
         self._refuse_scripts()

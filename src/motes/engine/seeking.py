@@ -74,6 +74,7 @@ class Seeker:
             instance.runtime,
             instance.runtime.clock,
         )
+        self._rate = self._clock.rate
         self._blank = self._runtime.snapshot()
         self._keyframes: list[Snapshot] = []
         self._keyframe_gap = math.ceil(self._clock.rate)
@@ -96,7 +97,7 @@ class Seeker:
         clock = self._clock
         if not self._has_begun:
             self._begin()
-        if step - clock.step > clock.rate and self._may_leap(is_seek):
+        if step - clock.step > self._rate and self._may_leap(is_seek):
             self._leap_toward(step)
         if is_seek and self._is_plain:
             self._restore_keyframe(clock.step, step)

@@ -36,12 +36,16 @@ def _located(method: Method) -> Method:
         try:
             return method(self, *args, **named)
         except EffectError as error:
-            if not error.path.startswith(("emitters.", "objects.")):
-                raise
-            with self.effect.locating():
-                raise
+            _raise_located(error, self.effect)
 
     return cast(Method, located)
+
+
+def _raise_located(error: EffectError, effect: Effect) -> NoReturn:
+    if not error.path.startswith(("emitters.", "objects.")):
+        raise error
+    with effect.locating():
+        raise error
 
 
 class Simulation(Displayable):
@@ -90,15 +94,17 @@ class Simulation(Displayable):
         """The effect's params, which can be set: `sim.params["power"] = 4`."""
         return self._params
 
-    @_located
     def advance(self, seconds: float) -> None:
         """Moves on by any amount of time."""
         playhead = self._playhead
         if type(seconds) is not float or not 0 < seconds <= limits.LATEST_TIME - playhead.time:
             seconds = inputs.number(seconds, "seconds")
             inputs.time(playhead.time + seconds)
-        if seconds:
-            playhead.advance(seconds)
+        try:  # `_located` would cost a tenth of a small effect's step.
+            if seconds:
+                playhead.advance(seconds)
+        except EffectError as error:
+            _raise_located(error, self.effect)
 
     @_located
     def seek(self, time: float) -> None:
@@ -249,11 +255,7 @@ class Simulation(Displayable):
         return self._instance.index[emitter]
 
     def _thing(self, name: str) -> Posed:
-        effect = self._instance.compiler.effect
-        if isinstance(name, str) and name in effect.emitters:
-            return effect.emitters[name]
-        things: dict[str, Posed] = {**effect.emitters, **effect.objects}
-        return inputs.named(things, name, "emitter or object")
+        return inputs.named(self._instance.compiler.bodies_by_name, name, "emitter or object")
 
 
 def _set_param(playhead: Playhead, name: str, value: inputs.ParamValue) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from motes.backend.blocks import Struct, reachable
 from motes.backend.code import Code
 from motes.backend.functions.entries import code_of
-from motes.backend.functions.requests import run
+from motes.backend.functions.requests import CallStack, run
 from motes.backend.graphs.kernel import run_in_numpy
 from motes.base import limits
 from motes.base.errors import EffectError
@@ -68,6 +68,8 @@ class Runtime:
         self.previewed: tuple[float, bool] | None = None
         """The fraction of the step that the frames' pools show, and if they only serve to count."""
         self._operate, self._run_script = code_of(ops.operate), run_script
+        self._stepping = CallStack()
+        self._stepping.set_arguments((self.world, ops.STEP))
         self._columns: dict[int, tuple[np.ndarray, dict[str, np.ndarray]]] = {}
 
     def load(self, plan: Plan) -> None:
@@ -76,7 +78,9 @@ class Runtime:
         for before, after in zip(old.solvers, world.solvers, strict=True):
             if after is not before:
                 after.restore(before.state())
-        self.plan, self.world, self.previewed = plan, world, None
+        stepping = CallStack()
+        stepping.set_arguments((world, ops.STEP))
+        self.plan, self.world, self._stepping, self.previewed = plan, world, stepping, None
 
     def prepare(self) -> None:
         """Compiles all that the plan can run."""
@@ -84,7 +88,7 @@ class Runtime:
 
     def step(self) -> None:
         self.previewed = None
-        run(self._operate, (self.world, ops.STEP), self)
+        self._stepping.run(self._operate, self)
 
     def sweep_tracks(self, step: int, begin: float, end: float) -> None:
         self._change(ops.SWEEP_TRACKS, step, begin, end)

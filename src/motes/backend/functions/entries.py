@@ -37,6 +37,12 @@ def vectorized(function: Function) -> Function:
     return function
 
 
+def compact(function: Function) -> Function:
+    """Marks an entry point that is mostly branches. Kept small, it compiles sooner."""
+    vars(function)["is_compact"] = True
+    return function
+
+
 def bound(function: Callable[..., int | None], *args: object) -> Callable[[int, int], int]:
     """Gives `function(*args, start, stop)` as native code that releases the GIL.
 
@@ -68,7 +74,11 @@ def code_of(function: Callable[..., object], **constants: int) -> Code:
         kinds = inspect.get_annotations(function, eval_str=True)
         args = [_of_type(kinds[name]) for name in _parameters(function) if name not in constants]
         args = arguments_for(function, args, dict(constants))
+        first = len(b.module.functions)
         callee = callee_for(b.module, function, args)
+        if vars(function).get("is_compact"):
+            for written in (b, *b.module.functions[first:]):
+                written.attributes += " optsize"
         if callee.stack_bytes is None:
             (_, cls), (address, *limits) = cast(StructRef, args[0]), b.parameters
             result = callee.call(b, [StructRef(address, cls), *limits])

@@ -165,27 +165,6 @@ def _emit_entry(b: FunctionBuilder, work: object, args: object) -> tuple[Value, 
     return b.cast("ptrtoint", Value(POINTER, f"@{entry.name}"), I64), b.cast("ptrtoint", block, I64)
 
 
-class _Stack:
-    """Memory for the frames of one running entry point, as whole numbers and as floats."""
-
-    def __init__(self) -> None:
-        slots = STACK_BYTES // SLOT_BYTES
-        self.words = (ctypes.c_int64 * slots)()
-        self.floats = (ctypes.c_double * slots).from_buffer(self.words)
-        self.address = ctypes.addressof(self.words)
-
-    def request_at(self, slot: int) -> tuple[object, ...]:
-        cls = REQUESTS[self.words[slot]]
-        fields: list[object] = []
-        for at, kind in enumerate(cls.__annotations__.values(), slot + 1):
-            number = self.floats[at] if kind is float else self.words[at]
-            fields.append(number if kind in (int, float) else host_object_at(self.words[at]))
-        return tuple.__new__(cls, fields)
-
-
-_free_stacks: list[_Stack] = []
-
-
 class Host(Protocol):
     """Whoever answers the requests that are not this module's."""
 
@@ -193,24 +172,53 @@ class Host(Protocol):
         """If it raises, the run is abandoned."""
 
 
+class CallStack:
+    """Memory for the frames of one running entry point, beginning with its arguments."""
+
+    def __init__(self) -> None:
+        slots = STACK_BYTES // SLOT_BYTES
+        self._words = (ctypes.c_int64 * slots)()
+        self._floats = (ctypes.c_double * slots).from_buffer(self._words)
+        self._address = ctypes.addressof(self._words)
+
+    def set_arguments(self, args: tuple[float | Struct, ...]) -> None:
+        """They serve any number of runs, if the function assigns to none of them."""
+        words = self._words
+        for slot, arg in enumerate(args, FIRST_ARGUMENT_SLOT):
+            if isinstance(arg, float):
+                self._floats[slot] = arg
+            else:
+                words[slot] = arg if isinstance(arg, int) else ctypes.addressof(arg)
+
+    def run(self, code: Code, host: Host | None) -> int:
+        entry, words, start = code.entry or code.load(), self._words, self._address
+        words[0] = 0
+        while address := entry(start, 0, 0):
+            slot = (address - start) // SLOT_BYTES
+            words[slot] = _answer(self._request_at(slot), host) or 0
+        result: int = words[RESULT_SLOT]
+        return result
+
+    def _request_at(self, slot: int) -> tuple[object, ...]:
+        cls, words = REQUESTS[self._words[slot]], self._words
+        fields: list[object] = []
+        for at, kind in enumerate(cls.__annotations__.values(), slot + 1):
+            number = self._floats[at] if kind is float else words[at]
+            fields.append(number if kind in (int, float) else host_object_at(words[at]))
+        return tuple.__new__(cls, fields)
+
+
+_free_stacks: list[CallStack] = []
+
+
 def run(code: Code, args: tuple[float | Struct, ...], host: Host | None = None) -> int:
     """Runs a resumable entry point to its end, and returns its result if that is a whole number."""
-    entry = code.entry or code.load()
     try:
         stack = _free_stacks.pop()
     except IndexError:
-        stack = _Stack()
-    words, start = stack.words, stack.address
-    words[0] = 0
-    for slot, arg in enumerate(args, FIRST_ARGUMENT_SLOT):
-        if isinstance(arg, float):
-            stack.floats[slot] = arg
-        else:
-            words[slot] = arg if isinstance(arg, int) else ctypes.addressof(arg)
-    while address := entry(start, 0, 0):
-        slot = (address - start) // SLOT_BYTES
-        words[slot] = _answer(stack.request_at(slot), host) or 0
-    result: int = words[RESULT_SLOT]
+        stack = CallStack()
+    stack.set_arguments(args)
+    result = stack.run(code, host)
     _free_stacks.append(stack)
     return result
 
