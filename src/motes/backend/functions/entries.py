@@ -27,7 +27,13 @@ MAX_STACK_BYTES = 8192
 
 def inlined(function: Function) -> Function:
     """Marks a function that must melt into its callers, however long it is."""
-    vars(function)["is_inlined"] = True
+    vars(function)["attributes"] = " alwaysinline"
+    return function
+
+
+def unoptimized(function: Function) -> Function:
+    """Marks a function that only calls others, seldom. It then compiles far more quickly."""
+    vars(function)["attributes"] = " noinline optnone"
     return function
 
 
@@ -62,11 +68,12 @@ def bound(function: Callable[..., int | None], *args: object) -> Callable[[int, 
 
 
 @cache
-def code_of(function: Callable[..., object], **constants: int) -> Code:
+def code_of(function: Callable[..., object], **constants: int | Callable[..., object]) -> Code:
     """The entry point of a function whose parameters are annotated as numbers or structs.
 
     A resumable one takes any such arguments, through `requests.run` or `requests.resume`. Any other
-    takes a struct and two whole numbers. `constants` are for `Const` parameters, which come last.
+    takes a struct and two whole numbers. `constants` are for the last parameters, which are `Const`
+    or take a kernel function.
     """
     function = cast(FunctionType, function)
 
@@ -87,7 +94,8 @@ def code_of(function: Callable[..., object], **constants: int) -> Code:
             raise TypeError(f"{function.__name__} keeps too much across its yields")
         return b.ret(b.call(callee.name, I64, b.parameters[:1]))
 
-    return _code(function, constants, write)
+    named = {name: _identity(x) if callable(x) else x for name, x in constants.items()}
+    return _code(function, named, write)
 
 
 def write_range_entry(b: Builder, function: object, args: object) -> None:
@@ -98,15 +106,15 @@ def write_range_entry(b: Builder, function: object, args: object) -> None:
 
 
 def _code(function: Callable[..., object], kinds: object, write: Callable[[Builder], None]) -> Code:
-    key = f"{function.__module__}.{function.__qualname__} {kinds} {_outside_source(function)}"
-    return code_for(key, write, vars(function).get("level", 1))
+    return code_for(f"{_identity(function)} {kinds}", write, vars(function).get("level", 1))
 
 
 @cache
-def _outside_source(function: Callable[..., object]) -> str:
-    """The file of a function from outside motes, which is not in the package's digest."""
+def _identity(function: Callable[..., object]) -> str:
+    """A function's name, and its file if it is from outside motes and so not in motes' digest."""
     is_ours = function.__module__.startswith("motes.")
-    return "" if is_ours else "".join(inspect.findsource(function)[0])
+    source = "" if is_ours else "".join(inspect.findsource(function)[0])
+    return f"{function.__module__}.{function.__qualname__}{source}"
 
 
 def _parameters(function: FunctionType) -> Iterator[str]:

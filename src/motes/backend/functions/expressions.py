@@ -24,6 +24,7 @@ from motes.backend.functions.values import (
     REFERENCES,
     Array,
     Method,
+    Parts,
     StructList,
     StructRef,
     at_run_time,
@@ -137,7 +138,8 @@ class ExpressionWriter(ast.NodeVisitor, ABC):
         if isinstance(owner, Value):
             return b.extract(owner, memory.whole(b, index))
         if is_known(index):
-            return owner[index]
+            item = owner[index]
+            return Parts(item) if isinstance(owner, Parts) and isinstance(index, slice) else item
         value, *others = self.items(owner)
         for n, other in enumerate(others, 1):
             value = chosen(b, combined(b, ast.Eq, index, n), other, value)

@@ -149,8 +149,11 @@ def _is_instance(_: FunctionBuilder, value: object, kind: type) -> bool:
     return constant(value).type is NUMBER_TYPES[kind] if is_number else isinstance(value, kind)
 
 
-@emits(sum)
-def _sum(b: FunctionBuilder, values: Iterable[object]) -> object:
+@emits(sum, np.sum)
+def _sum(b: FunctionBuilder, values: Iterable[object], axis: int = 0) -> object:
+    """Of a tuple, or of `Parts`."""
+    if axis or isinstance(values, REFERENCES):
+        raise TypeError("only the parts of a tuple can be summed")
     return reduce(partial(combined, b, ast.Add), values)
 
 

@@ -42,8 +42,8 @@ Resumable: TypeAlias = Generator[tuple[object, ...], int, T]
 REQUESTS: dict[int, type[tuple[object, ...]]] = {}
 """Every class of request, by the number that stands for it in native code."""
 
-STACK_BYTES = 3 * MAX_STACK_BYTES
-"""Room for the frames of three entry points, each called by the one before."""
+STACK_BYTES = 4 * MAX_STACK_BYTES
+"""Room for the frames of four entry points, each called by the one before."""
 
 
 def request(cls: RequestClass) -> RequestClass:

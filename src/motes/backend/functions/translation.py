@@ -100,7 +100,7 @@ class _FunctionWriter(ExpressionWriter):
         self._resume_points: list[BasicBlock] = []
         self._next_frame = Value(POINTER, "%next_frame")
         b, start = self.builder, self.builder.block
-        b.attributes += " alwaysinline" * vars(function).get("is_inlined", False)
+        b.attributes += vars(function).get("attributes", "")
         if source.is_resumable:
             b.result, b.frame_bytes = I64, SLOT_BYTES * FIRST_ARGUMENT_SLOT
         passed = iter(b.parameters)
@@ -310,7 +310,9 @@ class _FunctionWriter(ExpressionWriter):
         self._loop_body(node, following, after)
         b.block = following
         counter.set(b.binary("add nsw", constant(counter.get()), I64(step)))
-        b.branch(test)
+        # Unrolling a loop of unknown length takes long to compile, and gains little.
+        hint = b.module.metadata('!{!"llvm.loop.unroll.runtime.disable"}')
+        b.branch(test, ", !llvm.loop " + b.module.metadata(f"distinct !{{!self, {hint}}}"))
         b.block = after
 
     def _loop_body(
