@@ -12,8 +12,8 @@ import os
 import numpy as np
 
 from benchmarks.timing import THREADS
-from motes.runtime.solvers import pressure
-from motes.runtime.solvers._liquid_kernels import MOMENTUM
+from motes.runtime.solvers import sph_kernel
+from motes.runtime.solvers.pressure import MAX_NEIGHBOURS, MOMENTUM
 
 os.environ["TI_ENABLE_PYBUF"] = "0"  # Or it announces the redirection in the middle of our table.
 with contextlib.redirect_stdout(io.StringIO()):
@@ -30,10 +30,10 @@ class TaichiLiquid:
         self.viscosity, self.cohesion = 2 * material[0], 2 * material[1]
         self.grip, self.hold = material[2:]
         self.unit, self.maximum = (
-            float(pressure.kernel_unit(self.d)),
-            pressure.MAX_NEIGHBOURS[self.d],
+            float(sph_kernel.kernel_unit(self.d)),
+            MAX_NEIGHBOURS[self.d],
         )
-        table = pressure.wall_table(self.d)
+        table = sph_kernel.wall_table(self.d)
         self.wall_table = ti.field(ti.f32, len(table))
         self.wall_table.from_numpy(table)
         self.sides = [int(side / 2) + 3 for side in box]

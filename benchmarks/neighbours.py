@@ -1,14 +1,22 @@
 """The neighbour search against SciPy, and the liquid against the same method in Taichi."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 import motes as m
 from benchmarks.timing import THREADS, Result, race
-from motes.geometry.neighbours import Neighbours, NeighbourSearch, padded
-from motes.runtime.solvers.liquid import material_of
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.entries import bound, code_of
+from motes.backend.functions.requests import Resumable
+from motes.backend.functions.requests import run as run_native
+from motes.engine.simulation import playhead_of
+from motes.geometry.neighbours import NeighbourSearch
+from motes.geometry.quads import padded
+from motes.geometry.scratch import Scratch
+from motes.runtime.solvers.liquid import to_material
 
 POINTS = 100_000
 STEP = 1 / 60
@@ -25,19 +33,38 @@ def run() -> Iterator[Result]:
     yield tenfold()
 
 
+@struct
+class Cloud(Struct):
+    """Points, as quads."""
+
+    points: Annotated[np.ndarray, np.float32, (-1, 4)]
+
+
+def count_neighbours(
+    search: NeighbourSearch, cloud: Cloud, scratch: Scratch, threads: int
+) -> Resumable[int]:
+    near = yield from search.among(cloud.points, scratch, threads)
+    total = 0
+    for count in near.counts:
+        total += count
+    return total
+
+
 def search(dimensions: int) -> Result:
     """With 13 neighbours each in 2D and 33 in 3D. The tree lists each pair only once."""
     side = POINTS ** (1 / dimensions)
     points = np.random.default_rng(0).uniform(0, side, (POINTS, dimensions)).astype(np.float32)
 
-    def ours() -> Neighbours:
-        return NeighbourSearch(dimensions, 2, 32 * (dimensions - 1), THREADS).among(padded(points))
+    def ours() -> int:
+        search = NeighbourSearch(dimensions=dimensions, radius=2, maximum=32 * (dimensions - 1))
+        given = search, Cloud(points=padded(points)), Scratch(), THREADS
+        return run_native(code_of(count_neighbours), given)
 
     def tree() -> np.ndarray:
         quickest = cKDTree(points, balanced_tree=False, compact_nodes=False)
         return quickest.query_pairs(2, output_type="ndarray")
 
-    assert abs(ours().counts.sum() / (2 * len(tree())) - 1) < 1e-4
+    assert abs(ours() / (2 * len(tree())) - 1) < 1e-4
     own, peer = race(ours, tree, rounds=5)
     workload = f"neighbours of {POINTS:,} points, {dimensions}D"
     return Result(workload, own * 1e3, "cKDTree, build and query", peer * 1e3, "ms", 3)
@@ -70,14 +97,16 @@ def liquid_step(block: tuple[int, ...]) -> Result:
     tank, dimensions = (block[0] * 1.2, block[1] * 3, *block[2:]), len(block)
     sim = water(block, tank)
     sim.advance(1)
-    sub_steps = int(np.ceil(sim._world.interactions[0].state()["rate"][0] * STEP - 1e-6))
+    (solver,) = playhead_of(sim).instance.runtime.world.solvers
+    sub_steps = int(np.ceil(solver.rate * STEP - 1e-6))
     seconds, liquid = STEP / sub_steps, m.Liquid()
     traits = np.float32([[liquid.viscosity, liquid.cohesion, 0, 0]])
+    bound(to_material, traits, seconds, METERS)(0, 1)
     peer = TaichiLiquid(
         np.indices(block).reshape(dimensions, -1).T + 0.5,
         [float(side) for side in tank],
         [0, -9.81 / METERS * seconds**2, 0][:dimensions],
-        material_of(traits, seconds, METERS)[0].tolist(),
+        traits[0].tolist(),
     )
 
     def peer_step() -> None:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     )  # fmt: skip
     from motes.model.interactions import Flock, Gas, Liquid, Repel
     from motes.model.looks import Ball, Model, Sprite, Trail, Volume, Water
+    from motes.model.mutual import Mutual
     from motes.model.rules import Rule, Script
     from motes.model.scene import Ambient, Camera, Film, Gradient, Lamp, Object, Sun
     from motes.model.shapes import (
@@ -69,6 +70,7 @@ _HOMES = {
     "model.forces": "Attract Drag Field Gravity Limit Push Turbulence Vortex Wander Wind",
     "model.interactions": "Flock Gas Liquid Repel",
     "model.looks": "Ball Model Sprite Trail Volume Water",
+    "model.mutual": "Mutual",
     "model.rules": "Rule Script",
     "model.scene": "Ambient Camera Film Gradient Lamp Object Sun",
     "model.shapes": "Box Circle Cone Cylinder Image Implicit Line Mesh Plane Point Polygon Rect "

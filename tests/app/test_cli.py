@@ -73,7 +73,7 @@ def test_help_lists_every_command_and_loads_nothing_heavy():
     words = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     commands = {"list", "new", "check", "render", "export", "play", "studio", "import", "schema"}
     assert commands <= set(words)
-    assert not {"numpy", "llvmlite", "numba", "av", "rich", "PIL"} & set(words)
+    assert not {"numpy", "llvmlite", "av", "rich", "PIL"} & set(words)
 
 
 def test_list_names_the_gallery(motes):

@@ -1,14 +1,48 @@
+from typing import Annotated
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from motes.geometry.neighbours import NeighbourSearch, padded
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.entries import code_of
+from motes.backend.functions.requests import run
+from motes.geometry.neighbours import Neighbours, NeighbourSearch
+from motes.geometry.quads import padded
+from motes.geometry.scratch import Scratch
+
+
+@struct
+class Crowd(Struct):
+    """Points, and room for a copy of what a search finds."""
+
+    order: Annotated[np.ndarray, np.int32]
+    points: Annotated[np.ndarray, np.float32, (-1, 4)]
+    table: Annotated[np.ndarray, np.uint32, (-1, -1)]
+    counts: Annotated[np.ndarray, np.int32]
+    thinning: Annotated[np.ndarray, np.float32]
+
+
+def search_and_copy(search: NeighbourSearch, crowd: Crowd, scratch: Scratch, threads: int):
+    near = yield from search.among(crowd.points, scratch, threads)
+    crowd.order[:], crowd.counts[:], crowd.thinning[:] = near.order, near.counts, near.thinning
+    for i in range(len(near.order)):
+        crowd.table[i] = near.table[i]
+
+
+def searched(points, radius, maximum, threads=1):
+    (count, dimensions), table = points.shape, np.zeros((len(points), maximum), np.uint32)
+    order, counts = np.zeros((2, count), np.int32)
+    near = Neighbours(order, padded(points), table, counts, np.zeros(count, np.float32))
+    search = NeighbourSearch(dimensions=dimensions, radius=radius, maximum=maximum)
+    run(code_of(search_and_copy), (search, Crowd(**near._asdict()), Scratch(), threads))
+    return near
 
 
 def listed(points, radius, maximum, threads=1):
     """Each point's neighbours, by the caller's own indices."""
-    near = NeighbourSearch(points.shape[1], radius, maximum, threads).among(padded(points))
+    near = searched(points, radius, maximum, threads)
     lists = [near.order[row[:count]] for row, count in zip(near.table, near.counts, strict=True)]
     return [sorted(lists[place]) for place in np.argsort(near.order)]
 
@@ -51,7 +85,7 @@ def test_the_lists_do_not_depend_on_the_threads():
 
 @pytest.mark.parametrize("count", [100, 200_000])
 def test_a_crowd_at_one_point_is_sampled_and_counted(count):
-    near = NeighbourSearch(3, 1.0, maximum=32).among(padded(np.ones((count, 3))))
+    near = searched(np.ones((count, 3)), 1.0, maximum=32)
     assert near.counts.max() == 32
     assert abs(near.counts * near.thinning / count - 1).max() < 0.02
     assert not (near.table[:, : near.counts.min()] == np.arange(count)[:, None]).any()

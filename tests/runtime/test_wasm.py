@@ -67,3 +67,18 @@ def test_node_steps_a_plan_to_the_same_bits(name, steps, tmp_path):
     assert runtime.live_count() > 1000
     for pool in (pool for pools in runtime.linker.pools for pool in pools):
         np.testing.assert_array_equal(there.rows(pool), pool.rows.bits[:, : pool.count])
+
+
+def test_node_steps_forces_between_particles_to_the_same_bits(tmp_path):
+    crowd = {"burst": 150, "shape": m.Sphere(0.15), "region": "volume", "collide": "slide"}
+    names = "liquid", "repel", "flock", "mutual"
+    emitters = {name: m.Emitter(forces=["gravity", name], **crowd) for name in names}
+    effect = m.Effect(emitters, {"bowl": m.Object(m.Sphere(0.3), position=["0.1 * t", 0, 0])})
+    runtime = playhead_of(m.Simulation(effect)).instance.runtime
+    there = InNode(runtime.world, 20, 0.0, tmp_path)
+    for _ in range(20):
+        runtime.step()
+    assert there.imports <= IMPORTS
+    for pool in runtime.kept_pools():
+        assert pool.count == 150
+        np.testing.assert_array_equal(there.rows(pool), pool.rows.bits[:, : pool.count])

@@ -39,6 +39,15 @@ def param_value(value: Any) -> Any:
     return Vec(value) if isinstance(value, tuple) else value
 
 
+def middle_of_view(effect: Effect) -> list[float]:
+    """Where the pointer is until it is first moved."""
+    if effect.canvas is not None:
+        return [side / 2 for side in effect.canvas]
+    target = effect.camera.look_at if effect.camera is not None else None
+    numbers = [x for x in target if isinstance(x, float)] if isinstance(target, tuple) else []
+    return numbers if len(numbers) == 3 else [0.0] * 3
+
+
 def clock_scope(
     effect: Effect, place: str, t: Node | None = None, key: Node | None = None
 ) -> Scope:

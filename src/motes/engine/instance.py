@@ -8,7 +8,7 @@ from motes.compiler.births import Variant
 from motes.compiler.compiler import Compiler, Setup, compiler_of
 from motes.compiler.layout import Layout
 from motes.compiler.poses import Posed, tracks_of
-from motes.compiler.variables import param_parts, param_uniforms
+from motes.compiler.variables import middle_of_view, param_parts, param_uniforms
 from motes.engine.particles import ScriptRunner
 from motes.formula.hashing import name_bits
 from motes.formula.rotations import ANGLES_IN
@@ -39,7 +39,7 @@ class Instance:
         self._input = self.runtime.linker.input
         self.runtime.linker.params.update(param_uniforms(effect))
         self.pointer = self.runtime.linker.track(POINTER_TRACK)
-        self.pointer.aim(_middle_of_view(effect))
+        self.pointer.aim(middle_of_view(effect))
         self.show_pointer()
 
     def layout(self, emitter: str) -> Layout:
@@ -186,11 +186,3 @@ class PosedBody:
 def pose_matrix(pose: np.ndarray, dimensions: int) -> np.ndarray:
     """A copy of the runtime's twelve numbers, as (d, d + 1)."""
     return pose.reshape(3, 4)[:dimensions].take([*range(dimensions), 3], axis=1)
-
-
-def _middle_of_view(effect: Effect) -> list[float]:
-    if effect.canvas is not None:
-        return [side / 2 for side in effect.canvas]
-    target = effect.camera.look_at if effect.camera is not None else None
-    numbers = [x for x in target if isinstance(x, float)] if isinstance(target, tuple) else []
-    return numbers if len(numbers) == 3 else [0.0] * 3

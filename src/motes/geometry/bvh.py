@@ -14,7 +14,7 @@ from motes.geometry.arrays import bounds_of
 
 WIDTH = 8
 MAX_PENDING = 16 * WIDTH
-"""The stack of a walk, which has room for more levels than any memory."""
+"""The stack of a traversal, which has room for more levels than any memory."""
 
 NODE = np.dtype([("low", np.float32, (3, WIDTH)), ("high", np.float32, (3, WIDTH))])
 LEAF = np.dtype([(corner, np.float32, (3, WIDTH)) for corner in "abc"])
@@ -24,6 +24,8 @@ _INDEX = (1 << _INDEX_BITS) - 1
 
 
 class Tree(NamedTuple):
+    """The BVH of one mesh, as `NODE` and `LEAF` records."""
+
     nodes: np.ndarray
     leaves: np.ndarray
     first_leaf: int
@@ -115,10 +117,10 @@ def _longest_axis(centres: np.ndarray, keys: np.ndarray, first: int, end: int) -
 
 def _partition(keys: np.ndarray, first: int, middle: int, end: int) -> None:
     """Quickselect: afterwards, the keys before `middle` are the least."""
-    dice = end
+    random = end
     while first < middle < end:
-        dice = (dice * 20077 + 12345) & 0x7FFF
-        chosen = first + ((end - first) * dice >> 15)
+        random = (random * 20077 + 12345) & 0x7FFF
+        chosen = first + ((end - first) * random >> 15)
         pivot, keys[chosen], below = keys[chosen], keys[end - 1], first
         for n in range(first, end - 1):
             key = keys[n]

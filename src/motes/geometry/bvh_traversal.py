@@ -1,4 +1,4 @@
-"""The steps of a walk through a mesh's tree, and the walks that need no sweep."""
+"""The steps of a traversal of a mesh's BVH, and the search for the nearest triangle."""
 
 from math import inf
 
@@ -46,11 +46,11 @@ def _corner(lanes: np.ndarray, lane: int) -> Point:
     return float(lanes[0, lane]), float(lanes[1, lane]), float(lanes[2, lane])
 
 
-def least_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+def min_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     return np.minimum(np.minimum(a, b), c)
 
 
-def most_of(a: Lanes, b: Lanes, c: Lanes | float) -> Lanes:
+def max_of(a: Lanes, b: Lanes, c: Lanes | float) -> Lanes:
     return np.maximum(np.maximum(a, b), c)
 
 
@@ -92,10 +92,10 @@ def within_reach(
 def _gaps(surfaces: Surfaces, form: Record, place: int, axis: int, at: float) -> Lanes:
     if place < form.first_leaf:
         node = surfaces.nodes[form.nodes + place]
-        return most_of(node.low[axis] - at, at - node.high[axis], 0.0)
+        return max_of(node.low[axis] - at, at - node.high[axis], 0.0)
     leaf = leaf_at(surfaces, form, place)
     a, b, c = leaf.a[axis], leaf.b[axis], leaf.c[axis]
-    return most_of(least_of(a, b, c) - at, at - most_of(a, b, c), 0.0)
+    return max_of(min_of(a, b, c) - at, at - max_of(a, b, c), 0.0)
 
 
 def _outward(a: Point, b: Point, c: Point) -> Point:

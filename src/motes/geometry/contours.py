@@ -4,13 +4,16 @@ Areas are shapely geometries. Grids are indexed [x, y] or [x, y, z].
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from motes.geometry.arrays import sums_by, unit
 from motes.geometry.outlines import signed_areas
 from motes.geometry.triangles import Triangles, no_triangles
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 Function = Callable[[np.ndarray], np.ndarray]
 
@@ -19,7 +22,7 @@ _MAX_UNITED = 20_000
 _SILHOUETTE_CELLS = 2048
 
 
-def area_of_cells(grid: np.ndarray, size: float) -> Any:
+def area_of_cells(grid: np.ndarray, size: float) -> "Geometry":
     """The squares of a [row, column] grid that are not zero."""
     import shapely
 
@@ -28,7 +31,7 @@ def area_of_cells(grid: np.ndarray, size: float) -> Any:
     return shapely.transform(shapely.union_all(runs).simplify(0), lambda points: points * size)
 
 
-def area_of_triangles(corners: np.ndarray) -> Any:
+def area_of_triangles(corners: np.ndarray) -> "Geometry":
     """What triangles cover. For very many, that is traced from a fine grid."""
     import shapely
 
@@ -44,14 +47,14 @@ def area_of_triangles(corners: np.ndarray) -> Any:
     return area_below_zero(levels, low, step, np.array([low, high])).simplify(step[0])
 
 
-def area_within(function: Function, box: np.ndarray, cells: int) -> Any:
+def area_within(function: Function, box: np.ndarray, cells: int) -> "Geometry":
     """Where a function is negative inside a box."""
     return area_below_zero(*_levels(function, box, cells), box)
 
 
 def area_below_zero(
     levels: np.ndarray, first: np.ndarray, step: np.ndarray, box: np.ndarray
-) -> Any:
+) -> "Geometry":
     """Marching squares, cut to a box. `levels[0, 0]` is at `first`."""
     import shapely
 

@@ -1,4 +1,4 @@
-"""Tells in a look-up or two that a path is clear of a surface. It may err only toward no.
+"""A distance grid: tells quickly that a path is clear of a surface. It may err only toward no.
 
 Each cell of a mesh's grid knows a slab: two parallel planes that hold all of the mesh within
 `REACH` of the cell's centre. Where the mesh is smooth the slab is thin, so it clears even a path

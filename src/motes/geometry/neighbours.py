@@ -1,31 +1,39 @@
-"""Finds the points within a radius of each point, anywhere in space.
+"""Finds the points within a radius of each point, anywhere in space, by spatial hashing.
 
 Space is cut into cells as wide as the radius, and a cell's bucket is a linear function of its
 coordinates, modulo the size of the table. So there are no bounds, a far point costs what any other
 does, and the three cells of a row stay next to each other in memory.
 """
 
-from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from motes.base.threads import split
-from motes.geometry import _neighbour_kernels as kernels
-from motes.geometry._lanes import LANES, SET_LANES
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.entries import unoptimized
+from motes.backend.functions.intrinsics import append_lanes, count_lanes, load_vector
+from motes.backend.functions.requests import Resumable, parallel
+from motes.backend.functions.simd import LANES, lane_numbers
+from motes.geometry.quads import dot
 from motes.geometry.scratch import Scratch
+
+MAX_LISTED = 504
+"""The longest list of neighbours that can be asked for."""
 
 _ROW_STRIDES = (0.7548776662466927, 0.5698402909980532)
 """As shares of the table. Multiples of these (from the plastic number) keep furthest apart."""
-_FEWEST_BUCKETS = 256
+_GOLDEN = 0.6180339887498949
+"""Its multiples spread evenly, so that points in a crowd take different samples."""
+_MIN_BUCKETS = 256
 _CANDIDATES_PER_NEIGHBOUR = 8
 """The cells round a point hold 6.4 times the volume of its sphere."""
-_WIDEST = 1e19
-_NS_PER_ROW = 30
+_MAX_RADIUS, _MAX_CELL = 1e19, 1e15
 _CELL_MARGIN = 1.00001
 """A float32 distance may round down to the radius."""
+_MAX_RUNS = 18
+"""Nine rows of cells, each of which may wrap round the end of the table."""
+_NS_PER_ROW = 30
 
 
 class Neighbours(NamedTuple):
@@ -41,72 +49,168 @@ class Neighbours(NamedTuple):
     """How many neighbours each listed one stands for: 1, unless the list is a sample."""
 
 
-def padded(vectors: ndarray) -> ndarray:
-    """Vectors of 2 or 3 numbers as the rows of 4 float32 that the kernels read."""
-    rows = np.zeros((len(vectors), 4), np.float32)
-    rows[:, : vectors.shape[1]] = vectors
-    return rows
+class HashGrid(NamedTuple):
+    """Points sorted into buckets."""
+
+    along_y: int
+    """From a bucket to that of the next cell along y."""
+    along_z: int
+    starts: ndarray
+    """Of each bucket's points. It has two entries more than there are buckets."""
+    buckets: ndarray
+    axes: ndarray
+    """The points as rows of x, y and z, with `LANES` to spare."""
 
 
-@cache
-def directions(dimensions: int) -> ndarray:
-    """Unit vectors that point all ways, padded, for parting points that coincide."""
-    ways = np.array(list(product(range(-5, 6), repeat=dimensions)), np.float64)
-    lengths = np.sqrt((ways * ways).sum(axis=1))
-    keep = (lengths > 3) & (lengths <= 5)
-    return padded(ways[keep] / lengths[keep, None])
-
-
-class NeighbourSearch:
+@struct
+class NeighbourSearch(Struct):
     """Lists the others within `radius` of each point.
 
     Where a point has more than `maximum`, an even sample is listed, so that the time stays linear
     however they crowd.
     """
 
-    def __init__(self, dimensions: int, radius: float, maximum: int, threads: int = 1) -> None:
-        self._dimensions, self._radius, self._most = dimensions, radius, maximum
-        self._threads, self._scratch = threads, Scratch()
-        self._room: tuple[kernels.Grid, Neighbours] | None = None
+    dimensions: int
+    radius: float
+    maximum: int
 
-    def among(self, points: ndarray) -> Neighbours:
-        """The points are `padded`. The next search overwrites the result."""
-        count, array = len(points), self._scratch.array
-        if self._room is None or len(self._room[1].order) != count:
-            self._room = self._grid_for(count), self._lists_for(count)
-        grid, near = self._room
-        grid.starts[:] = 0
-        kernels.sort_into_buckets(points, array("unsorted", count, dtype=np.int32), grid, near)
-
-        def search(start: int, stop: int) -> None:
-            runs = np.empty((2 * len(grid.rows), 2), np.intp)
-            found = np.empty(_CANDIDATES_PER_NEIGHBOUR * self._most + LANES, np.uint32)
-            kernels.search(start, stop, grid, near, runs, found)
-
-        split(search, 0, count, self._threads, _NS_PER_ROW * len(grid.rows))
+    @unoptimized
+    def among(self, points: ndarray, scratch: Scratch, threads: int) -> Resumable[Neighbours]:
+        """The points are quads. The result lies in `scratch`."""
+        count, size, width = len(points), _MIN_BUCKETS, min(self.maximum, MAX_LISTED) + LANES
+        while size <= count:
+            size *= 2
+        ordered = yield from scratch.rows(count)
+        table = yield from scratch.array(np.uint32, count * width)
+        whole = yield from scratch.array(np.int32, 4 * count + size + 2)
+        floats = yield from scratch.array(np.float32, 4 * count + 3 * LANES)
+        lists, axes = whole[: 4 * count].reshape(4, count), floats[count:].reshape(3, count + LANES)
+        near = Neighbours(lists[0], ordered, table.reshape(count, width), lists[1], floats[:count])
+        along_y, along_z = [int(size * share) | 1 for share in _ROW_STRIDES]
+        grid = HashGrid(along_y, along_z, whole[4 * count :], lists[2], axes)
+        _sort_into_buckets(points, 1 / (self.radius * _CELL_MARGIN), lists[3], grid, near)
+        ns_each = float(_NS_PER_ROW * (9 if self.dimensions == 3 else 3))
+        yield from parallel(_list_neighbours, (self, grid, near), 0, count, threads, ns_each)
         return near
 
-    def _lists_for(self, count: int) -> Neighbours:
-        array = self._scratch.array
-        return Neighbours(
-            order=array("order", count, dtype=np.uint32),
-            points=array("points", count, 4),
-            table=array("table", count, self._most + LANES, dtype=np.uint32),
-            counts=array("counts", count, dtype=np.int32),
-            thinning=array("thinning", count),
-        )
 
-    def _grid_for(self, count: int) -> kernels.Grid:
-        size, array = max(_FEWEST_BUCKETS, 1 << count.bit_length()), self._scratch.array
-        along_y, along_z = (int(size * share) | 1 for share in _ROW_STRIDES)
-        layers = (-along_z, 0, along_z) if self._dimensions == 3 else (0,)
-        return kernels.Grid(
-            cells_per_length=1 / (self._radius * _CELL_MARGIN),
-            strides=(along_y, along_z),
-            rows=np.array([layer + row for layer in layers for row in (-along_y, 0, along_y)]),
-            starts=array("starts", size + 2, dtype=np.uint32),
-            buckets=array("buckets", count, dtype=np.int32),
-            axes=array("axes", 3, count + LANES),
-            squared_radius=np.float32(min(self._radius, _WIDEST)) ** 2,
-            set_lanes=SET_LANES,
-        )
+def _cell(coordinate: float, cells_per_length: float) -> int:
+    scaled = coordinate * cells_per_length
+    return int(np.floor(scaled)) if abs(scaled) < _MAX_CELL else 0
+
+
+def _sort_into_buckets(
+    points: ndarray, cells_per_length: float, unsorted: ndarray, grid: HashGrid, near: Neighbours
+) -> None:
+    """A stable counting sort. `unsorted` is room for each given point's bucket."""
+    starts, mask = grid.starts, len(grid.starts) - 3
+    starts[:] = 0
+    for i in range(len(points)):
+        bucket = _cell(points[i, 0], cells_per_length)
+        bucket += (_cell(points[i, 1], cells_per_length) & mask) * grid.along_y
+        bucket += (_cell(points[i, 2], cells_per_length) & mask) * grid.along_z
+        unsorted[i] = bucket & mask
+        starts[(bucket & mask) + 2] += 1
+    total = 0
+    for bucket in range(len(starts)):
+        total += starts[bucket]
+        starts[bucket] = total
+    for i in range(len(points)):
+        bucket = unsorted[i]
+        place = starts[bucket + 1]
+        starts[bucket + 1] = place + 1
+        near.order[place], grid.buckets[place], near.points[place] = i, bucket, points[i].copy()
+    for i in range(len(points)):
+        for axis in (0, 1, 2):
+            grid.axes[axis, i] = near.points[i, axis]
+
+
+def _list_neighbours(
+    search: NeighbourSearch, grid: HashGrid, near: Neighbours, start: int, stop: int
+) -> None:
+    """Fills the table with each point's neighbours, or an even sample where they are too many."""
+    runs = np.empty((_MAX_RUNS, 2), np.int64)
+    found = np.empty(_CANDIDATES_PER_NEIGHBOUR * MAX_LISTED + LANES, np.uint32)
+    radius, maximum = np.float32(min(search.radius, _MAX_RADIUS)), near.table.shape[1] - LANES
+    bound, max_candidates = radius * radius, _CANDIDATES_PER_NEIGHBOUR * maximum
+    bucket, run_count, candidates = -1, 0, 0
+    for i in range(start, stop):
+        if grid.buckets[i] != bucket:
+            bucket = grid.buckets[i]
+            run_count, candidates = _find_runs(grid, search.dimensions - 2, bucket, runs)
+        stride, count, out = 1, 0, near.table[i]
+        if candidates > max_candidates:
+            stride = 1 + 2 * candidates // max_candidates
+            count = _sample(near.points, i, runs[:run_count], stride, bound, found)
+        else:
+            for _ in range(2):  # If the row cannot hold them all, again with more room.
+                count = _scan(grid.axes, i, runs[:run_count], bound, out)
+                if count <= maximum:
+                    break
+                out = found[: max_candidates + LANES]
+            if count <= maximum:
+                near.counts[i], near.thinning[i] = count, 1
+                continue
+        listed, turn = min(count, maximum), i * _GOLDEN
+        gap = count / listed
+        first = gap * (turn - np.floor(turn))
+        for k in range(listed):
+            near.table[i, k] = found[min(int(first + k * gap), count - 1)]
+        near.counts[i], near.thinning[i] = listed, stride * max(count / maximum, 1)
+
+
+def _find_runs(grid: HashGrid, layers: int, bucket: int, runs: ndarray) -> tuple[int, int]:
+    """Lists the runs of points in the cells round a bucket. Returns how many, and their points.
+
+    `layers` is how many cells to look each way along z.
+    """
+    starts, size = grid.starts, len(grid.starts) - 2
+    count = candidates = 0
+    for z in range(-layers, layers + 1):
+        for y in (-1, 0, 1):
+            first = (bucket + z * grid.along_z + y * grid.along_y - 1) & (size - 1)
+            last = first + 3
+            if last > size:
+                runs[count, 0], runs[count, 1] = 0, starts[last - size]
+                candidates += starts[last - size]
+                count, last = count + 1, size
+            start, stop = starts[first], starts[last]
+            runs[count, 0], runs[count, 1] = start, stop
+            candidates += stop - start
+            count += stop > start
+    return count, candidates
+
+
+def _scan(axes: ndarray, i: int, runs: ndarray, bound: np.float32, out: ndarray) -> int:
+    """Tests eight candidates at a time, and writes down the near ones without a branch.
+
+    It counts them all, even if `out` holds fewer.
+    """
+    x, y, z, count = axes[0, i], axes[1, i], axes[2, i], 0
+    for run in runs:
+        stop = run[1]
+        for j in range(run[0], stop, LANES):
+            dx = load_vector(axes[0], j, LANES) - x
+            dy = load_vector(axes[1], j, LANES) - y
+            dz = load_vector(axes[2], j, LANES) - z
+            others = lane_numbers(LANES) + j
+            is_near = (dx * dx + dy * dy + dz * dz <= bound) & (others < stop) & (others != i)
+            append_lanes(out, min(count, len(out) - LANES), j, is_near)
+            count += count_lanes(is_near)
+    return count
+
+
+def _sample(
+    points: ndarray, i: int, runs: ndarray, stride: int, bound: np.float32, out: ndarray
+) -> int:
+    """Tests every `stride`-th candidate, from a start that differs from point to point."""
+    count, skip = 0, i % stride
+    for run in runs:
+        j = run[0] + skip
+        while j < run[1]:
+            offset = points[j] - points[i]
+            out[count] = j
+            count += (dot(offset, offset) <= bound) & (j != i)
+            j += stride
+        skip = j - run[1]
+    return count

@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from motes.geometry.arrays import bounds_of, frozen, labels_of, sums_by, unit
 
+if TYPE_CHECKING:
+    from shapely import Geometry
+
 
 class Outline:
-    """`segments` is (count, 2 ends, 2). A segment along (x, y) has the outward normal (y, -x).
+    """The segments round a figure in a plane, or along an open line.
 
+    `segments` is (count, 2 ends, 2). A segment along (x, y) has the outward normal (y, -x).
     `area` is the shapely geometry that a closed outline encloses, where that is at hand.
     """
 
-    def __init__(self, segments: np.ndarray, is_closed: bool, area: Any = None) -> None:
+    def __init__(
+        self, segments: np.ndarray, is_closed: bool, area: "Geometry | None" = None
+    ) -> None:
         self.segments = frozen(np.reshape(segments, (-1, 2, 2)))
         self.is_closed = is_closed
         self._area = area
@@ -61,11 +68,12 @@ def convex(points: np.ndarray) -> Outline:
     return Outline(_segments_along(np.r_[points, points[:1]]), is_closed=True)
 
 
-def rectangle(low: Any, high: Any) -> Outline:
-    return convex(np.array([low, (high[0], low[1]), high, (low[0], high[1])]))
+def rectangle(low: ArrayLike, high: ArrayLike) -> Outline:
+    (x0, y0), (x1, y1) = np.asarray(low), np.asarray(high)
+    return convex(np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]))
 
 
-def around(area: Any) -> Outline:
+def around(area: "Geometry") -> Outline:
     """The outline of a valid shapely geometry. Its stray points and lines are left out."""
     import shapely
 
@@ -76,7 +84,7 @@ def around(area: Any) -> Outline:
     return Outline(segments, is_closed=True, area=shapely.MultiPolygon(list(polygons)))
 
 
-def enclosed(rings: Sequence[np.ndarray]) -> Any:
+def enclosed(rings: Sequence[np.ndarray]) -> "Geometry":
     """The shapely geometry that rings wind around, as fonts define it. They may cross."""
     import shapely
 
@@ -90,7 +98,7 @@ def enclosed(rings: Sequence[np.ndarray]) -> Any:
     return shapely.union_all(pieces[[_winding(segments, probe) != 0 for probe in probes]])
 
 
-def triangulate(area: Any) -> np.ndarray:
+def triangulate(area: "Geometry") -> np.ndarray:
     """(count, 3 corners, 2) that fill a shapely geometry, in no particular order."""
     import shapely
 

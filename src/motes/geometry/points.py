@@ -1,4 +1,4 @@
-"""Arithmetic on points of three float64s, for compiled loops. In 2D the third is zero."""
+"""Arithmetic on points of three float64s, for kernel functions. In 2D the third is zero."""
 
 from math import sqrt
 

@@ -1,27 +1,48 @@
-"""Arrays that are used again, because fresh memory costs a page fault every 4 kB."""
+"""Temporary arrays for kernel functions."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import DTypeLike
 
-from motes.base.memory import aligned
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.entries import Const, unoptimized
+from motes.backend.functions.requests import Buffer, Resumable, item_size, reserve
 
-_SPARE = 1.25
+_MAX_ARRAYS = 40
 
 
-class Scratch:
+@struct
+class Scratch(Struct):
+    """A stack of buffers that are used again, because fresh memory costs a page fault every 4 kB.
+
+    Each array has a buffer to itself, so it stays where it is when a later one grows.
+    """
+
+    buffers: Sequence[Buffer]
+    used: int = 0
+
     def __init__(self) -> None:
-        self._memory: dict[str, ndarray] = {}
-        self._arrays: dict[str, ndarray] = {}
+        super().__init__(buffers=[Buffer() for _ in range(_MAX_ARRAYS)])
 
-    def array(self, name: str, *shape: int, dtype: DTypeLike = np.float32) -> ndarray:
-        """As `np.empty`. It is good until the next call with that name, which has the same type."""
-        array = self._arrays.get(name)
-        if array is None or array.shape != shape:
-            size = math.prod(shape) * np.dtype(dtype).itemsize
-            if name not in self._memory or len(self._memory[name]) < size:
-                self._memory[name] = aligned(int(size * _SPARE), np.uint8)
-            array = self._arrays[name] = np.ndarray(shape, dtype, self._memory[name])
-        return array
+    def release(self) -> None:
+        """Takes back every array."""
+        self.used = 0
+
+    @unoptimized
+    def array(self, dtype: DTypeLike, count: int) -> Resumable[ndarray]:
+        """As `np.empty`."""
+        memory = yield from self._next(count * item_size(dtype))
+        return memory.view(dtype)[:count]
+
+    @unoptimized
+    def rows(self, count: int, width: Const = 4) -> Resumable[ndarray]:
+        """Rows of float32, which are quads unless a width is given."""
+        memory = yield from self._next(4 * count * width)
+        return memory.view(np.float32).reshape(count, width)
+
+    def _next(self, size: int) -> Resumable[ndarray]:
+        self.used += 1
+        yield from reserve(self.buffers[self.used - 1], size)
+        return self.buffers[self.used - 1].memory[:size]

@@ -1,4 +1,4 @@
-"""Where a moving ball first touches a surface, and how far a point is from one.
+"""Sphere casts: where a moving ball first touches a surface, and how far a point is from one.
 
 Every surface is thickened by the ball's radius, which is never zero, so triangles that share an
 edge leave no crack between them. Along a line, the distance to a convex piece is a convex
@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from motes.backend.functions.intrinsics import append_lanes, prefetch
-from motes.geometry.beams import beam_of, boxes_met, sight_of, triangles_met
 from motes.geometry.bvh import MAX_PENDING, WIDTH
 from motes.geometry.bvh_traversal import beyond_triangle, height_over_mesh, leaf_at, triangle_at
 from motes.geometry.points import (
@@ -30,12 +29,15 @@ from motes.geometry.points import (
     times,
     unit,
 )
+from motes.geometry.ray_culling import boxes_met, sheared_ray, thick_ray, triangles_met
 from motes.geometry.surfaces import BORDER, BOX, MESH, PLANE, SPHERE, Record, Surfaces
 
 MAX_NEWTON_STEPS = 48
 
 
 class Sweep(NamedTuple):
+    """A ball that moves in a straight line, from `start` to `start + way`."""
+
     start: Point
     way: Point
     radius: float
@@ -43,6 +45,8 @@ class Sweep(NamedTuple):
 
 
 class Touch(NamedTuple):
+    """Where a swept ball first meets a surface."""
+
     share: float
     """How much of the way is gone. Above 1 there is no touch."""
     normal: Point
@@ -163,22 +167,22 @@ def _touch_convex(
 
 
 def _touch_mesh(surfaces: Surfaces, form: Record, scale: Point, sweep: Sweep) -> Touch:
-    beam = beam_of(form, scale, sweep.start, sweep.way, sweep.radius)
-    sight, touch, limit = sight_of(beam), MISS, 1.0
+    ray = thick_ray(form, scale, sweep.start, sweep.way, sweep.radius)
+    sheared, touch, limit = sheared_ray(ray), MISS, 1.0
     pending, lanes, top = np.empty(MAX_PENDING, np.int32), np.empty(WIDTH, np.int32), 1
     pending[0] = 0
     while top:
         top -= 1
         place = pending[top]
         if place < form.first_leaf:
-            met = boxes_met(surfaces.nodes[form.nodes + place], beam, limit)
+            met = boxes_met(surfaces.nodes[form.nodes + place], ray, limit)
             before, top = top, append_lanes(pending, top, WIDTH * place + 1, met)
             if WIDTH * place + 1 >= form.first_leaf:
                 for n in range(before, top):  # So that they all wait for memory at once.
                     prefetch(surfaces.leaves, form.leaves + pending[n] - form.first_leaf)
             continue
         leaf = leaf_at(surfaces, form, place)
-        for n in range(append_lanes(lanes, 0, 0, triangles_met(leaf, sight, limit))):
+        for n in range(append_lanes(lanes, 0, 0, triangles_met(leaf, sheared, limit))):
             a, b, c = triangle_at(leaf, lanes[n], scale)
             share = _nears_plane(a, b, c, sweep)
             if share <= limit:

@@ -1,7 +1,7 @@
-"""What a ball can be swept against, packed into the arrays that compiled loops read."""
+"""What a ball can be swept against, packed into the arrays that kernel functions read."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -28,14 +28,16 @@ FORM = np.dtype(
     ]
 )
 
-Record = Any
-"""An element of an array of records, whose fields compiled code reads as attributes."""
+Record: TypeAlias = np.record
+"""An element of an array of records, whose fields kernel functions read as attributes."""
 
 _MAX_CELLS = 1 << 15
 _MAX_CELLS_ACROSS = 64
 
 
-class Mesh(NamedTuple):
+class IndexedMesh(NamedTuple):
+    """Triangles with their BVH and their distance grid."""
+
     tree: Tree
     cell: float
     slabs: np.ndarray
@@ -47,24 +49,26 @@ class Surface(NamedTuple):
 
     kind: int
     half: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    mesh: Mesh | None = None
+    mesh: IndexedMesh | None = None
 
 
 class Surfaces(NamedTuple):
+    """Several surfaces: a `FORM` for each, and the arrays of all their meshes, end to end."""
+
     forms: np.ndarray
     nodes: np.ndarray
     leaves: np.ndarray
     slabs: np.ndarray
 
 
-def mesh_of(corners: np.ndarray) -> Mesh:
+def mesh_of(corners: np.ndarray) -> IndexedMesh:
     """From (count, 3, 3) corners. A segment is a triangle that repeats a corner."""
     tree = tree_of(corners)
     size = tree.bounds[1] - tree.bounds[0]
     cell = float(size.max()) / _MAX_CELLS_ACROSS or 1.0
     while np.prod(np.ceil(size / cell) + 1) > _MAX_CELLS:
         cell *= 1.05
-    return Mesh(tree, cell, np.zeros(np.ceil(size / cell).astype(int) + 3, np.uint32))
+    return IndexedMesh(tree, cell, np.zeros(np.ceil(size / cell).astype(int) + 3, np.uint32))
 
 
 def packed(surfaces: Sequence[Surface]) -> Surfaces:

@@ -11,7 +11,7 @@ _HALVES = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]])
 
 
 class TileOutline(Outline):
-    """`grid` is [row, column]. Sides in line are one segment, so nothing snags between tiles."""
+    """The outline of a [row, column] grid. Sides in line are one segment, so nothing snags."""
 
     def __init__(self, grid: np.ndarray, size: float) -> None:
         self._grid, self._size = grid.astype(np.int8), size

@@ -12,6 +12,8 @@ _CHUNK = 200_000
 
 
 class Edges(NamedTuple):
+    """The edges of a mesh, as the sides of faces that meet in them."""
+
     first: np.ndarray
     second: np.ndarray
     """With `first`, the two sides of each edge that exactly two faces share."""

@@ -12,7 +12,7 @@ CREASE_DEGREES = 40
 
 
 class Triangles:
-    """Faces may have no area, and need not agree on which side is out."""
+    """A triangle mesh. Its faces may have no area, and need not agree on which side is out."""
 
     def __init__(
         self, vertices: np.ndarray, faces: np.ndarray, normals: np.ndarray | None = None

@@ -12,7 +12,7 @@ from motes.base.errors import EffectError
 from motes.formula.graph import Node
 from motes.formula.scope import FieldValue, Kind
 from motes.formula.vectors import Vec
-from motes.model import interactions  # noqa: F401  (Its forces join the family.)
+from motes.model import interactions, mutual  # noqa: F401  (Their forces join the family.)
 from motes.model.contacts import Contact
 from motes.model.containers import EMPTY, FrozenMapping
 from motes.model.description import (

@@ -1,13 +1,17 @@
 """Forces between particles. Solvers in the runtime do the work that involves neighbours."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
+from typing import ClassVar
+
+from numpy import ndarray
 
 from motes.base.errors import EffectError
 from motes.formula import library as f
-from motes.formula.graph import column
+from motes.formula.graph import Node, column
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
-from motes.model.description import described
+from motes.model.description import described, type_name
 from motes.model.field_types import default
 from motes.model.fields import Amount, Number, OptionalBounds, Positive, Share, Vector
 from motes.model.forces import Force, Pull
@@ -137,6 +141,35 @@ class Gas(Interaction):
 
     def act(self, p: Scope) -> Pull:
         return Pull(drag=p(self.drag), air=_solver_output(p, "gas.air"))
+
+
+@described
+class PairForce(Interaction, abstract=True):
+    """A force that every particle exerts on every other, summed by a loop of its own."""
+
+    max_particles: ClassVar[int] = 30_000
+    """The work grows with the square of their number, so more are refused."""
+
+    @property
+    def channel(self) -> str:
+        """Names the sum. Particles feel each other if their channel and group are the same."""
+        return type_name(type(self))
+
+    def traits(self, p: Scope) -> Sequence[Node | float]:
+        """One to three numbers that the loop needs to know of each particle."""
+        raise NotImplementedError
+
+    @staticmethod
+    def loop(points: ndarray, traits: ndarray, sums: ndarray, start: int, stop: int) -> None:
+        """A kernel function that writes `sums` for these blocks of `LANES` particles.
+
+        Each array has a row of four float32 for each particle, and `sums` has whole blocks.
+        """
+        raise NotImplementedError
+
+    def summed(self, p: Scope) -> Vec:
+        """What the loop found for this particle, for `act` to use."""
+        return _solver_output(p, f"{self.channel}.sum")
 
 
 def _solver_output(p: Scope, name: str) -> Vec:

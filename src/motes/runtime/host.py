@@ -1,7 +1,7 @@
 """Python as the host of a running plan: it calls the native operations, and answers requests."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -49,6 +49,13 @@ class Snapshot(NamedTuple):
         """In bytes."""
         arrays = [array for solver in self.solvers for array in solver.values()]
         return sum(array.nbytes for array in (*(pool.rows for pool in self.pools), *arrays))
+
+
+@runtime_checkable
+class SolverRequest(Protocol):
+    """A request that brings its own answer, so that only effects with solvers need load them."""
+
+    def answer(self, host: "Runtime") -> int | None: ...
 
 
 class Runtime:
@@ -215,6 +222,8 @@ class Runtime:
                     "out.",
                     feeding[-1].path,
                 )
+            case SolverRequest():
+                return request.answer(self)
         raise LookupError(f"nothing answers {request}")
 
     def _change(self, operation: int, *args: float | Struct) -> None:

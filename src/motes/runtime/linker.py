@@ -17,6 +17,7 @@ from motes.runtime import plan as plans
 from motes.runtime.carrier import FRAMES, follow_frame
 from motes.runtime.clock import Clock, ClockUniforms, StartUniforms
 from motes.runtime.collisions.bounds import prepare_contacts
+from motes.runtime.collisions.colliders import pose_colliders
 from motes.runtime.collisions.layout import BOUNDS, CollisionScene, Contacts, bounds_uniforms
 from motes.runtime.collisions.resolver import resolve
 from motes.runtime.launch import LAST_ROW, PARTICLES, Launch, Scalars
@@ -54,7 +55,7 @@ class Linker:
     """
 
     def __init__(self, plan: Plan, seed_bits: int, threads: int, backend: str) -> None:
-        self.plan, self._seed_bits, self._threads, self._backend = plan, seed_bits, threads, backend
+        self.plan, self._seed_bits, self.threads, self._backend = plan, seed_bits, threads, backend
         timing = plan.timing
         self.clock = Clock(
             rate=timing.rate,
@@ -81,19 +82,21 @@ class Linker:
         )
         """Those that any graph of a step may read."""
         self._marks, self._children, self._scratch = new_table(1, 1), new_table(3), Buffer()
+        self.marks: list[NamedTable] = [(self._marks, ["mark"])]
+        """The tables of a graph that marks rows."""
         self._frames = [np.zeros((4, 12)) if each.carrier else None for each in plan.emitters]
         self._linked: dict[object, object] = {}
         self._earlier: dict[object, object] = {}
 
     def link(self, plan: Plan) -> World:
         self.plan, self._earlier, self._linked = plan, self._linked, {}
-        marks, first = [(self._marks, ["mark"])], 0 if plan.emitters else None
+        marks, first = self.marks, 0 if plan.emitters else None
         world = World(
             dimensions=plan.dimensions,
             meter=plan.meter,
             prewarm=plan.timing.prewarm,
             seed_bits=self._seed_bits,
-            threads=self._threads,
+            threads=self.threads,
             max_particles=limits.PARTICLES,
             clock=self.clock,
             birth=self._birth,
@@ -168,6 +171,7 @@ class Linker:
             keys=np.zeros((len(colliders.records), 3, 3, 4)),
             key_buffer=Buffer(),
             pose_buffer=Buffer(),
+            follow=code_of(pose_colliders),
             dt=self.clock.dt,
             meter=self.plan.meter,
             min_radius=min_radius,

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from motes.geometry.neighbours import padded
+from motes.geometry.quads import padded
 from motes.runtime.solvers.air import Air
 
 GRIDS = [(48, 60), (20, 24, 18)]
@@ -27,7 +27,7 @@ def divergence(faces):
 
 
 @pytest.mark.parametrize("cells", GRIDS)
-@pytest.mark.parametrize("obstacle", ["none", "shell", "plate"])
+@pytest.mark.parametrize("collider", ["none", "shell", "plate"])
 def test_projection_leaves_under_one_percent_of_the_divergence(cells, collider):
     air, axes = Air(cells), range(len(cells))
     offsets = offsets_from_middle(air)

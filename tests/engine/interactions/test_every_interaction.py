@@ -1,21 +1,21 @@
-"""What holds for all four forces between particles."""
+"""What holds for all forces between particles."""
 
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from support import ROOT
 from support.crowds import SPACING, Scene, gaps, in_2d_and_3d
 
 import motes as m
-from motes.base import threads
+from motes.compiler import solvers
 from motes.engine.checks import warnings_for
 from motes.engine.simulation import playhead_of
-from motes.runtime.solvers import group
 
 SMALL_GAS = m.Gas(bounds=[[-100, -200], [100, 20]], spacing=5)
 every_force = pytest.mark.parametrize(
-    "force", [m.Liquid(), m.Repel(), m.Flock(), SMALL_GAS], ids=repr
+    "force", [m.Liquid(), m.Repel(), m.Flock(), SMALL_GAS, m.Mutual("0.001 * meter ** 3")], ids=repr
 )
 packed_forces = pytest.mark.parametrize("force", [m.Liquid(), m.Repel()], ids=repr)
 
@@ -32,7 +32,7 @@ def busy_effect(force, dimensions=2):
 
 
 def solver_of(sim):
-    return playhead_of(sim).world.interactions[0]
+    return playhead_of(sim).instance.runtime.world.solvers[0]
 
 
 def bits(sim):
@@ -41,7 +41,7 @@ def bits(sim):
 
 @in_2d_and_3d
 @every_force
-def test_the_result_is_the_same_by_any_route(force, dimensions, tmp_path, monkeypatch):
+def test_the_result_is_the_same_by_any_route(force, dimensions, tmp_path):
     effect = busy_effect(force, dimensions)
     plain = m.Simulation(effect, threads=1)
     plain.advance(0.5)
@@ -55,13 +55,32 @@ def test_the_result_is_the_same_by_any_route(force, dimensions, tmp_path, monkey
         assert len(restored)
     assert bits(restored) == bits(plain)
 
-    monkeypatch.setattr(threads, "WORTH_A_THREAD_NS", 2000)
     restored = m.Simulation.restore(tmp_path / "half.motes", threads=3)
     restored.seek(0.5)
     assert bits(restored) == halfway
     restored.seek(0.1)
     restored.seek(0.5)
     assert bits(restored) == halfway
+
+
+@in_2d_and_3d
+@every_force
+def test_a_crowd_that_threads_share_gets_the_same_bits(force, dimensions):
+    effect = busy_effect(force, dimensions)
+    sides = np.array([4, 2] if dimensions == 2 else [0.9, 0.7, 0.9]) * effect.meter
+    crowd = effect.emitters["particles"].replace(burst=6000, shape=m.Box(sides), region="volume")
+    one, three = (m.Simulation(effect.replace(emitters=crowd), threads=n) for n in (1, 3))
+    for sim in one, three:
+        sim.advance(2 / 60)
+    assert bits(one) == bits(three)
+
+
+@every_force
+def test_the_numpy_back_end_gets_the_same_bits(force):
+    sims = [m.Simulation(busy_effect(force), backend=name) for name in ("native", "numpy")]
+    for sim in sims:
+        sim.advance(0.1)
+    assert bits(sims[0]) == bits(sims[1])
 
 
 @pytest.mark.parametrize(
@@ -82,6 +101,14 @@ def test_a_checkpoint_with_impossible_contacts_is_refused(name, spoil, tmp_path,
     sim.save(tmp_path / "spoilt.motes")
     with pytest.raises(m.EffectError, match=r"spoilt\.motes"):
         m.Simulation.restore(tmp_path / "spoilt.motes")
+
+
+def test_a_checkpoint_of_the_first_release_goes_on_as_it_did_there():
+    sim = m.Simulation.restore(ROOT / "tests/fixtures/format1_solvers.motes")
+    sim.advance(0.1)
+    with np.load(ROOT / "tests/fixtures/format1_solvers.npz") as later:
+        for name in "liquid", "grains", "flock", "gas":
+            assert sim[name].position == pytest.approx(later[name], abs=1e-3)
 
 
 @every_force
@@ -154,7 +181,7 @@ def test_a_spacing_too_fine_for_memory_is_refused_with_one_that_fits(force, monk
     scene = Scene(3)
     with pytest.raises(m.EffectError, match=r"spacing of 0\.00\d"):
         scene.run(0.1, scene.block(force.replace(spacing=1e-5), 1, 1, 1), tank=scene.tank(1))
-    monkeypatch.setattr(group, "MAX_NEIGHBOURING", 1000)
+    monkeypatch.setattr(solvers, "MAX_NEIGHBOURING", 1000)
     with pytest.raises(m.EffectError, match=r"forces\[1\].spacing: 8,000 .*spacing of 0.101"):
         scene.run(0.1, scene.block(force, 1, 1, 1), tank=scene.tank(1))
 
@@ -170,6 +197,6 @@ def test_forces_that_do_not_go_together_are_refused():
 def test_effects_without_these_forces_do_not_even_load_them():
     code = (
         "import sys, motes as m; m.Simulation(m.Effect(m.Emitter(rate=9))).advance(1); "
-        "sys.exit(any(name in sys.modules for name in ('numba', 'motes.runtime.solvers')))"
+        "sys.exit('motes.runtime.solvers' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0

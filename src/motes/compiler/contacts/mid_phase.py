@@ -55,7 +55,7 @@ def _may_touch_mesh(bounds: Bounds, is_near: Node, radius: Node, start: Vec, end
         is_near &= ~(beyond > gap)
     centre = each(lambda x, top: floor(minimum(maximum(x, 0.0), top)), middle + 0.5, last)
     # The far ones all read one cell, which spares the cache.
-    cell = where(is_near, dot(centre, bounds.vector("strides")), 0.0).as_uint()
+    cell = where(is_near, dot(centre, bounds.vector("cell_strides")), 0.0).as_uint()
     normal, low, high = slab_of(lookup(SLABS, cell + bounds.number("first").as_uint(), UINT))
     start, end, normal = start - centre, end - centre, Vec(normal[: len(start)])
     room, before, after = maximum(REACH - gap, 0.0), dot(normal, start), dot(normal, end)

@@ -73,5 +73,5 @@ def _set_own_frame(scene: CollisionScene, index: int, bounds: Record, dimensions
         bounds.per_unit = max(bounds.per_unit, stretch)
     bounds.pad *= bounds.per_unit
     bounds.first = form.slabs + (dimensions == 2)  # A canvas lies in the middle of three layers.
-    strides = bounds.strides
+    strides = bounds.cell_strides
     strides[0], strides[1], strides[2] = form.cells[1] * form.cells[2], form.cells[2], 1

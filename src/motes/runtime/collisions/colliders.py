@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from motes.backend.functions.requests import Resumable, allocate, reserve
+from motes.backend.functions.requests import Resumable, allocate, load, reserve, resume
 from motes.geometry.surfaces import BORDER, PLANE
 from motes.runtime.bodies import pose_at
 from motes.runtime.collisions import poses
@@ -12,6 +12,12 @@ from motes.runtime.state import World
 
 def follow_colliders(world: World, scene: CollisionScene) -> Resumable[None]:
     """Brings a scene up to the clock's interval. Its `version` goes up if any pose has changed."""
+    yield from load(scene.follow)
+    yield from resume(scene.follow, world, scene)
+
+
+def pose_colliders(world: World, scene: CollisionScene) -> Resumable[None]:
+    """The work of `follow_colliders`, as an entry point, so that it is compiled only once."""
     clock, count = world.clock, len(scene.colliders)
     # A difference of two times would be rounded differently in each cycle of a loop.
     scene.seconds = max(round((clock.end - clock.begin) * clock.rate, 6), 1e-6) / clock.rate

@@ -76,7 +76,7 @@ BOUNDS = np.dtype(
         ("per_unit", np.float64),  # or a mesh's distance grid.
         ("first", np.float64),
         ("last", np.float64, 3),
-        ("strides", np.float64, 3),
+        ("cell_strides", np.float64, 3),
     ]
 )
 """What the motion graph knows of a collider. Number k of a field is the uniform
@@ -112,6 +112,8 @@ class CollisionScene(Struct):
     """Each collider's pose at the interval's begin, middle and end."""
     key_buffer: Buffer
     pose_buffer: Buffer
+    follow: Code
+    """The entry point of `colliders.pose_colliders`."""
     dt: float
     meter: float
     min_radius: float

@@ -1,30 +1,34 @@
 """A grid of incompressible air, on arrays. Lengths are in cells.
 
 The grid is open on every side: its outermost cells stand for the air outside, which has no
-pressure and moves with the wind.
+pressure and moves with the wind. The method is that of Fedkiw, Stam and Jensen, "Visual Simulation
+of Smoke" (2001), with the advection of Selle et al., "An Unconditionally Stable MacCormack Method"
+(2008).
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy import ndarray
 from scipy import fft
 
+from motes.backend.blocks import address_of
+from motes.backend.functions.entries import code_of
 from motes.base.threads import split
-from motes.geometry.neighbours import padded
-from motes.runtime.solvers import _air_kernels as kernels
+from motes.geometry.quads import padded
+from motes.runtime.solvers import air_kernels as kernels
 
 _DIVERGENCE_LEFT = 0.005
 _MAX_ITERATIONS = 100
-_LEAK = 1e-5
-"""A trace of give, so that air shut in by a moving wall still has a solution."""
 _CONFINEMENT = 0.5
 _FASTEST = 2000.0
 """In cells a second. It keeps the air finite whatever is done to it."""
 
 
 class Air:
-    """Velocity and heat live at the cells' middles, and the flow that particles ride at faces."""
+    """A grid of air. Velocity and heat are at the cells' middles, and the flow at their faces."""
 
     def __init__(self, cells: tuple[int, ...], threads: int = 1) -> None:
         self.shape = tuple(count + 2 for count in cells)
@@ -36,7 +40,9 @@ class Air:
         self._scratch = np.zeros((2, *self.cells.shape), np.float32)
         self._inside = (slice(1, -1),) * len(cells)
         strides = [stride // self.pressure.itemsize for stride in self.pressure.strides]
-        self._layout = (*self.shape, 1)[:3], (*strides, 0)[:3]
+        layout = np.array([(*self.shape, 1)[:3], (*strides, 0)[:3]], np.int64)
+        fields = map(_rows, (self.cells, self.faces, *self._scratch))
+        self._grid = kernels.AirArrays(layout, self.wind, *fields)
         self._outside = np.ones(self.shape, bool)
         self._outside[self._inside] = False
         self._spectrum = _inverse_eigenvalues(cells)
@@ -48,24 +54,23 @@ class Air:
 
     def block(self, solid: ndarray, velocity: ndarray) -> None:
         """Makes these inner cells, given by flat index, the only solid ones."""
-        self._solid = solid
-        self._solids = np.zeros_like(_rows(self.cells))
-        self._solids[solid] = padded(velocity)
-        self._is_air = np.ones(self.pressure.size, np.float32)
-        self._is_air[solid] = 0
-        self._is_solved = self._is_air.reshape(self.shape) * ~self._outside
-        self._is_by_solid = self._is_air == 0
-        for stride in self._layout[1]:
-            self._is_by_solid |= np.roll(self._is_by_solid, stride) | np.roll(
-                self._is_by_solid, -stride
-            )
+        grid = self._grid
+        grid.solid_cells, grid.solids = solid.astype(np.int64), np.zeros_like(grid.air)
+        grid.solids[solid] = padded(velocity)
+        grid.is_air = np.ones(self.pressure.size, np.float32)
+        grid.is_air[solid] = 0
+        self._is_solved = grid.is_air.reshape(self.shape) * ~self._outside
+        is_by = grid.is_air == 0
+        for stride in grid.strides:
+            is_by |= np.roll(is_by, stride) | np.roll(is_by, -stride)
+        grid.is_by_solid = is_by
 
     def is_by_solid(self, places: ndarray) -> ndarray:
         """Whether each padded place is in a solid cell, or in one that touches it."""
-        is_by = np.zeros(len(places), bool)
-        if len(self._solid):
-            kernels.read_cells(self._layout, self._is_by_solid, places, is_by)
-        return is_by
+        self._grid.places, self._grid.answers = places, np.zeros(len(places), bool)
+        if len(self._grid.solid_cells):
+            self._loop(kernels.look_for_solids)(0, len(places))
+        return self._grid.answers
 
     def blow(self, wind: tuple[float, ...]) -> None:
         """Sets the wind. A change is felt everywhere at once, as in a tunnel."""
@@ -80,7 +85,8 @@ class Air:
         gifts[:, 3] = stir
         stirred, air = _rows(self._scratch[0]), _rows(self.cells)
         stirred[:] = 0
-        kernels.deposit(self._layout, places, gifts, heat, air, stirred)
+        self._grid.places, self._grid.gifts, self._grid.heat = places, gifts, heat
+        self._loop(kernels.deposit)(0, len(places))
         touched = np.flatnonzero(stirred[:, 3] > 1e-4)
         momentum, weight = stirred[touched, :3], stirred[touched, 3:]
         # They only ever speed it up, or those born at rest would pin the air down.
@@ -100,30 +106,32 @@ class Air:
         heat *= np.float32(1 / (1 + cooling * dt))
         np.clip(self.cells, -_FASTEST, _FASTEST, out=self.cells)
         if vorticity:
-            strength = np.float32(min(_CONFINEMENT * vorticity * dt, 1))
-            self._scratch[0] = 0
-            kernels.confine(self._layout, _rows(self.cells), strength, _rows(self._scratch[0]))
+            self._grid.confinement = min(_CONFINEMENT * vorticity * dt, 1)
+            self._loop(kernels.confine)(0, self.pressure.size)
         self._advect(dt)
         self.project()
 
     def project(self) -> None:
         """Takes the divergence out of the flow through the faces, and the cells with it."""
-        air, faces = _rows(self.cells), _rows(self.faces)
         outflow = np.zeros_like(self.pressure)
-        kernels.find_faces(self._layout, air, self._is_air, self._solids, faces, outflow.ravel())
+        self._grid.outflow = outflow.ravel()
+        self._loop(kernels.find_faces)(0, outflow.size)
         self._solve_pressure(outflow * self._is_solved)
-        kernels.push(self._layout, self._is_air, self.pressure.ravel(), faces, air)
-        kernels.slip(self._layout, self._solid, self._is_air, self._solids, air)
+        self._grid.pressure = self.pressure.ravel()
+        self._loop(kernels.apply_pressure)(0, outflow.size)
+        self._loop(kernels.slip)(0, len(self._grid.solid_cells))
         for axis in range(len(self.shape)):
             across = np.moveaxis(self.faces[..., axis], axis, 0)
             across[0] = across[1]
 
     def flow_at(self, places: ndarray) -> ndarray:
         """The velocity at each padded place."""
-        flow = places.copy()
-        given = self._layout, _rows(self.faces), self.wind, flow
-        split(lambda a, b: kernels.read_flow(a, b, *given), 0, len(flow), self._threads, 40)
+        self._grid.places = flow = places.copy()
+        split(self._loop(kernels.read_flow), 0, len(flow), self._threads, 40)
         return flow
+
+    def _loop(self, kernel: Callable[..., None], **constants: int) -> Callable[[int, int], int]:
+        return partial(code_of(kernel, **constants).load(), address_of(self._grid))
 
     def _advect(self, dt: float) -> None:
         guess, result = self._scratch
@@ -131,22 +139,17 @@ class Air:
             for field in self.cells, guess, result:
                 across = np.moveaxis(field, axis, 0)
                 across[0] = across[-1] = self.wind
-        self._trace(dt, guess, is_first_pass=True)
-        self._trace(dt, result, is_first_pass=False)
+        self._grid.dt, ns_each = dt, 25 * self.pressure[0].size
+        for corrects in False, True:
+            one_pass = self._loop(kernels.advect, corrects=corrects)
+            split(one_pass, 1, self.shape[0] - 1, self._threads, ns_each)
         self.cells[:] = result
         for axis in range(len(self.shape)):  # What flows out meets no resistance.
             across = np.moveaxis(self.cells[..., axis], axis, 0)
             across[0], across[-1] = across[1], across[-2]
 
-    def _trace(self, dt: float, out: ndarray, is_first_pass: bool) -> None:
-        given = self._layout, _rows(self.cells), np.float32(dt), _rows(self._scratch[0])
-        split(
-            lambda a, b: kernels.advect(a, b, *given, is_first_pass, _rows(out)),
-            *(1, self.shape[0] - 1, self._threads, 25 * self.pressure[0].size),
-        )
-
     def _solve_pressure(self, divergence: ndarray) -> None:
-        """Conjugate gradients, guided by the exact solution for a grid with nothing in it."""
+        """Conjugate gradients, preconditioned by the exact solution for an empty grid."""
         enough = _DIVERGENCE_LEFT**2 * _inner(divergence, divergence)
         worst = _DIVERGENCE_LEFT * np.abs(divergence).max()
         self.pressure *= self._is_solved * (worst > 0)
@@ -166,8 +169,9 @@ class Air:
             residual -= change * (agreement / curvature)
 
     def _outflow_under(self, pressure: ndarray) -> ndarray:
-        outflow = pressure * np.float32(_LEAK)
-        kernels.outflow_under(self._layout, self._is_air, pressure.ravel(), outflow.ravel())
+        outflow = np.empty_like(pressure)
+        self._grid.pressure, self._grid.outflow = pressure.ravel(), outflow.ravel()
+        self._loop(kernels.find_outflow)(0, outflow.size)
         return outflow * self._is_solved
 
     def _pressure_in_the_open(self, outflow: ndarray) -> ndarray:

@@ -1,67 +1,150 @@
-"""`Flock`: tells each member what it senses. The force's own formula does the steering."""
+"""The solver of `Flock`: tells each member what it senses. The force's own formula steers.
 
-from typing import TYPE_CHECKING
+The three senses are those of boids: Reynolds, "Flocks, Herds, and Schools: A Distributed Behavioral
+Model" (1987).
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from motes.base.threads import split
-from motes.geometry.neighbours import NeighbourSearch, directions
-from motes.model.interactions import FLOCK_SENSES, Flock
-from motes.runtime.solvers import _flock_kernels as kernels
-from motes.runtime.solvers.group import Group
-
-if TYPE_CHECKING:
-    from motes.engine.pool import Pool
-    from motes.engine.world import World
+from motes.backend.blocks import struct
+from motes.backend.functions.entries import code_of, unoptimized
+from motes.backend.functions.requests import Resumable, parallel
+from motes.backend.functions.simd import splat, vector
+from motes.geometry.neighbours import Neighbours, NeighbourSearch
+from motes.geometry.quads import directions, dot, squared_length
+from motes.runtime.linker import Linker
+from motes.runtime.plan import SolverPlan
+from motes.runtime.solvers.group import (
+    FIRST_OWN_COLUMN,
+    POSITION,
+    VELOCITY,
+    Group,
+    GroupPlan,
+    find_members,
+)
+from motes.runtime.solvers.numerics import median, side_of_cube
+from motes.runtime.state import Solver, World
 
 _MAX_NEIGHBOURS = {2: 48, 3: 96}
-_NS_TO_SENSE = 200
+_NS_TO_SENSE = 200.0
+_TINY = 1e-12
+_PERSONAL_SPACE = 1.5
+"""Members start to avoid each other at this many spacings, so as to stop at about one."""
 _ROOM = 0.7
 """A flock is together within this many spacings, times its members along a side of a cube."""
 _FAR_SIGHT = 0.25
 """How much the whole flock's heading counts beside the neighbours', so that its parts agree."""
 
 
-class Solver(Group[Flock]):
-    def __init__(self, world: "World", forces: dict["Pool", Flock]) -> None:
-        super().__init__(world, forces)
-        self._spacing = self.agreed("spacing", lambda force: force.rest_spacing(self.meter))
-        self._sight = self.agreed("sight", lambda force: force.reach(self.meter))
-        maximum = _MAX_NEIGHBOURS[self.dimensions]
-        self._search = NeighbourSearch(self.dimensions, self._sight, maximum, world.threads)
-        for name in FLOCK_SENSES:
-            self.keep_vector(f"flock.{name}")
+@struct
+class FlockSolver(Solver):
+    """One flock. Its own columns are the three senses."""
 
-    def before_motion(self) -> None:
-        members = self.members()
-        if not len(members):
-            return
-        self.refuse_too_many(len(members), self._spacing)
-        near = self._search.among(members.read_vectors("position"))
-        members.reorder(near.order)
-        headings = _capped(members.read_vectors("velocity"), 1e-9)
-        spacing, sight = np.float32(self._spacing), np.float32(self._sight)
-        birds = kernels.Birds(headings, spacing, sight, directions(self.dimensions))
-        away, heading, middle = np.empty((3, len(members), 4), np.float32)
-
-        def sense(start: int, stop: int) -> None:
-            kernels.sense(start, stop, near, birds, (away, heading, middle))
-
-        split(sense, 0, len(members), self.world.threads, _NS_TO_SENSE)
-        heading += headings.mean(axis=0) * _FAR_SIGHT
-        middle += self._homesickness(near.points)
-        for name, vectors in zip(FLOCK_SENSES, (away, heading, middle), strict=True):
-            members.write_vectors(f"flock.{name}", vectors)
-
-    def _homesickness(self, points: ndarray) -> ndarray:
-        """Draws strays back. The middle is the median, which one far away cannot move."""
-        radius = _ROOM * self._spacing * len(points) ** (1 / self.dimensions)
-        home = np.median(points, axis=0) - points
-        return _capped(home, 2 * radius) * 2 - _capped(home, radius)
+    group: Group
+    spacing: float
+    search: NeighbourSearch
+    directions: Annotated[ndarray, np.float32, (-1, 4)]
 
 
-def _capped(vectors: ndarray, length: float) -> ndarray:
+@dataclass(frozen=True, eq=False)
+class FlockPlan(SolverPlan):
+    """The plan of a `FlockSolver`."""
+
+    group: GroupPlan
+    spacing: float
+    sight: float
+
+    def link(self, linker: Linker) -> FlockSolver:
+        size = linker.plan.dimensions
+        return FlockSolver(
+            before_motion=code_of(step_flock),
+            group=Group(self.group, linker),
+            spacing=self.spacing,
+            search=NeighbourSearch(
+                dimensions=size, radius=self.sight, maximum=_MAX_NEIGHBOURS[size]
+            ),
+            directions=directions(size),
+        )
+
+
+class WholeFlock(NamedTuple):
+    """What every member knows of the flock, however far it has strayed."""
+
+    heading: ndarray
+    home: ndarray
+    """The median position, which one far stray cannot move."""
+    radius: float
+
+
+@unoptimized
+def step_flock(world: World, flock: FlockSolver) -> Resumable[None]:
+    members = yield from find_members(world, flock.group)
+    count, threads = members.size, world.threads
+    if not count:
+        return
+    points = yield from members.read_quads(POSITION)
+    near = yield from flock.search.among(points, flock.group.scratch, threads)
+    members.reorder(near.order)
+    headings = yield from members.read_quads(VELOCITY)
+    rows = yield from flock.group.scratch.rows(3 * count)
+    whole = _survey(flock, near.points, headings, rows.reshape(-1))
+    senses = rows.reshape(3, count, 4)
+    given = flock, near, headings, whole, senses
+    yield from parallel(_sense, given, 0, count, threads, _NS_TO_SENSE)
+    for sense in range(3):
+        members.write_quads(FIRST_OWN_COLUMN + sense, senses[sense])
+
+
+def _survey(flock: FlockSolver, points: ndarray, headings: ndarray, room: ndarray) -> WholeFlock:
+    """It also turns the velocities that `headings` holds into unit vectors."""
+    count, total = len(points), splat(0, 4)
+    axes = room[: 3 * count].reshape(3, count)
+    for i in range(count):
+        headings[i] = _capped(headings[i].copy(), 1e-9)
+        total += headings[i]
+        axes[0, i], axes[1, i], axes[2, i] = points[i, 0], points[i, 1], points[i, 2]
+    z = median(axes[2]) if flock.search.dimensions == 3 else 0.0
+    radius = _ROOM * flock.spacing * side_of_cube(float(count), flock.search.dimensions)
+    return WholeFlock(total / count, vector(median(axes[0]), median(axes[1]), z, 0), radius)
+
+
+def _sense(
+    flock: FlockSolver,
+    near: Neighbours,
+    headings: ndarray,
+    whole: WholeFlock,
+    senses: ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Writes each one's way out of the crush, its neighbours' heading, and the way to their middle.
+
+    Each is at most about 1 long.
+    """
+    space, sight = _PERSONAL_SPACE * np.float32(flock.spacing), np.float32(flock.search.radius)
+    for i in range(start, stop):
+        here = near.points[i].copy()
+        away = heading = middle = splat(0, 4)
+        for j in near.table[i, : near.counts[i]]:
+            offset = near.points[j] - here
+            heading += headings[j]
+            middle += offset
+            squared = dot(offset, offset)
+            if squared < _TINY * space * space:
+                away += flock.directions[i * 40503 % len(flock.directions)]
+            elif squared < space * space:
+                away -= offset * (1 / np.sqrt(squared) - 1 / space)
+        each, home = 1 / np.float32(max(near.counts[i], 1)), whole.home - here
+        homeward = _capped(home, 2 * whole.radius) * 2 - _capped(home, whole.radius)
+        senses[0, i] = away * (1 / max(np.sqrt(dot(away, away)), 1.0))
+        senses[1, i] = heading * each + whole.heading * _FAR_SIGHT
+        senses[2, i] = middle * (each / sight) + homeward
+
+
+def _capped(quad: ndarray, length: float) -> ndarray:
     """In units of that length, and no longer than 1."""
-    lengths = np.sqrt((vectors * vectors).sum(axis=1, keepdims=True))
-    return vectors / np.maximum(lengths, np.float32(length))
+    return quad / np.maximum(np.sqrt(squared_length(quad)), np.float32(length))

@@ -1,47 +1,188 @@
-"""One sub-step of grains, on arrays. Lengths are in the largest diameter and times in sub-steps.
+"""One sub-step of grains, by sequential impulses. Lengths are in the largest diameter.
 
-Grains are spheres that do not roll. Each contact keeps its impulse from one sub-step to the next,
-which is what lets a heap stand without creeping. Overlaps are shifted away with no gain in speed.
+The method is that of Catto, "Iterative Dynamics with Temporal Coherence" (2005). Grains are spheres
+that do not roll. Each contact starts from its impulse in the last sub-step, which is what lets a
+heap stand without creeping. Overlaps are shifted away with no gain in speed.
+
+Row `2 i` of `motion` is a grain's velocity and row `2 i + 1` its shift. After the grains, each
+nearby wall has such a pair of rows, which nothing moves.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from motes.geometry.neighbours import Neighbours, directions
-from motes.runtime.solvers import _grain_kernels as kernels
-from motes.runtime.solvers._grain_kernels import Memory
+from motes.backend.functions.entries import inlined
+from motes.backend.functions.simd import splat, vector
+from motes.geometry.neighbours import Neighbours
+from motes.geometry.quads import dot
 from motes.runtime.solvers.walls import Walls
 
-REACH = 1 + kernels.FARTHEST_GAP
-WALL_REACH = 0.6
+_MAX_GAP = 0.35
+"""Grains further apart than this are not expected to meet in one sub-step."""
+REACH, WALL_REACH = 1 + _MAX_GAP, 0.6
 MAX_NEIGHBOURS = {2: 16, 3: 32}
-ITERATIONS = 5
+_ITERATIONS = 5
+_COINCIDENT = 1e-3
+_TOUCHING = 0.05
+"""This and the next two are in diameters of the smaller grain."""
+_SLOP = 0.005
+"""An overlap this small is left alone, so that a heap at rest does not tremble."""
+_SLACK = 0.02
+"""A gap this small counts as closed. Feeding it to the impulses would make a deep pile ring."""
+_GRIP = 0.4
+"""Grains that cannot roll heap up far more steeply than the friction between two of them says."""
+_LONGEST_SHIFT = 0.4
+_EASING, _AVERAGING = 0.02, 0.02
+"""In each sub-step an impulse gives way so much toward its average, and that follows it so much.
+Without this a deep pile would bob like a spring."""
 
 
-def solve(
+class ContactCache(NamedTuple):
+    """A sub-step's impulses, for the next to start from. Grains are named by their rank."""
+
+    starts: ndarray
+    """Of the contacts that are listed under each rank."""
+    partners: ndarray
+    impulses: ndarray
+    """Each is followed by the average, over some time, of its part along the normal."""
+
+
+class Grains(NamedTuple):
+    """The grains, in the order of their `Neighbours`."""
+
+    ranks: ndarray
+    material: ndarray
+    """Each radius, friction and mass."""
+    motion: ndarray
+
+
+GRAIN_CONTACT = np.dtype(
+    [
+        ("normal", np.float32, 4),
+        ("a", np.uint32),  # The two rows of `motion`.
+        ("b", np.uint32),
+        ("gap", np.float32),
+        ("friction", np.float32),
+        ("share", np.float32),  # How much of an impulse goes to `a`.
+        ("diameter", np.float32),  # Of the smaller grain.
+        ("average", np.float32),
+        ("parted", np.float32),  # How far the shifts have parted the two.
+    ]
+)
+
+
+def list_contacts(
     near: Neighbours,
     walls: Walls,
-    velocity: ndarray,
-    material: ndarray,
-    names: ndarray,
-    last: Memory,
-    dimensions: int,
-) -> tuple[ndarray, ndarray, Memory]:
-    """Returns the velocities, the shifts, and what to remember.
+    grains: Grains,
+    directions: ndarray,
+    last: ContactCache,
+    cache: ContactCache,
+    contacts: ndarray,
+) -> int:
+    """Lists each pair once, under its older grain, and returns how many there are."""
+    ranks, material, motion = grains
+    starts, partners, impulses = cache
+    starts[0] = starts[1] = count = 0
+    wall_end = len(ranks)
+    for i in range(len(ranks)):
+        radius, friction, mass = material[i, 0], material[i, 1], material[i, 2]
+        for wall in range(walls.counts[i]):
+            normal, gap = walls.normals[wall, i].copy(), walls.distances[wall, i] - radius
+            if gap <= _TOUCHING * (2 * radius):  # The colliders see to the first touch.
+                motion[2 * wall_end] = walls.velocities[wall, i].copy()
+                _describe(contacts[count], i, wall_end, normal, (gap, friction, 1.0, 2 * radius))
+                partners[count] = _wall_name(normal)
+                impulses[count] = _cached(last, ranks[i], partners[count])
+                count, wall_end = count + 1, wall_end + 1
+        for j in near.table[i, : near.counts[i]]:
+            if near.order[j] < near.order[i]:
+                continue
+            offset = near.points[i] - near.points[j]
+            distance = np.sqrt(dot(offset, offset))
+            gap = distance - radius - material[j, 0]
+            if gap > _MAX_GAP:
+                continue
+            if distance > _COINCIDENT:
+                normal = offset * (1 / distance)
+            else:
+                normal = directions[(i * 40503 + j * 7919) % len(directions)].copy()
+            grip = _GRIP / 2 * (friction + material[j, 1])
+            share, size = material[j, 2] / (mass + material[j, 2]), 2 * min(radius, material[j, 0])
+            _describe(contacts[count], i, j, normal, (gap, grip, share, size))
+            partners[count], impulses[count] = j + 1, _cached(last, ranks[i], ranks[j])
+            count += 1
+        starts[i + 2] = count
+    return count
 
-    Arrays are in the order of `near`. `material` holds each radius, friction and mass.
-    """
-    count, wall_count = len(velocity), int(walls.counts.sum())
-    room = int(near.counts.sum()) + wall_count
-    motion = np.zeros((count + wall_count, 2, 4), np.float32)
-    motion[:count, 0] = velocity
-    grains = kernels.Grains(names, material, motion.reshape(-1, 4))
-    normals, terms, impulses = np.empty((3, room, 4), np.float32)
-    starts, partners = np.empty(count + 2, np.intp), np.empty(room, np.int32)
-    ends, (averages, parted) = np.empty((room, 2), np.uint32), np.empty((2, room), np.float32)
-    memory = Memory(starts, partners, impulses)
-    contacts = kernels.Contacts(ends, normals, terms, averages, parted, memory)
-    used = kernels.list_contacts(near, walls, grains, directions(dimensions), last, contacts)
-    kernels.solve_contacts(contacts, used, ITERATIONS, grains.motion)
-    memory = Memory(starts, partners[:used], impulses[:used])
-    return motion[:count, 0].copy(), motion[:count, 1].copy(), memory
+
+@inlined
+def _describe(
+    contact: np.record, i: int, j: int, normal: ndarray, terms: tuple[float, float, float, float]
+) -> None:
+    contact.a, contact.b, contact.normal, contact.parted = 2 * i, 2 * j, normal, 0.0
+    contact.gap, contact.friction, contact.share, contact.diameter = terms
+
+
+@inlined
+def _cached(last: ContactCache, owner: int, partner: int) -> ndarray:
+    """The impulse that this pair had in the last sub-step."""
+    if owner >= 0 and owner + 1 < len(last.starts):  # Or else it sat out the last sub-step.
+        for contact in range(last.starts[owner], last.starts[owner + 1]):
+            if last.partners[contact] == partner:
+                return last.impulses[contact].copy()
+    return splat(0, 4)
+
+
+def _wall_name(normal: ndarray) -> int:
+    """A negative number that tells one grain's walls apart from one sub-step to the next."""
+    name = 0
+    for axis in range(3):
+        name = 3 * name + (normal[axis] > 0.5) + 2 * (normal[axis] < -0.5)
+    return -1 - name
+
+
+@inlined
+def _exchange(motion: ndarray, a: int, b: int, change: ndarray, share: float) -> None:
+    motion[a] += change * share
+    motion[b] -= change * (1 - share)
+
+
+def solve_contacts(contacts: ndarray, impulses: ndarray, motion: ndarray) -> None:
+    """Finds impulses within Coulomb's cone, starting from those given, and applies them."""
+    for n in range(len(contacts)):
+        contact, last = contacts[n], impulses[n].copy()
+        surplus = dot(last, contact.normal) - last[3]
+        contact.average = last[3] + _AVERAGING * surplus
+        impulses[n] = impulse = last * vector(1, 1, 1, 0) - contact.normal * (_EASING * surplus)
+        _exchange(motion, contact.a, contact.b, impulse, contact.share)
+    for _ in range(_ITERATIONS):
+        for n in range(len(contacts)):
+            _relax(contacts[n], impulses[n], motion)
+    for n in range(len(contacts)):
+        impulses[n, 3] = contacts[n].average
+    for row in range(1, len(motion), 2):
+        motion[row] *= _LONGEST_SHIFT / max(np.sqrt(dot(motion[row], motion[row])), _LONGEST_SHIFT)
+
+
+def _relax(contact: np.record, impulse: ndarray, motion: ndarray) -> None:
+    """Solves one contact, as if the others stood still."""
+    a, b, gap, share, size = contact.a, contact.b, contact.gap, contact.share, contact.diameter
+    normal, old = contact.normal.copy(), impulse.copy()
+    stopping = old - (motion[a] - motion[b])
+    along = dot(stopping, normal)
+    pressing = max(along - max(gap - _SLACK * size, 0.0), 0.0)
+    rubbing = stopping - normal * along
+    squared, maximum = dot(rubbing, rubbing), contact.friction * pressing
+    if squared > maximum * maximum:
+        rubbing *= maximum / np.sqrt(squared)
+    impulse[:] = new = normal * pressing + rubbing
+    _exchange(motion, a, b, new - old, share)
+
+    opening = dot(motion[a + 1] - motion[b + 1], normal)
+    change = max(-gap - _SLOP * size - opening, -contact.parted)
+    if change:
+        contact.parted += change
+        _exchange(motion, a + 1, b + 1, normal * change, share)

@@ -1,28 +1,37 @@
-"""`Liquid`: its fields, in the units of the pressure solver."""
+"""The solver of `Liquid`: its columns and fields, in the units of `pressure`.
+
+That module has the method, which is SPH.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy import ndarray
 
-from motes.formula.graph import Node
-from motes.formula.library import clamp
-from motes.formula.operations import FLOAT
-from motes.formula.scope import Scope
-from motes.geometry.neighbours import Neighbours
-from motes.model.interactions import Liquid
-from motes.runtime.solvers import pressure
-from motes.runtime.solvers._member_kernels import apply_ramps
-from motes.runtime.solvers.members import Members
-from motes.runtime.solvers.packed import SubSteppedSolver, near_top
-from motes.runtime.solvers.walls import Walls
+from motes.backend.blocks import struct
+from motes.backend.functions.entries import Const, code_of, unoptimized
+from motes.backend.functions.requests import Buffer, Resumable, allocate
+from motes.backend.functions.simd import vector
+from motes.runtime.linker import Linker
+from motes.runtime.solvers import sph_kernel
+from motes.runtime.solvers.group import TRAITS, Members
+from motes.runtime.solvers.numerics import near_top, random_fraction
+from motes.runtime.solvers.pressure import MAX_NEIGHBOURS, Drops, solve_pressure
+from motes.runtime.solvers.sub_steps import (
+    RANK,
+    Reach,
+    SubStep,
+    SubSteppedPlan,
+    SubSteppedSolver,
+    take_sub_steps,
+)
+from motes.runtime.state import World
 
-if TYPE_CHECKING:
-    from motes.engine.pool import Pool
-    from motes.engine.world import World
+PRESSURE = RANK + 1
 
+_REACH = Reach(sph_kernel.REACH, sph_kernel.WALL_REACH, 0.8, MAX_NEIGHBOURS)
 _BEARABLE_PRESSURE = 0.12
 _MIXING_RATE = 1000.0
 """How quickly, per second, neighbours share their velocities at a viscosity of 1."""
@@ -34,46 +43,89 @@ _COHESION = 40.0
 """About the acceleration between two neighbours at a cohesion of 1, in meters."""
 
 
-class Solver(SubSteppedSolver[Liquid]):
-    reach, wall_reach = pressure.REACH, pressure.WALL_REACH
-    max_neighbours, longest_stride = pressure.MAX_NEIGHBOURS, 0.8
+@struct
+class LiquidSolver(SubSteppedSolver):
+    """One body of liquid. Its particles' traits are their viscosity and cohesion."""
 
-    def __init__(self, world: "World", forces: dict["Pool", Liquid]) -> None:
-        super().__init__(world, forces)
-        self.agreed("spacing", lambda force: force.rest_spacing(self.meter))
-        self.columns["pressure"] = FLOAT
-        self._pressure = pressure.PressureSolver(self.dimensions, world.threads)
+    meters: float
+    """The spacing, in meters."""
+    kernel_unit: float
+    wall_lines: Annotated[ndarray, np.float32, (-1, 2)]
+    jitter: Buffer
+    jitter_drawn: int = 0
 
-    def traits(self, force: Liquid, p: Scope) -> Sequence[Node]:
-        return clamp(p(force.viscosity)), clamp(p(force.cohesion))
-
-    def rate_for_load(self, members: Members) -> float:
-        for_pressure = math.sqrt(near_top(abs(members.read("pressure"))) / _BEARABLE_PRESSURE)
-        return max(for_pressure, _MIXING_RATE * near_top(members.read(f"{self.traits_column}.0")))
-
-    def solve(
-        self, members: Members, near: Neighbours, walls: Walls, velocity: ndarray, seconds: float
-    ) -> tuple[ndarray, ndarray]:
-        squared = np.float32(seconds * seconds)
-        traits = members.read_vectors(self.traits_column)
-        material = material_of(traits, seconds, self.spacing / self.meter)
-        last = members.read("pressure") * squared
-        flow = self._pressure.solve(near, walls, velocity, material, last)
-        members.write("pressure", flow.pressure / squared)
-        return flow.velocity, flow.shift
+    def __init__(self, plan: SubSteppedPlan, linker: Linker) -> None:
+        size = linker.plan.dimensions
+        super().__init__(plan, linker, _REACH)
+        self.move, self.jitter = code_of(step_liquid, dimensions=size), Buffer()
+        self.meters = self.spacing / linker.plan.meter
+        self.kernel_unit = float(sph_kernel.kernel_unit(size))
+        self.wall_lines = sph_kernel.wall_lines(size)
 
 
-def material_of(traits: ndarray, seconds: float, meters: float) -> ndarray:
-    """Turns each viscosity and cohesion into the solver's material, in place.
+@dataclass(frozen=True, eq=False)
+class LiquidPlan(SubSteppedPlan):
+    """The plan of a `LiquidSolver`."""
+
+    def link(self, linker: Linker) -> LiquidSolver:
+        return LiquidSolver(self, linker)
+
+
+def step_liquid(world: World, liquid: LiquidSolver, dimensions: Const) -> Resumable[None]:
+    yield from take_sub_steps(world, liquid, _rate_for_load, _solve, dimensions)
+
+
+def _rate_for_load(liquid: LiquidSolver, members: Members) -> Resumable[float]:
+    pressure = yield from members.read(PRESSURE)
+    viscosity = yield from members.read(TRAITS)
+    sizes = pressure.view(np.float32)
+    for i in range(len(sizes)):
+        sizes[i] = abs(sizes[i])
+    for_pressure = math.sqrt(near_top(sizes) / _BEARABLE_PRESSURE)
+    return max(for_pressure, _MIXING_RATE * near_top(viscosity.view(np.float32)))
+
+
+@unoptimized
+def _solve(
+    liquid: LiquidSolver, given: SubStep, dimensions: Const
+) -> Resumable[tuple[ndarray, ndarray]]:
+    members, near, velocity, _, seconds, threads = given
+    count, squared = members.size, np.float32(seconds * seconds)
+    material = yield from members.read_quads(TRAITS)
+    bits = yield from members.read(PRESSURE)
+    jitter = yield from allocate(liquid.jitter, np.float32, 4 * count)
+    for n in range(liquid.jitter_drawn, len(jitter)):
+        jitter[n], liquid.jitter_drawn = random_fraction(n), n + 1
+    to_material(material, seconds, liquid.meters, 0, count)
+    pressure, walls = bits.view(np.float32), liquid.walls.found
+    _to_sub_steps(pressure, squared)
+    kernel = liquid.kernel_unit, liquid.wall_lines
+    drops = Drops(near, walls, velocity, material, pressure, jitter.reshape(count, 4), *kernel)
+    state = yield from solve_pressure(drops, liquid.group.scratch, threads, dimensions)
+    _to_seconds(state.pressure, squared, pressure)
+    members.write(PRESSURE, bits)
+    return state.velocity[:count], state.shift[:count]
+
+
+def _to_sub_steps(pressure: ndarray, squared_seconds: np.float32) -> None:
+    for i in range(len(pressure)):
+        pressure[i] *= squared_seconds
+
+
+def _to_seconds(both: ndarray, squared_seconds: np.float32, pressure: ndarray) -> None:
+    for i in range(len(pressure)):
+        pressure[i] = both[i, 0] / squared_seconds
+
+
+def to_material(traits: ndarray, seconds: float, meters: float, start: int, stop: int) -> None:
+    """Turns quads of viscosity and cohesion into `Drops.material`, in place.
 
     That is for a sub-step and a spacing. The caps are what a sub-step takes without overshooting.
     """
     per_acceleration = seconds * seconds / meters
-    ramps = [  # The value at a viscosity and cohesion of 0, the gain from each, and the cap.
-        (0, _MIXING_RATE * seconds / 2, 0, 0.5),
-        (0, 0, _COHESION * per_acceleration, 0.05),
-        (_MIN_GRIP * seconds, _GRIP * seconds, 0, 2),
-        (_MIN_HOLD * per_acceleration, _HOLD * per_acceleration, 0, math.inf),
-    ]
-    apply_ramps(np.array(ramps, np.float32).T.copy(), traits)
-    return traits
+    base = vector(0, 0, _MIN_GRIP * seconds, _MIN_HOLD * per_acceleration)
+    by_viscosity = vector(_MIXING_RATE * seconds / 2, 0, _GRIP * seconds, _HOLD * per_acceleration)
+    by_cohesion = vector(0, _COHESION * per_acceleration, 0, 0)
+    caps = vector(0.5, 0.05, 2, math.inf)
+    for quad in traits.reshape(len(traits), 4)[start:stop]:
+        quad[:] = np.minimum(caps, base + by_viscosity * quad[0] + by_cohesion * quad[1])

@@ -1,81 +1,158 @@
-"""The walls near each particle, as planes."""
+"""Finds the walls near each of many points, as planes."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from motes.backend.functions.entries import bound
-from motes.base.threads import split
-from motes.compiler.contacts.colliders import Collider
-from motes.engine.clock import Leg
-from motes.engine.contacts.terrain import ColliderSet
-from motes.geometry.scratch import Scratch
-from motes.runtime.solvers.wall_search import BATCH, Question, find_walls
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.entries import unoptimized
+from motes.backend.functions.requests import Buffer, Resumable, parallel, reserve
+from motes.geometry.points import ZERO, Point, dot, minus, moved, point_at, times
+from motes.runtime.collisions.colliders import follow_colliders
+from motes.runtime.collisions.frames import surface_velocity
+from motes.runtime.collisions.layout import CollisionScene
+from motes.runtime.collisions.walls import height_over
+from motes.runtime.state import World
 
-if TYPE_CHECKING:
-    from motes.engine.world import World
-
-_NS_PER_QUERY = 50
+_BATCH = 64
+"""Threads take whole batches, so that the same points are passed over however many there are."""
+_SAME_WALL = 0.85
+"""The cosine between two normals above which they belong to one curved wall."""
+_LOOK_AHEAD = 8.0
+"""In reaches: how far a point in the open looks for walls, on behalf of those that follow it."""
+_NS_PER_QUERY = 50.0
 
 
 class Walls(NamedTuple):
-    """Point `i` is near `counts[i]` walls. The `w`-th is at `[w, i]` in the other arrays."""
+    """The walls near some points. Point `i` has `counts[i]`, at `[wall, i]` in the other arrays."""
 
     counts: ndarray
     normals: ndarray
-    """Padded, and toward the point."""
+    """Quads, toward the point."""
     velocities: ndarray
+    """Quads, per interval."""
     distances: ndarray
 
 
-class Surroundings:
-    """The obstacles that are walls to each of several kinds of point."""
+@struct
+class WallSearch(Struct):
+    """Finds up to one wall per dimension for each point, so that corners count in full."""
 
-    def __init__(
-        self, world: "World", by_kind: Sequence[Sequence[Collider]], unit: float, reach: float
-    ) -> None:
-        """`unit` is the length in which points, `reach` and the walls found are measured."""
-        named = {collider.name: collider for colliders in by_kind for collider in colliders}
-        felt = [{collider.name for collider in colliders} for colliders in by_kind]
-        self._is_wall = np.array([[name in names for name in named] for names in felt], bool)
-        self._terrain = ColliderSet(world, list(named.values())) if named else None
-        self._world, self._unit, self._reach = world, float(unit), float(reach * unit)
-        self._scratch = Scratch()
-        self._bound_to: tuple[object, ...] = ()
+    scene: CollisionScene | None
+    """None if there are no walls."""
+    is_wall: Annotated[ndarray, np.bool_, (-1, -1)]
+    """For each kind of point, whether each collider is a wall to it."""
+    dimensions: int
+    unit: float
+    """The length in which points and the walls found are measured."""
+    reach: float
+    """In the world's lengths."""
+    results: Buffer
+    count: int = 0
 
-    def poses(self, leg: Leg) -> object:
-        """Something that stays the same object while no wall moves or changes shape."""
-        if self._terrain is None:
-            return None
-        self._terrain.follow(leg.begin, leg.end)
-        return self._terrain.passages
-
-    def walls_near(self, points: ndarray, kinds: ndarray, leg: Leg) -> Walls:
-        """Up to one wall per dimension for each padded point, so that corners count in full.
-
-        Velocities are per leg. The next call overwrites the result.
-        """
-        count, maximum, array = len(points), self._world.effect.dimensions, self._scratch.array
-        walls = Walls(
-            array("counts", count, dtype=np.int32),
-            array("normals", maximum, count, 4),
-            array("velocities", maximum, count, 4),
-            array("distances", maximum, count),
+    @property
+    def found(self) -> Walls:
+        """The result of the last search."""
+        size, count = self.dimensions, self.count
+        quads, floats = 4 * size * count, self.results.memory.view(np.float32)
+        return Walls(
+            floats[2 * quads + size * count :][:count].view(np.int32),
+            floats[:quads].reshape(size, count, 4),
+            floats[quads : 2 * quads].reshape(size, count, 4),
+            floats[2 * quads :][: size * count].reshape(size, count),
         )
-        walls.counts[:] = 0
-        if self._terrain is None:
-            return walls
-        own_kinds = array("kinds", count, dtype=np.intp)
-        own_kinds[:] = kinds
-        self._terrain.follow(leg.begin, leg.end)
-        scene = self._terrain.scene(leg.end - leg.begin)
-        # Binding takes as long as searching 2,000 points. These ids are of objects that it keeps.
-        key = tuple(map(id, (scene.surfaces, scene.poses, points, walls.counts)))
-        if key != self._bound_to:
-            question = Question(points, own_kinds, self._is_wall, self._unit, self._reach)
-            self._search, self._bound_to = bound(find_walls, scene, question, walls), key
-        ns_each = _NS_PER_QUERY * BATCH * self._is_wall.shape[1]
-        split(self._search, 0, -(-count // BATCH), self._world.threads, ns_each)
-        return walls
+
+    @unoptimized
+    def run(self, world: World, points: ndarray, kinds: ndarray) -> Resumable[None]:
+        """Searches round these quads, as the clock's interval begins."""
+        yield from reserve(self.results, (36 * self.dimensions + 4) * len(points))
+        self.count = len(points)
+        self.found.counts[:] = 0
+        if self.scene is not None:
+            yield from follow_colliders(world, self.scene)
+            batches = (len(points) + _BATCH - 1) // _BATCH
+            ns_each = _NS_PER_QUERY * _BATCH * self.is_wall.shape[1]
+            given = self.scene, self, points, kinds
+            yield from parallel(_find_walls, given, 0, batches, world.threads, ns_each)
+
+
+def _find_walls(
+    scene: CollisionScene,
+    search: WallSearch,
+    points: ndarray,
+    kinds: ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Writes the nearest walls for these batches of points.
+
+    Points come in a grid's order, so most lie in the clearing round one just before them.
+    """
+    reach = search.reach
+    for batch in range(start, stop):
+        middle, clearing, kind, is_by_wall = ZERO, 0.0, -1, False
+        for i in range(batch * _BATCH, min((batch + 1) * _BATCH, len(points))):
+            point = times(point_at(points[i], 0), search.unit)
+            offset = minus(point, middle)
+            if dot(offset, offset) < clearing * clearing and kinds[i] == kind:
+                continue
+            kind, sight = kinds[i], reach if is_by_wall else _LOOK_AHEAD * reach
+            gap, normal, index = _nearest(scene, search.is_wall[kind], point, sight)
+            middle, clearing, is_by_wall = point, max(gap - reach, 0.0), gap < reach
+            if is_by_wall:
+                _list_walls(scene, search, kind, i, point, (gap, normal, index))
+
+
+def _nearest(
+    scene: CollisionScene, is_wall: ndarray, point: Point, sight: float
+) -> tuple[float, Point, int]:
+    """The gap to the nearest wall, its normal and its collider; or `sight`, nothing and -1."""
+    gap, normal, nearest = sight, ZERO, -1
+    for index in range(len(scene.colliders)):
+        if is_wall[index]:
+            height, outward = height_over(scene, index, scene.poses[0, index], point, 0.0, sight)
+            if abs(height) < gap:
+                gap, normal, nearest = (
+                    abs(height),
+                    times(outward, -1.0 if height < 0 else 1.0),
+                    index,
+                )
+    return gap, normal, nearest
+
+
+def _list_walls(
+    scene: CollisionScene,
+    search: WallSearch,
+    kind: int,
+    i: int,
+    point: Point,
+    first: tuple[float, Point, int],
+) -> None:
+    """Lists the walls of point `i`, given the nearest.
+
+    A surface tells only of its nearest part. To find the other walls of a corner, a probe backs off
+    from the last one until that is out of reach.
+    """
+    reach, unit, walls, (gap, normal, index) = search.reach, search.unit, search.found, first
+    probe = point
+    for attempt in range(len(walls.distances)):
+        if attempt > 0:
+            gap, normal, index = _nearest(scene, search.is_wall[kind], probe, reach)
+        if index < 0:
+            break
+        count, distance = walls.counts[i], gap + dot(minus(point, probe), normal)
+        is_new = distance >= 0 and distance < reach
+        for earlier in range(count):
+            is_new = is_new and dot(point_at(walls.normals[earlier, i], 0), normal) < _SAME_WALL
+        if is_new:
+            place, share = moved(probe, normal, -gap), 1 / scene.slices
+            velocity = surface_velocity(scene.poses[0, index], place, share * unit)
+            _put(walls.normals[count, i], normal)
+            _put(walls.velocities[count, i], velocity)
+            walls.distances[count, i], walls.counts[i] = distance / unit, count + 1
+        probe = moved(probe, normal, 1.001 * reach - gap)
+
+
+def _put(padded: ndarray, vector: Point) -> None:
+    padded[0], padded[1], padded[2], padded[3] = vector[0], vector[1], vector[2], 0.0
