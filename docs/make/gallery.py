@@ -30,7 +30,13 @@ SECTIONS = {
         "logo": 4,
         "confetti": 1.5,
     },
-    "Forces between particles": {"dam-break": 1.2, "hourglass": 3, "murmuration": 4, "plume": 4},
+    "Forces between particles": {
+        "dam-break": 1.2,
+        "hourglass": 3,
+        "murmuration": 4,
+        "plume": 4,
+        "orbits": 3.1,
+    },
     "For games": {"explosion": 0.3, "thruster": 2},
     "Four classics": {"cascade": 9, "repel": 6, "forces": 5.8, "wisp": 3},
 }
