@@ -1,7 +1,6 @@
 """A simulation's present moment, as renderers and exporters see it."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, overload
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from motes.engine.simulation import Simulation, present_of
 from motes.formula.graph import Node, as_node
 from motes.formula.program import Program
 from motes.formula.scope import BoundField, FieldValue, Scope, bound
-from motes.formula.vectors import Value, Vec, named_parts, parts_of
+from motes.formula.vectors import Value, Vec, as_vec, named_parts, parts_of
 
 TRAIL_DELAY = "trail.delay"
 """A variable of the particles that have a trail and can jump: `jumps.seconds_behind`."""
@@ -59,10 +58,10 @@ class View:
         self.uniforms = runtime.linker.lasting.plus(self._now)
         self.bodies = {name: PosedBody(instance, name) for name in self.effect.objects}
         self.emitters = [EmitterView(self, instance, name) for name in self.effect.emitters]
-        self.cache: dict[Hashable, Any] = {}
+        self.cache: dict[Hashable, object] = {}
         """For whoever draws or exports it to keep their kernels in."""
         self.moment = self.time = 0.0
-        self._evaluators: dict[BoundField, tuple[ScalarEvaluator, bool]] = {}
+        self._evaluators: dict[BoundField[Value], ScalarEvaluator] = {}
         self._framing: Framing | None = None
         self._chosen: Viewpoint | None = None
 
@@ -80,22 +79,20 @@ class View:
     def scope(self) -> Scope:
         return clock_scope(self.effect, "outside an emitter")
 
-    @overload
-    def evaluate(self, field: FieldValue[Node]) -> float: ...
-    @overload
-    def evaluate(self, field: FieldValue[Vec]) -> tuple[float, ...]: ...
-    def evaluate(self, field: FieldValue[Value]) -> float | tuple[float, ...]:
-        """A number, or a tuple. A colour's ends with its alpha."""
-        slot = bound(field)
-        if slot not in self._evaluators:
+    def number(self, field: FieldValue[Node]) -> float:
+        """A field's value now."""
+        return self._evaluator(bound(field))()[0]
+
+    def vector(self, field: FieldValue[Vec]) -> tuple[float, ...]:
+        """A field's value now. A colour ends with its alpha."""
+        return tuple(self._evaluator(bound(field))())
+
+    def _evaluator(self, field: BoundField[Value]) -> ScalarEvaluator:
+        if field not in self._evaluators:
             with self.effect.locating():
-                value = self.scope()(slot)
-            evaluator = ScalarEvaluator(
-                named_parts("", value).values(), self.uniforms, self.backend
-            )
-            self._evaluators[slot] = evaluator, isinstance(value, Vec)
-        evaluator, is_vector = self._evaluators[slot]
-        return tuple(evaluator()) if is_vector else evaluator()[0]
+                parts = named_parts("", self.scope()(field)).values()
+            self._evaluators[field] = ScalarEvaluator(parts, self.uniforms, self.backend)
+        return self._evaluators[field]
 
     def camera(self, size: tuple[int, int] = (1, 1)) -> Viewpoint | None:
         """None on a canvas. Only an automatic one's distance depends on the picture's size."""
@@ -105,9 +102,9 @@ class View:
         if camera is None:
             self._framing = self._framing or Framing(self._instance, self._first_params)
             return self._framing.camera(size[0] / size[1])
-        height = None if camera.height is None else self.evaluate(camera.height)
-        position, target, fov = map(self.evaluate, (camera.position, camera.look_at, camera.fov))
-        return Viewpoint(position, target, fov, height)
+        height = None if camera.height is None else self.number(camera.height)
+        position, target = self.vector(camera.position), self.vector(camera.look_at)
+        return Viewpoint(position, target, self.number(camera.fov), height)
 
     def look_through(self, camera: Viewpoint | None) -> None:
         """Sets the effect's camera aside for another, until it is given None."""
@@ -138,7 +135,7 @@ class EmitterView:
             instance.runtime.linker.pools[self._index][1],
         )
         self.name, self.emitter = name, self._layout.emitter
-        self._kernels: dict[Hashable, tuple[Kernel, dict[str, Any]]] = {}
+        self._kernels: dict[Hashable, tuple[Kernel, dict[str, Value]]] = {}
 
     @property
     def count(self) -> int:
@@ -156,14 +153,15 @@ class EmitterView:
         layout, effect = self._layout, self._view.effect
         state = layout.in_world(layout.stored_state())
         if layout.keeps_heading:
-            heading = headings.latest_heading(state["velocity"], layout.is_stuck(), effect.meter)
+            velocity = as_vec(state["velocity"])
+            heading = headings.latest_heading(velocity, layout.is_stuck(), effect.meter)
             state[headings.VARIABLE] = heading
         if layout.history is not None and layout.history.may_jump:
             state[TRAIL_DELAY] = jumps.seconds_behind() if layout.watches_shifts else as_node(0.0)
         return present_scope(effect, state)
 
     def evaluate(
-        self, key: Hashable, build: Callable[[Scope], Mapping[str, Any]]
+        self, key: Hashable, build: Callable[[Scope], Mapping[str, Value]]
     ) -> dict[str, np.ndarray]:
         """Values for the live particles, a row each. A colour's row ends with its alpha."""
         view, count = self._view, self.count

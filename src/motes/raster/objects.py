@@ -14,6 +14,7 @@ from motes.engine.scalars import ScalarEvaluator
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
+from motes.formula.scope import bound
 from motes.formula.vectors import Vec, column_vector
 from motes.model.description import stated, unbound
 from motes.model.scene import Object
@@ -113,7 +114,7 @@ def picture_tables(posed: PosedObject) -> Arrays:
 
 
 def _material_key(view: View, thing: Object, shape: Shape) -> Hashable:
-    key = scope_key(view), thing.color, thing.gloss, thing.glow
+    key = scope_key(view), bound(thing.color), bound(thing.gloss), bound(thing.glow)
     return (key, shape, stamp(shape.file), _is_tinted(thing)) if isinstance(shape, Image) else key
 
 

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motes.engine.view import View
-from motes.formula.scope import BoundField
+from motes.formula.graph import Node
+from motes.formula.scope import FieldValue, bound
 from motes.model.looks.solid import Solid
+from motes.raster.caching import per_simulation
 from motes.raster.compositor import Compositor, FilmSettings, RenderTarget
-from motes.raster.film.background import is_one_color
+from motes.raster.film.background import background_field, is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
 from motes.raster.layers import Layers
 from motes.raster.looks import SplatShader
@@ -35,7 +37,7 @@ _BRIGHTEST_BACKGROUND = 1e3
 
 def pipeline_of(view: View, output: Output, transparent: bool) -> "Pipeline":
     key = Pipeline, output, transparent
-    return view.cache.get(key) or view.cache.setdefault(key, Pipeline(view, output, transparent))
+    return per_simulation(view, key, lambda: Pipeline(view, output, transparent))
 
 
 class Pipeline:
@@ -59,14 +61,15 @@ class Pipeline:
             is_linear=self._film.blending == "linear",
             tonemap=self._film.tonemap,
             has_layers=False,
-            has_bloom=output != "screen" and self._film.bloom.value != 0,
-            layers_glow=bool(self._solids) or any(thing.glow.value for thing in objects),
+            has_bloom=output != "screen" and bound(self._film.bloom).value != 0,
+            layers_glow=bool(self._solids) or any(bound(thing.glow).value for thing in objects),
         )
         self._has_background = not transparent and output != "screen"
         has_picture = self._has_background and not is_one_color(view)
         self._needs_layers = bool(self._solids or objects or has_picture)
         self._film_changes = self._has_background or not all(
-            isinstance(field.value, float) for field in (self._film.exposure, self._film.bloom)
+            isinstance(bound(field).value, float)
+            for field in (self._film.exposure, self._film.bloom)
         )
         self._film_settings: FilmSettings | None = None
         self._camera = projection_uniforms(view)
@@ -160,12 +163,13 @@ class Pipeline:
     def _evaluate_film(self, film_format: FilmFormat) -> FilmSettings:
         film, background = self._film, np.zeros(3)
         if self._has_background and not film_format.has_layers:
-            color = np.nan_to_num(self._view.evaluate(film.background)[:3])
+            color = np.nan_to_num(self._view.vector(background_field(self._view))[:3])
             color = color.clip(0, _BRIGHTEST_BACKGROUND)
             background = exactly_decoded(color) if film_format.is_linear else color
         stops = min(max(self._now(film.exposure), -_MAX_STOPS), _MAX_STOPS)
         return FilmSettings(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
 
-    def _now(self, field: BoundField) -> float:
-        number = field.value if isinstance(field.value, float) else self._view.evaluate(field)
+    def _now(self, field: FieldValue[Node]) -> float:
+        value = bound(field).value
+        number = value if isinstance(value, float) else self._view.number(field)
         return number if math.isfinite(number) else 0.0

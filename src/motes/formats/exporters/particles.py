@@ -6,7 +6,7 @@ its bottom left corner at the origin.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -35,7 +35,7 @@ def space_from_world(effect: Effect) -> np.ndarray:
     return np.array([(1, 0, 0, 0), (0, -1, 0, effect.canvas[1]), (0, 0, -1, 0)]) / effect.meter
 
 
-def looks_of(emitter: EmitterView) -> tuple[Look, ...]:
+def looks_of(emitter: EmitterView) -> Sequence[Look]:
     """Its looks. One that is not drawn still has a size and a colour to export."""
     return emitter.emitter.look or (_PLAIN_LOOK,)
 

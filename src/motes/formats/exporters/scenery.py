@@ -76,16 +76,16 @@ def _camera(view: View, size: tuple[int, int]) -> Arrays:
 
 def _light(view: View, light: Light, space: np.ndarray) -> np.ndarray:
     """A lamp's position or the way that a sun's light travels, and then its linear colour."""
-    color = exactly_decoded(np.maximum(view.evaluate(light.color)[:3], 0))
+    color = exactly_decoded(np.maximum(view.vector(light.color)[:3], 0))
     place, meter = np.zeros(3), view.effect.meter
     if isinstance(light, Lamp):
-        place = space @ (*(*view.evaluate(light.position), -_CANVAS_LAMP_LIFT * meter)[:3], 1)
+        place = space @ (*(*view.vector(light.position), -_CANVAS_LAMP_LIFT * meter)[:3], 1)
     elif isinstance(light, Sun):
-        way = np.array(view.evaluate(light.direction))
+        way = np.array(view.vector(light.direction))
         way = way / np.linalg.norm(way) if way.any() else np.eye(len(way))[1] * (-1) ** len(way)
         place = space[:, :3] @ (*way, 1)[:3]
         place /= np.linalg.norm(place)
-    return np.array([place, color * max(view.evaluate(light.intensity), 0)])
+    return np.array([place, color * max(view.number(light.intensity), 0)])
 
 
 def _material(view: View, posed: PosedObject) -> np.ndarray:

@@ -3,14 +3,20 @@
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.scope import BoundField
-from motes.formula.vectors import Vec, column_vector
+from motes.formula.vectors import Color, Vec, column_vector
 from motes.raster.projection import Projector
+
+
+def background_field(view: View) -> BoundField[Color]:
+    """Only for a background that is neither a gradient nor an image."""
+    background = view.effect.film.background
+    assert isinstance(background, BoundField)
+    return background
 
 
 def background_formula(view: View, pixel: Vec) -> Vec:
     uv = pixel * 2 / f.vec(Projector.width, Projector.height) - 1
-    color: Vec = view.scope().given(uv=uv)(view.effect.film.background)
-    return color
+    return view.scope().given(uv=uv)(background_field(view))
 
 
 def is_one_color(view: View) -> bool:

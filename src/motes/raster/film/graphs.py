@@ -99,8 +99,8 @@ def _solids(film: FilmFormat) -> _Layer:
 
 def _on_screen(film: FilmFormat) -> _Layer:
     pixel = column("pixel", UINT)
-    *color, alpha = (((pixel >> shift) & 255).as_float() * (1 / 255) for shift in _shifts(film))
-    alpha = alpha if film.is_transparent else 1.0
+    *color, stored = (((pixel >> shift) & 255).as_float() * (1 / 255) for shift in _shifts(film))
+    alpha = stored if film.is_transparent else 1.0
     light = (each(srgb.decoded, Vec(color)) if film.is_linear else Vec(color)) * alpha
     return _Layer(light, alpha, sum(light))
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
-from motes.formula.graph import Node
-from motes.formula.scope import Scope
+from motes.formula.graph import Node, as_node
+from motes.formula.scope import Scope, bound
 from motes.model.looks import Ball, Look, Model
+from motes.model.shapes import Shape
 from motes.raster.appearance import model_axes
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
@@ -24,7 +25,7 @@ _BALL_SHARE_OF_REACH = 0.7
 
 
 def is_casting(look: Look) -> bool:
-    return isinstance(look, Ball | Model) and look.shadow.value != 0
+    return isinstance(look, Ball | Model) and bound(look.shadow).value != 0
 
 
 def add_objects(
@@ -37,10 +38,19 @@ def add_objects(
     """Draws objects into a depth map. `matrix` takes the world to the map."""
     if not objects:
         return
-    shapes, kept = [posed.shape for posed in objects], view.cache.get(("casters", is_decimated))
-    if kept is None or kept[0] != shapes:
-        kept = view.cache["casters", is_decimated] = shapes, FaceSet(shapes, 3, False, is_decimated)
-    target.add_faces(view, kept[1], composed(matrix, np.array([posed.matrix for posed in objects])))
+    casters = per_simulation(view, (_ObjectCasters, is_decimated), _ObjectCasters)
+    shapes = [posed.shape for posed in objects]
+    if casters.faces is None or casters.shapes != shapes:
+        casters.shapes, casters.faces = shapes, FaceSet(shapes, 3, False, is_decimated)
+    matrices = composed(matrix, np.array([posed.matrix for posed in objects]))
+    target.add_faces(view, casters.faces, matrices)
+
+
+class _ObjectCasters:
+    """The faces of the objects that cast shadows, kept until one of them is reshaped."""
+
+    shapes: Sequence[Shape] = ()
+    faces: FaceSet | None = None
 
 
 class ParticleCasters:
@@ -57,7 +67,7 @@ class ParticleCasters:
 
         def build(p: Scope) -> dict[str, Node]:
             solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
-            size = p(look.size) * f.sqrt(solidity)
+            size = as_node(p(look.size)) * f.sqrt(solidity)
             axes = model_axes(p, look) if isinstance(look, Model) else []
             rows = f.vec(p.position, size, *(axis * size for axis in axes))
             is_sound = (f.abs(sum(rows)) < FAR) & (size > 0)

@@ -152,10 +152,10 @@ class Lighting:
         matrix, meter = proj.view_from_world, view.effect.meter
         ambient, sky = np.zeros(3), np.zeros(3)
         for name, light in self._lights.items():
-            color = exactly_decoded(np.maximum(view.evaluate(light.color)[:3], 0))
-            color = np.nan_to_num(color * max(view.evaluate(light.intensity), 0))
+            color = exactly_decoded(np.maximum(view.vector(light.color)[:3], 0))
+            color = np.nan_to_num(color * max(view.number(light.intensity), 0))
             if isinstance(light, Lamp):
-                position = (*view.evaluate(light.position), -_CANVAS_LAMP_LIFT * meter)[:3]
+                position = (*view.vector(light.position), -_CANVAS_LAMP_LIFT * meter)[:3]
                 place = np.nan_to_num((*position, 1)).clip(-_FARTHEST_LAMP, _FARTHEST_LAMP)
                 self._uniforms.set(f"{name}.place", matrix @ place)
                 self._uniforms.set(f"{name}.color", color * (meter**2 * (1 + LAMP_RADIUS**2)))
@@ -177,7 +177,7 @@ class Lighting:
     def _direction(self, sun: Light) -> np.ndarray:
         """The unit direction of a sun's light in the world. A zero one shines straight down."""
         assert isinstance(sun, Sun)
-        direction = np.array((*self._view.evaluate(sun.direction), 0.0)[:3])
+        direction = np.array((*self._view.vector(sun.direction), 0.0)[:3])
         length = math.hypot(*direction)
         down = np.array([0.0, 1 if self._proj.is_canvas else -1, 0])
         return direction / length if 0 < length < math.inf else down

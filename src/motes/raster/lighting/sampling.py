@@ -12,7 +12,7 @@ from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.graph import Node, uniform
 from motes.formula.program import Program
-from motes.formula.scope import Scope
+from motes.formula.scope import Scope, bound
 from motes.formula.vectors import Vec, named_parts
 from motes.model.looks import Ball, Look, Model, Sprite, Volume, Water
 from motes.raster.appearance import is_additive
@@ -28,14 +28,16 @@ _WATER_COVER = 0.06
 
 
 def is_glowing(look: Look) -> bool:
-    intensity = look.intensity.value
+    intensity = bound(look.intensity).value
     is_bright = not isinstance(intensity, float) or intensity > 1
-    return look.light.value != 0 and (is_bright or _is_luminous(look))
+    return bound(look.light).value != 0 and (is_bright or _is_luminous(look))
 
 
 def is_shading(look: Look) -> bool:
     """Whether a look casts soft shadows, through the shadow grid."""
-    return not (isinstance(look, Ball | Model) or is_additive(look)) and look.shadow.value != 0
+    return (
+        not (isinstance(look, Ball | Model) or is_additive(look)) and bound(look.shadow).value != 0
+    )
 
 
 def looks_that(view: View, test: Callable[[Look], bool]) -> list[tuple[EmitterView, Look]]:

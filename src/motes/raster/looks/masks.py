@@ -33,7 +33,7 @@ class Mask(NamedTuple):
     """
 
     cover: Callable[[SpritePixel], Node]
-    area: float
+    area: Node | float
     detail: tuple[float, float] | None = None
     smooth: float | None = None
     is_hard: bool = False

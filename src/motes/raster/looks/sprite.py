@@ -12,7 +12,7 @@ from motes.engine.view import EmitterView
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.program import inputs_of
-from motes.formula.scope import BoundField, Scope
+from motes.formula.scope import BoundField, Scope, bound
 from motes.formula.vectors import Vec
 from motes.model.looks import Sprite
 from motes.raster.looks.masks import MASKS, Mask, SpritePixel, soft, square
@@ -72,7 +72,7 @@ class _SpriteGraph:
         self._mask, self._random = self._choose_mask(), randoms_of(p, look.stream)
         projector, size = state.projector, p(look.size)
         self._in_view = in_view = projector.to_view(p.position)
-        self._is_stretched = look.stretch.value != 0
+        self._is_stretched = bound(look.stretch).value != 0
         self._is_oblong = self._is_stretched or isinstance(size, tuple)
         self._size = f.max(0.0, size if isinstance(size, tuple) else f.vec(size, size))
         # A sprite that is too small to draw is drawn larger and, by `_gain`, as much fainter.
@@ -87,9 +87,7 @@ class _SpriteGraph:
     def _choose_mask(self) -> Mask:
         mask = self._look.mask
         if isinstance(mask, BoundField):
-            mean = sum(self._formula(mask, f.vec(*evaluator)) for evaluator in _PROBES) / len(
-                _PROBES
-            )
+            mean = sum(self._formula(mask, f.vec(*probe)) for probe in _PROBES) / len(_PROBES)
             return Mask(
                 lambda spot: self._formula(mask, spot.uv) * square(spot),
                 mean,
@@ -97,20 +95,20 @@ class _SpriteGraph:
                 is_hard=True,
                 is_round=False,
             )
-        return MASKS[mask or ("square" if self._texture else "soft")]
+        return MASKS[str(mask) if mask else ("square" if self._texture else "soft")]
 
     def _scope_at(self, uv: Vec) -> Scope:
         """A formula's `uv` has y running the way that the effect's own y does."""
         uv = f.clamp(uv, -1.0, 1.0)
         return self._p.given(uv=uv if self._p.dimensions == 2 else f.vec(uv.x, -uv.y))
 
-    def _formula(self, mask: BoundField, uv: Vec) -> Node:
+    def _formula(self, mask: BoundField[Node], uv: Vec) -> Node:
         return f.clamp(self._scope_at(uv)(mask))
 
     def _rotations(self) -> tuple[Vec | None, Vec | None]:
         """The direction of its width on the screen, and the turn of the picture within a streak."""
         look, rotation, heading = self._look, None, None
-        if look.rotation.value != 0:
+        if bound(look.rotation).value != 0:
             angle = f.radians(self._p(look.rotation))
             rotation = f.vec(f.cos(angle), f.sin(angle))
         if look.align or self._is_stretched:

@@ -7,7 +7,7 @@ import numpy as np
 from motes.assets.images import has_alpha, read_image
 from motes.base.errors import EffectError
 from motes.formula import library as f
-from motes.formula.graph import Node, lookup
+from motes.formula.graph import Node, as_node, lookup
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, each
 from motes.model.looks import Sprite
@@ -74,14 +74,14 @@ class MipTexture:
         sample = level.nearest if is_pixelated else level.blended
         channels = (0, 3) if self._is_grey else (0, 1, 2, 3)
         position = progress * self._frames - (0.0 if is_pixelated else 0.5)
-        position = f.clamp(position, 0.0, self._frames - 1.0) if self._frames > 1 else 0.0
+        position = f.clamp(position, 0.0, self._frames - 1.0) if self._frames > 1 else as_node(0.0)
         frame = f.floor(position)
         texel = sample(place, frame, channels)
         if self._frames > 1 and not is_pixelated:
             following = sample(place, f.min(frame + 1, self._frames - 1.0), channels)
             texel = f.mix(texel, following, position - frame)
-        *color, alpha = texel
-        color = Vec(color * (3 // len(color))) * (1 / 255 if self._is_glow else 1 / (alpha + 1e-6))
+        *parts, alpha = texel
+        color = Vec(parts * (3 // len(parts))) * (1 / 255 if self._is_glow else 1 / (alpha + 1e-6))
         light = each(srgb.decoded, color) if state.is_linear else color
         if self._is_glow:
             return Paint(light, f.clamp(f.max(*light)))

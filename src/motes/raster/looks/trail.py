@@ -105,7 +105,10 @@ class TrailShader(SplatShader[Trail]):
         edge = 1 + half_width * f.clamp(self.look.at_middle(p)(self.look.softness))
         cover = f.smoothstep(0.0, 1.0, (half_width + 0.5 - distance) / edge)
         cover = f.where((after_head >= 0) & (before_tail < 0), cover, 0.0)
-        paint = Paint(*(f.mix(a, b, share) for a, b in zip(head.paint, tail.paint, strict=True)))
+        paint = Paint(
+            f.mix(head.paint.light, tail.paint.light, share),
+            f.mix(head.paint.alpha, tail.paint.alpha, share),
+        )
         size = f.max(head.size, tail.size)
         return Splat(
             Footprint(center, radii, False, along),
@@ -149,7 +152,7 @@ class _Spline:
     """
 
     def __init__(self, p: Scope, seconds: float) -> None:
-        dimensions, self._delay = p.dimensions, p.variables.get(TRAIL_DELAY, 0.0)
+        dimensions, self._delay = p.dimensions, as_node(p.variables.get(TRAIL_DELAY, 0.0))
         rows = [maximum(_SPAN, 1) - 1, _SPAN, _SPAN + 1, minimum(_SPAN + 2, _SPANS)]
         is_jump = as_node(False)
         if TRAIL_DELAY in p.variables:

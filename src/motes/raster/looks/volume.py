@@ -2,7 +2,7 @@
 
 from motes.formula import library as f
 from motes.formula.graph import Node
-from motes.formula.scope import Scope
+from motes.formula.scope import Scope, bound
 from motes.formula.vectors import Vec
 from motes.model.looks import Volume
 from motes.raster.looks.puff_light import PuffLight
@@ -46,7 +46,7 @@ class VolumeShader(SplatShader[Volume]):
         random = randoms_of(p, look.stream)
         puff_light = PuffLight(state, in_view, radius) if look.lit else None
 
-        roughness, is_rough = f.clamp(p(look.roughness)), look.roughness.value != 0
+        roughness, is_rough = f.clamp(p(look.roughness)), bound(look.roughness).value != 0
 
         def shade(place: Vec) -> Paint:
             square = 1 - f.clamp((1 - f.dot(place, place)) * slant)

@@ -8,7 +8,7 @@ import numpy as np
 
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, lane, lookup
+from motes.formula.graph import Node, as_node, lane, lookup
 from motes.formula.vectors import Vec, named_parts, uniform_vector
 from motes.geometry.arrays import sums_by
 from motes.model.shapes import Shape
@@ -126,7 +126,7 @@ def _set_up(is_perspective: bool, is_lit: bool) -> dict[str, Node]:
 
     in_view = [x * c.x + y * c.y + z * c.z + origin for c in of_corners("mesh.corners")]
     depths = [corner.z for corner in in_view]
-    weights = depths if is_perspective else [1.0] * 3
+    weights = depths if is_perspective else [as_node(1.0)] * 3
     points = [Vec(c[:2]) * focal + Vec(center) * w for c, w in zip(in_view, weights, strict=True)]
     pixels = [point * (1 / weight) for point, weight in zip(points, weights, strict=True)]
     is_ahead = f.min(*depths) > near if is_perspective else True

@@ -13,7 +13,7 @@ from motes.formula.scope import BoundField
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
 from motes.raster.caching import scope_key
-from motes.raster.film.background import background_formula, is_one_color
+from motes.raster.film.background import background_field, background_formula, is_one_color
 from motes.raster.projection import Projection
 from motes.raster.shader import Shader, pixel_of_row
 from motes.raster.srgb import exactly_decoded
@@ -40,7 +40,8 @@ class BackgroundLayer:
         if transparent:
             self.color, self.key = f.vec(0.0, 0.0, 0.0, 0.0), "clear"
         elif self.is_plain:
-            self.color, self.key = f.vec(_formula(view), 1.0), (scope_key(view), background)
+            self.color = f.vec(_formula(view), 1.0)
+            self.key = scope_key(view), background_field(view)
         elif isinstance(background, BoundField):
             key = "background", scope_key(view), background
             self._shader = Shader(view, key, lambda: named_parts("sky", f.max(_formula(view), 0.0)))
@@ -52,7 +53,7 @@ class BackgroundLayer:
         return self._shader.uniform_values() if self._shader else []
 
     def _colors(self, gradient: Gradient) -> list[tuple[float, ...]]:
-        return [self._view.evaluate(color)[:3] for color in gradient.gradient]
+        return [self._view.vector(color)[:3] for color in gradient.gradient]
 
     def picture(self) -> np.ndarray:
         """Planes of linear red, green and blue. There are none if it is plain."""

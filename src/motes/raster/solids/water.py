@@ -60,7 +60,7 @@ def _stores(proj: Projection, shading: Shading, varying: tuple[int, ...]) -> Sto
     fluid = fluid_at(place, varying)
     found = placed_among_layers(proj, place, fluid.depth, fluid.normal, fluid.cover)
     light = _shaded(shading, place, fluid) * found["share"]
-    light = f.where(abs(sum(light)) < FAR, light, 0.0)  # Bloom would spread what is not finite.
+    light = f.where(f.abs(sum(light)) < FAR, light, 0.0)  # Bloom would spread inf and NaN.
     return {"level": found["level"], **named_parts("lit", light)}
 
 

@@ -13,7 +13,7 @@ from motes.backend.functions.entries import code_of
 from motes.base.threads import each
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, column, lane
+from motes.formula.graph import Node, as_node, column, lane
 from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.objects import MATERIAL
@@ -193,7 +193,7 @@ def _from_sums() -> Stores:
 def _smoothed() -> Stores:
     """Blurs along one axis. Taps count in pairs, so that a slope keeps to the very rim."""
     taps = column_vector("tap", 2 * _TAPS + 1)
-    middle, total, weights = taps[_TAPS], 0.0, 1.0
+    middle, total, weights = taps[_TAPS], as_node(0.0), as_node(1.0)
     for n in range(1, _TAPS + 1):
         before, after = taps[_TAPS - n] - middle, taps[_TAPS + n] - middle
         bend = abs(before + after) + 0.25 * abs(before - after)

@@ -19,6 +19,7 @@ from motes.formats.exporters.povray.language import (
 from motes.formats.exporters.scenery import patterns_of, visible_objects
 from motes.model.scene import Ambient, Sun
 from motes.model.shapes import Plane
+from motes.raster.film.background import background_field
 from motes.raster.lighting.lights import lights_of
 from motes.raster.projection import projection_of, projection_uniforms
 from motes.raster.solids.background import BackgroundLayer
@@ -40,13 +41,13 @@ class PovScenery:
         # A picture fills only the view. What water and mirrors show of the rest is its mean.
         picture = self._backdrop
         color = (
-            view.evaluate(film.background)[:3]
+            view.vector(background_field(view))[:3]
             if picture is None
             else picture[::8, ::8].mean((0, 1)) / 255
         )
         return {
             "background": exactly_decoded(np.maximum(color, 0)),
-            "film": np.array([2.0 ** view.evaluate(film.exposure), film.tonemap != "none"]),
+            "film": np.array([2.0 ** view.number(film.exposure), film.tonemap != "none"]),
         }
 
     def lines(self, scene: Arrays) -> list[str]:

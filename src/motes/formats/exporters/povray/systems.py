@@ -31,7 +31,7 @@ from motes.formats.exporters.povray.language import (
 from motes.formats.exporters.povray.medium import Puffs, glow_of, medium_of
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node
-from motes.formula.scope import Scope
+from motes.formula.scope import Scope, bound
 from motes.formula.vectors import Vec
 from motes.model.forces import Gravity
 from motes.model.looks import Ball, Look, Model, Sprite, Trail, Volume, Water
@@ -206,7 +206,7 @@ def _ready_look(view: View, emitter: EmitterView, look: Look) -> str:
         return "fire"
     if _is_dense(view, emitter):
         return "sprites" if _is_drops(emitter) else "fire"
-    return "sparks" if look.stretch.value else "sprites"
+    return "sparks" if bound(look.stretch).value else "sprites"
 
 
 def _is_drops(emitter: EmitterView) -> bool:
@@ -217,4 +217,4 @@ def _is_drops(emitter: EmitterView) -> bool:
 
 def _is_dense(view: View, emitter: EmitterView) -> bool:
     rate = emitter.emitter.rate
-    return emitter.count >= _DENSE or (rate is not None and view.evaluate(rate) >= _DENSE)
+    return emitter.count >= _DENSE or (rate is not None and view.number(rate) >= _DENSE)
