@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import motes as m
+from motes.engine.framing import Viewpoint
 from motes.engine.view import view_of
 from motes.formula.graph import uniform
+from motes.raster.renderer import ViewportRenderer
 from motes.raster.shader import Shader
 
 
@@ -27,6 +29,17 @@ def test_a_frame_changes_no_uniform_and_no_other_renderers_frame():
     before, first = dict(view_of(sim).uniforms), renderer.draw(sim)
     m.Renderer((20, 40), transparent=True).draw(sim)
     assert dict(view_of(sim).uniforms) == before
+    assert np.array_equal(renderer.draw(sim), first)
+
+
+def test_a_viewports_camera_is_its_own():
+    sim, renderer, viewport = _simulation(), m.Renderer((48, 32)), ViewportRenderer((48, 32))
+    first = renderer.draw(sim)
+    viewport.camera = Viewpoint((4.0, 1.0, 1.0), (0.0, 1.0, 0.0), 30.0, None)
+    placed = sim.effect.replace(camera=m.Camera((4, 1, 1), look_at=(0, 1, 0), fov=30))
+    twin = m.Simulation(placed)
+    twin.advance(0.31)
+    assert np.array_equal(viewport.draw(sim), renderer.draw(twin))
     assert np.array_equal(renderer.draw(sim), first)
 
 

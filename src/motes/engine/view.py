@@ -63,7 +63,6 @@ class View:
         self.moment = self.time = 0.0
         self._evaluators: dict[BoundField[Value], ScalarEvaluator] = {}
         self._framing: Framing | None = None
-        self._chosen: Viewpoint | None = None
 
     def show(self, moment: float) -> None:
         clock, now = self._clock, self._clock.uniforms
@@ -97,18 +96,14 @@ class View:
     def camera(self, size: tuple[int, int] = (1, 1)) -> Viewpoint | None:
         """None on a canvas. Only an automatic one's distance depends on the picture's size."""
         camera = self.effect.camera
-        if self.effect.canvas is not None or self._chosen is not None:
-            return self._chosen
+        if self.effect.canvas is not None:
+            return None
         if camera is None:
             self._framing = self._framing or Framing(self._instance, self._first_params)
             return self._framing.camera(size[0] / size[1])
         height = None if camera.height is None else self.number(camera.height)
         position, target = self.vector(camera.position), self.vector(camera.look_at)
         return Viewpoint(position, target, self.number(camera.fov), height)
-
-    def look_through(self, camera: Viewpoint | None) -> None:
-        """Sets the effect's camera aside for another, until it is given None."""
-        self._chosen = camera
 
     def why_empty(self) -> str:
         """Why there is nothing to draw, or nothing if particles live."""

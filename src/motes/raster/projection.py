@@ -45,6 +45,16 @@ class Projection(NamedTuple):
     forward: Triple = (0.0, 0.0, 1.0)
     full_height: int = 0
     """The height of the whole picture, if this is a part of one."""
+    aim: Triple = (0.0, 0.0, 0.0)
+    """The point of the world that the camera looks at."""
+    is_fixed: bool = False
+    """Whether the camera stands in for the effect's, and so stays put while the shutter is open."""
+
+    @property
+    def seen_height(self) -> float:
+        """The height of the picture in the world, at what the camera looks at."""
+        depth = math.dist(self.eye, self.aim) if self.is_perspective else 1.0
+        return (depth or 1.0) * (self.full_height or self.height) / self.focal
 
     @property
     def projector(self) -> "Projector":
@@ -150,7 +160,7 @@ def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
         seen_height = 2 * math.tan(math.radians(fov) / 2)
     else:
         seen_height = max(camera.height, _MIN_HEIGHT)
-    eye_x, eye_y, eye_z = camera.position
+    (eye_x, eye_y, eye_z), (aim_x, aim_y, aim_z) = camera.position, camera.look_at
     return Projection(
         *size,
         focal=size[1] / seen_height,
@@ -162,19 +172,8 @@ def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
         right=(right_x, 0.0, right_z),
         down=(y * right_z, z * right_x - x * right_z, -y * right_x),
         forward=(x, y, z),
+        aim=(aim_x, aim_y, aim_z),
     )
-
-
-def aim_of(view: View) -> np.ndarray:
-    """The point of the world that the camera looks at."""
-    camera = view.camera()
-    return np.array(camera.look_at if camera else (0.0, 0.0, 0.0))
-
-
-def seen_height(view: View, proj: Projection) -> float:
-    """The height of the picture in the world, at what the camera looks at."""
-    depth = math.dist(proj.eye, aim_of(view)) if proj.is_perspective else 1.0
-    return (depth or 1.0) * (proj.full_height or proj.height) / proj.focal
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ import numpy as np
 
 from motes.base.errors import EffectError
 from motes.base.limits import FRAME_SIDE
+from motes.engine.framing import Viewpoint
 from motes.engine.simulation import Simulation
-from motes.engine.view import view_of
+from motes.engine.view import View, view_of
 from motes.model.field_types import is_number
 from motes.raster.compositor import RenderTarget
 from motes.raster.film.graphs import Output
 from motes.raster.pipeline import Pipeline, pipeline_of
-from motes.raster.projection import projection_of
+from motes.raster.projection import Projection, camera_projection, projection_of
 
 
 class Renderer:
@@ -47,10 +48,24 @@ class Renderer:
     def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
         view = view_of(sim)
         with view.effect.locating():
-            proj = projection_of(view, self.size)
+            proj = self._projection(view)
             self._pipeline = pipeline_of(view, output, self.transparent)
             self._pipeline.draw(proj, RenderTarget(pixels.ctypes.data, proj.width), 1 / self.fps)
         return pixels
+
+    def _projection(self, view: View) -> Projection:
+        return projection_of(view, self.size)
+
+
+class ViewportRenderer(Renderer):
+    """A renderer that looks through its own `camera`, if it has one, in place of the effect's."""
+
+    camera: Viewpoint | None = None
+
+    def _projection(self, view: View) -> Projection:
+        if self.camera is None:
+            return super()._projection(view)
+        return camera_projection(self.size, self.camera)._replace(is_fixed=True)
 
 
 def _checked(size: Sequence[int]) -> tuple[int, int]:

@@ -21,7 +21,7 @@ def _moment(view: View, proj: Projection, later: float) -> Iterator[Projection]:
     """Moves the view in time, and gives the projection as it is then."""
     view.rewind(-later)
     try:
-        camera = view.camera((proj.width, proj.height))
+        camera = None if proj.is_fixed else view.camera((proj.width, proj.height))
         yield proj if camera is None else proj.moved_to(camera)
     finally:
         view.rewind(0)

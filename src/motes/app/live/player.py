@@ -13,7 +13,7 @@ from motes.base.errors import EffectError
 from motes.engine.framing import Viewpoint
 from motes.engine.view import view_of
 from motes.model.effect import Effect
-from motes.raster.renderer import Renderer
+from motes.raster.renderer import ViewportRenderer
 
 _NOTHING = Effect(canvas=(640, 360))
 _LARGEST_PICTURE = (3840, 2160)
@@ -44,7 +44,7 @@ class Player:
         self._is_pressed = self._was_clicked = False
         self._room = (640.0, 360.0)
         self._resolution = DynamicResolution()
-        self._renderer = Renderer((1, 1))
+        self._renderer = ViewportRenderer((1, 1))
         self._drawn_size = (1, 1)
         self._drawn_effect: Effect | None = None
         self._drawn_at = self._shown_at = perf_counter()
@@ -174,20 +174,18 @@ class Player:
         return tuple(seen_point(self.camera, self.size, np.multiply(self._pointer, self.size)))
 
     def _draw(self, scale: float) -> np.ndarray:
-        view = view_of(self.playback.sim)
-        view.look_through(None)
         is_automatic = has_automatic_camera(self.effect)
         if is_automatic and self._own_camera and perf_counter() - self._shown_at < _REFRAME_SECONDS:
             self._is_stale = True
         else:
-            self._own_camera = view.camera(self.size)
+            self._own_camera = view_of(self.playback.sim).camera(self.size)
         self.camera = self._own_camera
         if self.camera and self.is_view_moved:
             self.camera = self._orbit.applied(self.camera)
-        view.look_through(self.camera)
         size = scaled(self.size, scale)
         if size != self._drawn_size:
-            self._renderer, self._drawn_size = Renderer(size), size
+            self._renderer, self._drawn_size = ViewportRenderer(size), size
+        self._renderer.camera = self.camera
         return self._renderer.draw(self.playback.sim)
 
     def _fall_back(self, error: EffectError) -> None:

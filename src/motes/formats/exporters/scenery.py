@@ -12,7 +12,7 @@ from motes.model.scene import Lamp, Light, Sun
 from motes.model.shapes import Shape
 from motes.raster.lighting.lights import lights_of
 from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables, posed_objects
-from motes.raster.projection import aim_of, projection_of
+from motes.raster.projection import projection_of
 from motes.raster.srgb import exactly_decoded
 
 _CANVAS_DISTANCE = 500.0
@@ -66,7 +66,7 @@ def _camera(view: View, size: tuple[int, int]) -> Arrays:
     if canvas:
         position = (canvas[0] / meter / 2, canvas[1] / meter / 2, _CANVAS_DISTANCE)
         return {"frame": np.r_[np.eye(3), [position]], "lens": np.array([position[2], height, 0])}
-    distance = np.linalg.norm(aim_of(view) - projection.eye) or 1.0
+    distance = np.linalg.norm(np.subtract(projection.aim, projection.eye)) or 1.0
     axes = [projection.right, np.negative(projection.down), np.negative(projection.forward)]
     return {
         "frame": np.array([*axes, projection.eye]),

@@ -12,7 +12,7 @@ from motes.raster.layers import FAR
 from motes.raster.lighting.casters import ParticleCasters, add_objects
 from motes.raster.matrices import composed, rotation_toward, transformed
 from motes.raster.objects import PosedObject
-from motes.raster.projection import Projection, aim_of, seen_height
+from motes.raster.projection import Projection
 from motes.raster.scan.depth_map import DepthMap
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays
@@ -62,9 +62,9 @@ class ShadowMap:
         particles: Sequence[ParticleCasters],
     ) -> Arrays:
         cells = min(_CELLS_ACROSS_VIEW, proj.full_height or proj.height)
-        cell = float(f"{seen_height(view, proj) / cells:.2g}")
+        cell = float(f"{proj.seen_height / cells:.2g}")
         rotation = rotation_toward(direction)
-        low, high = _bounds(rotation, objects, particles, rotation @ aim_of(view), cell)
+        low, high = _bounds(rotation, objects, particles, rotation @ proj.aim, cell)
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
         cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MAX_CELLS_A_SIDE, 1)))
         first = np.floor(low / cell) - _BORDER

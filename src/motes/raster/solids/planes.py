@@ -14,7 +14,7 @@ from motes.raster.lighting.lights import Lighting
 from motes.raster.lighting.plane_shadows import AmbientShadow, Floor, GlowShadow
 from motes.raster.matrices import composed, inverted, transformed
 from motes.raster.objects import MATERIAL, PosedObject, material_at
-from motes.raster.projection import Projection, aim_of, seen_height
+from motes.raster.projection import Projection
 from motes.raster.shader import VectorUniforms
 from motes.raster.solids.frame import SolidFrame
 from motes.raster.tables import Arrays
@@ -100,9 +100,9 @@ class PlaneLayer:
         height, matrix = normal @ posed.matrix[:, 3], proj.view_from_world
         seen = matrix[:, :3] @ normal
         slope = _nearness(proj, seen, height - normal @ proj.eye)
-        target = aim_of(view)
+        target = np.array(proj.aim)
         middle = matrix @ (*(target - normal * (normal @ target - height)), 1)
-        distance = max(math.hypot(*middle) * proj.is_perspective, 1.2 * seen_height(view, proj))
+        distance = max(math.hypot(*middle) * proj.is_perspective, 1.2 * proj.seen_height)
         self._uniforms.set("nearness", slope)
         self._uniforms.set("normal", seen)
         self._uniforms.set("material", posed.material)
