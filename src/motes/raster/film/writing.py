@@ -144,6 +144,10 @@ def tile_writer(t: Tracer, film: FilmFormat) -> None:
     if fills_clear:
         # On a background of one colour, every clear block comes out as the first does.
         painted.add(clear.numbers[0], clear.count.get().min(1))
+    if film.output == "screen":
+        # Asked for together, the rows arrive together. Else each block would wait for its own.
+        with painted.each() as place:
+            place.patch.prefetch(given.pixels.as_array(I32), given.pitch)
     last = writer.write(painted, source)
     if fills_clear:
         with clear.each() as place:

@@ -125,6 +125,10 @@ class Patch:
         """Fetches a line of the next tile, whose rows are too many for the processor to predict."""
         (first + ((self._x // BLOCK & (BLOCK - 1)) * pitch + TILE_WIDTH)).prefetch()
 
+    def prefetch(self, plane: TracedArray, pitch: Traced) -> None:
+        for n in range(BLOCK):
+            (plane + ((self._y + n) * pitch + self._x)).prefetch()
+
     def read(self, plane: TracedArray, pitch: Traced) -> Traced:
         """Beyond the frame's edge, the lanes repeat the last pixel."""
         t, first = self._tracer, plane + (self._y * pitch + self._x)
