@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,16 +48,23 @@ def draw(
     """
     view = view_of(sim)
     names = None if only is None else _emitters(view, only)
-    if not hasattr(screen, "get_clip"):
-        raise EffectError(f"must be a pygame Surface, not {type(screen).__name__}.", "screen")
-    clip = screen.get_clip()
-    if not (clip.width and clip.height):
+    try:
+        clip = screen.get_clip()
+    except AttributeError:
+        message = f"must be a pygame Surface, not {type(screen).__name__}."
+        raise EffectError(message, "screen") from None
+    if not clip:
         return
     projection = _projection(view, screen, clip, offset)
     pipeline = pipeline_of(view, "screen", _is_layer(screen))
     if screen.get_bytesize() == 4:
-        with _locked(screen, clip) as target:
+        screen.lock()
+        try:
+            pixels, pitch, shifts = screen._pixels_address, screen.get_pitch(), screen.get_shifts()
+            target = _target(pixels + clip.y * pitch + clip.x * 4, pitch, shifts)
             return pipeline.draw(projection, target, _FRAME_TIME, names)
+        finally:
+            screen.unlock()
     copy = _copy_of_24_bits if screen.get_bytesize() == 3 else _copy_by_table
     with copy(screen, clip) as words:
         pipeline.draw(
@@ -121,15 +129,21 @@ def _projection(view: View, screen: "Surface", clip: "Rect", offset: Sequence[fl
     if not math.isfinite(x + y):
         raise EffectError(f"must be two finite numbers, not {offset!r}.", "offset")
     width, height = clip.size
-    if max(width, height) > FRAME_SIDE:
+    if width > FRAME_SIDE or height > FRAME_SIDE:
         raise EffectError(
             f"is above the limit of {FRAME_SIDE} pixels a side. Draw within a clip rect.", "screen"
         )
     if view.effect.canvas:
-        return Projection(width, height, 1.0, (x, y))
+        return _canvas_projection(width, height, x, y)
     with view.effect.locating():
         projection = projection_of(view, screen.get_size())
     return projection.cropped(width, height, (projection.center[0] + x, projection.center[1] + y))
+
+
+@lru_cache
+def _canvas_projection(width: int, height: int, x: float, y: float) -> Projection:
+    """One object for a game's many effects, which tells each pipeline that nothing has changed."""
+    return Projection(width, height, 1.0, (x, y))
 
 
 def _is_layer(screen: "Surface") -> bool:
@@ -146,16 +160,11 @@ def _is_layer(screen: "Surface") -> bool:
     return bool(whole.get_flags() & pygame.SRCALPHA) and whole is not pygame.display.get_surface()
 
 
-@contextmanager
-def _locked(screen: "Surface", clip: "Rect") -> Iterator[RenderTarget]:
-    """The clip rect of a 32-bit surface, to be drawn on in place."""
-    (red, green, blue, _), pitch = screen.get_shifts(), screen.get_pitch() // 4
-    screen.lock()
-    try:
-        pixels = screen._pixels_address + 4 * (clip.y * pitch + clip.x)
-        yield RenderTarget(pixels, pitch, (red, green, blue, 48 - red - green - blue))
-    finally:
-        screen.unlock()
+@lru_cache
+def _target(pixels: int, pitch_in_bytes: int, shifts: tuple[int, ...]) -> RenderTarget:
+    """Part of a 32-bit surface, to be drawn on in place."""
+    red, green, blue, _ = shifts
+    return RenderTarget(pixels, pitch_in_bytes // 4, (red, green, blue, 48 - red - green - blue))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
 
+from motes.backend.blocks import Struct, struct
 from motes.backend.graphs.kernel import Kernel
 from motes.backend.uniforms import UniformBlock
 from motes.base.errors import EffectError
@@ -43,6 +44,14 @@ def view_of(sim: Simulation) -> "View":
     return view
 
 
+@struct
+class _ViewTime(Struct):
+    """The uniforms that an open shutter winds."""
+
+    t: float = 0.0
+    rewind: float = 0.0
+
+
 class View:
     """A read-only window on a simulation, with its own clock for an open shutter to wind."""
 
@@ -54,8 +63,11 @@ class View:
             runtime.threads,
             runtime.backend,
         )
-        self._now = UniformBlock(("t", "rewind", "step", "cycle_step", "left"))
-        self.uniforms = runtime.linker.lasting.plus(self._now)
+        self._now, interval = _ViewTime(), UniformBlock.over(runtime.clock.uniforms)
+        steps = {name: interval.index[name] for name in ("step", "cycle_step", "left")}
+        self.uniforms = runtime.linker.lasting.plus(
+            UniformBlock.over(self._now), UniformBlock(steps, interval.values)
+        )
         self.bodies = {name: PosedBody(instance, name) for name in self.effect.objects}
         self.emitters = [EmitterView(self, instance, name) for name in self.effect.emitters]
         self.cache: dict[Hashable, object] = {}
@@ -65,15 +77,15 @@ class View:
         self._framing: Framing | None = None
 
     def show(self, moment: float) -> None:
-        clock, now = self._clock, self._clock.uniforms
+        clock = self._clock
         self.moment, self.time = moment, moment / clock.rate
-        self._now.values[:] = clock.t_at(moment), 0.0, now.step, now.cycle_step, now.left
+        self._now.t, self._now.rewind = clock.t_at(moment), 0.0
 
     def rewind(self, seconds: float) -> None:
         """Takes the clock, poses and particles back along their motion, for an open shutter."""
         clock = self._clock
         self.time = self.moment / clock.rate - seconds
-        self._now.update({"t": clock.t_at(self.moment - seconds * clock.rate), "rewind": seconds})
+        self._now.t, self._now.rewind = clock.t_at(self.moment - seconds * clock.rate), seconds
 
     def scope(self) -> Scope:
         return clock_scope(self.effect, "outside an emitter")

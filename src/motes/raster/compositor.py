@@ -1,10 +1,13 @@
 """Bins a frame's splats, and has threads paint its tiles and write them to the picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from motes.backend.blocks import address_of
+from motes.backend.blocks import Struct, address_of, struct
 from motes.backend.code import Code
+from motes.backend.functions.entries import code_of
+from motes.backend.functions.intrinsics import call
 from motes.backend.tracing import loaded
 from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
@@ -12,12 +15,14 @@ from motes.raster.film.bloom import Bloom
 from motes.raster.film.graphs import FilmFormat
 from motes.raster.film.writing import FilmArguments, tile_saver, tile_writer
 from motes.raster.layers import Layers
-from motes.raster.tiles.batch import SplatBatch
+from motes.raster.tiles.batch import RecordArguments, SplatBatch
 from motes.raster.tiles.binning import Bins
 from motes.raster.tiles.layout import BLOCKS, LANES, TILE_HEIGHT, TILE_WIDTH, TileFormat
 from motes.raster.tiles.painting import TilePass, coarse_upsampler, tile_loop
 
 _NS_PER_ENTRY, _NS_PER_TILE = 100, 2000
+_SMALL_FRAME = WORTH_A_THREAD_NS // _NS_PER_ENTRY
+"""A small frame has fewer splats than this, and fewer entries."""
 _RUNS_PER_THREAD = 16
 """Tiles are handed out in this many runs, so that threads finish together."""
 _ENTRIES_PER_RUN = 50_000
@@ -43,6 +48,37 @@ class FilmSettings(NamedTuple):
     background: Sequence[float]
 
 
+@struct
+class _SmallFrame(Struct):
+    """The stages of a frame that is too small to share between threads, and needs no sorting."""
+
+    batches: Sequence[RecordArguments]
+    bins: Bins
+    tile_loop: Code
+    painting: TilePass
+
+
+def _draw_small_frame(frame: _SmallFrame, splats: int, _: int) -> int:
+    """Runs the stages in one call from Python, and returns the number of entries.
+
+    If those are worth threads, or need more room, it stops once they are counted, and returns
+    their number negated.
+    """
+    bins = frame.bins
+    for batch in frame.batches:
+        if batch.stop > batch.first:
+            call(batch.graph, batch.graph_arguments, 0, batch.stop - batch.first)
+            call(batch.packer, batch, 0, batch.stop - batch.first)
+    bins.splats, bins.pieces = splats, 1
+    call(bins.count_entries, bins, 0, 1)
+    entries = call(bins.prefix_sum, bins, 0, bins.down)
+    if entries >= _SMALL_FRAME or bins.room_for(entries) > len(bins.entries):
+        return -entries
+    call(bins.scatter_entries, bins, 0, 1)
+    call(frame.tile_loop, frame.painting, 0, bins.across * bins.down)
+    return entries
+
+
 class Compositor:
     """The tile passes for one size, film format and list of batches, with their buffers."""
 
@@ -52,13 +88,17 @@ class Compositor:
         film: FilmFormat,
         tile_format: TileFormat,
         batches: Sequence[SplatBatch],
+        backend: str,
     ) -> None:
         self.film, self.batches, self._size, self._tile_format = film, batches, size, tile_format
         across, down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
         self._tiles = across * down
         self._writes_all = film.output != "screen" or film.has_layers
         self._loop = tile_loop(tile_format, self._writes_all).load()
-        self._bins = Bins(across, down, any(batch.is_sorted for batch in batches))
+        is_sorted = any(batch.is_sorted for batch in batches)
+        self._bins = Bins(across, down, is_sorted)
+        for batch in batches:
+            batch.arguments.bins = self._bins
         self._film = FilmArguments(*size, self._bins.starts)
         finish = tile_saver(film.for_bloom()) if film.has_bloom else tile_writer(film)
         self._painting = self._tile_pass(finish, paints=True)
@@ -70,6 +110,16 @@ class Compositor:
             self._film.means, self._film.means_pitch = bloom.means, bloom.means.shape[1]
             self._film.glow, self._film.glow_pitch = bloom.glow, bloom.glow.shape[1]
             self._bloom = bloom, self._tile_pass(tile_writer(film), paints=False)
+        self._draw_small: Callable[[int, int], int] | None = None
+        if backend == "native" and not (is_sorted or self._writes_all):
+            self._small_frame = _SmallFrame(
+                batches=[batch.arguments for batch in batches],
+                bins=self._bins,
+                tile_loop=tile_loop(tile_format, self._writes_all),
+                painting=self._painting,
+            )
+            entry = code_of(_draw_small_frame).load()
+            self._draw_small = partial(entry, address_of(self._small_frame))
         self._target: RenderTarget | None = None
         self._settings: FilmSettings | None = None
         self._layers: Layers | None = None
@@ -87,18 +137,18 @@ class Compositor:
         )
 
     def paint(
-        self, target: RenderTarget, settings: FilmSettings, layers: Layers | None, threads: int
+        self,
+        splats: int,
+        target: RenderTarget,
+        settings: FilmSettings,
+        layers: Layers | None,
+        threads: int,
     ) -> int:
         """Draws the batches as they were last prepared. Returns 0 if no splat was in the frame."""
-        bins, film, count = self._bins, self._film, 0
-        bins.reserve(sum([batch.padded_count for batch in self.batches]))
-        for batch in self.batches:
-            batch.write_records(bins, count, threads)
-            count += batch.padded_count
-        if not (count or self._writes_all):
+        if not (splats or self._writes_all):
             return 0
-        entries = bins.fill(count, threads)
-        if target != self._target:
+        bins, film = self._bins, self._film
+        if target is not self._target:
             film.pixels, film.pitch = target.pixels, target.pitch
             film.shifts[:] = target.shifts or 0
             self._target = target
@@ -108,6 +158,17 @@ class Compositor:
         if layers and layers is not self._layers:
             film.layers, self._painting.depths = layers.color, layers.depths
             self._layers = layers
+        bins.reserve(splats)
+        if self._draw_small and splats < _SMALL_FRAME:
+            entries = self._draw_small(splats, 0)
+            if entries >= 0:
+                return entries
+            entries = -entries
+        else:
+            for batch in self.batches:
+                batch.write_records(threads)
+            entries = bins.count(splats, threads)
+        bins.scatter(entries)
         self._run(self._painting, entries, threads)
         if self._bloom:
             bloom, writing = self._bloom

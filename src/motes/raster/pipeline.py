@@ -12,7 +12,6 @@ from motes.engine.view import View
 from motes.formula.graph import Node
 from motes.formula.scope import FieldValue, bound
 from motes.model.looks.solid import Solid
-from motes.raster.caching import per_simulation
 from motes.raster.compositor import Compositor, FilmSettings, RenderTarget
 from motes.raster.film.background import background_field, is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
@@ -37,7 +36,10 @@ _BRIGHTEST_BACKGROUND = 1e3
 
 def pipeline_of(view: View, output: Output, transparent: bool) -> "Pipeline":
     key = Pipeline, output, transparent
-    return per_simulation(view, key, lambda: Pipeline(view, output, transparent))
+    pipeline = view.cache.get(key)
+    if not isinstance(pipeline, Pipeline):
+        pipeline = view.cache[key] = Pipeline(view, output, transparent)
+    return pipeline
 
 
 class Pipeline:
@@ -101,9 +103,10 @@ class Pipeline:
             self._film_settings = self._evaluate_film(compositor.film)
         tables = lighting.smoke_tables() if lighting else None
         self._camera.load(proj)
+        splats = 0
         for batch in compositor.batches:
-            batch.prepare(only is None or batch.emitter.name in only, tables)
-        entries = compositor.paint(target, self._film_settings, layers, view.threads)
+            splats = batch.prepare(splats, only is None or batch.emitter.name in only, tables)
+        entries = compositor.paint(splats, target, self._film_settings, layers, view.threads)
         self._is_empty = not (entries or (layers and layers.has_particles))
 
     def why_empty(self) -> str:
@@ -158,7 +161,7 @@ class Pipeline:
                 for shader in self._shaders
             ]
         size = proj.width, proj.height
-        return Compositor(size, film, tile_format, self._batches[key])
+        return Compositor(size, film, tile_format, self._batches[key], self._view.backend)
 
     def _evaluate_film(self, film_format: FilmFormat) -> FilmSettings:
         film, background = self._film, np.zeros(3)

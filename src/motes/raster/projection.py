@@ -116,7 +116,7 @@ class ProjectionUniforms(UniformBlock):
         self._loaded: Projection | None = None
 
     def load(self, proj: Projection) -> None:
-        if proj != self._loaded:
+        if proj is not self._loaded and proj != self._loaded:
             self._loaded = None
             frame = (proj.width, proj.height, proj.focal, *proj.center, proj.near)
             self.values[:] = (*frame, *proj.eye, *proj.right, *proj.down, *proj.forward)

@@ -57,25 +57,25 @@ class Kernel:
     ) -> None:
         self.program, self.uniforms, self._backend = program, uniforms, backend
         self._counts_few = counts_few
-        self._arguments = GraphArguments(program, uniforms)
+        self.arguments = GraphArguments(program, uniforms)
         self._run: Callable[[int, int], int] | None = None
         self._ns_each = cost_per_row(program)
-        self.bind = self._arguments.bind
+        self.bind = self.arguments.bind
 
     def prepare(self) -> Callable[[int, int], int]:
         if self._run is None and self._backend == "numpy":
-            self._run = partial(run_in_numpy, self._arguments)
+            self._run = partial(run_in_numpy, self.arguments)
         elif self._run is None:
             entry = graph_code(self.program, self._counts_few).load()
-            self._run = partial(entry, self._arguments.address)
+            self._run = partial(entry, self.arguments.address)
         return self._run
 
     def run(self, start: int, stop: int, threads: int = 1) -> int:
         """Runs the rows from `start` up to `stop`, and returns how many it counted."""
         if stop <= start:
             return 0
-        if start < 0 or stop > self._arguments.rows:
-            unbound = self._arguments.unbound()
+        if start < 0 or stop > self.arguments.rows:
+            unbound = self.arguments.unbound()
             raise IndexError(f"not bound: {unbound}" if unbound else f"no rows {start} to {stop}")
         run = self._run or self.prepare()
         if threads == 1 or (stop - start) * self._ns_each < WORTH_A_THREAD_NS:

@@ -5,8 +5,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from motes.backend.blocks import Struct, address_of, struct
-from motes.backend.graphs.kernel import Kernel
+from motes.backend.blocks import ArgumentBlock, address_of, struct
+from motes.backend.code import Code
+from motes.backend.graphs.kernel import Kernel, graph_code
 from motes.backend.ir import I32
 from motes.backend.tracing import TracedStruct, Tracer, loaded, select, traced
 from motes.backend.uniforms import Uniforms
@@ -32,14 +33,15 @@ _NS_PER_SPLAT = 20
 
 
 @struct
-class _PackArguments(Struct):
-    """A batch's columns, and where `_packer` puts them. `first` numbers its first splat."""
+class RecordArguments(BatchArguments):
+    """A batch, with the graph that writes its columns and the `packer` that makes them records."""
 
+    graph: Code
+    graph_arguments: ArgumentBlock
+    packer: Code
     columns: Annotated[np.ndarray, np.float32, (-1, -1)]
     pitch: int = 0
     record_size: int
-    records: Annotated[np.ndarray, np.float32]
-    first: int = 0
     bins: Bins | None = None
 
 
@@ -70,10 +72,7 @@ def _record_program(
 
 
 class SplatBatch:
-    """The splats of one look, as records that its painter reads.
-
-    `padded_count` is how many of the frame's splat numbers it takes: `count`, in whole vectors.
-    """
+    """The splats of one look, as records that its painter reads."""
 
     def __init__(
         self,
@@ -85,58 +84,59 @@ class SplatBatch:
         uniforms: Uniforms,
     ) -> None:
         self.emitter, self._shader = view.emitters[number], shader
-        self.count = self.padded_count = 0
+        self.count = 0
         self.is_sorted = tile_format.channels > ALPHA and not state.projector.is_canvas
         pipeline_key, program = _record_program(view, number, shader, state, tile_format)
         self._kernel = Kernel(program, uniforms, view.backend)
         self._kernel.prepare()
         self._size = pipeline_key.record_size
-        self._columns = np.empty((len(program.stores), 0), np.float32)
         self._bound: object = None
-        records = np.empty(0, np.float32)
+        self._room = 0
         texels = np.empty(0, np.uint32) if shader.texels is None else shader.texels
-        self._packing = _PackArguments(
-            columns=self._columns, record_size=self._size, records=records, bins=None
-        )
-        self._pack = partial(_packer(self.is_sorted).load(), address_of(self._packing))
-        self.arguments = BatchArguments(
+        self.arguments = RecordArguments(
             painter=loaded(painter(pipeline_key, tile_format)),
             upsampler=loaded(coarse_upsampler(tile_format)),
-            records=records,
+            records=np.empty(0, np.float32),
             texels=texels,
             texel_count=len(texels),
+            graph=graph_code(program),
+            graph_arguments=self._kernel.arguments,
+            packer=_packer(self.is_sorted),
+            columns=np.empty((len(program.stores), 0), np.float32),
+            record_size=self._size,
         )
+        self._pack = partial(self.arguments.packer.load(), address_of(self.arguments))
 
-    def prepare(self, is_shown: bool, tables: dict[str, np.ndarray] | None) -> None:
-        """Counts this frame's splats, and binds its arrays."""
+    def prepare(self, first: int, is_shown: bool, tables: dict[str, np.ndarray] | None) -> int:
+        """Binds this frame's arrays, and numbers its splats from `first` on.
+
+        Returns the next batch's first number, which begins a whole vector.
+        """
         emitter, count = self.emitter, 0
         if is_shown and emitter.count:
             count, own = self._shader.prepare(emitter)
-            if emitter.columns is not self._bound:
-                self._bound = emitter.columns
-                self._kernel.bind(emitter.columns)
+            if (columns := emitter.columns) is not self._bound:
+                self._kernel.bind(columns)
+                self._bound = columns
             if own or tables:
                 self._kernel.bind(own | (tables or {}))
-        self.count, self.padded_count = count, count + -count % LANES
-        if count > self._columns.shape[1]:
-            self._grow()
+            if count > self._room:
+                self._grow(count)
+        self.count, self.arguments.first, self.arguments.stop = count, first, first + count
+        return first + count + -count % LANES
 
-    def _grow(self) -> None:
+    def _grow(self, count: int) -> None:
         # An odd number of cache lines, so that the columns do not evict each other.
-        pitch = ((self.count + self.count // 2) // LANES + 1 | 1) * LANES
-        columns = aligned(len(self._columns) * pitch).reshape(-1, pitch)
+        pitch, arguments = ((count + count // 2) // LANES + 1 | 1) * LANES, self.arguments
+        columns = aligned(len(arguments.columns) * pitch).reshape(-1, pitch)
         outputs = zip(self._kernel.program.outputs().items(), columns, strict=True)
+        self._room = 0
         self._kernel.bind({name: column.view(dtype) for (name, dtype), column in outputs})
-        self.arguments.records = self._packing.records = aligned(pitch * self._size)
-        self._packing.columns, self._packing.pitch = columns, pitch
-        self._columns = columns
+        arguments.records = aligned(pitch * self._size)
+        arguments.columns, arguments.pitch, self._room = columns, pitch, pitch
 
-    def write_records(self, bins: Bins, first: int, threads: int) -> None:
-        """Works out its splats, and gives them the numbers from `first` on."""
+    def write_records(self, threads: int) -> None:
         count = self.count
-        self._packing.first, self.arguments.first, self.arguments.stop = first, first, first + count
-        if self._packing.bins is not bins:
-            self._packing.bins = bins
         if count > _CHUNK:
             threads = threads if count * _NS_PER_SPLAT > WORTH_A_THREAD_NS else 1
             each(self._write_chunk, -(-count // _CHUNK), threads)
@@ -150,7 +150,7 @@ class SplatBatch:
 
     def hidden(self) -> np.ndarray:
         """How many of this frame's splats were culled for each of the `CULL_REASONS`."""
-        columns = self._columns[:, : self.count].view(UINT)
+        columns = self.arguments.columns[:, : self.count].view(UINT)
         reasons = columns[0][columns[self._size] == CULLED]
         return np.bincount(reasons, minlength=len(CULL_REASONS))
 
@@ -158,7 +158,7 @@ class SplatBatch:
 @traced
 def _packer(t: Tracer, is_sorted: bool) -> None:
     """Turns columns into records, so that a painter finds all of a splat in one cache line."""
-    given, lanes = t.arguments(_PackArguments), t.i32(np.arange(LANES))
+    given, lanes = t.arguments(RecordArguments), t.i32(np.arange(LANES))
     bins = TracedStruct(Bins, given.bins)
     with t.range(t.start, t.stop, LANES) as row:
         columns, number = given.columns.view(I32) + row, given.first + row

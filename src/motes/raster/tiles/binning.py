@@ -9,8 +9,10 @@ from typing import Annotated
 import numpy as np
 
 from motes.backend.blocks import Entry, Struct, address_of, struct
+from motes.backend.code import Code
 from motes.backend.functions.entries import Const, code_of, inlined
 from motes.backend.functions.intrinsics import load_vector, prefetch, store_vector
+from motes.backend.tracing import loaded
 from motes.base.errors import EffectError
 from motes.base.memory import aligned
 from motes.base.threads import WORTH_A_THREAD_NS, each
@@ -45,41 +47,50 @@ class Bins(Struct):
     """For each piece, a grid that is a tile wider and higher than the frame."""
     starts: Annotated[np.ndarray, np.int64]
     entries: Annotated[np.ndarray, np.uint32]
+    count_entries: Code
+    prefix_sum: Code
+    scatter_entries: Code
 
     def __init__(self, across: int, down: int, is_sorted: bool) -> None:
         super().__init__(across=across, down=down, pitch=(across + _LANES) // _LANES * _LANES)
         self.rectangles = self.entries = np.empty(0, np.uint32)
         self.keys, self.starts = np.empty(0, np.uint64), np.zeros(across * down + 1, np.int64)
+        self.counters = np.empty((1, self.pitch * (down + 1)), np.uint32)
         self._is_sorted, self._address = is_sorted, address_of(self)
-        self._count = code_of(_count_entries, is_sorted=is_sorted).load()
-        self._sum = code_of(_prefix_sum).load()
-        self._scatter = code_of(_scatter_entries, is_sorted=is_sorted).load()
+        self.count_entries = loaded(code_of(_count_entries, is_sorted=is_sorted))
+        self.prefix_sum = loaded(code_of(_prefix_sum))
+        self.scatter_entries = loaded(code_of(_scatter_entries, is_sorted=is_sorted))
 
     def reserve(self, splats: int) -> None:
         if splats > len(self.rectangles):
             self.keys = aligned(2 * splats * self._is_sorted, np.uint64)
             self.rectangles = aligned(2 * splats, np.uint32)
 
-    def fill(self, splats: int, threads: int) -> int:
-        """Bins so many splats, and returns the number of entries."""
+    def count(self, splats: int, threads: int) -> int:
+        """Counts the entries that so many splats make."""
         pieces = threads if splats * _NS_PER_SPLAT > WORTH_A_THREAD_NS else 1
-        if pieces != self.pieces:
-            self.counters = np.empty((pieces, self.pitch * (self.down + 1)), np.uint32)
+        if pieces > len(self.counters):
+            self.counters = np.empty((pieces, self.counters.shape[1]), np.uint32)
         self.splats, self.pieces = splats, pieces
         if self._is_sorted:
             _sort(self.keys[:splats], pieces)
-        self._run_pieces(self._count)
-        total = self._sum(self._address, 0, self.down)
-        needed = total + SPARE_ENTRIES + pieces * _ENTRIES_PER_LINE
-        if needed > len(self.entries):
+        self._run_pieces(self.count_entries.load())
+        return self.prefix_sum.load()(self._address, 0, self.down)
+
+    def scatter(self, total: int) -> None:
+        """Writes the entries that have been counted."""
+        if (needed := self.room_for(total)) > len(self.entries):
             if total > MAX_ENTRIES:
                 raise EffectError(
                     f"the particles overlap too much to be drawn: they make {total:,} pieces of "
                     f'tiles, and the limit is {MAX_ENTRIES:,}. Lower their "size" or their number.'
                 )
             self.entries = np.empty(needed + total // 2, np.uint32)
-        self._run_pieces(self._scatter)
-        return total
+        self._run_pieces(self.scatter_entries.load())
+
+    def room_for(self, total: int) -> int:
+        """The length that `entries` must have to take so many."""
+        return total + SPARE_ENTRIES + self.pieces * _ENTRIES_PER_LINE
 
     def _run_pieces(self, work: Entry) -> None:
         if self.pieces == 1:
