@@ -111,11 +111,11 @@ def game(kind: type, effects: int, count: int, speed: float) -> Callable[[], Non
 
 
 def run() -> Iterator[Result]:
-    for name, shape, target in (
-        ("30 effects of 200 in a game", (30, 200, 100.0), 1.0),
-        ("one effect of 50,000 in a game", (1, 50_000, 350.0), 4.0),
+    for name, shape, targets in (
+        ("30 effects of 200 in a game", (30, 200, 100.0), (1.0, 2.5)),
+        ("one effect of 50,000 in a game", (1, 50_000, 350.0), (4.0, None)),
     ):
         games = [game(kind, *shape) for kind in (_Effect, _PlainList, _TunedList)]
         ours, plain, tuned = (seconds * 1e3 / _FRAMES for seconds in race(*games, rounds=5))
-        yield Result(name, ours, "a plain list, cached blits", plain, "ms a frame", target)
-        yield Result(name, ours, "a tuned list, one fblits", tuned, "ms a frame")
+        yield Result(name, ours, "a plain list, cached blits", plain, "ms a frame", targets[0])
+        yield Result(name, ours, "a tuned list, one fblits", tuned, "ms a frame", targets[1])

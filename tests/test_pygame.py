@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from raster.drawing import (
@@ -15,6 +17,7 @@ from raster.drawing import (
 import motes as m
 import motes.pygame
 from motes.backend import jit
+from motes.raster import compositor
 
 pygame = pytest.importorskip("pygame")
 
@@ -222,3 +225,42 @@ def test_prepare_calls_no_script_and_still_compiles_the_rules_around_it(fields):
     sim.advance(0.2)
     motes.pygame.draw(sim, noisy())
     assert calls and jit.compilations == before
+
+
+@pytest.mark.parametrize("backend", ["native", "numpy"])
+def test_a_frame_drawn_in_one_call_is_the_frame_drawn_stage_by_stage(backend, monkeypatch):
+    """The effect grows past its buffers, then past a small frame's entries, then its splats."""
+    looks = [m.Sprite(size=m.Curve([4, 60]), opacity=0.1), m.Sprite(size=5, blend="add")]
+    emitters = {
+        "idle": m.Emitter(look=BLUE_DISC),
+        "spray": m.Emitter(rate="3000 * t", position=(60, 40), speed=40, spread=180, look=looks),
+    }
+
+    def frames(backend):
+        sim, seen = m.Simulation(m.Effect(emitters, canvas=SIZE), backend=backend), []
+        for frame in range(14):
+            sim.advance(0.07)
+            motes.pygame.draw(sim, screen := noisy(), offset=(frame % 2, 0))
+            seen.append(rgb(screen))
+        assert len(sim) * len(looks) > 2000
+        return seen
+
+    ordinary = frames(backend)
+    monkeypatch.setattr(compositor, "_SMALL_FRAME", 0)
+    assert np.array_equal(ordinary, frames("native"))
+    assert (ordinary[1] != rgb(noisy())).any()
+
+
+def test_a_small_effect_is_drawn_with_few_python_calls():
+    sim, screen = simulation(one(BLUE_DISC, (30, 30), lifetime=9)), noisy()
+    for _ in range(3):
+        sim.advance(1 / 60)
+        motes.pygame.draw(sim, screen)
+    sim.advance(1 / 60)
+    events = []
+    sys.setprofile(lambda frame, event, arg: events.append(event))
+    try:
+        motes.pygame.draw(sim, screen)
+    finally:
+        sys.setprofile(None)
+    assert events.count("call") <= 30

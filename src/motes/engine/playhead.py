@@ -62,7 +62,8 @@ class Playhead:
         """The runtime, with its frames' pools showing this very moment."""
         runtime, fraction = self._runtime, round(self.fraction, 9)
         if runtime.previewed != (fraction, False):
-            self.catch_up()
+            if self._is_stepping or self.instance.is_stale or not self._seeker.is_at(self.step):
+                self.catch_up()
             runtime.preview(fraction, only_counts)
         return runtime
 

@@ -92,6 +92,10 @@ class Seeker:
         self._runtime.restore(snapshot)
         self._is_plain, self._has_begun = False, True
 
+    def is_at(self, step: int) -> bool:
+        """Whether `run_to` would have nothing to do."""
+        return self._has_begun and self._clock.step == step
+
     def run_to(self, step: int, is_seek: bool = False) -> None:
         clock = self._clock
         if not self._has_begun:

@@ -67,6 +67,7 @@ def _draw_small_frame(frame: _SmallFrame, splats: int, _: int) -> int:
     bins = frame.bins
     for batch in frame.batches:
         if batch.stop > batch.first:
+            assert batch.graph is not None
             call(batch.graph, batch.graph_arguments, 0, batch.stop - batch.first)
             call(batch.packer, batch, 0, batch.stop - batch.first)
     bins.splats, bins.pieces = splats, 1
@@ -94,7 +95,8 @@ class Compositor:
         across, down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
         self._tiles = across * down
         self._writes_all = film.output != "screen" or film.has_layers
-        self._loop = tile_loop(tile_format, self._writes_all).load()
+        loop = tile_loop(tile_format, self._writes_all)
+        self._loop = loop.load()
         is_sorted = any(batch.is_sorted for batch in batches)
         self._bins = Bins(across, down, is_sorted)
         for batch in batches:
@@ -115,7 +117,7 @@ class Compositor:
             self._small_frame = _SmallFrame(
                 batches=[batch.arguments for batch in batches],
                 bins=self._bins,
-                tile_loop=tile_loop(tile_format, self._writes_all),
+                tile_loop=loop,
                 painting=self._painting,
             )
             entry = code_of(_draw_small_frame).load()

@@ -36,7 +36,8 @@ _NS_PER_SPLAT = 20
 class RecordArguments(BatchArguments):
     """A batch, with the graph that writes its columns and the `packer` that makes them records."""
 
-    graph: Code
+    graph: Code | None
+    """None on the NumPy back end."""
     graph_arguments: ArgumentBlock
     packer: Code
     columns: Annotated[np.ndarray, np.float32, (-1, -1)]
@@ -99,7 +100,7 @@ class SplatBatch:
             records=np.empty(0, np.float32),
             texels=texels,
             texel_count=len(texels),
-            graph=graph_code(program),
+            graph=loaded(graph_code(program)) if view.backend == "native" else None,
             graph_arguments=self._kernel.arguments,
             packer=_packer(self.is_sorted),
             columns=np.empty((len(program.stores), 0), np.float32),
@@ -122,6 +123,10 @@ class SplatBatch:
                 self._kernel.bind(own | (tables or {}))
             if count > self._room:
                 self._grow(count)
+            if count > self._kernel.arguments.rows:  # Native code would not check.
+                raise IndexError(
+                    f"not bound for {count} splats: {self._kernel.arguments.unbound()}"
+                )
         self.count, self.arguments.first, self.arguments.stop = count, first, first + count
         return first + count + -count % LANES
 
