@@ -61,8 +61,7 @@ class _SmallFrame(Struct):
 def _draw_small_frame(frame: _SmallFrame, splats: int, _: int) -> int:
     """Runs the stages in one call from Python, and returns the number of entries.
 
-    If those are worth threads, or need more room, it stops once they are counted, and returns
-    their number negated.
+    If those are worth threads, or need more room, it stops after the records and returns -1.
     """
     bins = frame.bins
     for batch in frame.batches:
@@ -72,11 +71,12 @@ def _draw_small_frame(frame: _SmallFrame, splats: int, _: int) -> int:
             call(batch.packer, batch, 0, batch.stop - batch.first)
     bins.splats, bins.pieces = splats, 1
     call(bins.count_entries, bins, 0, 1)
-    entries = call(bins.prefix_sum, bins, 0, bins.down)
+    top, bottom = bins.touched_rows()
+    entries = call(bins.prefix_sum, bins, top, bottom)
     if entries >= _SMALL_FRAME or bins.room_for(entries) > len(bins.entries):
-        return -entries
+        return -1
     call(bins.scatter_entries, bins, 0, 1)
-    call(frame.tile_loop, frame.painting, 0, bins.across * bins.down)
+    call(frame.tile_loop, frame.painting, top * bins.across, bottom * bins.across)
     return entries
 
 
@@ -165,12 +165,10 @@ class Compositor:
             entries = self._draw_small(splats, 0)
             if entries >= 0:
                 return entries
-            entries = -entries
         else:
             for batch in self.batches:
                 batch.write_records(threads)
-            entries = bins.count(splats, threads)
-        bins.scatter(entries)
+        entries = bins.fill(splats, threads)
         self._run(self._painting, entries, threads)
         if self._bloom:
             bloom, writing = self._bloom

@@ -134,7 +134,9 @@ def tile_writer(t: Tracer, film: FilmFormat) -> None:
         source = select(is_empty, source.address, _saved(given, tile, number).address).as_array(F32)
     skips_clear = not (film.has_bloom or film.has_layers or film.output == "linear")
     fills_clear = skips_clear and film.output == "bytes"
-    with blocks_in(t, tile, given.width, given.height) as (column, row, _):
+    with blocks_in(t, tile, given.width, given.height) as (column, row, patch):
+        if film.output == "screen":  # Its pixels arrive while the blocks are listed.
+            patch.prefetch(given.pixels.as_array(I32), given.pitch)
         is_clear = t.i64(0)
         if skips_clear:
             is_clear = _are_zero(vectors(tile.block(column, row), tile.channels)).all().cast(I64)
@@ -144,10 +146,6 @@ def tile_writer(t: Tracer, film: FilmFormat) -> None:
     if fills_clear:
         # On a background of one colour, every clear block comes out as the first does.
         painted.add(clear.numbers[0], clear.count.get().min(1))
-    if film.output == "screen":
-        # Asked for together, the rows arrive together. Else each block would wait for its own.
-        with painted.each() as place:
-            place.patch.prefetch(given.pixels.as_array(I32), given.pitch)
     last = writer.write(painted, source)
     if fills_clear:
         with clear.each() as place:

@@ -66,8 +66,8 @@ class Bins(Struct):
             self.keys = aligned(2 * splats * self._is_sorted, np.uint64)
             self.rectangles = aligned(2 * splats, np.uint32)
 
-    def count(self, splats: int, threads: int) -> int:
-        """Counts the entries that so many splats make."""
+    def fill(self, splats: int, threads: int) -> int:
+        """Bins so many splats, and returns the number of entries."""
         pieces = threads if splats * _NS_PER_SPLAT > WORTH_A_THREAD_NS else 1
         if pieces > len(self.counters):
             self.counters = np.empty((pieces, self.counters.shape[1]), np.uint32)
@@ -75,10 +75,7 @@ class Bins(Struct):
         if self._is_sorted:
             _sort(self.keys[:splats], pieces)
         self._run_pieces(self.count_entries.load())
-        return self.prefix_sum.load()(self._address, 0, self.down)
-
-    def scatter(self, total: int) -> None:
-        """Writes the entries that have been counted."""
+        total = self.prefix_sum.load()(self._address, 0, self.down)
         if (needed := self.room_for(total)) > len(self.entries):
             if total > MAX_ENTRIES:
                 raise EffectError(
@@ -87,6 +84,16 @@ class Bins(Struct):
                 )
             self.entries = np.empty(needed + total // 2, np.uint32)
         self._run_pieces(self.scatter_entries.load())
+        return total
+
+    def touched_rows(self) -> tuple[int, int]:
+        """The range of the rows of tiles that hold every splat."""
+        first, stop = self.down, 0
+        for rectangle in self.rectangles[: self.splats]:
+            if rectangle != CULLED:
+                _, _, top, bottom = _sides(rectangle)
+                first, stop = min(first, top), max(stop, bottom + 1)
+        return min(first, stop), stop
 
     def room_for(self, total: int) -> int:
         """The length that `entries` must have to take so many."""

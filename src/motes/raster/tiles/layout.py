@@ -121,13 +121,16 @@ class Patch:
         self._columns, self._rows = (width - x).min(BLOCK), (height - y).min(BLOCK)
         self._is_whole = (self._columns + self._rows).equals(2 * BLOCK)
 
+    def prefetch(self, plane: TracedArray, pitch: Traced) -> None:
+        """Fetches one of its rows. Four blocks share a cache line, and each takes another row."""
+        self._prefetch(plane + (self._y * pitch + self._x), pitch)
+
+    def _prefetch(self, first: TracedArray, pitch: Traced) -> None:
+        (first + (self._x // BLOCK & (BLOCK - 1)) * pitch).prefetch()
+
     def _look_ahead(self, first: TracedArray, pitch: Traced) -> None:
         """Fetches a line of the next tile, whose rows are too many for the processor to predict."""
-        (first + ((self._x // BLOCK & (BLOCK - 1)) * pitch + TILE_WIDTH)).prefetch()
-
-    def prefetch(self, plane: TracedArray, pitch: Traced) -> None:
-        for n in range(BLOCK):
-            (plane + ((self._y + n) * pitch + self._x)).prefetch()
+        self._prefetch(first + TILE_WIDTH, pitch)
 
     def read(self, plane: TracedArray, pitch: Traced) -> Traced:
         """Beyond the frame's edge, the lanes repeat the last pixel."""
