@@ -1,10 +1,10 @@
 """A simulation's present moment, as renderers and exporters see it."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, overload
 
 import numpy as np
 
+from motes.backend.blocks import Struct, struct
 from motes.backend.graphs.kernel import Kernel
 from motes.backend.uniforms import UniformBlock
 from motes.base.errors import EffectError
@@ -23,7 +23,7 @@ from motes.engine.simulation import Simulation, present_of
 from motes.formula.graph import Node, as_node
 from motes.formula.program import Program
 from motes.formula.scope import BoundField, FieldValue, Scope, bound
-from motes.formula.vectors import Value, Vec, named_parts, parts_of
+from motes.formula.vectors import Value, Vec, as_vec, named_parts, parts_of
 
 TRAIL_DELAY = "trail.delay"
 """A variable of the particles that have a trail and can jump: `jumps.seconds_behind`."""
@@ -44,6 +44,14 @@ def view_of(sim: Simulation) -> "View":
     return view
 
 
+@struct
+class _ViewTime(Struct):
+    """The uniforms that an open shutter winds."""
+
+    t: float = 0.0
+    rewind: float = 0.0
+
+
 class View:
     """A read-only window on a simulation, with its own clock for an open shutter to wind."""
 
@@ -55,63 +63,59 @@ class View:
             runtime.threads,
             runtime.backend,
         )
-        self._now = UniformBlock(("t", "rewind", "step", "cycle_step", "left"))
-        self.uniforms = runtime.linker.lasting.plus(self._now)
+        self._now, interval = _ViewTime(), UniformBlock.over(runtime.clock.uniforms)
+        steps = {name: interval.index[name] for name in ("step", "cycle_step", "left")}
+        self.uniforms = runtime.linker.lasting.plus(
+            UniformBlock.over(self._now), UniformBlock(steps, interval.values)
+        )
         self.bodies = {name: PosedBody(instance, name) for name in self.effect.objects}
         self.emitters = [EmitterView(self, instance, name) for name in self.effect.emitters]
-        self.cache: dict[Hashable, Any] = {}
+        self.cache: dict[Hashable, object] = {}
         """For whoever draws or exports it to keep their kernels in."""
         self.moment = self.time = 0.0
-        self._evaluators: dict[BoundField, tuple[ScalarEvaluator, bool]] = {}
+        self._evaluators: dict[BoundField[Value], ScalarEvaluator] = {}
         self._framing: Framing | None = None
-        self._chosen: Viewpoint | None = None
 
     def show(self, moment: float) -> None:
-        clock, now = self._clock, self._clock.uniforms
+        clock = self._clock
         self.moment, self.time = moment, moment / clock.rate
-        self._now.values[:] = clock.t_at(moment), 0.0, now.step, now.cycle_step, now.left
+        self._now.t, self._now.rewind = clock.t_at(moment), 0.0
 
     def rewind(self, seconds: float) -> None:
         """Takes the clock, poses and particles back along their motion, for an open shutter."""
         clock = self._clock
         self.time = self.moment / clock.rate - seconds
-        self._now.update({"t": clock.t_at(self.moment - seconds * clock.rate), "rewind": seconds})
+        self._now.t, self._now.rewind = clock.t_at(self.moment - seconds * clock.rate), seconds
 
     def scope(self) -> Scope:
         return clock_scope(self.effect, "outside an emitter")
 
-    @overload
-    def evaluate(self, field: FieldValue[Node]) -> float: ...
-    @overload
-    def evaluate(self, field: FieldValue[Vec]) -> tuple[float, ...]: ...
-    def evaluate(self, field: FieldValue[Value]) -> float | tuple[float, ...]:
-        """A number, or a tuple. A colour's ends with its alpha."""
-        slot = bound(field)
-        if slot not in self._evaluators:
+    def number(self, field: FieldValue[Node]) -> float:
+        """A field's value now."""
+        return self._evaluator(bound(field))()[0]
+
+    def vector(self, field: FieldValue[Vec]) -> tuple[float, ...]:
+        """A field's value now. A colour ends with its alpha."""
+        return tuple(self._evaluator(bound(field))())
+
+    def _evaluator(self, field: BoundField[Value]) -> ScalarEvaluator:
+        if field not in self._evaluators:
             with self.effect.locating():
-                value = self.scope()(slot)
-            evaluator = ScalarEvaluator(
-                named_parts("", value).values(), self.uniforms, self.backend
-            )
-            self._evaluators[slot] = evaluator, isinstance(value, Vec)
-        evaluator, is_vector = self._evaluators[slot]
-        return tuple(evaluator()) if is_vector else evaluator()[0]
+                parts = named_parts("", self.scope()(field)).values()
+            self._evaluators[field] = ScalarEvaluator(parts, self.uniforms, self.backend)
+        return self._evaluators[field]
 
     def camera(self, size: tuple[int, int] = (1, 1)) -> Viewpoint | None:
         """None on a canvas. Only an automatic one's distance depends on the picture's size."""
         camera = self.effect.camera
-        if self.effect.canvas is not None or self._chosen is not None:
-            return self._chosen
+        if self.effect.canvas is not None:
+            return None
         if camera is None:
             self._framing = self._framing or Framing(self._instance, self._first_params)
             return self._framing.camera(size[0] / size[1])
-        height = None if camera.height is None else self.evaluate(camera.height)
-        position, target, fov = map(self.evaluate, (camera.position, camera.look_at, camera.fov))
-        return Viewpoint(position, target, fov, height)
-
-    def look_through(self, camera: Viewpoint | None) -> None:
-        """Sets the effect's camera aside for another, until it is given None."""
-        self._chosen = camera
+        height = None if camera.height is None else self.number(camera.height)
+        position, target = self.vector(camera.position), self.vector(camera.look_at)
+        return Viewpoint(position, target, self.number(camera.fov), height)
 
     def why_empty(self) -> str:
         """Why there is nothing to draw, or nothing if particles live."""
@@ -138,7 +142,7 @@ class EmitterView:
             instance.runtime.linker.pools[self._index][1],
         )
         self.name, self.emitter = name, self._layout.emitter
-        self._kernels: dict[Hashable, tuple[Kernel, dict[str, Any]]] = {}
+        self._kernels: dict[Hashable, tuple[Kernel, dict[str, Value]]] = {}
 
     @property
     def count(self) -> int:
@@ -156,14 +160,15 @@ class EmitterView:
         layout, effect = self._layout, self._view.effect
         state = layout.in_world(layout.stored_state())
         if layout.keeps_heading:
-            heading = headings.latest_heading(state["velocity"], layout.is_stuck(), effect.meter)
+            velocity = as_vec(state["velocity"])
+            heading = headings.latest_heading(velocity, layout.is_stuck(), effect.meter)
             state[headings.VARIABLE] = heading
         if layout.history is not None and layout.history.may_jump:
             state[TRAIL_DELAY] = jumps.seconds_behind() if layout.watches_shifts else as_node(0.0)
         return present_scope(effect, state)
 
     def evaluate(
-        self, key: Hashable, build: Callable[[Scope], Mapping[str, Any]]
+        self, key: Hashable, build: Callable[[Scope], Mapping[str, Value]]
     ) -> dict[str, np.ndarray]:
         """Values for the live particles, a row each. A colour's row ends with its alpha."""
         view, count = self._view, self.count

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motes.engine.view import View
-from motes.formula.scope import BoundField
+from motes.formula.graph import Node
+from motes.formula.scope import FieldValue, bound
 from motes.model.looks.solid import Solid
 from motes.raster.compositor import Compositor, FilmSettings, RenderTarget
-from motes.raster.film.background import is_one_color
+from motes.raster.film.background import background_field, is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
 from motes.raster.layers import Layers
 from motes.raster.looks import SplatShader
@@ -35,7 +36,10 @@ _BRIGHTEST_BACKGROUND = 1e3
 
 def pipeline_of(view: View, output: Output, transparent: bool) -> "Pipeline":
     key = Pipeline, output, transparent
-    return view.cache.get(key) or view.cache.setdefault(key, Pipeline(view, output, transparent))
+    pipeline = view.cache.get(key)
+    if not isinstance(pipeline, Pipeline):
+        pipeline = view.cache[key] = Pipeline(view, output, transparent)
+    return pipeline
 
 
 class Pipeline:
@@ -59,14 +63,15 @@ class Pipeline:
             is_linear=self._film.blending == "linear",
             tonemap=self._film.tonemap,
             has_layers=False,
-            has_bloom=output != "screen" and self._film.bloom.value != 0,
-            layers_glow=bool(self._solids) or any(thing.glow.value for thing in objects),
+            has_bloom=output != "screen" and bound(self._film.bloom).value != 0,
+            layers_glow=bool(self._solids) or any(bound(thing.glow).value for thing in objects),
         )
         self._has_background = not transparent and output != "screen"
         has_picture = self._has_background and not is_one_color(view)
         self._needs_layers = bool(self._solids or objects or has_picture)
         self._film_changes = self._has_background or not all(
-            isinstance(field.value, float) for field in (self._film.exposure, self._film.bloom)
+            isinstance(bound(field).value, float)
+            for field in (self._film.exposure, self._film.bloom)
         )
         self._film_settings: FilmSettings | None = None
         self._camera = projection_uniforms(view)
@@ -98,9 +103,10 @@ class Pipeline:
             self._film_settings = self._evaluate_film(compositor.film)
         tables = lighting.smoke_tables() if lighting else None
         self._camera.load(proj)
+        splats = 0
         for batch in compositor.batches:
-            batch.prepare(only is None or batch.emitter.name in only, tables)
-        entries = compositor.paint(target, self._film_settings, layers, view.threads)
+            splats = batch.prepare(splats, only is None or batch.emitter.name in only, tables)
+        entries = compositor.paint(splats, target, self._film_settings, layers, view.threads)
         self._is_empty = not (entries or (layers and layers.has_particles))
 
     def why_empty(self) -> str:
@@ -155,17 +161,18 @@ class Pipeline:
                 for shader in self._shaders
             ]
         size = proj.width, proj.height
-        return Compositor(size, film, tile_format, self._batches[key])
+        return Compositor(size, film, tile_format, self._batches[key], self._view.backend)
 
     def _evaluate_film(self, film_format: FilmFormat) -> FilmSettings:
         film, background = self._film, np.zeros(3)
         if self._has_background and not film_format.has_layers:
-            color = np.nan_to_num(self._view.evaluate(film.background)[:3])
+            color = np.nan_to_num(self._view.vector(background_field(self._view))[:3])
             color = color.clip(0, _BRIGHTEST_BACKGROUND)
             background = exactly_decoded(color) if film_format.is_linear else color
         stops = min(max(self._now(film.exposure), -_MAX_STOPS), _MAX_STOPS)
         return FilmSettings(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
 
-    def _now(self, field: BoundField) -> float:
-        number = field.value if isinstance(field.value, float) else self._view.evaluate(field)
+    def _now(self, field: FieldValue[Node]) -> float:
+        value = bound(field).value
+        number = value if isinstance(value, float) else self._view.number(field)
         return number if math.isfinite(number) else 0.0
