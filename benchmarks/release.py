@@ -31,7 +31,8 @@ def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=_ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
         sources = _ROOT / "src", folder / "src"
         for workload, (title, target) in _STEPS.items():
             rounds = [[_seconds(x, workload, folder) for x in sources] for _ in range(_ROUNDS)]

@@ -12,10 +12,9 @@ from typing import NamedTuple, TypeVar, cast
 
 from motes.assets.cache import stamp
 from motes.base.side_tables import side_table
-from motes.compiler import solvers
+from motes.compiler import colliders, solvers
 from motes.compiler.births import Birth, Variant, birth_plan
 from motes.compiler.carrier import placing_program
-from motes.compiler.contacts import colliders
 from motes.compiler.contacts.landing import ContactGraph
 from motes.compiler.contacts.mid_phase import SLABS
 from motes.compiler.contacts.plane import lone_plane

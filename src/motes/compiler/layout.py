@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from motes.base.errors import EffectError
-from motes.compiler.contacts.colliders import Collider, colliders_of
-from motes.compiler.contacts.log import CandidateLog
+from motes.compiler.colliders import Collider, colliders_of
+from motes.compiler.contact_log import CandidateLog
 from motes.compiler.headings import needs_heading
 from motes.compiler.variables import names_read
 from motes.formula.graph import Node, as_node, column
@@ -27,7 +27,7 @@ from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.looks import Trail
 from motes.model.rules import Rule, Script
-from motes.runtime.collisions.layout import ADHESION
+from motes.runtime.collision_state import ADHESION
 from motes.runtime.plan import HistoryPlan, Timing
 
 JUMP_COUNT = "jump.count"

@@ -27,7 +27,7 @@ import numpy as np
 
 from motes.base.errors import EffectError, suggest
 from motes.model import field_types
-from motes.model.containers import Many, Maybe, Named, FrozenMapping, lower_keys
+from motes.model.containers import FrozenMapping, Many, Maybe, Named, lower_keys
 from motes.model.field_types import FieldType, Schema
 from motes.model.wording import as_code, joined, listed, shown, within
 

@@ -10,7 +10,7 @@ from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.formula.colors import CSS_COLORS, parse_color
 from motes.formula.scope import Kind, Stored, Written, constant_scope
-from motes.model.containers import EMPTY, Many, Maybe, Named, FrozenMapping
+from motes.model.containers import EMPTY, FrozenMapping, Many, Maybe, Named
 from motes.model.description import Description, Nested, described, fields_of, unbound
 from motes.model.emitter import Emitter
 from motes.model.field_types import Constant, Converted, Integer, Schema, default

@@ -12,7 +12,7 @@ from motes.backend.functions.requests import Resumable
 from motes.runtime.bodies import pose_at
 from motes.runtime.history import begin_history
 from motes.runtime.launch import run_over
-from motes.runtime.state import Emitter, World
+from motes.runtime.state import EmitterState, World
 
 FRAMES = ("carried", "carrying", "carrying_rate", "carrying_curve")
 """The uniforms of the frame: where it was left, and the terms of its parabola, in seconds."""
@@ -24,7 +24,7 @@ _LOPSIDED = 0.7
 """A smooth motion does not keep putting this share of its way into one half of its time."""
 
 
-def follow_frame(world: World, emitter: Emitter) -> Resumable[None]:
+def follow_frame(world: World, emitter: EmitterState) -> Resumable[None]:
     """Sets the frame's motion, and puts the newborn, or after a jump all, where they start."""
     assert emitter.carrier is not None
     clock, pool, frames = world.clock, world.pool_of(emitter), emitter.carrier.frames
@@ -53,7 +53,7 @@ def follow_frame(world: World, emitter: Emitter) -> Resumable[None]:
 
 
 def take_pose(
-    world: World, emitter: Emitter, time: float, otherwise: np.ndarray, out: np.ndarray
+    world: World, emitter: EmitterState, time: float, otherwise: np.ndarray, out: np.ndarray
 ) -> Resumable[None]:
     """A frame that is scaled to nothing could never be undone, so it is passed over."""
     pose = yield from pose_at(world, emitter.body, time)
@@ -63,7 +63,7 @@ def take_pose(
     out[:] = otherwise if is_flat else pose.reshape(12)
 
 
-def _has_jumped(world: World, emitter: Emitter, old: np.ndarray, new: np.ndarray) -> bool:
+def _has_jumped(world: World, emitter: EmitterState, old: np.ndarray, new: np.ndarray) -> bool:
     """Whether a pose that has changed between two steps is a teleport or a loop's restart.
 
     Params and headings can only change between steps, so a small change by them is motion.
@@ -81,7 +81,7 @@ def _has_jumped(world: World, emitter: Emitter, old: np.ndarray, new: np.ndarray
 
 
 def _narrow_to_break(
-    world: World, emitter: Emitter, first: np.ndarray, middle: np.ndarray, last: np.ndarray
+    world: World, emitter: EmitterState, first: np.ndarray, middle: np.ndarray, last: np.ndarray
 ) -> Resumable[bool]:
     """Whether the pose's formula breaks, as `t % 1` does. If so, those poses are its two sides."""
     begin, end, whole = world.clock.begin, world.clock.end, _distance(world, first, last)

@@ -16,9 +16,9 @@ from motes.formula.hashing import hash32, name_bits
 from motes.runtime import plan as plans
 from motes.runtime.carrier import FRAMES, follow_frame
 from motes.runtime.clock import Clock, ClockUniforms, StartUniforms
+from motes.runtime.collision_state import BOUNDS, CollisionScene, Contacts, bounds_uniforms
 from motes.runtime.collisions.bounds import prepare_contacts
 from motes.runtime.collisions.colliders import pose_colliders
-from motes.runtime.collisions.layout import BOUNDS, CollisionScene, Contacts, bounds_uniforms
 from motes.runtime.collisions.resolver import resolve
 from motes.runtime.launch import LAST_ROW, PARTICLES, Launch, Scalars
 from motes.runtime.plan import EmitterPlan, GraphPlan, Plan
@@ -27,7 +27,7 @@ from motes.runtime.state import (
     BirthUniforms,
     Body,
     Carrier,
-    Emitter,
+    EmitterState,
     Event,
     RulePass,
     Schedule,
@@ -206,7 +206,7 @@ class Linker:
             uniforms = self._timeless.plus(UniformBlock.over(self._pose_start), *blocks)
         return Body(pose=self.scalars(plan.pose, uniforms), tracks=tracks, is_still=plan.is_still)
 
-    def _emitter(self, index: int) -> Emitter:
+    def _emitter(self, index: int) -> EmitterState:
         plan, (kept, frame) = self.plan.emitters[index], self.pools[index]
         motion, columns = plan.motion, _column_index(tuple(plan.columns))
         contacts = self._contacts(motion.contacts, index, columns) if motion.contacts else None
@@ -214,7 +214,7 @@ class Linker:
         def moving(graph: GraphPlan | None, collides: bool = True) -> Launch | None:
             return self._motion(graph, index, contacts if collides else None) if graph else None
 
-        return Emitter(
+        return EmitterState(
             kept=kept,
             frame=frame,
             columns=columns,

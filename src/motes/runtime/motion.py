@@ -2,11 +2,11 @@
 
 from motes.backend.functions.requests import Resumable, load, resume
 from motes.runtime.launch import run_over
-from motes.runtime.state import Emitter, World
+from motes.runtime.state import EmitterState, World
 from motes.runtime.tables import resize
 
 
-def move(world: World, emitter: Emitter) -> Resumable[None]:
+def move(world: World, emitter: EmitterState) -> Resumable[None]:
     """Moves the rows that have not yet moved in this interval."""
     pool = world.pool_of(emitter)
     start, old = pool.count - pool.unmoved, pool.count - pool.newborn
@@ -19,13 +19,13 @@ def move(world: World, emitter: Emitter) -> Resumable[None]:
         pool.unmoved = 0
 
 
-def kick(world: World, emitter: Emitter) -> Resumable[None]:
+def kick(world: World, emitter: EmitterState) -> Resumable[None]:
     """Applies forces over the interval, for a solver that takes sub-steps."""
     assert emitter.kick is not None
     yield from run_over(emitter.kick, emitter.kept.rows, 0, emitter.kept.count, world.threads)
 
 
-def drift(world: World, emitter: Emitter) -> Resumable[None]:
+def drift(world: World, emitter: EmitterState) -> Resumable[None]:
     """Moves all rows straight over the interval, and lets them meet objects."""
     assert emitter.drift is not None
     if emitter.kept.count:
@@ -33,7 +33,7 @@ def drift(world: World, emitter: Emitter) -> Resumable[None]:
         yield from run_over(emitter.drift, emitter.kept.rows, 0, emitter.kept.count, world.threads)
 
 
-def _prepare_contacts(world: World, emitter: Emitter) -> Resumable[None]:
+def _prepare_contacts(world: World, emitter: EmitterState) -> Resumable[None]:
     contacts = emitter.contacts
     if contacts is not None:
         contacts.is_previewing = world.is_previewing

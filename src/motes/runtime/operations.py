@@ -10,7 +10,7 @@ from motes.runtime.carrier import BEGIN, take_pose
 from motes.runtime.clock import SNAP
 from motes.runtime.schedule import count_births, give_births, halt, is_over, reset, restart
 from motes.runtime.spawning import Batch, mark_rows, spawn
-from motes.runtime.state import Emitter, Spawner, World
+from motes.runtime.state import EmitterState, Spawner, World
 from motes.runtime.step import enter, preview, take_step
 from motes.runtime.tracks import publish_latest, sweep
 
@@ -31,7 +31,7 @@ SETTLE_BIRTHS = 7
 EMIT = 8
 """`y` births of the series `m` for emitter `n`, by the spawner, at the fraction `x`."""
 START, STOP = 9, 10
-"""Emitter `n`'s schedule, at moment `x`."""
+"""EmitterState `n`'s schedule, at moment `x`."""
 RESET_SCHEDULES = 11
 SKIP_TO = 12
 """Step `n`, leaving no particle and counting the births on the way."""
@@ -94,7 +94,7 @@ def _is_finished(world: World, moment: float) -> Resumable[bool]:
     return True
 
 
-def _emit(world: World, emitter: Emitter, spawner: Spawner, batch: Batch) -> Resumable[None]:
+def _emit(world: World, emitter: EmitterState, spawner: Spawner, batch: Batch) -> Resumable[None]:
     for track in world.tracks:
         publish_latest(track)
     if emitter.carrier is not None:  # Births that are placed by hand need the frame as it is now.

@@ -114,7 +114,7 @@ class CollidersPlan:
 
     surfaces: Surfaces
     records: np.ndarray
-    """A `collisions.layout.COLLIDER` for each."""
+    """A `collision_state.COLLIDER` for each."""
     is_still: bool
 
 

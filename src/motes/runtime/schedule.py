@@ -12,7 +12,7 @@ from motes.runtime.clock import SNAP
 from motes.runtime.launch import Scalars, evaluate
 from motes.runtime.pool import Progress
 from motes.runtime.spawning import Batch, spawn
-from motes.runtime.state import Emitter, Schedule, World
+from motes.runtime.state import EmitterState, Schedule, World
 
 MAX_BIRTHS = 1e15
 _START, _STOP, _EVERY, _FIRST_BURST = range(4)
@@ -27,7 +27,7 @@ _LONG_WORK = 0xFFFFF
 
 
 def give_births(
-    world: World, emitter: Emitter, fraction: float, only_counts: bool
+    world: World, emitter: EmitterState, fraction: float, only_counts: bool
 ) -> Resumable[int]:
     """Spawns what is due up to that fraction of the step, and counts it. The end is left out."""
     clock, schedule, at = world.clock, emitter.schedule, world.pool_of(emitter).progress
@@ -58,14 +58,14 @@ def give_births(
     return total
 
 
-def reset(world: World, emitter: Emitter, base: int) -> Resumable[None]:
+def reset(world: World, emitter: EmitterState, base: int) -> Resumable[None]:
     """Goes back to the beginning, which for a loop is that of the cycle at `base`."""
     start, stop = yield from _window(world, emitter.schedule)
     anchor = -world.prewarm * world.clock.rate if not world.clock.cycle and not start else start
     _begin_run(world.pool_of(emitter).progress, base, start, stop, anchor, 0)
 
 
-def restart(world: World, emitter: Emitter, moment: float) -> Resumable[None]:
+def restart(world: World, emitter: EmitterState, moment: float) -> Resumable[None]:
     """Starts it over from that moment, unless it is a steady one that is running."""
     at = emitter.kept.progress
     if world.clock.cycle:
@@ -75,7 +75,7 @@ def restart(world: World, emitter: Emitter, moment: float) -> Resumable[None]:
         _begin_run(at, 0, moment, moment + stop - start, moment, at.run + 1)
 
 
-def halt(world: World, emitter: Emitter, moment: float) -> None:
+def halt(world: World, emitter: EmitterState, moment: float) -> None:
     at = emitter.kept.progress
     if world.clock.cycle:
         at.is_paused = True
@@ -83,7 +83,7 @@ def halt(world: World, emitter: Emitter, moment: float) -> None:
         at.stop = min(at.stop, moment)
 
 
-def is_over(world: World, emitter: Emitter, moment: float) -> Resumable[bool]:
+def is_over(world: World, emitter: EmitterState, moment: float) -> Resumable[bool]:
     """Whether no scheduled birth can follow."""
     schedule, at = emitter.schedule, world.pool_of(emitter).progress
     flows = schedule.spacing is not None or (
@@ -98,7 +98,7 @@ def is_over(world: World, emitter: Emitter, moment: float) -> Resumable[bool]:
     return max(moment, at.start) >= at.stop - SNAP or not (flows or fires)
 
 
-def count_births(world: World, emitter: Emitter, stop: int) -> Resumable[int]:
+def count_births(world: World, emitter: EmitterState, stop: int) -> Resumable[int]:
     """Passes over all steps before that one, and returns how many births they held."""
     clock, schedule = world.clock, emitter.schedule
     here, total = clock.step, 0
@@ -120,7 +120,7 @@ def count_births(world: World, emitter: Emitter, stop: int) -> Resumable[int]:
 
 
 def _deliver(
-    world: World, emitter: Emitter, kind: int, batch: Batch, only_counts: bool
+    world: World, emitter: EmitterState, kind: int, batch: Batch, only_counts: bool
 ) -> Resumable[int]:
     if world.pool_of(emitter).progress.is_paused:
         return 0
@@ -198,7 +198,7 @@ def _next_firing(
     return soonest, its_number
 
 
-def _spaced(world: World, emitter: Emitter, at: Progress, end: float) -> Resumable[Batch]:
+def _spaced(world: World, emitter: EmitterState, at: Progress, end: float) -> Resumable[Batch]:
     clock, schedule, step = world.clock, emitter.schedule, world.clock.step - at.base
     assert schedule.spacing is not None
     begin = max(step, at.start, at.walked_until)

@@ -10,7 +10,7 @@ from motes.runtime.history import begin_history
 from motes.runtime.launch import Launch, run_over
 from motes.runtime.pool import BORN_LEAD, Pool, stop_borrowing
 from motes.runtime.sorting import items_to_sort, sort_descending, sortable
-from motes.runtime.state import Emitter, Event, Spawner, World
+from motes.runtime.state import EmitterState, Event, Spawner, World
 from motes.runtime.tables import capacity_for, resize
 
 NO_LIMIT = -1
@@ -39,7 +39,7 @@ class TooManyParticles(NamedTuple):
     spawner: Spawner
 
 
-def spawn(world: World, emitter: Emitter, spawner: Spawner, batch: Batch) -> Resumable[None]:
+def spawn(world: World, emitter: EmitterState, spawner: Spawner, batch: Batch) -> Resumable[None]:
     size = min(batch.size, spawner.sites) if spawner.sites and batch.whole else batch.size
     skipped, count, stride = yield from _make_room(world, emitter, spawner, size)
     birth = world.birth
@@ -116,7 +116,7 @@ def remove_dead(world: World, pool: Pool, tolerated: int, limit: int) -> Resumab
 
 
 def _make_room(
-    world: World, emitter: Emitter, spawner: Spawner, births: int
+    world: World, emitter: EmitterState, spawner: Spawner, births: int
 ) -> Resumable[tuple[int, int, int]]:
     """How many of these births to pass over, how many then to give, and which of so many each."""
     stride = max(1, -(-births // world.max_batch)) if world.max_batch else 1
@@ -154,7 +154,7 @@ def _rows_in_use(world: World) -> int:
     return total
 
 
-def _add_rows(world: World, emitter: Emitter, spawner: Spawner, size: int) -> Resumable[None]:
+def _add_rows(world: World, emitter: EmitterState, spawner: Spawner, size: int) -> Resumable[None]:
     if size > 0:
         pool = world.pool_of(emitter)
         world.birth.row, world.birth.id = pool.count, pool.next_id

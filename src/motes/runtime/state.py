@@ -9,7 +9,7 @@ from motes.backend.blocks import HostObject, Struct, struct
 from motes.backend.code import Code
 from motes.backend.functions.requests import Buffer
 from motes.runtime.clock import Clock, StartUniforms
-from motes.runtime.collisions.layout import Contacts
+from motes.runtime.collision_state import Contacts
 from motes.runtime.launch import Launch, Scalars
 from motes.runtime.pool import ColumnIndex, Pool
 from motes.runtime.tables import Table
@@ -104,7 +104,7 @@ class Carrier(Struct):
 
 
 @struct
-class Emitter(Struct):
+class EmitterState(Struct):
     """One emitter: its two pools, and the passes that work on either."""
 
     kept: Pool
@@ -167,7 +167,7 @@ class World(Struct):
     pose_start: StartUniforms
     tracks: Sequence[Track]
     bodies: Sequence[Body]
-    emitters: Sequence[Emitter]
+    emitters: Sequence[EmitterState]
     solvers: Sequence[Solver]
     mark_living: Launch
     mark_needed: Launch
@@ -179,5 +179,5 @@ class World(Struct):
     is_previewing: bool = False
     """Whether the frames' pools are in use, and not the kept ones."""
 
-    def pool_of(self, emitter: Emitter) -> Pool:
+    def pool_of(self, emitter: EmitterState) -> Pool:
         return emitter.frame if self.is_previewing else emitter.kept

@@ -9,7 +9,7 @@ from motes.runtime.motion import move
 from motes.runtime.pool import POSITION, borrow, stop_borrowing
 from motes.runtime.schedule import give_births
 from motes.runtime.spawning import NO_LIMIT, remove_dead, sort_newborn, spawn_from_events
-from motes.runtime.state import Emitter, World
+from motes.runtime.state import EmitterState, World
 from motes.runtime.tables import resize
 from motes.runtime.tracks import publish
 
@@ -87,7 +87,7 @@ def enter(world: World, fraction: float) -> None:
     clock.enter(0.0, fraction)
 
 
-def _begin_interval(world: World, emitter: Emitter) -> Resumable[None]:
+def _begin_interval(world: World, emitter: EmitterState) -> Resumable[None]:
     pool, columns = world.pool_of(emitter), emitter.columns
     pool.unmoved = pool.unruled = pool.count
     if emitter.carrier is not None and not world.bodies[emitter.body].is_still:
@@ -137,7 +137,7 @@ def _first_unruled(world: World) -> int:
     return index
 
 
-def _end_step(world: World, emitter: Emitter) -> Resumable[None]:
+def _end_step(world: World, emitter: EmitterState) -> Resumable[None]:
     pool = emitter.kept
     if pool.batches > 1:
         yield from sort_newborn(world, pool)

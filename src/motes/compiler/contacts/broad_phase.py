@@ -14,7 +14,7 @@ from motes.formula.graph import Node, as_node, maximum, minimum
 from motes.formula.library import dot
 from motes.formula.vectors import Vec, each
 from motes.geometry import surfaces
-from motes.runtime.collisions.layout import ROUNDING
+from motes.runtime.collision_state import ROUNDING
 
 MAX_BOXES = 4
 """More colliders than this share one box."""

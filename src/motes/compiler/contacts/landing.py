@@ -11,7 +11,7 @@ from motes.formula.graph import column, editable, maximum, uniform
 from motes.formula.library import where
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, named_parts
-from motes.runtime.collisions.layout import WHOLE_INTERVAL
+from motes.runtime.collision_state import WHOLE_INTERVAL
 
 
 class ContactGraph(NamedTuple):

@@ -16,7 +16,7 @@ SLABS = "contacts.slabs"
 
 
 class Bounds(NamedTuple):
-    """One collider's `runtime.collisions.layout.BOUNDS`, as uniforms."""
+    """One collider's `runtime.collision_state.BOUNDS`, as uniforms."""
 
     collider: int
     dimensions: int

@@ -18,9 +18,9 @@ from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, parts_of
 from motes.geometry.surfaces import PLANE
 from motes.model.contacts import Bounce, Contact, Kill, Slide
+from motes.runtime.collision_state import SKIN
 from motes.runtime.collisions import laws, poses
 from motes.runtime.collisions.arcs import quick_arc_factors
-from motes.runtime.collisions.layout import SKIN
 from motes.runtime.plan import CollidersPlan, ScalarsPlan
 
 

@@ -4,8 +4,8 @@ import math
 
 from motes.backend.functions.requests import Resumable
 from motes.geometry.surfaces import BORDER, MESH, PLANE, Record
+from motes.runtime.collision_state import ROUNDING, CollisionScene, Contacts
 from motes.runtime.collisions.colliders import follow_colliders
-from motes.runtime.collisions.layout import ROUNDING, CollisionScene, Contacts
 from motes.runtime.state import World
 
 

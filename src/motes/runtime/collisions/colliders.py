@@ -5,8 +5,8 @@ import numpy as np
 from motes.backend.functions.requests import Resumable, allocate, load, reserve, resume
 from motes.geometry.surfaces import BORDER, PLANE
 from motes.runtime.bodies import pose_at
+from motes.runtime.collision_state import POSE_BYTES, CollisionScene
 from motes.runtime.collisions import poses
-from motes.runtime.collisions.layout import POSE_BYTES, CollisionScene
 from motes.runtime.state import World
 
 

@@ -16,7 +16,7 @@ from motes.geometry.points import (
     unit,
 )
 from motes.geometry.surfaces import Record
-from motes.runtime.collisions.layout import SKIN
+from motes.runtime.collision_state import SKIN
 
 
 def to_frame(pose: Record, point: Point, time: float) -> Point:

@@ -3,9 +3,7 @@
 from motes.backend.functions.values import Parts
 from motes.geometry.points import Point, add, dot, length, minus, moved, set_column
 from motes.geometry.surfaces import Record
-from motes.runtime.collisions import laws
-from motes.runtime.collisions.frames import in_own_units, to_frame, to_world
-from motes.runtime.collisions.layout import (
+from motes.runtime.collision_state import (
     ADHESION,
     FRICTION,
     KILLS,
@@ -16,6 +14,8 @@ from motes.runtime.collisions.layout import (
     logged_vector,
     setting,
 )
+from motes.runtime.collisions import laws
+from motes.runtime.collisions.frames import in_own_units, to_frame, to_world
 from motes.runtime.collisions.response import (
     Arc,
     ParticleState,

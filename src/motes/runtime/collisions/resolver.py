@@ -16,16 +16,7 @@ from motes.geometry.points import (
     set_column,
     size_of,
 )
-from motes.runtime.collisions.frames import (
-    in_own_units,
-    is_near,
-    surface_velocity,
-    to_frame,
-    to_world,
-    turned_along,
-)
-from motes.runtime.collisions.impacts import cross_slice
-from motes.runtime.collisions.layout import (
+from motes.runtime.collision_state import (
     AGE,
     DRAG,
     SKIN,
@@ -41,6 +32,15 @@ from motes.runtime.collisions.layout import (
     logged_vector,
     radius_at,
 )
+from motes.runtime.collisions.frames import (
+    in_own_units,
+    is_near,
+    surface_velocity,
+    to_frame,
+    to_world,
+    turned_along,
+)
+from motes.runtime.collisions.impacts import cross_slice
 from motes.runtime.collisions.response import Arc, ParticleState, along, arc_between
 from motes.runtime.collisions.resting import clinging, is_resting_on, off_its_birthplace
 from motes.runtime.collisions.walls import Crossing, Segment

@@ -4,8 +4,8 @@ from math import inf
 
 from motes.geometry.points import Point, column_of, dot, length, minus, moved
 from motes.geometry.surfaces import SPHERE, Record
+from motes.runtime.collision_state import ADHESION, Candidate, CollisionScene, radius_at, setting
 from motes.runtime.collisions.frames import skin_of, surface_velocity
-from motes.runtime.collisions.layout import ADHESION, Candidate, CollisionScene, radius_at, setting
 from motes.runtime.collisions.response import Arc, ParticleState, with_push
 from motes.runtime.collisions.walls import Crossing, height_over
 

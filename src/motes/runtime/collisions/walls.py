@@ -8,6 +8,7 @@ import numpy as np
 from motes.geometry.points import ZERO, Point, dot, length, minus, moved, point_at, times, unit
 from motes.geometry.sphere_cast import MISS, Sweep, Touch, first_touch, nearest
 from motes.geometry.surfaces import Record
+from motes.runtime.collision_state import Candidate, CollisionScene, radius_at
 from motes.runtime.collisions.frames import (
     is_near,
     skin_of,
@@ -15,7 +16,6 @@ from motes.runtime.collisions.frames import (
     to_frame,
     world_normal,
 )
-from motes.runtime.collisions.layout import Candidate, CollisionScene, radius_at
 
 
 class Crossing(NamedTuple):

@@ -9,9 +9,9 @@ from motes.backend.blocks import Struct, struct
 from motes.backend.functions.entries import unoptimized
 from motes.backend.functions.requests import Buffer, Resumable, parallel, reserve
 from motes.geometry.points import ZERO, Point, dot, minus, moved, point_at, times
+from motes.runtime.collision_state import CollisionScene
 from motes.runtime.collisions.colliders import follow_colliders
 from motes.runtime.collisions.frames import surface_velocity
-from motes.runtime.collisions.layout import CollisionScene
 from motes.runtime.collisions.walls import height_over
 from motes.runtime.state import World
 

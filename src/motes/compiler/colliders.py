@@ -13,7 +13,7 @@ from motes.model.contacts import EDGES, Contact
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
 from motes.model.shapes import Box, Circle, Cone, Cylinder, Plane, Rect, Shape, Sphere, Torus
-from motes.runtime.collisions.layout import COLLIDER
+from motes.runtime.collision_state import COLLIDER
 from motes.runtime.plan import CollidersPlan
 
 _ENDLESS = 1e30
