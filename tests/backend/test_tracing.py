@@ -9,7 +9,7 @@ import numpy as np
 from motes.backend import code_cache, jit, targets
 from motes.backend.blocks import Struct, address_of, struct
 from motes.backend.code import Code
-from motes.backend.ir import F32, Module
+from motes.backend.ir import F32, Effort, Module
 from motes.backend.tracing import TracedVariable, loaded, select, traced
 
 
@@ -63,5 +63,5 @@ def test_the_target_is_a_parameter():
     source, context = Module(targets.WASM), llvm.create_context()
     mirror(2).write_into(source, "mirror")
     relay().write_into(source, "relay")
-    module, machine = jit.prepared(str(source), targets.WASM, 1, context)
+    module, machine = jit.prepared(str(source), targets.WASM, Effort.FULL, context)
     assert machine.emit_object(module).startswith(b"\0asm")

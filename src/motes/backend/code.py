@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from motes.backend.blocks import Entry, HostObject, struct
 from motes.backend.code_cache import cached, lock
-from motes.backend.ir import I64, POINTER, Builder, Module
+from motes.backend.ir import I64, POINTER, Builder, Effort, Module
 
 CHECKS_INDICES = os.environ.get("MOTES_CHECK_INDICES", "") not in ("", "0")
 """Whether kernel functions check every index, which is slow. It is meant for tests."""
@@ -18,9 +18,9 @@ class Code(HostObject):
     address: int = 0
     """Of its machine code, or 0 until it is loaded."""
 
-    def __init__(self, key: str, write: Callable[[Builder], None], level: int) -> None:
+    def __init__(self, key: str, write: Callable[[Builder], None], effort: Effort) -> None:
         super().__init__()
-        self.key, self._write, self._level = key, write, level
+        self.key, self._write, self._effort = key, write, effort
         self.entry: Entry | None = None
 
     def write_into(self, module: Module, name: str) -> Builder:
@@ -34,15 +34,14 @@ class Code(HostObject):
 
             with lock:
                 if self.entry is None:
-                    library = jit.Library(self.key, self.write_into, self._level, CHECKS_INDICES)
+                    library = jit.Library(self.key, self.write_into, self._effort, CHECKS_INDICES)
                     self.address, self.entry = library.address, library.entry()
         return self.entry
 
 
-def code_for(key: str, write: Callable[[Builder], None], level: int = 0) -> Code:
+def code_for(key: str, write: Callable[[Builder], None], effort: Effort = Effort.NONE) -> Code:
     """The one `Code` of that key. With motes' own source, the key must settle all that is written.
 
-    `write` fills in the entry function. `level` is how hard LLVM then works on it: 0 for code that
-    is written as it should run, 1 for code that keeps variables in memory, 3 to vectorise loops.
+    `write` fills in the entry function.
     """
-    return cached((key, CHECKS_INDICES), lambda: Code(key, write, level))
+    return cached((key, CHECKS_INDICES), lambda: Code(key, write, effort))

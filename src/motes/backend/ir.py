@@ -7,11 +7,23 @@ compile it. Instructions here work on scalars and vectors alike.
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from enum import Enum, auto
 from functools import cache
 
 import numpy as np
 
 from motes.backend.targets import Target
+
+
+class Effort(Enum):
+    """How hard LLVM works on a module, before it makes machine code of it."""
+
+    NONE = auto()
+    """For code that is written as it should run."""
+    LIGHT = auto()
+    """Only inlines short functions and tidies up, in a fifth of the time that `FULL` takes."""
+    FULL = auto()
+    VECTORIZING = auto()
 
 
 class Type:
@@ -152,6 +164,11 @@ class Builder:
         )
         lines = (line for block in self._blocks for line in block.lines)
         return "\n".join([head, *(x.line() if isinstance(x, Phi) else str(x) for x in lines), "}"])
+
+    @property
+    def length(self) -> int:
+        """In instructions."""
+        return self._values
 
     def write(self, kind: Type, instruction: str) -> Value:
         """Any instruction, given as its text."""

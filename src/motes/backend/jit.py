@@ -8,7 +8,7 @@ import llvmlite.binding as llvm
 
 from motes.backend import code_cache, targets
 from motes.backend.blocks import Entry, entry_at
-from motes.backend.ir import Module
+from motes.backend.ir import Effort, Module
 from motes.backend.targets import Target
 from motes.base.version import package_digest
 
@@ -35,21 +35,31 @@ if sys.platform == "win32":
 
 
 def prepared(
-    text: str, target: Target, level: int, context: llvm.ContextRef
+    text: str, target: Target, effort: Effort, context: llvm.ContextRef
 ) -> tuple[llvm.ModuleRef, llvm.TargetMachine]:
     """Parses, checks and optimises a module, ready for its target's machine to compile."""
-    module = llvm.parse_assembly(text, context)
+    module, is_light = llvm.parse_assembly(text, context), effort is Effort.LIGHT
     machine = llvm.Target.from_triple(target.triple).create_target_machine(
-        cpu=target.cpu, features=target.features, opt=2, **_options(target)
+        cpu=target.cpu, features=target.features, opt=1 if is_light else 2, **_options(target)
     )
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     module.verify()
-    if level:
-        options = llvm.create_pipeline_tuning_options(speed_level=level)
-        options.loop_vectorization = options.slp_vectorization = level > 1
-        passes = llvm.create_pass_builder(machine, options)
-        passes.getModulePassManager().run(module, passes)
+    if effort is not Effort.NONE:
+        vectorizes = effort is Effort.VECTORIZING
+        options = llvm.create_pipeline_tuning_options(speed_level=3 if vectorizes else 1)
+        options.loop_vectorization = options.slp_vectorization = vectorizes
+        builder = llvm.create_pass_builder(machine, options)
+        (_light_passes() if is_light else builder.getModulePassManager()).run(module, builder)
     return module, machine
+
+
+def _light_passes() -> llvm.ModulePassManager:
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    return passes
 
 
 def _options(target: Target) -> dict[str, object]:
@@ -60,18 +70,21 @@ class Library:
     """Machine code for one entry point, from the disk if it is there. It lives as long as this."""
 
     def __init__(
-        self, key: str, write: Callable[[Module, str], object], level: int, checks_indices: bool
+        self, key: str, write: Callable[[Module, str], object], effort: Effort, checks_indices: bool
     ) -> None:
         global compilations
         compilations += 1
         target, self._checks_indices = targets.host(), checks_indices
-        key = f"{package_digest()} {llvm.llvm_version_info} {target} {level} {checks_indices} {key}"
+        key = (
+            f"{package_digest()} {llvm.llvm_version_info} {target} {effort} {checks_indices} {key}"
+        )
         code, source = code_cache.read(key), Module(target, checks_indices)
         if code is None:
             write(source, "run")
         # A context of its own frees the module's types and constants along with it.
         self._context = llvm.create_context()
-        module, machine = prepared(str(source), target, level * (code is None), self._context)
+        effort = effort if code is None else Effort.NONE
+        module, machine = prepared(str(source), target, effort, self._context)
         self._engine = llvm.create_mcjit_compiler(module, machine)
         self._engine.set_object_cache(lambda _, made: code_cache.write(key, made), lambda _: code)
         self._engine.finalize_object()

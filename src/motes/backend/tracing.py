@@ -18,7 +18,20 @@ import numpy as np
 from motes.backend.blocks import Struct
 from motes.backend.code import Code, code_for
 from motes.backend.code_cache import cached
-from motes.backend.ir import F32, F64, I1, I8, I32, I64, POINTER, Builder, Type, Value, integer
+from motes.backend.ir import (
+    F32,
+    F64,
+    I1,
+    I8,
+    I32,
+    I64,
+    POINTER,
+    Builder,
+    Effort,
+    Type,
+    Value,
+    integer,
+)
 
 Choices = ParamSpec("Choices")
 
@@ -277,7 +290,7 @@ def traced(write: Callable[Concatenate[Tracer, Choices], Traced | None]) -> Call
             builder.ret(write(Tracer(builder), *choices, **named) or I64(0))
 
         key = write.__module__, write.__qualname__, choices, *named.items()
-        return cached(key, lambda: code_for(" ".join(map(str, key)), fill, level=1))
+        return cached(key, lambda: code_for(" ".join(map(str, key)), fill, Effort.FULL))
 
     return code_with
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from motes.backend.blocks import SLOT_BYTES, HostObject, Memory, address_of, reachable, size_of
 from motes.backend.code import Code
-from motes.backend.ir import Module
+from motes.backend.ir import Effort, Module
 from motes.backend.jit import prepared
 from motes.backend.targets import WASM
 
@@ -30,7 +30,7 @@ def compile_wasm(codes: Sequence[Code]) -> bytes:
         code.write_into(source, f"entry.{number}").attributes += f' "wasm-export-name"="{number}"'
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    module, machine = prepared(str(source), WASM, 1, llvm.create_context())
+    module, machine = prepared(str(source), WASM, Effort.FULL, llvm.create_context())
     return _without_custom_sections(machine.emit_object(module))
 
 

@@ -3,7 +3,7 @@
 It is the same for every effect, and calls a plan's graphs by address. So it is compiled once.
 """
 
-from motes.backend.functions.entries import compact
+from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.requests import Resumable
 from motes.runtime.bodies import pose_at
 from motes.runtime.carrier import BEGIN, take_pose
@@ -37,7 +37,7 @@ SKIP_TO = 12
 """Step `n`, leaving no particle and counting the births on the way."""
 
 
-@compact
+@lightly_optimized
 def operate(
     world: World, operation: int, n: int, x: float, y: float, m: int, spawner: Spawner
 ) -> Resumable[int]:

@@ -14,7 +14,7 @@ from motes.backend.functions.arithmetic import converted
 from motes.backend.functions.memory import Variable
 from motes.backend.functions.translation import arguments_for, callee_for
 from motes.backend.functions.values import NUMBER_TYPES, Array, StructRef, rebuilt, signature
-from motes.backend.ir import I64, POINTER, Builder
+from motes.backend.ir import I64, POINTER, Builder, Effort
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -23,6 +23,7 @@ Const: TypeAlias = int
 
 MAX_STACK_BYTES = 8192
 """The most that one resumable entry point's frames may take."""
+_SHORT_FUNCTION = 40
 
 
 def inlined(function: Function) -> Function:
@@ -39,13 +40,13 @@ def unoptimized(function: Function) -> Function:
 
 def vectorized(function: Function) -> Function:
     """Marks an entry point whose loops LLVM should vectorise. It takes longer to compile."""
-    vars(function)["level"] = 3
+    vars(function)["effort"] = Effort.VECTORIZING
     return function
 
 
-def compact(function: Function) -> Function:
-    """Marks an entry point that is mostly branches. Kept small, it compiles sooner."""
-    vars(function)["is_compact"] = True
+def lightly_optimized(function: Function) -> Function:
+    """Marks an entry point that is mostly branches, so that it compiles in half the time."""
+    vars(function)["effort"] = Effort.LIGHT
     return function
 
 
@@ -83,9 +84,10 @@ def code_of(function: Callable[..., object], **constants: int | Callable[..., ob
         args = arguments_for(function, args, dict(constants))
         first = len(b.module.functions)
         callee = callee_for(b.module, function, args)
-        if vars(function).get("is_compact"):
-            for written in (b, *b.module.functions[first:]):
-                written.attributes += " optsize"
+        if vars(function).get("effort") is Effort.LIGHT:
+            for written in b.module.functions[first:]:
+                if written.length < _SHORT_FUNCTION and "noinline" not in written.attributes:
+                    written.attributes += " alwaysinline"
         if callee.stack_bytes is None:
             (_, cls), (address, *limits) = cast(StructRef, args[0]), b.parameters
             result = callee.call(b, [StructRef(address, cls), *limits])
@@ -106,7 +108,9 @@ def write_range_entry(b: Builder, function: object, args: object) -> None:
 
 
 def _code(function: Callable[..., object], kinds: object, write: Callable[[Builder], None]) -> Code:
-    return code_for(f"{_identity(function)} {kinds}", write, vars(function).get("level", 1))
+    return code_for(
+        f"{_identity(function)} {kinds}", write, vars(function).get("effort", Effort.FULL)
+    )
 
 
 @cache

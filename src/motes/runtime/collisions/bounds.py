@@ -2,6 +2,7 @@
 
 import math
 
+from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.requests import Resumable
 from motes.geometry.surfaces import BORDER, MESH, PLANE, Record
 from motes.runtime.collision_state import ROUNDING, CollisionScene, Contacts
@@ -9,6 +10,7 @@ from motes.runtime.collisions.colliders import follow_colliders
 from motes.runtime.state import World
 
 
+@lightly_optimized
 def prepare_contacts(world: World, contacts: Contacts) -> Resumable[None]:
     """Readies an emitter's contacts for the clock's interval."""
     yield from follow_colliders(world, contacts.scene)

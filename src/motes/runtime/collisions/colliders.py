@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.requests import Resumable, allocate, load, reserve, resume
 from motes.geometry.surfaces import BORDER, PLANE
 from motes.runtime.bodies import pose_at
@@ -16,6 +17,7 @@ def follow_colliders(world: World, scene: CollisionScene) -> Resumable[None]:
     yield from resume(scene.follow, world, scene)
 
 
+@lightly_optimized
 def pose_colliders(world: World, scene: CollisionScene) -> Resumable[None]:
     """The work of `follow_colliders`, as an entry point, so that it is compiled only once."""
     clock, count = world.clock, len(scene.colliders)
