@@ -1,7 +1,7 @@
 """Ctrl+C may land anywhere in a step. A seek must then give what an undisturbed run does."""
 
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pytest
 from support.running import busy_effect, same_state
@@ -20,9 +20,11 @@ EFFECTS = {
 }
 
 
-@contextmanager
-def interrupted_at(call):
-    """Raises KeyboardInterrupt as the function call of that number begins. Yields a count."""
+def interrupt(sim, call):
+    """Plays, and raises KeyboardInterrupt as the function call of that number begins.
+
+    Returns how many calls there were.
+    """
     calls = [0]
 
     def count(frame, event, _):
@@ -35,9 +37,10 @@ def interrupted_at(call):
     with suppress(KeyboardInterrupt):
         sys.setprofile(count)
         try:
-            yield calls
+            play(sim)
         finally:
             sys.setprofile(None)
+    return calls[0]
 
 
 def play(sim):
@@ -52,12 +55,9 @@ def test_any_seek_recovers(effect):
     for time, sim in expected.items():
         sim.advance(time)
         assert len(sim)
-    sim = m.Simulation(effect)
-    with interrupted_at(0) as calls:
-        play(sim)
-    for n, call in enumerate(range(1, calls[0], calls[0] // 100 + 1)):
+    calls = interrupt(m.Simulation(effect), 0)
+    for n, call in enumerate(range(1, calls, calls // 100 + 1)):
         sim, time = m.Simulation(effect), list(expected)[n % 3]
-        with interrupted_at(call):
-            play(sim)
+        interrupt(sim, call)
         sim.seek(time)
         assert same_state(sim, expected[time]), f"interrupted at call {call}"

@@ -65,7 +65,8 @@ class Formulas:
         variables |= constant_scope(dimensions).variables
         p = Scope(dimensions, variables, "here", column("key", UINT))
         formula = m.Choice([data.decode(errors="surrogateescape")]).choice[0]
-        evaluate(named_parts("value", p(BoundField(formula, kind=Kind.ANY))), self.arrays, 6)
+        parts = named_parts("value", p(BoundField(formula, kind=Kind.ANY)))
+        evaluate(parts, self.arrays, 6, {"cycle_step": 0, "seed": 0})
 
 
 class Effects:

@@ -19,7 +19,7 @@ from motes.runtime.linker import Linker
 from motes.runtime.plan import Plan, RulesPlan, ScriptPlan
 from motes.runtime.pool import Pool, Progress
 from motes.runtime.spawning import TooManyParticles
-from motes.runtime.state import Spawner
+from motes.runtime.state import Spawner, World
 from motes.runtime.step import MAX_GENERATIONS, EndlessChain, RunScript
 from motes.runtime.tables import Table, capacity_for
 
@@ -75,8 +75,7 @@ class Runtime:
         self.previewed: tuple[float, bool] | None = None
         """The fraction of the step that the frames' pools show, and if they only serve to count."""
         self._operate, self._run_script = code_of(ops.operate), run_script
-        self._stepping = CallStack()
-        self._stepping.set_arguments((self.world, ops.STEP))
+        self._stepping, self._previewing = _stacks(self.world)
         self._columns: dict[int, tuple[np.ndarray, dict[str, np.ndarray]]] = {}
 
     def load(self, plan: Plan) -> None:
@@ -85,9 +84,8 @@ class Runtime:
         for before, after in zip(old.solvers, world.solvers, strict=True):
             if after is not before:
                 after.restore(before.state())
-        stepping = CallStack()
-        stepping.set_arguments((world, ops.STEP))
-        self.plan, self.world, self._stepping, self.previewed = plan, world, stepping, None
+        stacks, self.previewed = _stacks(world), None
+        self.plan, self.world, (self._stepping, self._previewing) = plan, world, stacks
 
     def prepare(self) -> None:
         """Compiles all that the plan can run."""
@@ -103,7 +101,11 @@ class Runtime:
     def preview(self, fraction: float, only_counts: bool = False) -> None:
         """Shows that fraction of the next step in the frames' pools, unless they show it."""
         if self.previewed not in ((fraction, False), (fraction, only_counts)):
-            self._change(ops.PREVIEW, only_counts, fraction)
+            if fraction or only_counts:
+                self._change(ops.PREVIEW, only_counts, fraction)
+            else:
+                self.previewed = None
+                self._previewing.run(self._operate, self)
             self.previewed = fraction, only_counts
 
     def settle_births(self, emitter: int, fraction: float, inclusive: bool = False) -> None:
@@ -236,6 +238,14 @@ def load_all(*roots: Struct) -> None:
     for memory in reachable(roots):
         if isinstance(memory, Code):
             memory.load()
+
+
+def _stacks(world: World) -> tuple[CallStack, CallStack]:
+    """With the arguments of a step, and of the frame just after one, which a game runs most."""
+    stepping, previewing = CallStack(), CallStack()
+    stepping.set_arguments((world, ops.STEP))
+    previewing.set_arguments((world, ops.PREVIEW, 0, 0.0))
+    return stepping, previewing
 
 
 def _copied(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
