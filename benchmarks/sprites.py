@@ -11,7 +11,7 @@ from benchmarks.timing import THREADS, Result, race
 
 SIZE = (1280, 720)
 _TINTS = 256
-_WORKLOADS = {"sparks": (100_000, 8, 3.0), "smoke": (5000, 64, 1.5)}
+WORKLOADS = {"sparks": (100_000, 8, 3.0), "smoke": (5000, 64, 1.5)}
 """The count, the diameter and the target of each."""
 
 
@@ -31,7 +31,7 @@ def hidden_screen() -> pygame.Surface:
 
 def pygame_frame(workload: str) -> Callable[[], None]:
     """The quickest way there: one call blits them all, from a palette of ready tints."""
-    (count, diameter, _), is_additive = _WORKLOADS[workload], workload == "sparks"
+    (count, diameter, _), is_additive = WORKLOADS[workload], workload == "sparks"
     screen, random = hidden_screen(), np.random.default_rng(2)
     places = (random.random((count, 2)) * SIZE).astype(np.float32)
     colors = random.uniform(0.1, 1, (_TINTS, 4))
@@ -50,19 +50,23 @@ def pygame_frame(workload: str) -> Callable[[], None]:
     return draw
 
 
-def motes_frame(workload: str, threads: int = THREADS) -> Callable[[], object]:
-    count, diameter, _ = _WORKLOADS[workload]
+def sprites(workload: str, threads: int = THREADS) -> m.Simulation:
+    count, diameter, _ = WORKLOADS[workload]
     look = m.Sprite(size=diameter, color="rgb(random(0.1, 1), random(0.1, 1), random(0.1, 1))")
     if workload == "sparks":
         look = look.replace(blend="add", intensity=0.4)
     else:
         look = look.replace(opacity=m.Range(0.05, 0.5))
     emitter = m.Emitter(burst=count, shape=m.Rect(SIZE), position=(640, 360), look=look)
-    sim, renderer = m.Simulation(m.Effect(emitter, canvas=SIZE), threads=threads), m.Renderer(SIZE)
+    return m.Simulation(m.Effect(emitter, canvas=SIZE), threads=threads)
+
+
+def motes_frame(workload: str, threads: int = THREADS, gpu: bool = False) -> Callable[[], object]:
+    sim, renderer = sprites(workload, threads), m.Renderer(SIZE, gpu=gpu)
     return lambda: renderer.draw(sim)
 
 
 def run() -> Iterator[Result]:
-    for workload, (_, _, target) in _WORKLOADS.items():
+    for workload, (_, _, target) in WORKLOADS.items():
         ours, peer = race(motes_frame(workload), pygame_frame(workload), rounds=25)
         yield Result(workload, ours * 1e3, "pygame, cached tints", peer * 1e3, "ms a frame", target)

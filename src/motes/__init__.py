@@ -8,7 +8,7 @@ from motes.base.version import VERSION as _VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from motes import math, pygame
+    from motes import gl, math, pygame
     from motes.app.export import export
     from motes.app.render import render
     from motes.app.window import play
@@ -85,7 +85,7 @@ __version__ = _VERSION
 
 
 def __getattr__(name: str) -> object:
-    if name in ("math", "pygame"):
+    if name in ("gl", "math", "pygame"):
         return _import_module(f"motes.{name}")
     if name not in _HOME_OF:
         from motes.base.errors import suggest
@@ -96,7 +96,7 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "math", "pygame"]
+    return [*__all__, "gl", "math", "pygame"]
 
 
 def _show_in_notebook(thing: _Displayable) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Effects in a pygame game: `motes.pygame.draw(sim, screen)`. Works with pygame-ce and pygame."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -8,15 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motes.base.errors import EffectError, suggest
+from motes.base.errors import EffectError
 from motes.base.limits import FRAME_SIDE
-from motes.engine.simulation import Simulation, playhead_of
+from motes.engine.simulation import Simulation
 from motes.engine.view import View, view_of
 from motes.model.effect import Effect
-from motes.model.emitter import Emitter
-from motes.model.rules import Script
 from motes.raster.compositor import RenderTarget
 from motes.raster.film.pixel_formats import RGBA_SHIFTS, packed_pixels, rgba_table
+from motes.raster.games import FRAME_TIME, checked_offset, emitter_names, rehearse
 from motes.raster.pipeline import pipeline_of
 from motes.raster.projection import Projection, projection_of
 
@@ -28,11 +26,6 @@ __all__ = ["draw", "prepare"]
 
 def __dir__() -> list[str]:
     return __all__
-
-
-_FRAME_TIME = 1 / 60
-"""What the film's `shutter` is a share of."""
-_LARGEST_REHEARSAL = 320
 
 
 def draw(
@@ -47,7 +40,7 @@ def draw(
     objects. The film's background and bloom are not drawn: they would touch every pixel.
     """
     view = view_of(sim)
-    names = None if only is None else _emitters(view, only)
+    names = None if only is None else emitter_names(view, only)
     try:
         clip = screen.get_clip()
     except AttributeError:
@@ -62,13 +55,13 @@ def draw(
         try:
             pixels, pitch, shifts = screen._pixels_address, screen.get_pitch(), screen.get_shifts()
             target = _target(pixels + clip.y * pitch + clip.x * 4, pitch, shifts)
-            return pipeline.draw(projection, target, _FRAME_TIME, names)
+            return pipeline.draw(projection, target, FRAME_TIME, names)
         finally:
             screen.unlock()
     copy = _copy_of_24_bits if screen.get_bytesize() == 3 else _copy_by_table
     with copy(screen, clip) as words:
         pipeline.draw(
-            projection, RenderTarget(words.ctypes.data, clip.width, RGBA_SHIFTS), _FRAME_TIME, names
+            projection, RenderTarget(words.ctypes.data, clip.width, RGBA_SHIFTS), FRAME_TIME, names
         )
 
 
@@ -79,55 +72,17 @@ def prepare(effect: Effect) -> None:
     """
     import pygame
 
-    sim = Simulation(_without_scripts(effect))
-    effect = sim.effect
-    playhead_of(sim).instance.prepare()
-    size = [min(math.ceil(side), _LARGEST_REHEARSAL) for side in effect.canvas or (320, 180)]
-    surfaces = [pygame.Surface(size, flags, 32) for flags in (0, pygame.SRCALPHA)]
-    for surface in surfaces:
-        draw(sim, surface)
-    # Solids and lights compile only once there is something to draw.
-    camera = view_of(sim).camera()
-    middle = camera.look_at if camera else (size[0] / 2, size[1] / 2)
-    for name in effect.emitters:
-        sim.emit(name, 1, position=middle)
-    sim.advance(1.5 / effect.steps_per_second)
-    for surface in surfaces:
-        draw(sim, surface)
+    def draw_on_both_kinds(sim: Simulation, size: tuple[int, int]) -> None:
+        for flags in (0, pygame.SRCALPHA):
+            draw(sim, pygame.Surface(size, flags, 32))
 
-
-def _without_scripts(effect: Effect) -> Effect:
-    """Idle scripts take their places, so that the rules around them compile to the same code."""
-    effect = Effect(effect) if isinstance(effect, Emitter) else effect
-    if not isinstance(effect, Effect):
-        return effect  # Simulation says what is wrong with it.
-    idle = Script(lambda particles, dt: None)
-    changed = {
-        name: emitter.replace(rules=[idle if isinstance(r, Script) else r for r in emitter.rules])
-        for name, emitter in effect.emitters.items()
-        if any(isinstance(rule, Script) for rule in emitter.rules)
-    }
-    return effect.replace(emitters={**effect.emitters, **changed}) if changed else effect
-
-
-def _emitters(view: View, only: Iterable[str] | str) -> list[str]:
-    names = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
-    for name in names:
-        if not isinstance(name, str) or name not in view.effect.emitters:
-            advice = suggest(str(name), view.effect.emitters)
-            raise EffectError(f'there is no emitter named "{name}".{advice}', "only")
-    return names
+    rehearse(effect, draw_on_both_kinds)
 
 
 def _projection(view: View, screen: "Surface", clip: "Rect", offset: Sequence[float]) -> Projection:
     """Its frame is the clip rect."""
-    try:
-        x, y = offset
-        x, y = float(x) - clip.x, float(y) - clip.y
-    except (TypeError, ValueError, OverflowError):
-        x = y = math.nan
-    if not math.isfinite(x + y):
-        raise EffectError(f"must be two finite numbers, not {offset!r}.", "offset")
+    x, y = checked_offset(offset)
+    x, y = x - clip.x, y - clip.y
     width, height = clip.size
     if width > FRAME_SIDE or height > FRAME_SIDE:
         raise EffectError(

@@ -22,6 +22,7 @@ from motes.formats.loading import load
 from motes.formats.pictures import WRITERS, writer_for
 from motes.formats.pictures.writer import Footage, Writer
 from motes.model.effect import Effect
+from motes.raster.renderer import Renderer
 
 _SHEET_CELL = (256, 256)
 _LOOP_TOLERANCE_FRAMES = 0.15
@@ -43,20 +44,21 @@ def render(
     threads: int | None = None,
     resume: bool = False,
     cluster: str | None = None,
+    gpu: bool = False,
 ) -> Path:
     """Renders an effect, or a gallery name or file, in the format of `output`'s extension.
 
     Frame `n` shows `start + n / fps`; `time` asks for one still instead. `frames/####.png` is a
     numbered sequence. `set` maps params, or paths such as "emitters.jet.rate", to new values.
     `resume` continues a render that was stopped. `cluster` is the address of a Dask scheduler, or
-    "local". Returns the output's path. No file that the effect reads is ever replaced.
+    "local". `gpu` draws with OpenGL. Returns the output's path. No file that the effect reads is ever replaced.
     """
     path = output_path(output, WRITERS, EXPORTERS, "export, not render")
     original = load(effect)
     effect = effect_of(original, set, seed)
-    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time))
+    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time), bool(gpu))
     size = size_of(size, effect, _SHEET_CELL) if sheet else size_of(size, effect)
-    stamp = job.stamp(size, bool(transparent))
+    stamp = job.stamp(size, bool(transparent), *["gpu"] * job.on_gpu)
     sequence, progress = numbered(path), current_progress()
     footage = Footage(
         size,
@@ -69,6 +71,8 @@ def render(
     run = _RenderRun(job, writer_for(path, footage, sheet), stamp, resume, cluster, progress)
     files = [] if sequence else [path, *run.writer.companions(path)]
     inputs_of(original, effect).refuse(files_at_risk(files, sequence, footage.count))
+    if gpu and cluster is None:
+        Renderer(size, gpu=True)  # It says what is missing, before any file is touched.
     progress.detail = f"{size[0]}x{size[1]}"
     if effect.loop and duration is None and time is None:
         _warn_of_seams(effect, job.timeline)

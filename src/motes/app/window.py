@@ -19,6 +19,8 @@ from motes.base.extras import import_extra
 from motes.base.files import FilePath
 from motes.formats.loading import load
 from motes.model.effect import Effect
+from motes.raster.gpu.contexts import has_real_gpu
+from motes.raster.renderer import Renderer
 
 if TYPE_CHECKING:
     from pygame.event import Event
@@ -33,17 +35,26 @@ _NO_DISPLAY = (
 )
 
 
-def play(effect: Effect | FilePath, *, size: Size = None, seed: int | None = None) -> None:
+def play(
+    effect: Effect | FilePath,
+    *,
+    size: Size = None,
+    seed: int | None = None,
+    gpu: bool | None = None,
+) -> None:
     """Plays an effect in a window until that is closed, and reloads its file when that is saved.
 
     Esc quits, Space pauses and R restarts. The mouse is `pointer`, `pressed` and `clicked`.
     In 3D, dragging orbits (with Shift, pans), the wheel zooms, and F goes back to the camera.
+    It draws with OpenGL if `gpu` is set, and by default if there is a real GPU.
     """
     effect = load(effect)
     first_size = None if size is None else size_of(size, effect)
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     pygame = import_extra("pygame", "play", "Playing in a window")
-    player = Player(seed)
+    if gpu:
+        Renderer(gpu=True)  # It says what is missing.
+    player = Player(seed, gpu=has_real_gpu() if gpu is None else gpu)
     player.show(effect)
     if player.problem:
         raise player.problem

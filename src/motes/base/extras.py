@@ -5,7 +5,13 @@ from types import ModuleType
 
 from motes.base.errors import EffectError
 
-_PACKAGES = {"play": "pygame-ce", "usd": "usd-core", "exr": "OpenEXR", "cluster": "distributed"}
+_PACKAGES = {
+    "gl": "moderngl",
+    "play": "pygame-ce",
+    "usd": "usd-core",
+    "exr": "OpenEXR",
+    "cluster": "distributed",
+}
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

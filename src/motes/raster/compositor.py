@@ -15,6 +15,7 @@ from motes.raster.film.bloom import Bloom
 from motes.raster.film.graphs import FilmFormat
 from motes.raster.film.writing import FilmArguments, tile_saver, tile_writer
 from motes.raster.layers import Layers
+from motes.raster.scene import FilmSettings
 from motes.raster.tiles.batch import RecordArguments, SplatBatch
 from motes.raster.tiles.binning import Bins
 from motes.raster.tiles.layout import BLOCKS, LANES, TILE_HEIGHT, TILE_WIDTH, TileFormat
@@ -38,14 +39,6 @@ class RenderTarget(NamedTuple):
     pixels: int
     pitch: int
     shifts: tuple[int, ...] = ()
-
-
-class FilmSettings(NamedTuple):
-    """The film's numbers in one frame. `exposure` is a factor, and `background` a plain colour."""
-
-    exposure: float
-    bloom: float
-    background: Sequence[float]
 
 
 @struct

@@ -4,6 +4,7 @@ import numpy as np
 
 FAR = 1e30
 """The depth where nothing solid is. It is finite, so that differences of depths are too."""
+FULL_COVER = 0.998
 
 
 class Layers:

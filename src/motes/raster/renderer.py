@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,20 +18,37 @@ from motes.raster.film.graphs import Output
 from motes.raster.pipeline import Pipeline, pipeline_of
 from motes.raster.projection import Projection, camera_projection, projection_of
 
+if TYPE_CHECKING:
+    from motes.raster.gpu.pipeline import GpuPipeline
+
 
 class Renderer:
-    """Draws frames of one size. `fps` matters only to the film's `shutter`."""
+    """Draws frames of one size. `fps` matters only to the film's `shutter`.
+
+    With `gpu`, OpenGL draws them. Those are nearly the same, but differ from one driver to another.
+    """
 
     def __init__(
-        self, size: Sequence[int] = (1280, 720), transparent: bool = False, *, fps: float = 30.0
+        self,
+        size: Sequence[int] = (1280, 720),
+        transparent: bool = False,
+        *,
+        fps: float = 30.0,
+        gpu: bool = False,
     ) -> None:
         if not (is_number(fps) and 0 < fps < math.inf):
             raise EffectError(f"must be a number above 0, not {fps!r}.", "fps")
         self.size, self.transparent, self.fps = _checked(size), bool(transparent), float(fps)
-        self._pipeline: Pipeline | None = None
+        self.gpu = bool(gpu)
+        self._pipeline: Pipeline | GpuPipeline | None = None
+        if gpu:
+            from motes.raster.gpu.contexts import in_own_context
+
+            in_own_context(lambda context: context.device.check_size(self.size))
 
     def __repr__(self) -> str:
-        return f"Renderer({self.size}, transparent={self.transparent}, fps={self.fps:g})"
+        gpu = ", gpu=True" * self.gpu
+        return f"Renderer({self.size}, transparent={self.transparent}, fps={self.fps:g}{gpu})"
 
     def draw(self, sim: Simulation) -> np.ndarray:
         """Returns (height, width, 4) bytes of sRGB, with straight alpha."""
@@ -38,6 +56,8 @@ class Renderer:
 
     def draw_linear(self, sim: Simulation) -> np.ndarray:
         """Returns (height, width, 4) float32 of premultiplied, linear light, not tone mapped."""
+        if self.gpu:
+            return self._draw(sim, "linear", np.empty((*self.size[::-1], 4), np.float32))
         planes = self._draw(sim, "linear", np.empty((4, *self.size[::-1]), np.float32))
         return np.ascontiguousarray(planes.transpose(1, 2, 0))
 
@@ -49,8 +69,14 @@ class Renderer:
         view = view_of(sim)
         with view.effect.locating():
             proj = self._projection(view)
-            self._pipeline = pipeline_of(view, output, self.transparent)
-            self._pipeline.draw(proj, RenderTarget(pixels.ctypes.data, proj.width), 1 / self.fps)
+            if self.gpu:
+                from motes.raster.gpu.pipeline import draw_offscreen
+
+                kind = output, self.transparent
+                self._pipeline = draw_offscreen(sim, view, kind, proj, 1 / self.fps, pixels)
+            else:
+                self._pipeline = pipeline = pipeline_of(view, output, self.transparent)
+                pipeline.draw(proj, RenderTarget(pixels.ctypes.data, proj.width), 1 / self.fps)
         return pixels
 
     def _projection(self, view: View) -> Projection:

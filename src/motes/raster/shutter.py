@@ -13,7 +13,7 @@ from motes.engine.view import View
 from motes.raster.layers import Layers
 from motes.raster.projection import Projection
 
-_TIME_SAMPLES = 7
+TIME_SAMPLES = 7
 
 
 @contextmanager
@@ -45,6 +45,14 @@ class ShutterUniforms(UniformBlock):
         self.values[0], self.values[1:] = seconds, drift.ravel()
 
 
+def other_moments(view: View, proj: Projection, seconds: float) -> Iterator[Projection]:
+    """Takes the view to each moment at which solids are drawn, but for the middle one."""
+    for step in range(-(TIME_SAMPLES // 2), TIME_SAMPLES // 2 + 1):
+        if step:
+            with _moment(view, proj, seconds * step / TIME_SAMPLES) as then:
+                yield then
+
+
 def motion_blurred_layers(
     view: View, proj: Projection, seconds: float, draw: Callable[[Projection], Layers | None]
 ) -> Layers | None:
@@ -54,9 +62,7 @@ def motion_blurred_layers(
         return None
     mean = Layers(proj.width, proj.height)
     mean.copy_from(middle)
-    for step in range(-(_TIME_SAMPLES // 2), _TIME_SAMPLES // 2 + 1):
-        if step:
-            with _moment(view, proj, seconds * step / _TIME_SAMPLES) as then:
-                mean.color += (draw(then) or middle).color
-    mean.color *= 1 / _TIME_SAMPLES
+    for then in other_moments(view, proj, seconds):
+        mean.color += (draw(then) or middle).color
+    mean.color *= 1 / TIME_SAMPLES
     return mean

@@ -141,6 +141,7 @@ def render(
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help='Draw on a Dask cluster, or on "local" workers.')
     ] = None,
+    gpu: Annotated[bool, Option("--gpu", help="Draw with OpenGL.")] = False,
 ) -> None:
     """Render a video, an animation, a sprite sheet, a sequence or a still."""
 
@@ -162,6 +163,7 @@ def render(
             threads=threads,
             resume=resume,
             cluster=cluster,
+            gpu=gpu,
         )
 
     if output is not None:
@@ -223,11 +225,18 @@ def export(
 
 
 @app.command()
-def play(source: Source, size: Size = None, seed: Seed = None) -> None:
+def play(
+    source: Source,
+    size: Size = None,
+    seed: Seed = None,
+    gpu: Annotated[
+        bool | None, Option("--gpu/--cpu", help="What draws.  [default: a real GPU, or the CPU]")
+    ] = None,
+) -> None:
     """Play an effect in a window, and reload it when it is saved."""
     from motes.app import window
 
-    window.play(source, size=size, seed=seed)
+    window.play(source, size=size, seed=seed, gpu=gpu)
 
 
 @app.command()

@@ -29,7 +29,9 @@ class FrameRenderer:
         footage = writer.footage
         self._job, self._writer, self._progress = job, writer, progress
         self._sim = Simulation(job.effect, threads=footage.threads)
-        self._renderer = Renderer(footage.size, footage.transparent, fps=float(footage.fps))
+        self._renderer = Renderer(
+            footage.size, footage.transparent, fps=float(footage.fps), gpu=job.on_gpu
+        )
         self.why_empty: str | None = None
         """Why no frame so far shows a particle: "" once one does, and None before the first."""
 

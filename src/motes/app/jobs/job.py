@@ -36,6 +36,7 @@ class Job:
 
     effect: Effect
     timeline: Timeline
+    on_gpu: bool = False
 
     def stamp(self, *settings: object) -> str:
         """A fingerprint of all that decides a frame, which resuming checks. It omits the count."""

@@ -30,7 +30,7 @@ class Player:
     fails sets `problem`, and the last one that worked goes on playing.
     """
 
-    def __init__(self, seed: int | None = None, repeats: bool = False) -> None:
+    def __init__(self, seed: int | None = None, repeats: bool = False, gpu: bool = False) -> None:
         self.problem: EffectError | None = None
         self.is_playing = True
         self.repeats = repeats
@@ -44,7 +44,7 @@ class Player:
         self._is_pressed = self._was_clicked = False
         self._room = (640.0, 360.0)
         self._resolution = DynamicResolution()
-        self._renderer = ViewportRenderer((1, 1))
+        self._renderer = ViewportRenderer((1, 1), gpu=gpu)
         self._drawn_size = (1, 1)
         self._drawn_effect: Effect | None = None
         self._drawn_at = self._shown_at = perf_counter()
@@ -184,7 +184,7 @@ class Player:
             self.camera = self._orbit.applied(self.camera)
         size = scaled(self.size, scale)
         if size != self._drawn_size:
-            self._renderer, self._drawn_size = ViewportRenderer(size), size
+            self._renderer, self._drawn_size = ViewportRenderer(size, gpu=self._renderer.gpu), size
         self._renderer.camera = self.camera
         return self._renderer.draw(self.playback.sim)
 

@@ -5,8 +5,8 @@ any resolution. A grid is (rows, columns, 4) float32, with both counts a multipl
 """
 
 import math
-from functools import partial
-from typing import Annotated
+from functools import cache, lru_cache, partial
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -34,85 +34,101 @@ _FAINTEST = 1e-20
 """Every cell has this much, so that no number gets small enough to slow the processor."""
 
 
-class _BloomGrid:
-    """One level of the pyramid: RGBA cells that are `spacing` pixels apart.
+class BloomGrid:
+    """One level of the pyramid: so many rows and columns of cells, `spacing` pixels apart.
 
     The first cell's middle is `offset` cells from the frame's corner.
     """
 
-    def __init__(self, counts: tuple[int, ...], spacing: tuple[float, ...], offset: float = 0.5):
+    def __init__(self, counts: tuple[int, int], spacing: tuple[float, ...], offset: float = 0.5):
         self.counts, self.spacing = counts, spacing
         self.middles = [(np.arange(n) + offset) * s for n, s in zip(counts, spacing, strict=True)]
-        shape = (*(n + -n % _BUNDLE for n in counts), 4)
-        self.cells = aligned(math.prod(shape)).reshape(shape)
+
+
+class BloomFilter(NamedTuple):
+    """A resampling filter along one axis: `target = target * retained + filtered * gain`."""
+
+    source: BloomGrid
+    target: BloomGrid
+    axis: int
+    firsts: np.ndarray
+    """For each cell along the axis of the target, the first cell of the source to read."""
+    weights: np.ndarray
+    retained: float = 0.0
+    gain: float = 1.0
+
+
+@lru_cache(maxsize=8)
+def bloom_filters(width: int, height: int) -> list[BloomFilter]:
+    """A pyramid of Gaussian blurs, filtered down and then summed on the way back up.
+
+    The first reads each block's mean light, and the last gives the glow at the blocks' corners.
+    """
+    blocks = (-(-height // BLOCK), -(-width // BLOCK))
+    finest = max(height, width / _WIDEST_SHAPE) / _FINEST_ROWS
+    levels, filters = [BloomGrid(blocks, (BLOCK, BLOCK))], []
+    for n in range(len(_SHARES)):
+        cell = finest * 2**n
+        rows, columns = (max(round(side / cell), 1) for side in (height, width))
+        levels.append(BloomGrid((rows, columns), (height / rows, width / columns)))
+        blur = math.sqrt(max(cell**2 - _BLOCK_VARIANCE * BLOCK**2, 0)) if n == 0 else cell
+        filters += _filters_between(levels[-2], levels[-1], blur, loses_light=True)
+    for n in range(len(_SHARES) - 1, 0, -1):
+        first, second = _filters_between(levels[n + 1], levels[n], 0)
+        gain = _SHARES[n] if n == len(_SHARES) - 1 else 1.0
+        filters += first, second._replace(retained=_SHARES[n - 1], gain=gain)
+    glow = BloomGrid((blocks[0] + 1, blocks[1] + 1), (BLOCK, BLOCK), offset=0)
+    return filters + _filters_between(levels[1], glow, 0)
+
+
+def _filters_between(
+    source: BloomGrid, target: BloomGrid, blur: float, loses_light: bool = False
+) -> list[BloomFilter]:
+    """One for each axis. The one along the rows is slower, so it goes where they are fewer."""
+    rows, columns = (target, source) if target.counts < source.counts else (source, target)
+    between, filters = BloomGrid((rows.counts[0], columns.counts[1]), source.spacing), []
+    axes = (0, 1) if rows is target else (1, 0)
+    for axis, given, made in zip(axes, (source, between), (between, target), strict=True):
+        places = (target.middles[axis] - source.middles[axis][0]) / source.spacing[axis]
+        sigma = max(blur / source.spacing[axis], _SMOOTHING)
+        taps = _gaussians(places, sigma, source.counts[axis], loses_light)
+        filters.append(BloomFilter(given, made, axis, *taps))
+    return filters
 
 
 class Bloom:
-    """A pyramid of Gaussian blurs, filtered down and then summed on the way back up.
-
-    Fill `means` with each block's light, call `blur`, and read `glow` at the blocks' corners.
-    """
+    """The pyramid on the CPU. Fill `means`, call `blur`, and read `glow`."""
 
     def __init__(self, width: int, height: int) -> None:
-        blocks = (-(-height // BLOCK), -(-width // BLOCK))
-        means = _BloomGrid(blocks, (BLOCK, BLOCK))
-        glow = _BloomGrid((blocks[0] + 1, blocks[1] + 1), (BLOCK, BLOCK), offset=0)
-        self.means, self.glow = means.cells, glow.cells
-        finest = max(height, width / _WIDEST_SHAPE) / _FINEST_ROWS
-        self._passes: list[_FilterPass] = []
-        levels = [means]
-        for n in range(len(_SHARES)):
-            cell = finest * 2**n
-            counts = tuple(max(round(side / cell), 1) for side in (height, width))
-            levels.append(_BloomGrid(counts, (height / counts[0], width / counts[1])))
-            blur = math.sqrt(max(cell**2 - _BLOCK_VARIANCE * BLOCK**2, 0)) if n == 0 else cell
-            self._add_passes(levels[-2], levels[-1], blur, loses_light=True)
-        for n in range(len(_SHARES) - 1, 0, -1):
-            self._add_passes(levels[n + 1], levels[n], 0)
-            self._passes[-1].retained = _SHARES[n - 1]
-            self._passes[-1].gain = _SHARES[n] if n == len(_SHARES) - 1 else 1.0
-        self._add_passes(levels[1], glow, 0)
+        filters, cells = bloom_filters(width, height), cache(_cells_of)
+        self.means, self.glow = cells(filters[0].source), cells(filters[-1].target)
+        self._passes = [_FilterPass(x, cells(x.source), cells(x.target)) for x in filters]
 
     def blur(self, strength: float, threads: int) -> None:
         self._passes[-1].gain = strength
         for one in self._passes:
             one.run(threads)
 
-    def _add_passes(
-        self, source: _BloomGrid, target: _BloomGrid, blur: float, loses_light: bool = False
-    ) -> None:
-        """Adds two passes. The one along the rows is slower, so it goes where they are fewer."""
-        rows, columns = (target, source) if target.counts < source.counts else (source, target)
-        between = _BloomGrid((rows.counts[0], columns.counts[1]), source.spacing)
-        axes = (0, 1) if rows is target else (1, 0)
-        for axis, given, made in zip(axes, (source, between), (between, target), strict=True):
-            places = (target.middles[axis] - source.middles[axis][0]) / source.spacing[axis]
-            sigma = max(blur / source.spacing[axis], _SMOOTHING)
-            taps = _gaussians(places, sigma, source.counts[axis], loses_light)
-            self._passes.append(_FilterPass(given.cells, made.cells, axis, *taps))
+
+def _cells_of(grid: BloomGrid) -> np.ndarray:
+    shape = (*(n + -n % _BUNDLE for n in grid.counts), 4)
+    return aligned(math.prod(shape)).reshape(shape)
 
 
 @struct
 class _FilterPass(Struct):
-    """A resampling filter along one axis: `target = target * retained + filtered * gain`."""
+    """A `BloomFilter` with its grids' cells."""
 
     source: Annotated[np.ndarray, np.float32, (-1, -1)]
     target: Annotated[np.ndarray, np.float32, (-1, -1)]
     firsts: Annotated[np.ndarray, np.uint32]
-    """For each cell along the axis of the target, the first cell of the source to read."""
     weights: Annotated[np.ndarray, np.float32, (-1, -1)]
     retained: float = 0.0
     gain: float = 1.0
 
-    def __init__(
-        self,
-        source: np.ndarray,
-        target: np.ndarray,
-        axis: int,
-        firsts: np.ndarray,
-        weights: np.ndarray,
-    ) -> None:
-        super().__init__(firsts=firsts, weights=weights)
+    def __init__(self, given: BloomFilter, source: np.ndarray, target: np.ndarray) -> None:
+        _, _, axis, firsts, weights, retained, gain = given
+        super().__init__(firsts=firsts, weights=weights, retained=retained, gain=gain)
         self.source, self.target = (cells.reshape(len(cells), -1) for cells in (source, target))
         count, taps = weights.shape
         entry = code_of(_filter_across if axis else _filter_down).load()

@@ -39,11 +39,12 @@ from motes.raster.tiles.layout import (
 )
 
 _BAYER = np.array([0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5])
-_DITHER = (_BAYER - 7.5) * 0.056
+DITHER_STEP = 0.056
+_DITHER = (_BAYER - 7.5) * DITHER_STEP
 """Less than half a level, so that a colour that bytes can hold comes out as it is."""
-_GENTLE = 15 / 255
+GENTLE = 15 / 255
 """Only blocks whose channels vary by less than this, in sum, could show bands."""
-_FLAT = 5e-6
+FLAT = 5e-6
 """Less than this is the rounding of floats, which differs from one processor to another."""
 _HALF = 0.501
 """Rounds to the nearest level, and a tie up even when arithmetic has left it a little low."""
@@ -251,5 +252,5 @@ def _rounding(t: Tracer, inputs: dict[str, Traced], film: FilmFormat) -> Traced:
         total = total * inputs["paint.3"]
     change = total - total.extract(0)
     square = change * change
-    is_gentle = (square < _GENTLE**2).all() & ~(square < _FLAT**2).all()
+    is_gentle = (square < GENTLE**2).all() & ~(square < FLAT**2).all()
     return t.f32(_DITHER) * is_gentle.cast(I64).cast(F32) + _HALF

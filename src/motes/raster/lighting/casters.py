@@ -16,7 +16,7 @@ from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
 from motes.raster.matrices import composed
 from motes.raster.objects import PosedObject
-from motes.raster.scan.depth_map import DepthMap
+from motes.raster.scan.depth_map import CasterMap
 from motes.raster.scan.triangles import FaceSet
 
 _MAX_FACES = 150_000
@@ -30,7 +30,7 @@ def is_casting(look: Look) -> bool:
 
 def add_objects(
     view: View,
-    target: DepthMap,
+    target: CasterMap,
     objects: Sequence[PosedObject],
     matrix: np.ndarray,
     is_decimated: bool = False,
@@ -79,7 +79,7 @@ class ParticleCasters:
         self.middles = self._table[:3]
         self.radii = self._table[3] * (self._faces.reach if self._faces else 0.5)
 
-    def add_to(self, view: View, target: DepthMap, matrix: np.ndarray) -> None:
+    def add_to(self, view: View, target: CasterMap, matrix: np.ndarray) -> None:
         count, faces = len(self.radii), self._faces
         if faces and faces.faces * count <= _MAX_FACES:
             poses = np.vstack([self._table[4:], self.middles]).reshape(4, 3, -1).T

@@ -14,7 +14,7 @@ from motes.raster.lighting.glow import NO_GLOW, GlowLights
 from motes.raster.lighting.sampling import is_glowing, is_shading, looks_that, puff_sampler
 from motes.raster.lighting.shading import LAMP_RADIUS, LightSource, Shading
 from motes.raster.lighting.shadow_grid import ShadowGrid
-from motes.raster.lighting.shadow_map import ShadowMap
+from motes.raster.lighting.shadow_map import MapMaker, ShadowMap
 from motes.raster.objects import PosedObject, posed_objects, visible_bodies
 from motes.raster.projection import Projection
 from motes.raster.shader import VectorUniforms
@@ -44,14 +44,17 @@ def lights_of(view: View) -> list[Light]:
     return list(effect.lights)
 
 
-def lighting_of(view: View, proj: Projection, again: bool = False) -> "Lighting":
+def lighting_of(
+    view: View, proj: Projection, again: bool = False, depth_map: MapMaker | None = None
+) -> "Lighting":
     """The lighting of this frame. Nothing is worked out until it is asked for.
 
     `again` says that this frame has asked before, so what was worked out then may be kept.
+    `depth_map` makes the shadow maps, unless the CPU draws them.
     """
     has_occluders = not all(isinstance(body.shape, Plane) for body in visible_bodies(view))
-    key = Lighting, proj.is_perspective, has_occluders
-    lighting = per_simulation(view, key, lambda: Lighting(view, proj, has_occluders))
+    key = Lighting, proj.is_perspective, has_occluders, depth_map
+    lighting = per_simulation(view, key, lambda: Lighting(view, proj, has_occluders, depth_map))
     if not again or lighting.moment != (view.time, proj):
         lighting.begin_frame(proj)
     return lighting
@@ -64,7 +67,9 @@ class Lighting:
     some object is not a plane, and so can cast a shadow.
     """
 
-    def __init__(self, view: View, proj: Projection, has_occluders: bool) -> None:
+    def __init__(
+        self, view: View, proj: Projection, has_occluders: bool, depth_map: MapMaker | None
+    ) -> None:
         self._view, self.has_occluders = view, has_occluders
         self._lights = {str(n): light for n, light in enumerate(lights_of(view))}
         glowing, self._blocking = looks_that(view, is_glowing), looks_that(view, is_shading)
@@ -72,7 +77,7 @@ class Lighting:
         self._casting = [] if proj.is_canvas else looks_that(view, is_casting)
         suns = [n for n, light in self._lights.items() if isinstance(light, Sun) and light.shadows]
         has_casters = bool(self._casting) or (has_occluders and not proj.is_canvas)
-        self._maps = {name: ShadowMap(f"light.{name}") for name in suns if has_casters}
+        self._maps = {name: ShadowMap(f"light.{name}", depth_map) for name in suns if has_casters}
         self._grids = {name: ShadowGrid(f"light.{name}") for name in suns if self._blocking}
         self._puffs = [puff_sampler(view, *look) for look in self._blocking if self._grids]
         sources = tuple(

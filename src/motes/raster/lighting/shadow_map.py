@@ -1,6 +1,6 @@
 """A sun's sharp shadows: a shadow map of the solids, with percentage-closer filtering."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,14 +8,16 @@ from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lookup
 from motes.formula.vectors import Vec, uniform_vector
-from motes.raster.layers import FAR
 from motes.raster.lighting.casters import ParticleCasters, add_objects
 from motes.raster.matrices import composed, rotation_toward, transformed
 from motes.raster.objects import PosedObject
 from motes.raster.projection import Projection
-from motes.raster.scan.depth_map import DepthMap
+from motes.raster.scan.depth_map import CasterMap, DepthMap
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays
+
+MapMaker = Callable[[str], CasterMap]
+"""Makes a sun's map, given its name."""
 
 _BORDER = 4
 _MAX_CELLS_A_SIDE = 1024
@@ -47,11 +49,11 @@ def sunlit(sun: str, point: Vec, lift: Vec | float, taps: int) -> Node:
 class ShadowMap:
     """A depth map of the solids as a sun sees them. It is kept while nothing moves."""
 
-    def __init__(self, sun: str) -> None:
+    def __init__(self, sun: str, depth_map: MapMaker | None) -> None:
         self._name = f"{sun}.map"
         self._drawn_for: object = None
         self.uniforms = VectorUniforms(self._name, {"matrix": 12, "size": 3})
-        self._map = DepthMap()
+        self._map = depth_map(self._name) if depth_map else DepthMap()
 
     def prepare(
         self,
@@ -73,17 +75,15 @@ class ShadowMap:
         wanted = (
             None if particles else (matrix.tobytes(), *size, [posed.placement for posed in objects])
         )
-        if particles or wanted != self._drawn_for:
-            self._map.clear(*size.tolist())
+        if particles or wanted != self._drawn_for or not self._map.is_kept:
+            self._map.clear(int(size[0]), int(size[1]), _BORDER)
             add_objects(view, self._map, objects, matrix)
             for casters in particles:
                 casters.add_to(view, self._map, matrix)
-            for rows in (self._map.cells, self._map.cells.T):
-                rows[:_BORDER] = rows[-_BORDER:] = -FAR
             self._drawn_for = wanted
         self.uniforms.set("matrix", composed(matrix, proj.world_from_view))
-        self.uniforms.set("size", (*self._map.cells.shape[::-1], cell))
-        return {self._name: self._map.cells.reshape(-1)}
+        self.uniforms.set("size", (*self._map.size, cell))
+        return self._map.tables(self._name)
 
 
 def _bounds(

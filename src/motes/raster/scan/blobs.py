@@ -18,7 +18,7 @@ SPARE = 8
 """Cells are filled so many at a time. So many at the end of each row take what spills over."""
 DROP_REACH = 1.6
 """How far a drop's field spreads, in radii."""
-_FRONT_RADII = 3.0
+FRONT_RADII = 3.0
 
 
 @struct
@@ -78,7 +78,7 @@ def add_drops(drops: Blobs, top: int, bottom: int, extras: Const) -> None:
     for n in range(table.shape[1]):
         _for_each_run(drops, n, np.float32(1 / DROP_REACH), top, bottom, _test_depth, table[5, n])
     for n in range(table.shape[1]):
-        sharpness = (1 / _FRONT_RADII) / table[6, n]
+        sharpness = (1 / FRONT_RADII) / table[6, n]
         drop = (sharpness, table[5, n], *[table[7 + k, n] for k in range(extras)])
         _for_each_run(drops, n, np.float32(1), top, bottom, _add_field, drop)
 

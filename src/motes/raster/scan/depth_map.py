@@ -1,5 +1,7 @@
 """Depth maps of solids, for shadows."""
 
+from typing import Protocol
+
 import numpy as np
 
 from motes.backend.blocks import address_of
@@ -9,8 +11,29 @@ from motes.raster.layers import FAR
 from motes.raster.projection import Projection
 from motes.raster.scan import coverage
 from motes.raster.scan.triangles import FaceSet, pose_tables
+from motes.raster.tables import Arrays
 
 _ROWS = 128
+
+
+class CasterMap(Protocol):
+    """A depth map that shadow casters are drawn into: a `DepthMap`, or the GPU's."""
+
+    is_kept: bool
+    """Whether it still holds in the next frame what was drawn into it."""
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+    def clear(self, width: int, height: int, border: int) -> None:
+        """So many cells along its edges will stay clear."""
+
+    def add_faces(self, view: View, faces: FaceSet, poses: np.ndarray, copies: int = 1) -> None: ...
+
+    def add_balls(self, view: View, middles: np.ndarray, radii: np.ndarray) -> None: ...
+
+    def tables(self, name: str) -> Arrays:
+        """What graphs must be given to look it up by that name."""
 
 
 class DepthMap:
@@ -19,20 +42,33 @@ class DepthMap:
     All is measured in cells, from the middle of the first.
     """
 
+    is_kept = True
+
     def __init__(self) -> None:
+        self._border = 0
         self._memory = np.full(1, -FAR, np.float32)
         self.cells = self._memory.reshape(1, 1)
         self.proj = Projection(1, 1, 1.0, (0.5, 0.5))
         """Replace it after clearing, for a view in perspective. Cells then hold 1 / z."""
 
-    def clear(self, width: int, height: int) -> None:
+    def clear(self, width: int, height: int, border: int = 0) -> None:
         """Its rows may come out a little longer than `width`."""
+        self._border = border
         pitch = -(-width // coverage.LANES) * coverage.LANES
         if pitch * height > len(self._memory):
             self._memory = np.empty(pitch * height * 5 // 4, np.float32)
         self.cells = self._memory[: pitch * height].reshape(height, pitch)
         self.cells.fill(-FAR)
         self.proj = Projection(pitch, height, 1.0, (0.5, 0.5))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.cells.shape[1], self.cells.shape[0]
+
+    def tables(self, name: str) -> Arrays:
+        for rows in (self.cells, self.cells.T):
+            rows[: self._border] = rows[len(rows) - self._border :] = -FAR
+        return {name: self.cells.reshape(-1)}
 
     def add_faces(self, view: View, faces: FaceSet, poses: np.ndarray, copies: int = 1) -> None:
         self._add(view, faces.set_up(view, self.proj, pose_tables(poses), copies))

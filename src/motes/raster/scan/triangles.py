@@ -43,20 +43,20 @@ class FaceSet:
         counts = [len(part) for part in corners]
         self.faces, self._is_lit = sum(counts), is_lit
         self.starts = [0, *accumulate(counts)]
-        self._tables = {
+        self.tables = {
             "mesh.corners": np.concatenate(corners, dtype=np.float32).reshape(-1),
             "mesh.owner": np.arange(len(shapes), dtype=np.float32).repeat(counts),
         }
         if is_lit:
             normals = [_normals(s, dimensions, c) for s, c in zip(shapes, corners, strict=True)]
-            self._tables["mesh.normals"] = np.concatenate(normals, dtype=np.float32).reshape(-1)
+            self.tables["mesh.normals"] = np.concatenate(normals, dtype=np.float32).reshape(-1)
         self._names = TRIANGLE + (_NORMALS if is_lit else ())
         self._columns = np.empty((len(self._names), 0), np.float32)
 
     @cached_property
     def reach(self) -> float:
         """The distance from the origin to the furthest corner."""
-        corners = self._tables["mesh.corners"].reshape(-1, 3)
+        corners = self.tables["mesh.corners"].reshape(-1, 3)
         return float(np.linalg.norm(corners, axis=1).max(initial=0))
 
     def set_up(self, view: View, proj: Projection, poses: Arrays, copies: int = 1) -> Primitives:
@@ -83,7 +83,7 @@ class FaceSet:
             proj.focal,
             *proj.center,
         )
-        shader.run(self._tables | poses | columns, count)
+        shader.run(self.tables | poses | columns, count)
         return Primitives(
             columns, count, 1 / proj.near if proj.is_perspective else -proj.near, False
         )

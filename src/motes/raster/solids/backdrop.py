@@ -10,9 +10,9 @@ import numpy as np
 
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, lane
+from motes.formula.graph import Node, as_node, lane
 from motes.formula.program import Program
-from motes.formula.vectors import Vec, named_parts, uniform_vector
+from motes.formula.vectors import Vec, as_vec, named_parts, uniform_vector
 from motes.raster.layers import FAR, Layers
 from motes.raster.lighting.lights import Lighting
 from motes.raster.lighting.shading import Shading, SurfacePoint
@@ -57,7 +57,7 @@ class Backdrop:
         """Sets the frame's uniforms, and returns all that its colours depend on."""
         shown = np.zeros(frame.proj.height, bool)
         for plane, posed in zip(self._planes, planes, strict=True):
-            tables, rows = plane.prepare(frame, posed)
+            tables, rows = plane.prepare(frame.view, frame.proj, frame.lighting, posed)
             self._tables |= tables
             shown |= rows
         numbers = np.flatnonzero(shown)
@@ -137,10 +137,23 @@ def _blocks_of(planes: list[PlaneLayer]) -> list[VectorUniforms]:
 def _cells(planes: list[PlaneLayer], shading: Shading, sky: BackgroundLayer) -> Stores:
     """The planes of cells that `upscale` takes."""
     pitch, step = uniform_vector("cells.grid", 2)
-    pixel = divided(lane(), pitch) * step + 0.5
+    behind = as_node(sum(sky.color[:3])) if sky.is_plain else uniform_vector("cells.sky", 1).x
+    light, diffuse = light_on_planes(planes, shading, divided(lane(), pitch) * step + 0.5, behind)
+    if sky.is_plain:
+        light += sky.color * (1 - light[3])
+    return named_parts("cells", f.min(light if diffuse is None else f.vec(light, diffuse), FAR))
+
+
+def light_on_planes(
+    planes: list[PlaneLayer], shading: Shading, pixel: Vec, background: Node
+) -> tuple[Vec, Vec | None]:
+    """Their premultiplied light, and if any has a pattern, more that `albedo_at` multiplies.
+
+    `background` is the sum of its red, green and blue at the horizon.
+    """
     spots = [plane.at(pixel) for plane in planes]
     spot, has_pattern = _blended(spots), any(plane.has_pattern for plane in planes)
-    point = shading.projector.from_pixel(pixel, f.min(_depth(spots), 1e12))
+    point = shading.projector.from_pixel(pixel, f.min(depth_of(spots), 1e12))
     diffuse, rest = shading.reflection(
         SurfacePoint(
             point,
@@ -152,28 +165,23 @@ def _cells(planes: list[PlaneLayer], shading: Shading, sky: BackgroundLayer) -> 
         )
     )
     albedo = f.vec(*[_USUAL_ALBEDO] * 3) if has_pattern else Vec(spot.material[:3])
-    strength = _evened(spot.strength, f.dot(albedo, diffuse), sky)
+    strength = _evened(spot.strength, f.dot(albedo, diffuse), background)
     diffuse, rest = diffuse * strength, rest * strength
-    if not has_pattern:
-        rest += f.vec(albedo * diffuse, 0.0)
-    if sky.is_plain:
-        rest += sky.color * (1 - rest[3])
-    return named_parts("cells", f.min(f.vec(rest, diffuse) if has_pattern else rest, FAR))
+    return (rest, diffuse) if has_pattern else (rest + f.vec(albedo * diffuse, 0.0), None)
 
 
 def _depths(planes: list[PlaneLayer]) -> Stores:
-    depth = _depth([plane.at(pixel_of_row()) for plane in planes])
+    depth = depth_of([plane.at(pixel_of_row()) for plane in planes])
     return named_parts("depths", f.vec(depth, 1.0, depth))
 
 
-def _evened(strength: Node, brightness: Node, sky: BackgroundLayer) -> Node:
+def _evened(strength: Node, brightness: Node, background: Node) -> Node:
     """Evens out a plane's fade, which in linear light the brighter of it and the sky would win."""
-    background = sum(sky.color[:3]) if sky.is_plain else uniform_vector("cells.sky", 1).x
     dimness = background / (background + brightness + 1e-9)
     return strength * f.mix(strength, 2 - strength, dimness)
 
 
-def _depth(spots: list[PlanePixel]) -> Node:
+def depth_of(spots: list[PlanePixel]) -> Node:
     return f.min(FAR, FAR, *(f.where(spot.strength > 0, spot.depth, FAR) for spot in spots))
 
 
@@ -188,10 +196,14 @@ def _blended(spots: list[PlanePixel]) -> PlanePixel:
 
 
 def _albedo(planes: list[PlaneLayer]) -> Stores:
-    def at(offset: Vec | float) -> Vec:
-        return Vec(_blended([plane.at(pixel_of_row() + offset) for plane in planes]).material[:3])
+    return named_parts("albedo", albedo_at(planes, pixel_of_row()))
 
-    once = named_parts("albedo", at(0.0))
-    if len(Program(once).instructions) > _MAX_SUPERSAMPLED_STEPS:
+
+def albedo_at(planes: list[PlaneLayer], pixel: Vec) -> Vec:
+    def at(offset: Vec | float) -> Vec:
+        return Vec(_blended([plane.at(pixel + offset) for plane in planes]).material[:3])
+
+    once = at(0.0)
+    if len(Program(named_parts("albedo", once)).instructions) > _MAX_SUPERSAMPLED_STEPS:
         return once
-    return named_parts("albedo", sum(at(Vec(xy - 0.5)) for xy in SAMPLES) * (1 / len(SAMPLES)))
+    return as_vec(sum(at(Vec(xy - 0.5)) for xy in SAMPLES)) * (1 / len(SAMPLES))

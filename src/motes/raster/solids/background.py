@@ -1,6 +1,6 @@
 """The background: one colour, or a picture made from a gradient, a formula or an image."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from pathlib import Path
 
 import numpy as np
@@ -49,11 +49,8 @@ class BackgroundLayer:
     def state(self) -> list[tuple[float, ...]] | list[float]:
         """What its picture depends on."""
         if isinstance(self._background, Gradient) and not self.is_transparent:
-            return self._colors(self._background)
+            return _colors(self._view, self._background)
         return self._shader.uniform_values() if self._shader else []
-
-    def _colors(self, gradient: Gradient) -> list[tuple[float, ...]]:
-        return [self._view.vector(color)[:3] for color in gradient.gradient]
 
     def picture(self) -> np.ndarray:
         """Planes of linear red, green and blue. There are none if it is plain."""
@@ -64,12 +61,9 @@ class BackgroundLayer:
             if self._shader:
                 self._shader.run(named_planes("sky", self._picture), width * height)
             elif isinstance(self._background, Gradient):
-                self._picture[:] = _blended(
-                    self._colors(self._background), self._background.at, height
-                )[..., None]
+                self._picture[:] = gradient_rows(self._view, self._background, height)[..., None]
             elif isinstance(self._background, Path):
-                with blame("film.background"):
-                    self._picture[:] = _covering(self._background, width, height)
+                self._picture[:] = covering_image(self._background, width, height)
             self._made_for = state
         return self._picture
 
@@ -82,22 +76,27 @@ def _formula(view: View) -> Vec:
     return Vec(to_linear(background_formula(view, pixel_of_row())))
 
 
-def _blended(
-    colors: list[tuple[float, ...]], stops: Sequence[float] | None, height: int
-) -> np.ndarray:
-    stops = stops or np.linspace(0, 1, len(colors)).tolist()
+def _colors(view: View, gradient: Gradient) -> list[tuple[float, ...]]:
+    return [view.vector(color)[:3] for color in gradient.gradient]
+
+
+def gradient_rows(view: View, gradient: Gradient, height: int) -> np.ndarray:
+    """Linear red, green and blue for each row, (3, height)."""
+    colors = _colors(view, gradient)
+    stops = gradient.at or np.linspace(0, 1, len(colors)).tolist()
     rows = (np.arange(height) + 0.5) / height
     blends = [np.interp(rows, stops, levels) for levels in zip(*colors, strict=True)]
     return exactly_decoded(np.maximum(blends, 0))
 
 
-def _covering(file: Path, width: int, height: int) -> np.ndarray:
+def covering_image(file: Path, width: int, height: int) -> np.ndarray:
     """The middle of an image, laid over black and scaled so that it just covers the frame."""
     from PIL import Image
 
     from motes.assets.images import read_image
 
-    pixels = read_image(file)
+    with blame("film.background"):
+        pixels = read_image(file)
     rows, columns = pixels.shape[:2]
     scale = min(columns / width, rows / height)
     left, top = max(columns - scale * width, 0) / 2, max(rows - scale * height, 0) / 2

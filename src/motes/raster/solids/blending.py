@@ -8,9 +8,8 @@ from motes.backend.blocks import Struct, struct
 from motes.backend.functions.entries import Const, inlined
 from motes.backend.functions.intrinsics import count_lanes, load_vector, store_vector
 from motes.raster.intrinsics import fuse_arithmetic, lane_numbers
+from motes.raster.layers import FULL_COVER
 from motes.raster.scan.coverage import JOINED, LANES
-
-_FULL_COVER = 0.998
 
 
 @struct
@@ -66,7 +65,7 @@ def _blend(
         _store(given.color[channel], pixel, under * (1 - alpha) + added, lanes)
     if with_depth:
         depth, cover, behind = [_load(given.depths[k], pixel, lanes) for k in range(3)]
-        is_front, was_full = (level <= depth) & (alpha > 0), cover > _FULL_COVER
+        is_front, was_full = (level <= depth) & (alpha > 0), cover > FULL_COVER
         fills_the_rest = (alpha > 1 - cover - 0.01) & (alpha > 0)
         # Only two depths are kept, so all that leaves some of a pixel open shares the nearer one.
         covered = np.where(was_full, alpha, cover + alpha * (1 - cover))

@@ -117,14 +117,18 @@ def _balls(proj: Projection, batch: Arrays, count: int) -> Primitives:
     return Primitives(balls, count, -proj.near, are_balls=True)
 
 
-def _batches(proj: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
-    """The opaque particles, and then the others from back to front, to be layered."""
+def in_drawing_order(proj: Projection, visible: Arrays) -> list[tuple[np.ndarray, bool]]:
+    """The rows of the opaque particles, and of the others from back to front, to be layered."""
     is_clear = visible[f"material.{OPACITY}"] < _OPAQUE
     if proj.is_canvas:
         is_clear |= is_clear.any()
     opaque, clear = np.flatnonzero(~is_clear), np.flatnonzero(is_clear)
     clear = clear[np.argsort(-visible["depth"][clear], kind="stable")]
-    for rows, is_layered in ((opaque, False), (clear, True)):
+    return [(opaque, False), (clear, True)]
+
+
+def _batches(proj: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
+    for rows, is_layered in in_drawing_order(proj, visible):
         costs = np.full(len(rows), faces / _MAX_FACES)
         if is_layered:
             areas = np.minimum(
@@ -132,6 +136,6 @@ def _batches(proj: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Ar
             )
             costs = np.maximum(costs, areas / _MAX_LAYERED_PIXELS)
         for part in np.split(rows, np.flatnonzero(np.diff(np.cumsum(costs).astype(int))) + 1):
-            is_all = len(part) == len(is_clear) and not is_layered
+            is_all = len(part) == len(visible["x"]) and not is_layered
             if len(part):
                 yield visible if is_all else picked(visible, part), is_layered

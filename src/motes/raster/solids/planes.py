@@ -16,7 +16,6 @@ from motes.raster.matrices import composed, inverted, transformed
 from motes.raster.objects import MATERIAL, PosedObject, material_at
 from motes.raster.projection import Projection
 from motes.raster.shader import VectorUniforms
-from motes.raster.solids.frame import SolidFrame
 from motes.raster.tables import Arrays
 
 _FADE_DISTANCES = 1.4
@@ -88,9 +87,10 @@ class PlaneLayer:
             self._glow_shadow.visibility(point) if self._glow_shadow else 1.0,
         )
 
-    def prepare(self, frame: SolidFrame, posed: PosedObject) -> tuple[Arrays, np.ndarray]:
+    def prepare(
+        self, view: View, proj: Projection, lighting: Lighting, posed: PosedObject
+    ) -> tuple[Arrays, np.ndarray]:
         """Sets its uniforms. Returns its tables, and which rows of the picture may show it."""
-        view, proj, lighting = frame.view, frame.proj, frame.lighting
         normal = np.cross(posed.matrix[:, 2], posed.matrix[:, 0])
         normal /= np.linalg.norm(normal) or 1.0
         toward_eye = (

@@ -28,7 +28,7 @@ def resolver(view: View, proj: Projection, are_balls: bool, canvas: UniformBlock
         # The middle of the samples that it covers is inside it, which the pixel's may not be.
         inset = Vec(f.dot(Vec(bits), Vec(axis)) for axis in coverage.SAMPLES.T) * (1 / sum(bits))
         place = divided(column("pixel", UINT), Projector.width) + inset
-        depth, normal = (_ball_at if are_balls else triangle_at)(shape, place, proj.is_perspective)
+        depth, normal = (ball_at if are_balls else triangle_at)(shape, place, proj.is_perspective)
         material = lookup_vector("material", MATERIAL, lookup("owner", shape))
         found = placed_among_layers(proj, place, depth, normal, sum(bits) * 0.25)
         found |= named_parts("place", place) | named_parts("facing", normal)
@@ -37,7 +37,8 @@ def resolver(view: View, proj: Projection, are_balls: bool, canvas: UniformBlock
     return cached_shader(view, ("resolver", proj.projector, are_balls), stores, canvas)
 
 
-def _ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
+def ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
+    """The depth of a ball and its normal, at a place inside it."""
     x, y, pixels, depth, radius = (lookup(name, shape) for name in coverage.BALL[-5:])
     u, v = (pixel - f.vec(x, y)) * (1 / pixels)
     bulge = f.sqrt(f.max(1 - u * u - v * v, 0.0))

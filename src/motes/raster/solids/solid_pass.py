@@ -27,10 +27,7 @@ class SolidPass:
 
     def __init__(self, view: View, transparent: bool) -> None:
         self._view, self._transparent = view, transparent
-        looks = [(each, look) for each in view.emitters for look in each.emitter.look]
-        self._looks = [(each, look) for each, look in looks if isinstance(look, Solid)]
-        if view.effect.canvas is None:  # Water refracts what has been drawn, so it comes last.
-            self._looks.sort(key=lambda pair: isinstance(pair[1], Water))
+        self.looks = SolidLooks(view)
         self._canvas = UniformBlock(["canvas.level"])
         self._scene: _RetainedScene | None = None
         self._made_for: object = None
@@ -49,14 +46,27 @@ class SolidPass:
                 self._view, proj, lighting, self._canvas, objects, self._transparent
             )
             self._made_for = wanted
-        looks = [
-            (e, look) for e, look in self._looks if e.count and (only is None or e.name in only)
-        ]
+        looks = self.looks.shown(only)
         if not objects and not looks and self._scene.sky.is_plain:
             return None
         return self._scene.draw(proj, objects, looks)
 
-    def moves(self) -> bool:
+
+class SolidLooks:
+    """A simulation's solid looks, in the order of drawing."""
+
+    def __init__(self, view: View) -> None:
+        looks = [(each, look) for each in view.emitters for look in each.emitter.look]
+        self._view, self._looks = view, [(e, look) for e, look in looks if isinstance(look, Solid)]
+        if view.effect.canvas is None:  # Water refracts what has been drawn, so it comes last.
+            self._looks.sort(key=lambda pair: isinstance(pair[1], Water))
+
+    def shown(self, only: Collection[str] | None) -> list[tuple[EmitterView, Solid]]:
+        return [
+            (e, look) for e, look in self._looks if e.count and (only is None or e.name in only)
+        ]
+
+    def move(self) -> bool:
         """Whether the layers change while the shutter is open."""
         bodies = visible_bodies(self._view)
         if self._looks or not all(body.is_still for body in bodies):
@@ -71,7 +81,7 @@ class SolidPass:
         return any(inputs_of(named_parts("", value).values()) for value in values)
 
 
-class _DrawOrder(NamedTuple):
+class DrawOrder(NamedTuple):
     """The endless planes, the objects drawn before particles, and those drawn after."""
 
     planes: list[PosedObject]
@@ -79,7 +89,7 @@ class _DrawOrder(NamedTuple):
     after: list[PosedObject]
 
     @classmethod
-    def of(cls, proj: Projection, objects: list[PosedObject]) -> "_DrawOrder":
+    def of(cls, proj: Projection, objects: list[PosedObject]) -> "DrawOrder":
         if proj.is_canvas:
             return cls([], objects, [])
         order = cls([], [], [])
@@ -87,6 +97,10 @@ class _DrawOrder(NamedTuple):
             later = order.after if posed.opacity < 1 else order.before
             (order.planes if posed.is_plane else later).append(posed)
         return order
+
+    def back_to_front(self, proj: Projection) -> list[PosedObject]:
+        """Those that are drawn after."""
+        return sorted(self.after, key=lambda x: -proj.project(x.corners().mean(axis=0))[2])
 
 
 class _RetainedScene:
@@ -107,9 +121,9 @@ class _RetainedScene:
     ) -> None:
         self._view, self._proj, self._lighting, self._canvas = (view, proj, lighting, canvas)
         self.sky = BackgroundLayer(view, proj, transparent)
-        order = _DrawOrder.of(proj, objects)
+        order = DrawOrder.of(proj, objects)
         self._before = ObjectGroup(view, proj, order.before) if order.before else None
-        self._after = [ObjectGroup(view, proj, [posed]) for posed in order.after]
+        self._after = {x.description.path: ObjectGroup(view, proj, [x]) for x in order.after}
         self._backdrop = Backdrop(view, proj, lighting, order.planes, self.sky)
         self._placed_for: object = None
         self._lit_for: object = None
@@ -130,7 +144,7 @@ class _RetainedScene:
     def draw(
         self, proj: Projection, objects: list[PosedObject], looks: list[tuple[EmitterView, Solid]]
     ) -> Layers:
-        layers, order = self._layers, _DrawOrder.of(proj, objects)
+        layers, order = self._layers, DrawOrder.of(proj, objects)
         frame = SolidFrame(self._view, proj, self._lighting, layers, self._canvas)
         tables = frame.lighting.surface_tables() if objects or looks else {}
         backdrop = self._backdrop
@@ -157,13 +171,15 @@ class _RetainedScene:
             if self._has_copy:
                 self._copy.copy_from(layers)
         self._draw_particles(frame, looks)
-        self._draw_after(frame, order.after, with_depth)
+        self._draw_after(frame, order.back_to_front(proj), with_depth)
         self._placed_for, self._lit_for, self._had_particles = placed_for, lit_for, bool(looks)
         return layers
 
     def _light_on_objects(self, frame: SolidFrame) -> object:
         """The uniforms that the objects' colours depend on."""
-        patterns = [group.uniform_values() for group in (self._before, *self._after) if group]
+        patterns = [
+            group.uniform_values() for group in (self._before, *self._after.values()) if group
+        ]
         return patterns and (patterns, frame.light_shader().uniform_values())
 
     def _draw_before(
@@ -184,8 +200,8 @@ class _RetainedScene:
                 draw_particles(frame, self._fragments, emitter, look)
 
     def _draw_after(self, frame: SolidFrame, objects: list[PosedObject], with_depth: bool) -> None:
-        depths = [frame.proj.project(posed.corners().mean(axis=0))[2] for posed in objects]
-        for n in sorted(range(len(objects)), key=depths.__getitem__, reverse=True):
+        for posed in objects:
+            group = self._after[posed.description.path]
             if with_depth:
-                self._after[n].place(frame, [objects[n]])
-            self._after[n].shade(frame, with_depth)
+                group.place(frame, [posed])
+            group.shade(frame, with_depth)

@@ -4,7 +4,7 @@ import numpy as np
 
 from motes.engine.view import EmitterView
 from motes.formula import library as f
-from motes.formula.graph import column
+from motes.formula.graph import Node, column
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, named_parts
 from motes.model.looks.solid import Water
@@ -57,11 +57,19 @@ def _unhidden(drops: Arrays, layers: Layers) -> Arrays:
 
 def _stores(proj: Projection, shading: Shading, varying: tuple[int, ...]) -> Stores:
     place = divided(column("pixel", UINT), Projector.width) + 0.5
+    level, light = water_at(proj, shading, varying, place)
+    return {"level": level, **named_parts("lit", light)}
+
+
+def water_at(
+    proj: Projection, shading: Shading, varying: tuple[int, ...], place: Vec
+) -> tuple[Node, Vec]:
+    """The water's level in the layers at a pixel, and the light that it lays over them."""
     fluid = fluid_at(place, varying)
     found = placed_among_layers(proj, place, fluid.depth, fluid.normal, fluid.cover)
     light = _shaded(shading, place, fluid) * found["share"]
-    light = f.where(f.abs(sum(light)) < FAR, light, 0.0)  # Bloom would spread inf and NaN.
-    return {"level": found["level"], **named_parts("lit", light)}
+    # Bloom would spread inf and NaN.
+    return found["level"], f.where(f.abs(sum(light)) < FAR, light, 0.0)
 
 
 def _shaded(shading: Shading, place: Vec, fluid: FluidSample) -> Vec:

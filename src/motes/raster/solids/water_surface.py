@@ -25,8 +25,8 @@ from motes.raster.tables import Arrays, interpolated
 _CELLS_PER_RADIUS = 2.5
 _STREAK_SECONDS, _LONGEST, _THINNEST_CELLS = 0.04, 3.5, 1.2
 """A drop lengthens by its way in that time, to so many widths, while the grid can show it."""
-_TAPS = 6
-_SMOOTHING_PASSES = 2
+TAPS = 6
+SMOOTHING_PASSES = 2
 _CLIFF_RADII = 5.0
 """A step in depth of this many radii parts two surfaces."""
 _RIM = (1 - DROP_REACH**-2) ** 2
@@ -34,13 +34,13 @@ _RIM = (1 - DROP_REACH**-2) ** 2
 _RIPPLE = 1.6
 _PACKED = 2.5
 """The field of the drops in front, in a body of liquid."""
-_PLANES = ("front", "field", "moment", "thickness", "weight", "depth", "tilt.0", "tilt.1")
+PLANES = ("front", "field", "moment", "thickness", "weight", "depth", "tilt.0", "tilt.1")
 """As `add_drops` fills them. Parts of the material follow, and then what is made from them."""
 _NORMAL = ("normal.0", "normal.1", "normal.2")
 _MADE = ("spare", "inside", *_NORMAL)
 
 _CORNER_X, _CORNER_Y, _CELLS_PER_PIXEL, _PITCH, _HEIGHT = uniform_vector("fluid.grid", 5)
-DROP_RADIUS, _DROP_CELLS, _MEAN_DEPTH = uniform_vector("fluid.drops", 3)
+DROP_RADIUS, _DROP_CELLS, MEAN_DEPTH = uniform_vector("fluid.drops", 3)
 """A usual drop's radius, in the world and in cells, and the depth from which sums are taken."""
 
 
@@ -73,6 +73,16 @@ class WaterSurface:
 
     def merge(self, view: View, proj: Projection, drops: Arrays) -> Arrays:
         """Builds the surface of these drops, and returns the tables that `fluid_at` reads."""
+        self.varying = tuple(n for n in range(MATERIAL) if np.ptp(drops[f"material.{n}"]))
+        table, (pitch, height) = self.lay_out(proj, drops, self.varying)
+        self._spread(view, table, pitch, height)
+        self._shape(view, proj, pitch)
+        return {f"fluid.{name}": plane for name, plane in self._planes.items()}
+
+    def lay_out(
+        self, proj: Projection, drops: Arrays, varying: tuple[int, ...]
+    ) -> tuple[np.ndarray, tuple[int, int]]:
+        """Fits the grid to the drops. Returns their table for `add_drops`, and the grid's size."""
         # The harmonic mean hardly feels the few drops that come close to the camera.
         usual = float(1 / np.mean(1 / drops["pixels"]))
         cell, radius = max(1.0, usual / _CELLS_PER_RADIUS), float(drops["radius"].mean())
@@ -85,22 +95,19 @@ class WaterSurface:
         width, height = (np.ceil(self._box[1] / cell) + 3 - first).astype(int)
 
         material = [drops[f"material.{n}"] for n in range(MATERIAL)]
-        self.varying = tuple(n for n, part in enumerate(material) if np.ptp(part))
         middle = float(drops["depth"].mean())
         places = middles / cell - first[:, None]
         rows = [*places, wide / cell, high / cell, slant, drops["depth"] - middle]
         rows += [drops["radius"], drops["tilt.0"], drops["tilt.1"]]
-        table = np.array(rows + [material[n] for n in self.varying], np.float32)
-        self._spread(view, table, width + SPARE, height)
+        table = np.array(rows + [material[n] for n in varying], np.float32)
 
         self.uniforms.set("grid", (*first, 1 / cell, width + SPARE, height))
         self.uniforms.set("drops", (radius, usual / cell, middle))
         self.uniforms.set("material", [part[0] for part in material])
-        self._shape(view, proj, width + SPARE)
-        return {f"fluid.{name}": plane for name, plane in self._planes.items()}
+        return table, (int(width) + SPARE, int(height))
 
     def _spread(self, view: View, table: np.ndarray, pitch: int, height: int) -> None:
-        names = [*_PLANES, *(f"material.{n}" for n in self.varying), *_MADE]
+        names = [*PLANES, *(f"material.{n}" for n in self.varying), *_MADE]
         size = len(names) * pitch * height
         if size > len(self._memory):
             self._memory = np.empty(size + size // 2, np.float32)
@@ -125,14 +132,14 @@ class WaterSurface:
         planes = self._planes
         planes["inside"].fill(-1)
         size, front, spare = len(planes["front"]), planes["front"], planes["spare"]
-        cached_shader(view, "fluid.depth", _from_sums, self.uniforms).run(planes, size)
-        if not proj.is_canvas and size > 2 * _TAPS * pitch:
-            smooth = cached_shader(view, "fluid.smooth", _smoothed, self.uniforms)
+        cached_shader(view, "fluid.depth", from_sums, self.uniforms).run(planes, size)
+        if not proj.is_canvas and size > 2 * TAPS * pitch:
+            smooth = cached_shader(view, "fluid.smooth", smoothed, self.uniforms)
             across_and_down = [(front, spare, 1), (spare, front, pitch)]
-            for source, target, step in across_and_down * _SMOOTHING_PASSES:
-                edge = _TAPS * step
+            for source, target, step in across_and_down * SMOOTHING_PASSES:
+                edge = TAPS * step
                 target[:edge], target[-edge:] = source[:edge], source[-edge:]
-                taps = {f"tap.{n}": source[n * step :] for n in range(2 * _TAPS + 1)}
+                taps = {f"tap.{n}": source[n * step :] for n in range(2 * TAPS + 1)}
                 smooth.run(taps | {"smooth": target[edge:]}, size - 2 * edge)
         around = {
             f"{name}.{n}": planes[name][pitch + offset :]
@@ -140,10 +147,10 @@ class WaterSurface:
             for n, offset in enumerate((-1, 1, -pitch, pitch))
         }
         inner = {name: plane[pitch:] for name, plane in planes.items()}
-        normals = cached_shader(
-            view, ("fluid.normals", proj.projector), lambda: _normals(proj), self.uniforms
+        shader = cached_shader(
+            view, ("fluid.normals", proj.projector), lambda: normals(proj), self.uniforms
         )
-        normals.run(inner | around, size - 2 * pitch)
+        shader.run(inner | around, size - 2 * pitch)
 
     def pixels(self, view: View, proj: Projection) -> np.ndarray:
         """The numbers of the pixels that the fluid may cover, in rising order."""
@@ -177,7 +184,7 @@ def _ovals(drops: Arrays, cell: float) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return reach / height, reach * height, longer * x * y / (height * height)
 
 
-def _from_sums() -> Stores:
+def from_sums() -> Stores:
     weight = column("weight")
     field, radius = f.max(column("field"), 1e-6), DROP_RADIUS
     mean = column("moment") / field
@@ -185,25 +192,25 @@ def _from_sums() -> Stores:
     # The volumes of the drops add up, unless they overlap so much that they would overfill it.
     volume = field * radius * (4 / DROP_REACH**2)
     return {
-        "front": f.where(weight > 1e-6, column("depth") / weight + _MEAN_DEPTH, FAR),
+        "front": f.where(weight > 1e-6, column("depth") / weight + MEAN_DEPTH, FAR),
         "thickness": volume * extent / f.sqrt(volume * volume + extent * extent),
     }
 
 
-def _smoothed() -> Stores:
+def smoothed() -> Stores:
     """Blurs along one axis. Taps count in pairs, so that a slope keeps to the very rim."""
-    taps = column_vector("tap", 2 * _TAPS + 1)
-    middle, total, weights = taps[_TAPS], as_node(0.0), as_node(1.0)
-    for n in range(1, _TAPS + 1):
-        before, after = taps[_TAPS - n] - middle, taps[_TAPS + n] - middle
+    taps = column_vector("tap", 2 * TAPS + 1)
+    middle, total, weights = taps[TAPS], as_node(0.0), as_node(1.0)
+    for n in range(1, TAPS + 1):
+        before, after = taps[TAPS - n] - middle, taps[TAPS + n] - middle
         bend = abs(before + after) + 0.25 * abs(before - after)
-        nearness = f.max(1 - n * _CELLS_PER_RADIUS / ((_TAPS + 1) * _DROP_CELLS), 0.0)
+        nearness = f.max(1 - n * _CELLS_PER_RADIUS / ((TAPS + 1) * _DROP_CELLS), 0.0)
         weight = f.max(1 - bend * (1 / (_CLIFF_RADII * DROP_RADIUS)), 0.0) * nearness
         total, weights = total + weight * (before + after), weights + 2 * weight
     return {"smooth": middle + total / weights}
 
 
-def _normals(proj: Projection) -> Stores:
+def normals(proj: Projection) -> Stores:
     depth, weight = column("front"), column("weight")
     depths, weights = column_vector("front", 4), column_vector("weight", 4)
 
@@ -229,6 +236,10 @@ def _normals(proj: Projection) -> Stores:
     )
     inside = (column("field") - _RIM) / f.max(steepness, 0.25 * _CELLS_PER_PIXEL)
     return named_parts("normal", Vec(weighted[:3])) | {"depth": weighted[3], "inside": inside}
+
+
+def pixel_of_cell(cell: Vec) -> Vec:
+    return (cell + f.vec(_CORNER_X, _CORNER_Y)) / _CELLS_PER_PIXEL
 
 
 def _read(planes: list[str], place: Vec) -> Vec:

@@ -3,11 +3,13 @@
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, editable, select
 from motes.formula.scope import Scope
+from motes.formula.vectors import Vec
 from motes.model.looks import Look
+from motes.raster.cutting import cut, rewritten
 from motes.raster.layers import canvas_depth
 from motes.raster.splats import PIXEL, Footprint, RenderState, Splat, SplatShader
 from motes.raster.tiles.binning import CULLED
-from motes.raster.tiles.block_shader import rewritten, split
+from motes.raster.tiles.block_shader import BlockShader
 from motes.raster.tiles.layout import ALPHA, BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
 from motes.raster.tiles.painting import COARSE_BIT, PipelineKey
 
@@ -37,7 +39,7 @@ def plan_records(
     light, alpha = splat.paint
     channels = ALPHA if splat_shader.is_additive else tile_format.channels
     paint = [*light, alpha, sum(light)][:channels]
-    shader, fields = split(paint, PIXEL)
+    shaded, fields = cut([*map(as_node, paint)], lambda node: any(node is x for x in PIXEL))
     names, words = tuple(fields), list(fields.values())
 
     def added(more: list[Node]) -> tuple[int, ...]:
@@ -46,22 +48,23 @@ def plan_records(
 
     strip = added(_strip(splat.footprint))
     level = emitter if projector.is_canvas else None
-    fade = added(_fade(splat, level) if tile_format.has_depth else [])
-    key = PipelineKey(shader, names, strip, fade, splat.is_smooth is not None)
+    fade = added(depth_fade(splat, level) if tile_format.has_depth else [])
+    key = PipelineKey(BlockShader.of(shaded), names, strip, fade, splat.is_smooth is not None)
     *header, rectangle = _placement(splat, p.alive, state)
     padding = [as_node(0.0)] * (key.record_size - len(words) - len(header))
     columns = [*header, *words, *padding, rectangle]
     if tile_format.channels > ALPHA and not projector.is_canvas:
-        columns.append(_sort_key(splat.depth))
-    return key, rewritten(columns, splat_shader.per_splat)
+        columns.append(sort_key(splat.depth))
+    return key, rewritten(columns, lambda node, _: splat_shader.per_splat(node))
 
 
-def _placement(splat: Splat, is_alive: Node, state: RenderState) -> tuple[Node, Node, Node]:
-    """The record's first two words, and the splat's tile rectangle."""
+def culling(
+    splat: Splat, is_alive: Node, state: RenderState, margin: Node | float
+) -> tuple[Vec, Vec, Node, Node]:
+    """A splat's first and last pixel, its place among the `CULL_REASONS`, and whether it is drawn."""
     footprint, projector = splat.footprint, state.projector
     reach = f.vec(footprint.extent_along(f.vec(1, 0)), footprint.extent_along(f.vec(0, 1))) - 0.5
-    is_smooth = as_node(False) if splat.is_smooth is None else splat.is_smooth
-    reach += f.where(is_smooth, BLOCK, 0.0)
+    reach += margin
     first = f.max(footprint.center - reach, 0.0)
     last = f.min(footprint.center + reach, f.vec(projector.width, projector.height) - 0.5)
     numbers = [*footprint.center, *reach, splat.depth, splat.strength]
@@ -77,6 +80,13 @@ def _placement(splat: Splat, is_alive: Node, state: RenderState) -> tuple[Node, 
     for passed in passes:
         is_drawn &= passed
         reason += is_drawn.as_uint()
+    return first, last, reason, is_drawn
+
+
+def _placement(splat: Splat, is_alive: Node, state: RenderState) -> tuple[Node, Node, Node]:
+    """The record's first two words, and the splat's tile rectangle."""
+    is_smooth = as_node(False) if splat.is_smooth is None else splat.is_smooth
+    first, last, reason, is_drawn = culling(splat, is_alive, state, f.where(is_smooth, BLOCK, 0.0))
     (left, top), (right, bottom) = (
         [(part * (1 / BLOCK)).as_uint() for part in corner] for corner in (first, last)
     )
@@ -114,13 +124,14 @@ def _strip(footprint: Footprint) -> list[Node]:
     return [slope * (1 / BLOCK), (middle - half) * (1 / BLOCK), width]
 
 
-def _fade(splat: Splat, emitter: int | None) -> list[Node]:
+def depth_fade(splat: Splat, emitter: int | None) -> list[Node]:
+    """The depth of a solid at which it begins to show, and 1 over how much further it is whole."""
     if emitter is not None:
         return [editable(canvas_depth(emitter) - 0.75), as_node(2.0)]
     begins, whole = splat.fade or (splat.size * -0.25, splat.size * 0.3)
     return [splat.depth + begins, 1 / f.max(whole - begins, 1e-9)]
 
 
-def _sort_key(depth: Node) -> Node:
+def sort_key(depth: Node) -> Node:
     """A whole number that rises as the depth falls, and resolves a few parts in a million."""
     return ((40 - f.log(depth)) * 2.0**24).as_uint()

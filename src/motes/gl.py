@@ -1,0 +1,110 @@
+"""Effects in an OpenGL game, such as one made with arcade, pyglet or moderngl: `motes.gl.draw(sim)`."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from numpy.typing import ArrayLike
+
+from motes.base.errors import EffectError
+from motes.engine.simulation import Simulation
+from motes.engine.view import View, view_of
+from motes.model.effect import Effect
+from motes.model.field_types import is_number
+from motes.raster.games import FRAME_TIME, checked_offset, emitter_names, rehearse
+from motes.raster.gpu.contexts import context_of_thread
+from motes.raster.gpu.game_camera import game_camera
+from motes.raster.gpu.pipeline import gpu_pipeline_of
+from motes.raster.projection import Projection, projection_of
+
+__all__ = ["draw", "prepare"]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def draw(
+    sim: Simulation,
+    *,
+    offset: Sequence[float] = (0, 0),
+    zoom: float = 1,
+    only: Iterable[str] | str | None = None,
+    view: ArrayLike | None = None,
+    projection: ArrayLike | None = None,
+) -> None:
+    """Draws over what is in the current context's framebuffer, within its viewport.
+
+    A point of a canvas lands at `point * zoom + offset`, in pixels from the viewport's top left.
+    A 3D effect is seen through its own camera, or through the game's 4 x 4 matrices `view` and
+    `projection`. With those, the game's depth buffer hides particles. `only` lists the emitters to
+    draw, and leaves out the objects. The film's background and bloom are not drawn.
+    """
+    seen = view_of(sim)
+    names = None if only is None else emitter_names(seen, only)
+    x, y = checked_offset(offset)
+    if not (is_number(zoom) and 0 < zoom < math.inf):
+        raise EffectError(f"must be a number above 0, not {zoom!r:.40}.", "zoom")
+    _check_matrices(seen, view, projection)
+    context = context_of_thread()
+    _, _, width, height = context.device.begin().viewport
+    try:
+        if not (width and height):
+            return
+        depth_terms = None
+        if view is not None and projection is not None:
+            camera, depth_terms = game_camera(view, projection, (width, height))
+            proj = _zoomed(camera, x, y, zoom)
+        elif seen.effect.canvas:
+            proj = _canvas_projection(width, height, x, y, float(zoom))
+        else:
+            with seen.effect.locating():
+                proj = _zoomed(projection_of(seen, (width, height)), x, y, zoom)
+        pipeline = gpu_pipeline_of(sim, seen, context, "screen", False)
+        pipeline.draw(proj, FRAME_TIME, names, depth_terms)
+    finally:
+        context.device.end()
+
+
+def prepare(effect: Effect) -> None:
+    """Compiles now all that stepping and drawing the effect need, so that no frame waits for it.
+
+    The game's context must be current. Nothing is drawn, and the effect's Scripts are not called.
+    """
+    context = context_of_thread()
+
+    def draw_unseen(sim: Simulation, size: tuple[int, int]) -> None:
+        seen = view_of(sim)
+        proj, pipeline = (
+            projection_of(seen, size),
+            gpu_pipeline_of(sim, seen, context, "screen", False),
+        )
+        context.device.begin().hide()
+        try:
+            for depth_terms in (None,) if proj.is_canvas else (None, (1.0, -1.0, 1.0)):
+                pipeline.draw(proj, FRAME_TIME, None, depth_terms)
+        finally:
+            context.device.end()
+
+    rehearse(effect, draw_unseen)
+
+
+def _check_matrices(seen: View, view: object, projection: object) -> None:
+    if (view is None) != (projection is None):
+        missing, given = ("view", "projection") if view is None else ("projection", "view")
+        raise EffectError(f"must be given too, with {given}.", missing)
+    if view is not None and seen.effect.canvas:
+        raise EffectError("is for 3D effects. Place a canvas with offset and zoom.", "view")
+
+
+@lru_cache
+def _canvas_projection(width: int, height: int, x: float, y: float, zoom: float) -> Projection:
+    """One object for a game's many effects, which tells each pipeline that nothing has changed."""
+    return Projection(width, height, zoom, (x, y))
+
+
+def _zoomed(proj: Projection, x: float, y: float, zoom: float) -> Projection:
+    if (x, y, zoom) == (0, 0, 1):
+        return proj
+    center = proj.center[0] * zoom + x, proj.center[1] * zoom + y
+    return proj._replace(focal=proj.focal * zoom, center=center, is_fixed=True)

@@ -1,0 +1,76 @@
+"""Rewrites graphs, and cuts one in two where pixels come in."""
+
+from collections.abc import Callable, Iterable
+
+from motes.formula.graph import Node, column
+from motes.formula.operations import BOOL, DOUBLE
+from motes.formula.program import Program
+
+
+def in_order(roots: Iterable[Node]) -> list[Node]:
+    """Every node that these depend on, after its own arguments."""
+    found: dict[Node, None] = {}
+    waiting = list(roots)[::-1]
+    while waiting:
+        if missing := [arg for arg in waiting[-1].args if arg not in found]:
+            waiting += reversed(missing)
+        else:
+            found[waiting.pop()] = None
+    return list(found)
+
+
+def rewritten(
+    roots: list[Node], replace: Callable[[Node, tuple[Node, ...]], Node | None]
+) -> list[Node]:
+    """A copy of a graph. `replace` gets each node and its copied arguments, and may give another."""
+    copies: dict[Node, Node] = {}
+    for node in in_order(roots):
+        args = tuple([copies[arg] for arg in node.args])
+        copy = replace(node, args)
+        if copy is None and args:
+            copy = Node(node.op, node.dtype, args, node.value, node.varying, node.grows)
+        copies[node] = node if copy is None else copy
+    return [copies[root] for root in roots]
+
+
+def cut(
+    roots: list[Node], is_late: Callable[[Node], bool], carries_uniforms: bool = True
+) -> tuple[list[Node], dict[str, Node]]:
+    """Gives the part of a graph that depends on the late nodes, and the *fields* that it reads.
+
+    Those are columns of 32 bits, which hold what it needs of the rest.
+    """
+    late, needed = set[Node](), dict.fromkeys(roots)
+    for node in in_order(roots):
+        if is_late(node) or not late.isdisjoint(node.args):
+            late.add(node)
+            needed.update(dict.fromkeys(node.args))
+    border = [
+        node
+        for node in needed
+        if node not in late and (node.varying or carries_uniforms) and not _is_constant(node)
+    ]
+    numbers = Program({str(n): node for n, node in enumerate(border)}).stores.values()
+    names: dict[int, str] = {}
+    fields: dict[str, Node] = {}
+    readers = {
+        node: _carry(node, names.setdefault(number, f"field.{len(names)}"), fields)
+        for node, number in zip(border, numbers, strict=True)
+    }
+    return rewritten(roots, lambda node, _: readers.get(node)), fields
+
+
+def _is_constant(node: Node) -> bool:
+    return node.op == "constant" or (node.op.startswith("to_") and _is_constant(node.args[0]))
+
+
+def _carry(node: Node, name: str, fields: dict[str, Node]) -> Node:
+    """Puts a node into fields of 32 bits, and returns the node that reads it back."""
+    if node.dtype == DOUBLE:
+        fields[name], fields[f"{name}.rest"] = node.narrow(), node - node.narrow().widen()
+        return column(name).widen() + column(f"{name}.rest").widen()
+    if node.dtype == BOOL:
+        fields[name] = node.as_float()
+        return column(name).as_bool()
+    fields[name] = node
+    return column(name, node.dtype)

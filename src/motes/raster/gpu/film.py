@@ -1,0 +1,107 @@
+"""The film on the GPU: one pass from the paint and the layers to the picture."""
+
+from motes.formula import library as f
+from motes.formula.graph import Node, as_node, constant
+from motes.formula.operations import UINT
+from motes.formula.vectors import Vec, named_parts, uniform_vector
+from motes.raster.film import graphs
+from motes.raster.film.graphs import FilmFormat
+from motes.raster.film.writing import DITHER_STEP, FLAT, GENTLE
+from motes.raster.gpu.bloom import GLOW, BloomPasses
+from motes.raster.gpu.layers import COLOR
+from motes.raster.gpu.nodes import (
+    ShaderInputs,
+    bilinear,
+    change_per_pixel,
+    filling,
+    substituted,
+    texel,
+)
+from motes.raster.gpu.passes import Framebuffer
+from motes.raster.gpu.stage import PassPlan, Stage
+from motes.raster.scene import FilmSettings
+from motes.raster.shader import VectorUniforms
+from motes.raster.splats import PIXEL
+from motes.raster.tiles.layout import ALPHA, BLOCK
+
+PICTURE, GAME_COLORS = "picture", "game colors"
+"""The names of the finished picture, and of the copy of a game's own."""
+
+
+class FilmPass:
+    """Finishes frames of one format."""
+
+    def __init__(self, stage: Stage, film: FilmFormat) -> None:
+        self._stage, self.format = stage, film
+        self._uniforms = VectorUniforms("film", {"exposure": 1, "background": 3, "viewport": 4})
+        self._bloom = BloomPasses(stage, self._glowing, film) if film.has_bloom else None
+        plan = self._onto_game if film.output == "screen" else self._into_picture
+        self._call = stage.call((FilmPass, film), plan, self._uniforms)
+
+    def draw(self, size: tuple[int, int], settings: FilmSettings) -> None:
+        stage = self._stage
+        assert stage.device.game is not None
+        if self._bloom:
+            self._bloom.draw(size, settings.bloom)
+        if self.format.output == "screen":
+            stage.device.copy_game_colors(GAME_COLORS)
+        self._uniforms.values[:] = (
+            settings.exposure,
+            *settings.background,
+            *stage.device.game.viewport,
+        )
+        stage.fill(self._call, size)
+
+    def _inputs(self, place: Vec, is_inside: bool = True) -> dict[str, Node]:
+        paint = f.vec(texel("paint:0", place, is_inside), texel("paint:1", place, is_inside).x)
+        return {
+            # A sum in float16 may have overflowed.
+            **named_parts("paint", f.min(paint, 1e30)),
+            **named_parts("layer", texel(COLOR, place, is_inside)),
+            **named_parts("glow", bilinear(f"{GLOW}:0", place * (1 / BLOCK))),
+            **named_parts("background", uniform_vector("film.background", 3)),
+            "exposure": uniform_vector("film.exposure", 1).x,
+        }
+
+    def _glowing(self, place: Vec) -> Vec:
+        return Vec(substituted(graphs.glowing(self.format), self._inputs(place, is_inside=False)))
+
+    def _developed(self, inputs: ShaderInputs) -> Vec:
+        for stage in graphs.stages(self.format):
+            inputs = {**inputs, **named_parts("paint", Vec(substituted(stage, inputs)))}
+        return Vec(substituted(graphs.planes(self.format), inputs))
+
+    def _into_picture(self) -> PassPlan:
+        color = self._developed(self._inputs(PIXEL))
+        if self.format.output == "linear":
+            return PassPlan([filling(color)], Framebuffer(PICTURE, ("rgba32f",)))
+        dither = _dither(sum(color[:3]) * color[3])
+        dithered = color + f.vec(dither, dither, dither, dither * self.format.is_transparent)
+        return PassPlan([filling(dithered)], Framebuffer(PICTURE, ("rgba8",)))
+
+    def _onto_game(self) -> PassPlan:
+        left, bottom, _, height = uniform_vector("film.viewport", 4)
+        upward = PIXEL - (left, bottom)
+        inputs, under = (
+            self._inputs(f.vec(upward.x, height - upward.y)),
+            texel(f"{GAME_COLORS}:0", upward, True),
+        )
+        shifts = {f"shift.{n}": constant(8 * n, UINT) for n in range(4)}
+        levels = [(part * 255 + 0.5).as_uint() << 8 * n for n, part in enumerate(under)]
+        color = self._developed({**inputs, **shifts, "pixel": levels[0] | levels[1] | levels[2]})
+        drawn = [Vec(inputs[f"{name}.{n}"] for n in range(4)) for name in ("paint", "layer")]
+        drawn = drawn[: 1 + self.format.has_layers]
+        alpha = under[ALPHA]
+        for each in drawn:
+            alpha = f.mix(alpha, 1.0, each[ALPHA])
+        is_clear = sum(abs(part) for each in drawn for part in each) == 0
+        return PassPlan([filling(f.vec(color[:3], alpha), discards=as_node(is_clear))], None)
+
+
+def _dither(brightness: Node) -> Node:
+    """Bayer's pattern where the picture is a gentle slope, in less than half a level."""
+    x, y = (part.as_uint() for part in PIXEL)
+    rank = (((x ^ y) & 1) << 3) | ((y & 1) << 2) | ((x ^ y) & 2) | ((y & 2) >> 1)
+    change = change_per_pixel(brightness) * (BLOCK - 1)
+    is_gentle = (change < GENTLE) & (change > FLAT)
+    return f.where(is_gentle, (rank.as_float() - 7.5) * (DITHER_STEP / 255), 0.0)

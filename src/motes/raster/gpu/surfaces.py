@@ -1,0 +1,146 @@
+"""The passes that draw objects, balls and models, and lay them over the layers.
+
+They are drawn at twice the width and height. WebGL2 cannot read the depths of multisamples, and
+splats need those to pass behind an edge smoothly.
+"""
+
+from motes.engine.view import View
+from motes.formula import library as f
+from motes.formula.graph import Node, as_node, uniform
+from motes.formula.vectors import Vec
+from motes.raster.gpu.layers import (
+    DEPTHS,
+    NEXT_LAYERS,
+    colors_under,
+    depths_under,
+    layer_inputs,
+    shadow_map_inputs,
+)
+from motes.raster.gpu.meshes import INSTANCE, INSTANCES, POSE_FIELDS, instance_fields, mesh_vertex
+from motes.raster.gpu.nodes import (
+    CORNER,
+    IS_FRONT,
+    ShaderGraph,
+    clip_position,
+    filling,
+    record_tables,
+    smooth,
+    texel,
+)
+from motes.raster.gpu.passes import Framebuffer
+from motes.raster.gpu.stage import PassPlan
+from motes.raster.layers import FAR
+from motes.raster.lighting.shading import Shading, SurfacePoint
+from motes.raster.objects import MATERIAL, PosedObject, material_at
+from motes.raster.projection import Projection, Projector
+from motes.raster.scan.coverage import BALL
+from motes.raster.solids.resolving import ball_at, placed_among_layers
+from motes.raster.splats import PIXEL
+
+SAMPLES = Framebuffer("samples", ("rgba16f", "blended"), has_depth=True)
+"""Light, and for what is translucent, its level times its alpha, and that alpha.
+
+Only what is opaque writes to the depth buffer.
+"""
+BALL_FIELDS = BALL[-5:]
+"""A ball's record is these and then its material."""
+
+_FRAME = f.vec(Projector.width, Projector.height)
+_PLACE = PIXEL * 0.5
+_RANGE = uniform("solids.range")
+"""How deep the depth buffer is, without perspective."""
+_BRIGHTEST = 6e4
+
+
+def faces_plan(
+    view: View,
+    proj: Projection,
+    shading: Shading,
+    mesh: str,
+    is_layered: bool,
+    pattern: PosedObject | None = None,
+) -> PassPlan:
+    """For records of a pose to view space and a material, unless an object's pattern gives that."""
+    vertex, projector = mesh_vertex(mesh), proj.projector
+    point, side = vertex.point, f.where(IS_FRONT, -1.0, 1.0)
+    material = instance_fields(vertex.owner, POSE_FIELDS, MATERIAL)
+    if pattern is not None:
+        own_normal = f.normalize(smooth(vertex.own_normal)) * (side * _handedness(vertex.owner))
+        material = material_at(
+            view, pattern.description, pattern.shape, smooth(vertex.own), own_normal
+        )
+    if projector.is_perspective:
+        aside = (Vec(point[:2]) * projector.focal + projector.center * point.z) * (2 / _FRAME)
+        position = f.vec(aside - point.z, point.z - 2 * projector.near, point.z)
+    else:
+        position = clip_position(projector.to_pixel(point), _FRAME, _buffered(proj, point.z))
+    depth, normal = smooth(f.vec(point.z)).x, f.normalize(smooth(vertex.normal)) * side
+    plan = _lit(proj, shading, position, depth, normal, material, is_layered)
+    return plan._replace(draws_quads=False)
+
+
+def balls_plan(proj: Projection, shading: Shading, is_layered: bool) -> PassPlan:
+    x, y, pixels = instance_fields(INSTANCE, 0, 3)
+    position = clip_position(CORNER * pixels + (x, y), _FRAME)
+    depth, normal = ball_at(INSTANCE, _PLACE, proj.is_perspective)
+    material = instance_fields(INSTANCE, len(BALL_FIELDS), MATERIAL)
+    plan = _lit(proj, shading, position, depth, normal, material, is_layered)
+    (graph,), offset = plan.variants, _PLACE - (x, y)
+    discards = (f.dot(offset, offset) > pixels * pixels) | (depth < Projector.near) | graph.discards
+    graph = graph._replace(depth=_buffered(proj, depth), discards=discards)
+    return plan._replace(variants=[graph.bound(record_tables(INSTANCES, BALL_FIELDS))])
+
+
+def resolving_plan(proj: Projection) -> PassPlan:
+    """Lays the mean of each pixel's four samples over the layers."""
+    places = [f.floor(PIXEL) * 2 + (x, y) for y in (0, 1) for x in (0, 1)]
+    light, clear = (
+        Vec(sum(texel(f"samples:{n}", place, True) for place in places) * 0.25) for n in (0, 1)
+    )
+    depths = texel(DEPTHS)
+    if not proj.is_canvas:
+        stored = [texel("samples:depth", place, True).x for place in places]
+        cover = sum((each < 1).as_float() for each in stored) * 0.25
+        depths = depths_under(depths, _unbuffered(proj, f.min(*stored)), cover)
+    depths = depths_under(depths, clear.x / f.max(clear[3], 1e-9), clear[3])
+    return PassPlan([filling(colors_under(light), depths)], NEXT_LAYERS)
+
+
+def _lit(
+    proj: Projection,
+    shading: Shading,
+    position: Vec,
+    depth: Node,
+    normal: Vec,
+    material: Vec,
+    is_layered: bool,
+) -> PassPlan:
+    found = placed_among_layers(proj, _PLACE, depth, normal, 0.5)
+    point = proj.projector.from_pixel(_PLACE, as_node(0.0) if proj.is_canvas else depth)
+    share = found["share"] * 2
+    light = f.min(shading.on_surface(SurfacePoint(point, normal, material)), _BRIGHTEST) * share
+    clear = f.vec(found["level"], 0.0, 0.0, 1.0) * (light[3] if is_layered else 0.0)
+    graph = ShaderGraph(position, [light, clear], discards=share <= 0)
+    graph = graph.bound({**layer_inputs(_PLACE), **shadow_map_inputs(shading)})
+    if not is_layered:
+        return PassPlan([graph], SAMPLES, "over", "write")
+    return PassPlan([graph], SAMPLES, "over", "off" if proj.is_canvas else "read")
+
+
+def _handedness(owner: Node) -> Node:
+    pose = instance_fields(owner, 0, POSE_FIELDS)
+    x, y, z = (Vec(pose[n::4]) for n in range(3))
+    return f.where(f.dot(f.cross(x, y), z) < 0, -1.0, 1.0)
+
+
+def _buffered(proj: Projection, depth: Node) -> Node | float:
+    """A depth as the depth buffer holds it."""
+    if proj.is_canvas:
+        return 0.5
+    return 1 - Projector.near / depth if proj.is_perspective else (depth - Projector.near) / _RANGE
+
+
+def _unbuffered(proj: Projection, stored: Node) -> Node:
+    if proj.is_perspective:
+        return Projector.near / f.max(1 - stored, 1 / FAR)
+    return stored * _RANGE + Projector.near

@@ -1,0 +1,173 @@
+"""The `Water` look on the GPU: the passes of `solids.water_surface`, on the same grid."""
+
+from functools import partial
+
+from motes.backend.uniforms import UniformBlock
+from motes.formula import library as f
+from motes.formula.graph import Node
+from motes.formula.vectors import Vec, named_parts
+from motes.raster.gpu.layers import (
+    DEPTHS,
+    LAYERS,
+    NEXT_LAYERS,
+    colors_under,
+    depths_under,
+    layer_inputs,
+    shadow_map_inputs,
+)
+from motes.raster.gpu.meshes import INSTANCE, Instancer, instance_fields
+from motes.raster.gpu.nodes import (
+    CORNER,
+    ShaderGraph,
+    as_tables,
+    clip_position,
+    filling,
+    size_of_texture,
+    texel,
+)
+from motes.raster.gpu.passes import Framebuffer
+from motes.raster.gpu.stage import PassPlan, Stage
+from motes.raster.layers import FAR
+from motes.raster.lighting.lights import Lighting
+from motes.raster.lighting.shading import Shading
+from motes.raster.objects import GLOSS, MATERIAL
+from motes.raster.projection import Projection
+from motes.raster.scan.blobs import DROP_REACH, FRONT_RADII
+from motes.raster.solids import water_surface as surface
+from motes.raster.solids.water import water_at
+from motes.raster.splats import PIXEL
+from motes.raster.tables import Arrays
+
+_VARYING = tuple(n for n in range(MATERIAL) if n != GLOSS)
+_SUMMED = (*surface.PLANES[1:], *(f"material.{n}" for n in _VARYING))
+
+_FRONT = Framebuffer("drops front", ("r32f",), has_depth=True, blank=FAR)
+_SUMS = Framebuffer("drops sums", ("blended",) * 3)
+_SHAPE = Framebuffer("fluid shape", ("rgba32f",))
+"""The depth of the surface, and its thickness."""
+_NEXT_SHAPE = _SHAPE._replace(name="next fluid shape")
+_NORMALS = Framebuffer("fluid normals", ("rgba32f", "rgba32f"))
+
+
+class WaterPasses:
+    """Merges drops into a surface, and lays that over the layers."""
+
+    def __init__(self, stage: Stage, instancer: Instancer, canvas: UniformBlock) -> None:
+        self._stage, self._instancer, self._canvas = stage, instancer, canvas
+        self._surface = surface.WaterSurface()
+
+    def draw(self, proj: Projection, lighting: Lighting, drops: Arrays) -> None:
+        stage, blocks = self._stage, (self._surface.uniforms, self._instancer.uniforms)
+        table, size = self._surface.lay_out(proj, drops, _VARYING)
+        for plan in (_front_plan, _sums_plan):
+            call = stage.call((plan, proj.projector), partial(plan, proj), *blocks)
+            stage.aim_at(call.render_pass.target, size, clears=True)
+            self._instancer.draw_quads(call, table)
+        stage.fill(stage.call(_shape_plan, _shape_plan, *blocks), size)
+        for axis in () if proj.is_canvas else (0, 1) * surface.SMOOTHING_PASSES:
+            stage.fill(
+                stage.call((_smoothing_plan, axis), partial(_smoothing_plan, axis), *blocks), size
+            )
+            stage.swap(_SHAPE, _NEXT_SHAPE)
+        stage.fill(
+            stage.call((_normals_plan, proj.projector), partial(_normals_plan, proj), *blocks), size
+        )
+        plan_of_light = partial(_light_plan, proj, lighting.shading)
+        call = stage.call(
+            (_light_plan, lighting.shading), plan_of_light, *blocks, self._canvas, *lighting.blocks
+        )
+        stage.fill(call, (proj.width, proj.height))
+        stage.swap(LAYERS, NEXT_LAYERS)
+
+
+def _blob(proj: Projection, scale: float) -> tuple[Vec, Node]:
+    """The corner of a drop's quad, and its falloff at the pixel, as in `scan.blobs`."""
+    x, y, wide, high, shear = instance_fields(INSTANCE, 0, 5)
+    across, down = CORNER * f.vec(wide, high) * scale
+    corner = f.vec(x + across + down * shear, y + down) + 0.5
+    if not proj.is_canvas:
+        corner = f.where(_is_hidden(), 0.0, corner)
+    offset = PIXEL - 0.5 - (x, y)
+    u, v = (offset.x - offset.y * shear) / (wide * scale), offset.y / (high * scale)
+    return clip_position(corner, size_of_texture(_FRONT.name)), 1 - u * u - v * v
+
+
+def _is_hidden() -> Node:
+    """A drop that is wholly behind a solid must not thicken the water in front of it."""
+    x, y, wide, high, _, depth, radius = instance_fields(INSTANCE, 0, 7)
+    reach = f.sqrt(wide * high) * (1 / DROP_REACH)
+    cells = [f.vec(x + reach * a, y + reach * b) for a in (-1, 1) for b in (-1, 1)]
+    solids = [texel(DEPTHS, surface.pixel_of_cell(cell)).x for cell in cells]
+    return depth + surface.MEAN_DEPTH - radius >= f.max(*solids)
+
+
+def _front_plan(proj: Projection) -> PassPlan:
+    position, falloff = _blob(proj, 1 / DROP_REACH)
+    depth = instance_fields(INSTANCE, 5, 1).x
+    buffered = 0.5 + 0.5 * depth / (abs(depth) + 100 * surface.DROP_RADIUS)
+    graph = ShaderGraph(position, [f.vec(depth, 0.0, 0.0, 0.0)], buffered, falloff <= 0)
+    return PassPlan([graph], _FRONT, depth_test="write")
+
+
+def _sums_plan(proj: Projection) -> PassPlan:
+    position, falloff = _blob(proj, 1.0)
+    depth, radius, *extras = instance_fields(INSTANCE, 5, 4 + len(_VARYING))
+    field, front = f.max(falloff, 0.0) ** 2, texel(f"{_FRONT.name}:0").x
+    lag = f.where(front >= FAR, 0.0, (front - depth) / (FRONT_RADII * radius))
+    near, scaled = field * f.max(1 - lag * lag, 0.0), depth / surface.DROP_RADIUS
+    sums = f.vec(f.vec(1.0, scaled, scaled * scaled) * field, f.vec(1.0, scaled, *extras) * near)
+    return PassPlan(
+        [ShaderGraph(position, [Vec(sums[n : n + 4]) for n in (0, 4, 8)])], _SUMS, "add"
+    )
+
+
+def _sums_at(place: Vec) -> dict[str, Node]:
+    """Depths are summed in radii, so that float16 can hold their squares in any world."""
+    parts = f.vec(*(texel(f"{_SUMS.name}:{n}", place) for n in range(3)))
+    sums, radius = dict(zip(_SUMMED, parts, strict=True)), surface.DROP_RADIUS
+    return sums | {
+        "moment": sums["moment"] * radius,
+        "thickness": sums["thickness"] * (radius * radius),
+        "depth": sums["depth"] * radius,
+    }
+
+
+def _shape_plan() -> PassPlan:
+    found = surface.from_sums()
+    graph = filling(f.vec(found["front"], found["thickness"], 0.0, 0.0))
+    return PassPlan([graph.bound(_sums_at(PIXEL))], _SHAPE)
+
+
+def _smoothing_plan(axis: int) -> PassPlan:
+    steps = range(-surface.TAPS, surface.TAPS + 1)
+    taps = Vec(texel(f"{_SHAPE.name}:0", PIXEL + ((0, n) if axis else (n, 0))).x for n in steps)
+    graph = filling(f.vec(surface.smoothed()["smooth"], texel(f"{_SHAPE.name}:0").y, 0.0, 0.0))
+    return PassPlan([graph.bound(named_parts("tap", taps))], _NEXT_SHAPE)
+
+
+def _normals_plan(proj: Projection) -> PassPlan:
+    def planes_at(place: Vec) -> dict[str, Node]:
+        return _sums_at(place) | {"front": texel(f"{_SHAPE.name}:0", place).x}
+
+    inputs = planes_at(PIXEL)
+    for n, offset in enumerate(((-1, 0), (1, 0), (0, -1), (0, 1))):
+        inputs |= {
+            f"{name}.{n}": x for name, x in planes_at(PIXEL + offset).items() if "." not in name
+        }
+    found = surface.normals(proj)
+    normal = f.vec(*(found[f"normal.{n}"] for n in range(3)), found["depth"])
+    return PassPlan(
+        [filling(normal, f.vec(found["inside"], 0.0, 0.0, 0.0)).bound(inputs)], _NORMALS
+    )
+
+
+def _light_plan(proj: Projection, shading: Shading) -> PassPlan:
+    level, light = water_at(proj, shading, _VARYING, PIXEL)
+    graph = filling(colors_under(light), depths_under(texel(DEPTHS), level, light[3]))
+    inputs = {**layer_inputs(PIXEL), **shadow_map_inputs(shading)}
+    planes = [(f"{_SUMS.name}:{n}", _SUMMED[4 * n : 4 * n + 4]) for n in range(3)]
+    planes.append((f"{_SHAPE.name}:0", ("front", "thickness")))
+    planes.append((f"{_NORMALS.name}:0", ("normal.0", "normal.1", "normal.2", "depth")))
+    for texture, names in (*planes, (f"{_NORMALS.name}:1", ("inside",))):
+        inputs |= as_tables(texture, [f"fluid.{name}" for name in names])
+    return PassPlan([graph.bound(inputs)], NEXT_LAYERS)

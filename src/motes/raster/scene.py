@@ -1,0 +1,84 @@
+"""What both renderers must know of an effect: its looks by kind, its film, and what it hides."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from motes.engine.view import View
+from motes.formula.graph import Node
+from motes.formula.scope import FieldValue, bound
+from motes.model.looks.solid import Solid
+from motes.raster.film.background import background_field, is_one_color
+from motes.raster.film.graphs import FilmFormat, Output
+from motes.raster.looks import SplatShader
+from motes.raster.srgb import exactly_decoded
+from motes.raster.tiles.layout import ALPHA, COVERING
+from motes.raster.tiles.records import CULL_REASONS
+
+_MAX_STOPS = 40
+_BRIGHTEST_BACKGROUND = 1e3
+
+
+class FilmSettings(NamedTuple):
+    """The film's numbers in one frame. `exposure` is a factor, and `background` a plain colour."""
+
+    exposure: float
+    bloom: float
+    background: Sequence[float]
+
+
+class Scene:
+    """A simulation, as one kind of picture shows it."""
+
+    def __init__(self, view: View, output: Output, transparent: bool) -> None:
+        self.view, self.film = view, view.effect.film
+        looks = [(n, look) for n, each in enumerate(view.emitters) for look in each.emitter.look]
+        self.shaders = [(n, SplatShader.of(x)) for n, x in looks if not isinstance(x, Solid)]
+        """Of the blended looks, each with the number of its emitter."""
+        self._solids = {view.emitters[n]: None for n, look in looks if isinstance(look, Solid)}
+        objects = [thing for thing in view.effect.objects.values() if thing.visible]
+        self.is_lit = any(shader.is_lit for _, shader in self.shaders)
+        is_additive = all(shader.is_additive for _, shader in self.shaders)
+        self.format = FilmFormat(
+            output,
+            channels=COVERING + 1 if transparent else ALPHA + (not is_additive),
+            is_linear=self.film.blending == "linear",
+            tonemap=self.film.tonemap,
+            has_layers=False,
+            has_bloom=output != "screen" and bound(self.film.bloom).value != 0,
+            layers_glow=bool(self._solids) or any(bound(thing.glow).value for thing in objects),
+        )
+        self.has_background = not transparent and output != "screen"
+        self.has_solids = bool(self._solids or objects)
+        self.needs_layers = self.has_solids or (self.has_background and not is_one_color(view))
+        self.film_changes = self.has_background or not all(
+            isinstance(bound(field).value, float) for field in (self.film.exposure, self.film.bloom)
+        )
+
+    def film_settings(self, film_format: FilmFormat) -> FilmSettings:
+        film, background = self.film, np.zeros(3)
+        if self.has_background and not film_format.has_layers:
+            color = np.nan_to_num(self.view.vector(background_field(self.view))[:3])
+            color = color.clip(0, _BRIGHTEST_BACKGROUND)
+            background = exactly_decoded(color) if film_format.is_linear else color
+        stops = min(max(self._now(film.exposure), -_MAX_STOPS), _MAX_STOPS)
+        return FilmSettings(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
+
+    def why_empty(self, culled: Iterable[tuple[str, np.ndarray]]) -> str:
+        """For a frame with no particle. It takes each look's emitter and count by `CULL_REASONS`."""
+        left_out: Counter[tuple[str, str]] = Counter()
+        for name, counts in culled:
+            for reason, count in zip(CULL_REASONS[1:], counts[1:], strict=False):
+                left_out[name, reason] += count
+        for emitter in self._solids:
+            left_out[emitter.name, "off screen, of size zero or invisible"] = emitter.live_count()
+        causes = [f'{n:,} of "{name}" are {reason}' for (name, reason), n in (+left_out).items()]
+        return "; ".join(causes) or self.view.why_empty() or "no live particle has a look to draw"
+
+    def _now(self, field: FieldValue[Node]) -> float:
+        value = bound(field).value
+        number = value if isinstance(value, float) else self.view.number(field)
+        return number if math.isfinite(number) else 0.0
