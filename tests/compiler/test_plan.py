@@ -85,6 +85,13 @@ def test_compiling_and_drawing_write_nothing_into_a_description():
     assert [vars(thing) for thing in things] == before
 
 
+def test_a_plain_fountain_has_the_lean_graph_that_makes_it_twice_as_quick():
+    drops = m.Emitter(rate=9, forces=[m.Gravity(), m.Drag(0.3)], collide=m.Bounce())
+    motion = compile(m.Effect(drops, objects={"floor": m.Object(m.Plane())})).emitters[0].motion
+    assert motion.contacts is None
+    assert motion.lean.program.work < 0.6 * motion.exact.program.work
+
+
 def test_an_undeclared_uniform_is_an_error():
     linker = Linker(compile(busy_effect()), seed_bits=0, threads=1, backend="native")
     with pytest.raises(LookupError, match="tiem"):

@@ -7,7 +7,7 @@ and a normal points to the particle's side.
 
 from typing import Any
 
-from motes.formula.graph import maximum, minimum
+from motes.formula.graph import Node, maximum, minimum
 from motes.formula.library import dot, length, normalize, sqrt, where
 
 TINY = 1e-30
@@ -45,6 +45,8 @@ def braking(velocity: Any, normal: Any, friction: Any, impulse: Any) -> Any:
 
 def share_lost(speed: Any, friction: Any, impulse: Any) -> Any:
     """Coulomb's law. Friction can stop a slide, but never reverse it."""
+    if isinstance(friction, Node) and friction.equals(0):
+        return friction  # So the graph of a smooth floor has none of this.
     return minimum(maximum(friction, 0.0) * impulse / (speed + TINY), 1.0)
 
 
