@@ -1,4 +1,4 @@
-"""Effects in an OpenGL game, such as one made with arcade, pyglet or moderngl: `motes.gl.draw(sim)`."""
+"""Effects in an OpenGL game, as with arcade, pyglet or moderngl: `motes.gl.draw(sim)`."""
 
 import math
 from collections.abc import Iterable, Sequence

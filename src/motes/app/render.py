@@ -51,7 +51,8 @@ def render(
     Frame `n` shows `start + n / fps`; `time` asks for one still instead. `frames/####.png` is a
     numbered sequence. `set` maps params, or paths such as "emitters.jet.rate", to new values.
     `resume` continues a render that was stopped. `cluster` is the address of a Dask scheduler, or
-    "local". `gpu` draws with OpenGL. Returns the output's path. No file that the effect reads is ever replaced.
+    "local". `gpu` draws with OpenGL. Returns the output's path. No file that the effect reads is
+    ever replaced.
     """
     path = output_path(output, WRITERS, EXPORTERS, "export, not render")
     original = load(effect)

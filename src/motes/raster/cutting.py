@@ -22,7 +22,7 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
 def rewritten(
     roots: list[Node], replace: Callable[[Node, tuple[Node, ...]], Node | None]
 ) -> list[Node]:
-    """A copy of a graph. `replace` gets each node and its copied arguments, and may give another."""
+    """A copy of a graph. `replace` may give another for each node, given its copied arguments."""
     copies: dict[Node, Node] = {}
     for node in in_order(roots):
         args = tuple([copies[arg] for arg in node.args])

@@ -68,7 +68,7 @@ class Scene:
         return FilmSettings(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
 
     def why_empty(self, culled: Iterable[tuple[str, np.ndarray]]) -> str:
-        """For a frame with no particle. It takes each look's emitter and count by `CULL_REASONS`."""
+        """For a frame with no particle, from each look's emitter and counts by `CULL_REASONS`."""
         left_out: Counter[tuple[str, str]] = Counter()
         for name, counts in culled:
             for reason, count in zip(CULL_REASONS[1:], counts[1:], strict=False):

@@ -10,7 +10,7 @@ from motes.formula.colors import to_linear
 from motes.formula.graph import Node, as_node
 from motes.formula.scope import BoundField
 from motes.formula.vectors import Vec, uniform_vector
-from motes.model.values import Gradient
+from motes.model.scene import Gradient
 from motes.raster.film.background import background_formula
 from motes.raster.gpu.layers import GAME_DEPTHS, LAYERS, shadow_map_inputs
 from motes.raster.gpu.nodes import filling, pixel_number, texel

@@ -7,7 +7,7 @@ import numpy as np
 
 from motes.formula import library as f
 from motes.formula.vectors import Vec, uniform_vector
-from motes.raster.film.bloom import BloomFilter, bloom_filters
+from motes.raster.film.bloom import BloomFilter, BloomGrid, bloom_filters
 from motes.raster.gpu.nodes import filling, record_field, texel
 from motes.raster.gpu.passes import Framebuffer
 from motes.raster.gpu.stage import PassPlan, Stage
@@ -34,7 +34,7 @@ class BloomPasses:
             tables = [_table_of(each) for each in filters]
             stage.write_records("bloom", [(table, table.shape[1]) for table in tables])
         stage.fill(self._means, filters[0].source.counts[::-1])
-        source, levels = _grid("means"), {}
+        source, levels = _grid("means"), dict[BloomGrid, Framebuffer]()
         for n, each in enumerate(filters):
             # Each filter reads the last one's result, and on the way up adds to an earlier one.
             target, earlier = (
@@ -66,7 +66,7 @@ def _table_of(each: BloomFilter) -> np.ndarray:
 
 def _means(glowing: Callable[[Vec], Vec]) -> PassPlan:
     corner = f.floor(PIXEL) * BLOCK
-    total = sum(glowing(corner + (x, y)) for y in range(BLOCK) for x in range(BLOCK))
+    total = sum(glowing(corner + f.vec(x, y)) for y in range(BLOCK) for x in range(BLOCK))
     return PassPlan([filling(f.vec(total * BLOCK**-2, 0.0))], _grid("means"))
 
 

@@ -150,7 +150,7 @@ class Device:
             api.DrawArrays(gl.TRIANGLES, 0, 3 * count)
 
     def swap(self, one: Framebuffer, other: Framebuffer) -> None:
-        """Exchanges two framebuffers of the same formats, so that a pass can read its last result."""
+        """Exchanges two framebuffers of one format, so that a pass can read its last result."""
         formats, known = self._formats_of(one), self._framebuffers
         found = [known.pop((each.name, formats), None) for each in (one, other)]
         for each, framebuffer in zip((other, one), found, strict=True):
@@ -231,7 +231,7 @@ class Device:
     def _new_vertices(self) -> int:
         """A vertex array with nothing but the indices of quads."""
         api, corners = self.api, np.array([0, 1, 2, 2, 1, 3], np.uint32)
-        indices = np.arange(0, 4 * MAX_QUADS, 4, np.uint32)[:, None] + corners
+        indices = np.arange(0, 4 * MAX_QUADS, 4, dtype=np.uint32)[:, None] + corners
         size, address = ctypes.c_ssize_t(indices.nbytes), ctypes.c_void_p(indices.ctypes.data)
         vertices = api.new("VertexArrays")
         api.BindVertexArray(vertices)

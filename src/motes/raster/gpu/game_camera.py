@@ -24,7 +24,7 @@ class GameCamera(NamedTuple):
 
 
 def game_camera(view: ArrayLike, projection: ArrayLike, size: tuple[int, int]) -> GameCamera:
-    """The axes and handedness of the game's view space do not matter, since only the product counts."""
+    """Only the two matrices' product counts, so the game's view space may have any axes."""
     clip_from_world = _product(_matrix(view, "view"), _matrix(projection, "projection"))
     is_perspective = bool(clip_from_world[3, :3].any())
     # With this scale, w is the depth in the world's units.
@@ -44,7 +44,7 @@ def game_camera(view: ArrayLike, projection: ArrayLike, size: tuple[int, int]) -
         eye = np.linalg.solve(rows[:3, :3], (0, 0, -1) - rows[:3, 3])
         a, b, near = 0.0, math.hypot(*deep) / 2, 0.0
     focal = math.hypot(*down)
-    # Shadows and planes are fitted to what a camera looks at. This one is taken to watch the origin.
+    # Shadows and planes are fitted to what a camera looks at: here, as far off as the origin.
     distance = max(math.hypot(*eye), 10 * near)
     found = Projection(
         *size,

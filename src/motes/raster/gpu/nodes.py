@@ -108,7 +108,7 @@ def texel(texture: str, place: Vec = PIXEL, is_inside: bool = False) -> Vec:
 def bilinear(texture: str, place: Vec) -> Vec:
     """The same between texels, the middle of the first of which is at (0, 0)."""
     low = f.floor(place)
-    a, b, c, d = (texel(texture, low + (x, y)) for y in (0, 1) for x in (0, 1))
+    a, b, c, d = (texel(texture, low + f.vec(x, y)) for y in (0, 1) for x in (0, 1))
     share = place - low
     return f.mix(f.mix(a, b, share.x), f.mix(c, d, share.x), share.y)
 

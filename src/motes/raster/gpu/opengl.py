@@ -104,4 +104,5 @@ def _giving_address(library: ctypes.CDLL, name: str) -> Callable[..., int | None
 def _address_in(library: ctypes.CDLL, finder: str, name: bytes) -> int | None:
     """Windows finds only the newer functions, and exports the older. macOS exports them all."""
     found = _giving_address(library, finder)(name) if finder else None
-    return found or ctypes.cast(getattr(library, name.decode(), None), ctypes.c_void_p).value
+    exported = None if found else getattr(library, name.decode(), None)
+    return found if exported is None else ctypes.cast(exported, ctypes.c_void_p).value

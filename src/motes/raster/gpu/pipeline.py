@@ -43,7 +43,7 @@ def draw_offscreen(
     frame_time: float,
     pixels: np.ndarray,
 ) -> "GpuPipeline":
-    """Draws in motes' own context, and fills the array. `kind` is the output and its transparency."""
+    """Fills the array, in motes' own context. `kind` is the output, and if it is transparent."""
 
     def draw(context: GpuContext) -> GpuPipeline:
         device = context.device

@@ -65,7 +65,8 @@ class SplatFormat(NamedTuple):
     @property
     def paint(self) -> Framebuffer:
         """A second texture has the channel `COVERING`."""
-        return Framebuffer("paint", ("blended", "blended")[: 1 + (self.channels > COVERING)])
+        has_covering = self.channels > COVERING
+        return Framebuffer("paint", ("blended", "blended") if has_covering else ("blended",))
 
 
 class _CutSplat(NamedTuple):

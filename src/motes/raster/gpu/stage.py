@@ -125,7 +125,7 @@ class DrawCall:
     def __init__(self, render_pass: RenderPass, kernel: Kernel) -> None:
         self.render_pass, self.kernel, outputs = render_pass, kernel, kernel.program.outputs()
         self.words = (ctypes.c_uint32 * (len(outputs) // 4 * 4 + 4))()
-        words = np.frombuffer(self.words, np.uint32)
+        words = np.ctypeslib.as_array(self.words)
         kernel.bind({name: words[int(name[1:]) :].view(dtype) for name, dtype in outputs.items()})
 
 

@@ -7,7 +7,7 @@ splats need those to pass behind an edge smoothly.
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, uniform
-from motes.formula.vectors import Vec
+from motes.formula.vectors import Vec, as_vec
 from motes.raster.gpu.layers import (
     DEPTHS,
     NEXT_LAYERS,
@@ -86,6 +86,7 @@ def balls_plan(proj: Projection, shading: Shading, is_layered: bool) -> PassPlan
     material = instance_fields(INSTANCE, len(BALL_FIELDS), MATERIAL)
     plan = _lit(proj, shading, position, depth, normal, material, is_layered)
     (graph,), offset = plan.variants, _PLACE - (x, y)
+    assert graph.discards is not None
     discards = (f.dot(offset, offset) > pixels * pixels) | (depth < Projector.near) | graph.discards
     graph = graph._replace(depth=_buffered(proj, depth), discards=discards)
     return plan._replace(variants=[graph.bound(record_tables(INSTANCES, BALL_FIELDS))])
@@ -95,12 +96,12 @@ def resolving_plan(proj: Projection) -> PassPlan:
     """Lays the mean of each pixel's four samples over the layers."""
     places = [f.floor(PIXEL) * 2 + (x, y) for y in (0, 1) for x in (0, 1)]
     light, clear = (
-        Vec(sum(texel(f"samples:{n}", place, True) for place in places) * 0.25) for n in (0, 1)
+        as_vec(sum(texel(f"samples:{n}", place, True) for place in places)) * 0.25 for n in (0, 1)
     )
     depths = texel(DEPTHS)
     if not proj.is_canvas:
         stored = [texel("samples:depth", place, True).x for place in places]
-        cover = sum((each < 1).as_float() for each in stored) * 0.25
+        cover = as_node(sum((each < 1).as_float() for each in stored)) * 0.25
         depths = depths_under(depths, _unbuffered(proj, f.min(*stored)), cover)
     depths = depths_under(depths, clear.x / f.max(clear[3], 1e-9), clear[3])
     return PassPlan([filling(colors_under(light), depths)], NEXT_LAYERS)

@@ -61,7 +61,7 @@ def plan_records(
 def culling(
     splat: Splat, is_alive: Node, state: RenderState, margin: Node | float
 ) -> tuple[Vec, Vec, Node, Node]:
-    """A splat's first and last pixel, its place among the `CULL_REASONS`, and whether it is drawn."""
+    """A splat's first and last pixel, its place among the `CULL_REASONS`, and if it is drawn."""
     footprint, projector = splat.footprint, state.projector
     reach = f.vec(footprint.extent_along(f.vec(1, 0)), footprint.extent_along(f.vec(0, 1))) - 0.5
     reach += margin
