@@ -2,6 +2,7 @@ import os
 import signal
 
 from hypothesis import HealthCheck, settings
+from support.display import display  # noqa: F401
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 # A shell starts background jobs with Ctrl-C ignored, which commands under test would inherit.

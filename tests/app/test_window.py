@@ -1,20 +1,17 @@
 """A real window on a virtual display, with a real mouse and keyboard."""
 
 import os
-import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from PIL import ImageGrab
+from support.display import needs_x
+from support.opengl import needs_opengl
 from support.waiting import eventually
 
 import motes as m
-
-needs_x = pytest.mark.skipif(
-    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="no Xvfb and xdotool on PATH"
-)
 
 MARKER = """\
 canvas = [200, 100]
@@ -29,29 +26,11 @@ look = { type = "sprite", mask = "disc", size = 10, color = "red" }
 """
 
 
-def play(source, **variables):
+def play(source, *flags, **variables):
     hidden = ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
-    command = [sys.executable, "-m", "motes", "play", source]
+    command = [sys.executable, "-m", "motes", "play", source, *flags]
     return subprocess.Popen(command, env=environment | variables, stderr=subprocess.PIPE, text=True)
-
-
-@pytest.fixture
-def display():
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "640x480x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        yield f":{int(server.stdout.readline())}"
-        server.terminate()
 
 
 def sees(display, color, expected):
@@ -65,7 +44,8 @@ def sees(display, color, expected):
 
 
 @needs_x
-def test_the_window_takes_clicks_keys_resizes_and_saves(display, tmp_path):
+@pytest.mark.parametrize("flags", [(), pytest.param(["--gpu"], marks=needs_opengl)])
+def test_the_window_takes_clicks_keys_resizes_and_saves(flags, display, tmp_path):
     def xdotool(words):
         run = {"env": {**os.environ, "DISPLAY": display}, "timeout": 60, "check": True}
         return subprocess.run(
@@ -74,7 +54,7 @@ def test_the_window_takes_clicks_keys_resizes_and_saves(display, tmp_path):
 
     file, red = tmp_path / "marker.toml", (255, 0, 0)
     file.write_text(MARKER)
-    with play(file, DISPLAY=display, SDL_VIDEO_X11_WMCLASS="motes") as player:
+    with play(file, *flags, DISPLAY=display, SDL_VIDEO_X11_WMCLASS="motes") as player:
         try:
             window = xdotool("search --sync --onlyvisible --class motes").strip()
             xdotool(f"windowmove {window} 0 0 windowfocus {window}")

@@ -18,6 +18,7 @@ _RESULTS = {
     "FenceSync": ctypes.c_void_p,
     "IsSync": ctypes.c_ubyte,
     "IsEnabled": ctypes.c_ubyte,
+    "IsTexture": ctypes.c_ubyte,
 }
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from motes.backend.uniforms import UniformBlock
-from motes.engine.view import EmitterView
+from motes.engine.view import EmitterView, View
 from motes.model.looks.solid import Model, Solid, Water
 from motes.raster.caching import per_simulation
 from motes.raster.gpu.backdrop import BackdropPass
@@ -17,10 +17,19 @@ from motes.raster.gpu.meshes import Instancer
 from motes.raster.gpu.nodes import filling, texel
 from motes.raster.gpu.shadows import GpuDepthMap
 from motes.raster.gpu.stage import DrawCall, PassPlan, Stage
-from motes.raster.gpu.surfaces import BALL_FIELDS, SAMPLES, balls_plan, faces_plan, resolving_plan
+from motes.raster.gpu.surfaces import (
+    BALL_FIELDS,
+    SAMPLES,
+    Layering,
+    balls_plan,
+    faces_plan,
+    outward_of,
+    resolving_plan,
+)
 from motes.raster.gpu.water import WaterPasses
 from motes.raster.layers import canvas_depth
 from motes.raster.lighting.lights import Lighting, lighting_of
+from motes.raster.lighting.shading import Shading
 from motes.raster.matrices import composed
 from motes.raster.objects import MATERIAL, PosedObject, picture_tables
 from motes.raster.projection import Projection, projection_uniforms
@@ -109,12 +118,14 @@ class SolidPasses:
         self._has_samples = self.has_particles = False
         # Objects with a pattern have shaders of their own, and the others between them share one.
         for _, group in groupby(order.before, lambda x: x.has_pattern and x.description.path):
-            self._draw_objects(proj, lighting, list(group), proj.is_canvas)
+            self._draw_objects(proj, lighting, list(group), _layering(proj, False))
         for emitter, look in self._looks.shown(only):
             self._uniforms["canvas.level"] = canvas_depth(self._view.emitters.index(emitter))
             self._draw_particles(proj, lighting, emitter, look)
         for posed in order.back_to_front(proj):
-            self._draw_objects(proj, lighting, [posed], True)
+            self._resolve(proj)
+            self._draw_objects(proj, lighting, [posed], Layering.ALONE)
+            self._resolve(proj, is_alone=True)
         self._resolve(proj)
 
     def _backdrop(
@@ -128,7 +139,7 @@ class SolidPasses:
         return self._backdrops[key]
 
     def _draw_objects(
-        self, proj: Projection, lighting: Lighting, objects: list[PosedObject], is_layered: bool
+        self, proj: Projection, lighting: Lighting, objects: list[PosedObject], layering: Layering
     ) -> None:
         view, first = self._view, objects[0]
         mesh, shapes = f"{first.description.path}.mesh", [posed.shape for posed in objects]
@@ -136,8 +147,8 @@ class SolidPasses:
             self._faces[mesh] = shapes, FaceSet(shapes, view.effect.dimensions)
             self._stage.write_tables(picture_tables(first))
         pattern = first if first.has_pattern else None
-        key = mesh, is_layered, pattern and pattern.material_key(view)
-        plan = partial(faces_plan, view, proj, lighting.shading, mesh, is_layered, pattern)
+        key = mesh, layering, pattern and pattern.material_key(view)
+        plan = partial(faces_plan, view, proj, lighting.shading, mesh, layering, pattern)
         poses = composed(proj.view_from_world, np.array([posed.matrix for posed in objects]))
         records = np.hstack([poses.reshape(-1, 12), [posed.material for posed in objects]]).T
         call = self._into_samples(proj, lighting, key, plan)
@@ -164,14 +175,14 @@ class SolidPasses:
         names = [*(_POSE if faces else BALL_FIELDS), *_MATERIAL]
         records, mesh = np.array([visible[name] for name in names]), f"{look.path}.mesh"
         for rows, is_clear in in_drawing_order(proj, visible):
-            is_layered = is_clear or proj.is_canvas
-            if len(rows) and faces:
-                plan = partial(faces_plan, view, proj, shading, mesh, is_layered)
-                call = self._into_samples(proj, lighting, (mesh, is_layered), plan)
+            layering = _layering(proj, is_clear)
+            if len(rows) and faces and isinstance(look, Model):
+                plan = partial(_models_plan, view, proj, shading, look, layering)
+                call = self._into_samples(proj, lighting, (mesh, layering), plan)
                 self._instancer.draw_faces(call, mesh, faces, records.take(rows, 1), len(rows))
             elif len(rows):
-                plan = partial(balls_plan, proj, shading, is_layered)
-                call = self._into_samples(proj, lighting, (balls_plan, is_layered), plan)
+                plan = partial(balls_plan, proj, shading, layering)
+                call = self._into_samples(proj, lighting, (balls_plan, layering), plan)
                 self._instancer.draw_quads(call, records.take(rows, 1))
 
     def _into_samples(
@@ -182,9 +193,23 @@ class SolidPasses:
         self._has_samples = True
         return stage.call((key, lighting.shading), plan, *blocks)
 
-    def _resolve(self, proj: Projection) -> None:
+    def _resolve(self, proj: Projection, is_alone: bool = False) -> None:
         if self._has_samples:
             stage, self._has_samples = self._stage, False
-            key, plan = (resolving_plan, proj.projector), partial(resolving_plan, proj)
+            has_opaque = not (is_alone or proj.is_canvas)
+            key = resolving_plan, proj.projector, has_opaque
+            plan = partial(resolving_plan, proj, has_opaque)
             stage.fill(stage.call(key, plan, self._uniforms), (proj.width, proj.height))
             stage.swap(LAYERS, NEXT_LAYERS)
+
+
+def _layering(proj: Projection, is_clear: bool) -> Layering:
+    return Layering.BLENDED if is_clear or proj.is_canvas else Layering.OPAQUE
+
+
+def _models_plan(
+    view: View, proj: Projection, shading: Shading, look: Model, layering: Layering
+) -> PassPlan:
+    is_clear = layering is Layering.BLENDED and not proj.is_canvas
+    outward = outward_of(look.shape) if is_clear else 0
+    return faces_plan(view, proj, shading, f"{look.path}.mesh", layering, outward=outward)

@@ -4,10 +4,15 @@ They are drawn at twice the width and height. WebGL2 cannot read the depths of m
 splats need those to pass behind an edge smoothly.
 """
 
+from enum import Enum, auto
+
+import numpy as np
+
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, uniform
 from motes.formula.vectors import Vec, as_vec
+from motes.model.shapes import Shape
 from motes.raster.gpu.layers import (
     DEPTHS,
     NEXT_LAYERS,
@@ -38,10 +43,7 @@ from motes.raster.solids.resolving import ball_at, placed_among_layers
 from motes.raster.splats import PIXEL
 
 SAMPLES = Framebuffer("samples", ("rgba16f", "blended"), has_depth=True)
-"""Light, and for what is translucent, its level times its alpha, and that alpha.
-
-Only what is opaque writes to the depth buffer.
-"""
+"""Light, and for what is translucent, its level times its alpha, and that alpha."""
 BALL_FIELDS = BALL[-5:]
 """A ball's record is these and then its material."""
 
@@ -52,15 +54,29 @@ _RANGE = uniform("solids.range")
 _BRIGHTEST = 6e4
 
 
+class Layering(Enum):
+    """How surfaces hide each other among the samples."""
+
+    OPAQUE = auto()
+    BLENDED = auto()
+    """Each goes over what was drawn before."""
+    ALONE = auto()
+    """One translucent object has the samples to itself, and only its nearest faces show."""
+
+
 def faces_plan(
     view: View,
     proj: Projection,
     shading: Shading,
     mesh: str,
-    is_layered: bool,
+    layering: Layering,
     pattern: PosedObject | None = None,
+    outward: int = 0,
 ) -> PassPlan:
-    """For records of a pose to view space and a material, unless an object's pattern gives that."""
+    """For records of a pose to view space and a material, unless an object's pattern gives that.
+
+    With an `outward` from `outward_of`, the faces at the back are left out.
+    """
     vertex, projector = mesh_vertex(mesh), proj.projector
     point, side = vertex.point, f.where(IS_FRONT, -1.0, 1.0)
     material = instance_fields(vertex.owner, POSE_FIELDS, MATERIAL)
@@ -75,16 +91,26 @@ def faces_plan(
     else:
         position = clip_position(projector.to_pixel(point), _FRAME, _buffered(proj, point.z))
     depth, normal = smooth(f.vec(point.z)).x, f.normalize(smooth(vertex.normal)) * side
-    plan = _lit(proj, shading, position, depth, normal, material, is_layered)
-    return plan._replace(draws_quads=False)
+    plan = _lit(proj, shading, position, depth, normal, material, layering)
+    (graph,) = plan.variants
+    if outward and graph.discards is not None:
+        is_back = side * _handedness(vertex.owner) * outward < 0
+        graph = graph._replace(discards=graph.discards | is_back)
+    return plan._replace(variants=[graph], draws_quads=False)
 
 
-def balls_plan(proj: Projection, shading: Shading, is_layered: bool) -> PassPlan:
+def outward_of(shape: Shape) -> int:
+    """1 if a closed surface winds anticlockwise from outside, -1 if not, and 0 for an open one."""
+    surface = shape.surface()
+    return int(np.sign(np.linalg.det(surface.corners).sum())) if surface.is_closed else 0
+
+
+def balls_plan(proj: Projection, shading: Shading, layering: Layering) -> PassPlan:
     x, y, pixels = instance_fields(INSTANCE, 0, 3)
     position = clip_position(CORNER * pixels + (x, y), _FRAME)
     depth, normal = ball_at(INSTANCE, _PLACE, proj.is_perspective)
     material = instance_fields(INSTANCE, len(BALL_FIELDS), MATERIAL)
-    plan = _lit(proj, shading, position, depth, normal, material, is_layered)
+    plan = _lit(proj, shading, position, depth, normal, material, layering)
     (graph,), offset = plan.variants, _PLACE - (x, y)
     assert graph.discards is not None
     discards = (f.dot(offset, offset) > pixels * pixels) | (depth < Projector.near) | graph.discards
@@ -92,14 +118,14 @@ def balls_plan(proj: Projection, shading: Shading, is_layered: bool) -> PassPlan
     return plan._replace(variants=[graph.bound(record_tables(INSTANCES, BALL_FIELDS))])
 
 
-def resolving_plan(proj: Projection) -> PassPlan:
+def resolving_plan(proj: Projection, has_opaque: bool) -> PassPlan:
     """Lays the mean of each pixel's four samples over the layers."""
     places = [f.floor(PIXEL) * 2 + (x, y) for y in (0, 1) for x in (0, 1)]
     light, clear = (
         as_vec(sum(texel(f"samples:{n}", place, True) for place in places)) * 0.25 for n in (0, 1)
     )
     depths = texel(DEPTHS)
-    if not proj.is_canvas:
+    if has_opaque:
         stored = [texel("samples:depth", place, True).x for place in places]
         cover = as_node(sum((each < 1).as_float() for each in stored)) * 0.25
         depths = depths_under(depths, _unbuffered(proj, f.min(*stored)), cover)
@@ -114,17 +140,19 @@ def _lit(
     depth: Node,
     normal: Vec,
     material: Vec,
-    is_layered: bool,
+    layering: Layering,
 ) -> PassPlan:
     found = placed_among_layers(proj, _PLACE, depth, normal, 0.5)
     point = proj.projector.from_pixel(_PLACE, as_node(0.0) if proj.is_canvas else depth)
     share = found["share"] * 2
     light = f.min(shading.on_surface(SurfacePoint(point, normal, material)), _BRIGHTEST) * share
-    clear = f.vec(found["level"], 0.0, 0.0, 1.0) * (light[3] if is_layered else 0.0)
+    clear = f.vec(found["level"], 0.0, 0.0, 1.0) * (
+        0.0 if layering is Layering.OPAQUE else light[3]
+    )
     graph = ShaderGraph(position, [light, clear], discards=share <= 0)
     graph = graph.bound({**layer_inputs(_PLACE), **shadow_map_inputs(shading)})
-    if not is_layered:
-        return PassPlan([graph], SAMPLES, "over", "write")
+    if layering is not Layering.BLENDED:
+        return PassPlan([graph], SAMPLES, "replace", "write")
     return PassPlan([graph], SAMPLES, "over", "off" if proj.is_canvas else "read")
 
 
