@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import grimp
 import numpy as np
+import pytest
 from scipy.sparse.csgraph import connected_components
 
 import motes
@@ -30,6 +30,7 @@ def test_every_class_says_what_it_is():
 
 
 def test_no_import_circle_has_more_than_three_files():
+    grimp = pytest.importorskip("grimp")
     graph = grimp.build_graph("motes", cache_dir=None)  # It sees lazy and type-only imports too.
     modules = np.array(sorted(graph.modules))
     imports = [np.isin(modules, [*graph.find_modules_directly_imported_by(x)]) for x in modules]

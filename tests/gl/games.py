@@ -251,12 +251,14 @@ def in_arcade():
     import arcade
 
     window = arcade.Window(*SIZE, resizable=True)
-    arcade.draw_lbwh_rectangle_filled(0, 0, 9, 9, arcade.color.RED)
-    in_pyglet_window(window)
     window.clear()
-    window.default_camera.use()
     arcade.draw_lbwh_rectangle_filled(0, 0, 9, 9, arcade.color.RED)
-    assert (picture(LARGER)[-4, 4] == (255, 0, 0)).all()
+    expected = picture(SIZE)[-9:, :9]
+    draw(dot((30, 20), 8, canvas=SIZE))
+    window.clear()
+    arcade.draw_lbwh_rectangle_filled(0, 0, 9, 9, arcade.color.RED)
+    assert expected[4, 4, 0] == 255 and (picture(SIZE)[-9:, :9] == expected).all()
+    in_pyglet_window(window)
 
 
 def in_pygame():

@@ -17,7 +17,7 @@ def play(display, *arguments):
     environment = os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
     command = [sys.executable, Path(__file__).with_name("games.py"), *arguments]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-    assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["played"]), done.stderr
+    assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["played"]), done.stderr[-900:]
 
 
 @pytest.mark.parametrize("library", ["arcade", "pyglet", "moderngl", "pygame"])

@@ -1,4 +1,4 @@
-"""`Renderer(gpu=True)` and `--gpu`: what they compile and free, and what they say when they cannot."""
+"""`Renderer(gpu=True)` and `--gpu`: what they compile and free, and how they refuse."""
 
 import gc
 import os
@@ -32,7 +32,7 @@ def refusal(*arguments, before="", **variables):
     code = f"import sys; {before}\nfrom motes.app.cli import main; sys.exit(main())"
     run = {"env": os.environ | variables, "capture_output": True, "text": True}
     done = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], **run)
-    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1, done.stderr
+    assert done.returncode == 2 and len(done.stderr.splitlines()) == 1, done.stderr
     return done.stderr
 
 
@@ -54,7 +54,7 @@ def test_a_slider_or_an_edited_number_compiles_no_shader(device):
 @needs_opengl
 def test_a_dropped_simulation_frees_its_textures(device):
     def textures():
-        return in_own_context(lambda context: sum(map(device.api.IsTexture, range(1, 3000))))
+        return in_own_context(lambda context: sum(device.api.IsTexture(n) & 1 for n in range(3000)))
 
     gc.collect()
     before, sims = textures(), [m.Simulation(spots()) for _ in range(5)]
@@ -91,7 +91,7 @@ def test_only_a_real_gpu_is_chosen_unasked(device, monkeypatch):
 
 @pytest.mark.parametrize("command", ["render", "play"])
 def test_without_the_extra(command, tmp_path):
-    output = ["-o", tmp_path / "a.png"] * (command == "render")
+    output = ["-o", tmp_path / "a.gif"] * (command == "render")
     said = refusal(command, "wisp", "--gpu", *output, before="sys.modules['moderngl'] = None")
     assert "motes[gl]" in said and "pip install moderngl" in said
     assert not list(tmp_path.iterdir())
@@ -101,7 +101,7 @@ def test_without_the_extra(command, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="it hides Linux's drivers")
 def test_without_a_context(tmp_path):
     hidden = {"DISPLAY": "", "__EGL_VENDOR_LIBRARY_DIRS": str(tmp_path)}
-    said = refusal("render", "wisp", "--gpu", "-o", tmp_path / "a.png", **hidden)
+    said = refusal("render", "wisp", "--gpu", "-o", tmp_path / "a.gif", **hidden)
     assert "no OpenGL 3.3 context" in said and "libegl1" in said
 
 
@@ -143,7 +143,7 @@ def test_no_text_of_an_effect_gets_into_a_shader(device):
     name = "zebra: */ } #error"
     emitter = m.Emitter(burst=1, attributes={"zebra": 0.5}, look=m.Ball(size="zebra"))
     objects = {name: m.Object(m.Plane(), color="hsv(position.x)"), f"{name}2": m.Object(m.Box())}
-    assert draw(m.Simulation(m.Effect({name: emitter}, objects)))[..., :3].any()
+    assert draw(m.Simulation(m.Effect({f"{name}3": emitter}, objects)))[..., :3].any()
     assert not any("zebra" in text for source in device.programs._linked for text in source)
 
 

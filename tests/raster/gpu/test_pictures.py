@@ -12,6 +12,7 @@ from support.opengl import difference, needs_opengl, on_both
 
 import motes as m
 from motes.model import gallery
+from motes.raster.gpu import enums
 from motes.raster.gpu.contexts import in_own_context
 
 pytestmark = needs_opengl
@@ -207,11 +208,15 @@ def test_faint_light_adds_up_without_float32_blending(device):
 
 
 def test_shaders_are_also_those_of_webgl2(device, monkeypatch):
-    if "Mesa" not in in_own_context(lambda context: context.device.api.text(0x1F02)):
+    if "Mesa" not in in_own_context(lambda context: context.device.api.text(enums.VERSION)):
         pytest.skip("only Mesa is known to take GLSL ES in a desktop context")
-    device.programs.version = "#version 300 es\n"
-    monkeypatch.setattr(device.programs, "_linked", type(device.programs._linked)())
     emitters = {name: cloud(look, 15) for name, look in SOLIDS.items()}
     emitters["trail"] = cloud(m.Trail(color="hsv(exp(-along))"), 15)
     objects = {"floor": FLOOR, "post": m.Object(m.Box(0.4), color="hsv(noise(position))")}
-    assert_alike(moment(m.Effect(emitters, objects, camera=CAMERA, film=m.Film(bloom=0.3))), 1.5)
+    sim = moment(m.Effect(emitters, objects, camera=CAMERA, film=m.Film(bloom=0.3)))
+    desktop, compiled = m.Renderer((320, 180), gpu=True).draw(sim), device.programs.compiled
+    device.programs.version = "#version 300 es\n"
+    monkeypatch.setattr(device.programs, "_linked", type(device.programs._linked)())
+    web = m.Renderer((320, 180), gpu=True).draw(sim)
+    assert device.programs.compiled > compiled + 15
+    assert difference(desktop.astype(float), web).mean() < 0.01

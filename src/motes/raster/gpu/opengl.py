@@ -18,7 +18,6 @@ _RESULTS = {
     "FenceSync": ctypes.c_void_p,
     "IsSync": ctypes.c_ubyte,
     "IsEnabled": ctypes.c_ubyte,
-    "IsTexture": ctypes.c_ubyte,
 }
 
 

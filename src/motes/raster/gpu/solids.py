@@ -184,6 +184,8 @@ class SolidPasses:
                 plan = partial(balls_plan, proj, shading, layering)
                 call = self._into_samples(proj, lighting, (balls_plan, layering), plan)
                 self._instancer.draw_quads(call, records.take(rows, 1))
+            if len(rows) and is_clear and not proj.is_canvas:
+                self._resolve(proj)  # What is drawn next may lie behind them.
 
     def _into_samples(
         self, proj: Projection, lighting: Lighting, key: Hashable, plan: "partial[PassPlan]"

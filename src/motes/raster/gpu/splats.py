@@ -270,7 +270,7 @@ def _cut_splat(
     if splat_format.is_sorted:
         columns.append(select(is_drawn, sort_key(splat.depth), 0xFFFFFFFF))
     if splat_format.finds_box:
-        columns += f.where(is_drawn, f.vec(first, -last), 1e9)
+        columns.extend(f.where(is_drawn, f.vec(first, -last), 1e9))
     *columns, is_drawn = rewritten([*columns, is_drawn], lambda node, _: shader.per_splat(node))
     program = Program({f"={n}": column for n, column in enumerate(columns)}, is_drawn)
     dtypes = dict(zip(fields, program.outputs().values(), strict=False))

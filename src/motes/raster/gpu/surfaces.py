@@ -42,8 +42,8 @@ from motes.raster.scan.coverage import BALL
 from motes.raster.solids.resolving import ball_at, placed_among_layers
 from motes.raster.splats import PIXEL
 
-SAMPLES = Framebuffer("samples", ("rgba16f", "blended"), has_depth=True)
-"""Light, and for what is translucent, its level times its alpha, and that alpha."""
+SAMPLES = Framebuffer("samples", ("rgba16f", "rgba16f", "blended"), has_depth=True)
+"""Light, the alpha of what is translucent, and the level of the last of that to be drawn."""
 BALL_FIELDS = BALL[-5:]
 """A ball's record is these and then its material."""
 
@@ -129,7 +129,9 @@ def resolving_plan(proj: Projection, has_opaque: bool) -> PassPlan:
         stored = [texel("samples:depth", place, True).x for place in places]
         cover = as_node(sum((each < 1).as_float() for each in stored)) * 0.25
         depths = depths_under(depths, _unbuffered(proj, f.min(*stored)), cover)
-    depths = depths_under(depths, clear.x / f.max(clear[3], 1e-9), clear[3])
+    levels = [texel("samples:2", place, True) for place in places]
+    level = f.min(*(f.where(each[3] > 0, each.x, FAR) for each in levels))
+    depths = depths_under(depths, level, clear[3])
     return PassPlan([filling(colors_under(light), depths)], NEXT_LAYERS)
 
 
@@ -146,10 +148,9 @@ def _lit(
     point = proj.projector.from_pixel(_PLACE, as_node(0.0) if proj.is_canvas else depth)
     share = found["share"] * 2
     light = f.min(shading.on_surface(SurfacePoint(point, normal, material)), _BRIGHTEST) * share
-    clear = f.vec(found["level"], 0.0, 0.0, 1.0) * (
-        0.0 if layering is Layering.OPAQUE else light[3]
-    )
-    graph = ShaderGraph(position, [light, clear], discards=share <= 0)
+    clear = [f.vec(0.0, 0.0, 0.0, light[3]), f.vec(found["level"], 0.0, 0.0, 1.0)]
+    clear = [part * float(layering is not Layering.OPAQUE) for part in clear]
+    graph = ShaderGraph(position, [light, *clear], discards=light[3] <= 0)
     graph = graph.bound({**layer_inputs(_PLACE), **shadow_map_inputs(shading)})
     if layering is not Layering.BLENDED:
         return PassPlan([graph], SAMPLES, "replace", "write")
