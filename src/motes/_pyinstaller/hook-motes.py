@@ -16,5 +16,6 @@ excludedimports = [
     *("av", "OpenEXR", "pxr"),  # Video and film formats
     *("starlette", "uvicorn", "websockets", "tomlkit"),  # The studio
     *("dask", "distributed"),
+    "moderngl",  # `motes.gl` draws in the game's own context without it.
     *("rich", "typer"),  # The command line
 ]

@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -107,16 +108,18 @@ class Device:
             api.Viewport(x, y, width, height)
             box = _overlap(self._in_window(box or (0, 0, width, height)), self.game.scissor)
         else:
-            framebuffer = self._bind_framebuffer(target.name, self._formats_of(target), size)
+            framebuffer = self._bind_framebuffer(
+                target.name, _formats_of(target, self.blends_float32), size
+            )
             api.Viewport(0, 0, *size)
         api.Enable(gl.SCISSOR_TEST)
         api.Scissor(*(box or (0, 0, *size)))
         if clears and target is not None:
             for n in range(framebuffer.colors):
-                api.ClearBufferfv(gl.COLOR, n, (ctypes.c_float * 4)(*[target.blank] * 4))
+                api.ClearBufferfv(gl.COLOR, n, _color_of(target.blank))
             if target.has_depth:
                 api.DepthMask(1)
-                api.ClearBufferfv(gl.DEPTH, 0, ctypes.byref(ctypes.c_float(1)))
+                api.ClearBufferfv(gl.DEPTH, 0, _color_of(1.0))
 
     def draw(
         self,
@@ -151,7 +154,7 @@ class Device:
 
     def swap(self, one: Framebuffer, other: Framebuffer) -> None:
         """Exchanges two framebuffers of one format, so that a pass can read its last result."""
-        formats, known = self._formats_of(one), self._framebuffers
+        formats, known = _formats_of(one, self.blends_float32), self._framebuffers
         found = [known.pop((each.name, formats), None) for each in (one, other)]
         for each, framebuffer in zip((other, one), found, strict=True):
             if framebuffer is not None:
@@ -207,11 +210,6 @@ class Device:
         (left, bottom, _, whole), (x, y, width, height) = self.game.viewport, box
         return left + x, bottom + whole - y - height, width, height
 
-    def _formats_of(self, target: Framebuffer) -> tuple[PixelFormat, ...]:
-        blended = "rgba32f" if self.blends_float32 else "rgba16f"
-        names = [blended if name == "blended" else name for name in target.formats]
-        return tuple([FORMATS[name] for name in (*names, *["depth"] * target.has_depth)])
-
     def _bind_framebuffer(
         self, name: str, formats: tuple[PixelFormat, ...], size: tuple[int, int]
     ) -> GpuFramebuffer:
@@ -239,6 +237,18 @@ class Device:
         api.BufferData(gl.ELEMENT_ARRAY_BUFFER, size, address, gl.STATIC_DRAW)
         self._vertices = vertices
         return vertices
+
+
+@lru_cache(maxsize=256)
+def _formats_of(target: Framebuffer, blends_float32: bool) -> tuple[PixelFormat, ...]:
+    blended = "rgba32f" if blends_float32 else "rgba16f"
+    names = [blended if name == "blended" else name for name in target.formats]
+    return tuple(FORMATS[name] for name in (*names, *["depth"] * target.has_depth))
+
+
+@lru_cache
+def _color_of(number: float) -> "ctypes.Array[ctypes.c_float]":
+    return (ctypes.c_float * 4)(*[number] * 4)
 
 
 def _overlap(box: Box, other: Sequence[int] | None) -> Box:

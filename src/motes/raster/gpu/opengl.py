@@ -6,7 +6,7 @@ some of that as soon as it is attached.
 
 import ctypes
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
@@ -19,6 +19,7 @@ _RESULTS = {
     "IsSync": ctypes.c_ubyte,
     "IsEnabled": ctypes.c_ubyte,
 }
+_MAY_WAIT = ("Blit", "Clear", "Compile", "Draw", "Link", "Read", "Tex")
 
 
 class _WindowSystem(NamedTuple):
@@ -38,12 +39,18 @@ class OpenGL:
         address = self._address_of(f"gl{name}".encode())
         if not address:
             raise AttributeError(f"the driver has no gl{name}")
-        function = vars(self)[name] = ctypes.CFUNCTYPE(_RESULTS.get(name, ctypes.c_int))(address)
+        # Letting go of the GIL would take longer than most calls do.
+        kind = ctypes.CFUNCTYPE if name.startswith(_MAY_WAIT) else ctypes.PYFUNCTYPE
+        function = vars(self)[name] = kind(_RESULTS.get(name, ctypes.c_int))(address)
         return function
 
     def integer(self, which: int) -> int:
         self.GetIntegerv(which, self._numbers)
         return int(self._numbers[0])
+
+    def each_integer(self, settings: Iterable[int]) -> list[int]:
+        get, numbers = self.GetIntegerv, self._numbers
+        return [(get(which, numbers), numbers[0])[1] for which in settings]
 
     def integers(self, which: int) -> list[int]:
         self.GetIntegerv(which, self._numbers)

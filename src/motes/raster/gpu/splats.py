@@ -106,7 +106,7 @@ class SplatPass:
         self._calls = [
             stage.call((self._key, *x), partial(self._plan, x), *self._blocks) for x in groups
         ]
-        self.drawn = 0
+        self._paint, self.drawn = splat_format.paint, 0
 
     def make_records(self, only: Collection[str] | None) -> None:
         threads = self._stage.view.threads
@@ -116,21 +116,17 @@ class SplatPass:
 
     def box(self, size: tuple[int, int]) -> Box:
         """The pixels that the records may touch."""
-        sides = np.min([look.sides() for look in self._looks if look.count], axis=0).tolist()
-        left, top = int(sides[0]), int(sides[1])
-        return (
-            left,
-            top,
-            min(int(1 - sides[2]), size[0]) - left,
-            min(int(1 - sides[3]), size[1]) - top,
-        )
+        sides = [look.sides() for look in self._looks if look.count]
+        left, top, right, bottom = map(min, zip(*sides, strict=True))
+        x, y = int(left), int(top)
+        return x, y, min(int(1 - right), size[0]) - x, min(int(1 - bottom), size[1]) - y
 
     def culled(self) -> list[tuple[str, np.ndarray]]:
         return [(look.name, look.culled()) for look in self._looks]
 
     def draw(self, size: tuple[int, int]) -> None:
         stage, looks = self._stage, self._looks
-        stage.aim_at(self._format.paint, size, clears=True)
+        stage.aim_at(self._paint, size, clears=True)
         if not self.drawn:
             return
         stage.write_records("splats", [(look.records, look.count) for look in looks])
@@ -245,9 +241,9 @@ class _LookRecords:
     def keys(self) -> np.ndarray:
         return self._columns[len(self.records) + 1, : self.count].view(UINT)
 
-    def sides(self) -> np.ndarray:
+    def sides(self) -> list[float]:
         """Left and top, and right and bottom negated."""
-        sides: np.ndarray = self._columns[-4:, : self.count].min(axis=1)
+        sides: list[float] = np.minimum.reduce(self._columns[-4:, : self.count], 1).tolist()
         return sides
 
     def _grow(self, count: int) -> None:

@@ -17,29 +17,35 @@ _UNPACKING = {
     gl.UNPACK_SKIP_PIXELS: 0,
     gl.UNPACK_SKIP_ROWS: 0,
 }
-_BLEND_FACTORS = (gl.BLEND_SRC_RGB, gl.BLEND_DST_RGB, gl.BLEND_SRC_ALPHA, gl.BLEND_DST_ALPHA)
+_SETTINGS = (
+    *(gl.DRAW_FRAMEBUFFER_BINDING, gl.READ_FRAMEBUFFER_BINDING, gl.CURRENT_PROGRAM),
+    *(gl.VERTEX_ARRAY_BINDING, gl.ACTIVE_TEXTURE),
+    *(gl.DEPTH_FUNC, gl.DEPTH_WRITEMASK, gl.FRONT_FACE, gl.POLYGON_MODE),
+    *(gl.PIXEL_UNPACK_BUFFER_BINDING, gl.BLEND_EQUATION_RGB, gl.BLEND_EQUATION_ALPHA),
+    *(gl.BLEND_SRC_RGB, gl.BLEND_DST_RGB, gl.BLEND_SRC_ALPHA, gl.BLEND_DST_ALPHA),
+    *_UNPACKING,
+)
 
 
 class GameState:
     """All the state that drawing depends on or changes. Making one sets that to its defaults."""
 
     def __init__(self, api: OpenGL, has_alpha_test: bool) -> None:
-        self._api, get, is_on = api, api.integer, api.IsEnabled
-        self.framebuffer, self._read = (
-            get(gl.DRAW_FRAMEBUFFER_BINDING),
-            get(gl.READ_FRAMEBUFFER_BINDING),
+        self._api, is_on = api, api.IsEnabled
+        found = api.each_integer(_SETTINGS)
+        self.framebuffer, self._read, self._program, self._vertices, self._active = found[:5]
+        self._depth_test, self._writes_depth, self._front, self._polygons = found[5:9]
+        self._source, self._equations, self._factors = (
+            found[9],
+            (found[10], found[11]),
+            found[12:16],
         )
+        unpacking = zip(_UNPACKING.items(), found[16:], strict=True)
+        self._unpacking = {which: now for (which, usual), now in unpacking if now != usual}
         self.viewport, self._scissor = api.integers(gl.VIEWPORT), api.integers(gl.SCISSOR_BOX)
+        self._channels = api.integers(gl.COLOR_WRITEMASK)
         self._switched = {switch: is_on(switch) for switch in _SWITCHED}
         self.scissor = self._scissor if self._switched[gl.SCISSOR_TEST] else None
-        self._program, self._vertices = get(gl.CURRENT_PROGRAM), get(gl.VERTEX_ARRAY_BINDING)
-        self._factors = list(map(get, _BLEND_FACTORS))
-        self._equations = get(gl.BLEND_EQUATION_RGB), get(gl.BLEND_EQUATION_ALPHA)
-        self._depth_test, self._writes_depth = get(gl.DEPTH_FUNC), get(gl.DEPTH_WRITEMASK)
-        self._channels = api.integers(gl.COLOR_WRITEMASK)
-        self._front, self._polygons = get(gl.FRONT_FACE), get(gl.POLYGON_MODE)
-        self._source, self._active = get(gl.PIXEL_UNPACK_BUFFER_BINDING), get(gl.ACTIVE_TEXTURE)
-        self._unpacking = {x: now for x, usual in _UNPACKING.items() if (now := get(x)) != usual}
         self._were_on = [*filter(is_on, _IN_THE_WAY + (gl.ALPHA_TEST,) * has_alpha_test)]
         self._units: dict[int, tuple[int, int]] = {}
         for switch in self._were_on:

@@ -40,10 +40,8 @@ class GpuTexture:
         for which in (gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER):
             api.TexParameteri(gl.TEXTURE_2D, which, gl.NEAREST)
 
-    def reserve(self, width: int, height: int) -> bool:
-        """Whether it had to grow, which loses what it held."""
-        if width <= self.size[0] and height <= self.size[1]:
-            return False
+    def reserve(self, width: int, height: int) -> None:
+        """Grows to at least that size, and loses what it held."""
         size, (internal, *given) = (
             (max(width, self.size[0]), max(height, self.size[1])),
             self.format,
@@ -51,7 +49,6 @@ class GpuTexture:
         self._bind(self.name)
         self._api.TexImage2D(gl.TEXTURE_2D, 0, internal, *size, 0, *given, None)
         self.size = size
-        return True
 
     def write_columns(self, columns: np.ndarray, count: int, first_row: int) -> None:
         """Writes so many words of each row of an array, each from the start of a texture row."""
@@ -103,8 +100,12 @@ class GpuFramebuffer:
         """For drawing, with at least that size."""
         api = self._api
         api.BindFramebuffer(gl.DRAW_FRAMEBUFFER, self.name)
-        has_grown = sum([texture.reserve(width, height) for texture in self.textures.values()])
-        if has_grown and api.CheckFramebufferStatus(gl.DRAW_FRAMEBUFFER) != gl.FRAMEBUFFER_COMPLETE:
+        room = self.textures["0"].size
+        if width <= room[0] and height <= room[1]:
+            return
+        for texture in self.textures.values():
+            texture.reserve(width, height)
+        if api.CheckFramebufferStatus(gl.DRAW_FRAMEBUFFER) != gl.FRAMEBUFFER_COMPLETE:
             for texture in self.textures.values():
                 texture.size = 0, 0
             raise EffectError(
