@@ -10,7 +10,7 @@ SPARKS = m.Emitter(
     spread=180,
     lifetime=m.Range(0.5, 1.4),
     forces=[m.Gravity(380), m.Drag(1.5)],
-    look=m.Sprite(size=7, color="blackbody(3400 - 1500 * age)", blend="add", stretch=0.04),
+    look=m.Sprite(size=4, color="blackbody(3400 - 1500 * age)", blend="add", stretch=0.05),
 )
 
 

@@ -16,7 +16,7 @@ EMBERS = m.Emitter(
     speed=0.4,
     lifetime=m.Range(1, 2.5),
     forces=[m.Vortex(strength=2), m.Turbulence(0.8), m.Drag(1), m.Gravity(-0.8)],
-    look=m.Sprite(size=0.04, color="blackbody(2600 - 500 * age)", blend="add", stretch=0.03),
+    look=m.Sprite(size=0.018, color="blackbody(2600 - 500 * age)", blend="add", stretch=0.05),
 )
 VERTEX_SHADER = """#version 330
 uniform mat4 camera;
