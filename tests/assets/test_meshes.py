@@ -99,7 +99,8 @@ def test_obj_counts_back_from_each_face(tmp_path):
 
 
 def test_a_stray_sign_in_an_obj_face_is_refused(tmp_path):
-    with pytest.raises(EffectError, match="sign without a number"):
+    # NumPy reads a lone sign as a number on some systems, and not on others.
+    with pytest.raises(EffectError, match=r"sign without a number|'-' in place of a whole number"):
         read(tmp_path, "a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 - 1\n")
 
 

@@ -64,6 +64,8 @@ _FROM_BITS = {"float": "uintBitsToFloat({})", "uint": "{}", "bool": "({} != 0u)"
 _PRECISION = [f"precision highp {kind};" for kind in ("float", "int", "sampler2D", "usampler2D")]
 _MAX_VARYINGS = 48
 """WebGL2 promises 60 numbers. The rest is room for filling up vectors, and for the variant."""
+_FEW_VARYINGS = 12
+"""A small shader gets its uniforms as varyings too, which llvmpipe reads a fifth sooner."""
 
 
 class WrittenShader(NamedTuple):
@@ -146,7 +148,10 @@ class _Stages:
         smooths = {n for n, step in enumerate(steps) if step.op == "smooth"}
         needed = self._needed(results, smooths | self._of_vertex)
         self.smooths, self.flats = sorted(needed & smooths), sorted(needed & self._of_vertex)
-        if len(self.flats) + len(self.smooths) > _MAX_VARYINGS:
+        words = sorted(n for n in needed if steps[n].op == "uniform_word")
+        if len(self.flats) + len(self.smooths) + len(words) <= _FEW_VARYINGS:
+            self.flats += words
+        elif len(self.flats) + len(self.smooths) > _MAX_VARYINGS:
             self.flats = [min(self._of_vertex)]  # The fragments work the rest out again.
         interpolated = [steps[n].args[0] for n in self.smooths]
         vertex = self.lines([*position, *self.flats, *interpolated])

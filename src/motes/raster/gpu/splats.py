@@ -42,7 +42,8 @@ from motes.raster.tiles.records import culling, depth_fade, sort_key
 _FRAME = f.vec(Projector.width, Projector.height)
 _NUMBER = QUAD + uniform("splats.first", UINT)
 """The place of a quad's splat in the order of drawing."""
-_MARGIN = 0.01
+_MARGIN, _OUT_OF_SIGHT = 0.01, -1e7
+_LARGEST = 1e6
 _BRIGHTEST_HALF = 1000.0
 _SPLATS_PER_PARTIAL_SUM, _MAX_PARTIAL_SUMS = 500, 16
 
@@ -261,7 +262,10 @@ def _cut_splat(
     first, last, reason, is_drawn = culling(splat, is_alive, splat_format.state, 0.0)
     position = clip_position(_corner(splat.footprint, is_drawn), _FRAME)
     graph = ShaderGraph(position, _colors(splat, shader.is_additive, splat_format, emitter))
-    nodes, fields = cut(graph.nodes(), _is_on_gpu, carries_uniforms=False)
+    # What is not drawn goes far out of sight. Pixels share that centre, so it is sent only once.
+    moved = {x: select(is_drawn, x, _OUT_OF_SIGHT) for x in splat.footprint.center}
+    nodes = rewritten(graph.nodes(), lambda node, _: moved.get(node))
+    nodes, fields = cut(nodes, _is_on_gpu, carries_uniforms=False)
     columns = [*fields.values(), reason]
     if splat_format.is_sorted:
         columns.append(select(is_drawn, sort_key(splat.depth), 0xFFFFFFFF))
@@ -280,7 +284,7 @@ def _is_on_gpu(node: Node) -> bool:
 
 
 def _corner(footprint: Footprint, is_drawn: Node) -> Vec:
-    """Of the rectangle round a footprint. One that is not drawn is a point, and has no NaN."""
+    """Of the rectangle round a footprint. Nothing of one that is not drawn is NaN."""
     along = footprint.across or f.vec(1.0, 0.0)
     if footprint.motion is not None:
         axis = f.normalize(footprint.major_axis() or along)
@@ -290,11 +294,11 @@ def _corner(footprint: Footprint, is_drawn: Node) -> Vec:
     if footprint.motion is not None:
         reaches = Vec(footprint.extent_along(side) for side in sides)
     offsets = [side * (reach + _MARGIN) for side, reach in zip(sides, reaches, strict=True)]
-    center, across, down = (
-        Vec(x if x.equals(0) else select(is_drawn, x, 0.0) for x in vector)
-        for vector in (footprint.center, *offsets)
+    across, down = (
+        Vec(select(is_drawn, x, 0.0) if x.varying else f.clamp(x, -_LARGEST, _LARGEST) for x in v)
+        for v in offsets
     )
-    return center + across * CORNER.x + down * CORNER.y
+    return footprint.center + across * CORNER.x + down * CORNER.y
 
 
 def _colors(splat: Splat, is_additive: bool, splat_format: SplatFormat, emitter: int) -> list[Vec]:
