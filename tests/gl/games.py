@@ -174,6 +174,11 @@ def check_canvas(size):
     draw(sim, only="a")
     assert np.abs(picture(size) - as_in_pygame(sim, size, only="a")).max() <= 2
 
+    crowd = m.Simulation(m.Effect(swarm.replace(burst=12_000, look=looks[1]), canvas=SIZE))
+    clear(size)
+    draw(crowd)
+    assert np.abs(picture(size) - as_in_pygame(crowd, size)).max() <= 2
+
     clear(size)
     draw(sim := dot((30, 20), 8, canvas=SIZE), offset=(-10, 15), zoom=2.5)
     assert middle_of_red(picture(size)) == pytest.approx((65, 65), abs=0.2)

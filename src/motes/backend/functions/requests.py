@@ -7,7 +7,7 @@ it stopped. Python's `run` is one host; a page's script is another.
 
 import ctypes
 from collections.abc import Callable, Generator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -209,6 +209,7 @@ class CallStack:
 
 
 _free_stacks: list[CallStack] = []
+_entry_at = lru_cache(maxsize=256)(entry_at)  # Each new one would wait for the garbage collector.
 
 
 def run(code: Code, args: tuple[float | Struct, ...], host: Host | None = None) -> int:
@@ -230,7 +231,7 @@ def _answer(asked: tuple[object, ...], host: Host | None) -> int | None:
         case LoadCode(code):
             code.load()
         case ShareWork(entry, arguments, start, stop, threads, ns_each):
-            work = partial(entry_at(entry), arguments)
+            work = partial(_entry_at(entry), arguments)
             return sum(split(work, start, stop, threads, ns_each))
         case Breathe():
             pass

@@ -36,6 +36,7 @@ from motes.raster.gpu.passes import MAX_QUADS, Framebuffer
 from motes.raster.gpu.stage import DrawCall, PassPlan, Stage
 from motes.raster.projection import Projector, projection_uniforms
 from motes.raster.splats import PIXEL, Footprint, RenderState, Splat, SplatShader
+from motes.raster.tables import Arrays
 from motes.raster.tiles.layout import ALPHA, COVERING
 from motes.raster.tiles.records import culling, depth_fade, sort_key
 
@@ -44,6 +45,8 @@ _NUMBER = QUAD + uniform("splats.first", UINT)
 """The place of a quad's splat in the order of drawing."""
 _MARGIN, _OUT_OF_SIGHT = 0.01, -1e7
 _LARGEST = 1e6
+_MAX_BOXED = 10_000
+"""More splats than this are taken to cover the frame."""
 _BRIGHTEST_HALF = 1000.0
 _SPLATS_PER_PARTIAL_SUM, _MAX_PARTIAL_SUMS = 500, 16
 
@@ -73,10 +76,11 @@ class SplatFormat(NamedTuple):
 class _CutSplat(NamedTuple):
     """A look's graph in two parts.
 
-    The program writes a record's `fields`, why it is culled, its sort key, and perhaps its box.
+    A program writes a record's `fields`, why it is culled, and its sort key. A second, if the
+    format finds the box, also writes the splat's sides.
     """
 
-    program: Program
+    programs: list[Program]
     fields: dict[str, str]
     shader: ShaderGraph
 
@@ -215,8 +219,9 @@ class _LookRecords:
         key = _CutSplat, shader.look.path, shader.structure, splat_format
         self.splat = shared(view.effect, key, build)
         uniforms = view.uniforms.plus(projection_uniforms(view), *blocks)
-        self._kernel = Kernel(self.splat.program, uniforms, view.backend, counts_few=False)
-        self._kernel.prepare()
+        self._kernels = [Kernel(x, uniforms, view.backend, False) for x in self.splat.programs]
+        for kernel in self._kernels:
+            kernel.prepare()
         self._bound: object = None
         self._grow(0)
 
@@ -227,14 +232,14 @@ class _LookRecords:
             return 0
         count, tables = self._shader.prepare(emitter)
         if (columns := emitter.columns) is not self._bound:
-            self._kernel.bind(columns)
+            self._bind(columns)
             self._bound = columns
         if tables:
-            self._kernel.bind(tables)
+            self._bind(tables)
         if count > self._columns.shape[1]:
             self._grow(count)
         self.count = count
-        return self._kernel.run(0, count, threads)
+        return self._kernels[0 if count > _MAX_BOXED else -1].run(0, count, threads)
 
     def culled(self) -> np.ndarray:
         return np.bincount(self._columns[len(self.records), : self.count].view(UINT))
@@ -244,15 +249,21 @@ class _LookRecords:
 
     def sides(self) -> list[float]:
         """Left and top, and right and bottom negated."""
+        if self.count > _MAX_BOXED:
+            return [0, 0, -_LARGEST, -_LARGEST]
         sides: list[float] = np.minimum.reduce(self._columns[-4:, : self.count], 1).tolist()
         return sides
 
+    def _bind(self, arrays: Arrays) -> None:
+        for kernel in self._kernels:
+            kernel.bind(arrays)
+
     def _grow(self, count: int) -> None:
-        outputs = self.splat.program.outputs()
+        outputs = self.splat.programs[-1].outputs()
         pitch = ((count + count // 2) // 16 + 1 | 1) * 16  # As `SplatBatch` has it.
         columns = aligned(len(outputs) * pitch).reshape(-1, pitch)
         pairs = zip(outputs.items(), columns, strict=True)
-        self._kernel.bind({name: column.view(dtype) for (name, dtype), column in pairs})
+        self._bind({name: column.view(dtype) for (name, dtype), column in pairs})
         self._columns, self.records = columns, columns[: len(self.splat.fields)]
 
 
@@ -269,12 +280,14 @@ def _cut_splat(
     columns = [*fields.values(), reason]
     if splat_format.is_sorted:
         columns.append(select(is_drawn, sort_key(splat.depth), 0xFFFFFFFF))
-    if splat_format.finds_box:
-        columns.extend(f.where(is_drawn, f.vec(first, -last), 1e9))
-    *columns, is_drawn = rewritten([*columns, is_drawn], lambda node, _: shader.per_splat(node))
-    program = Program({f"={n}": column for n, column in enumerate(columns)}, is_drawn)
-    dtypes = dict(zip(fields, program.outputs().values(), strict=False))
-    return _CutSplat(program, dtypes, graph.with_nodes(nodes))
+    count, sides = len(columns), f.where(is_drawn, f.vec(first, -last), _LARGEST)
+    *columns, is_drawn = rewritten([*columns, *sides, is_drawn], lambda x, _: shader.per_splat(x))
+    programs = [
+        Program({f"={n}": column for n, column in enumerate(stored)}, is_drawn)
+        for stored in (columns[:count], columns)[: 1 + splat_format.finds_box]
+    ]
+    dtypes = dict(zip(fields, programs[0].outputs().values(), strict=False))
+    return _CutSplat(programs, dtypes, graph.with_nodes(nodes))
 
 
 def _is_on_gpu(node: Node) -> bool:
