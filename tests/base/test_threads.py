@@ -1,8 +1,10 @@
 import threading
+import weakref
 from itertools import pairwise
 
 import pytest
 
+from motes.base import threads as pool
 from motes.base.threads import each, split
 
 
@@ -27,3 +29,16 @@ def test_an_error_on_any_thread_is_raised_to_the_caller(on_caller):
 
     with pytest.raises(ZeroDivisionError):
         each(work, 3, threads=3)
+
+
+def test_work_is_not_kept_for_a_worker_that_never_comes(monkeypatch):
+    monkeypatch.setattr(pool, "_workers", [None])
+    monkeypatch.setattr(pool, "_calls", pool.SimpleQueue())
+
+    def work(n):
+        return n
+
+    assert each(work, 4, threads=2) == [0, 1, 2, 3]
+    kept = weakref.ref(work)
+    del work
+    assert kept() is None

@@ -60,39 +60,43 @@ def each(work: Callable[[int], T], count: int, threads: int) -> list[T]:
         while not errors and (n := next(indices)) < count:
             results[n] = work(n)
 
-    busy = [threading.Lock() for _ in range(min(threads, count) - 1)]
+    jobs = [(drain, threading.Lock(), errors) for _ in range(min(threads, count) - 1)]
     try:
-        while len(_workers) < len(busy):
-            worker = threading.Thread(target=_serve, args=(_jobs,), name="motes", daemon=True)
+        while len(_workers) < len(jobs):
+            worker = threading.Thread(target=_serve, args=(_calls,), name="motes", daemon=True)
             worker.start()
             _workers.append(worker)
-        for lock in busy:
-            _jobs.put((drain, lock, errors))
+        for job in jobs:
+            _offered[id(job)] = job
+            _calls.put(id(job))
         drain()
-        _wait_for(busy)
+        _wait_for(jobs)
     except BaseException as error:
         errors.append(error)
-        _wait_for(busy)
+        _wait_for(jobs)
         raise
     if errors:
         raise errors[0]
     return [results[n] for n in range(count)]
 
 
-def _wait_for(locks: "list[threading.Lock]") -> None:
+def _wait_for(jobs: "list[_Job]") -> None:
     """Waits for the busy workers. One that has not yet taken its lock will find no work left."""
     try:
-        for lock in locks:
-            with lock:
+        for job in jobs:
+            _offered.pop(id(job), None)  # Else jobs would pile up while the system stalls a worker.
+            with job[1]:
                 pass
     except KeyboardInterrupt:
-        _wait_for(locks)
+        _wait_for(jobs)
         raise
 
 
-def _serve(jobs: "SimpleQueue[_Job]") -> None:
+def _serve(calls: "SimpleQueue[int]") -> None:
     while True:
-        _run(*jobs.get())
+        if job := _offered.pop(calls.get(), None):
+            _run(*job)
+            del job
 
 
 def _run(drain: Callable[[], None], lock: "threading.Lock", errors: list[BaseException]) -> None:
@@ -105,13 +109,15 @@ def _run(drain: Callable[[], None], lock: "threading.Lock", errors: list[BaseExc
 
 def _forget_workers() -> None:
     """A forked process has none of its parent's threads."""
-    global _jobs
-    _jobs = SimpleQueue()
+    global _calls
+    _calls = SimpleQueue()
     _workers.clear()
 
 
 _Job = tuple[Callable[[], None], "threading.Lock", list[BaseException]]
-_jobs: SimpleQueue[_Job] = SimpleQueue()
+_offered: dict[int, _Job] = {}
+"""The jobs that no worker has taken yet, by the number that calls one to them."""
+_calls: SimpleQueue[int] = SimpleQueue()
 _workers: list[threading.Thread] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_workers)
