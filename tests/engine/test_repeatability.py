@@ -68,9 +68,10 @@ def test_advancing_by_nothing_changes_nothing():
     for _ in range(100):
         sim.advance(0)
         len(sim)
-    trails = [view_of(each).emitters[1].history(0.2)[1] for each in (sim, twin)]
+    columns, twins = (view_of(each).emitters[1].columns for each in (sim, twin))
+    count, trails = view_of(sim).emitters[1].count, [x for x in columns if x.startswith("trail.")]
     assert same_state(sim, twin)
-    assert np.array_equal(*trails)
+    assert trails and all(np.array_equal(columns[x][:count], twins[x][:count]) for x in trails)
 
 
 @pytest.mark.parametrize("duration", [1.3, 0.777])

@@ -277,14 +277,20 @@ class Builder:
 
     def masked_load(self, kind: Type, address: Value, mask: Value) -> Value:
         """Reads the lanes of `mask`, side by side or from a vector of addresses. Others are 0."""
+        if not (self.module.target.has_threads or address.type.lanes):
+            return self.select(mask, self.load(kind, address), kind(0))
         name = "masked.gather" if address.type.lanes else "masked.load"
         return self.intrinsic(
             name, kind, address, I32(1), mask, kind(0), typed=(kind, address.type)
         )
 
     def masked_store(self, value: Value, address: Value, mask: Value) -> None:
+        if not (self.module.target.has_threads or address.type.lanes):
+            # WebAssembly has no masks, and a branch for each lane would double a graph's code.
+            return self.store(self.select(mask, value, self.load(value.type, address)), address)
         name = "masked.scatter" if address.type.lanes else "masked.store"
         self.intrinsic(name, VOID, value, address, I32(1), mask, typed=(value.type, address.type))
+        return None
 
     def gather(self, element: Type, table: Value, indices: Value) -> Value:
         lanes, addresses = indices.type.lanes, self.offset(table, indices, element)

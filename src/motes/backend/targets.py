@@ -15,6 +15,7 @@ class Target(NamedTuple):
     can_round: bool = True
     """False on an x86 with no instruction for floor, where LLVM would call the C library."""
     has_threads: bool = True
+    """Without them, all of memory can be read, and what is read can be written back unharmed."""
 
 
 WASM = Target(

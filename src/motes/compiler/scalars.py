@@ -14,4 +14,4 @@ def scalars_plan(values: Iterable[Node | float]) -> ScalarsPlan:
     nodes = [as_node(value).as_float() for value in values]
     unknown = {str(n): node for n, node in enumerate(nodes) if not node.is_known}
     constants = tuple(float(node.value) if node.is_known else 0.0 for node in nodes)
-    return ScalarsPlan(constants, Program(unknown, float64=True) if unknown else None)
+    return ScalarsPlan(constants, Program(unknown, float64=True, once=True) if unknown else None)

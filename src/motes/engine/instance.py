@@ -162,7 +162,7 @@ class PosedBody:
     def __init__(self, instance: Instance, name: str) -> None:
         self._instance, self.name = instance, name
         self.description = instance.compiler.effect.objects[name]
-        self._index = instance.compiler.body_index[self.description.path]
+        self.index = instance.compiler.body_index[self.description.path]
         self._last = b"", np.empty(0)
 
     @property
@@ -172,11 +172,11 @@ class PosedBody:
     @property
     def is_still(self) -> bool:
         """Whether its pose is fixed for good, unless it is steered later."""
-        return self._instance.runtime.plan.bodies[self._index].is_still
+        return self._instance.runtime.plan.bodies[self.index].is_still
 
     def matrix(self, time: float) -> np.ndarray:
         """`world_from_body` at that time, (d, d + 1). Equal results in a row are one array."""
-        pose = self._instance.runtime.pose(self._index, time)
+        pose = self._instance.runtime.pose(self.index, time)
         if pose.tobytes() != self._last[0]:
             self._last = pose.tobytes(), pose_matrix(pose, self._instance.effect.dimensions)
             self._last[1].flags.writeable = False

@@ -1,6 +1,7 @@
 """A simulation's present moment, as renderers and exporters see it."""
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from motes.compiler.variables import clock_scope, present_scope
 from motes.engine import particles
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
-from motes.engine.history import Past, recall
 from motes.engine.inputs import ParamValue
 from motes.engine.instance import Instance, PosedBody
 from motes.engine.scalars import ScalarEvaluator
@@ -24,6 +24,7 @@ from motes.formula.graph import Node, as_node
 from motes.formula.program import Program
 from motes.formula.scope import BoundField, FieldValue, Scope, bound
 from motes.formula.vectors import Value, Vec, as_vec, named_parts, parts_of
+from motes.runtime.clock import Clock
 
 TRAIL_DELAY = "trail.delay"
 """A variable of the particles that have a trail and can jump: `jumps.seconds_behind`."""
@@ -40,52 +41,66 @@ def view_of(sim: Simulation) -> "View":
         with sim.effect.locating():
             shared(compiler.effect, check_pictures, lambda: check_pictures(compiler))
         view = kept[View] = View(playhead.instance, sim.params)
-    view.show(playhead.moment)
+    view.clock.show(playhead.moment)
     return view
 
 
 @struct
-class _ViewTime(Struct):
+class ViewUniforms(Struct):
     """The uniforms that an open shutter winds."""
 
     t: float = 0.0
     rewind: float = 0.0
 
 
+@struct
+class ViewClock(Struct):
+    """The moment that a picture shows. Kernel functions use its methods too."""
+
+    steps: Clock
+    uniforms: ViewUniforms
+    moment: float = 0.0
+    time: float = 0.0
+    """In seconds. It differs from the moment's while the clock is rewound."""
+
+    def show(self, moment: float) -> None:
+        steps, now = self.steps, self.uniforms
+        self.moment, self.time = moment, moment / steps.rate
+        now.t, now.rewind = steps.t_at(moment), 0.0
+
+    def rewind(self, seconds: float) -> None:
+        """Takes the clock, poses and particles back along their motion, for an open shutter."""
+        steps, now = self.steps, self.uniforms
+        self.time = self.moment / steps.rate - seconds
+        now.t, now.rewind = steps.t_at(self.moment - seconds * steps.rate), seconds
+
+
 class View:
     """A read-only window on a simulation, with its own clock for an open shutter to wind."""
 
     def __init__(self, instance: Instance, params: Mapping[str, ParamValue]) -> None:
-        runtime = instance.runtime
-        self._instance, self._clock, self._first_params = instance, runtime.clock, dict(params)
+        runtime = self.runtime = instance.runtime
+        self._instance, self._first_params = instance, dict(params)
+        self.clock = ViewClock(steps=runtime.clock, uniforms=ViewUniforms())
         self.effect, self.threads, self.backend = (
             instance.compiler.effect,
             runtime.threads,
             runtime.backend,
         )
-        self._now, interval = _ViewTime(), UniformBlock.over(runtime.clock.uniforms)
+        interval = UniformBlock.over(runtime.clock.uniforms)
         steps = {name: interval.index[name] for name in ("step", "cycle_step", "left")}
         self.uniforms = runtime.linker.lasting.plus(
-            UniformBlock.over(self._now), UniformBlock(steps, interval.values)
+            UniformBlock.over(self.clock.uniforms), UniformBlock(steps, interval.values)
         )
         self.bodies = {name: PosedBody(instance, name) for name in self.effect.objects}
         self.emitters = [EmitterView(self, instance, name) for name in self.effect.emitters]
         self.cache: dict[Hashable, object] = {}
         """For whoever draws or exports it to keep their kernels in."""
-        self.moment = self.time = 0.0
         self._evaluators: dict[BoundField[Value], ScalarEvaluator] = {}
-        self._framing: Framing | None = None
 
-    def show(self, moment: float) -> None:
-        clock = self._clock
-        self.moment, self.time = moment, moment / clock.rate
-        self._now.t, self._now.rewind = clock.t_at(moment), 0.0
-
-    def rewind(self, seconds: float) -> None:
-        """Takes the clock, poses and particles back along their motion, for an open shutter."""
-        clock = self._clock
-        self.time = self.moment / clock.rate - seconds
-        self._now.t, self._now.rewind = clock.t_at(self.moment - seconds * clock.rate), seconds
+    @property
+    def time(self) -> float:
+        return self.clock.time
 
     def scope(self) -> Scope:
         return clock_scope(self.effect, "outside an emitter")
@@ -111,11 +126,15 @@ class View:
         if self.effect.canvas is not None:
             return None
         if camera is None:
-            self._framing = self._framing or Framing(self._instance, self._first_params)
-            return self._framing.camera(size[0] / size[1])
+            return self.framing.camera(size[0] / size[1])
         height = None if camera.height is None else self.number(camera.height)
         position, target = self.vector(camera.position), self.vector(camera.look_at)
         return Viewpoint(position, target, self.number(camera.fov), height)
+
+    @cached_property
+    def framing(self) -> Framing:
+        """What places the camera of an effect that has none."""
+        return Framing(self._instance, self._first_params)
 
     def why_empty(self) -> str:
         """Why there is nothing to draw, or nothing if particles live."""
@@ -136,25 +155,25 @@ class EmitterView:
     """One emitter's rows, oldest first. Some may be dead."""
 
     def __init__(self, view: View, instance: Instance, name: str) -> None:
-        self._view, self._runtime, self._index = view, instance.runtime, instance.index[name]
-        self._layout, self._pool = (
+        self._view, self._runtime, self.index = view, instance.runtime, instance.index[name]
+        self._layout, self.pool = (
             instance.layout(name),
-            instance.runtime.linker.pools[self._index][1],
+            instance.runtime.linker.pools[self.index][1],
         )
         self.name, self.emitter = name, self._layout.emitter
         self._kernels: dict[Hashable, tuple[Kernel, dict[str, Value]]] = {}
 
     @property
     def count(self) -> int:
-        return self._pool.count
+        return self.pool.count
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
         """The arrays that its scope reads. It stays the same dict for as long as they do."""
-        return self._runtime.columns_of(self._pool.rows, self._layout.columns)
+        return self._runtime.columns_of(self.pool.rows, self._layout.columns)
 
     def live_count(self) -> int:
-        return self._runtime.live_count(self._index)
+        return self._runtime.live_count(self.index)
 
     def scope(self) -> Scope:
         layout, effect = self._layout, self._view.effect
@@ -192,8 +211,4 @@ class EmitterView:
 
     def ids(self) -> np.ndarray:
         """Of the live particles."""
-        return particles.ids(self._runtime, self._index, self._runtime.live_rows(self._index))
-
-    def history(self, seconds: float) -> Past:
-        """Where every row has been in the last so many seconds. Only for one with a trail."""
-        return recall(self._runtime, self._index, self._view.moment, seconds)
+        return particles.ids(self._runtime, self.index, self._runtime.live_rows(self.index))

@@ -40,6 +40,8 @@ class Program:
     `append` is a second, costlier condition that a row must also meet to be counted. With it, the
     sparse stores are append buffers: a run that counts `n` rows fills `n` elements, starting at
     the index of its first row.
+
+    `once` promises that it is run only for row 0, which allows far shorter code.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class Program:
         sparse: Mapping[str, Scalar] | None = None,
         float64: bool = False,
         append: Node | None = None,
+        once: bool = False,
     ) -> None:
         self.instructions: list[Instruction] = []
         self.literals: list[float] = []
@@ -66,6 +69,7 @@ class Program:
             instruction.varying for instruction in self.instructions[: self.dense_length]
         )
         """The operations that every row takes."""
+        self.is_scalar = once and not self.work and count is None
         self._inputs: dict[str, dict[str, str]] = {op: {} for op in _INPUTS}
         for instruction in self.instructions:
             if instruction.op in _INPUTS:

@@ -9,8 +9,8 @@ import numpy as np
 
 from motes.assets.cache import stamp
 from motes.assets.images import read_image
+from motes.compiler.scalars import scalars_plan
 from motes.engine.instance import PosedBody
-from motes.engine.scalars import ScalarEvaluator
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
@@ -19,8 +19,9 @@ from motes.formula.vectors import Vec, column_vector
 from motes.model.description import stated, unbound
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
-from motes.raster.caching import per_process, per_simulation, scope_key
+from motes.raster.caching import per_process, scope_key
 from motes.raster.tables import Arrays, interpolated, named_planes
+from motes.runtime.plan import ScalarsPlan
 
 GLOSS, GLOW, OPACITY, MATERIAL = 3, 4, 5, 6
 """A material is `MATERIAL` numbers: linear red, green and blue, and then these three."""
@@ -36,6 +37,8 @@ class PosedObject(NamedTuple):
     material: tuple[float, ...]
     """With a pattern, only its opacity means anything: whether it is below 1."""
     has_pattern: bool
+    number: int
+    """Its place among the visible objects."""
 
     @property
     def placement(self) -> tuple[Shape, bytes]:
@@ -67,18 +70,6 @@ def _own_corners(shape: Shape) -> np.ndarray:
 def visible_bodies(view: View) -> list[PosedBody]:
     bodies = view.bodies.values()
     return [b for b in bodies if isinstance(b.description, Object) and b.description.visible]
-
-
-def posed_objects(view: View) -> list[PosedObject]:
-    objects = []
-    for body in visible_bodies(view):
-        matrix = body.matrix(view.time)
-        if len(matrix) == 2:
-            matrix = np.vstack([np.insert(matrix, 2, 0, axis=1), (0, 0, 1, 0)])
-        if np.isfinite(matrix).all():
-            material = _material_now(view, body.description, body.shape)
-            objects.append(PosedObject(body.description, body.shape, matrix, *material))
-    return objects
 
 
 def material_at(view: View, thing: Object, shape: Shape, position: Vec, normal: Vec) -> Vec:
@@ -122,19 +113,13 @@ def _is_tinted(thing: Object) -> bool:
     return "color" in stated(unbound(thing))
 
 
-def _material_now(view: View, thing: Object, shape: Shape) -> tuple[tuple[float, ...], bool]:
-    """Its material, and whether that differs from place to place."""
+def material_plan(view: View, thing: Object, shape: Shape) -> tuple[ScalarsPlan, bool]:
+    """The formulas of its material, and whether that differs from place to place."""
 
-    def graph() -> tuple[Vec, bool]:
+    def build() -> tuple[ScalarsPlan, bool]:
         parts = material_at(view, thing, shape, column_vector("p", 3), column_vector("n", 3))
         if any(part.varying for part in parts):
-            return f.vec(1, 1, 1, 0, 0, 1 if parts[OPACITY].equals(1) else 0.5), True
-        return f.max(parts, 0.0), False
+            return scalars_plan([1, 1, 1, 0, 0, 1 if parts[OPACITY].equals(1) else 0.5]), True
+        return scalars_plan(f.max(parts, 0.0)), False
 
-    def build() -> tuple[ScalarEvaluator, bool]:
-        parts, has_pattern = per_process(("material", _material_key(view, thing, shape)), graph)
-        return ScalarEvaluator(parts, view.uniforms, view.backend), has_pattern
-
-    key = "material", thing.path, isinstance(shape, Image)
-    evaluator, has_pattern = per_simulation(view, key, build)
-    return tuple(evaluator()), has_pattern
+    return per_process(("material", _material_key(view, thing, shape)), build)

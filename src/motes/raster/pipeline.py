@@ -12,11 +12,13 @@ from motes.raster.projection import Projection, projection_uniforms
 from motes.raster.scene import FilmSettings, Scene
 from motes.raster.shutter import ShutterUniforms, motion_blurred_layers
 from motes.raster.splats import RenderState
+from motes.raster.tasks import frame_of
 from motes.raster.tiles.batch import SplatBatch
 from motes.raster.tiles.layout import TileFormat
 
 # These are imported late, so that an effect without solids or lights does not wait for their code.
 if TYPE_CHECKING:
+    from motes.raster.lighting.frame_light import FrameLight
     from motes.raster.lighting.lights import Lighting
     from motes.raster.solids.solid_pass import SolidPass
 
@@ -38,8 +40,8 @@ class Pipeline:
     def __init__(self, view: View, output: Output, transparent: bool) -> None:
         self._view, self._scene = view, Scene(view, output, transparent)
         self._film_settings: FilmSettings | None = None
-        self._camera = projection_uniforms(view)
-        self._shutter = ShutterUniforms() if self._scene.film.shutter else None
+        self._frame, self._camera = frame_of(view), projection_uniforms(view)
+        self._shutter = ShutterUniforms(self._frame) if self._scene.film.shutter else None
         self._compositor: Compositor | None = None
         self._made_for: object = None
         self._batches: dict[tuple[RenderState, TileFormat, Lighting | None], list[SplatBatch]] = {}
@@ -55,8 +57,12 @@ class Pipeline:
         view, seconds = self._view, self._scene.film.shutter * frame_time
         layers = self._draw_solids(proj, only, seconds) if self._scene.needs_layers else None
         if self._shutter:
-            self._shutter.load(view, proj, seconds)
-        lighting = self._lighting(proj, layers) if self._scene.is_lit else None
+            self._frame.shutter = seconds
+            self._camera.load(proj)
+            self._camera.forget()
+            self._shutter.perform()
+        light = self._light(proj, layers) if self._scene.is_lit else None
+        lighting = light.lighting if light else None
         size = proj.width, proj.height
         wanted = size, proj.is_perspective, lighting, layers and layers.has_depth
         compositor = self._compositor
@@ -64,8 +70,8 @@ class Pipeline:
             compositor = self._compositor = self._new_compositor(proj, lighting, layers)
             self._made_for = wanted
         if self._film_settings is None or self._scene.film_changes:
-            self._film_settings = self._scene.film_settings(compositor.film)
-        tables = lighting.smoke_tables() if lighting else None
+            self._film_settings = self._scene.film_settings()
+        tables = light.smoke_tables() if light else None
         self._camera.load(proj)
         splats = 0
         for batch in compositor.batches:
@@ -97,10 +103,11 @@ class Pipeline:
             return motion_blurred_layers(self._view, proj, seconds, draw)
         return draw(proj)
 
-    def _lighting(self, proj: Projection, layers: Layers | None) -> "Lighting":
-        from motes.raster.lighting.lights import lighting_of
+    def _light(self, proj: Projection, layers: Layers | None) -> "FrameLight":
+        from motes.raster.lighting.frame_light import frame_light
 
-        return lighting_of(self._view, proj, again=layers is not None)
+        self._camera.load(proj)
+        return frame_light(self._view, proj, again=layers is not None)
 
     def _new_compositor(
         self, proj: Projection, lighting: "Lighting | None", layers: Layers | None
@@ -112,7 +119,10 @@ class Pipeline:
         state = RenderState(proj.projector, film.is_linear, self._scene.film.shutter > 0, shading)
         key = state, tile_format, lighting
         if key not in self._batches:
-            blocks = filter(None, [self._shutter, *(lighting.blocks if lighting else ())])
+            blocks = filter(
+                None,
+                [self._shutter and self._shutter.block, *(lighting.blocks if lighting else ())],
+            )
             uniforms = self._view.uniforms.plus(self._camera, *blocks)
             self._batches[key] = [
                 SplatBatch(self._view, *shader, state, tile_format, uniforms)

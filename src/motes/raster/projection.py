@@ -25,8 +25,8 @@ from motes.raster.caching import per_simulation
 Triple = tuple[float, float, float]
 _NEAR_SHARE = 0.002
 """The near plane's depth, as a share of the distance to what the camera looks at."""
-_NARROWEST_FOV, _WIDEST_FOV = 1e-3, 179.0
-_MIN_HEIGHT = 1e-9
+NARROWEST_FOV, WIDEST_FOV = 1e-3, 179.0
+MIN_HEIGHT = 1e-9
 
 
 class Projection(NamedTuple):
@@ -102,9 +102,15 @@ class Projection(NamedTuple):
 
 
 _AXES = ("right", "down", "forward")
+PROJECTION = np.dtype(
+    [(name, float) for name in ("width", "height", "focal", "near", "full_height", "seen_height")]
+    + [("is_fixed", float), ("center", float, 2), ("eye", float, 3), ("aim", float, 3)]
+    + [("axes", float, (3, 3))]
+)
+"""A `Projection`, as kernel functions see it."""
 _UNIFORMS = [
-    *(f"proj.{name}" for name in ("width", "height", "focal", "center.0", "center.1", "near")),
-    *(f"proj.{name}.{n}" for name in ("eye", *_AXES) for n in range(3)),
+    *(f"proj.{name}" for name in (*(PROJECTION.names or ())[:7], "center.0", "center.1")),
+    *(f"proj.{name}.{n}" for name in ("eye", "aim", *_AXES) for n in range(3)),
 ]
 
 
@@ -118,9 +124,14 @@ class ProjectionUniforms(UniformBlock):
     def load(self, proj: Projection) -> None:
         if proj is not self._loaded and proj != self._loaded:
             self._loaded = None
-            frame = (proj.width, proj.height, proj.focal, *proj.center, proj.near)
-            self.values[:] = (*frame, *proj.eye, *proj.right, *proj.down, *proj.forward)
+            frame = proj.width, proj.height, proj.focal, proj.near, proj.full_height or proj.height
+            places = (*proj.center, *proj.eye, *proj.aim, *proj.right, *proj.down, *proj.forward)
+            self.values[:] = (*frame, proj.seen_height, proj.is_fixed, *places)
             self._loaded = proj
+
+    def forget(self) -> None:
+        """Comes before a task that changes the uniforms, and may be stopped before it is done."""
+        self._loaded = None
 
 
 def projection_uniforms(view: View) -> ProjectionUniforms:
@@ -150,16 +161,12 @@ def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
         if value is not None and not np.isfinite(value).all():
             raise EffectError(f"must be finite, but its formula gave {value}.", f"camera.{name}")
     way = [to - start for start, to in zip(camera.position, camera.look_at, strict=True)]
-    distance = math.hypot(*way)
-    x, y, z = (part / distance for part in way) if distance else (0.0, 0.0, -1.0)
-    level = math.hypot(x, z)
-    # Looking straight up or down, no direction is level, so x stays to the right.
-    right_x, right_z = (-z / level, x / level) if level > 1e-9 else (1.0, 0.0)
+    (right, down, forward), distance = view_axes(*way)
     if camera.height is None:
-        fov = min(max(camera.fov, _NARROWEST_FOV), _WIDEST_FOV)
+        fov = min(max(camera.fov, NARROWEST_FOV), WIDEST_FOV)
         seen_height = 2 * math.tan(math.radians(fov) / 2)
     else:
-        seen_height = max(camera.height, _MIN_HEIGHT)
+        seen_height = max(camera.height, MIN_HEIGHT)
     (eye_x, eye_y, eye_z), (aim_x, aim_y, aim_z) = camera.position, camera.look_at
     return Projection(
         *size,
@@ -167,13 +174,29 @@ def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
         center=(size[0] / 2, size[1] / 2),
         is_canvas=False,
         is_perspective=camera.height is None,
-        near=_NEAR_SHARE * (distance or 1.0),
+        near=near_depth(distance),
         eye=(eye_x, eye_y, eye_z),
-        right=(right_x, 0.0, right_z),
-        down=(y * right_z, z * right_x - x * right_z, -y * right_x),
-        forward=(x, y, z),
+        right=right,
+        down=down,
+        forward=forward,
         aim=(aim_x, aim_y, aim_z),
     )
+
+
+def view_axes(x: float, y: float, z: float) -> tuple[tuple[Triple, Triple, Triple], float]:
+    """Right, down and forward when looking along a vector, and its length. A kernel function."""
+    distance = math.sqrt(x * x + y * y + z * z)
+    x, y, z = (x / distance, y / distance, z / distance) if distance else (0.0, 0.0, -1.0)
+    level = math.sqrt(x * x + z * z)
+    # Looking straight up or down, no direction is level, so x stays to the right.
+    right_x, right_z = (-z / level, x / level) if level > 1e-9 else (1.0, 0.0)
+    down = y * right_z, z * right_x - x * right_z, -y * right_x
+    return ((right_x, 0.0, right_z), down, (x, y, z)), distance
+
+
+def near_depth(distance: float) -> float:
+    """For a camera that looks at something so far away. A kernel function."""
+    return _NEAR_SHARE * (distance if distance else 1.0)
 
 
 @dataclass(frozen=True)
@@ -185,13 +208,12 @@ class Projector:
 
     width, height = uniform("proj.width"), uniform("proj.height")
     focal, near = uniform("proj.focal"), uniform("proj.near")
-    center = uniform_vector("proj.center", 2)
+    seen_height, center = uniform("proj.seen_height"), uniform_vector("proj.center", 2)
+    eye, aim, forward = (uniform_vector(f"proj.{name}", 3) for name in ("eye", "aim", "forward"))
 
     def to_view(self, point: Vec) -> Vec:
         """A point of the world, in view space."""
-        return self.direction_to_view(
-            point if self.is_canvas else point - uniform_vector("proj.eye", 3)
-        )
+        return self.direction_to_view(point if self.is_canvas else point - self.eye)
 
     def direction_to_view(self, direction: Vec) -> Vec:
         """A direction of the world, in view space."""

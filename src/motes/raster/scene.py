@@ -1,6 +1,5 @@
 """What both renderers must know of an effect: its looks by kind, its film, and what it hides."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -8,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from motes.engine.view import View
-from motes.formula.graph import Node
-from motes.formula.scope import FieldValue, bound
+from motes.formula import library as f
+from motes.formula.colors import to_linear
+from motes.formula.scope import bound
+from motes.formula.vectors import Value, Vec
 from motes.model.looks.solid import Solid
 from motes.raster.film.background import background_field, is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
 from motes.raster.looks import SplatShader
-from motes.raster.srgb import exactly_decoded
+from motes.raster.tasks import DerivedUniforms, frame_of, or_zero
 from motes.raster.tiles.layout import ALPHA, COVERING
 from motes.raster.tiles.records import CULL_REASONS
 
@@ -54,18 +55,16 @@ class Scene:
         self.has_background = not transparent and output != "screen"
         self.has_solids = bool(self._solids or objects)
         self.needs_layers = self.has_solids or (self.has_background and not is_one_color(view))
-        self.film_changes = self.has_background or not all(
-            isinstance(bound(field).value, float) for field in (self.film.exposure, self.film.bloom)
+        shows_color = self.has_background and is_one_color(view)
+        self.film_uniforms = DerivedUniforms(
+            frame_of(view), (Scene, shows_color), lambda: self._film_values(shows_color)
         )
+        self.film_changes = bool(self.film_uniforms.inputs)
 
-    def film_settings(self, film_format: FilmFormat) -> FilmSettings:
-        film, background = self.film, np.zeros(3)
-        if self.has_background and not film_format.has_layers:
-            color = np.nan_to_num(self.view.vector(background_field(self.view))[:3])
-            color = color.clip(0, _BRIGHTEST_BACKGROUND)
-            background = exactly_decoded(color) if film_format.is_linear else color
-        stops = min(max(self._now(film.exposure), -_MAX_STOPS), _MAX_STOPS)
-        return FilmSettings(2.0**stops, max(self._now(film.bloom), 0.0), background.tolist())
+    def film_settings(self) -> FilmSettings:
+        self.film_uniforms.perform()
+        exposure, bloom, *background = self.film_uniforms.block.values.tolist()
+        return FilmSettings(exposure, bloom, background)
 
     def why_empty(self, culled: Iterable[tuple[str, np.ndarray]]) -> str:
         """For a frame with no particle, from each look's emitter and counts by `CULL_REASONS`."""
@@ -78,7 +77,14 @@ class Scene:
         causes = [f'{n:,} of "{name}" are {reason}' for (name, reason), n in (+left_out).items()]
         return "; ".join(causes) or self.view.why_empty() or "no live particle has a look to draw"
 
-    def _now(self, field: FieldValue[Node]) -> float:
-        value = bound(field).value
-        number = value if isinstance(value, float) else self.view.number(field)
-        return number if math.isfinite(number) else 0.0
+    def _film_values(self, shows_color: bool) -> dict[str, Value]:
+        p, color = self.view.scope(), f.vec(0.0, 0.0, 0.0)
+        if shows_color:
+            color = Vec(p(background_field(self.view)))
+            color = Vec(f.where(x > 0, f.min(x, _BRIGHTEST_BACKGROUND), 0.0) for x in color)
+        stops, bloom = (or_zero(p(field)) for field in (self.film.exposure, self.film.bloom))
+        return {
+            "film.exposure": f.pow(2.0, f.clamp(stops, -_MAX_STOPS, _MAX_STOPS)),
+            "film.bloom": f.max(bloom, 0.0),
+            "film.background": to_linear(color) if self.format.is_linear else color,
+        }

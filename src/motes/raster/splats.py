@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from motes.backend.blocks import struct
 from motes.base.errors import EffectError
 from motes.engine.view import EmitterView
 from motes.formula import library as f
@@ -21,6 +22,8 @@ from motes.formula.vectors import Vec, uniform_vector
 from motes.model.looks import Look
 from motes.raster.appearance import is_additive
 from motes.raster.projection import Projector
+from motes.raster.tasks import FrameState, Task
+from motes.runtime.linker import NamedTable
 
 if TYPE_CHECKING:
     from motes.raster.lighting.shading import Shading
@@ -183,6 +186,18 @@ class Splat(NamedTuple):
     """Where this holds, it need only be shaded every few pixels."""
 
 
+@struct
+class SplatPieces(Task):
+    """Counts the splats of a look that has several for a particle, and fills their tables."""
+
+    emitter: int
+    count: int = 0
+
+    def named_tables(self) -> list[NamedTable]:
+        """What the look's graph looks up."""
+        raise NotImplementedError
+
+
 class SplatShader(Generic[LookType]):
     """The maker of one look's splats. A subclass names the kind of look that it `draws`."""
 
@@ -208,9 +223,14 @@ class SplatShader(Generic[LookType]):
         """Builds the graph of a particle's splat."""
         raise NotImplementedError
 
-    def prepare(self, emitter: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
-        """The number of splats in this frame, and the arrays to bind beside the emitter's."""
-        return emitter.count, {}
+    def pieces(self, frame: FrameState, emitter: EmitterView) -> "SplatPieces | None":
+        """What counts a frame's splats, unless each particle has one."""
+        return None
+
+    @property
+    def tables(self) -> dict[str, np.ndarray]:
+        """Constant arrays that its graph looks up for each splat."""
+        return {}
 
     def per_splat(self, node: Node) -> Node | None:
         """Replaces a node of the particle's graph, where a particle has several splats."""

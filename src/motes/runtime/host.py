@@ -7,7 +7,7 @@ import numpy as np
 
 from motes.backend.blocks import Struct, reachable
 from motes.backend.code import Code
-from motes.backend.functions.entries import code_of
+from motes.backend.functions.entries import MAX_STACK_BYTES, code_of
 from motes.backend.functions.requests import CallStack, run
 from motes.backend.graphs.kernel import run_in_numpy
 from motes.base import limits
@@ -22,6 +22,9 @@ from motes.runtime.spawning import TooManyParticles
 from motes.runtime.state import Spawner, World
 from motes.runtime.step import MAX_GENERATIONS, EndlessChain, RunScript
 from motes.runtime.tables import Table, capacity_for
+
+_STEP_STACK_BYTES = 4 * MAX_STACK_BYTES
+"""A step's entry points call each other four deep at most."""
 
 
 class PoolState(NamedTuple):
@@ -242,7 +245,7 @@ def load_all(*roots: Struct) -> None:
 
 def _stacks(world: World) -> tuple[CallStack, CallStack]:
     """With the arguments of a step, and of the frame just after one, which a game runs most."""
-    stepping, previewing = CallStack(), CallStack()
+    stepping, previewing = CallStack(_STEP_STACK_BYTES), CallStack(_STEP_STACK_BYTES)
     stepping.set_arguments((world, ops.STEP))
     previewing.set_arguments((world, ops.PREVIEW, 0, 0.0))
     return stepping, previewing

@@ -57,13 +57,13 @@ def run_over(launch: Launch, rows: Table, start: int, stop: int, threads: int) -
     if stop <= start:
         return 0
     _bind(launch, rows)
-    return (yield from _run(launch, start, stop, threads))
+    return (yield from run_range(launch, start, stop, threads))
 
 
 def evaluate(scalars: Scalars) -> Resumable[np.ndarray]:
     """Their values under the uniforms as they are now."""
     if scalars.launch is not None:
-        yield from _run(scalars.launch, 0, 1, 1)
+        yield from run_range(scalars.launch, 0, 1, 1)
     return scalars.values
 
 
@@ -75,7 +75,8 @@ def _bind(launch: Launch, rows: Table) -> None:
         launch.arguments[binding[0]] = table.capacity - 1 if binding[2] == LAST_ROW else address
 
 
-def _run(launch: Launch, start: int, stop: int, threads: int) -> Resumable[int]:
+def run_range(launch: Launch, start: int, stop: int, threads: int) -> Resumable[int]:
+    """Runs a graph over the arrays that it is bound to now."""
     if launch.epilogue is not None:
         yield from load(launch.epilogue)
     if launch.code is None:

@@ -46,6 +46,12 @@ def capacity_for(rows: int) -> int:
     return (lines | 1) * _LINE
 
 
+def make_room(table: Table, rows: int) -> Resumable[None]:
+    """Makes sure of room for so many rows, in a table that is about to be written anew."""
+    if rows > table.capacity:
+        yield from resize(table, capacity_for(rows), 0)
+
+
 def resize(table: Table, capacity: int, kept: int) -> Resumable[None]:
     """Makes sure of that capacity. If it has to grow, only the first `kept` rows survive."""
     old = table.capacity

@@ -73,13 +73,14 @@ def code_of(function: Callable[..., object], **constants: int | Callable[..., ob
     """The entry point of a function whose parameters are annotated as numbers or structs.
 
     A resumable one takes any such arguments, through `requests.run` or `requests.resume`. Any other
-    takes a struct and two whole numbers. `constants` are for the last parameters, which are `Const`
-    or take a kernel function.
+    takes a struct and at most two whole numbers. A struct's method will do. `constants` are for
+    the last parameters, which are `Const` or take a kernel function.
     """
     function = cast(FunctionType, function)
 
     def write(b: Builder) -> None:
         kinds = inspect.get_annotations(function, eval_str=True)
+        kinds["self"] = function.__globals__.get(function.__qualname__.partition(".")[0])
         args = [_of_type(kinds[name]) for name in _parameters(function) if name not in constants]
         args = arguments_for(function, args, dict(constants))
         first = len(b.module.functions)
@@ -90,7 +91,7 @@ def code_of(function: Callable[..., object], **constants: int | Callable[..., ob
                     written.attributes += " alwaysinline"
         if callee.stack_bytes is None:
             (_, cls), (address, *limits) = cast(StructRef, args[0]), b.parameters
-            result = callee.call(b, [StructRef(address, cls), *limits])
+            result = callee.call(b, [StructRef(address, cls), *limits][: len(args)])
             return b.ret(converted(b, result or 0, I64))
         if callee.stack_bytes > MAX_STACK_BYTES:
             raise TypeError(f"{function.__name__} keeps too much across its yields")

@@ -42,8 +42,8 @@ Resumable: TypeAlias = Generator[tuple[object, ...], int, T]
 REQUESTS: dict[int, type[tuple[object, ...]]] = {}
 """Every class of request, by the number that stands for it in native code."""
 
-STACK_BYTES = 4 * MAX_STACK_BYTES
-"""Room for the frames of four entry points, each called by the one before."""
+STACK_BYTES = 12 * MAX_STACK_BYTES
+"""Room for the frames of twelve entry points, each called by the one before."""
 
 
 def request(cls: RequestClass) -> RequestClass:
@@ -175,8 +175,8 @@ class Host(Protocol):
 class CallStack:
     """Memory for the frames of one running entry point, beginning with its arguments."""
 
-    def __init__(self) -> None:
-        slots = STACK_BYTES // SLOT_BYTES
+    def __init__(self, size: int = STACK_BYTES) -> None:
+        slots = size // SLOT_BYTES
         self._words = (ctypes.c_int64 * slots)()
         self._floats = (ctypes.c_double * slots).from_buffer(self._words)
         self._address = ctypes.addressof(self._words)

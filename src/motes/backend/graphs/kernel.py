@@ -8,7 +8,7 @@ import numpy as np
 from motes.backend.code import Code, code_for
 from motes.backend.graphs.arguments import GraphArguments
 from motes.backend.graphs.interpreter import interpret
-from motes.backend.graphs.loop import VectorLoop
+from motes.backend.graphs.loop import ScalarRow, VectorLoop
 from motes.backend.graphs.sparse_loops import AppendingLoop, DeferringLoop, is_worth_deferring
 from motes.backend.uniforms import Uniforms
 from motes.base.threads import WORTH_A_THREAD_NS, split
@@ -27,7 +27,7 @@ def graph_code(program: Program, counts_few: bool = True) -> Code:
     `counts_few` says that few rows are counted. It only picks the quicker of two loops.
     """
     loop = DeferringLoop if counts_few and is_worth_deferring(program) else VectorLoop
-    loop = loop if program.append is None else AppendingLoop
+    loop = ScalarRow if program.is_scalar else loop if program.append is None else AppendingLoop
     return code_for(f"{program.structure} {loop.__name__}", lambda b: loop(b, program).write())
 
 

@@ -144,3 +144,15 @@ class VectorLoop:
         for name, result in results.items():
             value = self._as_stored(result)
             self.builder.masked_store(value, self._place(name, value.type), mask)
+
+
+class ScalarRow(VectorLoop):
+    """Writes row 0 of a program in which nothing varies."""
+
+    def write(self) -> None:
+        b, program = self.builder, self.program
+        writer = GraphWriter(b, program.instructions, self.lanes, self._leaf, self._table)
+        results = {name: writer.value(number) for name, number in program.stores.items()}
+        for name, result in results.items():
+            b.store(self._as_stored(result), self.addresses[name])
+        b.ret(I64(0))

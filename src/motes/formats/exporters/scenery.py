@@ -11,7 +11,8 @@ from motes.geometry.triangles import Triangles, from_corners
 from motes.model.scene import Lamp, Light, Sun
 from motes.model.shapes import Shape
 from motes.raster.lighting.lights import lights_of
-from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables, posed_objects
+from motes.raster.object_table import posed_objects
+from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables
 from motes.raster.projection import projection_of
 from motes.raster.srgb import exactly_decoded
 

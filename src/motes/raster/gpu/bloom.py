@@ -1,92 +1,98 @@
-"""Bloom on the GPU: a pass for each filter of `film.bloom`'s pyramid."""
+"""Bloom on the GPU: passes for the filters of `film.bloom_pyramid`."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
+from motes.backend.blocks import struct
+from motes.backend.functions.requests import Resumable
 from motes.formula import library as f
+from motes.formula.graph import minimum
 from motes.formula.vectors import Vec, uniform_vector
-from motes.raster.film.bloom import BloomFilter, BloomGrid, bloom_filters
-from motes.raster.gpu.nodes import filling, record_field, texel
+from motes.raster.film.bloom_pyramid import BloomPyramid
+from motes.raster.gpu.commands import DrawCall, GpuArray, aim_at, draw, fill, write_table
+from motes.raster.gpu.nodes import filling, texel, word
 from motes.raster.gpu.passes import Framebuffer
-from motes.raster.gpu.stage import PassPlan, Stage
+from motes.raster.gpu.stage import IS_HALF, PassPlan, Stage
+from motes.raster.layers import FAR
 from motes.raster.shader import VectorUniforms
 from motes.raster.splats import PIXEL
+from motes.raster.tasks import Task
 from motes.raster.tiles.layout import BLOCK
 
 GLOW = "glow"
 """The name of the result, which has a texel for each corner of a block of pixels."""
+_MEANS = Framebuffer("bloom 0", ("rgba32f",))
 _TAPS_AT_A_TIME = 8
-"""Filters are filled up to a multiple of this, so that few sizes of frame need other shaders."""
+"""A longer filter is drawn several times, so that one shader serves all sizes of frame."""
+_BRIGHTEST_HALF = 1e4
 
 
-class BloomPasses:
+@struct
+class BloomPasses(Task):
     """Blurs the light that `glowing` gives for a pixel. `key` must settle that graph."""
 
-    def __init__(self, stage: Stage, glowing: Callable[[Vec], Vec], key: Hashable) -> None:
-        self._stage, self._uniforms = stage, VectorUniforms("bloom", {"scales": 2})
-        self._means = stage.call((BloomPasses, key), partial(_means, glowing))
+    pyramid: BloomPyramid
+    table: GpuArray
+    means: DrawCall
+    filters: Sequence[DrawCall]
+    uniforms: Annotated[np.ndarray, np.float64, (5,)]
+    strength: Annotated[np.ndarray, np.float64, (1,)]
+    fitted_to: int = 0
+    """The frame's width and height, as one number."""
 
-    def draw(self, size: tuple[int, int], strength: float) -> None:
-        stage, filters = self._stage, bloom_filters(*size)
-        if stage.has_changed("bloom", size):
-            tables = [_table_of(each) for each in filters]
-            stage.write_records("bloom", [(table, table.shape[1]) for table in tables])
-        stage.fill(self._means, filters[0].source.counts[::-1])
-        source, levels = _grid("means"), dict[BloomGrid, Framebuffer]()
-        for n, each in enumerate(filters):
-            # Each filter reads the last one's result, and on the way up adds to an earlier one.
-            target, earlier = (
-                _grid(GLOW if each is filters[-1] else f"bloom {n}"),
-                levels.get(each.target),
-            )
-            key = n, each.axis, _taps(each), source, earlier, target
-            self._uniforms.values[:] = each.retained, strength if each is filters[-1] else each.gain
-            stage.fill(
-                stage.call(key, partial(_filter, *key), self._uniforms), each.target.counts[::-1]
-            )
-            source = levels[each.target] = target
+    def __init__(
+        self, stage: Stage, glowing: Callable[[Vec], Vec], key: Hashable, strength: np.ndarray
+    ) -> None:
+        pyramid, block = BloomPyramid(), VectorUniforms("bloom", {"filter": 5})
+        super().__init__(stage.frame, pyramid=pyramid, uniforms=block.values, strength=strength)
+        self.table = stage.array("bloom")
+        self.means = stage.call((BloomPasses, key), partial(_means, glowing))
+        model, calls = stage.call(_filter, _filter, block), []
+        for each in pyramid.filters:
+            name = GLOW if each is pyramid.filters[-1] else f"bloom {each.target.number}"
+            target, source = Framebuffer(name, ("blended",)), f"bloom {each.source.number}:0"
+            textures = tuple(x if x == "bloom" else source for x in model.render_pass.textures)
+            render_pass = model.render_pass._replace(textures=textures, target=target)
+            calls.append(DrawCall(render_pass, stage.target(target), model.launch, model.words))
+        self.filters = calls
 
-
-def _grid(name: str) -> Framebuffer:
-    return Framebuffer(name, ("rgba32f",))
-
-
-def _taps(each: BloomFilter) -> int:
-    return -(-each.weights.shape[1] // _TAPS_AT_A_TIME) * _TAPS_AT_A_TIME
-
-
-def _table_of(each: BloomFilter) -> np.ndarray:
-    """For each cell, the first one to read and the weights."""
-    table = np.zeros((1 + _taps(each), len(each.firsts)), np.float32)
-    table[0], table[1 : 1 + each.weights.shape[1]] = each.firsts, each.weights.T
-    return table
+    def run(self) -> Resumable[None]:
+        proj, filters, uniforms = self.frame.projections[0], self.pyramid.filters, self.uniforms
+        size = int(proj.width) << 16 | int(proj.height)
+        if size != self.fitted_to:
+            self.fitted_to = 0
+            yield from self.pyramid.fit(proj.width, proj.height)
+            self.fitted_to = size
+        yield from write_table(self.table, self.pyramid.table.view(np.uint32), size)
+        blocks = filters[0].source.counts
+        yield from fill(self.means, float(blocks[1]), float(blocks[0]))
+        for n in range(len(filters)):
+            each, call, counts = filters[n], self.filters[n], filters[n].target.counts
+            yield from aim_at(call.target, float(counts[1]), float(counts[0]), not each.adds)
+            uniforms[0], uniforms[1], uniforms[2] = each.axis, each.start, each.taps
+            uniforms[3] = each.gain * (self.strength[0] if n == len(filters) - 1 else 1.0)
+            for tap in range(0, each.taps, _TAPS_AT_A_TIME):
+                uniforms[4] = tap
+                yield from draw(call, 1)
 
 
 def _means(glowing: Callable[[Vec], Vec]) -> PassPlan:
     corner = f.floor(PIXEL) * BLOCK
     total = sum(glowing(corner + f.vec(x, y)) for y in range(BLOCK) for x in range(BLOCK))
-    return PassPlan([filling(f.vec(total * BLOCK**-2, 0.0))], _grid("means"))
+    mean = f.min(total * BLOCK**-2, f.where(IS_HALF, _BRIGHTEST_HALF, FAR))
+    return PassPlan([filling(f.vec(mean, 0.0))], _MEANS)
 
 
-def _filter(
-    number: int,
-    axis: int,
-    taps: int,
-    source: Framebuffer,
-    earlier: Framebuffer | None,
-    target: Framebuffer,
-) -> PassPlan:
-    """Axis 0 runs down."""
-    cell = PIXEL[1 - axis].as_uint()
-    first, *weights = (record_field("bloom", number, n, cell) for n in range(1 + taps))
-    retained, gain = uniform_vector("bloom.scales", 2)
-    total = f.vec(0.0, 0.0, 0.0, 0.0)
-    for n, weight in enumerate(weights):
-        place = f.vec(first + n, PIXEL.y) if axis else f.vec(PIXEL.x, first + n)
-        total += texel(f"{source.name}:0", place) * weight
-    total *= gain
-    if earlier is not None:
-        total += texel(f"{earlier.name}:0") * retained
-    return PassPlan([filling(total)], target)
+def _filter() -> PassPlan:
+    axis, start, taps, gain, first_tap = uniform_vector("bloom.filter", 5)
+    row = start.as_uint() + f.where(axis > 0, PIXEL.x, PIXEL.y).as_uint() * (taps + 1).as_uint()
+    step = f.vec(axis, 1 - axis)
+    first, total = PIXEL * (1 - step) + step * word("bloom", row), f.vec(0.0, 0.0, 0.0)
+    for n in range(_TAPS_AT_A_TIME):
+        tap = minimum(first_tap + n, taps - 1)
+        weight = word("bloom", row + (tap + 1).as_uint()) * f.where(first_tap + n < taps, gain, 0.0)
+        total += Vec(texel("source:0", first + step * tap, is_inside=True)[:3]) * weight
+    return PassPlan([filling(f.vec(total, 0.0))], _MEANS, "add")

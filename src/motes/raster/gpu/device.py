@@ -10,6 +10,7 @@ import numpy as np
 
 from motes.base.errors import EffectError
 from motes.raster.gpu import enums as gl
+from motes.raster.gpu.commands import WriteArray
 from motes.raster.gpu.opengl import OpenGL
 from motes.raster.gpu.passes import MAX_QUADS, ROW, Framebuffer, RenderPass
 from motes.raster.gpu.programs import ShaderPrograms
@@ -82,10 +83,10 @@ class Device:
     def new_array(self) -> GpuTexture:
         return GpuTexture(self.api, self._bind, FORMATS["words"])
 
-    def write(self, texture: GpuTexture, sections: Sequence[tuple[np.ndarray, int]]) -> None:
-        """Fills an array's texture with the first so many words of each row of these arrays."""
-        heights = [len(columns) * -(-count // ROW) for columns, count in sections]
-        if (rows := sum(heights)) > texture.size[1]:
+    def write(self, texture: GpuTexture, given: WriteArray) -> None:
+        if given.version and given.version == texture.version:
+            return
+        if (rows := given.rows) > texture.size[1]:
             if rows > self.max_size:
                 raise EffectError(
                     f"{rows * ROW:,} numbers do not fit in a texture: the GPU's limit is "
@@ -93,10 +94,8 @@ class Device:
                     "or draw on the CPU."
                 )
             texture.reserve(ROW, min(rows + rows // 4, self.max_size))
-        row = 0
-        for (columns, count), height in zip(sections, heights, strict=True):
-            texture.write_columns(columns, count, row)
-            row += height
+        texture.write_columns(given)
+        texture.version = given.version
 
     def aim_at(self, target: Framebuffer | None, size: tuple[int, int], clears: bool) -> None:
         """Sets where the next passes draw."""
@@ -124,13 +123,14 @@ class Device:
     def draw(
         self,
         render_pass: RenderPass,
-        words: "ctypes.Array[ctypes.c_uint32]",
+        words: np.ndarray,
         count: int,
         arrays: Mapping[str, GpuTexture],
     ) -> None:
         """Draws so many quads or triangles."""
         api = self.api
-        api.Uniform4uiv(self.programs.use(render_pass), len(words) // 4, words)
+        first = ctypes.byref(ctypes.c_uint32.from_buffer(words.data))
+        api.Uniform4uiv(self.programs.use(render_pass), len(words) // 4, first)
         for unit, name in enumerate(render_pass.textures):
             framebuffer, _, part = name.rpartition(":")
             texture = arrays[name] if name in arrays else self._named[framebuffer].textures[part]

@@ -1,13 +1,16 @@
 """The film on the GPU: one pass from the paint and the layers to the picture."""
 
+from motes.backend.blocks import struct
+from motes.backend.functions.requests import Resumable
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, constant
+from motes.formula.graph import Node, as_node, constant, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, named_parts, uniform_vector
 from motes.raster.film import graphs
 from motes.raster.film.graphs import FilmFormat
 from motes.raster.film.writing import DITHER_STEP, FLAT, GENTLE
 from motes.raster.gpu.bloom import GLOW, BloomPasses
+from motes.raster.gpu.commands import CopyGameColors
 from motes.raster.gpu.layers import COLOR
 from motes.raster.gpu.nodes import (
     ShaderInputs,
@@ -19,38 +22,36 @@ from motes.raster.gpu.nodes import (
 )
 from motes.raster.gpu.passes import Framebuffer
 from motes.raster.gpu.stage import PassPlan, Stage
-from motes.raster.scene import FilmSettings
-from motes.raster.shader import VectorUniforms
 from motes.raster.splats import PIXEL
+from motes.raster.tasks import DerivedUniforms, Series, Task
 from motes.raster.tiles.layout import ALPHA, BLOCK
 
 PICTURE, GAME_COLORS = "picture", "game colors"
 """The names of the finished picture, and of the copy of a game's own."""
 
 
+@struct
+class _GameColors(Task):
+    """Has the game's own picture copied."""
+
+    def run(self) -> Resumable[None]:
+        yield CopyGameColors()
+
+
 class FilmPass:
-    """Finishes frames of one format."""
+    """Makes the `task` that finishes frames of one format, given the `Scene.film_uniforms`."""
 
-    def __init__(self, stage: Stage, film: FilmFormat) -> None:
-        self._stage, self.format = stage, film
-        self._uniforms = VectorUniforms("film", {"exposure": 1, "background": 3, "viewport": 4})
-        self._bloom = BloomPasses(stage, self._glowing, film) if film.has_bloom else None
-        plan = self._onto_game if film.output == "screen" else self._into_picture
-        self._call = stage.call((FilmPass, film), plan, self._uniforms)
-
-    def draw(self, size: tuple[int, int], settings: FilmSettings) -> None:
-        stage = self._stage
-        assert stage.device.game is not None
-        if self._bloom:
-            self._bloom.draw(size, settings.bloom)
-        if self.format.output == "screen":
-            stage.device.copy_game_colors(GAME_COLORS)
-        self._uniforms.values[:] = (
-            settings.exposure,
-            *settings.background,
-            *stage.device.game.viewport,
-        )
-        stage.fill(self._call, size)
+    def __init__(self, stage: Stage, film: FilmFormat, uniforms: DerivedUniforms) -> None:
+        self.format, bloom = film, None
+        if film.has_bloom:
+            first = uniforms.block.index["film.bloom"]
+            strength = uniforms.block.values[first : first + 1]
+            bloom = BloomPasses(stage, self._glowing, film, strength)
+        is_in_game = film.output == "screen"
+        plan = self._onto_game if is_in_game else self._into_picture
+        finish = stage.fill((FilmPass, film), plan, uniforms.block)
+        under = _GameColors(frame=stage.frame) if is_in_game else None
+        self.task = Series(stage.frame, uniforms, bloom, under, finish)
 
     def _inputs(self, place: Vec, is_inside: bool = True) -> dict[str, Node]:
         paint = f.vec(texel("paint:0", place, is_inside), texel("paint:1", place, is_inside).x)
@@ -60,7 +61,7 @@ class FilmPass:
             **named_parts("layer", texel(COLOR, place, is_inside)),
             **named_parts("glow", bilinear(f"{GLOW}:0", place * (1 / BLOCK))),
             **named_parts("background", uniform_vector("film.background", 3)),
-            "exposure": uniform_vector("film.exposure", 1).x,
+            "exposure": uniform("film.exposure"),
         }
 
     def _glowing(self, place: Vec) -> Vec:
@@ -80,7 +81,7 @@ class FilmPass:
         return PassPlan([filling(dithered)], Framebuffer(PICTURE, ("rgba8",)))
 
     def _onto_game(self) -> PassPlan:
-        left, bottom, _, height = uniform_vector("film.viewport", 4)
+        left, bottom, _, height = uniform_vector("host.viewport", 4)
         upward = PIXEL - (left, bottom)
         inputs, under = (
             self._inputs(f.vec(upward.x, height - upward.y)),

@@ -120,7 +120,7 @@ def _hoisted(roots: list[Node]) -> tuple[list[Node], Program]:
         place = places.setdefault(number, len(places))
         readers[node] = Node("uniform_word", node.dtype, (), place, True)
         stores[f"={place}"] = node.as_uint() if node.dtype == BOOL else node
-    return rewritten(roots, lambda node, _: readers.get(node)), Program(stores)
+    return rewritten(roots, lambda node, _: readers.get(node)), Program(stores, once=True)
 
 
 class _Stages:

@@ -1,22 +1,26 @@
 """Triangles and balls as the vertex shaders of solids and of shadow maps read them."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.requests import Resumable
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lookup, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec
+from motes.raster.gpu.commands import DrawCall, GpuArray, draw, draw_quads, rows_for, write_records
 from motes.raster.gpu.nodes import QUAD, VERTEX, record_field
-from motes.raster.gpu.passes import MAX_QUADS
-from motes.raster.gpu.stage import DrawCall, Stage
+from motes.raster.gpu.stage import Stage
+from motes.raster.object_table import POSE_FIELDS, ObjectTable, write_pose
+from motes.raster.objects import MATERIAL, OPACITY
 from motes.raster.scan.triangles import FaceSet
 from motes.raster.shader import VectorUniforms
 
 INSTANCES = "instances"
 """The records of what is being drawn. A mesh's begin with its pose, as three rows of four."""
-POSE_FIELDS = 12
 INSTANCE = QUAD + uniform("instances.first.0", UINT)
 """The number of a quad's record."""
 
@@ -33,7 +37,7 @@ class MeshVertex(NamedTuple):
 
 
 def mesh_vertex(mesh: str) -> MeshVertex:
-    """For the `FaceSet` that `Instancer.draw_faces` is given under that name."""
+    """For the faces that `add_mesh` has given that name."""
     # Integers divide slowly, but a mesh may have millions of corners.
     per_copy = uniform("instances.faces.0", UINT) * 3
     copy = Node("div", UINT, (VERTEX, per_copy), None, True)
@@ -56,30 +60,85 @@ def instance_fields(number: Node, first: int, count: int) -> Vec:
     return Vec(record_field(INSTANCES, 0, first + n, number) for n in range(count))
 
 
-class Instancer:
-    """Draws a quad, or a copy of some faces, for each record. Its passes read its `uniforms`."""
+def add_mesh(stage: Stage, mesh: str, faces: FaceSet) -> None:
+    """Lets `mesh_vertex` read those faces under that name."""
+    stage.add_constants({mesh + name.removeprefix("mesh"): x for name, x in faces.tables.items()})
+
+
+@struct
+class Instancer(Struct):
+    """Draws a quad, or a copy of some faces, for each record. Its passes read its `block`."""
+
+    array: GpuArray
+    section: Annotated[np.ndarray, np.float64, (2,)]
+    uniforms: Annotated[np.ndarray, np.float64, (2,)]
 
     def __init__(self, stage: Stage) -> None:
-        self._stage, self.uniforms = stage, VectorUniforms(INSTANCES, {"first": 1, "faces": 1})
+        self.block = VectorUniforms(INSTANCES, {"first": 1, "faces": 1})
+        array, section = stage.array(INSTANCES), stage.pair(f"records.{INSTANCES}.0")
+        super().__init__(array=array, section=section, uniforms=self.block.values)
 
-    def draw_quads(self, call: DrawCall, records: np.ndarray) -> None:
-        count = self._write(records)
-        for first in range(0, count, MAX_QUADS):
-            self.uniforms.values[0] = first
-            self._stage.draw(call, min(count - first, MAX_QUADS))
+    def write(self, records: np.ndarray, count: int) -> Resumable[None]:
+        """Takes a row of uint32 for each field."""
+        rows = len(records) * rows_for(count)
+        yield from write_records(self.array, rows, self.section, records, count)
 
-    def draw_faces(
-        self, call: DrawCall, mesh: str, faces: FaceSet, records: np.ndarray, copies: int
+    def draw(self, call: DrawCall, records: np.ndarray, count: int, faces: int) -> Resumable[None]:
+        """Uploads so many records, and draws them: as quads if `faces` is negative."""
+        if count:
+            yield from self.write(records, count)
+            yield from self.draw_copies(call, count, faces)
+
+    def draw_copies(self, call: DrawCall, count: int, faces: int) -> Resumable[None]:
+        self.uniforms[1] = faces
+        if faces < 0:
+            yield from draw_quads(call, self.uniforms, 0, count)
+        elif faces:
+            yield from draw(call, faces * count)
+
+
+@struct
+class ObjectBatch(Struct):
+    """Objects that one pass draws, while their opacity is from a minimum up to below a limit."""
+
+    objects: ObjectTable
+    numbers: Annotated[np.ndarray, np.int64]
+    records: Annotated[np.ndarray, np.float32, (POSE_FIELDS + MATERIAL, -1)]
+    faces: int
+    min_opacity: float
+    opacity_limit: float
+    instancer: Instancer
+    call: DrawCall
+
+    def __init__(
+        self,
+        objects: ObjectTable,
+        numbers: Sequence[int],
+        faces: FaceSet,
+        opacities: tuple[float, float],
+        instancer: Instancer,
+        call: DrawCall,
     ) -> None:
-        """The faces are uploaded only when another set is given under that name."""
-        if self._stage.has_changed(mesh, faces):
-            tables = faces.tables.items()
-            self._stage.write_tables({mesh + name.removeprefix("mesh"): x for name, x in tables})
-        if self._write(records) and faces.faces:
-            self.uniforms.values[1] = faces.faces
-            self._stage.draw(call, faces.faces * copies)
+        super().__init__(objects=objects, faces=faces.faces, instancer=instancer, call=call)
+        self.numbers, (self.min_opacity, self.opacity_limit) = (
+            np.array(numbers, np.int64),
+            opacities,
+        )
+        self.records = np.zeros((POSE_FIELDS + MATERIAL, len(numbers)), np.float32)
 
-    def _write(self, records: np.ndarray) -> int:
-        columns = np.ascontiguousarray(records, np.float32)
-        self._stage.write_records(INSTANCES, [(columns, columns.shape[1])])
-        return int(columns.shape[1])
+    def place(self, from_world: np.ndarray) -> bool:
+        """Writes their records, and says whether any shows."""
+        any_shows = False
+        for n in range(len(self.numbers)):
+            record = self.objects.records[self.numbers[n]]
+            is_in_range = self.min_opacity <= record.material[OPACITY] < self.opacity_limit
+            shows = is_in_range and record.is_finite > 0
+            write_pose(self.records, n, from_world, record, shows)
+            for part in range(MATERIAL):
+                self.records[POSE_FIELDS + part, n] = record.material[part]
+            any_shows = any_shows or shows
+        return any_shows
+
+    def draw(self) -> Resumable[None]:
+        yield from self.instancer.write(self.records.view(np.uint32), len(self.numbers))
+        yield from self.instancer.draw_copies(self.call, 1, self.faces)

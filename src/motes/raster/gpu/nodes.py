@@ -140,7 +140,7 @@ def word(array: str, index: Node, dtype: str = FLOAT, first_row: Node | None = N
 
 
 def record_field(records: str, section: int, field: int, index: Node, dtype: str = FLOAT) -> Node:
-    """An element of a column of what `Stage.write_records` wrote."""
+    """An element of a column of what `commands.write_records` wrote."""
     first, rows = (uniform(f"records.{records}.{section}.{n}", UINT) for n in range(2))
     return word(records, index, dtype, first + rows * field)
 

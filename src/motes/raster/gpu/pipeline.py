@@ -1,28 +1,23 @@
-"""Draws a frame on the GPU: its solids, then its splats, then the film."""
+"""Python as the host of the GPU renderer: it runs a frame's task, and answers through OpenGL."""
 
-from collections.abc import Collection, Hashable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+import weakref
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from motes.engine.view import View
 from motes.raster.caching import per_simulation
 from motes.raster.film.graphs import Output
+from motes.raster.gpu.commands import AimAt, ClipTo, CopyGameColors, Draw, SwapTargets, WriteArray
 from motes.raster.gpu.contexts import GpuContext, in_own_context
-from motes.raster.gpu.film import PICTURE, FilmPass
+from motes.raster.gpu.film import GAME_COLORS, PICTURE
+from motes.raster.gpu.frames import FrameKind, GpuFrame
 from motes.raster.gpu.layers import GAME_DEPTHS
-from motes.raster.gpu.splats import SplatFormat, SplatPass
 from motes.raster.gpu.stage import Stage
-from motes.raster.projection import Projection, projection_uniforms
-from motes.raster.scene import FilmSettings, Scene
-from motes.raster.shutter import ShutterUniforms
-from motes.raster.splats import RenderState
-
-# These are imported late, so that an effect without solids or lights does not wait for their code.
-if TYPE_CHECKING:
-    from motes.raster.gpu.solids import SolidPasses
-    from motes.raster.lighting.lights import Lighting
+from motes.raster.gpu.textures import GpuTexture
+from motes.raster.object_table import object_table_of
+from motes.raster.projection import Projection
+from motes.raster.scene import Scene
 
 
 def gpu_pipeline_of(
@@ -31,7 +26,7 @@ def gpu_pipeline_of(
     """Its textures last as long as the simulation."""
     key = GpuPipeline, context, output, transparent
     return per_simulation(
-        view, key, lambda: GpuPipeline(Stage(view, context, sim), output, transparent)
+        view, key, lambda: GpuPipeline(Scene(view, output, transparent), context, sim)
     )
 
 
@@ -60,18 +55,20 @@ def draw_offscreen(
 
 
 class GpuPipeline:
-    """The passes that draw one simulation into one kind of picture, in one context.
+    """Draws one simulation into one kind of picture, in one context, whose device must have begun.
 
-    The device must have begun.
+    Its textures are freed when their `owner` is.
     """
 
-    def __init__(self, stage: Stage, output: Output, transparent: bool) -> None:
-        self._stage, self._scene = stage, Scene(stage.view, output, transparent)
-        self._camera = projection_uniforms(stage.view)
-        self._shutter = ShutterUniforms() if self._scene.film.shutter else None
-        self._passes: dict[Hashable, tuple[SplatPass, FilmPass]] = {}
-        self._settings: FilmSettings | None = None
-        self._empty: SplatPass | None = None
+    def __init__(self, scene: Scene, context: GpuContext, owner: object) -> None:
+        self._scene, self._device, self._stage = scene, context.device, Stage(scene.view)
+        self._arrays: dict[str, GpuTexture] = {}
+        self._frames: dict[FrameKind, GpuFrame] = {}
+        self._last: GpuFrame | None = None
+        self._shapes: object = None
+        self._only: Collection[str] | None = None
+        context.users += 1
+        weakref.finalize(owner, context.drop, self._arrays).atexit = False
 
     def draw(
         self,
@@ -81,66 +78,51 @@ class GpuPipeline:
         game_depth: Sequence[float] | None = None,
     ) -> None:
         """With `game_depth`, as `GameCamera.depth_terms`, the game's depth buffer hides things."""
-        scene, device, size = self._scene, self._stage.device, (proj.width, proj.height)
-        seconds, lighting = scene.film.shutter * frame_time, None
+        scene, device = self._scene, self._device
         if game_depth is not None and not device.copy_game_depths(GAME_DEPTHS):
             game_depth = None
-        has_layers = scene.needs_layers or game_depth is not None
-        if has_layers:
-            lighting = self._solids.draw(proj, only, seconds, game_depth, scene.is_lit)
-        elif scene.is_lit:
-            lighting = self._solids.light(proj, True)
-        if self._shutter:
-            self._shutter.load(scene.view, proj, seconds)
-        self._camera.load(proj)
-        key = (
-            proj.is_perspective,
-            scene.is_lit and lighting,
-            game_depth is not None,
-            device.blends_float32,
-        )
-        if key not in self._passes:
-            self._passes[key] = self._new_passes(proj, lighting, game_depth is not None)
-        splats, film = self._passes[key]
-        splats.make_records(only)
-        self._empty = (
-            None if splats.drawn or (has_layers and self._solids.has_particles) else splats
-        )
-        if film.format.output == "screen" and not scene.needs_layers:
-            if not splats.drawn:
-                return
-            device.box = splats.box(size)
-        splats.draw(size)
-        if self._settings is None or scene.film_changes:
-            self._settings = scene.film_settings(film.format)
-        film.draw(size, self._settings)
+        if scene.view.bodies and (shapes := object_table_of(scene.view).shapes) is not self._shapes:
+            self._stage, self._only = Stage(scene.view, self._stage.version + 1), None
+            self._frames, self._shapes = {}, shapes
+        stage, is_half = self._stage, not device.blends_float32
+        kind = FrameKind(proj.is_perspective, is_half, only is None, game_depth is not None)
+        if kind not in self._frames:
+            self._frames[kind] = GpuFrame(stage, scene, kind)
+        if only != self._only:
+            for emitter in scene.view.emitters:
+                stage.shown[emitter.index] = only is None or emitter.name in only
+            self._only = only
+        assert device.game is not None
+        stage.host.values[:] = is_half, *device.game.viewport, *(game_depth or (0, 0, 0))
+        stage.frame.camera.load(proj)
+        if scene.film.shutter:
+            stage.frame.shutter = scene.film.shutter * frame_time
+            stage.frame.camera.forget()
+        self._last = self._frames[kind]
+        self._last.task.perform(self)
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or nothing if it did."""
-        return self._scene.why_empty(self._empty.culled()) if self._empty else ""
+        return self._last.why_empty() if self._last else ""
 
-    @cached_property
-    def _solids(self) -> "SolidPasses":
-        from motes.raster.gpu.solids import SolidPasses
-
-        return SolidPasses(self._stage, self._scene.has_background)
-
-    def _new_passes(
-        self, proj: Projection, lighting: "Lighting | None", has_game_depths: bool
-    ) -> tuple[SplatPass, FilmPass]:
-        scene, lit = self._scene, lighting if self._scene.is_lit else None
-        film = scene.format._replace(has_layers=scene.needs_layers)
-        state = RenderState(
-            proj.projector, film.is_linear, scene.film.shutter > 0, lit.shading if lit else None
-        )
-        splat_format = SplatFormat(
-            state,
-            film.channels,
-            has_depth=scene.has_solids or has_game_depths,
-            finds_box=film.output == "screen" and not scene.needs_layers,
-            is_half=not self._stage.device.blends_float32,
-        )
-        blocks = [*filter(None, [self._shutter]), *(lit.blocks if lit else ())]
-        return SplatPass(self._stage, scene.shaders, splat_format, blocks), FilmPass(
-            self._stage, film
-        )
+    def answer(self, request: tuple[object, ...]) -> int | None:
+        device = self._device
+        match request:
+            case Draw(call, primitives):
+                device.draw(call.render_pass, call.words, primitives, self._arrays)
+            case AimAt(target, width, height, clears):
+                device.aim_at(target.framebuffer, (width, height), bool(clears))
+            case WriteArray(array):
+                if array.name not in self._arrays:
+                    self._arrays[array.name] = device.new_array()
+                device.write(self._arrays[array.name], request)
+            case ClipTo(x, y, width, height):
+                device.box = (x, y, width, height) if width else None
+            case SwapTargets(one, other):
+                assert one.framebuffer and other.framebuffer
+                device.swap(one.framebuffer, other.framebuffer)
+            case CopyGameColors():
+                device.copy_game_colors(GAME_COLORS)
+            case _:
+                return self._scene.view.runtime.answer(request)
+        return None

@@ -1,73 +1,138 @@
-"""The suns' shadow maps, drawn by the GPU."""
+"""The light on the GPU: the suns' shadow maps are drawn there, and their grids are uploaded."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
-from motes.engine.view import View
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.requests import Resumable
 from motes.formula import library as f
-from motes.formula.graph import Node
-from motes.formula.vectors import Vec
-from motes.raster.gpu.meshes import INSTANCE, Instancer, instance_fields, mesh_vertex
-from motes.raster.gpu.nodes import (
-    CORNER,
-    ShaderGraph,
-    clip_position,
-    size_of_texture,
-    smooth,
+from motes.formula.graph import Node, editable
+from motes.formula.vectors import Vec, uniform_vector
+from motes.model.shapes import Plane
+from motes.raster.gpu.commands import ClipTo, DrawCall, GpuTarget, aim_at
+from motes.raster.gpu.meshes import (
+    INSTANCE,
+    Instancer,
+    ObjectBatch,
+    add_mesh,
+    instance_fields,
+    mesh_vertex,
 )
+from motes.raster.gpu.nodes import CORNER, ShaderGraph, clip_position, size_of_texture, smooth
 from motes.raster.gpu.passes import Framebuffer
 from motes.raster.gpu.stage import PassPlan, Stage
 from motes.raster.layers import FAR
+from motes.raster.lighting.casters import ParticleCasters
+from motes.raster.lighting.lights import Lighting
+from motes.raster.lighting.shadow_map import BORDER, ShadowMap
+from motes.raster.matrices import transformed
+from motes.raster.object_table import CASTING_OPACITY, object_table_of
 from motes.raster.scan.triangles import FaceSet
 from motes.raster.splats import PIXEL
-from motes.raster.tables import Arrays
+from motes.raster.tasks import Series, Task
 
 _HALFWAY_CELLS = 1000.0
 """The depth buffer is finest within about this many cells of the map's first layer."""
 
 
-class GpuDepthMap:
-    """A `shadow_map.CasterMap` in a framebuffer of its name, which all effects share."""
+def light_tasks(stage: Stage, lighting: Lighting, shades_smoke: bool) -> Task:
+    """All that comes before the passes that are lit."""
+    objects = object_table_of(stage.view)
+    tasks: list[Task | None] = [objects if objects.bodies else None, lighting.set_up]
+    tasks += [ShadowPasses(stage, each) for each in lighting.maps]
+    if shades_smoke or not lighting.shading.projector.is_canvas:
+        grids = {grid.name: grid.cells.reshape(-1) for grid in lighting.grids}
+        tasks += [lighting.fill_grids, stage.uploads(grids)]
+    return Series(stage.frame, *tasks)
 
-    is_kept = False
 
-    def __init__(self, stage: Stage, instancer: Instancer, name: str) -> None:
-        self._stage, self._instancer = stage, instancer
-        self._target = Framebuffer(name, ("r32f",), has_depth=True, blank=-FAR)
-        self.size, self._meshes = (1, 1), 0
+@struct
+class CasterCalls(Struct):
+    """The passes that draw one look's particles into a shadow map."""
 
-    def clear(self, width: int, height: int, border: int) -> None:
-        stage, self.size, self._meshes = self._stage, (width, height), 0
-        stage.aim_at(self._target, self.size, clears=True)
-        stage.device.box = border, border, width - 2 * border, height - 2 * border
-        stage.aim_at(self._target, self.size)
-        stage.device.box = None
+    casters: ParticleCasters
+    balls: DrawCall
+    models: DrawCall | None
+    faces: int
 
-    def add_faces(self, view: View, faces: FaceSet, poses: np.ndarray, copies: int = 1) -> None:
-        mesh, self._meshes = f"{self._target.name}.casters.{self._meshes}", self._meshes + 1
 
-        def plan() -> PassPlan:
-            point = mesh_vertex(mesh).point
-            graph = self._graph(Vec(point[:2]), smooth(f.vec(point.z)).x)
-            return PassPlan([graph], self._target, depth_test="write", draws_quads=False)
+@struct
+class ShadowPasses(Task):
+    """Draws a `ShadowMap` into a framebuffer of its name, which all effects share."""
 
-        call = self._stage.call(mesh, plan, self._instancer.uniforms)
-        self._instancer.draw_faces(call, mesh, faces, poses.reshape(-1, 12).T, copies)
+    target: GpuTarget
+    size: Annotated[np.ndarray, np.float64, (3,)]
+    instancer: Instancer
+    objects: ObjectBatch | None
+    identity: Annotated[np.ndarray, np.float64, (3, 4)]
+    looks: Sequence[CasterCalls]
 
-    def add_balls(self, view: View, middles: np.ndarray, radii: np.ndarray) -> None:
-        def plan() -> PassPlan:
-            x, y, z, radius = instance_fields(INSTANCE, 0, 4)
-            offset = PIXEL - 0.5 - (x, y)
-            height = radius * radius - f.dot(offset, offset)
-            graph = self._graph(CORNER * radius + (x, y), z - f.sqrt(f.max(height, 0.0)))
-            return PassPlan([graph._replace(discards=height < 0)], self._target, depth_test="write")
+    def __init__(self, stage: Stage, fitted: ShadowMap) -> None:
+        target = Framebuffer(fitted.name, ("r32f",), has_depth=True, blank=-FAR)
+        super().__init__(stage.frame, target=stage.target(target), size=fitted.size, objects=None)
+        self.instancer, self.identity = Instancer(stage), np.eye(3, 4)
+        blocks, table = (self.instancer.block, fitted.uniforms), fitted.objects
 
-        call = self._stage.call((self._target, "balls"), plan, self._instancer.uniforms)
-        self._instancer.draw_quads(call, np.vstack([middles, radii]))
+        def faces_call(mesh: str, faces: FaceSet) -> DrawCall:
+            add_mesh(stage, mesh, faces)
+            return stage.call((target, mesh), partial(_faces_plan, target, mesh), *blocks)
 
-    def tables(self, name: str) -> Arrays:
-        return {}
+        def calls_of(casters: ParticleCasters) -> CasterCalls:
+            faces, share = casters.faces, casters.ball_share
+            return CasterCalls(
+                casters=casters,
+                balls=stage.call((target, share), partial(_balls_plan, target, share), *blocks),
+                models=faces_call(f"{casters.path}.mesh", faces) if faces else None,
+                faces=faces.faces if faces else 0,
+            )
 
-    def _graph(self, cell: Vec, z: Node) -> ShaderGraph:
-        position = clip_position(cell + 0.5, size_of_texture(self._target.name))
-        depth = 0.5 + 0.5 * z / (abs(z) + _HALFWAY_CELLS)
-        return ShaderGraph(position, [f.vec(-z, 0.0, 0.0, 0.0)], depth)
+        self.looks = [calls_of(casters) for casters in fitted.particles]
+        if numbers := [n for n, x in enumerate(table.shapes) if not isinstance(x, Plane)]:
+            faces, opacities = table.faces_of(numbers), (CASTING_OPACITY, math.inf)
+            call = faces_call(f"objects.{numbers[0]}.{len(numbers)}", faces)
+            self.objects = ObjectBatch(table, numbers, faces, opacities, self.instancer, call)
+
+    def run(self) -> Resumable[None]:
+        width, height = self.size[0], self.size[1]
+        yield from aim_at(self.target, width, height, True)
+        yield ClipTo(BORDER, BORDER, int(width) - 2 * BORDER, int(height) - 2 * BORDER)
+        yield from aim_at(self.target, width, height, False)
+        yield ClipTo(0, 0, 0, 0)
+        if self.objects is not None and self.objects.place(self.identity):
+            yield from self.objects.draw()
+        for look in self.looks:
+            rows, first = look.casters.rows, look.casters.first
+            if look.models is not None and rows.count <= look.casters.max_models:
+                poses = rows.table.bits[:first]
+                yield from self.instancer.draw(look.models, poses, rows.count, look.faces)
+            else:
+                balls = rows.table.bits[first : first + 4]
+                yield from self.instancer.draw(look.balls, balls, rows.count, -1)
+
+
+def _faces_plan(target: Framebuffer, mesh: str) -> PassPlan:
+    point = transformed(f"{target.name}.from_world", mesh_vertex(mesh).point)
+    graph = _graph(target, Vec(point[:2]), smooth(f.vec(point.z)).x)
+    return PassPlan([graph], target, depth_test="write", draws_quads=False)
+
+
+def _balls_plan(target: Framebuffer, share: float) -> PassPlan:
+    x, y, z = transformed(f"{target.name}.from_world", instance_fields(INSTANCE, 0, 3))
+    cell = uniform_vector(f"{target.name}.size", 3).z
+    radius, offset = (
+        instance_fields(INSTANCE, 3, 1).x * (editable(share) / cell),
+        PIXEL - 0.5 - (x, y),
+    )
+    height = radius * radius - f.dot(offset, offset)
+    graph = _graph(target, CORNER * radius + (x, y), z - f.sqrt(f.max(height, 0.0)))
+    return PassPlan([graph._replace(discards=height < 0)], target, depth_test="write")
+
+
+def _graph(target: Framebuffer, cell: Vec, z: Node) -> ShaderGraph:
+    position = clip_position(cell + 0.5, size_of_texture(target.name))
+    depth = 0.5 + 0.5 * z / (abs(z) + _HALFWAY_CELLS)
+    return ShaderGraph(position, [f.vec(-z, 0.0, 0.0, 0.0)], depth)

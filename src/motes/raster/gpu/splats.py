@@ -1,15 +1,14 @@
 """Splats on the GPU: the CPU makes a record of each, and a quad shades it from that."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from motes.backend.graphs.kernel import Kernel
+from motes.backend.functions.requests import Buffer
 from motes.backend.uniforms import UniformBlock
 from motes.base.errors import blame
-from motes.base.memory import aligned
 from motes.engine.sharing import shared
 from motes.engine.view import View
 from motes.formula import library as f
@@ -19,7 +18,6 @@ from motes.formula.program import Program
 from motes.formula.vectors import Vec
 from motes.model.looks import Look
 from motes.raster.cutting import cut, rewritten
-from motes.raster.gpu.device import Box
 from motes.raster.gpu.layers import DEPTHS, shadow_map_inputs
 from motes.raster.gpu.nodes import (
     CORNER,
@@ -32,23 +30,24 @@ from motes.raster.gpu.nodes import (
     texel,
     word,
 )
-from motes.raster.gpu.passes import MAX_QUADS, Framebuffer
-from motes.raster.gpu.stage import DrawCall, PassPlan, Stage
-from motes.raster.projection import Projector, projection_uniforms
+from motes.raster.gpu.passes import Framebuffer
+from motes.raster.gpu.splat_pass import NOT_DRAWN, LookRecords, SplatPass
+from motes.raster.gpu.stage import IS_HALF, PassPlan, Stage
+from motes.raster.layers import FAR
+from motes.raster.projection import Projector
 from motes.raster.splats import PIXEL, Footprint, RenderState, Splat, SplatShader
-from motes.raster.tables import Arrays
+from motes.raster.tasks import Task
 from motes.raster.tiles.layout import ALPHA, COVERING
 from motes.raster.tiles.records import culling, depth_fade, sort_key
+from motes.runtime.plan import GraphPlan
+from motes.runtime.tables import new_table
 
 _FRAME = f.vec(Projector.width, Projector.height)
 _NUMBER = QUAD + uniform("splats.first", UINT)
 """The place of a quad's splat in the order of drawing."""
 _MARGIN, _OUT_OF_SIGHT = 0.01, -1e7
 _LARGEST = 1e6
-_MAX_BOXED = 10_000
-"""More splats than this are taken to cover the frame."""
 _BRIGHTEST_HALF = 1000.0
-_SPLATS_PER_PARTIAL_SUM, _MAX_PARTIAL_SUMS = 500, 16
 
 
 class SplatFormat(NamedTuple):
@@ -59,8 +58,8 @@ class SplatFormat(NamedTuple):
     has_depth: bool
     """Whether they fade into the layers."""
     finds_box: bool
-    is_half: bool
-    """Whether they are blended in float16."""
+    may_be_half: bool
+    """Whether they may be blended in float16."""
 
     @property
     def is_sorted(self) -> bool:
@@ -85,186 +84,108 @@ class _CutSplat(NamedTuple):
     shader: ShaderGraph
 
 
-class SplatPass:
-    """Draws all of a simulation's blended looks into the paint."""
+def splat_pass(
+    stage: Stage,
+    shaders: Sequence[tuple[int, SplatShader[Look]]],
+    splat_format: SplatFormat,
+    blocks: Sequence[UniformBlock],
+    film: Task,
+) -> SplatPass:
+    """The task for some blended looks, each of which comes with the number of its emitter."""
+    paint, numbers = splat_format.paint, list(range(len(shaders)))
+    splats = [_splat_of(stage.view, *each, splat_format) for each in shaders]
+    texels = [np.zeros(1, np.uint32) if x.texels is None else x.texels for _, x in shaders]
+    if any(shader.texels is not None for _, shader in shaders):
+        stage.add_constants({"texels": np.concatenate(texels)})
+    own = UniformBlock(["splats.first", *(f"splats.start.{n}" for n in numbers)])
+    key = SplatPass, splat_format, tuple(shader.structure for _, shader in shaders)
+    plan = partial(_plan, splats, [len(each) for each in texels], splat_format)
+    groups = [numbers] if splat_format.is_sorted else [[n] for n in numbers]
+    partial_sum = paint._replace(name="partial sum")
 
-    def __init__(
-        self,
-        stage: Stage,
-        shaders: Sequence[tuple[int, SplatShader[Look]]],
-        splat_format: SplatFormat,
-        blocks: Sequence[UniformBlock],
-    ) -> None:
-        self._stage, self._format = stage, splat_format
-        self._looks = [_LookRecords(stage.view, *each, splat_format, blocks) for each in shaders]
-        starts = [f"splats.start.{n}" for n in range(len(shaders))]
-        self._uniforms = UniformBlock(["splats.first", *starts])
-        self._blocks = self._uniforms, *blocks
-        self._texels = [
-            np.zeros(1, np.uint32) if x.texels is None else x.texels for _, x in shaders
-        ]
-        if any(shader.texels is not None for _, shader in shaders):
-            stage.write_tables({"texels": np.concatenate(self._texels)})
-        self._key = SplatPass, splat_format, tuple(shader.structure for _, shader in shaders)
-        looks = list(range(len(shaders)))
-        groups = [looks] if splat_format.is_sorted else [[n] for n in looks]
-        self._calls = [
-            stage.call((self._key, *x), partial(self._plan, x), *self._blocks) for x in groups
-        ]
-        self._paint, self.drawn = splat_format.paint, 0
+    def adding_plan() -> PassPlan:
+        colors = [texel(f"{partial_sum.name}:{n}") for n in range(len(paint.formats))]
+        return PassPlan([filling(*colors)], paint, "over")
 
-    def make_records(self, only: Collection[str] | None) -> None:
-        threads = self._stage.view.threads
-        self.drawn = sum(
-            [look.fill(only is None or look.name in only, threads) for look in self._looks]
-        )
+    return SplatPass(
+        frame=stage.frame,
+        looks=[_records(stage, n, *shaders[n], splats[n], blocks) for n in numbers],
+        calls=[stage.call((key, *x), partial(plan, x), own, *blocks) for x in groups if x],
+        paint=stage.target(paint),
+        records=stage.array("splats"),
+        order=stage.array("splats.order") if splat_format.is_sorted else None,
+        sorting=Buffer(),
+        uniforms=own.values,
+        shown=stage.shown,
+        is_half=stage.host.values[:1],
+        add_partial_sum=stage.call(partial_sum, adding_plan) if splat_format.may_be_half else None,
+        partial_sum=stage.target(partial_sum),
+        is_boxed=splat_format.finds_box,
+        film=film,
+    )
 
-    def box(self, size: tuple[int, int]) -> Box:
-        """The pixels that the records may touch."""
-        sides = [look.sides() for look in self._looks if look.count]
-        left, top, right, bottom = map(min, zip(*sides, strict=True))
-        x, y = int(left), int(top)
-        return x, y, min(int(1 - right), size[0]) - x, min(int(1 - bottom), size[1]) - y
 
-    def culled(self) -> list[tuple[str, np.ndarray]]:
-        return [(look.name, look.culled()) for look in self._looks]
+def _plan(
+    splats: list[_CutSplat], texel_counts: list[int], splat_format: SplatFormat, looks: list[int]
+) -> PassPlan:
+    """Sorted looks take turns from one quad to the next, so they share a shader."""
 
-    def draw(self, size: tuple[int, int]) -> None:
-        stage, looks = self._stage, self._looks
-        stage.aim_at(self._paint, size, clears=True)
-        if not self.drawn:
-            return
-        stage.write_records("splats", [(look.records, look.count) for look in looks])
-        counts = [look.count for look in looks]
-        if self._format.is_sorted:
-            self._uniforms.values[1:] = np.cumsum([0, *counts[:-1]])
-            stage.write_tables({"splats.order": self._order()})
-            counts = [self.drawn]
-        share = max(-(-sum(counts) // _MAX_PARTIAL_SUMS), _SPLATS_PER_PARTIAL_SUM)
-        is_split = self._format.is_half and sum(counts) > share
-        for call, count in zip(self._calls, counts, strict=True):
-            step = min(share, MAX_QUADS) if is_split else MAX_QUADS
-            for first in range(0, count, step):
-                self._uniforms.values[0] = first
-                if is_split:
-                    self._draw_apart(call, min(count - first, step), size)
-                else:
-                    stage.draw(call, min(count - first, step))
-
-    def _draw_apart(self, call: DrawCall, count: int, size: tuple[int, int]) -> None:
-        """Sums some splats by themselves first.
-
-        In float16, whatever is less than a thousandth of what it is added to would be lost.
-        """
-        stage, paint = self._stage, self._format.paint
-        partial_sum = paint._replace(name="partial sum")
-
-        def plan() -> PassPlan:
-            colors = [texel(f"{partial_sum.name}:{n}") for n in range(len(paint.formats))]
-            return PassPlan([filling(*colors)], paint, "over")
-
-        stage.aim_at(partial_sum, size, clears=True)
-        stage.draw(call, count)
-        stage.fill(stage.call(partial_sum, plan), size)
-
-    def _order(self) -> np.ndarray:
-        """The numbers of the splats that are drawn, from back to front."""
-        keys = np.concatenate([look.keys() for look in self._looks]).astype(np.uint64) << 32
-        keys |= np.arange(len(keys), dtype=np.uint64)
-        keys.sort()
-        return keys[: self.drawn].astype(np.uint32)
-
-    def _plan(self, looks: list[int]) -> PassPlan:
-        """Sorted looks take turns from one quad to the next, so they share a shader."""
-        if not self._format.is_sorted:
-            return PassPlan([self._variant(looks[0], _NUMBER)], self._format.paint, "over")
-        number = word("splats.order", _NUMBER, UINT)
-        starts = [uniform(f"splats.start.{n}", UINT) for n in looks]
-        variants = [self._variant(n, number - starts[n]) for n in looks]
-        choice = sum(((number >= x).as_uint() for x in starts[1:]), constant(0, UINT))
-        return PassPlan(variants, self._format.paint, "over", choice=choice if looks[1:] else None)
-
-    def _variant(self, look: int, row: Node) -> ShaderGraph:
-        splat, first = self._looks[look].splat, sum(map(len, self._texels[:look]))
-        last = len(self._texels[look]) - 1
+    def variant(look: int, row: Node) -> ShaderGraph:
+        first, last = sum(texel_counts[:look]), texel_counts[look] - 1
         fields = {
             name: record_field("splats", look, n, row, dtype)
-            for n, (name, dtype) in enumerate(splat.fields.items())
+            for n, (name, dtype) in enumerate(splats[look].fields.items())
         }
         texels = {"texels": lambda index: word("texels", minimum(index, last) + first, UINT)}
-        return splat.shader.bound(
-            {**fields, **texels, **shadow_map_inputs(self._format.state.shading)}
-        )
+        maps = shadow_map_inputs(splat_format.state.shading)
+        return splats[look].shader.bound({**fields, **texels, **maps})
+
+    if not splat_format.is_sorted:
+        return PassPlan([variant(looks[0], _NUMBER)], splat_format.paint, "over")
+    number = word("splats.order", _NUMBER, UINT)
+    starts = [uniform(f"splats.start.{n}", UINT) for n in looks]
+    variants = [variant(n, number - starts[n]) for n in looks]
+    choice = sum(((number >= x).as_uint() for x in starts[1:]), constant(0, UINT))
+    return PassPlan(variants, splat_format.paint, "over", choice=choice if looks[1:] else None)
 
 
-class _LookRecords:
-    """The records of one look's splats, as a column for each field."""
+def _records(
+    stage: Stage,
+    section: int,
+    number: int,
+    shader: SplatShader[Look],
+    splat: _CutSplat,
+    blocks: Sequence[UniformBlock],
+) -> LookRecords:
+    frame, emitter, names = stage.frame, stage.view.emitters[number], [*splat.programs[-1].stores]
+    pieces, table = shader.pieces(frame, emitter), new_table(len(names))
+    tables = [(table, names), *(pieces.named_tables() if pieces else ())]
+    plain, *with_sides = (
+        frame.launch(GraphPlan(x, shader.tables, False), *blocks, emitter=emitter, tables=tables)
+        for x in splat.programs
+    )
+    return LookRecords(
+        emitter=emitter.index,
+        pool=emitter.pool,
+        pieces=pieces,
+        launch=plain,
+        with_sides=with_sides[0] if with_sides else None,
+        table=table,
+        width=len(splat.fields),
+        section=stage.pair(f"records.splats.{section}"),
+    )
 
-    def __init__(
-        self,
-        view: View,
-        number: int,
-        shader: SplatShader[Look],
-        splat_format: SplatFormat,
-        blocks: Sequence[UniformBlock],
-    ) -> None:
-        self._emitter, self._shader = view.emitters[number], shader
-        self.name, self.count = self._emitter.name, 0
 
-        def build() -> _CutSplat:
-            with blame(shader.look.path):
-                splat, alive = shader.splat(p := self._emitter.scope(), splat_format.state), p.alive
-                return _cut_splat(splat, alive, shader, splat_format, number)
+def _splat_of(
+    view: View, number: int, shader: SplatShader[Look], splat_format: SplatFormat
+) -> _CutSplat:
+    def build() -> _CutSplat:
+        with blame(shader.look.path):
+            p = view.emitters[number].scope()
+            splat = shader.splat(p, splat_format.state)
+            return _cut_splat(splat, p.alive, shader, splat_format, number)
 
-        key = _CutSplat, shader.look.path, shader.structure, splat_format
-        self.splat = shared(view.effect, key, build)
-        uniforms = view.uniforms.plus(projection_uniforms(view), *blocks)
-        self._kernels = [Kernel(x, uniforms, view.backend, False) for x in self.splat.programs]
-        for kernel in self._kernels:
-            kernel.prepare()
-        self._bound: object = None
-        self._grow(0)
-
-    def fill(self, is_shown: bool, threads: int) -> int:
-        """Works this frame's records out, and returns how many of them are drawn."""
-        self.count, emitter = 0, self._emitter
-        if not (is_shown and emitter.count):
-            return 0
-        count, tables = self._shader.prepare(emitter)
-        if (columns := emitter.columns) is not self._bound:
-            self._bind(columns)
-            self._bound = columns
-        if tables:
-            self._bind(tables)
-        if count > self._columns.shape[1]:
-            self._grow(count)
-        self.count = count
-        return self._kernels[0 if count > _MAX_BOXED else -1].run(0, count, threads)
-
-    def culled(self) -> np.ndarray:
-        return np.bincount(self._columns[len(self.records), : self.count].view(UINT))
-
-    def keys(self) -> np.ndarray:
-        return self._columns[len(self.records) + 1, : self.count].view(UINT)
-
-    def sides(self) -> list[float]:
-        """Left and top, and right and bottom negated."""
-        if self.count > _MAX_BOXED:
-            return [0, 0, -_LARGEST, -_LARGEST]
-        sides: list[float] = np.minimum.reduce(self._columns[-4:, : self.count], 1).tolist()
-        return sides
-
-    def _bind(self, arrays: Arrays) -> None:
-        for kernel in self._kernels:
-            kernel.bind(arrays)
-
-    def _grow(self, count: int) -> None:
-        outputs = self.splat.programs[-1].outputs()
-        pitch = ((count + count // 2) // 16 + 1 | 1) * 16  # As `SplatBatch` has it.
-        columns = aligned(len(outputs) * pitch).reshape(-1, pitch)
-        pairs = zip(outputs.items(), columns, strict=True)
-        self._bind({name: column.view(dtype) for (name, dtype), column in pairs})
-        self._columns, self.records = columns, columns[: len(self.splat.fields)]
+    return shared(view.effect, (_CutSplat, shader.look.path, shader.structure, splat_format), build)
 
 
 def _cut_splat(
@@ -279,7 +200,7 @@ def _cut_splat(
     nodes, fields = cut(nodes, _is_on_gpu, carries_uniforms=False)
     columns = [*fields.values(), reason]
     if splat_format.is_sorted:
-        columns.append(select(is_drawn, sort_key(splat.depth), 0xFFFFFFFF))
+        columns.append(select(is_drawn, sort_key(splat.depth), NOT_DRAWN))
     count, sides = len(columns), f.where(is_drawn, f.vec(first, -last), _LARGEST)
     *columns, is_drawn = rewritten([*columns, *sides, is_drawn], lambda x, _: shader.per_splat(x))
     programs = [
@@ -321,7 +242,9 @@ def _colors(splat: Splat, is_additive: bool, splat_format: SplatFormat, emitter:
         (begins, sharpness), (depth, cover, behind, _) = depth_fade(splat, level), texel(DEPTHS)
         front, back = (f.clamp((z - begins) * sharpness) for z in (depth, behind))
         paint = paint.times(f.mix(back, front, cover))
-    light = f.min(paint.light, _BRIGHTEST_HALF) if splat_format.is_half else paint.light
+    light = paint.light
+    if splat_format.may_be_half:
+        light = f.min(light, f.where(IS_HALF, _BRIGHTEST_HALF, FAR))
     alpha, covering = (0.0, 0.0) if is_additive else (paint.alpha, as_node(sum(light)))
     colors = [f.vec(light, alpha), f.vec(covering, 0.0, 0.0, alpha)]
     return colors[: len(splat_format.paint.formats)]

@@ -1,28 +1,31 @@
-"""What the parts of the GPU renderer draw with: a simulation's arrays, uniforms and passes."""
+"""Links the GPU renderer's passes to a simulation's uniforms and arrays."""
 
-import ctypes
-import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from motes.backend.graphs.kernel import Kernel
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.requests import Resumable
 from motes.backend.uniforms import UniformBlock
 from motes.engine.sharing import shared
 from motes.engine.view import View
-from motes.formula.graph import Node
+from motes.formula.graph import Node, uniform
+from motes.formula.operations import BOOL
 from motes.formula.program import Program
-from motes.raster.gpu.contexts import GpuContext
+from motes.raster.gpu.commands import DrawCall, GpuArray, GpuTarget, fill, swap, write_table
 from motes.raster.gpu.glsl import write_shader
 from motes.raster.gpu.nodes import ShaderGraph
-from motes.raster.gpu.passes import ROW, Blending, DepthTest, Framebuffer, RenderPass
-from motes.raster.gpu.textures import GpuTexture
-from motes.raster.projection import projection_uniforms
+from motes.raster.gpu.passes import Blending, DepthTest, Framebuffer, RenderPass
+from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays
+from motes.raster.tasks import Task, frame_of
+from motes.runtime.plan import GraphPlan
 
+IS_HALF = uniform("host.is_half.0", BOOL)
+"""Whether the device blends in float16."""
 _OWN_UNIFORMS = ("size.", "last.", "records.")
-"""How the names begin of the uniforms that a stage writes. Each is a pair."""
+"""How the names begin of the uniforms that `commands` write. Each is a pair."""
 
 
 class PassPlan(NamedTuple):
@@ -37,81 +40,79 @@ class PassPlan(NamedTuple):
 
 
 class Stage:
-    """One simulation's part of a context. Its textures are freed when their `owner` is."""
+    """Makes the structs that one simulation's GPU tasks are built from.
 
-    def __init__(self, view: View, context: GpuContext, owner: object) -> None:
-        self.view, self.device = view, context.device
-        self.arrays: dict[str, GpuTexture] = {}
+    `version` must differ from that of an earlier stage whose constants the host may still hold.
+    """
+
+    def __init__(self, view: View, version: int = 1) -> None:
+        self.view, self.frame, self.version = view, frame_of(view), version
+        self.host = VectorUniforms("host", {"is_half": 1, "viewport": 4, "depth": 3})
+        """What the host knows. The last is a game's `GameCamera.depth_terms`."""
+        self.shown = np.ones(len(view.emitters), bool)
+        """Whether each emitter is drawn, by its number in the runtime."""
+        self.size = self.frame.camera.values[:2]
+        self.constants: dict[str, GpuTable] = {}
         self._pairs: dict[str, UniformBlock] = {}
-        self._draws: dict[Hashable, DrawCall] = {}
-        self._written: dict[str, object] = {}
-        context.users += 1
-        weakref.finalize(owner, context.drop, self.arrays).atexit = False
+        self._targets: dict[Framebuffer | None, GpuTarget] = {}
+        self._arrays: dict[str, GpuArray] = {}
 
-    def call(
-        self, key: Hashable, plan: Callable[[], PassPlan], *blocks: UniformBlock
-    ) -> "DrawCall":
+    def call(self, key: Hashable, plan: Callable[[], PassPlan], *blocks: UniformBlock) -> DrawCall:
         """The pass of that key, which must settle what `plan` gives for this effect.
 
-        It may read these blocks of uniforms, besides the simulation's and the projection's.
+        It may read these blocks of uniforms, besides the frame's and the host's.
         """
-        call = self._draws.get((key, blocks))
-        if call is None:
-            view = self.view
-            render_pass, words = shared(view.effect, (Stage, key), lambda: _written(plan()))
-            own = [x for x in words.inputs("uniform") if x.startswith(_OWN_UNIFORMS)]
-            pairs = map(self._pair, dict.fromkeys(name.rpartition(".")[0] for name in own))
-            uniforms = view.uniforms.plus(projection_uniforms(view), *blocks, *pairs)
-            kernel = Kernel(words, uniforms, view.backend)
-            call = self._draws[key, blocks] = DrawCall(render_pass, kernel)
-        return call
+        render_pass, program = shared(self.view.effect, (Stage, key), lambda: _written(plan()))
+        own = [x for x in program.inputs("uniform") if x.startswith(_OWN_UNIFORMS)]
+        pairs = map(self._pair, dict.fromkeys(name.rpartition(".")[0] for name in own))
+        outputs = program.outputs()
+        words = np.zeros(len(outputs) // 4 * 4 + 4, np.uint32)
+        places = {name: words[int(name[1:]) :].view(dtype) for name, dtype in outputs.items()}
+        launch = self.frame.launch(GraphPlan(program, places), self.host, *blocks, *pairs)
+        return DrawCall(render_pass, self.target(render_pass.target), launch, words)
 
-    def aim_at(
-        self, target: Framebuffer | None, size: tuple[int, int], clears: bool = False
-    ) -> None:
-        self.device.aim_at(target, size, clears)
-        if target is not None:
-            self._pair(f"size.{target.name}").values[:] = size
+    def fill(
+        self,
+        key: Hashable,
+        plan: Callable[[], PassPlan],
+        *blocks: UniformBlock,
+        size: np.ndarray | None = None,
+        becomes: Framebuffer | None = None,
+    ) -> "Fill":
+        """The task of a pass that covers its target, which has the frame's size by default."""
+        call, read = self.call(key, plan, *blocks), self.target(becomes) if becomes else None
+        return Fill(
+            frame=self.frame, call=call, size=self.size if size is None else size, becomes=read
+        )
 
-    def draw(self, call: "DrawCall", count: int = 1) -> None:
-        call.kernel.run(0, 1)
-        self.device.draw(call.render_pass, call.words, count, self.arrays)
+    def target(self, framebuffer: Framebuffer | None) -> GpuTarget:
+        if framebuffer not in self._targets:
+            size = self.pair(f"size.{framebuffer.name if framebuffer else ''}")
+            self._targets[framebuffer] = GpuTarget(framebuffer, size)
+        return self._targets[framebuffer]
 
-    def fill(self, call: "DrawCall", size: tuple[int, int]) -> None:
-        """Draws a pass that covers its target."""
-        self.aim_at(call.render_pass.target, size)
-        self.draw(call)
+    def array(self, name: str) -> GpuArray:
+        if name not in self._arrays:
+            self._arrays[name] = GpuArray(name, self.pair(f"last.{name}"))
+        return self._arrays[name]
 
-    def swap(self, read: Framebuffer, written: Framebuffer) -> None:
-        """Lets the next passes read under one name what was written under another."""
-        self.device.swap(read, written)
-        self._pair(f"size.{read.name}").values[:] = self._pair(f"size.{written.name}").values
+    def add_constants(self, tables: Arrays) -> None:
+        """Flat arrays of 32-bit numbers that never change, for graphs to look up."""
+        self.constants |= {name: self._table(name, x, self.version) for name, x in tables.items()}
 
-    def has_changed(self, name: str, source: object) -> bool:
-        """Whether what was uploaded under that name came from something else. It must then be."""
-        has_changed, self._written[name] = self._written.get(name) != source, source
-        return has_changed
+    def uploads(self, tables: Arrays) -> "Uploads | None":
+        """The task that uploads such arrays as they are then."""
+        made = [self._table(name, table, 0) for name, table in tables.items()]
+        return Uploads(frame=self.frame, tables=made) if made else None
 
-    def write_tables(self, tables: Arrays) -> None:
-        """Uploads flat arrays of 32-bit numbers, for graphs to look up."""
-        for name, table in tables.items():
-            row = np.ascontiguousarray(table if len(table) else np.zeros(1, table.dtype))[None]
-            self.device.write(self._array(name), [(row, row.size)])
-            self._pair(f"last.{name}").values[0] = row.size - 1
+    def pair(self, name: str) -> np.ndarray:
+        return self._pair(name).values
 
-    def write_records(self, name: str, sections: Sequence[tuple[np.ndarray, int]]) -> None:
-        """Uploads so many records of each array, which has a row for each of their fields."""
-        self.device.write(self._array(name), sections)
-        first = 0
-        for section, (columns, count) in enumerate(sections):
-            rows = -(-count // ROW)
-            self._pair(f"records.{name}.{section}").values[:] = first, rows
-            first += rows * len(columns)
-
-    def _array(self, name: str) -> GpuTexture:
-        if name not in self.arrays:
-            self.arrays[name] = self.device.new_array()
-        return self.arrays[name]
+    def _table(self, name: str, table: np.ndarray, version: int) -> "GpuTable":
+        words = (
+            np.ascontiguousarray(table).view(np.uint32) if len(table) else np.zeros(1, np.uint32)
+        )
+        return GpuTable(array=self.array(name), words=words, version=version)
 
     def _pair(self, name: str) -> UniformBlock:
         if name not in self._pairs:
@@ -119,14 +120,39 @@ class Stage:
         return self._pairs[name]
 
 
-class DrawCall:
-    """A pass, with the kernel that works out the words of its uniforms."""
+@struct
+class GpuTable(Struct):
+    """Some memory, and the array that is a copy of it."""
 
-    def __init__(self, render_pass: RenderPass, kernel: Kernel) -> None:
-        self.render_pass, self.kernel, outputs = render_pass, kernel, kernel.program.outputs()
-        self.words = (ctypes.c_uint32 * (len(outputs) // 4 * 4 + 4))()
-        words = np.ctypeslib.as_array(self.words)
-        kernel.bind({name: words[int(name[1:]) :].view(dtype) for name, dtype in outputs.items()})
+    array: GpuArray
+    words: Annotated[np.ndarray, np.uint32]
+    version: int
+
+
+@struct
+class Uploads(Task):
+    """Brings some tables' copies up to date."""
+
+    tables: Sequence[GpuTable]
+
+    def run(self) -> Resumable[None]:
+        for table in self.tables:
+            yield from write_table(table.array, table.words, table.version)
+
+
+@struct
+class Fill(Task):
+    """Draws a pass that covers its target."""
+
+    call: DrawCall
+    size: Annotated[np.ndarray, np.float64, (2,)]
+    becomes: GpuTarget | None
+    """Later passes read the result under this name."""
+
+    def run(self) -> Resumable[None]:
+        yield from fill(self.call, self.size[0], self.size[1])
+        if self.becomes is not None:
+            yield from swap(self.becomes, self.call.target)
 
 
 def _written(plan: PassPlan) -> tuple[RenderPass, Program]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, uniform
+from motes.formula.graph import Node, as_node
 from motes.formula.vectors import Vec, as_vec
 from motes.model.shapes import Shape
 from motes.raster.gpu.layers import (
@@ -21,7 +21,7 @@ from motes.raster.gpu.layers import (
     layer_inputs,
     shadow_map_inputs,
 )
-from motes.raster.gpu.meshes import INSTANCE, INSTANCES, POSE_FIELDS, instance_fields, mesh_vertex
+from motes.raster.gpu.meshes import INSTANCE, INSTANCES, instance_fields, mesh_vertex
 from motes.raster.gpu.nodes import (
     CORNER,
     IS_FRONT,
@@ -36,8 +36,9 @@ from motes.raster.gpu.passes import Framebuffer
 from motes.raster.gpu.stage import PassPlan
 from motes.raster.layers import FAR
 from motes.raster.lighting.shading import Shading, SurfacePoint
+from motes.raster.object_table import POSE_FIELDS
 from motes.raster.objects import MATERIAL, PosedObject, material_at
-from motes.raster.projection import Projection, Projector
+from motes.raster.projection import Projector
 from motes.raster.scan.coverage import BALL
 from motes.raster.solids.resolving import ball_at, placed_among_layers
 from motes.raster.splats import PIXEL
@@ -49,7 +50,7 @@ BALL_FIELDS = BALL[-5:]
 
 _FRAME = f.vec(Projector.width, Projector.height)
 _PLACE = PIXEL * 0.5
-_RANGE = uniform("solids.range")
+_RANGE = 200 * (f.length(Projector.aim - Projector.eye) + Projector.seen_height)
 """How deep the depth buffer is, without perspective."""
 _BRIGHTEST = 6e4
 
@@ -66,7 +67,6 @@ class Layering(Enum):
 
 def faces_plan(
     view: View,
-    proj: Projection,
     shading: Shading,
     mesh: str,
     layering: Layering,
@@ -77,7 +77,7 @@ def faces_plan(
 
     With an `outward` from `outward_of`, the faces at the back are left out.
     """
-    vertex, projector = mesh_vertex(mesh), proj.projector
+    vertex, projector = mesh_vertex(mesh), shading.projector
     point, side = vertex.point, f.where(IS_FRONT, -1.0, 1.0)
     material = instance_fields(vertex.owner, POSE_FIELDS, MATERIAL)
     if pattern is not None:
@@ -89,9 +89,9 @@ def faces_plan(
         aside = (Vec(point[:2]) * projector.focal + projector.center * point.z) * (2 / _FRAME)
         position = f.vec(aside - point.z, point.z - 2 * projector.near, point.z)
     else:
-        position = clip_position(projector.to_pixel(point), _FRAME, _buffered(proj, point.z))
+        position = clip_position(projector.to_pixel(point), _FRAME, _buffered(projector, point.z))
     depth, normal = smooth(f.vec(point.z)).x, f.normalize(smooth(vertex.normal)) * side
-    plan = _lit(proj, shading, position, depth, normal, material, layering)
+    plan = _lit(shading, position, depth, normal, material, layering)
     (graph,) = plan.variants
     if outward and graph.discards is not None:
         is_back = side * _handedness(vertex.owner) * outward < 0
@@ -105,20 +105,21 @@ def outward_of(shape: Shape) -> int:
     return int(np.sign(np.linalg.det(surface.corners).sum())) if surface.is_closed else 0
 
 
-def balls_plan(proj: Projection, shading: Shading, layering: Layering) -> PassPlan:
+def balls_plan(shading: Shading, layering: Layering) -> PassPlan:
+    projector = shading.projector
     x, y, pixels = instance_fields(INSTANCE, 0, 3)
     position = clip_position(CORNER * pixels + (x, y), _FRAME)
-    depth, normal = ball_at(INSTANCE, _PLACE, proj.is_perspective)
+    depth, normal = ball_at(INSTANCE, _PLACE, projector.is_perspective)
     material = instance_fields(INSTANCE, len(BALL_FIELDS), MATERIAL)
-    plan = _lit(proj, shading, position, depth, normal, material, layering)
+    plan = _lit(shading, position, depth, normal, material, layering)
     (graph,), offset = plan.variants, _PLACE - (x, y)
     assert graph.discards is not None
     discards = (f.dot(offset, offset) > pixels * pixels) | (depth < Projector.near) | graph.discards
-    graph = graph._replace(depth=_buffered(proj, depth), discards=discards)
+    graph = graph._replace(depth=_buffered(projector, depth), discards=discards)
     return plan._replace(variants=[graph.bound(record_tables(INSTANCES, BALL_FIELDS))])
 
 
-def resolving_plan(proj: Projection, has_opaque: bool) -> PassPlan:
+def resolving_plan(projector: Projector, has_opaque: bool) -> PassPlan:
     """Lays the mean of each pixel's four samples over the layers."""
     places = [f.floor(PIXEL) * 2 + (x, y) for y in (0, 1) for x in (0, 1)]
     light, clear = (
@@ -128,7 +129,7 @@ def resolving_plan(proj: Projection, has_opaque: bool) -> PassPlan:
     if has_opaque:
         stored = [texel("samples:depth", place, True).x for place in places]
         cover = as_node(sum((each < 1).as_float() for each in stored)) * 0.25
-        depths = depths_under(depths, _unbuffered(proj, f.min(*stored)), cover)
+        depths = depths_under(depths, _unbuffered(projector, f.min(*stored)), cover)
     levels = [texel("samples:2", place, True) for place in places]
     level = f.min(*(f.where(each[3] > 0, each.x, FAR) for each in levels))
     depths = depths_under(depths, level, clear[3])
@@ -136,7 +137,6 @@ def resolving_plan(proj: Projection, has_opaque: bool) -> PassPlan:
 
 
 def _lit(
-    proj: Projection,
     shading: Shading,
     position: Vec,
     depth: Node,
@@ -144,8 +144,9 @@ def _lit(
     material: Vec,
     layering: Layering,
 ) -> PassPlan:
-    found = placed_among_layers(proj, _PLACE, depth, normal, 0.5)
-    point = proj.projector.from_pixel(_PLACE, as_node(0.0) if proj.is_canvas else depth)
+    projector = shading.projector
+    found = placed_among_layers(projector, _PLACE, depth, normal, 0.5)
+    point = projector.from_pixel(_PLACE, as_node(0.0) if projector.is_canvas else depth)
     share = found["share"] * 2
     light = f.min(shading.on_surface(SurfacePoint(point, normal, material)), _BRIGHTEST) * share
     clear = [f.vec(0.0, 0.0, 0.0, light[3]), f.vec(found["level"], 0.0, 0.0, 1.0)]
@@ -154,7 +155,7 @@ def _lit(
     graph = graph.bound({**layer_inputs(_PLACE), **shadow_map_inputs(shading)})
     if layering is not Layering.BLENDED:
         return PassPlan([graph], SAMPLES, "replace", "write")
-    return PassPlan([graph], SAMPLES, "over", "off" if proj.is_canvas else "read")
+    return PassPlan([graph], SAMPLES, "over", "off" if projector.is_canvas else "read")
 
 
 def _handedness(owner: Node) -> Node:
@@ -163,14 +164,18 @@ def _handedness(owner: Node) -> Node:
     return f.where(f.dot(f.cross(x, y), z) < 0, -1.0, 1.0)
 
 
-def _buffered(proj: Projection, depth: Node) -> Node | float:
+def _buffered(projector: Projector, depth: Node) -> Node | float:
     """A depth as the depth buffer holds it."""
-    if proj.is_canvas:
+    if projector.is_canvas:
         return 0.5
-    return 1 - Projector.near / depth if proj.is_perspective else (depth - Projector.near) / _RANGE
+    return (
+        1 - Projector.near / depth
+        if projector.is_perspective
+        else (depth - Projector.near) / _RANGE
+    )
 
 
-def _unbuffered(proj: Projection, stored: Node) -> Node:
-    if proj.is_perspective:
+def _unbuffered(projector: Projector, stored: Node) -> Node:
+    if projector.is_perspective:
         return Projector.near / f.max(1 - stored, 1 / FAR)
     return stored * _RANGE + Projector.near

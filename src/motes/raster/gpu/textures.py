@@ -4,10 +4,9 @@ import ctypes
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from motes.base.errors import EffectError
 from motes.raster.gpu import enums as gl
+from motes.raster.gpu.commands import WriteArray
 from motes.raster.gpu.opengl import OpenGL
 from motes.raster.gpu.passes import ROW
 
@@ -36,6 +35,8 @@ class GpuTexture:
     def __init__(self, api: OpenGL, bind: Callable[[int], None], pixels: PixelFormat) -> None:
         self._api, self._bind, self.format = api, bind, pixels
         self.name, self.size = api.new("Textures"), (0, 0)
+        self.version = 0
+        """That of the `WriteArray` that it holds."""
         bind(self.name)
         for which in (gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER):
             api.TexParameteri(gl.TEXTURE_2D, which, gl.NEAREST)
@@ -50,18 +51,17 @@ class GpuTexture:
         self._api.TexImage2D(gl.TEXTURE_2D, 0, internal, *size, 0, *given, None)
         self.size = size
 
-    def write_columns(self, columns: np.ndarray, count: int, first_row: int) -> None:
-        """Writes so many words of each row of an array, each from the start of a texture row."""
-        api, address, pitch = self._api, columns.ctypes.data, columns.strides[0]
+    def write_columns(self, given: WriteArray) -> None:
+        api, (_, _, first_row, address, pitch, columns, length, _) = self._api, given
         self._bind(self.name)
-        if count <= ROW:
-            api.PixelStorei(gl.UNPACK_ROW_LENGTH, pitch // 4)
-            self._write(address, first_row, count, len(columns))
+        if length <= ROW:
+            api.PixelStorei(gl.UNPACK_ROW_LENGTH, pitch)
+            self._write(address, first_row, length, columns)
             api.PixelStorei(gl.UNPACK_ROW_LENGTH, 0)
             return
-        whole, rest = divmod(count, ROW)
-        for n in range(len(columns)):
-            start, row = address + n * pitch, first_row + n * (whole + (rest > 0))
+        whole, rest = divmod(length, ROW)
+        for n in range(columns):
+            start, row = address + 4 * n * pitch, first_row + n * (whole + (rest > 0))
             self._write(start, row, ROW, whole)
             self._write(start + 4 * ROW * whole, row + whole, rest, 1)
 

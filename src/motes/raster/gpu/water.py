@@ -1,11 +1,17 @@
 """The `Water` look on the GPU: the passes of `solids.water_surface`, on the same grid."""
 
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
+import numpy as np
+
+from motes.backend.blocks import struct
+from motes.backend.functions.requests import Resumable
 from motes.backend.uniforms import UniformBlock
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec, named_parts
+from motes.raster.gpu.commands import DrawCall, aim_at
 from motes.raster.gpu.layers import (
     DEPTHS,
     LAYERS,
@@ -31,12 +37,13 @@ from motes.raster.layers import FAR
 from motes.raster.lighting.lights import Lighting
 from motes.raster.lighting.shading import Shading
 from motes.raster.objects import GLOSS, MATERIAL
-from motes.raster.projection import Projection
+from motes.raster.projection import Projector
 from motes.raster.scan.blobs import DROP_REACH, FRONT_RADII
 from motes.raster.solids import water_surface as surface
+from motes.raster.solids.drop_layout import DropLayout
 from motes.raster.solids.water import water_at
 from motes.raster.splats import PIXEL
-from motes.raster.tables import Arrays
+from motes.raster.tasks import ParticleRows, Series, Task
 
 _VARYING = tuple(n for n in range(MATERIAL) if n != GLOSS)
 _SUMMED = (*surface.PLANES[1:], *(f"material.{n}" for n in _VARYING))
@@ -49,43 +56,62 @@ _NEXT_SHAPE = _SHAPE._replace(name="next fluid shape")
 _NORMALS = Framebuffer("fluid normals", ("rgba32f", "rgba32f"))
 
 
-class WaterPasses:
+def water_task(
+    stage: Stage, lighting: Lighting, drops: ParticleRows, instancer: Instancer, level: UniformBlock
+) -> Task:
     """Merges drops into a surface, and lays that over the layers."""
+    layout, shading, projector = DropLayout(drops), lighting.shading, lighting.shading.projector
+    layout.carry(_VARYING)
+    blocks = layout.uniforms, instancer.block
+    calls = [
+        stage.call((x, projector), partial(x, projector), *blocks)
+        for x in (_front_plan, _sums_plan)
+    ]
 
-    def __init__(self, stage: Stage, instancer: Instancer, canvas: UniformBlock) -> None:
-        self._stage, self._instancer, self._canvas = stage, instancer, canvas
-        self._surface = surface.WaterSurface()
+    def on_grid(
+        plan: Callable[..., PassPlan], *args: Hashable, becomes: Framebuffer | None = None
+    ) -> Task:
+        return stage.fill(
+            (plan, *args), partial(plan, *args), *blocks, size=layout.size, becomes=becomes
+        )
 
-    def draw(self, proj: Projection, lighting: Lighting, drops: Arrays) -> None:
-        stage, blocks = self._stage, (self._surface.uniforms, self._instancer.uniforms)
-        table, size = self._surface.lay_out(proj, drops, _VARYING)
-        for plan in (_front_plan, _sums_plan):
-            call = stage.call((plan, proj.projector), partial(plan, proj), *blocks)
-            stage.aim_at(call.render_pass.target, size, clears=True)
-            self._instancer.draw_quads(call, table)
-        stage.fill(stage.call(_shape_plan, _shape_plan, *blocks), size)
-        for axis in () if proj.is_canvas else (0, 1) * surface.SMOOTHING_PASSES:
-            stage.fill(
-                stage.call((_smoothing_plan, axis), partial(_smoothing_plan, axis), *blocks), size
-            )
-            stage.swap(_SHAPE, _NEXT_SHAPE)
+    axes = () if projector.is_canvas else (0, 1) * surface.SMOOTHING_PASSES
+    key = _light_plan, shading
+    return Series(
+        stage.frame,
+        layout,
+        _DropPasses(frame=stage.frame, layout=layout, instancer=instancer, calls=calls),
+        on_grid(_shape_plan),
+        *(on_grid(_smoothing_plan, axis, becomes=_SHAPE) for axis in axes),
+        on_grid(_normals_plan, projector),
         stage.fill(
-            stage.call((_normals_plan, proj.projector), partial(_normals_plan, proj), *blocks), size
-        )
-        plan_of_light = partial(_light_plan, proj, lighting.shading)
-        call = stage.call(
-            (_light_plan, lighting.shading), plan_of_light, *blocks, self._canvas, *lighting.blocks
-        )
-        stage.fill(call, (proj.width, proj.height))
-        stage.swap(LAYERS, NEXT_LAYERS)
+            key, partial(_light_plan, shading), *blocks, level, *lighting.blocks, becomes=LAYERS
+        ),
+    )
 
 
-def _blob(proj: Projection, scale: float) -> tuple[Vec, Node]:
+@struct
+class _DropPasses(Task):
+    """Draws the drops into the grid: for the depth in front, and for the sums."""
+
+    layout: DropLayout
+    instancer: Instancer
+    calls: Sequence[DrawCall]
+
+    def run(self) -> Resumable[None]:
+        size, count = self.layout.size, self.layout.drops.count
+        yield from self.instancer.write(self.layout.table.view(np.uint32), count)
+        for call in self.calls:
+            yield from aim_at(call.target, size[0], size[1], True)
+            yield from self.instancer.draw_copies(call, count, -1)
+
+
+def _blob(projector: Projector, scale: float) -> tuple[Vec, Node]:
     """The corner of a drop's quad, and its falloff at the pixel, as in `scan.blobs`."""
     x, y, wide, high, shear = instance_fields(INSTANCE, 0, 5)
     across, down = CORNER * f.vec(wide, high) * scale
     corner = f.vec(x + across + down * shear, y + down) + 0.5
-    if not proj.is_canvas:
+    if not projector.is_canvas:
         corner = f.where(_is_hidden(), 0.0, corner)
     offset = PIXEL - 0.5 - (x, y)
     u, v = (offset.x - offset.y * shear) / (wide * scale), offset.y / (high * scale)
@@ -101,16 +127,16 @@ def _is_hidden() -> Node:
     return depth + surface.MEAN_DEPTH - radius >= f.max(*solids)
 
 
-def _front_plan(proj: Projection) -> PassPlan:
-    position, falloff = _blob(proj, 1 / DROP_REACH)
+def _front_plan(projector: Projector) -> PassPlan:
+    position, falloff = _blob(projector, 1 / DROP_REACH)
     depth = instance_fields(INSTANCE, 5, 1).x
     buffered = 0.5 + 0.5 * depth / (abs(depth) + 100 * surface.DROP_RADIUS)
     graph = ShaderGraph(position, [f.vec(depth, 0.0, 0.0, 0.0)], buffered, falloff <= 0)
     return PassPlan([graph], _FRONT, depth_test="write")
 
 
-def _sums_plan(proj: Projection) -> PassPlan:
-    position, falloff = _blob(proj, 1.0)
+def _sums_plan(projector: Projector) -> PassPlan:
+    position, falloff = _blob(projector, 1.0)
     depth, radius, *extras = instance_fields(INSTANCE, 5, 4 + len(_VARYING))
     field, front = f.max(falloff, 0.0) ** 2, texel(f"{_FRONT.name}:0").x
     lag = f.where(front >= FAR, 0.0, (front - depth) / (FRONT_RADII * radius))
@@ -145,7 +171,7 @@ def _smoothing_plan(axis: int) -> PassPlan:
     return PassPlan([graph.bound(named_parts("tap", taps))], _NEXT_SHAPE)
 
 
-def _normals_plan(proj: Projection) -> PassPlan:
+def _normals_plan(projector: Projector) -> PassPlan:
     def planes_at(place: Vec) -> dict[str, Node]:
         return _sums_at(place) | {"front": texel(f"{_SHAPE.name}:0", place).x}
 
@@ -154,15 +180,15 @@ def _normals_plan(proj: Projection) -> PassPlan:
         inputs |= {
             f"{name}.{n}": x for name, x in planes_at(PIXEL + offset).items() if "." not in name
         }
-    found = surface.normals(proj)
+    found = surface.normals(projector)
     normal = f.vec(*(found[f"normal.{n}"] for n in range(3)), found["depth"])
     return PassPlan(
         [filling(normal, f.vec(found["inside"], 0.0, 0.0, 0.0)).bound(inputs)], _NORMALS
     )
 
 
-def _light_plan(proj: Projection, shading: Shading) -> PassPlan:
-    level, light = water_at(proj, shading, _VARYING, PIXEL)
+def _light_plan(shading: Shading) -> PassPlan:
+    level, light = water_at(shading, _VARYING, PIXEL)
     graph = filling(colors_under(light), depths_under(texel(DEPTHS), level, light[3]))
     inputs = {**layer_inputs(PIXEL), **shadow_map_inputs(shading)}
     planes = [(f"{_SUMS.name}:{n}", _SUMMED[4 * n : 4 * n + 4]) for n in range(3)]

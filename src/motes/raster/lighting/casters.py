@@ -5,19 +5,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from motes.backend.blocks import Struct, struct
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node
-from motes.formula.scope import Scope, bound
+from motes.formula.graph import as_node, editable
+from motes.formula.program import Program
+from motes.formula.scope import bound
+from motes.formula.vectors import named_parts
 from motes.model.looks import Ball, Look, Model
 from motes.model.shapes import Shape
 from motes.raster.appearance import model_axes
-from motes.raster.caching import per_simulation
+from motes.raster.caching import look_key, per_process, per_simulation
 from motes.raster.layers import FAR
 from motes.raster.matrices import composed
+from motes.raster.object_table import POSE_FIELDS
 from motes.raster.objects import PosedObject
-from motes.raster.scan.depth_map import CasterMap
-from motes.raster.scan.triangles import FaceSet
+from motes.raster.scan.depth_map import DepthMap
+from motes.raster.scan.triangles import FaceSet, faces_of
+from motes.raster.tasks import FrameState, ParticleRows, rows_program
 
 _MAX_FACES = 150_000
 """Models with more than this between them cast the shadows of balls."""
@@ -29,19 +34,15 @@ def is_casting(look: Look) -> bool:
 
 
 def add_objects(
-    view: View,
-    target: CasterMap,
-    objects: Sequence[PosedObject],
-    matrix: np.ndarray,
-    is_decimated: bool = False,
+    view: View, target: DepthMap, objects: Sequence[PosedObject], matrix: np.ndarray
 ) -> None:
     """Draws objects into a depth map. `matrix` takes the world to the map."""
     if not objects:
         return
-    casters = per_simulation(view, (_ObjectCasters, is_decimated), _ObjectCasters)
+    casters = per_simulation(view, _ObjectCasters, _ObjectCasters)
     shapes = [posed.shape for posed in objects]
     if casters.faces is None or casters.shapes != shapes:
-        casters.shapes, casters.faces = shapes, FaceSet(shapes, 3, False, is_decimated)
+        casters.shapes, casters.faces = shapes, FaceSet(shapes, 3, is_lit=False)
     matrices = composed(matrix, np.array([posed.matrix for posed in objects]))
     target.add_faces(view, casters.faces, matrices)
 
@@ -53,42 +54,61 @@ class _ObjectCasters:
     faces: FaceSet | None = None
 
 
-class ParticleCasters:
-    """One look's particles in this frame, as shadow casters.
+@struct
+class ParticleCasters(Struct):
+    """One look's particles, as shadow casters.
 
     A depth map cannot hold a faint shadow, so a translucent particle shrinks instead.
     """
 
-    def __init__(self, view: View, emitter: EmitterView, look: Look) -> None:
-        self._faces: FaceSet | None = None
-        if isinstance(look, Model):
-            key = "casters", look.path
-            self._faces = per_simulation(view, key, lambda: FaceSet([look.shape], 3, is_lit=False))
+    rows: ParticleRows
+    """A model's pose in the world, and for any particle its middle and radius."""
+    first: int
+    """The column of the middle's x."""
+    max_models: int
+    """More particles than this cast the shadows of balls, of so large a share of their radius."""
+    ball_share: float
 
-        def build(p: Scope) -> dict[str, Node]:
+    def __init__(self, frame: FrameState, emitter: EmitterView, look: Look) -> None:
+        view, self.path = frame.view, look.path
+        self.faces = faces = faces_of(view, look) if isinstance(look, Model) else None
+
+        def program() -> Program:
+            p = emitter.scope()
             solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
             size = as_node(p(look.size)) * f.sqrt(solidity)
-            axes = model_axes(p, look) if isinstance(look, Model) else []
-            rows = f.vec(p.position, size, *(axis * size for axis in axes))
-            is_sound = (f.abs(sum(rows)) < FAR) & (size > 0)
-            return {str(n): row for n, row in enumerate(f.where(is_sound, rows, 0.0))}
+            row = f.vec(p.position, size * editable(faces.reach if faces else 0.5))
+            if isinstance(look, Model):
+                axes = [axis * size for axis in model_axes(p, look)]
+                row = f.vec(*zip(*axes, p.position, strict=True), row)
+            is_sound = p.alive & (f.abs(sum(row)) < FAR) & (size > 0)
+            return rows_program(is_sound, named_parts("caster", row))
 
-        table = np.array([*emitter.evaluate(("caster", look.path), build).values()])
-        # Its rows are the middle, the size, and a model's three axes.
-        self._table = table if table[3].all() else table[:, table[3] > 0]
-        self.middles = self._table[:3]
-        self.radii = self._table[3] * (self._faces.reach if self._faces else 0.5)
+        with view.effect.locating():
+            key = ParticleCasters, look_key(view, emitter, look), faces and faces.reach
+            rows = ParticleRows(frame, emitter, per_process(key, program))
+        super().__init__(rows=rows, first=POSE_FIELDS if faces else 0)
+        self.max_models = _MAX_FACES // max(faces.faces, 1) if faces else 0
+        self.ball_share = _BALL_SHARE_OF_REACH if faces else 1.0
 
-    def add_to(self, view: View, target: CasterMap, matrix: np.ndarray) -> None:
-        count, faces = len(self.radii), self._faces
-        if faces and faces.faces * count <= _MAX_FACES:
-            poses = np.vstack([self._table[4:], self.middles]).reshape(4, 3, -1).T
-            target.add_faces(view, faces, composed(matrix, poses), count)
+    def add_to(self, view: View, target: DepthMap, matrix: np.ndarray) -> None:
+        count = self.rows.count
+        table = self.rows.table.floats[:, :count]
+        if self.faces and count <= self.max_models:
+            poses = table[:POSE_FIELDS].T.reshape(-1, 3, 4)
+            target.add_faces(view, self.faces, composed(matrix, poses), count)
         else:
-            scale = math.hypot(*matrix[0, :3]) * (_BALL_SHARE_OF_REACH if faces else 1)
-            middles = self.rotated(matrix[:, :3]) + matrix[:, 3:].astype(np.float32)
-            target.add_balls(view, middles, self.radii * scale)
+            # This wakes no threads of a matrix library.
+            rows, middles = matrix.astype(np.float32), table[self.first : self.first + 3]
+            middles = np.einsum("ij,jn->in", rows[:, :3], middles, order="C") + rows[:, 3:]
+            scale = math.hypot(*matrix[0, :3]) * self.ball_share
+            target.add_balls(view, middles, table[self.first + 3] * scale)
 
-    def rotated(self, rotation: np.ndarray) -> np.ndarray:
-        """The middles times a (3, 3) matrix, without waking the threads of a matrix library."""
-        return np.einsum("ij,jn->in", rotation.astype(np.float32), self.middles, order="C")
+    def extent_along(self, axis: np.ndarray) -> tuple[float, float]:
+        """The least and greatest dot product of a unit vector with them. A kernel function."""
+        x, y, z, radii = [self.rows.table.floats[self.first + n] for n in range(4)]
+        low, high = math.inf, -math.inf
+        for n in range(self.rows.count):
+            middle = axis[0] * x[n] + axis[1] * y[n] + axis[2] * z[n]
+            low, high = min(low, middle - radii[n]), max(high, middle + radii[n])
+        return low, high

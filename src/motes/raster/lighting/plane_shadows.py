@@ -1,141 +1,196 @@
 """The soft shadows that objects cast on an endless plane: ambient occlusion, and from a glow."""
 
-from collections.abc import Sequence
-from functools import reduce
-from typing import NamedTuple
+import math
+from typing import Annotated
 
 import numpy as np
 
-from motes.engine.view import View
+from motes.backend.blocks import struct
+from motes.backend.functions.intrinsics import load_vector, store_vector
+from motes.backend.functions.requests import Resumable
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.raster.lighting.casters import add_objects
-from motes.raster.matrices import composed, rotation_toward, transformed
-from motes.raster.objects import PosedObject
+from motes.model.shapes import Plane
+from motes.raster.intrinsics import splat
+from motes.raster.matrices import along, transformed, write_from_view
+from motes.raster.object_table import ObjectTable, casts_shadow, extent_along, write_pose
 from motes.raster.projection import Projection
-from motes.raster.scan.depth_map import DepthMap
+from motes.raster.scan.depth_map import FixedDepthMap
+from motes.raster.scan.triangles import FaceSet
 from motes.raster.shader import VectorUniforms
-from motes.raster.tables import Arrays, interpolated
+from motes.raster.tables import interpolated
+from motes.raster.tasks import Task
 
-_SIDE = 160
+_SIDE, _LANES = 160, 16
 _REACHES = (1, 3, 9)
 """In cells. Each is a blur of all that is not much higher above the plane than that."""
 _DARKEST = 0.9
-_FIRE_SIDE = 160
 _FIRE_SPREAD = 5.0
 """A fire's shadows reach this many times its height to each side."""
+_FIRE_FOCAL = _SIDE / (2 * _FIRE_SPREAD)
 _FIRE_CORE = 0.35
 """The share of its height within which things are in the fire or carry it, and cast nothing."""
 _FIRE_BLUR = 1
 
 
-class Floor(NamedTuple):
-    """A plane in the world: the points whose dot product with `normal` is `height`.
+@struct
+class PlaneShadow(Task):
+    """A square map of the share of some light that reaches a plane."""
 
-    The normal faces the camera.
-    """
+    objects: ObjectTable
+    casters: Annotated[np.ndarray, np.int64]
+    """The numbers of the objects that are not planes."""
+    floor: Annotated[np.ndarray, np.float64, (10,)]
+    """The rows of a rotation toward the plane's normal, which faces the camera, and the dot product
+    of that with the plane's points."""
+    depth_map: FixedDepthMap
+    from_view: Annotated[np.ndarray, np.float64, (3, 4)]
+    planes: Annotated[np.ndarray, np.float32, (3, _SIDE, _SIDE)]
+    """The map, and two more to work in."""
 
-    normal: np.ndarray
-    height: float
+    def __init__(
+        self, name: str, objects: ObjectTable, floor: np.ndarray, proj: Projection, **fields: object
+    ) -> None:
+        casters = {n: x for n, x in enumerate(objects.shapes) if not isinstance(x, Plane)}
+        faces = FaceSet([*casters.values()], 3, is_lit=False, is_decimated=proj.is_perspective)
+        self.name, self.uniforms = name, VectorUniforms(name, {"matrix": 12})
+        super().__init__(objects.frame, objects=objects, floor=floor, **fields)
+        self.casters = np.array([*casters], np.int64)
+        self.from_view = self.uniforms.values.reshape(3, 4)
+        self.depth_map = FixedDepthMap(objects.frame, faces, proj)
+        self.planes = np.ones((3, _SIDE, _SIDE), np.float32)
+
+    @property
+    def table(self) -> np.ndarray:
+        return self.planes[0].reshape(-1)
+
+    def visibility(self, point: Vec) -> Node:
+        """At a point of the plane."""
+        place = transformed(f"{self.name}.matrix", point)[:2]
+        return interpolated([self.name], place, (_SIDE, _SIDE))[0]
 
 
-class AmbientShadow:
+@struct
+class AmbientShadow(PlaneShadow):
     """A map of the ambient occlusion on a plane, by the objects near it.
 
     It is a blurred depth map, seen from below, and is kept while no object moves.
     """
 
-    def __init__(self, name: str) -> None:
-        self._name, self.uniforms = name, VectorUniforms(name, {"matrix": 12})
-        self._drawn_for: object = None
-        self._map_from_world = np.zeros((3, 4))
-        self._openness = np.ones((_SIDE, _SIDE), np.float32)
+    is_drawn: bool = False
 
-    def visibility(self, point: Vec) -> Node:
-        """The share of the light from all around that reaches a point of the plane."""
-        return interpolated(
-            [self._name], transformed(f"{self._name}.matrix", point)[:2], (_SIDE, _SIDE)
-        )[0]
+    def __init__(self, name: str, objects: ObjectTable, floor: np.ndarray) -> None:
+        super().__init__(name, objects, floor, Projection(_SIDE, _SIDE, 1.0, (0.5, 0.5)))
 
-    def prepare(
-        self, view: View, proj: Projection, floor: Floor, objects: Sequence[PosedObject]
-    ) -> Arrays:
-        normal, height = floor
-        wanted = (normal.tobytes(), height, [posed.placement for posed in objects])
-        if wanted != self._drawn_for:
-            self._draw(view, rotation_toward(normal), height, objects)
-            self._drawn_for = wanted
-        self.uniforms.set("matrix", composed(self._map_from_world, proj.world_from_view))
-        return {self._name: self._openness.reshape(-1)}
+    def run(self) -> Resumable[None]:
+        from_world = np.empty((3, 4), np.float64)
+        self._fit(from_world)
+        write_from_view(self.from_view, from_world, self.frame.projections[0])
+        for n in range(len(self.casters)):
+            record = self.objects.records[self.casters[n]]
+            if write_pose(self.depth_map.poses, n, from_world, record, self._shades(record)):
+                self.is_drawn = False
+        if self.is_drawn:
+            return
+        nearness = yield from self.depth_map.drawn(self.frame.world.threads)
+        openness, near = self.table, self.planes[1].reshape(-1)
+        openness[:] = 1
+        for level in range(len(_REACHES)):
+            for n in range(len(near)):
+                near[n] = min(max(1.5 + nearness.reshape(-1)[n] / (2 * _REACHES[level]), 0.0), 1.0)
+            _blur(self.planes[1], self.planes[2], _REACHES[level])
+            for n in range(len(near)):
+                openness[n] -= near[n] * (_DARKEST / len(_REACHES))
+        for n in range(len(near)):
+            openness[n] *= openness[n]
+        self.is_drawn = True
 
-    def _draw(
-        self, view: View, rotation: np.ndarray, height: float, objects: Sequence[PosedObject]
-    ) -> None:
-        boxes = [posed.corners() @ rotation.T - (0, 0, height) for posed in objects]
-        objects = [posed for posed, box in zip(objects, boxes, strict=True) if box[:, 2].max() > 0]
-        corners = np.vstack([box for box in boxes if box[:, 2].max() > 0] or [np.zeros(3)])[:, :2]
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        cell = max((high - low).max(), 1e-9) / (_SIDE - 4 * _REACHES[-1] - 4)
-        origin = np.append((low + high) / 2 / cell - _SIDE / 2, height / cell)
-        self._map_from_world = np.column_stack([rotation / cell, -origin])
-        from_below = DepthMap()
-        from_below.clear(_SIDE, _SIDE)
-        add_objects(view, from_below, objects, self._map_from_world)
-        lowest = -from_below.cells
-        hidden = sum(_blurred(np.clip(1.5 - lowest / (2 * r), 0, 1), r) for r in _REACHES)
-        ambient_visibility = 1 - hidden * (_DARKEST / len(_REACHES))
-        self._openness[:] = ambient_visibility * ambient_visibility
+    def _shades(self, record: np.recarray) -> bool:
+        return casts_shadow(record) and extent_along(record, self.floor[6:9])[1] > self.floor[9]
+
+    def _fit(self, from_world: np.ndarray) -> None:
+        rotation, middles, width = self.floor[:9].reshape(3, 3), np.empty(2, np.float64), 1e-9
+        for axis in range(2):
+            low, high = math.inf, -math.inf
+            for record in self.objects.records:
+                if self._shades(record):
+                    start, end = extent_along(record, rotation[axis])
+                    low, high = min(low, start), max(high, end)
+            middles[axis], width = (low + high) / 2 if low <= high else 0.0, max(width, high - low)
+        scale = (_SIDE - 4 * _REACHES[-1] - 4) / width
+        for row in range(3):
+            for column in range(3):
+                from_world[row, column] = rotation[row, column] * scale
+            from_world[row, 3] = (
+                _SIDE / 2 - middles[row] * scale if row < 2 else -self.floor[9] * scale
+            )
 
 
-class GlowShadow:
+@struct
+class GlowShadow(PlaneShadow):
     """A map of the shadows on a plane, cast away from the middle of all that glows."""
 
-    def __init__(self, name: str) -> None:
-        self._name, self._map = name, DepthMap()
-        self.uniforms = VectorUniforms(name, {"matrix": 12})
-        rim = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, _FIRE_SIDE, dtype=np.float32)] * 2))
-        self._darkest = _DARKEST * np.clip(2.5 * (0.98 - rim), 0, 1)
+    glow: Annotated[np.ndarray, np.float64, (4,)]
+    """Its middle and radius."""
 
-    def visibility(self, point: Vec) -> Node:
-        place = transformed(f"{self._name}.matrix", point)[:2]
-        return interpolated([self._name], place, (_FIRE_SIDE, _FIRE_SIDE))[0]
+    def __init__(
+        self, name: str, objects: ObjectTable, floor: np.ndarray, glow: np.ndarray
+    ) -> None:
+        proj = Projection(
+            _SIDE, _SIDE, _FIRE_FOCAL, (_SIDE / 2, _SIDE / 2), False, True, _FIRE_CORE
+        )
+        super().__init__(name, objects, floor, proj, glow=glow)
 
-    def prepare(
-        self,
-        view: View,
-        proj: Projection,
-        floor: Floor,
-        objects: Sequence[PosedObject],
-        glow: np.ndarray,
-    ) -> Arrays:
-        """Draws the map, and returns it as a table. `glow` is a middle and a radius."""
-        normal, height = floor
-        above = max(normal @ glow[:3] - height, 1e-9)
+    def run(self) -> Resumable[None]:
+        rotation, from_world = self.floor[:9].reshape(3, 3), np.empty((3, 4), np.float64)
+        above = max(along(rotation[2], self.glow) - self.floor[9], 1e-9)
         # A glow that is wider than it is high shines past anything.
-        strength = float(np.clip(1.8 - glow[3] / above, 0, 1))
-        rotation = rotation_toward(normal) * [[1], [-1], [-1]]
-        fire_from_world = np.column_stack([rotation, -rotation @ glow[:3]]) / above
-        focal, middle = _FIRE_SIDE / (2 * _FIRE_SPREAD), _FIRE_SIDE / 2
-        self._map.clear(_FIRE_SIDE, _FIRE_SIDE)
-        self._map.proj = Projection(
-            _FIRE_SIDE, _FIRE_SIDE, focal, (middle, middle), False, True, _FIRE_CORE
-        )
-        add_objects(
-            view, self._map, objects if strength else [], fire_from_world, is_decimated=True
-        )
-        hidden = _blurred((self._map.cells > 1).astype(np.float32), _FIRE_BLUR)
-        map_from_world = fire_from_world * focal + np.array([0, 0, 0, middle - 0.5])
-        self.uniforms.set("matrix", composed(map_from_world, proj.world_from_view))
-        return {self._name: (1 - hidden * self._darkest * strength).ravel()}
+        strength = min(max(1.8 - self.glow[3] / above, 0.0), 1.0)
+        for row in range(3):
+            for column in range(3):
+                from_world[row, column] = rotation[row, column] / (-above if row else above)
+            from_world[row, 3] = -along(from_world[row], self.glow)
+        for n in range(len(self.casters)):
+            record = self.objects.records[self.casters[n]]
+            casts = strength > 0 and casts_shadow(record)
+            write_pose(self.depth_map.poses, n, from_world, record, casts)
+        nearness = yield from self.depth_map.drawn(self.frame.world.threads)
+        for n in range(_SIDE * _SIDE):
+            self.table[n] = nearness.reshape(-1)[n] > 1
+        _blur(self.planes[0], self.planes[1], _FIRE_BLUR)
+        _darken(self.planes[0], _DARKEST * strength)
+        for n in range(12):
+            offset = (_SIDE - 1) / 2 if n % 4 == 3 else 0.0
+            from_world.reshape(-1)[n] = from_world.reshape(-1)[n] * _FIRE_FOCAL + offset
+        write_from_view(self.from_view, from_world, self.frame.projections[0])
 
 
-def _blurred(plane: np.ndarray, radius: int) -> np.ndarray:
+def _darken(hidden: np.ndarray, darkest: float) -> None:
+    """Turns the share that is hidden into the light that is left. Shadows fade toward the rim."""
+    for row in range(_SIDE):
+        for column in range(_SIDE):
+            x, y = column * (2 / (_SIDE - 1)) - 1, row * (2 / (_SIDE - 1)) - 1
+            share = float(hidden[row, column])
+            if share > 0:
+                share *= darkest * min(max(2.5 * (0.98 - math.sqrt(x * x + y * y)), 0.0), 1.0)
+            hidden[row, column] = 1 - share
+
+
+def _blur(plane: np.ndarray, spare: np.ndarray, radius: int) -> None:
     """A bell-shaped blur, which reaches twice the radius. Outside is 0."""
-    width = 2 * radius + 1
     for _ in range(2):
-        rows = np.zeros((len(plane) + 4 * radius, plane.shape[1]), np.float32)
-        rows[2 * radius : -2 * radius] = plane
-        for _ in range(2):
-            rows = reduce(np.add, (rows[n : len(rows) - width + 1 + n] for n in range(width)))
-        plane = rows.T
-    return plane * (1 / width**4)
+        _blur_down(plane, spare, radius)
+        _blur_down(spare, plane, radius)
+        for row in range(_SIDE):
+            for column in range(row):
+                plane[row, column], plane[column, row] = plane[column, row], plane[row, column]
+
+
+def _blur_down(source: np.ndarray, target: np.ndarray, radius: int) -> None:
+    """The mean of the rows within the radius."""
+    for row in range(_SIDE):
+        for x in range(0, _SIDE, _LANES):
+            total = splat(0.0, _LANES)
+            for other in range(max(row - radius, 0), min(row + radius + 1, _SIDE)):
+                total += load_vector(source[other], x, _LANES)
+            store_vector(target[row], x, total * np.float32(1 / (2 * radius + 1)))

@@ -1,11 +1,13 @@
 """Samples of a look's particles, as lighting needs them: what they emit, and what they block."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import numpy as np
 
-from motes.backend.graphs.kernel import Kernel
+from motes.backend.blocks import Struct, struct
+from motes.backend.functions.requests import Buffer, Resumable, allocate
 from motes.backend.uniforms import UniformBlock
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
@@ -17,7 +19,10 @@ from motes.formula.vectors import Vec, named_parts
 from motes.model.looks import Ball, Look, Model, Sprite, Volume, Water
 from motes.raster.appearance import is_additive
 from motes.raster.caching import look_key, per_process
-from motes.raster.tables import named_planes
+from motes.raster.tasks import FrameState, ParticleRows, perform, rows_program
+from motes.runtime.spawning import mark_rows
+
+Looks = list[tuple[EmitterView, Look]]
 
 _GLOWS, _PUFFS = 1000, 5000
 """So many particles of a look stand for them all."""
@@ -25,6 +30,7 @@ _MASK_COVER = {"disc": 1.0, "square": 1.27, "ring": 0.35, "soft": 0.3, "star": 0
 """The share of its disc with which a sprite glows and shades."""
 _OTHER_COVER = 0.4
 _WATER_COVER = 0.06
+_LARGEST = 3e38
 
 
 def is_glowing(look: Look) -> bool:
@@ -40,18 +46,20 @@ def is_shading(look: Look) -> bool:
     )
 
 
-def looks_that(view: View, test: Callable[[Look], bool]) -> list[tuple[EmitterView, Look]]:
+def looks_that(view: View, test: Callable[[Look], bool]) -> Looks:
     return [(each, look) for each in view.emitters for look in each.emitter.look if test(look)]
 
 
-def glow_sampler(view: View, emitter: EmitterView, look: Look) -> "LookSampler":
-    """A sampler of x, y, z, radius, and red, green and blue times area."""
-    return LookSampler(view, emitter, look, _light, _GLOWS)
+def glow_samples(frame: FrameState, looks: Looks, spare: int) -> "LookSamples":
+    """Rows of x, y, z, radius, red, green and blue times area, and so many numbers to spare."""
+    samplers = [LookSampler(frame, *each, _light, _GLOWS) for each in looks]
+    return LookSamples(samplers=samplers, width=7 + spare, rows=Buffer())
 
 
-def puff_sampler(view: View, emitter: EmitterView, look: Look) -> "LookSampler":
-    """A sampler of x, y, z, radius, and the area that is blocked."""
-    return LookSampler(view, emitter, look, _blocked, _PUFFS)
+def puff_samples(frame: FrameState, looks: Looks) -> "LookSamples":
+    """Rows of x, y, z, radius, and the area that is blocked."""
+    samplers = [LookSampler(frame, *each, _blocked, _PUFFS) for each in looks]
+    return LookSamples(samplers=samplers, width=5, rows=Buffer())
 
 
 def _is_luminous(look: Look) -> bool:
@@ -68,45 +76,67 @@ def _blocked(p: Scope, look: Look, area: Node) -> Vec:
     return f.vec(area * p(look.shadow) * (_WATER_COVER if isinstance(look, Water) else 1.0))
 
 
-class LookSampler:
-    """A random subset of a look's particles, about `maximum`, that stays the same over time."""
+@struct
+class LookSampler(Struct):
+    """A random subset of a look's particles, about `maximum`, that stays the same over time.
+
+    Their amounts make up for those that are left out.
+    """
+
+    rows: ParticleRows
+    share: Annotated[np.ndarray, np.float64, (1,)]
+    maximum: int
 
     def __init__(
         self,
-        view: View,
+        frame: FrameState,
         emitter: EmitterView,
         look: Look,
         amounts: Callable[[Scope, Look, Node], Vec],
         maximum: int,
     ) -> None:
         def program() -> Program:
-            p = look.at_middle(emitter.scope())
+            p, share = look.at_middle(emitter.scope()), uniform("sample.share")
             radius, cover = _extent(p, look)
             opacity = f.clamp(p(look.opacity) * p(look.color).alpha)
-            area = math.pi * radius * radius * cover * opacity
-            rows = f.vec((*p.position, 0.0)[:3], radius, amounts(p, look, area))
-            is_picked = p.alive & (p.random("light") < uniform("sample.share"))
-            return Program({"sample": is_picked}, is_picked, named_parts("sample", rows))
+            given = amounts(p, look, math.pi * radius * radius * cover * opacity)
+            row = f.vec((*p.position, 0.0)[:3], radius, f.max(0.0, given) * (1 / share))
+            is_sound = (sum(f.abs(row)) < _LARGEST) & (radius > 0) & (sum(row[4:]) > 0)
+            is_picked = p.alive & (p.random("light") < share)
+            return rows_program(is_picked, named_parts("sample", f.where(is_sound, row, 0.0)))
 
-        self._emitter, self._maximum, self._threads = emitter, maximum, view.threads
-        self._uniforms = UniformBlock(["sample.share"])
+        view, block = frame.view, UniformBlock(["sample.share"])
         key = amounts, look_key(view, emitter, look), _span(look, view.effect.dimensions)
-        uniforms = view.uniforms.plus(self._uniforms)
-        self._kernel = Kernel(per_process(key, program), uniforms, view.backend)
+        rows = ParticleRows(frame, emitter, per_process(key, program), block, keeps_few=True)
+        super().__init__(rows=rows, share=block.values, maximum=maximum)
 
-    def sample(self) -> np.ndarray:
-        """A column for each picked particle, whose amounts make up for those left out."""
-        emitter, kernel = self._emitter, self._kernel
-        share = self._uniforms["sample.share"] = min(
-            1.0, self._maximum / max(emitter.live_count(), 1)
-        )
-        picked = np.empty(emitter.count, bool)
-        table = np.empty((len(kernel.program.sparse), emitter.count), np.float32)
-        kernel.bind(emitter.columns | named_planes("sample", table) | {"sample": picked})
-        kernel.run(0, emitter.count, self._threads)
-        table = table.take(np.flatnonzero(picked), axis=1).astype(float)
-        table[4:] = np.maximum(table[4:], 0) / share
-        return table[:, np.isfinite(table).all(axis=0) & (table[3] > 0) & table[4:].any(axis=0)]
+
+@struct
+class LookSamples(Struct):
+    """The samples of several looks, as one array."""
+
+    samplers: Sequence[LookSampler]
+    width: int
+    rows: Buffer
+
+    def taken(self) -> Resumable[np.ndarray]:
+        """A kernel function. It gives a row of float64 for each particle that counts."""
+        room = count = 0
+        for sampler in self.samplers:
+            world = sampler.rows.frame.world
+            living = yield from mark_rows(world, sampler.rows.pool, world.mark_living)
+            sampler.share[0] = min(1.0, sampler.maximum / max(living, 1))
+            yield from perform(sampler.rows)
+            room += sampler.rows.count
+        memory = yield from allocate(self.rows, np.float64, room * self.width)
+        rows = memory.reshape(room, self.width)
+        for sampler in self.samplers:
+            columns = sampler.rows.table.floats
+            for n in range(sampler.rows.count):
+                for column in range(len(columns) - 1):
+                    rows[count, column] = columns[column, n]
+                count += columns[3, n] > 0
+        return rows[:count]
 
 
 def _span(look: Look, dimensions: int) -> float:

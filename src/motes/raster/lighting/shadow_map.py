@@ -1,25 +1,26 @@
 """A sun's sharp shadows: a shadow map of the solids, with percentage-closer filtering."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 
-from motes.engine.view import View
+from motes.backend.blocks import struct
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lookup
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.lighting.casters import ParticleCasters, add_objects
-from motes.raster.matrices import composed, rotation_toward, transformed
+from motes.raster.matrices import along, transformed, write_from_view
+from motes.raster.object_table import ObjectTable, casts_shadow, extent_along
 from motes.raster.objects import PosedObject
-from motes.raster.projection import Projection
-from motes.raster.scan.depth_map import CasterMap, DepthMap
+from motes.raster.scan.coverage import LANES
+from motes.raster.scan.depth_map import DepthMap
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays
+from motes.raster.tasks import Task
 
-MapMaker = Callable[[str], CasterMap]
-"""Makes a sun's map, given its name."""
-
-_BORDER = 4
+BORDER = 4
 _MAX_CELLS_A_SIDE = 1024
 _CELLS_ACROSS_VIEW = 300
 """Ties the softness of shadows to the picture, whatever its size in pixels."""
@@ -46,65 +47,90 @@ def sunlit(sun: str, point: Vec, lift: Vec | float, taps: int) -> Node:
     return as_node(sum(row(corner + stride * n) * weight for n, weight in enumerate(down)))
 
 
-class ShadowMap:
-    """A depth map of the solids as a sun sees them. It is kept while nothing moves."""
+@struct
+class ShadowMap(Task):
+    """Fits a sun's depth map round the solids. The CPU or the GPU then draws it."""
 
-    def __init__(self, sun: str, depth_map: MapMaker | None) -> None:
-        self._name = f"{sun}.map"
-        self._drawn_for: object = None
-        self.uniforms = VectorUniforms(self._name, {"matrix": 12, "size": 3})
-        self._map = depth_map(self._name) if depth_map else DepthMap()
+    objects: ObjectTable
+    particles: Sequence[ParticleCasters]
+    rotation: Annotated[np.ndarray, np.float64, (3, 3)]
+    from_view: Annotated[np.ndarray, np.float64, (3, 4)]
+    from_world: Annotated[np.ndarray, np.float64, (3, 4)]
+    size: Annotated[np.ndarray, np.float64, (3,)]
+    """Its width and height in cells, and a cell's in the world."""
 
-    def prepare(
+    def __init__(
         self,
-        view: View,
-        proj: Projection,
-        direction: np.ndarray,
-        objects: Sequence[PosedObject],
+        sun: str,
+        rotation: np.ndarray,
+        objects: ObjectTable,
         particles: Sequence[ParticleCasters],
-    ) -> Arrays:
-        cells = min(_CELLS_ACROSS_VIEW, proj.full_height or proj.height)
-        cell = float(f"{proj.seen_height / cells:.2g}")
-        rotation = rotation_toward(direction)
-        low, high = _bounds(rotation, objects, particles, rotation @ proj.aim, cell)
+    ) -> None:
+        super().__init__(objects.frame, objects=objects, particles=particles, rotation=rotation)
+        self.name = f"{sun}.map"
+        self.uniforms = VectorUniforms(self.name, {"matrix": 12, "from_world": 12, "size": 3})
+        self.from_view, self.from_world = self.uniforms.values[:24].reshape(2, 3, 4)
+        self.size = self.uniforms.values[24:]
+        self._map = DepthMap()
+        self._drawn_for: object = None
+
+    def run(self) -> None:
+        proj, box = self.frame.projections[0], np.empty((3, 2), np.float64)
+        cell = _to_two_digits(proj.seen_height / min(proj.full_height, _CELLS_ACROSS_VIEW))
+        for n in range(3):
+            box[n, 0], box[n, 1] = self._extent_along(self.rotation[n], cell)
+        while max(box[0, 1] - box[0, 0], box[1, 1] - box[1, 0]) > cell * _MAX_CELLS_A_SIDE:
+            cell *= 2
         # Cells stay where they are in the world, so that a still object's shadow never crawls.
-        cell *= 2 ** np.ceil(np.log2(max((high - low)[:2].max() / cell / _MAX_CELLS_A_SIDE, 1)))
-        first = np.floor(low / cell) - _BORDER
-        size = (np.ceil(high / cell) + _BORDER - first)[:2].astype(int) + 1
-        matrix = np.column_stack([rotation / cell, -first])
-        wanted = (
-            None if particles else (matrix.tobytes(), *size, [posed.placement for posed in objects])
-        )
-        if particles or wanted != self._drawn_for or not self._map.is_kept:
-            self._map.clear(int(size[0]), int(size[1]), _BORDER)
+        for n in range(3):
+            first = math.floor(box[n, 0] / cell) - BORDER
+            for column in range(3):
+                self.from_world[n, column] = self.rotation[n, column] / cell
+            self.from_world[n, 3] = -first
+            self.size[n] = math.ceil(box[n, 1] / cell) + BORDER - first + 1
+        self.size[0], self.size[2] = math.ceil(self.size[0] / LANES) * LANES, cell
+        write_from_view(self.from_view, self.from_world, proj)
+
+    def _extent_along(self, axis: np.ndarray, cell: float) -> tuple[float, float]:
+        """That of the casters, but not far beyond what the camera looks at."""
+        aim, reach = along(axis, self.frame.projections[0].aim), _MAX_CELLS_A_SIDE * cell * 0.49
+        low, high = math.inf, -math.inf
+        for record in self.objects.records:
+            if casts_shadow(record):
+                start, end = _within(extent_along(record, axis), aim, 4 * reach)
+                low, high = min(low, start), max(high, end)
+        for casters in self.particles:
+            if casters.rows.count:
+                start, end = _within(casters.extent_along(axis), aim, reach)
+                low, high = min(low, start), max(high, end)
+        return (low, high) if low <= high else (aim, aim)
+
+    def drawn(self, objects: Sequence[PosedObject]) -> Arrays:
+        """Draws it on the CPU, unless nothing has moved, and gives it as a table."""
+        view, matrix, (width, height, _) = self.frame.view, self.from_world, self.size
+        particles = [casters for casters in self.particles if casters.rows.count]
+        wanted = matrix.tobytes(), width, height, [posed.placement for posed in objects]
+        if particles or wanted != self._drawn_for:
+            self._drawn_for = None
+            self._map.clear(int(width), int(height), BORDER)
             add_objects(view, self._map, objects, matrix)
             for casters in particles:
                 casters.add_to(view, self._map, matrix)
-            self._drawn_for = wanted
-        self.uniforms.set("matrix", composed(matrix, proj.world_from_view))
-        self.uniforms.set("size", (*self._map.size, cell))
-        return self._map.tables(self._name)
+            self._drawn_for = None if particles else wanted
+        return self._map.tables(self.name)
 
 
-def _bounds(
-    rotation: np.ndarray,
-    objects: Sequence[PosedObject],
-    particles: Sequence[ParticleCasters],
-    aim: np.ndarray,
-    cell: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The box round the casters as the sun sees it, but not far beyond what the camera looks at."""
-    reach = _MAX_CELLS_A_SIDE * cell * 0.49
-    corners = [
-        np.clip(posed.corners() @ rotation.T, aim - 4 * reach, aim + 4 * reach) for posed in objects
-    ]
-    for casters in particles:
-        if len(casters.radii):
-            places = casters.rotated(rotation)
-            ends = (places - casters.radii).min(axis=1), (places + casters.radii).max(axis=1)
-            corners.append(np.clip(ends, aim - reach, aim + reach))
-    points = np.vstack(corners or [aim])
-    return points.min(axis=0), points.max(axis=0)
+def _within(ends: tuple[float, float], middle: float, reach: float) -> list[float]:
+    return [min(max(end, middle - reach), middle + reach) for end in ends]
+
+
+def _to_two_digits(number: float) -> float:
+    number, unit = min(max(1e-30, number), 1e30), 1.0
+    while number >= 100 * unit:
+        unit *= 10
+    while number < 10 * unit:
+        unit /= 10
+    return round(number / unit) * unit
 
 
 def _spline(share: Node, taps: int) -> list[Node]:

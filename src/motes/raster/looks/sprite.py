@@ -8,7 +8,6 @@ import numpy as np
 
 from motes.assets.cache import stamp
 from motes.compiler.headings import heading_of
-from motes.engine.view import EmitterView
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.program import inputs_of
@@ -55,8 +54,9 @@ class SpriteShader(SplatShader[Sprite]):
     def texels(self) -> np.ndarray | None:
         return self._texture.texels if self._texture else None
 
-    def prepare(self, emitter: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
-        return emitter.count, {"levels": self._texture.levels} if self._texture else {}
+    @property
+    def tables(self) -> dict[str, np.ndarray]:
+        return {"levels": self._texture.levels} if self._texture else {}
 
     def splat(self, p: Scope, state: RenderState) -> Splat:
         return _SpriteGraph(self.look, p, state, self._texture).splat(self.is_additive)

@@ -7,8 +7,6 @@ jumped is left out.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from motes.engine.view import TRAIL_DELAY, EmitterView
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lane, literal, lookup, maximum, minimum, select
@@ -16,6 +14,7 @@ from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Trail
+from motes.raster.looks.trail_pieces import TrailPieces
 from motes.raster.splats import (
     PIXEL,
     Footprint,
@@ -25,12 +24,8 @@ from motes.raster.splats import (
     SplatShader,
     strength_of,
 )
+from motes.raster.tasks import FrameState
 
-_MAX_PIECES_PER_SPAN = 3
-_FINE_SPLATS = 60_000
-"""Spans between two remembered places are cut into pieces, until there are this many."""
-_MAX_SPLATS = 1_000_000
-"""Beyond this many, remembered places are skipped, and the spline bridges them."""
 _SHARPEST_JOINT = 0.3
 """The cosine between a piece and the spline below which the piece ends in a round cap instead."""
 _SLIVER = 0.01
@@ -65,21 +60,8 @@ class TrailShader(SplatShader[Trail]):
 
     draws = Trail
 
-    def prepare(self, emitter: EmitterView) -> tuple[int, dict[str, np.ndarray]]:
-        ages, positions, jumps = emitter.history(self.look.seconds)
-        spans = len(ages) - 1
-        if spans * emitter.count > _MAX_SPLATS:
-            spans = max(_MAX_SPLATS // emitter.count, 1)
-            kept = np.linspace(0, len(ages) - 1, spans + 1).round().astype(int)
-            ages, positions = ages[kept], positions[kept]
-            jumps = None if jumps is None else jumps[kept]
-        pieces = min(max(_FINE_SPLATS // max(spans * emitter.count, 1), 1), _MAX_PIECES_PER_SPAN)
-        counts = {} if jumps is None else {"trail.jumps": jumps.ravel()}
-        return emitter.count * spans * pieces, counts | {
-            "trail.sizes": np.array([emitter.count, spans, pieces], np.uint32),
-            "trail.ages": np.ascontiguousarray(ages, np.float32),
-            "trail.places": np.ascontiguousarray(positions, np.float32).ravel(),
-        }
+    def pieces(self, frame: FrameState, emitter: EmitterView) -> TrailPieces:
+        return TrailPieces(frame, emitter, self.look.seconds)
 
     def per_splat(self, node: Node) -> Node | None:
         if node.op == "lane" and node is not _ROW:

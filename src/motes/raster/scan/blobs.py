@@ -4,7 +4,7 @@ Each takes `Blobs`, and the range of the grid's rows to fill.
 """
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -21,14 +21,13 @@ DROP_REACH = 1.6
 FRONT_RADII = 3.0
 
 
-@struct
-class Blobs(Struct):
-    """Some blobs, and the grid that they are added to."""
+class Blobs(NamedTuple):
+    """Some blobs, and the grid that they are added to, as float32."""
 
-    table: Annotated[np.ndarray, np.float32, (-1, -1)]
+    table: np.ndarray
     """A column for each blob. The first rows are x, y and the radius along each, in cells, and the
     shear: how far x shifts from one row of the grid to the next."""
-    grid: Annotated[np.ndarray, np.float32, (-1, -1, -1)]
+    grid: np.ndarray
     """Planes of rows of cells."""
 
 
@@ -66,7 +65,15 @@ def _add_steps(
         _add(grid[plane], cell, falloff * falloff * amount)
 
 
-def add_drops(drops: Blobs, top: int, bottom: int, extras: Const) -> None:
+@struct
+class DropBlobs(Struct):
+    """The two arrays of `Blobs`, for Python to hand to `add_drops`."""
+
+    table: Annotated[np.ndarray, np.float32, (-1, -1)]
+    grid: Annotated[np.ndarray, np.float32, (-1, -1, -1)]
+
+
+def add_drops(given: DropBlobs, top: int, bottom: int, extras: Const) -> None:
     """Adds the fields of drops. The table's further rows are depth, radius and the extras.
 
     The planes are the depth of the drop in front, which starts far away; the sums of the field,
@@ -74,7 +81,8 @@ def add_drops(drops: Blobs, top: int, bottom: int, extras: Const) -> None:
     field, alone and times the depth and extras.
     """
     keep_loops_rolled()
-    table = drops.table
+    table = given.table
+    drops = Blobs(table, given.grid)
     for n in range(table.shape[1]):
         _for_each_run(drops, n, np.float32(1 / DROP_REACH), top, bottom, _test_depth, table[5, n])
     for n in range(table.shape[1]):

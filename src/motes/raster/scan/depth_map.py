@@ -1,39 +1,27 @@
 """Depth maps of solids, for shadows."""
 
-from typing import Protocol
+from typing import Annotated
 
 import numpy as np
 
-from motes.backend.blocks import address_of
+from motes.backend.blocks import ArgumentBlock, Struct, address_of, struct
+from motes.backend.code import Code
+from motes.backend.functions.intrinsics import call
+from motes.backend.functions.requests import Resumable, load
 from motes.base.threads import each
 from motes.engine.view import View
+from motes.formula.program import Program
+from motes.raster.caching import per_process
 from motes.raster.layers import FAR
 from motes.raster.projection import Projection
 from motes.raster.scan import coverage
-from motes.raster.scan.triangles import FaceSet, pose_tables
-from motes.raster.tables import Arrays
+from motes.raster.scan.triangles import FaceSet, pose_tables, set_up_stores, set_up_uniforms
+from motes.raster.tables import Arrays, named_planes
+from motes.raster.tasks import FrameState
+from motes.runtime.launch import Launch, run_range
+from motes.runtime.plan import GraphPlan
 
 _ROWS = 128
-
-
-class CasterMap(Protocol):
-    """A depth map that shadow casters are drawn into: a `DepthMap`, or the GPU's."""
-
-    is_kept: bool
-    """Whether it still holds in the next frame what was drawn into it."""
-
-    @property
-    def size(self) -> tuple[int, int]: ...
-
-    def clear(self, width: int, height: int, border: int) -> None:
-        """So many cells along its edges will stay clear."""
-
-    def add_faces(self, view: View, faces: FaceSet, poses: np.ndarray, copies: int = 1) -> None: ...
-
-    def add_balls(self, view: View, middles: np.ndarray, radii: np.ndarray) -> None: ...
-
-    def tables(self, name: str) -> Arrays:
-        """What graphs must be given to look it up by that name."""
 
 
 class DepthMap:
@@ -42,24 +30,19 @@ class DepthMap:
     All is measured in cells, from the middle of the first.
     """
 
-    is_kept = True
-
     def __init__(self) -> None:
         self._border = 0
         self._memory = np.full(1, -FAR, np.float32)
         self.cells = self._memory.reshape(1, 1)
-        self.proj = Projection(1, 1, 1.0, (0.5, 0.5))
-        """Replace it after clearing, for a view in perspective. Cells then hold 1 / z."""
 
     def clear(self, width: int, height: int, border: int = 0) -> None:
-        """Its rows may come out a little longer than `width`."""
+        """Its rows are whole vectors. So many cells along its edges will stay clear."""
         self._border = border
         pitch = -(-width // coverage.LANES) * coverage.LANES
         if pitch * height > len(self._memory):
             self._memory = np.empty(pitch * height * 5 // 4, np.float32)
         self.cells = self._memory[: pitch * height].reshape(height, pitch)
         self.cells.fill(-FAR)
-        self.proj = Projection(pitch, height, 1.0, (0.5, 0.5))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -71,7 +54,8 @@ class DepthMap:
         return {name: self.cells.reshape(-1)}
 
     def add_faces(self, view: View, faces: FaceSet, poses: np.ndarray, copies: int = 1) -> None:
-        self._add(view, faces.set_up(view, self.proj, pose_tables(poses), copies))
+        proj = Projection(*self.size, 1.0, (0.5, 0.5))
+        self._add(view, faces.set_up(view, proj, pose_tables(poses), copies))
 
     def add_balls(self, view: View, middles: np.ndarray, radii: np.ndarray) -> None:
         """Draws balls, from float32 arrays of their (3, n) middles and their radii."""
@@ -99,3 +83,45 @@ class DepthMap:
         each(
             lambda n: draw(address, tops[n], min(tops[n] + _ROWS, height)), len(tops), view.threads
         )
+
+
+@struct
+class FixedDepthMap(Struct):
+    """A depth map of one size and one set of faces, which a kernel function can draw."""
+
+    poses: Annotated[np.ndarray, np.float32, (12, -1)]
+    """A column for each shape: its matrix to view space, row by row."""
+    set_up: Launch
+    painter: Code
+    scan: coverage.MapArguments
+
+    def __init__(self, frame: FrameState, faces: FaceSet, proj: Projection) -> None:
+        """In perspective, its cells hold 1 / z. The width must be a whole number of vectors."""
+        poses = np.zeros((12, len(faces.starts) - 1), np.float32)
+        columns = np.zeros((len(coverage.TRIANGLE), faces.faces + coverage.LANES), np.float32)
+        uniforms, block = set_up_uniforms(), ArgumentBlock(len(columns))
+        uniforms.values[:] = faces.faces, *proj[:2], proj.near, proj.focal, *proj.center
+        for slot, column in enumerate(columns):
+            block[slot] = column
+        key = FixedDepthMap, proj.is_perspective
+        program = per_process(key, lambda: Program(set_up_stores(proj.is_perspective, False)))
+        arrays = faces.tables | named_planes("pose", poses)
+        arrays |= zip(coverage.TRIANGLE, columns, strict=True)
+        scan = coverage.MapArguments(
+            columns=block,
+            count=faces.faces,
+            limit=1 / proj.near if proj.is_perspective else -proj.near,
+            pitch=proj.width,
+            nearness=np.zeros((proj.height, proj.width), np.float32),
+        )
+        set_up = frame.launch(GraphPlan(program, arrays), uniforms)
+        super().__init__(poses=poses, set_up=set_up, painter=coverage.draw_map(False), scan=scan)
+
+    def drawn(self, threads: int) -> Resumable[np.ndarray]:
+        """Its cells, for the `poses` as they are now."""
+        self.scan.nearness.reshape(-1)[:] = -FAR
+        if self.scan.count:
+            yield from run_range(self.set_up, 0, self.scan.count, threads)
+            yield from load(self.painter)
+            call(self.painter, self.scan, 0, len(self.scan.nearness))
+        return self.scan.nearness

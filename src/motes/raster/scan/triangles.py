@@ -11,6 +11,7 @@ from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lane, lookup
 from motes.formula.vectors import Vec, named_parts, uniform_vector
 from motes.geometry.arrays import sums_by
+from motes.model.looks import Model
 from motes.model.shapes import Shape
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
@@ -71,8 +72,8 @@ class FaceSet:
         key = "triangles", proj.is_perspective, self._is_lit
 
         def build() -> tuple[Shader, VectorUniforms]:
-            block = VectorUniforms("scan", {"faces": 1, "projection": 6})
-            return Shader(view, key, lambda: _set_up(*key[1:]), block), block
+            block = set_up_uniforms()
+            return Shader(view, key, lambda: set_up_stores(*key[1:]), block), block
 
         shader, uniforms = per_simulation(view, key, build)
         uniforms.values[:] = (
@@ -87,6 +88,11 @@ class FaceSet:
         return Primitives(
             columns, count, 1 / proj.near if proj.is_perspective else -proj.near, False
         )
+
+
+def faces_of(view: View, look: Model) -> FaceSet:
+    dimensions = view.effect.dimensions
+    return per_simulation(view, (FaceSet, look.path), lambda: FaceSet([look.shape], dimensions))
 
 
 def pose_tables(poses: np.ndarray) -> Arrays:
@@ -111,7 +117,12 @@ def box_of(low: Vec, high: Vec, size: Vec, shows: Node) -> dict[str, Node]:
     return dict(zip(BOX, (low.x, high.x, low.y, bottom), strict=True))
 
 
-def _set_up(is_perspective: bool, is_lit: bool) -> dict[str, Node]:
+def set_up_uniforms() -> VectorUniforms:
+    """The count of faces; and the width, height, near depth, focal length and centre."""
+    return VectorUniforms("scan", {"faces": 1, "projection": 6})
+
+
+def set_up_stores(is_perspective: bool, is_lit: bool) -> dict[str, Node]:
     """Works in homogeneous coordinates, so that a corner behind the eye needs no clipping."""
     (faces,) = uniform_vector("scan.faces", 1)
     width, height, near, focal, *center = uniform_vector("scan.projection", 6)

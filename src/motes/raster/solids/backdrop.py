@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lane
@@ -46,22 +47,19 @@ class Backdrop:
         sky: BackgroundLayer,
     ) -> None:
         self._sky, self._rows = sky, range(0)
-        self._planes = layers = [PlaneLayer(view, proj, lighting, posed) for posed in planes]
-        self._tables: Arrays = {}
+        self._planes = layers = [PlaneLayer(lighting, posed) for posed in planes]
+        self._tables = {x.name: x.table for plane in layers for x in plane.shadows}
         self._bare = Shader(view, ("bare", sky.key), lambda: named_parts("color", sky.color))
         key = "depths", *(plane.key for plane in layers)
         self._depths = Shader(view, key, lambda: _depths(layers), *_blocks_of(layers))
         self._light = _PlaneLight(view, proj, lighting, layers, sky) if planes else None
 
-    def prepare(self, frame: SolidFrame, planes: list[PosedObject]) -> object:
+    def prepare(self) -> object:
         """Sets the frame's uniforms, and returns all that its colours depend on."""
-        shown = np.zeros(frame.proj.height, bool)
-        for plane, posed in zip(self._planes, planes, strict=True):
-            tables, rows = plane.prepare(frame.view, frame.proj, frame.lighting, posed)
-            self._tables |= tables
-            shown |= rows
-        numbers = np.flatnonzero(shown)
-        self._rows = range(int(numbers[0]), int(numbers[-1]) + 1) if len(numbers) else range(0)
+        for plane in self._planes:
+            plane.set_up.perform()
+        shown = [rows for plane in self._planes if (rows := plane.rows())] or [range(0)]
+        self._rows = range(min(rows.start for rows in shown), max(rows.stop for rows in shown))
         if self._light:
             self._light.prepare(self._rows.start)
         return self._sky.state(), self._bare.uniform_values(), self._light and self._light.state()
@@ -130,7 +128,7 @@ class _PlaneLight:
         upscale(self._cells, step, details, target, rows, view.threads)
 
 
-def _blocks_of(planes: list[PlaneLayer]) -> list[VectorUniforms]:
+def _blocks_of(planes: list[PlaneLayer]) -> list[UniformBlock]:
     return [block for plane in planes for block in plane.blocks]
 
 

@@ -9,7 +9,8 @@ from motes.base.errors import blame
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
-from motes.formula.scope import BoundField
+from motes.formula.graph import lane
+from motes.formula.scope import BoundField, bound
 from motes.formula.vectors import Vec, column_vector, named_parts
 from motes.model.scene import Gradient
 from motes.raster.caching import scope_key
@@ -27,7 +28,7 @@ class BackgroundLayer:
     """
 
     def __init__(self, view: View, proj: Projection, transparent: bool) -> None:
-        self._view, self.is_transparent = view, transparent
+        self.is_transparent = transparent
         self._size = proj.width, proj.height
         self._background = background = view.effect.film.background
         self._shader: Shader | None = None
@@ -42,14 +43,21 @@ class BackgroundLayer:
         elif self.is_plain:
             self.color = f.vec(_formula(view), 1.0)
             self.key = scope_key(view), background_field(view)
+        elif isinstance(background, Gradient):  # Its shader makes one column of the picture.
+            key: Hashable = (
+                "gradient",
+                scope_key(view),
+                *map(bound, background.gradient),
+                *(background.at or ()),
+            )
+            middle = f.vec(0.0, lane().as_float() + 0.5)
+            self._shader = Shader(view, key, lambda: named_parts("sky", _formula(view, middle)))
         elif isinstance(background, BoundField):
             key = "background", scope_key(view), background
             self._shader = Shader(view, key, lambda: named_parts("sky", f.max(_formula(view), 0.0)))
 
-    def state(self) -> list[tuple[float, ...]] | list[float]:
+    def state(self) -> list[float]:
         """What its picture depends on."""
-        if isinstance(self._background, Gradient) and not self.is_transparent:
-            return _colors(self._view, self._background)
         return self._shader.uniform_values() if self._shader else []
 
     def picture(self) -> np.ndarray:
@@ -58,12 +66,14 @@ class BackgroundLayer:
             width, height = self._size
             if not self._picture.size:
                 self._picture = np.empty((3, height, width), np.float32)
-            if self._shader:
+            if self._shader and isinstance(self._background, Gradient):
+                rows = np.empty((3, height, 1), np.float32)
+                self._shader.run(named_planes("sky", rows), height)
+                self._picture[:] = rows
+            elif self._shader:
                 self._shader.run(named_planes("sky", self._picture), width * height)
-            elif isinstance(self._background, Gradient):
-                self._picture[:] = gradient_rows(self._view, self._background, height)[..., None]
             elif isinstance(self._background, Path):
-                self._picture[:] = covering_image(self._background, width, height)
+                self._picture[:] = _covering_image(self._background, width, height)
             self._made_for = state
         return self._picture
 
@@ -72,24 +82,11 @@ class BackgroundLayer:
         return 0.0 if self.is_plain else 3 * float(self.picture()[:, row].mean())
 
 
-def _formula(view: View) -> Vec:
-    return Vec(to_linear(background_formula(view, pixel_of_row())))
+def _formula(view: View, pixel: Vec | None = None) -> Vec:
+    return Vec(to_linear(background_formula(view, pixel or pixel_of_row())))
 
 
-def _colors(view: View, gradient: Gradient) -> list[tuple[float, ...]]:
-    return [view.vector(color)[:3] for color in gradient.gradient]
-
-
-def gradient_rows(view: View, gradient: Gradient, height: int) -> np.ndarray:
-    """Linear red, green and blue for each row, (3, height)."""
-    colors = _colors(view, gradient)
-    stops = gradient.at or np.linspace(0, 1, len(colors)).tolist()
-    rows = (np.arange(height) + 0.5) / height
-    blends = [np.interp(rows, stops, levels) for levels in zip(*colors, strict=True)]
-    return exactly_decoded(np.maximum(blends, 0))
-
-
-def covering_image(file: Path, width: int, height: int) -> np.ndarray:
+def _covering_image(file: Path, width: int, height: int) -> np.ndarray:
     """The middle of an image, laid over black and scaled so that it just covers the frame."""
     from PIL import Image
 

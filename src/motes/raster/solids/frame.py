@@ -8,7 +8,7 @@ from motes.formula import library as f
 from motes.formula.graph import column
 from motes.formula.vectors import named_parts
 from motes.raster.layers import FAR, Layers
-from motes.raster.lighting.lights import Lighting
+from motes.raster.lighting.frame_light import FrameLight
 from motes.raster.projection import Projection
 from motes.raster.shader import Shader, Stores, cached_shader
 from motes.raster.solids.fragments import Fragments
@@ -20,22 +20,22 @@ class SolidFrame(NamedTuple):
 
     view: View
     proj: Projection
-    lighting: Lighting
+    light: FrameLight
     layers: Layers
     canvas: UniformBlock
     """On a canvas, the "canvas.level" at which solids are being drawn."""
 
     def light_shader(self) -> Shader:
         """The shader that finds the light that leaves each resolved fragment."""
-        shading = self.lighting.shading
+        shading, blocks = self.light.lighting.shading, self.light.lighting.blocks
 
         def stores() -> Stores:
             light = shading.on_surface(surface_of_fragment(self.proj))
             return named_parts("lit", f.min(light, FAR) * column("share"))
 
-        return cached_shader(self.view, ("lit", shading), stores, *self.lighting.blocks)
+        return cached_shader(self.view, ("lit", shading), stores, *blocks)
 
     def shade(self, fragments: Fragments, with_depth: bool = True) -> None:
         """Lights resolved fragments, and blends them into the layers."""
-        fragments.run(self.light_shader(), self.lighting.surface_tables())
+        fragments.run(self.light_shader(), self.light.surface_tables())
         fragments.blend_into(self.layers, with_depth)

@@ -7,45 +7,44 @@ import numpy as np
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
+from motes.formula.program import Program
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Model, Solid, Water
 from motes.raster.appearance import model_axes
-from motes.raster.caching import look_key, per_simulation
+from motes.raster.caching import look_key, per_process, per_simulation
 from motes.raster.layers import FAR
 from motes.raster.objects import OPACITY
-from motes.raster.projection import Projection
+from motes.raster.projection import Projection, Projector
 from motes.raster.scan.coverage import Primitives
-from motes.raster.scan.triangles import FaceSet, box_of
-from motes.raster.shader import Shader, Stores
+from motes.raster.scan.triangles import box_of, faces_of
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.resolving import resolver
 from motes.raster.tables import Arrays, named_planes
+from motes.raster.tasks import ParticleRows, frame_of, rows_program
 
 _MIN_RADIUS = 1.0
 """In pixels. A smaller ball is drawn this large and fainter, so that it does not flicker."""
-_OPAQUE = 0.998
+OPAQUE = 0.998
 _MAX_FACES = 500_000
 _MAX_LAYERED_PIXELS = 1_000_000
 """These two bound the memory of one batch, however many or large the particles."""
 
 
 def visible_particles(
-    view: View,
-    proj: Projection,
-    emitter: EmitterView,
-    look: Solid,
-    reach: float = 0.5,
-    min_radius: float = _MIN_RADIUS,
-) -> Arrays:
+    view: View, projector: Projector, emitter: EmitterView, look: Solid
+) -> ParticleRows:
     """The particles that may show, as the columns of `coverage.BALL` but "owner", and "material".
 
-    A model has a "pose" too, and a drop its "tilt" and "motion". `reach` is the radius of a
-    particle whose size is 1.
+    A model has a "pose" too, and a drop its "tilt" and "motion".
     """
+    # This is the radius of a particle whose size is 1.
+    reach, min_radius = (
+        (faces_of(view, look).reach, 0.0) if isinstance(look, Model) else (0.5, _MIN_RADIUS)
+    )
 
-    def stores() -> Stores:
-        p, projector = emitter.scope(), proj.projector
+    def program() -> Program:
+        p = emitter.scope()
         middle, size = projector.to_view(p.position), p(look.size)
         pixel, scale = projector.to_pixel(middle), projector.scale_at(middle.z)
         radius = f.max(size * reach, min_radius / scale)
@@ -68,23 +67,18 @@ def visible_particles(
         # Off to the side, perspective stretches a model beyond the circle of its radius.
         margin = radius * scale * (2 if isinstance(look, Model) else 1)
         frame = f.vec(projector.width, projector.height)
-        return found | box_of(
-            pixel - margin, pixel + margin, frame, shows & (middle.z > projector.near)
-        )
+        box = box_of(pixel - margin, pixel + margin, frame, shows & (middle.z > projector.near))
+        return rows_program(box["bottom"] > box["top"], found | box)
 
-    def build() -> Shader:
+    def build() -> ParticleRows:
         with view.effect.locating():
-            key = "solid", look_key(view, emitter, look), proj.projector, reach, min_radius
-            return Shader(view, key, stores)
+            key = "solid", look_key(view, emitter, look), projector, reach
+            return ParticleRows(frame_of(view), emitter, per_process(key, program))
 
-    shader = per_simulation(view, ("solid", look.path, proj.is_perspective), build)
-    visible = {name: np.empty(emitter.count, np.float32) for name in shader.outputs}
-    shader.run(emitter.columns | visible, emitter.count)
-    shows = visible["bottom"] > visible["top"]
-    return visible if shows.all() else picked(visible, np.flatnonzero(shows))
+    return per_simulation(view, ("solid", look.path, projector), build)
 
 
-def picked(visible: Arrays, rows: np.ndarray) -> Arrays:
+def _picked(visible: Arrays, rows: np.ndarray) -> Arrays:
     return {name: values.take(rows) for name, values in visible.items()}
 
 
@@ -92,15 +86,10 @@ def draw_particles(
     frame: SolidFrame, fragments: Fragments, emitter: EmitterView, look: Solid
 ) -> None:
     view, proj, _, layers, canvas = frame
-    faces = None
-    if isinstance(look, Model):
-        dimensions = view.effect.dimensions
-        faces = per_simulation(
-            view, ("faces", look.path), lambda: FaceSet([look.shape], dimensions)
-        )
-        visible = visible_particles(view, proj, emitter, look, faces.reach, 0.0)
-    else:
-        visible = visible_particles(view, proj, emitter, look)
+    faces = faces_of(view, look) if isinstance(look, Model) else None
+    rows = visible_particles(view, proj.projector, emitter, look)
+    rows.perform()
+    visible = rows.columns()
     for batch, is_layered in _batches(proj, visible, faces.faces if faces else 1):
         count, layers.has_particles = len(batch["x"]), True
         shapes = faces.set_up(view, proj, batch, count) if faces else _balls(proj, batch, count)
@@ -117,9 +106,9 @@ def _balls(proj: Projection, batch: Arrays, count: int) -> Primitives:
     return Primitives(balls, count, -proj.near, are_balls=True)
 
 
-def in_drawing_order(proj: Projection, visible: Arrays) -> list[tuple[np.ndarray, bool]]:
+def _in_drawing_order(proj: Projection, visible: Arrays) -> list[tuple[np.ndarray, bool]]:
     """The rows of the opaque particles, and of the others from back to front, to be layered."""
-    is_clear = visible[f"material.{OPACITY}"] < _OPAQUE
+    is_clear = visible[f"material.{OPACITY}"] < OPAQUE
     if proj.is_canvas:
         is_clear |= is_clear.any()
     opaque, clear = np.flatnonzero(~is_clear), np.flatnonzero(is_clear)
@@ -128,7 +117,7 @@ def in_drawing_order(proj: Projection, visible: Arrays) -> list[tuple[np.ndarray
 
 
 def _batches(proj: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Arrays, bool]]:
-    for rows, is_layered in in_drawing_order(proj, visible):
+    for rows, is_layered in _in_drawing_order(proj, visible):
         costs = np.full(len(rows), faces / _MAX_FACES)
         if is_layered:
             areas = np.minimum(
@@ -138,4 +127,4 @@ def _batches(proj: Projection, visible: Arrays, faces: int) -> Iterator[tuple[Ar
         for part in np.split(rows, np.flatnonzero(np.diff(np.cumsum(costs).astype(int))) + 1):
             is_all = len(part) == len(visible["x"]) and not is_layered
             if len(part):
-                yield visible if is_all else picked(visible, part), is_layered
+                yield visible if is_all else _picked(visible, part), is_layered

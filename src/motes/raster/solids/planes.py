@@ -1,22 +1,18 @@
 """One endless plane: where it is in the picture, and how it fades with distance."""
 
-import math
 from typing import NamedTuple
 
-import numpy as np
-
-from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import Node
-from motes.formula.vectors import Vec, uniform_vector
+from motes.formula.vectors import Value, Vec, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.lighting.lights import Lighting
-from motes.raster.lighting.plane_shadows import AmbientShadow, Floor, GlowShadow
-from motes.raster.matrices import composed, inverted, transformed
-from motes.raster.objects import MATERIAL, PosedObject, material_at
-from motes.raster.projection import Projection
-from motes.raster.shader import VectorUniforms
-from motes.raster.tables import Arrays
+from motes.raster.lighting.plane_shadows import AmbientShadow, GlowShadow
+from motes.raster.matrices import rotation_toward, transformed
+from motes.raster.object_table import object_table_of
+from motes.raster.objects import MATERIAL, OPACITY, PosedObject, material_at
+from motes.raster.projection import Projector
+from motes.raster.tasks import DerivedUniforms, Series
 
 _FADE_DISTANCES = 1.4
 """A plane is half as strong this many camera distances from what the camera looks at."""
@@ -46,21 +42,33 @@ class PlanePixel(NamedTuple):
 class PlaneLayer:
     """An endless plane with its shadows and uniforms. `key` settles the graph that `at` gives."""
 
-    def __init__(
-        self, view: View, proj: Projection, lighting: Lighting, posed: PosedObject
-    ) -> None:
-        self._view, self._projector, self._posed = view, proj.projector, posed
-        self._name = name = posed.description.path
-        has_glow_shadow = lighting.has_occluders and lighting.shading.has_glow
-        self._ambient_shadow = AmbientShadow(f"{name}.ambient") if lighting.has_occluders else None
-        self._glow_shadow = GlowShadow(f"{name}.glow") if has_glow_shadow else None
-        sizes = {"nearness": 3, "normal": 3, "material": MATERIAL, "fade": 4, "own": 12}
-        self._uniforms = VectorUniforms(name, sizes)
-        shadows = self._ambient_shadow, self._glow_shadow
-        self.blocks = self._uniforms, *(shadow.uniforms for shadow in shadows if shadow)
+    def __init__(self, lighting: Lighting, posed: PosedObject) -> None:
+        view, projector, name = lighting.view, lighting.shading.projector, posed.description.path
+        self._view, self._projector, self._posed, self._name = view, projector, posed, name
+        objects, glow = object_table_of(view), lighting.glow
+        record, key = objects.uniforms_of(posed.number), (name, projector, posed.has_pattern)
+        own = DerivedUniforms(objects.frame, key, lambda: _plane_values(*key), record)
+        floor, self._rows = own.vector(f"{name}.floor", 10), own.vector(f"{name}.rows", 2)
+        self._ambient_shadow = self._glow_shadow = None
+        if lighting.has_occluders:
+            self._ambient_shadow = AmbientShadow(f"{name}.ambient", objects, floor)
+            self._glow_shadow = glow and GlowShadow(f"{name}.glow", objects, floor, glow.whole)
+        self.shadows = [x for x in (self._ambient_shadow, self._glow_shadow) if x]
+        self.blocks = record, own.block, *(shadow.uniforms for shadow in self.shadows)
+        self.set_up = Series(objects.frame, own, *self.shadows)
+        """It follows the lighting's."""
         self.has_pattern = posed.has_pattern
         pattern = posed.material_key(view) if posed.has_pattern else None
-        self.key = name, proj.projector, lighting.has_occluders, has_glow_shadow, pattern
+        self.key = name, projector, len(self.shadows), pattern
+
+    def rows(self) -> range:
+        """Those of the picture that may show it."""
+        return range(*map(int, self._rows))
+
+    @property
+    def first_row(self) -> Node:
+        """The first of those as a graph, or the picture's height."""
+        return uniform_vector(f"{self._name}.rows", 2).x
 
     def at(self, pixel: Vec) -> PlanePixel:
         name, projector, posed = self._name, self._projector, self._posed
@@ -87,40 +95,50 @@ class PlaneLayer:
             self._glow_shadow.visibility(point) if self._glow_shadow else 1.0,
         )
 
-    def prepare(
-        self, view: View, proj: Projection, lighting: Lighting, posed: PosedObject
-    ) -> tuple[Arrays, np.ndarray]:
-        """Sets its uniforms. Returns its tables, and which rows of the picture may show it."""
-        normal = np.cross(posed.matrix[:, 2], posed.matrix[:, 0])
-        normal /= np.linalg.norm(normal) or 1.0
-        toward_eye = (
-            proj.eye - posed.matrix[:, 3] if proj.is_perspective else -np.array(proj.forward)
-        )
-        normal = normal if normal @ toward_eye >= 0 else -normal
-        height, matrix = normal @ posed.matrix[:, 3], proj.view_from_world
-        seen = matrix[:, :3] @ normal
-        slope = _nearness(proj, seen, height - normal @ proj.eye)
-        target = np.array(proj.aim)
-        middle = matrix @ (*(target - normal * (normal @ target - height)), 1)
-        distance = max(math.hypot(*middle) * proj.is_perspective, 1.2 * proj.seen_height)
-        self._uniforms.set("nearness", slope)
-        self._uniforms.set("normal", seen)
-        self._uniforms.set("material", posed.material)
-        self._uniforms.set("fade", (*middle, 1 / (_FADE_DISTANCES * distance)))
-        if posed.has_pattern:
-            self._uniforms.set("own", inverted(composed(matrix, posed.matrix)))
-        rows = slope[1] * (np.arange(proj.height) + 0.5) + slope[2] + max(slope[0] * proj.width, 0)
-        where = view, proj, Floor(normal, height), lighting.casters
-        tables = self._ambient_shadow.prepare(*where) if self._ambient_shadow else {}
-        if self._glow_shadow:
-            tables |= self._glow_shadow.prepare(*where, lighting.whole_glow)
-        return tables, rows > (0 if proj.is_perspective else -FAR)
+
+def _plane_values(name: str, projector: Projector, has_pattern: bool) -> dict[str, Value]:
+    matrix = uniform_vector(f"{name}.matrix", 12)
+    x, _, z, origin = (Vec(matrix[n::4]) for n in range(4))
+    normal = f.normalize(f.cross(z, x))
+    toward_eye = projector.eye - origin if projector.is_perspective else -projector.forward
+    normal = f.where(f.dot(normal, toward_eye) >= 0, normal, -normal)
+    height, seen = f.dot(normal, origin), projector.direction_to_view(normal)
+    opacity = uniform_vector(f"{name}.material", MATERIAL)[OPACITY]
+    shows = (uniform_vector(f"{name}.is_finite", 1).x > 0) & (opacity > 0)
+    slope = _nearness(projector, seen, height - f.dot(normal, projector.eye), shows)
+    middle = projector.to_view(projector.aim - normal * (f.dot(normal, projector.aim) - height))
+    distance = 1.2 * projector.seen_height
+    distance = f.max(f.length(middle), distance) if projector.is_perspective else distance
+    values = {
+        "nearness": slope,
+        "normal": f.where(shows, seen, 0.0),
+        "fade": f.where(shows, f.vec(middle, 1 / (_FADE_DISTANCES * distance)), 1.0),
+        "floor": f.vec(rotation_toward(normal), height),
+        "rows": _rows(projector, slope),
+    }
+    if has_pattern:  # Its axes are at right angles.
+        start, axes = projector.to_view(origin), map(projector.direction_to_view, (x, z))
+        across, along = (axis / f.max(f.dot(axis, axis), 1e-300) for axis in axes)
+        rows = f.vec(across, -f.dot(across, start), (0.0,) * 4, along, -f.dot(along, start))
+        values["own"] = rows
+    return {f"{name}.{part}": value for part, value in values.items()}
 
 
-def _nearness(proj: Projection, normal: np.ndarray, height: float) -> np.ndarray:
+def _nearness(projector: Projector, normal: Vec, height: Node, shows: Node) -> Vec:
     """A plane's nearness as coefficients of pixel x, pixel y and 1. The plane is in view space."""
-    across = np.array([*normal[:2], -normal[:2] @ proj.center]) / proj.focal
-    if proj.is_perspective:
-        return np.add(across, (0, 0, normal[2])) / height if abs(height) > 1e-12 else np.zeros(3)
-    is_edge_on = abs(normal[2]) < 1e-6
-    return np.array([0, 0, -FAR]) if is_edge_on else (across - (0, 0, height)) / normal[2]
+    aside = Vec(normal[:2])
+    across = f.vec(aside, -f.dot(aside, projector.center)) / projector.focal
+    if projector.is_perspective:
+        slope = (across + f.vec(0.0, 0.0, normal.z)) / height
+        return f.where(shows & (abs(height) > 1e-12), slope, 0.0)
+    slope = (across - f.vec(0.0, 0.0, height)) / normal.z
+    return f.where(shows & (abs(normal.z) >= 1e-6), slope, f.vec(0.0, 0.0, -FAR))
+
+
+def _rows(projector: Projector, slope: Vec) -> Vec:
+    """The first row in which some pixel sees the plane, and the row after the last."""
+    nearest = slope.z + f.max(slope.x * projector.width, 0.0) + slope.y * 0.5
+    top = nearest if projector.is_perspective else nearest + FAR
+    bottom, horizon = top + slope.y * (projector.height - 1), -top / slope.y
+    first = f.where(top > 0, 0.0, f.where(bottom > 0, f.floor(horizon) + 1, projector.height))
+    return f.vec(first, f.where((top > 0) & (bottom <= 0), -f.floor(-horizon), projector.height))

@@ -30,7 +30,7 @@ def resolver(view: View, proj: Projection, are_balls: bool, canvas: UniformBlock
         place = divided(column("pixel", UINT), Projector.width) + inset
         depth, normal = (ball_at if are_balls else triangle_at)(shape, place, proj.is_perspective)
         material = lookup_vector("material", MATERIAL, lookup("owner", shape))
-        found = placed_among_layers(proj, place, depth, normal, sum(bits) * 0.25)
+        found = placed_among_layers(proj.projector, place, depth, normal, sum(bits) * 0.25)
         found |= named_parts("place", place) | named_parts("facing", normal)
         return found | named_parts("paint", material)
 
@@ -51,12 +51,12 @@ def ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:
 
 
 def placed_among_layers(
-    proj: Projection, place: Vec, depth: Node, normal: Vec, share: Node | float
+    projector: Projector, place: Vec, depth: Node, normal: Vec, share: Node | float
 ) -> dict[str, Node]:
     """A fragment's "level" in the layers, and the "share" of its pixel that they leave to it."""
-    if proj.is_canvas:
+    if projector.is_canvas:
         return {"level": uniform("canvas.level"), "share": as_node(share)}
-    projector, pixel = proj.projector, column("pixel", UINT)
+    pixel = column("pixel", UINT)
     there, hiding, behind = lookup_vector("depths", 3, pixel)
 
     def slope(step: Node | int) -> Node:
@@ -67,7 +67,11 @@ def placed_among_layers(
 
     # Where two surfaces cut, the line between them is found from their slopes.
     theirs = f.vec(slope(1), slope(projector.width.as_uint()))
-    ray = projector.from_pixel(place, constant(1)) if proj.is_perspective else f.vec(0.0, 0.0, 1.0)
+    ray = (
+        projector.from_pixel(place, constant(1))
+        if projector.is_perspective
+        else f.vec(0.0, 0.0, 1.0)
+    )
     own = Vec(normal[:2]) / (projector.scale_at(depth) * f.max(-f.dot(normal, ray), 0.3))
     slack = 1e-5 * abs(depth) + 1e-20
     gap = there + f.dot(theirs, f.fract(place) - 0.5) - depth + slack

@@ -10,7 +10,9 @@ from motes.formula.program import inputs_of
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Solid, Water
 from motes.raster.layers import Layers, canvas_depth
-from motes.raster.lighting.lights import Lighting, lighting_of
+from motes.raster.lighting.frame_light import FrameLight, frame_light
+from motes.raster.lighting.lights import Lighting
+from motes.raster.object_table import object_table_of
 from motes.raster.objects import PosedObject, visible_bodies
 from motes.raster.projection import Projection
 from motes.raster.solids.backdrop import Backdrop
@@ -37,10 +39,10 @@ class SolidPass:
 
         `only` names the emitters to draw, and leaves out the objects.
         """
-        lighting = lighting_of(self._view, proj)
-        objects = [posed for posed in lighting.objects if only is None and posed.opacity > 0]
+        lighting = (light := frame_light(self._view, proj)).lighting
+        objects = [posed for posed in light.objects if only is None and posed.opacity > 0]
         kinds = [(posed.description.path, posed.shape, posed.opacity < 1) for posed in objects]
-        wanted = lighting, proj.width, proj.height, kinds
+        wanted = lighting, proj.width, proj.height, kinds, object_table_of(self._view).shapes
         if self._scene is None or wanted != self._made_for:
             self._scene = _RetainedScene(
                 self._view, proj, lighting, self._canvas, objects, self._transparent
@@ -49,7 +51,7 @@ class SolidPass:
         looks = self.looks.shown(only)
         if not objects and not looks and self._scene.sky.is_plain:
             return None
-        return self._scene.draw(proj, objects, looks)
+        return self._scene.draw(proj, light, objects, looks)
 
 
 class SolidLooks:
@@ -57,19 +59,17 @@ class SolidLooks:
 
     def __init__(self, view: View) -> None:
         looks = [(each, look) for each in view.emitters for look in each.emitter.look]
-        self._view, self._looks = view, [(e, look) for e, look in looks if isinstance(look, Solid)]
+        self._view, self.looks = view, [(e, look) for e, look in looks if isinstance(look, Solid)]
         if view.effect.canvas is None:  # Water refracts what has been drawn, so it comes last.
-            self._looks.sort(key=lambda pair: isinstance(pair[1], Water))
+            self.looks.sort(key=lambda pair: isinstance(pair[1], Water))
 
     def shown(self, only: Collection[str] | None) -> list[tuple[EmitterView, Solid]]:
-        return [
-            (e, look) for e, look in self._looks if e.count and (only is None or e.name in only)
-        ]
+        return [(e, look) for e, look in self.looks if e.count and (only is None or e.name in only)]
 
     def move(self) -> bool:
         """Whether the layers change while the shutter is open."""
         bodies = visible_bodies(self._view)
-        if self._looks or not all(body.is_still for body in bodies):
+        if self.looks or not all(body.is_still for body in bodies):
             return True
         return bool(bodies) and self._camera_moves
 
@@ -119,7 +119,7 @@ class _RetainedScene:
         objects: list[PosedObject],
         transparent: bool,
     ) -> None:
-        self._view, self._proj, self._lighting, self._canvas = (view, proj, lighting, canvas)
+        self._view, self._proj, self._canvas = view, proj, canvas
         self.sky = BackgroundLayer(view, proj, transparent)
         order = DrawOrder.of(proj, objects)
         self._before = ObjectGroup(view, proj, order.before) if order.before else None
@@ -142,18 +142,20 @@ class _RetainedScene:
         return Fragments(self._view, self._proj)
 
     def draw(
-        self, proj: Projection, objects: list[PosedObject], looks: list[tuple[EmitterView, Solid]]
+        self,
+        proj: Projection,
+        light: FrameLight,
+        objects: list[PosedObject],
+        looks: list[tuple[EmitterView, Solid]],
     ) -> Layers:
         layers, order = self._layers, DrawOrder.of(proj, objects)
-        frame = SolidFrame(self._view, proj, self._lighting, layers, self._canvas)
-        tables = frame.lighting.surface_tables() if objects or looks else {}
+        frame = SolidFrame(self._view, proj, light, layers, self._canvas)
+        tables = light.surface_tables() if objects or looks else {}
         backdrop = self._backdrop
         placed_for = proj if objects else None, [(p.placement, p.material) for p in objects]
-        lit_for = placed_for, backdrop.prepare(frame, order.planes), self._light_on_objects(frame)
+        lit_for = placed_for, backdrop.prepare(), self._light_on_objects(frame)
         has_moved = placed_for != self._placed_for
-        is_relit = lit_for != self._lit_for or (
-            bool(objects) and frame.lighting.is_shaded_by_particles
-        )
+        is_relit = lit_for != self._lit_for or (bool(objects) and light.is_shaded_by_particles)
         if not (is_relit or looks or self._had_particles):
             return layers
 

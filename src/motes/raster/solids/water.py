@@ -11,14 +11,15 @@ from motes.model.looks.solid import Water
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR, Layers
 from motes.raster.lighting.shading import Shading, fresnel
-from motes.raster.projection import Projection, Projector
+from motes.raster.projection import Projector
 from motes.raster.shader import Stores, cached_shader, divided
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.frame import SolidFrame
-from motes.raster.solids.particles import picked, visible_particles
+from motes.raster.solids.particles import visible_particles
 from motes.raster.solids.resolving import placed_among_layers
 from motes.raster.solids.water_surface import DROP_RADIUS, FluidSample, WaterSurface, fluid_at
-from motes.raster.tables import Arrays, interpolated, lookup_vector, named_planes
+from motes.raster.tables import interpolated, lookup_vector, named_planes
+from motes.raster.tasks import ParticleRows
 
 _TINT_METERS = 0.25
 _BENDING = 0.33
@@ -27,46 +28,49 @@ _GLOSS = 0.68
 
 
 def draw_water(frame: SolidFrame, fragments: Fragments, emitter: EmitterView, look: Water) -> None:
-    view, proj, lighting, layers, canvas = frame
-    drops = visible_particles(view, proj, emitter, look)
-    layers.has_particles |= len(drops["x"]) > 0
-    drops = drops if proj.is_canvas else _unhidden(drops, layers)
-    if not len(drops["x"]):
+    view, proj, light, layers, canvas = frame
+    drops, lighting = visible_particles(view, proj.projector, emitter, look), light.lighting
+    drops.perform()
+    layers.has_particles |= drops.count > 0
+    if not proj.is_canvas:
+        _drop_hidden(drops, layers)
+    if not drops.count:
         return
-    surface = per_simulation(view, (WaterSurface, look.path), WaterSurface)
-    tables = surface.merge(view, proj, drops)
+    key = WaterSurface, look.path, proj.projector
+    surface = per_simulation(view, key, lambda: WaterSurface(drops))
+    tables = surface.merge(view, proj)
     fragments.take(surface.pixels(view, proj))
     shading, varying = lighting.shading, surface.varying
     blocks = surface.uniforms, canvas, *lighting.blocks
     shader = cached_shader(
-        view, ("water", shading, varying), lambda: _stores(proj, shading, varying), *blocks
+        view, ("water", shading, varying), lambda: _stores(shading, varying), *blocks
     )
     tables |= named_planes("color", layers.color) | named_planes("depths", layers.depths)
-    fragments.run(shader, tables | lighting.surface_tables())
+    fragments.run(shader, tables | light.surface_tables())
     fragments.blend_into(layers)
 
 
-def _unhidden(drops: Arrays, layers: Layers) -> Arrays:
+def _drop_hidden(visible: ParticleRows, layers: Layers) -> None:
     """Drops that are wholly behind a solid must not thicken the water in front of it."""
+    drops = visible.columns()
     columns = [drops["left"].astype(np.intp), drops["right"].astype(np.intp) - 1]
     rows = [drops["top"].astype(np.intp), drops["bottom"].astype(np.intp) - 1]
     corners = [layers.depth.take(y * layers.width + x) for y in rows for x in columns]
     shows = drops["depth"] - drops["radius"] < np.maximum.reduce(corners)
-    return drops if shows.all() else picked(drops, np.flatnonzero(shows))
+    if not shows.all():
+        visible.keep(np.flatnonzero(shows))
 
 
-def _stores(proj: Projection, shading: Shading, varying: tuple[int, ...]) -> Stores:
+def _stores(shading: Shading, varying: tuple[int, ...]) -> Stores:
     place = divided(column("pixel", UINT), Projector.width) + 0.5
-    level, light = water_at(proj, shading, varying, place)
+    level, light = water_at(shading, varying, place)
     return {"level": level, **named_parts("lit", light)}
 
 
-def water_at(
-    proj: Projection, shading: Shading, varying: tuple[int, ...], place: Vec
-) -> tuple[Node, Vec]:
+def water_at(shading: Shading, varying: tuple[int, ...], place: Vec) -> tuple[Node, Vec]:
     """The water's level in the layers at a pixel, and the light that it lays over them."""
     fluid = fluid_at(place, varying)
-    found = placed_among_layers(proj, place, fluid.depth, fluid.normal, fluid.cover)
+    found = placed_among_layers(shading.projector, place, fluid.depth, fluid.normal, fluid.cover)
     light = _shaded(shading, place, fluid) * found["share"]
     # Bloom would spread inf and NaN.
     return found["level"], f.where(f.abs(sum(light)) < FAR, light, 0.0)

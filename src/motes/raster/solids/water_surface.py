@@ -17,14 +17,13 @@ from motes.formula.graph import Node, as_node, column, lane
 from motes.formula.vectors import Vec, column_vector, named_parts, uniform_vector
 from motes.raster.layers import FAR
 from motes.raster.objects import MATERIAL
-from motes.raster.projection import Projection
-from motes.raster.scan.blobs import DROP_REACH, SPARE, Blobs, add_drops
-from motes.raster.shader import Stores, VectorUniforms, cached_shader, divided
+from motes.raster.projection import Projection, Projector
+from motes.raster.scan.blobs import DROP_REACH, DropBlobs, add_drops
+from motes.raster.shader import Stores, cached_shader, divided
+from motes.raster.solids.drop_layout import CELLS_PER_RADIUS, DropLayout
 from motes.raster.tables import Arrays, interpolated
+from motes.raster.tasks import ParticleRows
 
-_CELLS_PER_RADIUS = 2.5
-_STREAK_SECONDS, _LONGEST, _THINNEST_CELLS = 0.04, 3.5, 1.2
-"""A drop lengthens by its way in that time, to so many widths, while the grid can show it."""
 TAPS = 6
 SMOOTHING_PASSES = 2
 _CLIFF_RADII = 5.0
@@ -62,49 +61,22 @@ class WaterSurface:
     `varying` numbers the parts of the material that differ between the drops.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, drops: ParticleRows) -> None:
         self.varying: tuple[int, ...] = ()
-        self.uniforms = VectorUniforms(
-            "fluid", {"grid": 5, "drops": 3, "material": MATERIAL, "box": 3}
-        )
-        self._memory = np.empty(0, np.float32)
+        self._layout = DropLayout(drops)
+        self.uniforms, self._memory = self._layout.uniforms, np.empty(0, np.float32)
         self._planes: Arrays = {}
-        self._box = np.zeros((2, 2))
 
-    def merge(self, view: View, proj: Projection, drops: Arrays) -> Arrays:
-        """Builds the surface of these drops, and returns the tables that `fluid_at` reads."""
+    def merge(self, view: View, proj: Projection) -> Arrays:
+        """Builds the surface of the drops, and returns the tables that `fluid_at` reads."""
+        layout, drops = self._layout, self._layout.drops.columns()
         self.varying = tuple(n for n in range(MATERIAL) if np.ptp(drops[f"material.{n}"]))
-        table, (pitch, height) = self.lay_out(proj, drops, self.varying)
-        self._spread(view, table, pitch, height)
+        layout.carry(self.varying)
+        layout.perform()
+        pitch, height = map(int, layout.size)
+        self._spread(view, layout.table, pitch, height)
         self._shape(view, proj, pitch)
         return {f"fluid.{name}": plane for name, plane in self._planes.items()}
-
-    def lay_out(
-        self, proj: Projection, drops: Arrays, varying: tuple[int, ...]
-    ) -> tuple[np.ndarray, tuple[int, int]]:
-        """Fits the grid to the drops. Returns their table for `add_drops`, and the grid's size."""
-        # The harmonic mean hardly feels the few drops that come close to the camera.
-        usual = float(1 / np.mean(1 / drops["pixels"]))
-        cell, radius = max(1.0, usual / _CELLS_PER_RADIUS), float(drops["radius"].mean())
-        middles = np.array([drops["x"], drops["y"]])
-        wide, high, slant = _ovals(drops, cell)
-        reaches = np.array([np.hypot(wide, slant * high), high])
-        corners = [(middles - reaches).min(axis=1), (middles + reaches).max(axis=1) + 1]
-        self._box = np.clip(corners, 0, (proj.width, proj.height)).astype(int)
-        first = np.floor(self._box[0] / cell) - 2
-        width, height = (np.ceil(self._box[1] / cell) + 3 - first).astype(int)
-
-        material = [drops[f"material.{n}"] for n in range(MATERIAL)]
-        middle = float(drops["depth"].mean())
-        places = middles / cell - first[:, None]
-        rows = [*places, wide / cell, high / cell, slant, drops["depth"] - middle]
-        rows += [drops["radius"], drops["tilt.0"], drops["tilt.1"]]
-        table = np.array(rows + [material[n] for n in varying], np.float32)
-
-        self.uniforms.set("grid", (*first, 1 / cell, width + SPARE, height))
-        self.uniforms.set("drops", (radius, usual / cell, middle))
-        self.uniforms.set("material", [part[0] for part in material])
-        return table, (int(width) + SPARE, int(height))
 
     def _spread(self, view: View, table: np.ndarray, pitch: int, height: int) -> None:
         names = [*PLANES, *(f"material.{n}" for n in self.varying), *_MADE]
@@ -113,7 +85,7 @@ class WaterSurface:
             self._memory = np.empty(size + size // 2, np.float32)
         grid = self._memory[:size].reshape(len(names), height, pitch)
         self._planes = dict(zip(names, grid.reshape(len(names), -1), strict=True))
-        drops, pieces = Blobs(table=table, grid=grid), 3 * view.threads - 2
+        drops, pieces = DropBlobs(table=table, grid=grid), 3 * view.threads - 2
         add = code_of(add_drops, extras=2 + len(self.varying)).load()
 
         def fill(piece: int) -> None:
@@ -148,13 +120,13 @@ class WaterSurface:
         }
         inner = {name: plane[pitch:] for name, plane in planes.items()}
         shader = cached_shader(
-            view, ("fluid.normals", proj.projector), lambda: normals(proj), self.uniforms
+            view, ("fluid.normals", proj.projector), lambda: normals(proj.projector), self.uniforms
         )
         shader.run(inner | around, size - 2 * pitch)
 
     def pixels(self, view: View, proj: Projection) -> np.ndarray:
         """The numbers of the pixels that the fluid may cover, in rising order."""
-        (left, top), (width, height) = self._box[0], self._box[1] - self._box[0]
+        (left, top), (width, height) = (box := self._layout.box)[0], box[1] - box[0]
         covered = np.zeros(width * height, bool)
         self.uniforms.set("box", (left, top, width))
 
@@ -167,21 +139,6 @@ class WaterSurface:
         cached_shader(view, "fluid.covered", stores, self.uniforms).run(tables, len(covered))
         found = np.flatnonzero(covered)
         return found + found // max(width, 1) * (proj.width - width) + (top * proj.width + left)
-
-
-def _ovals(drops: Arrays, cell: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each drop's ellipse, as `blobs` takes it but in pixels: its two radii, and its shear.
-
-    A quick drop is drawn out along its way and keeps its area, so that spray is not all beads.
-    """
-    radius, x, y = np.maximum(drops["pixels"], cell), drops["motion.0"], drops["motion.1"]
-    speed = np.maximum(np.hypot(x, y), 1e-9)
-    longest = np.clip((radius / (_THINNEST_CELLS * cell)) ** 2, 1, _LONGEST)
-    aspect = np.minimum(1 + speed * _STREAK_SECONDS / (2 * radius), longest)
-    x, y, longer = x / speed, y / speed, aspect - 1 / aspect
-    height = np.sqrt(1 / aspect + longer * y * y)
-    reach = radius * DROP_REACH
-    return reach / height, reach * height, longer * x * y / (height * height)
 
 
 def from_sums() -> Stores:
@@ -204,13 +161,13 @@ def smoothed() -> Stores:
     for n in range(1, TAPS + 1):
         before, after = taps[TAPS - n] - middle, taps[TAPS + n] - middle
         bend = abs(before + after) + 0.25 * abs(before - after)
-        nearness = f.max(1 - n * _CELLS_PER_RADIUS / ((TAPS + 1) * _DROP_CELLS), 0.0)
+        nearness = f.max(1 - n * CELLS_PER_RADIUS / ((TAPS + 1) * _DROP_CELLS), 0.0)
         weight = f.max(1 - bend * (1 / (_CLIFF_RADII * DROP_RADIUS)), 0.0) * nearness
         total, weights = total + weight * (before + after), weights + 2 * weight
     return {"smooth": middle + total / weights}
 
 
-def normals(proj: Projection) -> Stores:
+def normals(projector: Projector) -> Stores:
     depth, weight = column("front"), column("weight")
     depths, weights = column_vector("front", 4), column_vector("weight", 4)
 
@@ -220,7 +177,7 @@ def normals(proj: Projection) -> Stores:
         return f.dot(Vec(steps), Vec(joined)) / f.max(sum(joined), 1.0)
 
     slope = f.vec(rise(*depths[:2]), rise(*depths[2:])) * (
-        _CELLS_PER_PIXEL * proj.projector.scale_at(depth)
+        _CELLS_PER_PIXEL * projector.scale_at(depth)
     )
     # Where the field thins out, the fluid curves away as the rim of a drop does.
     fall = f.vec(weights[0] - weights[1], weights[2] - weights[3])

@@ -21,7 +21,8 @@ from motes.formula.program import Program
 from motes.formula.vectors import Vec, named_parts
 from motes.model.looks import Look
 from motes.raster.caching import look_key, per_process
-from motes.raster.splats import RenderState, SplatShader
+from motes.raster.splats import RenderState, SplatPieces, SplatShader
+from motes.raster.tasks import frame_of
 from motes.raster.tiles.binning import CULLED, Bins
 from motes.raster.tiles.layout import ALPHA, LANES, TileFormat
 from motes.raster.tiles.painting import BatchArguments, PipelineKey, coarse_upsampler, painter
@@ -84,12 +85,13 @@ class SplatBatch:
         tile_format: TileFormat,
         uniforms: Uniforms,
     ) -> None:
-        self.emitter, self._shader = view.emitters[number], shader
-        self.count = 0
+        self.emitter, self.count = view.emitters[number], 0
         self.is_sorted = tile_format.channels > ALPHA and not state.projector.is_canvas
         pipeline_key, program = _record_program(view, number, shader, state, tile_format)
         self._kernel = Kernel(program, uniforms, view.backend)
         self._kernel.prepare()
+        self._kernel.bind(shader.tables)
+        self._pieces = shader.pieces(frame_of(view), self.emitter)
         self._size = pipeline_key.record_size
         self._bound: object = None
         self._room = 0
@@ -115,7 +117,7 @@ class SplatBatch:
         """
         emitter, count = self.emitter, 0
         if is_shown and emitter.count:
-            count, own = self._shader.prepare(emitter)
+            count, own = self._cut_pieces(self._pieces) if self._pieces else (emitter.count, {})
             if (columns := emitter.columns) is not self._bound:
                 self._kernel.bind(columns)
                 self._bound = columns
@@ -129,6 +131,16 @@ class SplatBatch:
                 )
         self.count, self.arguments.first, self.arguments.stop = count, first, first + count
         return first + count + -count % LANES
+
+    def _cut_pieces(self, pieces: SplatPieces) -> tuple[int, dict[str, np.ndarray]]:
+        pieces.perform()
+        dtypes = self._kernel.program.inputs("lookup")
+        return pieces.count, {
+            name: column.view(dtypes[name])
+            for table, names in pieces.named_tables()
+            for name, column in zip(names, table.bits, strict=True)
+            if name in dtypes
+        }
 
     def _grow(self, count: int) -> None:
         # An odd number of cache lines, so that the columns do not evict each other.
