@@ -9,7 +9,9 @@ hiddenimports = collect_submodules("motes", lambda name: not name.startswith(_NO
 
 # Besides the presets and the gallery, this ships every .py file: kernel functions are compiled
 # from their source, and the code cache's key is a digest of it.
-datas = collect_data_files("motes", include_py_files=True, excludes=["app/studio/web"])
+datas = collect_data_files(
+    "motes", include_py_files=True, excludes=["app/studio/web", "formats/web/player"]
+)
 
 # This only hides motes' own imports. A game that imports one of these itself still gets it.
 excludedimports = [

@@ -1,4 +1,4 @@
-"""Exporting an effect's particles for other programs to draw."""
+"""Exporting an effect for the web, or its particles for other programs to draw."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -14,11 +14,12 @@ from motes.app.jobs.job import Job, Overrides, Size, effect_of, output_path, siz
 from motes.app.jobs.output_lock import locked
 from motes.app.jobs.progress import JobProgress, current_progress
 from motes.app.jobs.stores import SegmentStore, files_at_risk, missing_frames, prepare_file
-from motes.base.errors import EffectWarning
+from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import FilePath, atomic_path, check_replaceable
 from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation, playhead_of
 from motes.engine.view import view_of
+from motes.formats import web
 from motes.formats.exporters import EXPORTERS, exporter_for
 from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.frames import numbered, timeline_of
@@ -41,13 +42,19 @@ def export(
     threads: int | None = None,
     resume: bool = False,
 ) -> Path:
-    """Exports to POV-Ray (.pov), USD (.usdc, .usda), PLY or .npz, and returns the output's path.
+    """Exports to the web (.html, .js), POV-Ray (.pov), USD (.usdc, .usda), PLY or .npz.
 
-    The arguments are those of `render`. `size` is the picture that the camera is set up for.
+    It returns the output's path. The arguments are those of `render`. `size` is the picture that
+    the camera is set up for. The web takes only `seed` and `set`, since a page plays live.
     """
-    path = output_path(output, EXPORTERS, WRITERS, "render, not export")
+    path = output_path(output, [*EXPORTERS, *web.SUFFIXES], WRITERS, "render, not export")
     original = load(effect)
     effect = effect_of(original, set, seed)
+    if path.suffix.lower() in web.SUFFIXES:
+        given = {"size": size, "start": start or None, "duration": duration, "time": time}
+        _refuse_frames(given | {"fps": None if fps == 30 else fps})
+        inputs_of(original, effect).refuse([path])
+        return _export_for_web(effect, path)
     job = Job(effect, timeline_of(effect.duration, fps, start, duration, time))
     size = size_of(size, effect)
     stamp, progress = job.stamp(size), current_progress()
@@ -68,6 +75,23 @@ def export(
         return exporter.path
     progress.name_frames(sequence, count)
     return sequence.path_of(0) if job.timeline.is_still else exporter.path
+
+
+def _refuse_frames(arguments: dict[str, object]) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise EffectError("means nothing to a page, which plays live at any size.", name)
+
+
+def _export_for_web(effect: Effect, path: Path) -> Path:
+    from motes.formats.web.documents import page_of, script_of
+
+    check_replaceable(path)
+    with locked(path):
+        text = (script_of if path.suffix.lower() == ".js" else page_of)(effect, path.stem)
+        with atomic_path(path) as file:
+            file.write_text(text, "utf-8", "xmlcharrefreplace", newline="\n")
+    return path
 
 
 class _ExportRun:

@@ -14,6 +14,8 @@ class Target(NamedTuple):
     """How many rows a graph's loop takes at once."""
     can_round: bool = True
     """False on an x86 with no instruction for floor, where LLVM would call the C library."""
+    has_python: bool = True
+    """Whether its host can compile code, and run a graph in NumPy, when it is asked to."""
     has_threads: bool = True
     """Without them, all of memory can be read, and what is read can be written back unharmed."""
 
@@ -23,6 +25,7 @@ WASM = Target(
     "generic",
     "+simd128,+nontrapping-fptoint,+bulk-memory,+sign-ext",
     lanes=4,
+    has_python=False,
     has_threads=False,
 )
 

@@ -11,27 +11,38 @@ from collections.abc import Sequence
 import llvmlite.binding as llvm
 import numpy as np
 
+from motes.backend import code_cache
 from motes.backend.blocks import SLOT_BYTES, HostObject, Memory, address_of, reachable, size_of
 from motes.backend.code import Code
 from motes.backend.ir import Effort, Module
 from motes.backend.jit import prepared
 from motes.backend.targets import WASM
+from motes.base.version import package_digest
 
 IMAGE_START = 1 << 20
 """The address of the image. Below it lie the module's constants, and the stack, growing down."""
-_ALIGNMENT = 64
+_ALIGNMENT = 8
 _HEADER_BYTES, _CUSTOM_SECTION = 8, 0
 
 
 def compile_wasm(codes: Sequence[Code]) -> bytes:
     """A module that exports each entry point under its place in that list, counted from 1."""
+    keys = [code.key for code in codes]
+    key = f"{package_digest()} {llvm.llvm_version_info} {WASM} {keys}"
+    if (made := code_cache.read(key)) is not None:
+        return made
     source = Module(WASM)
-    for number, code in enumerate(codes, 1):
-        code.write_into(source, f"entry.{number}").attributes += f' "wasm-export-name"="{number}"'
+    with code_cache.lock:
+        for number, code in enumerate(codes, 1):
+            entry = code.write_into(source, f"entry.{number}")
+            entry.attributes += f' "wasm-export-name"="{number}"'
+    for function in source.functions:  # The browser optimises it for speed again.
+        function.attributes += " minsize optsize" * ("optnone" not in function.attributes)
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     module, machine = prepared(str(source), WASM, Effort.FULL, llvm.create_context())
-    return _without_custom_sections(machine.emit_object(module))
+    code_cache.write(key, made := _without_custom_sections(machine.emit_object(module)))
+    return made
 
 
 class MemoryImage:
@@ -42,21 +53,26 @@ class MemoryImage:
 
     def __init__(self, roots: Sequence[Memory]) -> None:
         memories = reachable(roots)
-        self.codes = [memory for memory in memories if isinstance(memory, Code)]
-        self.data = bytearray()
-        self._shifts: dict[int, int] = {}
-        end = shift = -1
+        # Like pieces of code lie side by side, where they compress better.
+        self.codes = sorted((x for x in memories if isinstance(x, Code)), key=_kind_of)
+        self.memories = memories  # Their ids must not be used again.
         # Arrays may be views of one another or of a struct, and what overlaps must go on doing so.
+        spans: dict[int, list[int]] = {}
+        span = [0, 0]
         for memory in sorted(memories, key=address_of):
             start, size = address_of(memory), size_of(memory)
-            if start > end:
-                self.data += bytes((start - len(self.data)) % _ALIGNMENT)
-                end, shift = start, IMAGE_START + len(self.data) - start
-            if start + size > end:
-                self.data += ctypes.string_at(end, start + size - end)
-                end = start + size
-            self._shifts[id(memory)] = shift
-        self._memories = memories  # Their ids must not be used again.
+            if start >= span[1]:
+                span = [start, start]
+            span[1], spans[id(memory)] = max(span[1], start + size), span
+        self.data, shifts = bytearray(), dict[int, int]()
+        for memory in memories:
+            start, end = span = spans[id(memory)]
+            if id(span) not in shifts:
+                shifts[id(span)] = IMAGE_START + len(self.data) - start
+                self.data += ctypes.string_at(start, end - start) + bytes(
+                    (start - end) % _ALIGNMENT
+                )
+        self._shifts = {id(memory): shifts[id(spans[id(memory)])] for memory in memories}
         for memory in memories:
             self._relocate(memory)
 
@@ -74,6 +90,11 @@ class MemoryImage:
             words[HostObject.fields["handle"].slot] = 0
         if isinstance(memory, Code):
             words[Code.fields["address"].slot] = 1 + self.codes.index(memory)
+
+
+def _kind_of(code: Code) -> str:
+    """A graph's kind of loop, or a kernel function's name."""
+    return code.key if code.key.startswith("motes.") else code.key.rpartition(" ")[2]
 
 
 def _without_custom_sections(module: bytes) -> bytes:

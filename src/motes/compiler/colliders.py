@@ -52,7 +52,6 @@ def colliders_plan(
     effect: Effect,
     bodies: Mapping[str, int],
     reshaped: Mapping[str, Shape],
-    is_still: bool,
     met_by: tuple[Emitter, np.ndarray] | None,
 ) -> CollidersPlan:
     """`bodies` numbers them by name. `met_by` is an emitter, and its contacts' records."""
@@ -76,7 +75,7 @@ def colliders_plan(
                 record["slack_share"] = _FACETS_SLACK if is_faceted else _ROUNDING_SLACK
         record["bounds"] = solid.bounds
         found.append(solid.surface)
-    return CollidersPlan(packed(found), records, is_still)
+    return CollidersPlan(packed(found), records, is_still=False)
 
 
 def border_of(canvas: Sequence[float]) -> ColliderShape:

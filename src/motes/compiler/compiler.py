@@ -209,18 +209,24 @@ class Compiler:
         things = [None if name == EDGES else self.effect.objects[name] for name in names]
         is_still = all(self.body(thing, setup).is_still for thing in things if thing)
         indices = [self.body_index[thing.path] if thing else -1 for thing in things]
-        return self.part(
-            ("colliders", tuple(names), layout and layout.name, is_still),
+        key, paths = (
+            ("colliders", tuple(names), layout and layout.name),
+            [x.path for x in things if x],
+        )
+        moving = self.part(
+            key,
             lambda: colliders.colliders_plan(
                 self.effect,
                 dict(zip(names, indices, strict=True)),
                 setup.shapes,
-                is_still,
                 (layout.emitter, layout.log.records) if layout else None,
             ),
             setup,
-            [thing.path for thing in things if thing],
+            paths,
         )
+        # The two share their meshes.
+        still = self.part((*key, "still"), lambda: replace(moving, is_still=True), setup, paths)
+        return still if is_still else moving
 
     def _shape_sources(self, emitter: Emitter) -> list[str]:
         return [thing.path for thing in (emitter, mount_of(self.effect, emitter)) if thing]

@@ -1,12 +1,13 @@
 """Gets an instance to any step quickly: by leaping over what cannot matter, or from a keyframe."""
 
 import math
+from collections.abc import Mapping
 
 from motes.compiler.compiler import Compiler
 from motes.compiler.variables import names_read, reads_parent_id
 from motes.engine.instance import Instance
 from motes.engine.sharing import shared
-from motes.formula.bounds import bounds_of
+from motes.formula.bounds import Interval, bounds_of
 from motes.model.rules import Script
 from motes.runtime.host import Snapshot
 from motes.runtime.plan import RulesPlan
@@ -16,10 +17,16 @@ _MAX_KEYFRAMES = 16
 LONGEST_WARM_UP = 600.0
 
 
-def longest_lives(instance: Instance) -> dict[str, float]:
-    """For each emitter, the longest that one of its particles can live with today's params."""
+def longest_lives(
+    instance: Instance, params: Mapping[str, Interval] | None = None
+) -> dict[str, float]:
+    """For each emitter, the longest that one of its particles can live.
+
+    Params have today's values, but for the uniforms in `params`, which are anywhere in a range.
+    """
     plan, uniforms = instance.runtime.plan, instance.runtime.linker.lasting
     known = {name: (uniforms[name],) * 2 for name in (*plan.params, "dt", "duration")}
+    known |= params or {}
     if plan.timing.cycle:
         known["t_start"] = (0.0, plan.timing.duration)
     passes = [x for emitter in plan.emitters for x in emitter.rules if isinstance(x, RulesPlan)]
@@ -42,10 +49,9 @@ def memory_of(compiler: Compiler, lives: dict[str, float]) -> float:
     return max(chains.values(), default=0.0)
 
 
-def _warm_up_of_loop(instance: Instance) -> float:
+def warm_up_of_loop(instance: Instance, longest: dict[str, float]) -> float:
     """Endless lives are left out, and a cycle of emitters is gone round once."""
-    longest = longest_lives(instance).items()
-    lives = {name: life if life < LONGEST_WARM_UP else 0.0 for name, life in longest}
+    lives = {name: life if life < LONGEST_WARM_UP else 0.0 for name, life in longest.items()}
     memory = memory_of(instance.compiler, lives)
     return memory + 2 * instance.runtime.clock.dt if memory < math.inf else sum(lives.values())
 
@@ -63,6 +69,14 @@ def _needs_whole_past(compiler: Compiler) -> bool:
         if emitter.capacity or reads_own or (is_grandchild and reads_parent_id(emitter)):
             return True
     return False
+
+
+def leaps_allowed(instance: Instance, changes_ids: bool) -> bool:
+    """`changes_ids` says that children may get other ids than they do in a full run."""
+    compiler = instance.compiler
+    if instance.runtime.plan.solvers or (not changes_ids and any(compiler.parents.values())):
+        return False
+    return not shared(compiler.effect, _needs_whole_past, lambda: _needs_whole_past(compiler))
 
 
 class Seeker:
@@ -118,11 +132,7 @@ class Seeker:
 
     def _may_leap(self, is_seek: bool) -> bool:
         """Only a seek leaps where children's ids would differ from those of a full run."""
-        compiler = self._instance.compiler
-        changes_ids = any(compiler.parents.values())
-        if self._has_solvers or (changes_ids and (self.keeps_ids or not is_seek)):
-            return False
-        return not shared(compiler.effect, _needs_whole_past, lambda: _needs_whole_past(compiler))
+        return leaps_allowed(self._instance, changes_ids=is_seek and not self.keeps_ids)
 
     def _memory(self) -> float:
         return memory_of(self._instance.compiler, longest_lives(self._instance))
@@ -133,7 +143,7 @@ class Seeker:
         self._has_begun = True
         runtime.reset_schedules()  # Their times may depend on params that have been set since.
         if clock.cycle:
-            seconds = max(seconds, _warm_up_of_loop(self._instance))
+            seconds = max(seconds, warm_up_of_loop(self._instance, longest_lives(self._instance)))
         first = -math.ceil(seconds * clock.rate)
         clock.step = first - first % clock.cycle if clock.cycle else first
         runtime.skip_to(first)

@@ -7,7 +7,7 @@ import numpy as np
 
 from motes.backend.blocks import HostObject, Struct, struct
 from motes.backend.code import Code
-from motes.backend.functions.intrinsics import address_of_array, call
+from motes.backend.functions.intrinsics import address_of_array, call, has_python
 from motes.backend.functions.requests import Resumable, load, parallel, request
 from motes.backend.graphs.arguments import GraphArguments
 from motes.runtime.tables import Table
@@ -79,10 +79,11 @@ def run_range(launch: Launch, start: int, stop: int, threads: int) -> Resumable[
     """Runs a graph over the arrays that it is bound to now."""
     if launch.epilogue is not None:
         yield from load(launch.epilogue)
-    if launch.code is None:
+    if has_python() and launch.code is None:
         count = yield InterpretGraph(launch, start, stop)
         _finish(launch, start, count)
     else:
+        assert launch.code is not None
         yield from load(launch.code)
         ns_each = launch.ns_each + launch.share_appended * launch.ns_per_appended
         count = yield from parallel(_run_piece, (launch,), start, stop, threads, ns_each)

@@ -190,7 +190,10 @@ def _run_with_default_name(job: Callable[[Path], Path], path: Path) -> None:
 def export(
     source: Source,
     output: Annotated[
-        str, Option(*_OUTPUT, metavar="OUT", help="A .pov, .usdc, .usda, .ply or .npz file.")
+        str,
+        Option(
+            *_OUTPUT, metavar="OUT", help="A .html, .js, .pov, .usdc, .usda, .ply or .npz file."
+        ),
     ],
     size: Size = None,
     fps: Fps = 30,
@@ -202,7 +205,7 @@ def export(
     threads: Threads = None,
     resume: Resume = False,
 ) -> None:
-    """Export the particles to POV-Ray, USD, PLY or NumPy."""
+    """Export a web page or script, or the particles to POV-Ray, USD, PLY or NumPy."""
 
     def job() -> Path:
         from motes.app.export import export

@@ -89,7 +89,8 @@ def _progress_bar(name: str) -> Iterator[Callable[[JobProgress], None]]:
 
 
 def _closing_line(path: Path, progress: JobProgress, seconds: float) -> str:
-    facts = [f"{progress.total:,} frame{'s' * (progress.total != 1)}", progress.detail]
+    frames = f"{progress.total:,} frame{'s' * (progress.total != 1)}"
+    facts = [frames if progress.total else "", progress.detail]
     first, last = progress.frame_files or (path, path)
     if progress.kept:
         facts[0] += f" ({progress.kept:,} kept from before)"

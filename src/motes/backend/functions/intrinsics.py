@@ -37,6 +37,14 @@ def has_threads() -> bool:
 emits(has_threads)(lambda b: b.module.target.has_threads)
 
 
+def has_python() -> bool:
+    """Whether the target's host is Python. It is a constant."""
+    return True
+
+
+emits(has_python)(lambda b: b.module.target.has_python)
+
+
 def prefetch(array: np.ndarray, index: int) -> None:
     """Starts to load a number or record into the cache. Any index is harmless."""
 

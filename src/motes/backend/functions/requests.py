@@ -23,7 +23,7 @@ from motes.backend.blocks import (
 )
 from motes.backend.code import Code
 from motes.backend.functions.entries import MAX_STACK_BYTES, write_range_entry
-from motes.backend.functions.intrinsics import entry_address, has_threads
+from motes.backend.functions.intrinsics import entry_address, has_python, has_threads
 from motes.backend.functions.library import emits
 from motes.backend.functions.memory import FunctionBuilder, Variable, slot_bytes
 from motes.backend.functions.translation import FIRST_ARGUMENT_SLOT, RESULT_SLOT, ResumableCall
@@ -120,7 +120,7 @@ emits(item_size)(lambda _, dtype: item_size(dtype))
 
 def load(code: Code) -> Resumable[None]:
     """Makes sure that an entry point can be called."""
-    if not code.address:
+    if has_python() and not code.address:
         yield LoadCode(code)
 
 

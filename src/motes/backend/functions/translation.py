@@ -50,6 +50,7 @@ class Callee:
         self.result_offset = writer.result_offset
         self.stack_bytes = None if b.frame_bytes is None else b.frame_bytes + writer.deepest_call
         """What the frames of a resumable function and those that it calls take. Else None."""
+        self.suspends = bool(writer.resume_points)
 
     def call(self, b: Builder, args: Sequence[object]) -> object:
         if self.stack_bytes is not None:
@@ -63,11 +64,16 @@ class Callee:
         )
 
 
-def callee_for(module: Module, function: FunctionType, args: Sequence[object]) -> Callee:
-    """Translates a function, unless the module has it for such arguments already."""
-    written, key = _written.setdefault(module, {}), (function, signature(tuple(args)))
+def callee_for(
+    module: Module, function: FunctionType, args: Sequence[object], is_plain: bool = False
+) -> Callee:
+    """Translates a function, unless the module has it for such arguments already.
+
+    `is_plain` says that no `yield` of it is reached on this target, so that it needs no frame.
+    """
+    written, key = _written.setdefault(module, {}), (function, signature(tuple(args)), is_plain)
     if key not in written:
-        written[key] = Callee(_FunctionWriter(module, function, args))
+        written[key] = Callee(_FunctionWriter(module, function, args, is_plain))
     return written[key]
 
 
@@ -89,23 +95,26 @@ def arguments_for(
 class _FunctionWriter(ExpressionWriter):
     """Compiles the statements of a function, for one set of argument types."""
 
-    def __init__(self, module: Module, function: FunctionType, args: Sequence[object]) -> None:
+    def __init__(
+        self, module: Module, function: FunctionType, args: Sequence[object], is_plain: bool
+    ) -> None:
         source = self._source = source_of(function)
-        kinds = [POINTER] if source.is_resumable else [leaf.type for leaf in leaves(tuple(args))]
+        is_resumable = source.is_resumable and not is_plain
+        kinds = [POINTER] if is_resumable else [leaf.type for leaf in leaves(tuple(args))]
         name = f"{function.__name__}.{len(module.functions)}"
         super().__init__(FunctionBuilder(module, name, kinds, VOID), function)
         self.result: object = None
         self.result_offset = self.deepest_call = 0
         self._loops: list[tuple[BasicBlock, BasicBlock]] = []
-        self._resume_points: list[BasicBlock] = []
+        self.resume_points: list[BasicBlock] = []
         self._next_frame = Value(POINTER, "%next_frame")
         b, start = self.builder, self.builder.block
         b.attributes += vars(function).get("attributes", "")
-        if source.is_resumable:
+        if is_resumable:
             b.result, b.frame_bytes = I64, SLOT_BYTES * FIRST_ARGUMENT_SLOT
         passed = iter(b.parameters)
         for parameter, arg in zip(source.tree.args.args, args, strict=True):
-            if not source.is_resumable:
+            if not is_resumable:
                 self._set(parameter.arg, with_leaves(arg, lambda _: next(passed)))
             elif any(leaves(arg)):
                 self.variables[parameter.arg] = Variable.reserved(b, arg)
@@ -115,7 +124,7 @@ class _FunctionWriter(ExpressionWriter):
         if self.result is None:
             self._return(None)
         b.close("unreachable")
-        if source.is_resumable:
+        if is_resumable:
             self._dispatch(start)
 
     def _run(self, statements: list[ast.stmt], then: BasicBlock | None = None) -> None:
@@ -148,6 +157,8 @@ class _FunctionWriter(ExpressionWriter):
             raise TypeError(f"{function} cannot be called")
         args = arguments_for(function, args, named)
         callee = callee_for(self.builder.module, function, args)
+        if callee.stack_bytes is not None and not callee.suspends:
+            callee = callee_for(self.builder.module, function, args, is_plain=True)
         if callee.stack_bytes is None:
             return callee.call(self.builder, args)
         return ResumableCall(callee.name, tuple(args), callee)
@@ -370,14 +381,14 @@ class _FunctionWriter(ExpressionWriter):
         return Variable.in_slots(b, callee.result, frame, callee.result_offset).get()
 
     def _suspend(self, request: Value, resumed: BasicBlock) -> None:
-        self._resume_points.append(resumed)
-        self.builder.store(I64(len(self._resume_points)), self.builder.parameters[0])
+        self.resume_points.append(resumed)
+        self.builder.store(I64(len(self.resume_points)), self.builder.parameters[0])
         self.builder.ret(request)
 
     def _dispatch(self, start: BasicBlock) -> None:
         """Ends the entry block with the jump to where the function last stopped."""
         b, frame = self.builder, self.builder.parameters[0]
-        cases = [f"i64 {n}, label %{at.label}" for n, at in enumerate(self._resume_points, 1)]
+        cases = [f"i64 {n}, label %{at.label}" for n, at in enumerate(self.resume_points, 1)]
         with b.at(b.entry):
             b.write(
                 VOID, f"{self._next_frame.name} = getelementptr i8, {frame}, i64 {b.frame_bytes}"

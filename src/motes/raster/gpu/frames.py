@@ -45,6 +45,7 @@ class GpuFrame:
         splat_format = SplatFormat(
             state,
             film.channels,
+            is_sorted=not (projector.is_canvas or all(x.is_additive for _, x in scene.shaders)),
             has_depth=scene.has_solids or kind.has_game_depths,
             finds_box=film.output == "screen" and not scene.needs_layers,
             may_be_half=kind.may_be_half,

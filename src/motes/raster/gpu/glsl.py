@@ -6,7 +6,10 @@ is any name. Shaders have no float64: where a graph has that, they use float32.
 """
 
 import math
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +65,9 @@ _COLUMNS = {
 _TO_BITS = {"float": "floatBitsToUint({})", "uint": "{}", "bool": "uint({})"}
 _FROM_BITS = {"float": "uintBitsToFloat({})", "uint": "{}", "bool": "({} != 0u)"}
 _PRECISION = [f"precision highp {kind};" for kind in ("float", "int", "sampler2D", "usampler2D")]
+_CALL = re.compile(r"\w+\(.*\)(\.x)?|\{0\}\.\{value\}")
+"""A template that needs no brackets round it."""
+_MAX_NESTING = 12
 _MAX_VARYINGS = 48
 """WebGL2 promises 60 numbers. The rest is room for filling up vectors, and for the variant."""
 _FEW_VARYINGS = 12
@@ -130,6 +136,8 @@ class _Stages:
         program = Program({str(n): root for n, root in enumerate(roots)})
         self._instructions, self._textures, self._prefix = program.instructions, textures, prefix
         self.roots = list(program.stores.values())
+        self._uses = Counter(chain(self.roots, *(step.args for step in self._instructions)))
+        self._nested: set[int] = set()
         self.flats: list[int] = []
         self.smooths: list[int] = []
         self._of_vertex: set[int] = set()
@@ -180,16 +188,40 @@ class _Stages:
 
     def name(self, number: int) -> str:
         step = self._instructions[number]
-        return _constant(step) if step.op == "constant" else f"{self._prefix}{number}"
+        if step.op == "constant":
+            return _constant(step)
+        return (
+            self._expression(step, is_nested=True)
+            if number in self._nested
+            else f"{self._prefix}{number}"
+        )
 
     def lines(self, roots: Iterable[int], given: Iterable[int] = ()) -> list[str]:
-        """The statements that work these out, apart from those that are given."""
-        known, steps = set(given), self._instructions
-        return [
-            f"{_TYPES[steps[n].dtype]} {self.name(n)} = {self._expression(steps[n])};"
-            for n in sorted(self._needed(roots, known) - known)
-            if steps[n].op != "constant"
-        ]
+        """The statements that work these out, apart from those that are given.
+
+        What is used once is written where it is used, which halves the text.
+        """
+        known, steps, ends = set(given), self._instructions, set(roots)
+        needed = sorted(self._needed(ends, known) - known)
+        depths, lines = dict[int, int](), []
+        for n in needed:
+            step = steps[n]
+            depth = 1 + max((depths.get(arg, 0) for arg in step.args), default=0)
+            self._nested.discard(n)
+            if step.op == "constant":
+                continue
+            # A derivative must not end up in a branch.
+            if (
+                self._uses[n] == 1
+                and n not in ends
+                and depth < _MAX_NESTING
+                and step.op != "fwidth"
+            ):
+                self._nested.add(n)
+                depths[n] = depth
+            else:
+                lines.append(f"{_TYPES[step.dtype]} {self.name(n)} = {self._expression(step)};")
+        return lines
 
     def _needed(self, roots: Iterable[int], leaves: set[int]) -> set[int]:
         needed = set(roots)
@@ -201,7 +233,7 @@ class _Stages:
     def _vector(self, numbers: Iterable[int]) -> str:
         return f"vec4({', '.join(map(self.name, numbers))})"
 
-    def _expression(self, step: Instruction) -> str:
+    def _expression(self, step: Instruction, is_nested: bool = False) -> str:
         op, value = step.op, step.value
         if op == "column":
             return _COLUMNS[value]
@@ -211,7 +243,8 @@ class _Stages:
             self._textures.setdefault(value, "sampler2D" if op == "fetch" else "usampler2D")
             value = f"texture{list(self._textures).index(value)}"
         template = _ON_BOOLS[op] if step.dtype == BOOL and op in _ON_BOOLS else _EXPRESSIONS[op]
-        return template.format(*map(self.name, step.args), value=value)
+        text = template.format(*map(self.name, step.args), value=value)
+        return f"({text})" if is_nested and not _CALL.fullmatch(template) else text
 
 
 def _constant(step: Instruction) -> str:
@@ -221,7 +254,7 @@ def _constant(step: Instruction) -> str:
         number = np.float32(float.fromhex(step.value))
     if not math.isfinite(number):
         return f"uintBitsToFloat({number.view(np.uint32)}u)"
-    return f"({float(number):.9e})"
+    return f"({number!s})" if np.signbit(number) else str(number)
 
 
 def _vectors(lists: Iterable[list[int]]) -> int:
@@ -230,11 +263,9 @@ def _vectors(lists: Iterable[list[int]]) -> int:
 
 def _branches(bodies: Iterable[list[str]]) -> list[str]:
     return [
-        line
-        for n, body in enumerate(bodies)
-        for line in (f"if (variant == {n}u) {{", *(f"  {x}" for x in body), "}")
+        line for n, body in enumerate(bodies) for line in (f"if (variant == {n}u) {{", *body, "}")
     ]
 
 
 def _text(declarations: list[str], statements: list[str]) -> str:
-    return "\n".join([*declarations, "void main() {", *(f"  {x}" for x in statements), "}", ""])
+    return "\n".join([*declarations, "void main() {", *statements, "}", ""])

@@ -37,7 +37,7 @@ from motes.raster.layers import FAR
 from motes.raster.projection import Projector
 from motes.raster.splats import PIXEL, Footprint, RenderState, Splat, SplatShader
 from motes.raster.tasks import Task
-from motes.raster.tiles.layout import ALPHA, COVERING
+from motes.raster.tiles.layout import COVERING
 from motes.raster.tiles.records import culling, depth_fade, sort_key
 from motes.runtime.plan import GraphPlan
 from motes.runtime.tables import new_table
@@ -55,15 +55,12 @@ class SplatFormat(NamedTuple):
 
     state: RenderState
     channels: int
+    is_sorted: bool
     has_depth: bool
     """Whether they fade into the layers."""
     finds_box: bool
     may_be_half: bool
     """Whether they may be blended in float16."""
-
-    @property
-    def is_sorted(self) -> bool:
-        return self.channels > ALPHA and not self.state.projector.is_canvas
 
     @property
     def paint(self) -> Framebuffer:

@@ -1,0 +1,45 @@
+"""An effect as a browser plays it: WebAssembly, an image of its memory, and a manifest of that."""
+
+import json
+import zlib
+
+from zopfli.zlib import compress
+
+from motes.backend.wasm import compile_wasm
+from motes.base.errors import EffectError
+from motes.formats.web.linking import LinkedEffect
+from motes.formats.web.manifest import manifest_of
+from motes.model.effect import Effect
+from motes.model.interactions import Gas
+from motes.model.rules import Script
+
+_MAX_BYTES = 128 << 20
+
+
+def check_playable(effect: Effect) -> None:
+    """Refuses what needs Python."""
+    for name, emitter in effect.emitters.items():
+        for field, kind in (("forces", Gas), ("rules", Script)):
+            for n, item in enumerate(getattr(emitter, field)):
+                if isinstance(item, kind):
+                    raise EffectError(
+                        f"a {kind.__name__} needs Python, so it cannot play in a page. Remove it, "
+                        "or render a video.",
+                        f"emitters.{name}.{field}[{n}]",
+                    )
+
+
+def bundle_of(effect: Effect) -> list[bytes]:
+    """The manifest, the module and the image, each in zlib's format."""
+    with effect.locating():
+        check_playable(effect)
+        linked = LinkedEffect(effect)
+        if (size := len(linked.image.data)) > _MAX_BYTES:
+            raise EffectError(
+                f"its meshes and images take {size >> 20} MB in a page, where the limit is "
+                f"{_MAX_BYTES >> 20} MB. Use smaller ones."
+            )
+    manifest = json.dumps(manifest_of(linked), separators=(",", ":"), allow_nan=False).encode()
+    # Zopfli saves a tenth, but is too slow for meshes and images.
+    code = [compress(x, numiterations=2) for x in (manifest, compile_wasm(linked.image.codes))]
+    return [*code, zlib.compress(linked.image.data, 9)]

@@ -1,0 +1,103 @@
+"""The script and the page that hold an effect and its player."""
+
+import json
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+from io import BytesIO
+
+from PIL import Image
+from rjsmin import jsmin
+
+from motes.engine.simulation import Simulation
+from motes.formats.web.bundle import bundle_of
+from motes.model.effect import Effect
+from motes.raster.renderer import Renderer
+
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.mjs";\n', re.MULTILINE)
+_EXPORT = re.compile("^export ", re.MULTILINE)
+_POSTER_SIDE, _POSTER_QUALITY = 640, 35
+_POSTER_DIVISOR = 64
+"""Few will see the poster, so it may take only this fraction of the script's size."""
+_POSTER_SHARE, _LATEST_POSTER = 0.4, 3.0
+"""A still shows this share of the duration, or so many seconds if that is sooner."""
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<meta name="description" content="{description}">
+<link rel="icon" href="data:,">
+<style>
+html {{ background: #000 }}
+motes-effect, img {{ position: fixed; inset: 0; width: 100%; height: 100%; object-fit: contain }}
+</style>
+<motes-effect controls repeat><img alt="{description}" src="{poster}"></motes-effect>
+<script>
+{script}</script>
+</html>
+"""
+
+
+def script_of(effect: Effect, name: str) -> str:
+    """A classic script that registers the effect under that name. It is safe inside a page too."""
+    player, (width, height) = player_source(), effect.canvas or (16, 9)
+    entry = {
+        "name": name,
+        "description": effect.description,
+        "aspect": width / height,
+        "stillTime": _still_time(effect),
+        "player": sha256(player.encode()).hexdigest()[:16],
+        "bundle": [b64encode(part).decode() for part in bundle_of(effect)],
+    }
+    data = json.dumps(entry).replace("<", "\\u003c")
+    return f'(() => {{\n"use strict";\n{player}\nregister({data});\n}})();\n'
+
+
+def page_of(effect: Effect, name: str) -> str:
+    """A page that the effect fills."""
+    script = script_of(effect, name)
+    poster = b64encode(poster_of(effect, len(script) // _POSTER_DIVISOR)).decode()
+    return _PAGE.format(
+        title=escape(name),
+        description=escape(effect.description or name),
+        poster=f"data:image/webp;base64,{poster}",
+        script=script,
+    )
+
+
+def poster_of(effect: Effect, max_bytes: int) -> bytes:
+    """A still as WebP, for where the effect cannot play. It is shrunk until it is small enough."""
+    sides, sim = effect.canvas or (16, 9), Simulation(effect)
+    size = [max(round(side * _POSTER_SIDE / max(sides)), 1) for side in sides]
+    sim.advance(_still_time(effect))
+    picture = Image.fromarray(Renderer(size).draw(sim)).convert("RGB")
+    while True:
+        picture.save(file := BytesIO(), "WEBP", quality=_POSTER_QUALITY, method=6)
+        if file.tell() <= max_bytes:
+            return file.getvalue()
+        picture.thumbnail((max(picture.size) * 0.85,) * 2)
+
+
+def _still_time(effect: Effect) -> float:
+    return min(_POSTER_SHARE * effect.duration, _LATEST_POSTER)
+
+
+@cache
+def player_source() -> str:
+    """The player's modules as one script, each after those that it imports, without comments."""
+    joined: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        if name not in joined:
+            text = files(__package__).joinpath("player", f"{name}.mjs").read_text("utf-8")
+            for imported in _IMPORT.findall(text):
+                add(imported)
+            joined[name] = _EXPORT.sub("", _IMPORT.sub("", text))
+
+    add("element")
+    return str(jsmin("".join(joined.values())))

@@ -1,0 +1,166 @@
+// Plays one effect in an element: it steps and draws it when the browser is ready for a frame.
+
+import { Pace } from "./pace.mjs";
+import { Surface } from "./surface.mjs";
+
+/** @import { Simulation } from "./simulation.mjs" */
+
+const SLICE_MS = 12;
+
+/** Those that are in sight and want frames. @type {Set<Player>} */
+const awake = new Set();
+let wantsFrame = false;
+
+/** @param {number} now */
+function onFrame(now) {
+  const began = performance.now();
+  for (const player of [...awake]) {
+    // Those that get no turn in a full frame are first in the next.
+    if (performance.now() - began > 2 * SLICE_MS) break;
+    awake.delete(player);
+    if (player.takeTurn(now, awake.size + 1)) awake.add(player);
+  }
+  wantsFrame = awake.size > 0;
+  if (wantsFrame) requestAnimationFrame(onFrame);
+}
+
+export class Player {
+  /** The element's width and height, in CSS's pixels. */
+  sides = [1, 1];
+  /** The mouse or finger: its place as shares of the sides, and what it did since the last frame. */
+  hand = {
+    place: /** @type {number[] | null} */ (null),
+    isPressed: false,
+    hasClicked: false,
+    isNew: false,
+  };
+  #pace = new Pace();
+  #isStale = false;
+  #isPlaying = false;
+  #isInSight = true;
+  /** When it last moved, if it has been playing since. */
+  #lastFrame = 0;
+  #steppingMs = 0;
+
+  /** @param {Simulation} sim @param {Element} element @param {(error: unknown) => void} onError */
+  constructor(sim, element, onError) {
+    this.sim = sim;
+    this.element = element;
+    this.onError = onError;
+    this.surface = new Surface(sim.machine, () => this.redraw());
+  }
+
+  /**
+   * Goes to a time and compiles the shaders, a slice at a time.
+   * @param {number} time @param {AbortSignal} signal
+   */
+  async prepare(time, signal) {
+    const { sim, surface } = this;
+    const pause = async () => {
+      await new Promise((resolve) => setTimeout(resolve));
+      signal.throwIfAborted();
+    };
+    surface.device?.prepare(sim.machine, this.#task);
+    while (!sim.seek(time, performance.now() + 4 * SLICE_MS)) await pause();
+    while (surface.device?.hasCompiled(sim.machine) === false) await pause();
+  }
+
+  /** @param {boolean} isPlaying @param {boolean} isInSight */
+  setState(isPlaying, isInSight) {
+    if (isPlaying !== this.#isPlaying || isInSight !== this.#isInSight) this.#lastFrame = 0;
+    [this.#isPlaying, this.#isInSight] = [isPlaying, isInSight];
+    this.surface.isWanted = isInSight;
+    if (!isPlaying && this.#pace.scale < 1) {
+      this.#pace = new Pace();
+      this.#isStale = true;
+    }
+    this.#wake();
+  }
+
+  /** Draws it in the next frame in which it is in sight. */
+  redraw() {
+    this.#isStale = true;
+    this.#wake();
+  }
+
+  draw() {
+    const { sim, surface } = this;
+    // Solids are drawn at twice the size.
+    const [width, height] = this.#pace.size(this.sides, (surface.device?.maxSize ?? Infinity) / 2);
+    sim.playhead.present();
+    this.#setViewport("size.0", width, height);
+    this.#setViewport("covers.0", +(this.element.getAttribute("fit") === "cover"));
+    this.#setViewport("moment.0", sim.playhead.moment);
+    surface.draw(this.#task, width, height);
+    this.#isStale = false;
+  }
+
+  /** Returns whether it wants another. @param {number} now @param {number} effects */
+  takeTurn(now, effects) {
+    if (!this.#isInSight || !(this.#isPlaying || this.#isStale)) return false;
+    if (this.surface.isBusy) return true;
+    try {
+      if (this.#isPlaying) this.#move(now, effects);
+      this.draw();
+    } catch (error) {
+      this.#isStale = false;
+      this.onError(error);
+    }
+    return this.#isPlaying;
+  }
+
+  release() {
+    this.#isInSight = false;
+    awake.delete(this);
+    this.surface.release();
+  }
+
+  get #task() {
+    return this.sim.manifest.picture.tasks[+this.element.hasAttribute("transparent")];
+  }
+
+  #wake() {
+    if (!this.#isInSight) return;
+    awake.add(this);
+    if (!wantsFrame) requestAnimationFrame(onFrame);
+    wantsFrame = true;
+  }
+
+  /** @param {string} name @param {...number} values */
+  #setViewport(name, ...values) {
+    const { machine, manifest } = this.sim;
+    machine.numbers(manifest.picture.viewport[name], values.length).set(values);
+  }
+
+  /** @param {number} now @param {number} effects */
+  #move(now, effects) {
+    const { sim } = this;
+    const { rate, duration, cycle } = sim.manifest.timing;
+    const elapsed = this.#lastFrame && now - this.#lastFrame;
+    if (elapsed) this.#pace.noteDrawing(elapsed - this.#steppingMs);
+    this.#lastFrame = now;
+    if (sim.time >= duration && !cycle && this.element.hasAttribute("repeat") && sim.finished) {
+      sim.seek(0);
+    }
+    this.#passOnInput();
+    const seconds = this.#pace.affordable(elapsed / 1000, 1 / rate, effects);
+    const began = performance.now();
+    sim.advance(seconds);
+    sim.playhead.present();
+    this.#steppingMs = performance.now() - began;
+    this.#pace.noteStepping(this.#steppingMs, Math.max(seconds, 1 / rate));
+  }
+
+  #passOnInput() {
+    const { sim, hand } = this;
+    const { locate, point } = sim.manifest.picture;
+    if (!hand.isNew || !hand.place) return;
+    this.#setViewport("pointer.0", ...hand.place);
+    sim.machine.run(locate, () => {});
+    const found = [...sim.machine.numbers(point, sim.manifest.dimensions)];
+    if (found.every((x) => Math.abs(x) < 1e30)) sim.pointer = found;
+    sim.pressed = hand.isPressed;
+    if (hand.hasClicked) sim.click();
+    hand.isNew = hand.hasClicked = false;
+  }
+}
