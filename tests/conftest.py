@@ -2,6 +2,7 @@ import os
 import signal
 
 from hypothesis import HealthCheck, settings
+from support.browser import browser  # noqa: F401
 from support.display import display  # noqa: F401
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")

@@ -13,7 +13,7 @@ PROMISED = """
     cascade repel forces wisp
     campfire fountain magic magic-lamp flow hose smoke-trail pentagram blow-up
     fireworks snow rain confetti tornado galaxy logo portal explosion thruster
-    dam-break hourglass murmuration plume orbits
+    dam-break hourglass murmuration plume orbits constellation
 """
 LOOPS = {"campfire", "fountain", "magic", "pentagram", "portal"}
 

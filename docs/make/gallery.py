@@ -38,6 +38,7 @@ SECTIONS = {
         "orbits": 3.1,
     },
     "For games": {"explosion": 0.3, "thruster": 2},
+    "For the web": {"constellation": 6},
     "Four classics": {"cascade": 9, "repel": 6, "forces": 5.8, "wisp": 3},
 }
 """Each scene, and the time at which it is shown."""

@@ -17,8 +17,9 @@ def shown(thing):
     return DisplayFormatter().format(thing)[0]
 
 
-def test_an_effect_plays_inline():
-    html = shown(m.Effect(DOT, canvas=(101, 50), duration=1))["text/html"]
+def test_an_effect_that_needs_python_plays_as_a_clip():
+    idle = DOT.replace(rules=[m.Script(lambda particles, dt: None)])
+    html = shown(m.Effect(idle, canvas=(101, 50), duration=1))["text/html"]
     assert "autoplay" in html and "loop" in html
     with av.open(BytesIO(b64decode(re.search('base64,(.*?)"', html)[1]))) as video:
         frames = [frame.to_image() for frame in video.decode()]

@@ -26,6 +26,7 @@ from motes.formats.frames import numbered, timeline_of
 from motes.formats.loading import load
 from motes.formats.pictures import WRITERS
 from motes.model.effect import Effect
+from motes.model.looks import Links
 
 
 def export(
@@ -63,6 +64,7 @@ def export(
     inputs_of(original, effect).refuse(files_at_risk(files, sequence, count))
     for file in files:
         check_replaceable(file)
+    _warn_of_lines(effect)
     export_run = _ExportRun(
         job, exporter, Simulation(effect, threads=thread_count(threads)), progress
     )
@@ -75,6 +77,14 @@ def export(
         return exporter.path
     progress.name_frames(sequence, count)
     return sequence.path_of(0) if job.timeline.is_still else exporter.path
+
+
+def _warn_of_lines(effect: Effect) -> None:
+    for name, emitter in effect.emitters.items():
+        for n, look in enumerate(emitter.look):
+            if isinstance(look, Links):
+                message = "the export holds the particles, but not the lines between them."
+                warnings.warn(f"emitters.{name}.look[{n}]: {message}", EffectWarning, stacklevel=3)
 
 
 def _refuse_frames(arguments: dict[str, object]) -> None:

@@ -1,6 +1,7 @@
 """What a notebook shows: an effect playing, and a simulation's current frame."""
 
 from base64 import b64encode
+from html import escape
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,8 @@ from motes.app.render import render
 from motes.base.errors import EffectError
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
+from motes.formats.web.bundle import check_playable
+from motes.formats.web.documents import page_of, still_of
 from motes.model.effect import Effect
 from motes.raster.renderer import Renderer
 
@@ -23,6 +26,27 @@ _LONGEST_SECONDS = 10
 
 
 def show_effect(effect: Effect) -> dict[str, str]:
+    """The web player with the effect inside it, or a clip of one that needs Python."""
+    try:
+        check_playable(effect)
+    except EffectError:
+        return _show_clip(effect)
+    try:
+        still = still_of(effect)
+        page = page_of(effect, "effect", still)
+    except EffectError as error:
+        return _refusal(error)
+    # A frame keeps the notebook's styles and scripts apart from the player's.
+    width, height = _size_of(effect)
+    style = f"width: {width}px; max-width: 100%; aspect-ratio: {width} / {height}; border: 0"
+    frame = f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(page)}"></iframe>'
+    return {
+        "text/html": frame,
+        "image/png": _png(still),
+    }  # An untrusted notebook shows the picture.
+
+
+def _show_clip(effect: Effect) -> dict[str, str]:
     size = _size_of(effect)
     try:
         with TemporaryDirectory() as folder:
@@ -41,9 +65,12 @@ def show_simulation(sim: Simulation) -> dict[str, str]:
         pixels = Renderer(_size_of(view_of(sim).effect)).draw(sim)
     except EffectError as error:
         return _refusal(error)
-    picture = BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(picture, "PNG")
-    return {"image/png": b64encode(picture.getvalue()).decode()}
+    return {"image/png": _png(Image.fromarray(pixels).convert("RGB"))}
+
+
+def _png(picture: Image.Image) -> str:
+    picture.save(file := BytesIO(), "PNG")
+    return b64encode(file.getvalue()).decode()
 
 
 def _size_of(effect: Effect) -> tuple[int, int]:

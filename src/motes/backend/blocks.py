@@ -194,7 +194,7 @@ def address_of(memory: Memory) -> int:
 
 def reachable(roots: Iterable[Memory]) -> list[Memory]:
     """These, and all the memory that they lead to."""
-    found = list(roots)
+    found = list({id(root): root for root in roots}.values())
     seen = set(map(id, found))
     for memory in found:
         for held in () if isinstance(memory, np.ndarray) else memory.held.values():

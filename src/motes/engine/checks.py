@@ -25,6 +25,7 @@ from motes.formula.vectors import Vec, named_parts
 from motes.model.description import values_of, walk
 from motes.model.effect import Effect
 from motes.model.interactions import Interaction
+from motes.model.looks import Links
 from motes.model.rules import Script
 
 _SAMPLES = 32
@@ -46,6 +47,8 @@ def check_pictures(compiler: Compiler) -> None:
     for layout in compiler.layouts.values():
         particle = present_scope(effect, layout.stored_state())
         for look in layout.emitter.look:
+            if isinstance(look, Links):
+                p(look.distance)
             scope = look.at_middle(particle)
             for slot in values_of(look).values():
                 if isinstance(slot, BoundField):

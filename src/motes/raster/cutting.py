@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from motes.formula.graph import Node, column
+from motes.formula.graph import Node, column, lookup
 from motes.formula.operations import BOOL, DOUBLE
 from motes.formula.program import Program
 
@@ -74,3 +74,15 @@ def _carry(node: Node, name: str, fields: dict[str, Node]) -> Node:
         return column(name).as_bool()
     fields[name] = node
     return column(name, node.dtype)
+
+
+def read_at(node: Node, row: Node) -> Node | None:
+    """What stands in for a node that reads the row in hand, to read another. Else None."""
+    if node.op == "lane":
+        return row
+    return lookup(node.value, row, node.dtype) if node.op == "column" else None
+
+
+def at_row(values: Iterable[Node], row: Node) -> list[Node]:
+    """A particle's values, for the particle in another row."""
+    return rewritten(list(values), lambda node, _: read_at(node, row))

@@ -1,32 +1,21 @@
 """The studio in a real browser, used as a person would."""
 
 import re
-import shutil
 import time
 import tomllib
 
 import pytest
 from PIL import Image
+from support.browser import needs_chromium
 from support.waiting import PATIENCE, eventually
 
 import motes as m
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
+expect.set_options(timeout=1000 * PATIENCE)
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
+pytestmark = needs_chromium
 
 # The middle of the light in the viewport and its sum per channel, in pixels of the effect's canvas.
 MEASURE = """canvas => {
@@ -44,13 +33,6 @@ MEASURE = """canvas => {
     const [x, y] = [sums.x, sums.y].map((sum) => scale * sum / sums.red);
     return { red: sums.red * scale ** 2, blue: sums.blue * scale ** 2, x, y };
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=1000 * PATIENCE)
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from motes.raster.renderer import Renderer
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.mjs";\n', re.MULTILINE)
 _EXPORT = re.compile("^export ", re.MULTILINE)
 _POSTER_SIDE, _POSTER_QUALITY = 640, 35
-_POSTER_DIVISOR = 64
+_POSTER_DIVISOR = 80
 """Few will see the poster, so it may take only this fraction of the script's size."""
 _POSTER_SHARE, _LATEST_POSTER = 0.4, 3.0
 """A still shows this share of the duration, or so many seconds if that is sooner."""
@@ -58,10 +58,10 @@ def script_of(effect: Effect, name: str) -> str:
     return f'(() => {{\n"use strict";\n{player}\nregister({data});\n}})();\n'
 
 
-def page_of(effect: Effect, name: str) -> str:
-    """A page that the effect fills."""
+def page_of(effect: Effect, name: str, still: Image.Image | None = None) -> str:
+    """A page that the effect fills. Where it cannot play, that shows its `still_of`."""
     script = script_of(effect, name)
-    poster = b64encode(poster_of(effect, len(script) // _POSTER_DIVISOR)).decode()
+    poster = b64encode(_poster(still or still_of(effect), len(script) // _POSTER_DIVISOR)).decode()
     return _PAGE.format(
         title=escape(name),
         description=escape(effect.description or name),
@@ -70,12 +70,16 @@ def page_of(effect: Effect, name: str) -> str:
     )
 
 
-def poster_of(effect: Effect, max_bytes: int) -> bytes:
-    """A still as WebP, for where the effect cannot play. It is shrunk until it is small enough."""
+def still_of(effect: Effect) -> Image.Image:
     sides, sim = effect.canvas or (16, 9), Simulation(effect)
     size = [max(round(side * _POSTER_SIDE / max(sides)), 1) for side in sides]
     sim.advance(_still_time(effect))
-    picture = Image.fromarray(Renderer(size).draw(sim)).convert("RGB")
+    return Image.fromarray(Renderer(size).draw(sim)).convert("RGB")
+
+
+def _poster(still: Image.Image, max_bytes: int) -> bytes:
+    """The picture as WebP, shrunk until it is small enough."""
+    picture = still.copy()
     while True:
         picture.save(file := BytesIO(), "WEBP", quality=_POSTER_QUALITY, method=6)
         if file.tell() <= max_bytes:

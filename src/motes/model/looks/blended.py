@@ -85,6 +85,26 @@ class Trail(Look):
 
 
 @described
+class Links(Look):
+    """A line between each two particles that are nearer than `distance`, fading as they part.
+
+    Its size, color, opacity and intensity are worked out for both, and blend along it.
+    """
+
+    distance: Amount = "1 * meter"
+    """It is one number for the whole emitter, which may change with time and params."""
+    _: KW_ONLY
+    size: Amount = "0.01 * meter"
+    """The width."""
+    blend: Blend = "alpha"
+    """Whether it covers what is behind it ("alpha"), or only adds light ("add")."""
+    light: Amount = 0.0
+    """How strongly its particles' glow lights objects and smoke."""
+    shadow: Share = 0.0
+    """How much of the sun its particles block."""
+
+
+@described
 class Volume(Look):
     """A sphere of medium that absorbs light and glows. Where it is thick, it shows `color`."""
 

@@ -14,6 +14,7 @@ from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Trail
+from motes.raster.cutting import read_at
 from motes.raster.looks.trail_pieces import TrailPieces
 from motes.raster.splats import (
     PIXEL,
@@ -64,9 +65,7 @@ class TrailShader(SplatShader[Trail]):
         return TrailPieces(frame, emitter, self.look.seconds)
 
     def per_splat(self, node: Node) -> Node | None:
-        if node.op == "lane" and node is not _ROW:
-            return _PARTICLE
-        return lookup(node.value, _PARTICLE, node.dtype) if node.op == "column" else None
+        return None if node is _ROW else read_at(node, _PARTICLE)
 
     def splat(self, p: Scope, state: RenderState) -> Splat:
         spline = _Spline(p, self.look.seconds)

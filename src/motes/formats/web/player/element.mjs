@@ -229,7 +229,6 @@ class MotesEffect extends HTMLElement {
     const showsStill = this.paused && !this.hasAttribute("paused");
     await player.prepare(showsStill ? entry.stillTime : 0, signal);
     signal.throwIfAborted();
-    player.sides = [this.clientWidth || 1, this.clientHeight || 1];
     player.draw();
     this.#player = player;
     const { panel, update } = controlsFor(sim.manifest.params, this.params);
@@ -261,13 +260,8 @@ class MotesEffect extends HTMLElement {
 
   /** @param {Player} player @param {Element} panel @param {AbortSignal} signal */
   #listen(player, panel, signal) {
-    const measure = () => {
-      const sides = [this.clientWidth || 1, this.clientHeight || 1];
-      if (`${sides}` !== `${player.sides}`) player.redraw();
-      player.sides = sides;
-    };
     const observers = [
-      new ResizeObserver(measure),
+      new ResizeObserver(() => player.redraw()),
       new IntersectionObserver((changes) => {
         this.#isInSight = changes[changes.length - 1].isIntersecting;
         this.#update();

@@ -25,8 +25,6 @@ function onFrame(now) {
 }
 
 export class Player {
-  /** The element's width and height, in CSS's pixels. */
-  sides = [1, 1];
   /** The mouse or finger: its place as shares of the sides, and what it did since the last frame. */
   hand = {
     place: /** @type {number[] | null} */ (null),
@@ -84,9 +82,10 @@ export class Player {
   }
 
   draw() {
-    const { sim, surface } = this;
+    const { sim, surface, element } = this;
+    const sides = [element.clientWidth || 1, element.clientHeight || 1];
     // Solids are drawn at twice the size.
-    const [width, height] = this.#pace.size(this.sides, (surface.device?.maxSize ?? Infinity) / 2);
+    const [width, height] = this.#pace.size(sides, (surface.device?.maxSize ?? Infinity) / 2);
     sim.playhead.present();
     this.#setViewport("size.0", width, height);
     this.#setViewport("covers.0", +(this.element.getAttribute("fit") === "cover"));
