@@ -111,9 +111,10 @@ def test_the_mouse_and_a_finger_reach_it_and_the_page_still_scrolls(site):
     page.evaluate("el.setAttribute('pointer', 'page')")
     page.mouse.move(600, 200)
     eventually(follower, [150, 50, 2, 0])
-    swipe = {"x": 200, "y": 200, "yDistance": -150, "gestureSourceType": "touch"}
-    page.context.new_cdp_session(page).send("Input.synthesizeScrollGesture", swipe)
-    assert page.evaluate("scrollY") > 100
+    screen = page.context.new_cdp_session(page)
+    for kind, y in [("touchStart", 200), *(("touchMove", y) for y in range(180, 0, -20))]:
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 99, "y": y}]})
+    page.wait_for_function("scrollY > 100")
 
 
 def test_the_pointer_in_3d_is_as_deep_as_what_the_camera_looks_at(site):

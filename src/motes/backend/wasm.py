@@ -79,6 +79,11 @@ class MemoryImage:
     def address_of(self, memory: Memory) -> int:
         return address_of(memory) + self._shifts[id(memory)]
 
+    def blank(self, memory: Memory) -> None:
+        """Leaves out what that memory holds."""
+        start = self.address_of(memory) - IMAGE_START
+        self.data[start : start + size_of(memory)] = bytes(size_of(memory))
+
     def _relocate(self, memory: Memory) -> None:
         if isinstance(memory, np.ndarray):
             return

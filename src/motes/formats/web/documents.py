@@ -93,7 +93,7 @@ def _still_time(effect: Effect) -> float:
 
 @cache
 def player_source() -> str:
-    """The player's modules as one script, each after those that it imports, without comments."""
+    """The player's modules as one script, each after those that it imports, made small."""
     joined: dict[str, str] = {}
 
     def add(name: str) -> None:

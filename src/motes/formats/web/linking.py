@@ -1,17 +1,19 @@
 """Links a simulation that has not begun, with all that a page may ask of it."""
 
-from motes.backend.blocks import Struct
+from motes.backend.blocks import Struct, reachable
 from motes.backend.functions.entries import code_of
 from motes.backend.wasm import MemoryImage
 from motes.engine.checks import check_pictures
 from motes.engine.instance import Instance
 from motes.engine.view import View
+from motes.formats.web.meshes import unpacker_of
 from motes.formats.web.steering import Steering
 from motes.formats.web.viewport import Viewport
 from motes.model.effect import Effect
 from motes.raster.gpu.frames import FrameKind, GpuFrame
 from motes.raster.gpu.stage import Stage
 from motes.raster.projection import projection_of
+from motes.raster.scan.depth_map import FixedDepthMap
 from motes.raster.scene import Scene
 from motes.raster.tasks import Series, frame_of
 from motes.runtime import operations
@@ -35,7 +37,9 @@ class LinkedEffect:
         self.viewport = Viewport(frame, proj.projector)
         kind, scenes = FrameKind(proj.is_perspective, may_be_half=True), (False, True)
         frames = [GpuFrame(self.stage, Scene(view, "bytes", x), kind) for x in scenes]
-        self.pictures = [Series(frame, self.viewport.fit, each.task) for each in frames]
+        maps = [x for x in reachable(each.task for each in frames) if isinstance(x, FixedDepthMap)]
+        unpacker = unpacker_of(frame, [*self.stage.meshes, *(each.faces for each in maps)])
+        self.pictures = [Series(frame, unpacker, self.viewport.fit, x.task) for x in frames]
         """The tasks that draw it: with its background, and transparent."""
         self.steering, self.operate = Steering(instance), code_of(operations.operate)
         linker = instance.runtime.linker
@@ -50,3 +54,5 @@ class LinkedEffect:
                 *(self.stage.host.values, self.steering.given),
             ]
         )
+        for part in unpacker.parts if unpacker else ():
+            self.image.blank(part.target)

@@ -105,7 +105,7 @@ def _timing(linked: LinkedEffect) -> Json:
     plans = [x for each in instance.runtime.plan.emitters for x in each.rules]
     births = [x.birth for each in plans if isinstance(each, RulesPlan) for x in each.events]
     births += [each.birth for each in instance.runtime.plan.emitters]
-    read = inputs_of(birth.lifetime for birth in births)
+    read = inputs_of([birth.lifetime for birth in births])
     return {
         "rate": clock.rate,
         "cycle": clock.cycle,

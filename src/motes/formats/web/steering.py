@@ -52,7 +52,9 @@ class Steering:
             old, new, own = plain.emitters[n], steered.emitters[n], movers[plain.emitters[n].body]
             before = *old.schedule.spawners, *self.emits[n], *_feeders(plain, n)
             after = *new.schedule.spawners, *self._spawners(name, setup), *_feeders(steered, n)
-            self.patches += [_patch(own, *x, "launch") for x in zip(before, after, strict=True)]
+            for spawner, other in zip(before, after, strict=True):
+                other.launch.tables = spawner.launch.tables  # A rule keeps its log of events.
+                self.patches.append(_patch(own, spawner, other, "launch"))
             if old.carrier and new.carrier:
                 self.patches.append(_patch(own, old.carrier, new.carrier, "is_nudged"))
             motion = plan.emitters[n].motion

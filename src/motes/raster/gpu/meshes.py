@@ -62,6 +62,7 @@ def instance_fields(number: Node, first: int, count: int) -> Vec:
 
 def add_mesh(stage: Stage, mesh: str, faces: FaceSet) -> None:
     """Lets `mesh_vertex` read those faces under that name."""
+    stage.meshes.append(faces)
     stage.add_constants({mesh + name.removeprefix("mesh"): x for name, x in faces.tables.items()})
 
 

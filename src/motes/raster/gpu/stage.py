@@ -17,6 +17,7 @@ from motes.raster.gpu.commands import DrawCall, GpuArray, GpuTarget, fill, swap,
 from motes.raster.gpu.glsl import write_shader
 from motes.raster.gpu.nodes import ShaderGraph
 from motes.raster.gpu.passes import Blending, DepthTest, Framebuffer, RenderPass
+from motes.raster.scan.triangles import FaceSet
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import Arrays
 from motes.raster.tasks import Task, frame_of
@@ -53,6 +54,8 @@ class Stage:
         """Whether each emitter is drawn, by its number in the runtime."""
         self.size = self.frame.camera.values[:2]
         self.constants: dict[str, GpuTable] = {}
+        self.meshes: list[FaceSet] = []
+        """Those whose tables are among the constants."""
         self._pairs: dict[str, UniformBlock] = {}
         self._targets: dict[Framebuffer | None, GpuTarget] = {}
         self._arrays: dict[str, GpuArray] = {}

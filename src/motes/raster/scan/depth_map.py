@@ -116,6 +116,7 @@ class FixedDepthMap(Struct):
         )
         set_up = frame.launch(GraphPlan(program, arrays), uniforms)
         super().__init__(poses=poses, set_up=set_up, painter=coverage.draw_map(False), scan=scan)
+        self.faces = faces
 
     def drawn(self, threads: int) -> Resumable[np.ndarray]:
         """Its cells, for the `poses` as they are now."""

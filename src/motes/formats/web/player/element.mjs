@@ -34,7 +34,8 @@ class MotesEffect extends HTMLElement {
   #isInSight = true;
   #isWaiting = false;
   #showParams = () => {};
-  #release = () => {};
+  /** Also one that is not ready yet. @type {Player | null} */
+  #held = null;
   /** @type {((loading: Promise<void>) => void) | null} */
   #begin = null;
   ready = this.#promise();
@@ -187,10 +188,14 @@ class MotesEffect extends HTMLElement {
     this.#player?.setState(!this.paused, this.#isInSight && !document.hidden);
   }
 
+  #release() {
+    this.#held?.release();
+    this.#held = this.#player = null;
+  }
+
   #unload() {
-    this.#ending.abort();
+    this.#ending.abort(""); // The usual reason has a stack, which would keep the effect alive.
     this.#release();
-    this.#player = null;
     this.#root.replaceChildren();
     if (!this.#begin) this.ready = this.#promise();
   }
@@ -222,10 +227,7 @@ class MotesEffect extends HTMLElement {
       this.pause();
       this.#report(error);
     });
-    this.#release = () => {
-      this.#release = () => {};
-      player.release();
-    };
+    this.#held = player;
     const showsStill = this.paused && !this.hasAttribute("paused");
     await player.prepare(showsStill ? entry.stillTime : 0, signal);
     signal.throwIfAborted();
@@ -269,7 +271,7 @@ class MotesEffect extends HTMLElement {
     ];
     for (const observer of observers) {
       observer.observe(this);
-      signal.addEventListener("abort", () => observer.disconnect());
+      signal.addEventListener("abort", () => observer.disconnect(), { once: true });
     }
     // Passive listeners leave scrolling to the browser.
     const options = { signal, passive: true, capture: true };
@@ -299,7 +301,6 @@ class MotesEffect extends HTMLElement {
 
   /** Shows the element's own content instead. @param {unknown} error */
   #fail(error) {
-    this.#player = null;
     this.#release();
     this.#root.adoptedStyleSheets = [];
     this.#root.replaceChildren(document.createElement("slot"));

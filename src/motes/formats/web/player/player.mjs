@@ -15,10 +15,10 @@ let wantsFrame = false;
 function onFrame(now) {
   const began = performance.now();
   for (const player of [...awake]) {
-    // Those that get no turn in a full frame are first in the next.
-    if (performance.now() - began > 2 * SLICE_MS) break;
     awake.delete(player);
     if (player.takeTurn(now, awake.size + 1)) awake.add(player);
+    // Those that get no turn in a full frame are first in the next.
+    if (performance.now() - began > 2 * SLICE_MS) break;
   }
   wantsFrame = awake.size > 0;
   if (wantsFrame) requestAnimationFrame(onFrame);
