@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-checked test-windows lint lint-js bench pictures clean
+.PHONY: demo test test-checked test-windows lint lint-js bench pictures site clean
 
 demo: .venv/has-motes
 	$(BIN)/motes render campfire -o campfire.mp4
@@ -33,8 +33,11 @@ bench: .venv/has-bench
 pictures: .venv/has-test
 	for script in docs/make/*.py; do $(BIN)/python $$script || exit 1; done
 
+site: .venv/has-site
+	$(BIN)/mkdocs build
+
 clean:
-	rm -rf .venv .wine node_modules .mypy_cache .ruff_cache .pytest_cache .import_linter_cache campfire.mp4
+	rm -rf build .venv .wine node_modules .mypy_cache .ruff_cache .pytest_cache .import_linter_cache campfire.mp4
 
 node_modules: package.json
 	npm install --silent --no-package-lock

@@ -5,6 +5,19 @@ import pytest
 
 import motes as m
 
+UNLIT = {
+    "cascade",
+    "constellation",
+    "galaxy",
+    "logo",
+    "magic",
+    "orbits",
+    "repel",
+    "thruster",
+    "wisp",
+}
+"""The scenes that are only unlit sprites, trails and links."""
+
 
 def _why_not():
     try:

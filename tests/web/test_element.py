@@ -243,6 +243,21 @@ def test_a_page_fills_the_window_and_has_sliders_and_a_poster(site):
     eventually(lambda: seen(poster)[150, 200].tolist(), approx(BLUE, abs=12))
 
 
+def test_a_click_on_the_page_of_repel_pushes_its_discs_away(site):
+    page = site.visit(
+        m.export(m.load("repel"), site.folder / "repel.html"),
+        viewport={"width": 320, "height": 240},
+    )
+    page.evaluate("el.pause(), el.seek(0), el.play()")
+    page.mouse.click(40, 30)
+    page.wait_for_function("el.particles('discs').velocity.some(x => x !== 0)")
+    discs = page.evaluate("x = el.particles('discs'), [[...x.position], [...x.velocity]]")
+    position, velocity = np.reshape(discs, (2, 100, 2))
+    away = position - (80, 60)
+    cosines = np.sum(away * velocity, axis=1) / np.hypot(*away.T) / np.hypot(*velocity.T)
+    assert cosines.min() > 0.999
+
+
 def test_a_finished_effect_repeats_only_if_asked(site):
     flash = m.Effect(m.Emitter(burst=1, lifetime=0.05), canvas=(100, 60), duration=0.1)
     page = site.play(flash, attributes="")

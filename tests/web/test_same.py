@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from support.browser import needs_chromium
-from support.opengl import difference
+from support.opengl import UNLIT, difference
 from support.random_effects import random_effect
 from web.pages import assert_same_particles, drawn
 
@@ -15,17 +15,6 @@ from motes.model import gallery
 pytestmark = needs_chromium
 
 SIZE = (640, 360)
-UNLIT = {
-    "cascade",
-    "constellation",
-    "galaxy",
-    "logo",
-    "magic",
-    "orbits",
-    "repel",
-    "thruster",
-    "wisp",
-}
 WITH_SOLVERS = {"dam-break", "hourglass", "murmuration", "orbits"}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import ROOT
-from support.opengl import difference, needs_opengl, on_both
+from support.opengl import UNLIT, difference, needs_opengl, on_both
 
 import motes as m
 from motes.model import gallery
@@ -17,7 +17,6 @@ from motes.raster.gpu.contexts import in_own_context
 
 pytestmark = needs_opengl
 
-UNLIT = {"cascade", "galaxy", "logo", "magic", "orbits", "repel", "thruster", "wisp"}
 CAMERA = m.Camera(position=(0.5, 1.2, 4), look_at=(0, 0.5, 0))
 COLOR = "hsv(random(), 0.8, 1)"
 FLOOR = m.Object(m.Plane(), color="#667788")

@@ -13,7 +13,7 @@ from motes.model.effect import Effect
 from motes.model.interactions import Gas
 from motes.model.rules import Script
 
-_MAX_BYTES = 128 << 20
+_MAX_BYTES, _MAX_ZOPFLI_BYTES = 128 << 20, 500_000
 
 
 def check_playable(effect: Effect) -> None:
@@ -40,6 +40,12 @@ def bundle_of(effect: Effect) -> list[bytes]:
                 f"{_MAX_BYTES >> 20} MB. Use smaller ones."
             )
     manifest = json.dumps(manifest_of(linked), separators=(",", ":"), allow_nan=False).encode()
-    # Zopfli saves a tenth, but is too slow for meshes and images.
-    code = [compress(x, numiterations=2) for x in (manifest, compile_wasm(linked.image.codes))]
-    return [*code, zlib.compress(linked.image.data, 9)]
+    parts = manifest, compile_wasm(linked.image.codes), bytes(linked.image.data)
+    return [_compressed(part) for part in parts]
+
+
+def _compressed(data: bytes) -> bytes:
+    """Zopfli saves a tenth, but is too slow for meshes and images."""
+    return (
+        compress(data, numiterations=2) if len(data) < _MAX_ZOPFLI_BYTES else zlib.compress(data, 9)
+    )

@@ -125,7 +125,7 @@ class SplatBatch:
                 self._kernel.bind(own | (tables or {}))
             if count > self._room:
                 self._grow(count)
-            if count > self._kernel.arguments.rows:  # Native code would not check.
+            if count and count > self._kernel.arguments.rows:  # Native code would not check.
                 raise IndexError(
                     f"not bound for {count} splats: {self._kernel.arguments.unbound()}"
                 )

@@ -1,0 +1,98 @@
+"""MkDocs hooks that add the README, a page for each scene, and live effects to the manual."""
+
+import re
+from html import escape
+from pathlib import Path
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+
+import motes as m
+from motes.formats.web.bundle import check_playable
+from motes.formats.web.documents import script_of
+from motes.model import gallery
+from motes.model.effect_file import parse_effect
+
+ROOT = Path(__file__).parents[2]
+RECIPE = re.compile(r"(```toml\n([^`]*)```)\n\n!\[(.*)\]\((.+)\)")
+"""An effect, and the picture of it that follows."""
+WITH_RECIPES = ("cookbook.md", "tutorial.md")
+SCENE_LINK = re.compile(r"\.\./src/motes/gallery/([\w-]+)\.toml")
+SCENE_PICTURE = re.compile(r"!\[([\w-]+)\]\(pictures/gallery/\1\.jpg\)")
+
+
+def on_files(files: Files, config: MkDocsConfig) -> None:
+    def add(path: str, content: str | bytes) -> None:
+        files.append(File.generated(config, path, content=content))
+
+    for path, source in (("index.md", "README.md"), ("contributing.md", "CONTRIBUTING.md")):
+        add(path, read(source).replace("](docs/", "](").replace("(CONTRIBUTING", "(contributing"))
+    for example in sorted(ROOT.glob("examples/*.*")):
+        add(f"examples/{example.name}", example.read_bytes())
+    for name in gallery.names():
+        effect = m.load(name)
+        if plays_in_a_page(effect):
+            add(f"effects/{name}.js", script_of(effect, name))
+        else:
+            add(f"effects/{name}.mp4", video_of(name))
+        add(f"gallery/{name}.md", scene_page(name, effect))
+    for page in WITH_RECIPES:
+        for _, text, _, picture in RECIPE.findall(read(f"docs/{page}")):
+            name = name_of(picture)
+            add(f"effects/{name}.js", script_of(parse_effect(text), name))
+
+
+def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+    """Links that lead out of docs/ in the repository are turned to their places on the site."""
+    markdown = markdown.replace("(../README.md", "(index.md").replace("(../examples/", "(examples/")
+    markdown = SCENE_PICTURE.sub(r"[\g<0>](gallery/\1.md)", markdown)
+    markdown = SCENE_LINK.sub(r"gallery/\1.md", markdown)
+    if page.file.src_uri in WITH_RECIPES:
+        markdown = RECIPE.sub(lambda x: beside(live(name_of(x[4]), x[4], x[3]), x[1]), markdown)
+    return markdown
+
+
+def scene_page(name: str, effect: m.Effect) -> str:
+    picture = f"pictures/gallery/{name}.jpg"
+    if plays_in_a_page(effect):
+        shown = live(name, picture, effect.description, root="../")
+    else:
+        video = f'<video src="../effects/{name}.mp4" autoplay controls loop muted></video>'
+        shown = f"<figure>{video}<figcaption>A video: gas needs Python.</figcaption></figure>"
+    source = f"```toml\n{read(f'src/motes/gallery/{name}.toml')}```"
+    start = f"Start from it with `motes new mine --from {name}`."
+    back = "[All scenes](../gallery.md)"
+    return f"# {name}\n\n{effect.description} {start} {back}\n\n{beside(shown, source)}\n"
+
+
+def live(name: str, picture: str, caption: str, root: str = "") -> str:
+    """A picture, which live.mjs turns into the effect when it comes near the screen."""
+    image = f'<img src="{root}{picture}" alt="{escape(caption)}">'
+    return f'<figure data-effect="{name}" data-script="{root}effects/{name}.js">{image}</figure>'
+
+
+def beside(figure: str, source: str) -> str:
+    return f'<div class="beside" markdown>\n\n{figure}\n\n{source}\n\n</div>'
+
+
+def name_of(picture: str) -> str:
+    """A recipe's name, which no scene has."""
+    return "-".join(Path(picture).with_suffix("").parts[-2:])
+
+
+def video_of(name: str) -> bytes:
+    (ROOT / "build").mkdir(exist_ok=True)
+    return m.render(m.load(name), ROOT / "build" / f"{name}.mp4", size=(960, 540)).read_bytes()
+
+
+def plays_in_a_page(effect: m.Effect) -> bool:
+    try:
+        check_playable(effect)
+    except m.EffectError:
+        return False
+    return True
+
+
+def read(path: str) -> str:
+    return (ROOT / path).read_text("utf-8")
