@@ -6,7 +6,7 @@ strict: true
 hooks: [docs/site/hooks.py]
 exclude_docs: |
   make/
-  *.py
+  site/*.py
   __pycache__/
 extra_css: [site/live.css]
 extra_javascript: [site/live.mjs]

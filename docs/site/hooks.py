@@ -48,6 +48,7 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     markdown = markdown.replace("(../README.md", "(index.md").replace("(../examples/", "(examples/")
     markdown = SCENE_PICTURE.sub(r"[\g<0>](gallery/\1.md)", markdown)
     markdown = SCENE_LINK.sub(r"gallery/\1.md", markdown)
+    markdown = markdown.replace("Its name links to that file.", "Click one to play it.")
     if page.file.src_uri in WITH_RECIPES:
         markdown = RECIPE.sub(lambda x: beside(live(name_of(x[4]), x[4], x[3]), x[1]), markdown)
     return markdown

@@ -193,12 +193,14 @@ def test_twenty_play_on_one_page_and_are_freed_when_removed(site):
 
 
 def test_a_slow_device_gets_fewer_pixels_and_then_slow_motion(site):
-    slow = """const real = performance.now.bind(performance), frame = requestAnimationFrame;
-        performance.now = () => 5000 * real();
+    # Frames come ten times as late, and whatever is timed seems to take 50 ms.
+    slow = """let clock = 0;
+        const frame = requestAnimationFrame;
+        performance.now = () => (clock += 50);
         window.requestAnimationFrame = (then) => frame((now) => then(10 * now));"""
     page = site.play(DOT, (400, 240), "", before=slow)
     page.wait_for_function(f"{CANVAS}.width === 100")
-    assert page.evaluate(f"async () => -el.time + await ({_FRAMES})(6)") <= 7 * 0.1
+    assert 0 < page.evaluate(f"async () => -el.time + await ({_FRAMES})(6)") < 0.2
     page.evaluate("el.pause()")
     page.wait_for_function(f"{CANVAS}.width === 400")
 

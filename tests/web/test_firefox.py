@@ -20,12 +20,8 @@ SCENES = {"campfire": 0.5, "fireworks": 2.5, "dam-break": 0.3, "constellation": 
 SIZE = (320, 180)
 PREFERENCES = {
     "browser.dom.window.dump.enabled": True,
-    "dom.allow_scripts_to_close_windows": True,
     "webgl.force-enabled": True,
-    # With a proxy that has no address, and no way round it, Firefox calls nobody.
-    "network.proxy.type": 1,
-    "network.proxy.failover_direct": False,
-    "network.dns.disabled": True,
+    "network.dns.disabled": True,  # So that it does not look for updates.
 }
 REPORT = """<script type="module">
 const found = {};
@@ -41,8 +37,18 @@ try {
     found.error = error.message;
 }
 dump(`\\nfound ${JSON.stringify(found)}\\n`);
-close();
 </script>"""
+
+
+def report_of(folder):
+    """Firefox gets a display, which its WebGL needs, and is ended once the page has spoken."""
+    command = ["timeout", str(3 * PATIENCE), "xvfb-run", "-a", FIREFOX, "--profile", folder]
+    command.append((folder / "page.html").as_uri())
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as firefox:
+        line = next((x for x in firefox.stdout if x.startswith("found ")), None)
+        firefox.terminate()  # timeout passes this on to all that it started.
+    assert line, "the page reported nothing"
+    return json.loads(line.removeprefix("found "))
 
 
 @pytest.mark.skipif(not (FIREFOX and shutil.which("xvfb-run")), reason="no firefox or xvfb-run")
@@ -57,11 +63,7 @@ def test_it_has_the_same_particles_and_pictures(tmp_path):
     preferences = [f'user_pref("{name}", {json.dumps(x)});' for name, x in PREFERENCES.items()]
     (tmp_path / "user.js").write_text("\n".join(preferences))
 
-    # Its WebGL needs a display.
-    command = ["xvfb-run", "-a", FIREFOX, "--profile", tmp_path, (tmp_path / "page.html").as_uri()]
-    printed = subprocess.run(command, capture_output=True, text=True, timeout=3 * PATIENCE).stdout
-    found = json.loads(printed.partition("\nfound ")[2].partition("\n")[0])
-
+    found = report_of(tmp_path)
     assert "error" not in found
     for name, effect in effects.items():
         sim, (bits, address) = m.Simulation(effect), found[name]

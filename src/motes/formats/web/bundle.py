@@ -46,6 +46,6 @@ def bundle_of(effect: Effect) -> list[bytes]:
 
 def _compressed(data: bytes) -> bytes:
     """Zopfli saves a tenth, but is too slow for meshes and images."""
-    return (
-        compress(data, numiterations=2) if len(data) < _MAX_ZOPFLI_BYTES else zlib.compress(data, 9)
-    )
+    if len(data) > _MAX_ZOPFLI_BYTES:
+        return zlib.compress(data, 9)
+    return compress(data, numiterations=2)
