@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from motes.backend.blocks import struct
+from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.requests import Resumable
 from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
@@ -103,6 +104,7 @@ class ObjectTable(Task):
         names = [f"{path}.{part}.{n}" for part, size in _PARTS.items() for n in range(size)]
         return UniformBlock(names, self.records[number : number + 1].view(float))
 
+    @lightly_optimized
     def run(self) -> Resumable[None]:
         frame = self.frame
         for n in range(len(self.records)):

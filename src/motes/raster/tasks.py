@@ -11,7 +11,7 @@ import numpy as np
 
 from motes.backend.blocks import Struct, address_of, struct
 from motes.backend.code import Code
-from motes.backend.functions.entries import code_of
+from motes.backend.functions.entries import code_of, lightly_optimized
 from motes.backend.functions.intrinsics import call
 from motes.backend.functions.requests import Host, Resumable, load, resume, run
 from motes.backend.uniforms import UniformBlock, Uniforms
@@ -120,6 +120,7 @@ class Series(Task):
         parts = [x.tasks if isinstance(x, Series) else [x] for x in tasks if x is not None]
         super().__init__(frame, tasks=[task for part in parts for task in part])
 
+    @lightly_optimized
     def run(self) -> Resumable[None]:
         for task in self.tasks:
             yield from perform(task)
@@ -155,6 +156,7 @@ class DerivedUniforms(Task):
         first = self.block.index[f"{name}.0"]
         return self.block.values[first : first + int(np.prod(shape))].reshape(shape)
 
+    @lightly_optimized
     def run(self) -> Resumable[None]:
         yield from evaluate(self.scalars)
 
@@ -204,6 +206,7 @@ class ParticleRows(Task):
         floats = self.table.floats
         floats[:, : len(rows)], self.count = floats.take(rows, axis=1), len(rows)
 
+    @lightly_optimized
     def run(self) -> Resumable[None]:
         pool, table, self.count = self.pool, self.table, 0
         yield from resize(table, pool.rows.capacity, 0)

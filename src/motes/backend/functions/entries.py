@@ -15,6 +15,7 @@ from motes.backend.functions.memory import Variable
 from motes.backend.functions.translation import arguments_for, callee_for
 from motes.backend.functions.values import NUMBER_TYPES, Array, StructRef, rebuilt, signature
 from motes.backend.ir import I64, POINTER, Builder, Effort
+from motes.backend.targets import WASM
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -85,7 +86,8 @@ def code_of(function: Callable[..., object], **constants: int | Callable[..., ob
         args = arguments_for(function, args, dict(constants))
         first = len(b.module.functions)
         callee = callee_for(b.module, function, args)
-        if vars(function).get("effort") is Effort.LIGHT:
+        # WebAssembly is always optimised fully, and for size.
+        if vars(function).get("effort") is Effort.LIGHT and b.module.target is not WASM:
             for written in b.module.functions[first:]:
                 if written.length < _SHORT_FUNCTION and "noinline" not in written.attributes:
                     written.attributes += " alwaysinline"

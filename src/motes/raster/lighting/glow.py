@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from motes.backend.blocks import struct
+from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.requests import Resumable
 from motes.engine.view import EmitterView
 from motes.formula import library as f
@@ -67,6 +68,7 @@ class GlowLights(Task):
         samples = glow_samples(frame, looks, spare=_LAMPS)
         super().__init__(frame, samples=samples, lamps=lamps, whole=whole)
 
+    @lightly_optimized
     def run(self) -> Resumable[None]:
         particles = yield from self.samples.taken()
         world, view, place = self.frame.world, np.empty((3, 4), np.float64), np.empty(3, np.float64)

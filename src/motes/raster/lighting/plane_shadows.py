@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from motes.backend.blocks import struct
+from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.intrinsics import load_vector, store_vector
 from motes.backend.functions.requests import Resumable
 from motes.formula.graph import Node
@@ -82,6 +83,7 @@ class AmbientShadow(PlaneShadow):
     def __init__(self, name: str, objects: ObjectTable, floor: np.ndarray) -> None:
         super().__init__(name, objects, floor, Projection(_SIDE, _SIDE, 1.0, (0.5, 0.5)))
 
+    @lightly_optimized
     def run(self) -> Resumable[None]:
         from_world = np.empty((3, 4), np.float64)
         self._fit(from_world)

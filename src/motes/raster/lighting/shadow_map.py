@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from motes.backend.blocks import struct
+from motes.backend.functions.entries import lightly_optimized
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lookup
 from motes.formula.vectors import Vec, uniform_vector
@@ -74,6 +75,7 @@ class ShadowMap(Task):
         self._map = DepthMap()
         self._drawn_for: object = None
 
+    @lightly_optimized
     def run(self) -> None:
         proj, box = self.frame.projections[0], np.empty((3, 2), np.float64)
         cell = _to_two_digits(proj.seen_height / min(proj.full_height, _CELLS_ACROSS_VIEW))
