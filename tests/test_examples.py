@@ -62,10 +62,10 @@ def test_a_shot_mine_explodes_where_the_scrolled_screen_shows_it(cave):
     assert np.median(fire, axis=0) + view.topleft == pytest.approx(tuple(mine), abs=15)
 
 
-def test_the_notebook_runs_and_shows_a_video_a_frame_and_a_plot():
+def test_the_notebook_runs_and_shows_the_player_a_frame_and_a_plot():
     notebook = nbformat.read(EXAMPLES / "throw.ipynb", as_version=4)
     nbclient.execute(notebook, timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     kinds = [kind for output in outputs for kind in output.get("data", {}) if kind != "text/plain"]
-    assert kinds == ["text/html", "image/png", "image/png"]
+    assert kinds == ["text/html", *["image/png"] * 3], "the player has a still too"
     assert not [output for output in outputs if output.get("name") == "stderr"]

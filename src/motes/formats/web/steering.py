@@ -19,7 +19,7 @@ _EMIT_VARIANTS = ((), ("position",), ("velocity",), ("position", "velocity"))
 _MOTION = ("exact", "lean", "kick", "drift", "contacts")
 
 
-class Patch(NamedTuple):
+class SlotPatch(NamedTuple):
     """A slot that gets another value once any of some bodies is steered."""
 
     bodies: frozenset[int]
@@ -47,7 +47,9 @@ class Steering:
         movers = [self._movers(thing) for thing in compiler.bodies]
         bodies = plain.held[World.fields["bodies"].slot]
         assert isinstance(bodies, ArgumentBlock)
-        self.patches = [Patch(movers[n], bodies, n, body) for n, body in enumerate(steered.bodies)]
+        self.patches = [
+            SlotPatch(movers[n], bodies, n, body) for n, body in enumerate(steered.bodies)
+        ]
         for name, n in instance.index.items():
             old, new, own = plain.emitters[n], steered.emitters[n], movers[plain.emitters[n].body]
             before = *old.schedule.spawners, *self.emits[n], *_feeders(plain, n)
@@ -96,5 +98,5 @@ def _feeders(world: World, child: int) -> Iterator[Spawner]:
             yield from (event.spawner for event in rules.events if event.child == child)
 
 
-def _patch(bodies: frozenset[int], old: Struct, new: Struct, field: str) -> Patch:
-    return Patch(bodies, old, old.fields[field].slot, getattr(new, field))
+def _patch(bodies: frozenset[int], old: Struct, new: Struct, field: str) -> SlotPatch:
+    return SlotPatch(bodies, old, old.fields[field].slot, getattr(new, field))
