@@ -30,11 +30,14 @@ install_python() {
     rm -rf "$home/python" "$home/wheel"
     micromamba create --quiet -y -p "$home/python" --platform win-64 -c conda-forge "python=$version"
     .venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$home/wheel" .
+    # rjsmin has no wheel for Windows. Without a compiler, it builds one of pure Python.
+    CC=false .venv/bin/python -m pip wheel --quiet --no-cache-dir --no-binary rjsmin \
+        --wheel-dir "$home/wheel" rjsmin
     # pip reads markers for the system that it runs on, so colorama must be named.
     # Wine 8 cannot load what a recent Rust builds: a later rpds, or a later typer's pydantic_core.
     .venv/bin/python -m pip install --quiet --no-compile --upgrade --target "$packages" \
-        --platform win_amd64 --python-version $version --only-binary=:all: \
-        "$(echo "$home"/wheel/*.whl)[play,usd,exr,cluster]" 'typer==0.26.*' rpds-py==0.18.0 \
+        --platform win_amd64 --python-version $version --only-binary=:all: --find-links "$home/wheel" \
+        "$(echo "$home"/wheel/motes-*.whl)[play,usd,exr,cluster]" 'typer==0.26.*' rpds-py==0.18.0 \
         colorama hypothesis ipykernel jsonschema matplotlib nbclient pytest pytest-xdist trimesh
     # The wheel leaves its metadata, and the code under test is that in src/.
     rm -r "$packages/motes"
