@@ -14,7 +14,6 @@ import motes as m
 from benchmarks.timing import Result
 
 PEERS = Path(__file__).with_name("web_peers")
-_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 _ISOLATED = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Embedder-Policy": "require-corp",
@@ -54,7 +53,7 @@ def run() -> Iterator[Result]:
             name = route.request.url.removeprefix("http://localhost/")
             route.fulfill(path=script if name == script.name else PEERS / name, headers=_ISOLATED)
 
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.route("**/*", serve)
         page.goto("http://localhost/race.html")

@@ -11,14 +11,7 @@ from motes.app.studio.editor import Editor
 from motes.app.studio.server import Studio
 
 PICTURE = Path(__file__).parents[1] / "pictures" / "studio.png"
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+FLAGS = ["--disable-gpu", "--disable-quic"]
 
 
 def pose(page: Page) -> None:

@@ -9,7 +9,7 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 import motes as m
-from motes.formats.web.bundle import check_playable
+from motes.formats.web.bundle import is_playable
 from motes.formats.web.documents import script_of
 from motes.model import gallery
 from motes.model.effect_file import parse_effect
@@ -32,7 +32,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         add(f"examples/{example.name}", example.read_bytes())
     for name in gallery.names():
         effect = m.load(name)
-        if plays_in_a_page(effect):
+        if is_playable(effect):
             add(f"effects/{name}.js", script_of(effect, name))
         else:
             add(f"effects/{name}.mp4", video_of(name))
@@ -56,7 +56,7 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
 
 def scene_page(name: str, effect: m.Effect) -> str:
     picture = f"pictures/gallery/{name}.jpg"
-    if plays_in_a_page(effect):
+    if is_playable(effect):
         shown = live(name, picture, effect.description, root="../")
     else:
         video = f'<video src="../effects/{name}.mp4" autoplay controls loop muted></video>'
@@ -85,14 +85,6 @@ def name_of(picture: str) -> str:
 def video_of(name: str) -> bytes:
     (ROOT / "build").mkdir(exist_ok=True)
     return m.render(m.load(name), ROOT / "build" / f"{name}.mp4", size=(960, 540)).read_bytes()
-
-
-def plays_in_a_page(effect: m.Effect) -> bool:
-    try:
-        check_playable(effect)
-    except m.EffectError:
-        return False
-    return True
 
 
 def read(path: str) -> str:

@@ -7,14 +7,8 @@ import pytest
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+FLAGS = ["--disable-gpu", "--disable-quic"]
+"""Playwright itself turns off updates, sync and the rest of the background traffic."""
 
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 

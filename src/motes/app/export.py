@@ -25,6 +25,7 @@ from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.frames import numbered, timeline_of
 from motes.formats.loading import load
 from motes.formats.pictures import WRITERS
+from motes.model.description import walk
 from motes.model.effect import Effect
 from motes.model.looks import Links
 
@@ -80,11 +81,10 @@ def export(
 
 
 def _warn_of_lines(effect: Effect) -> None:
-    for name, emitter in effect.emitters.items():
-        for n, look in enumerate(emitter.look):
-            if isinstance(look, Links):
-                message = "the export holds the particles, but not the lines between them."
-                warnings.warn(f"emitters.{name}.look[{n}]: {message}", EffectWarning, stacklevel=3)
+    for path, part in walk(effect.emitters, "emitters"):
+        if isinstance(part, Links):
+            message = "the export holds the particles, but not the lines between them."
+            warnings.warn(f"{path}: {message}", EffectWarning, stacklevel=3)
 
 
 def _refuse_frames(arguments: dict[str, object]) -> None:

@@ -13,7 +13,7 @@ from motes.app.render import render
 from motes.base.errors import EffectError
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
-from motes.formats.web.bundle import check_playable
+from motes.formats.web.bundle import is_playable
 from motes.formats.web.documents import page_of, still_of
 from motes.model.effect import Effect
 from motes.raster.renderer import Renderer
@@ -27,9 +27,7 @@ _LONGEST_SECONDS = 10
 
 def show_effect(effect: Effect) -> dict[str, str]:
     """The web player with the effect inside it, or a clip of one that needs Python."""
-    try:
-        check_playable(effect)
-    except EffectError:
+    if not is_playable(effect):
         return _show_clip(effect)
     try:
         still = still_of(effect)
@@ -40,10 +38,8 @@ def show_effect(effect: Effect) -> dict[str, str]:
     width, height = _size_of(effect)
     style = f"width: {width}px; max-width: 100%; aspect-ratio: {width} / {height}; border: 0"
     frame = f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(page)}"></iframe>'
-    return {
-        "text/html": frame,
-        "image/png": _png(still),
-    }  # An untrusted notebook shows the picture.
+    # An untrusted notebook shows the picture.
+    return {"text/html": frame, "image/png": _png(still)}
 
 
 def _show_clip(effect: Effect) -> dict[str, str]:

@@ -66,10 +66,6 @@ class Projection(NamedTuple):
         (x, y, z), axes = self.eye, (self.right, self.down, self.forward)
         return np.array([(a, b, c, -(a * x + b * y + c * z)) for a, b, c in axes])
 
-    @property
-    def world_from_view(self) -> np.ndarray:
-        return np.array([self.right, self.down, self.forward, self.eye]).T
-
     def moved_to(self, camera: Viewpoint) -> "Projection":
         """The same part of the same picture, through another camera."""
         moved = camera_projection((self.width, self.full_height or self.height), camera)

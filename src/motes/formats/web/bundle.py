@@ -9,6 +9,7 @@ from motes.backend.wasm import compile_wasm
 from motes.base.errors import EffectError
 from motes.formats.web.linking import LinkedEffect
 from motes.formats.web.manifest import manifest_of
+from motes.model.description import walk
 from motes.model.effect import Effect
 from motes.model.interactions import Gas
 from motes.model.rules import Script
@@ -16,23 +17,23 @@ from motes.model.rules import Script
 _MAX_BYTES, _MAX_ZOPFLI_BYTES = 128 << 20, 500_000
 
 
-def check_playable(effect: Effect) -> None:
-    """Refuses what needs Python."""
-    for name, emitter in effect.emitters.items():
-        for field, kind in (("forces", Gas), ("rules", Script)):
-            for n, item in enumerate(getattr(emitter, field)):
-                if isinstance(item, kind):
-                    raise EffectError(
-                        f"a {kind.__name__} needs Python, so it cannot play in a page. Remove it, "
-                        "or render a video.",
-                        f"emitters.{name}.{field}[{n}]",
-                    )
+def is_playable(effect: Effect) -> bool:
+    return not _needing_python(effect)
+
+
+def _needing_python(effect: Effect) -> list[tuple[str, object]]:
+    return [x for x in walk(effect.emitters, "emitters") if isinstance(x[1], Gas | Script)]
 
 
 def bundle_of(effect: Effect) -> list[bytes]:
     """The manifest, the module and the image, each in zlib's format."""
     with effect.locating():
-        check_playable(effect)
+        for path, part in _needing_python(effect):
+            raise EffectError(
+                f"a {type(part).__name__} needs Python, so it cannot play in a page. Remove it, "
+                "or render a video.",
+                path,
+            )
         linked = LinkedEffect(effect)
         if (size := len(linked.image.data)) > _MAX_BYTES:
             raise EffectError(

@@ -34,9 +34,10 @@ class GpuFrame:
         frame, film = stage.frame, scene.format._replace(has_layers=scene.needs_layers)
         self._scene = scene
         self._samples: SampleLayer | None = None
-        lighting, solids = self._solids(stage, kind) if scene.is_lit else (None, None)
-        if not scene.is_lit and (scene.needs_layers or kind.has_game_depths):
-            _, solids = self._solids(stage, kind)
+        lighting, solids = None, None
+        if scene.is_lit or scene.needs_layers or kind.has_game_depths:
+            lighting, solids = self._solids(stage, kind)
+            lighting = lighting if scene.is_lit else None
         shutter = ShutterUniforms(frame) if scene.film.shutter else None
         projector = Projector(stage.view.effect.canvas is not None, kind.is_perspective)
         state = RenderState(

@@ -45,8 +45,7 @@ def light_tasks(stage: Stage, lighting: Lighting, shades_smoke: bool) -> Task:
     tasks: list[Task | None] = [objects if objects.bodies else None, lighting.set_up]
     tasks += [ShadowPasses(stage, each) for each in lighting.maps]
     if shades_smoke or not lighting.shading.projector.is_canvas:
-        grids = {grid.name: grid.cells.reshape(-1) for grid in lighting.grids}
-        tasks += [lighting.fill_grids, stage.uploads(grids)]
+        tasks += [lighting.fill_grids, stage.uploads(lighting.grid_tables)]
     return Series(stage.frame, *tasks)
 
 

@@ -50,4 +50,4 @@ class FrameLight:
     def _grids(self) -> Arrays:
         if self.lighting.fill_grids:
             self.lighting.fill_grids.perform()
-        return {grid.name: grid.cells.reshape(-1) for grid in self.lighting.grids}
+        return self.lighting.grid_tables

@@ -90,6 +90,7 @@ class Lighting:
         self.set_up = Series(frame, own, self.glow, *(x.rows for x in casters), *self.maps)
         """It follows the `ObjectTable`, and leaves the shadow maps ready to be drawn."""
         self.fill_grids = ShadowGrids(frame, self.blocking, self.grids) if grids else None
+        self.grid_tables = {grid.name: grid.cells.reshape(-1) for grid in self.grids}
 
 
 def _light_values(view: View, projector: Projector, lights: dict[str, Light]) -> dict[str, Value]:
