@@ -75,3 +75,9 @@ def test_a_dense_crowd_is_drawn_with_bounded_lines(spread):
     light = linked(points, m.Links(30, size=1, blend="add"))
     assert np.isfinite(light).all()
     assert spread <= light.max() <= 5000 * 128
+
+
+def test_an_export_for_3d_tools_warns_that_it_has_no_lines(tmp_path):
+    effect = m.Effect({"net": m.Emitter(burst=2, look=[m.Sprite(), m.Links()])})
+    with pytest.warns(m.EffectWarning, match=r"emitters\.net\.look\[1\]: .* not the lines"):
+        m.export(effect, tmp_path / "net.npz", time=0.1)

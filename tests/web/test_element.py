@@ -1,10 +1,12 @@
 """<motes-effect> as a guest on a page."""
 
 import math
+import re
 
 import numpy as np
 import pytest
 from pytest import approx
+from support import ROOT
 from support.browser import needs_chromium
 from support.waiting import eventually
 from web.pages import DOT, assert_same_particles, drawn, element, seen
@@ -355,3 +357,11 @@ def test_a_saved_notebook_plays_without_its_kernel(site):
     frame.get_by_title("Controls").click()
     frame.get_by_label("diameter").fill("7")
     assert frame.evaluate("document.querySelector('motes-effect').params.diameter") == 7
+
+
+def test_the_example_in_the_manual(site):
+    (example,) = re.findall("(?s)```html\n(.*?)```", (ROOT / "docs/web.md").read_text("utf-8"))
+    site.export(m.load("constellation"), "stars")
+    page = site.open(example, viewport={"width": 320, "height": 180})
+    page.wait_for_function("el.params.reach === 200 && el.time > 0")
+    assert page.evaluate("[el.clientWidth, el.clientHeight]") == [320, 180]
