@@ -1,8 +1,6 @@
 """Effects in an OpenGL game, as with arcade, pyglet or moderngl: `motes.gl.draw(sim)`."""
 
-import math
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from numpy.typing import ArrayLike
 
@@ -10,12 +8,11 @@ from motes.base.errors import EffectError
 from motes.engine.simulation import Simulation
 from motes.engine.view import View, view_of
 from motes.model.effect import Effect
-from motes.model.field_types import is_number
-from motes.raster.games import FRAME_TIME, checked_offset, emitter_names, rehearse
+from motes.raster.games import FRAME_TIME, checked_offset, checked_zoom, emitter_names, rehearse
 from motes.raster.gpu.contexts import context_of_thread
 from motes.raster.gpu.game_camera import game_camera
 from motes.raster.gpu.pipeline import gpu_pipeline_of
-from motes.raster.projection import Projection, projection_of
+from motes.raster.projection import game_projection, projection_of
 
 __all__ = ["draw", "prepare"]
 
@@ -43,8 +40,7 @@ def draw(
     seen = view_of(sim)
     names = None if only is None else emitter_names(seen, only)
     x, y = checked_offset(offset)
-    if not (is_number(zoom) and 0 < zoom < math.inf):
-        raise EffectError(f"must be a number above 0, not {zoom!r:.40}.", "zoom")
+    zoom = checked_zoom(zoom)
     _check_matrices(seen, view, projection)
     context = context_of_thread()
     _, _, width, height = context.device.begin().viewport
@@ -54,12 +50,12 @@ def draw(
         depth_terms = None
         if view is not None and projection is not None:
             camera, depth_terms = game_camera(view, projection, (width, height))
-            proj = _zoomed(camera, x, y, zoom)
+            proj = camera.zoomed(zoom, x, y)
         elif seen.effect.canvas:
-            proj = _canvas_projection(width, height, x, y, float(zoom))
+            proj = game_projection(width, height, zoom, x, y)
         else:
             with seen.effect.locating():
-                proj = _zoomed(projection_of(seen, (width, height)), x, y, zoom)
+                proj = projection_of(seen, (width, height)).zoomed(zoom, x, y)
         pipeline = gpu_pipeline_of(sim, seen, context, "screen", False)
         pipeline.draw(proj, FRAME_TIME, names, depth_terms)
     finally:
@@ -95,16 +91,3 @@ def _check_matrices(seen: View, view: object, projection: object) -> None:
         raise EffectError(f"must be given too, with {given}.", missing)
     if view is not None and seen.effect.canvas:
         raise EffectError("is for 3D effects. Place a canvas with offset and zoom.", "view")
-
-
-@lru_cache
-def _canvas_projection(width: int, height: int, x: float, y: float, zoom: float) -> Projection:
-    """One object for a game's many effects, which tells each pipeline that nothing has changed."""
-    return Projection(width, height, zoom, (x, y))
-
-
-def _zoomed(proj: Projection, x: float, y: float, zoom: float) -> Projection:
-    if (x, y, zoom) == (0, 0, 1):
-        return proj
-    center = proj.center[0] * zoom + x, proj.center[1] * zoom + y
-    return proj._replace(focal=proj.focal * zoom, center=center, is_fixed=True)

@@ -14,9 +14,9 @@ from motes.engine.view import View, view_of
 from motes.model.effect import Effect
 from motes.raster.compositor import RenderTarget
 from motes.raster.film.pixel_formats import RGBA_SHIFTS, packed_pixels, rgba_table
-from motes.raster.games import FRAME_TIME, checked_offset, emitter_names, rehearse
+from motes.raster.games import FRAME_TIME, checked_offset, checked_zoom, emitter_names, rehearse
 from motes.raster.pipeline import pipeline_of
-from motes.raster.projection import Projection, projection_of
+from motes.raster.projection import Projection, game_projection, projection_of
 
 if TYPE_CHECKING:
     from pygame import Rect, Surface
@@ -33,11 +33,14 @@ def draw(
     screen: "Surface",
     offset: Sequence[float] = (0, 0),
     only: Iterable[str] | str | None = None,
+    *,
+    zoom: float = 1,
 ) -> None:
-    """Draws over what is on the screen, within its clip rect, one canvas pixel to one pixel.
+    """Draws over what is on the screen, within its clip rect.
 
-    `offset` is added to every position. `only` lists the emitters to draw, and leaves out the
-    objects. The film's background and bloom are not drawn: they would touch every pixel.
+    A point of a canvas lands at `point * zoom + offset`. `only` lists the emitters to draw, and
+    leaves out the objects. The film's background and bloom are not drawn: they would touch every
+    pixel.
     """
     view = view_of(sim)
     names = None if only is None else emitter_names(view, only)
@@ -48,7 +51,7 @@ def draw(
         raise EffectError(message, "screen") from None
     if not clip:
         return
-    projection = _projection(view, screen, clip, offset)
+    projection = _projection(view, screen, clip, offset, checked_zoom(zoom))
     pipeline = pipeline_of(view, "screen", _is_layer(screen))
     if screen.get_bytesize() == 4:
         screen.lock()
@@ -79,7 +82,9 @@ def prepare(effect: Effect) -> None:
     rehearse(effect, draw_on_both_kinds)
 
 
-def _projection(view: View, screen: "Surface", clip: "Rect", offset: Sequence[float]) -> Projection:
+def _projection(
+    view: View, screen: "Surface", clip: "Rect", offset: Sequence[float], zoom: float
+) -> Projection:
     """Its frame is the clip rect."""
     x, y = checked_offset(offset)
     x, y = x - clip.x, y - clip.y
@@ -89,16 +94,10 @@ def _projection(view: View, screen: "Surface", clip: "Rect", offset: Sequence[fl
             f"is above the limit of {FRAME_SIDE} pixels a side. Draw within a clip rect.", "screen"
         )
     if view.effect.canvas:
-        return _canvas_projection(width, height, x, y)
+        return game_projection(width, height, zoom, x, y)
     with view.effect.locating():
         projection = projection_of(view, screen.get_size())
-    return projection.cropped(width, height, (projection.center[0] + x, projection.center[1] + y))
-
-
-@lru_cache
-def _canvas_projection(width: int, height: int, x: float, y: float) -> Projection:
-    """One object for a game's many effects, which tells each pipeline that nothing has changed."""
-    return Projection(width, height, 1.0, (x, y))
+    return projection.cropped(width, height, projection.center).zoomed(zoom, x, y)
 
 
 def _is_layer(screen: "Surface") -> bool:

@@ -27,7 +27,10 @@ from motes.formats.loading import load
 from motes.formats.pictures import WRITERS
 from motes.model.description import walk
 from motes.model.effect import Effect
-from motes.model.looks import Links
+from motes.model.looks import Links, Look, Ribbon
+from motes.raster.appearance import multiplies
+
+_UNEXPORTED_FIELDS = ("frame", "pivot", "flip", "normal", "repeat")
 
 
 def export(
@@ -65,7 +68,7 @@ def export(
     inputs_of(original, effect).refuse(files_at_risk(files, sequence, count))
     for file in files:
         check_replaceable(file)
-    _warn_of_lines(effect)
+    _warn_of_losses(effect)
     export_run = _ExportRun(
         job, exporter, Simulation(effect, threads=thread_count(threads)), progress
     )
@@ -80,11 +83,20 @@ def export(
     return sequence.path_of(0) if job.timeline.is_still else exporter.path
 
 
-def _warn_of_lines(effect: Effect) -> None:
+def _warn_of_losses(effect: Effect) -> None:
+    """Names what only motes' own renderers draw."""
+    losses = [
+        (f"film.{x}", "this field") for x in ("pixelated", "palette") if getattr(effect.film, x)
+    ]
     for path, part in walk(effect.emitters, "emitters"):
-        if isinstance(part, Links):
-            message = "the export holds the particles, but not the lines between them."
-            warnings.warn(f"{path}: {message}", EffectWarning, stacklevel=3)
+        if isinstance(part, Links | Ribbon):
+            losses.append((path, "the lines between them"))
+        elif isinstance(part, Look):
+            given = [x for x in _UNEXPORTED_FIELDS if getattr(part, x, None) is not None]
+            losses += [(f"{path}.{x}", "this field") for x in given + ["blend"] * multiplies(part)]
+    for path, loss in losses:
+        message = f"{path}: the export holds the particles, but not {loss}."
+        warnings.warn(message, EffectWarning, stacklevel=3)
 
 
 def _refuse_frames(arguments: dict[str, object]) -> None:

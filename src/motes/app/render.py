@@ -12,7 +12,7 @@ from motes.app.jobs.job import Job, Overrides, Size, effect_of, output_path, siz
 from motes.app.jobs.output_lock import locked
 from motes.app.jobs.progress import JobProgress, current_progress
 from motes.app.jobs.stores import SegmentStore, files_at_risk, missing_frames
-from motes.base.errors import EffectWarning
+from motes.base.errors import EffectError, EffectWarning, blame
 from motes.base.files import FilePath, NotReplacedError, atomic_path, check_writable, publish
 from motes.base.threads import thread_count
 from motes.engine.checks import warnings_for
@@ -22,9 +22,11 @@ from motes.formats.loading import load
 from motes.formats.pictures import WRITERS, writer_for
 from motes.formats.pictures.writer import Footage, Writer
 from motes.model.effect import Effect
+from motes.model.field_types import Integer
 from motes.raster.renderer import Renderer
 
 _SHEET_CELL = (256, 256)
+_MAX_PADDING = 256
 _LOOP_TOLERANCE_FRAMES = 0.15
 
 
@@ -45,14 +47,15 @@ def render(
     resume: bool = False,
     cluster: str | None = None,
     gpu: bool = False,
+    padding: int | None = None,
 ) -> Path:
     """Renders an effect, or a gallery name or file, in the format of `output`'s extension.
 
     Frame `n` shows `start + n / fps`; `time` asks for one still instead. `frames/####.png` is a
     numbered sequence. `set` maps params, or paths such as "emitters.jet.rate", to new values.
     `resume` continues a render that was stopped. `cluster` is the address of a Dask scheduler, or
-    "local". `gpu` draws with OpenGL. Returns the output's path. No file that the effect reads is
-    ever replaced.
+    "local". `gpu` draws with OpenGL. `padding` is the margin round a sheet's frames, 2 pixels
+    unless given. Returns the output's path. No file that the effect reads is ever replaced.
     """
     path = output_path(output, WRITERS, EXPORTERS, "export, not render")
     original = load(effect)
@@ -68,6 +71,8 @@ def render(
         bool(transparent),
         thread_count(threads),
         stamp=stamp if sequence else "",
+        padding=_checked_padding(padding, sheet),
+        is_pixel_art=effect.film.pixelated or effect.film.palette is not None,
     )
     run = _RenderRun(job, writer_for(path, footage, sheet), stamp, resume, cluster, progress)
     files = [] if sequence else [path, *run.writer.companions(path)]
@@ -83,6 +88,15 @@ def render(
         else:
             run.write_file(path)
     return sequence.path_of(0) if sequence and job.timeline.is_still else path
+
+
+def _checked_padding(padding: int | None, is_sheet: bool) -> int:
+    if padding is None:
+        return Footage.padding
+    if not is_sheet:
+        raise EffectError("is the margin in a sprite sheet, so it needs --sheet.", "padding")
+    with blame("padding"):
+        return Integer(minimum=0, maximum=_MAX_PADDING).read(padding)
 
 
 @dataclass(frozen=True)

@@ -9,3 +9,4 @@ PARTICLES = 20_000_000
 LATEST_TIME = 1e9
 SHORTEST_REPEAT = 0.001
 """In seconds, between two firings of a burst."""
+UNREAD_EVENTS = 100_000

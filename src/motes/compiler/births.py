@@ -10,17 +10,36 @@ import numpy as np
 from motes.base.errors import EffectError, blame
 from motes.compiler.carrier import birth_frame, to_birth_frame
 from motes.compiler.layout import Layout
-from motes.compiler.poses import Frame, Pose, glances, pose_of, scope_after, velocity_between
+from motes.compiler.poses import (
+    Frame,
+    Pose,
+    glances,
+    pose_of,
+    scale_of,
+    scope_after,
+    velocity_between,
+)
+from motes.compiler.scales import is_scalable, mean_factor, particle_scale
 from motes.compiler.variables import BEFORE_BIRTH, clock_scope
 from motes.formula.elementary import cosine, sine
-from motes.formula.graph import Node, constant, editable, lane, lookup, maximum, uniform
+from motes.formula.graph import (
+    Node,
+    as_node,
+    constant,
+    editable,
+    lane,
+    lookup,
+    maximum,
+    select,
+    uniform,
+)
 from motes.formula.hashing import hash32
 from motes.formula.library import clamp, normalize, sqrt, vec, where
 from motes.formula.operations import FLOAT, UINT
 from motes.formula.program import Program
 from motes.formula.rotations import from_up
 from motes.formula.scope import BoundField, Scope, bound
-from motes.formula.vectors import Color, Value, Vec, as_vec, parts_of, rebuilt
+from motes.formula.vectors import Color, Value, Vec, as_vec, each, parts_of, rebuilt
 from motes.model.description import bind, unbound
 from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
@@ -44,7 +63,7 @@ class Variant(NamedTuple):
     @property
     def is_placed_by_hand(self) -> bool:
         """Whether its births have a pose of their own, in place of the emitter's."""
-        return bool({"position", "rotation"} & {*self.given, *dict(self.changes)})
+        return bool({"position", "rotation", "scale"} & {*self.given, *dict(self.changes)})
 
 
 class SpawnInfo(NamedTuple):
@@ -54,6 +73,8 @@ class SpawnInfo(NamedTuple):
     lead: Node
     number: Node
     out_of: Node
+    strip: Node
+    """A number that the births of one ribbon share."""
 
 
 def nth_birth() -> Node:
@@ -76,12 +97,15 @@ def spawn_info(variant: Variant) -> SpawnInfo:
     if variant.parent is not None:
         index, count = lookup("child.index", nth, UINT), _from_event("event.count", UINT)
         key = hash32(hash32(index) ^ _from_event("event.key", UINT))
-        return SpawnInfo(key, lookup("child.lead", nth).widen(), index.widen(), count.widen())
+        lead, strip = lookup("child.lead", nth).widen(), _from_event("event.strip", UINT)
+        return SpawnInfo(key, lead, index.widen(), count.widen(), strip)
     nth = nth * uniform("birth.stride", UINT)
     key = hash32(hash32(nth + uniform("birth.first", UINT)) ^ uniform("birth.series", UINT))
     number, whole = nth.widen() + uniform("birth.first"), uniform("birth.whole")
     lead = clamp(1 - (uniform("birth.origin") + number * uniform("birth.gap")))
-    return SpawnInfo(key, lead, where(whole > 0, number, 0.0), maximum(whole, 1.0))
+    # A loop's bursts have the same series in every cycle, so the step tells them apart.
+    strip = uniform("birth.series", UINT) ^ hash32(select(whole > 0, uniform("step", UINT), 0))
+    return SpawnInfo(key, lead, where(whole > 0, number, 0.0), maximum(whole, 1.0), strip)
 
 
 def birth_plan(
@@ -144,9 +168,10 @@ class Birth:
             normal=pose.normal(spot.normal),
             shape_color=spot.color,
         )
-        position = placed.position + self._field(placed, "offset")
+        scale, mounts_scale = self._scales(p, pose)
+        position = placed.position + self._field(placed, "offset") * scale
         placed = reduce(self._with_attribute, emitter.attributes, placed.given(position=position))
-        velocity = self._launch(placed, pose) + pose.direction(self._field(placed, "velocity"))
+        velocity = self._launch(placed, pose) + pose.velocity(self._field(placed, "velocity"))
         inherit = self._field(placed, "inherit")
         if not inherit.equals(0):
             velocity = velocity + self._source_velocity(p, spot.position) * inherit
@@ -155,6 +180,7 @@ class Birth:
         self.lifetime = maximum(self._field(placed, "lifetime"), 0.0)
         self._state = {"position": position, "was": position, "velocity": velocity}
         self._state |= {"lifetime": self.lifetime, "mass": self._field(placed, "mass")}
+        self._state["scale"] = particle_scale(scale, mounts_scale)
 
     def stores(self) -> dict[str, Node | float]:
         """A value for each of a pool's columns but a trail's. Those it knows nothing of are 0."""
@@ -166,6 +192,7 @@ class Birth:
             "born_step": uniform("step", UINT),
             "born_lead": self.spawn.lead,
             "hit_age": -1.0,
+            "strip": self.spawn.strip,
         }
         return {
             name: values.get(name, constant(0, dtype))
@@ -216,6 +243,8 @@ class Birth:
             return Pose([Frame(origin, axes)])
         angles = self._field(p, "rotation") if "rotation" in variant.given else None
         pose = pose_of(layout.effect, p, self._emitter, seconds, variant.is_steered, angles)
+        if "scale" in variant.given or "scale" in dict(variant.changes):
+            pose = Pose([pose[0]._replace(scale=self._field(p, "scale")), *pose[1:]])
         if "position" in variant.given:
             return _with_origin(pose, self._field(p, "position"))
         if variant.parent is None:
@@ -227,6 +256,13 @@ class Birth:
             turn = from_up(as_vec(p.variable("parent.velocity")))
             return Pose([*pose[:-1], pose[-1]._replace(turn=turn.after(pose[-1].turn))])
         return pose
+
+    def _scales(self, p: Scope, pose: Pose) -> tuple[Value, Value | None]:
+        """The emitter's own, and that of the object that it rides on."""
+        own, *mounts = (each(as_node, frame.scale) for frame in pose)
+        if not pose[0].scales_speeds:  # A local emitter's frame has it in its axes.
+            own = scale_of(p, self._emitter, self._seconds, self._variant.is_steered)
+        return own, next(iter(mounts), None)
 
     def _spot(self, p: Scope) -> ShapeSample:
         if self._emitter.region == "fill":
@@ -246,7 +282,10 @@ class Birth:
         spread, stream = self._field(p, "spread"), bound(self._emitter.spread).stream
         if not spread.equals(0):
             axis = from_up(axis)(_in_cone(p, clamp(spread, 0.0, 180.0) * (1 / 360), stream))
-        axis = axis if way == "normal" else pose.direction(axis)
+        if way != "normal":
+            axis = pose.velocity(axis)
+        elif is_scalable(self._emitter) and pose[0].scales_speeds:
+            axis *= mean_factor(particle_scale(each(as_node, pose[0].scale)), p.dimensions)
         return axis * self._field(p, "speed")
 
     def _source_velocity(self, p: Scope, point: Vec) -> Vec:

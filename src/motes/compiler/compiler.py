@@ -311,7 +311,12 @@ class Compiler:
                 plans.EventPlan(x.path, self.order.index(str(x.emit)), graph.logs[x.path], birth)
                 for x, birth in zip(emitting, births, strict=True)
             )
-            return plans.RulesPlan(GraphPlan(graph.program), tuple(events))
+            reports = (
+                plans.ReportPlan(x.path, x.event, layout.name, graph.reports[x.path])
+                for x in rules
+                if x.event
+            )
+            return plans.RulesPlan(GraphPlan(graph.program), tuple(events), tuple(reports))
 
         return self.part(("events", rules[0].path, births), build, is_passing=bool(setup.shapes))
 

@@ -9,6 +9,8 @@ from motes.base.errors import EffectError
 from motes.compiler.colliders import Collider, colliders_of
 from motes.compiler.contact_log import CandidateLog
 from motes.compiler.headings import needs_heading
+from motes.compiler.poses import mount_of
+from motes.compiler.scales import is_scalable
 from motes.compiler.variables import names_read
 from motes.formula.graph import Node, as_node, column
 from motes.formula.operations import FLOAT, UINT
@@ -25,7 +27,7 @@ from motes.formula.vectors import (
 from motes.model.contacts import EDGES, Stick
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
-from motes.model.looks import Trail
+from motes.model.looks import Ribbon, Trail
 from motes.model.rules import Rule, Script
 from motes.runtime.collision_state import ADHESION
 from motes.runtime.plan import HistoryPlan, Timing
@@ -33,10 +35,12 @@ from motes.runtime.plan import HistoryPlan, Timing
 JUMP_COUNT = "jump.count"
 """The column of how often a particle has jumped. Only pools with a trail keep it."""
 
+SCALE_COLUMNS = ("scale.0", "scale.1")
+
 _HIT_NAMES = {"hit", "hit_speed", "hit_normal", "dying"}
 _PARENTS_NUMBERS = ("id", "speed", "age", "lifetime", "progress", "mass", "hit_speed")
 _PARENTS_VECTORS = ("position", "velocity", "hit_normal")
-_VECTOR_FIELDS = ("position", "offset", "direction", "velocity")
+_VECTOR_FIELDS = ("position", "offset", "direction", "velocity", "scale")
 _FEW_PLACES, _MAX_PLACES = 32, 1024
 _PLACES_A_SECOND = 60
 """A trail keeps at least this many, if there are so many steps and it has room."""
@@ -71,6 +75,22 @@ class Layout:
     @cached_property
     def keeps_heading(self) -> bool:
         return needs_heading(self.emitter.look)
+
+    @cached_property
+    def is_scaled(self) -> bool:
+        """Whether its emitter, or the object that this rides on, may scale or mirror its looks."""
+        mount = mount_of(self.effect, self.emitter)
+        return is_scalable(self.emitter) or (mount is not None and is_scalable(mount))
+
+    @property
+    def keeps_scale(self) -> bool:
+        """A particle keeps that of its birth, unless it is local and so follows its emitter."""
+        return self.is_scaled and not self.is_local
+
+    @cached_property
+    def keeps_strip(self) -> bool:
+        """Whether the column "strip" tells which of the ribbons each particle is in."""
+        return any(isinstance(look, Ribbon) for look in self.emitter.look)
 
     @cached_property
     def colliders(self) -> list[Collider]:
@@ -136,7 +156,7 @@ class Layout:
         is_kept = {
             "carry": self.is_local,
             "heading": self.keeps_heading,
-            "was": owed or any("born" in names_read(rule.when) for rule in self._emitting_rules),
+            "was": owed or any("born" in names_read(rule.when) for rule in self._logging_rules),
             "anchor": self.sticks,
             "jump.from": self.watches_shifts,
             "jump.last": self.watches_shifts,
@@ -150,7 +170,10 @@ class Layout:
             counts = [JUMP_COUNT, *(f"trail_jumps.{n}" for n in range(self.history.places))]
             floats += counts if self.history.may_jump else []
         whole = dict.fromkeys(("id", "key", "born_step"), UINT)
-        return whole | dict.fromkeys(floats, FLOAT) | dict(self.solver_columns)
+        columns = whole | dict.fromkeys(floats, FLOAT) | dict(self.solver_columns)
+        columns |= {"strip": UINT} if self.keeps_strip else {}
+        # These come last, because a running simulation may gain them.
+        return columns | dict.fromkeys(SCALE_COLUMNS if self.keeps_scale else (), FLOAT)
 
     def trail_columns(self, history: HistoryPlan) -> list[str]:
         axes = range(self.effect.dimensions)
@@ -208,6 +231,10 @@ class Layout:
     @property
     def _emitting_rules(self) -> list[Rule]:
         return [rule for rule in self.emitter.rules if isinstance(rule, Rule) and rule.emit]
+
+    @property
+    def _logging_rules(self) -> list[Rule]:
+        return [x for x in self.emitter.rules if isinstance(x, Rule) and (x.emit or x.event)]
 
 
 def timing_of(effect: Effect) -> Timing:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from motes.compiler.scalars import CONSTANT_UNIFORMS, scalars_plan
+from motes.compiler.scales import is_scalable
 from motes.compiler.variables import clock_scope, names_read
 from motes.formula.graph import Node, uniform
 from motes.formula.library import length, normalize, where
@@ -17,6 +18,7 @@ from motes.runtime.plan import POINTER_TRACK, BodyPlan
 
 Posed = Object | Emitter
 
+TRACKED = ("position", "rotation", "scale")
 _GLANCE = 0.125
 """Velocities come from the poses this share of a step before and after."""
 
@@ -27,6 +29,8 @@ class Frame(NamedTuple):
     origin: Vec
     turn: RotationMatrix
     scale: Node | Vec | float = 1.0
+    scales_speeds: bool = False
+    """An emitter's own scale does, and an object's does not."""
 
     def stretch(self, vector: Vec) -> Vec:
         return self.turn(vector * self.scale)
@@ -54,6 +58,11 @@ class Pose(tuple[Frame, ...]):
             vector = frame.direction(vector)
         return vector
 
+    def velocity(self, vector: Vec) -> Vec:
+        for frame in self:
+            vector = frame.stretch(vector) if frame.scales_speeds else frame.direction(vector)
+        return vector
+
     def normal(self, normal: Vec) -> Vec:
         for frame in self:
             is_even = not isinstance(frame.scale, Vec)
@@ -76,9 +85,24 @@ def scope_after(p: Scope, seconds: Node | float) -> Scope:
     )
 
 
-def tracks_of(thing: Posed) -> tuple[str, str]:
-    """The names of the tracks of its position and its rotation."""
-    return f"track.{thing.path}.position", f"track.{thing.path}.rotation"
+def tracks_of(thing: Posed) -> tuple[str, ...]:
+    """The names of the tracks of its position, its rotation, and its scale if it states one."""
+    return tuple(f"track.{thing.path}.{x}" for x in TRACKED[: 2 + is_scalable(thing)])
+
+
+def scale_of(p: Scope, thing: Posed, seconds: Node | float, is_steered: bool) -> Node | Vec:
+    """That many seconds into the step."""
+    now = scope_after(p, seconds)
+    return steered_scale(now, thing, seconds) if is_steered else now(thing.scale)
+
+
+def steered_scale(now: Scope, thing: Posed, seconds: Node | float) -> Node | Vec:
+    """What `move` has given, that many seconds into the step, or else its own formula."""
+    if not is_scalable(thing):
+        return now(thing.scale)
+    track = tracks_of(thing)[2]
+    given = swept(track, now.dimensions, seconds)
+    return where(uniform(f"{track}.is_set", BOOL), given, now(thing.scale))
 
 
 def body_plan(effect: Effect, p: Scope, thing: Posed, is_steered: bool) -> BodyPlan:
@@ -140,7 +164,7 @@ def _frame_of(
             resting = uniform_vector(f"{POINTER_TRACK}.heading", p.dimensions)
             heading = where(length(heading) > 0, heading, resting)
     if is_steered:
-        place, turn = tracks_of(thing)
+        place, turn = tracks_of(thing)[:2]
         is_moved = uniform(f"{place}.is_set", BOOL)
         origin = where(is_moved, swept(place, p.dimensions, seconds), origin)
         given = swept(turn, 3, seconds)
@@ -149,8 +173,10 @@ def _frame_of(
         if thing.align == "velocity" and heading is not None:
             heading = where(is_moved, uniform_vector(f"{place}.heading", p.dimensions), heading)
     turned = from_angles(angles if given_angles is None else given_angles)
-    scale = now(thing.scale) if hasattr(thing, "scale") else 1.0
-    return Frame(origin, turned if heading is None else from_up(heading).after(turned), scale)
+    turned = turned if heading is None else from_up(heading).after(turned)
+    return Frame(
+        origin, turned, scale_of(p, thing, seconds, is_steered), isinstance(thing, Emitter)
+    )
 
 
 def glances(p: Scope, seconds: Node | float) -> tuple[Node, Node]:

@@ -1,4 +1,4 @@
-"""A run of rules as one graph. It changes particles, and logs the events that emit others."""
+"""A run of rules as one graph. It changes particles, and logs what emits or is reported."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -34,7 +34,8 @@ class _Emission(NamedTuple):
 class RuleGraph:
     """The graph of a run of rules. `read_by` gives the tables that an emitter's births look up.
 
-    `logs` has an `EventPlan.log` for each rule that emits, by its path.
+    `logs` has an `EventPlan.log` for each rule that emits, by its path, and `reports` a
+    `ReportPlan.log` for each that has an `event`.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class RuleGraph:
         self._layout, self._rules, self._read_by = layout, rules, read_by
         self._stored = layout.stored_state()
         self.logs: dict[str, dict[str, str]] = {}
+        self.reports: dict[str, tuple[str, ...]] = {}
         size, lifetime = layout.effect.dimensions, column("lifetime")
         self._age, self._start_age = age_at(uniform("left")), age_at(1.0)
         self._span = seconds_flown(1.0, lifetime)
@@ -91,6 +93,8 @@ class RuleGraph:
                 state["lifetime"] = where(holds & kills, ended, state["lifetime"])
             if rule.emit:
                 self._log(rule, self._scope(layout.in_world(state), dying), holds)
+            if rule.event:
+                self._report(rule, self._scope(layout.in_world(state), dying), holds)
         return state
 
     def _scope(self, state: dict[str, Value], dying: Node) -> Scope:
@@ -119,6 +123,7 @@ class RuleGraph:
         facts = {
             **{name: then.variable(name.removeprefix("parent.")) for name in parent},
             "key": hash32(column("key", UINT) ^ occasion),
+            "strip": column("key", UINT) ^ hash32(column("born_step", UINT)),
             "lead": clamp((self._age - event.age) * per_second),
             "gap": event.gap * per_second,
             "place": event.place,
@@ -133,17 +138,32 @@ class RuleGraph:
         count = self._stores[log["event.count"]] = event.children.as_uint()
         self._emits |= count > 0
 
-    def _once(self, rule: Rule, p: Scope, holds: Node) -> _Emission:
-        """At the moment of the event that `when` names. A fraction is the chance of one more."""
-        wanted, named = p(rule.count), names_read(rule.when)
-        count = floor(wanted) + (p.random(f"{rule.stream}.extra", True) < wanted - floor(wanted))
-        age, place = p.age, p.position
+    def _report(self, rule: Rule, p: Scope, holds: Node) -> None:
+        age, place = self._occasion(rule, p)
+        lead = clamp((self._age - age) * uniform("steps_per_second"))
+        facts = [holds.as_float(), lead, *place, *p.velocity]
+        holds_name, *names = self.reports[rule.path] = tuple(
+            f"report of {rule.stream} {n}" for n in range(len(facts))
+        )
+        self._stores[holds_name] = facts[0]
+        self._sparse |= zip(names, facts[1:], strict=True)
+        self._emits |= holds
+
+    def _occasion(self, rule: Rule, p: Scope) -> tuple[Node, Vec]:
+        """The age and place of what `when` names: a hit or a birth, or else the step's end."""
+        named, age, place = names_read(rule.when), p.age, p.position
         if "hit" in named and self._layout.keeps_hits:
             age = where(self._hit, self._hit_age, age)
             place = where(self._hit, column_vector("hit_position", p.dimensions), place)
         if "born" in named:
             age = where(self._born, 0.0, age)
             place = where(self._born, column_vector("was", p.dimensions), place)
+        return age, place
+
+    def _once(self, rule: Rule, p: Scope, holds: Node) -> _Emission:
+        """A fraction of the count is the chance of one more."""
+        wanted, (age, place) = p(rule.count), self._occasion(rule, p)
+        count = floor(wanted) + (p.random(f"{rule.stream}.extra", True) < wanted - floor(wanted))
         return _Emission(where(holds, count, 0.0), age, place, 0.0, place * 0.0)
 
     def _steadily(self, rule: Rule, p: Scope, holds: Node) -> _Emission:

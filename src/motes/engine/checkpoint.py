@@ -1,9 +1,9 @@
 """Checkpoints: a simulation's whole state as one file, which holds data and never code.
 
 Format 1 is an uncompressed ZIP archive of `checkpoint.json`, `effect.toml`, and one `.npy` file
-for each column of particles and each array of a force between particles. A file with no
-"revision" is the first release's. It has fewer places in a long trail, and lacks some columns,
-which start at zero.
+for each column of particles, each array of a force between particles, and the unread events. A
+file with no "revision" is the first release's. It has fewer places in a long trail, and lacks some
+columns, which start at zero, or for a scale at one.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ import numpy as np
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path
-from motes.compiler.layout import Layout
+from motes.compiler.layout import SCALE_COLUMNS, Layout
 from motes.compiler.poses import Posed
 from motes.engine import inputs
 from motes.engine.history import resampled
@@ -75,6 +75,8 @@ def write_checkpoint(playhead: Playhead, params: Mapping[str, object], path: Fil
         "shapes": shapes,
         "emitters": {name: _pool_facts(instance.layout(name), x) for name, x in pools.items()},
         "interactions": [list(arrays) for arrays in state.solvers],
+        "scaled": instance.scaled,
+        "events_since": instance.events.since,
         "files": _digests(effect, reshaped, folder),
     }
     text = effect_text(effect, folder)
@@ -106,6 +108,11 @@ def read_checkpoint(
         _check_files(facts["files"], _digests(effect, shapes, folder))
         sim, playhead = start(effect, facts["seed"], facts["params"])
         instance = playhead.instance
+        for name in facts.get("scaled", ()):
+            playhead.make_scalable(name)
+        if "events_since" in facts:
+            instance.events.since = float(facts["events_since"])
+            instance.events.rows = _array(archive, "events.npy")
         things = instance.compiler.bodies_by_name
         for name, shape in shapes.items():
             instance.reshape(things[name], bind(shape, f"{things[name].path}.shape"))
@@ -204,6 +211,7 @@ def _arrays(instance: Instance, state: Snapshot) -> Iterator[tuple[str, np.ndarr
     for n, arrays in enumerate(state.solvers):
         for name, array in arrays.items():
             yield f"interactions/{n}/{name}.npy", array
+    yield "events.npy", instance.events.rows
 
 
 def _column_name(number: int, column: str, emitter_path: str) -> str:
@@ -239,6 +247,7 @@ def _upgraded_columns(
     """The columns that a file of the first release lacks, or holds in another form."""
     zeros = np.zeros(len(read("id")), np.float32)
     made = {column: zeros for column in layout.columns if column.startswith(_LATER_COLUMNS)}
+    made |= dict.fromkeys(SCALE_COLUMNS, zeros + 1)
     ring, coarse = layout.history, layout.history_ring(is_coarse=True)
     if ring and coarse and coarse.every != ring.every:
         position = np.stack([read(f"position.{n}") for n in range(layout.effect.dimensions)])

@@ -50,9 +50,8 @@ def check_pictures(compiler: Compiler) -> None:
             if isinstance(look, Links):
                 p(look.distance)
             scope = look.at_middle(particle)
-            for slot in values_of(look).values():
-                if isinstance(slot, BoundField):
-                    scope(slot)
+            for slot in _slots(values_of(look) | {"shape": None}):
+                scope(slot)
 
 
 def warnings_for(effect: Effect) -> list[str]:

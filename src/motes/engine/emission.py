@@ -8,13 +8,15 @@ from motes.base.errors import EffectError, blame, suggest
 from motes.compiler.births import Variant
 from motes.compiler.layout import Layout
 from motes.engine.inputs import table
-from motes.formula.vectors import Color, Value, Vec, named_parts, wording
+from motes.formula.vectors import Color, Value, Vec, named_parts, size_of, wording
 from motes.model.description import unbound
 from motes.model.emitter import GROUPS
 
 _BIRTH_FIELDS = [
     name for group in ("where", "how", "what") for name in GROUPS[group] if name != "object"
 ]
+_FIRST_FIELDS = [name for name in _BIRTH_FIELDS if name != "scale"]
+"""Those that hide an attribute of the same name. Later ones are hidden by it."""
 _NOT_NUMBERS = ("shape", "region", "align", "attributes")
 _NOT_NEGATIVE = ("spread", "lifetime")
 
@@ -58,7 +60,7 @@ def _spelled_out(layout: Layout, fields: dict[str, object]) -> dict[str, object]
     """Attributes may be given in `attributes`, or by their own names."""
     attributes, spelled = table(fields.pop("attributes", {}), "attributes"), {}
     for name, value in {**attributes, **fields}.items():
-        if name in layout.attributes and (name in attributes or name not in _BIRTH_FIELDS):
+        if name in layout.attributes and (name in attributes or name not in _FIRST_FIELDS):
             spelled[f"attribute.{name}"] = value
         elif name in _BIRTH_FIELDS and name in fields:
             spelled[name] = value
@@ -83,6 +85,8 @@ def _tables(name: str, rows: np.ndarray, like: Value, count: int) -> dict[str, n
     one = (len(like),) if isinstance(like, Vec) else ()
     if rows.shape == () and rows == 0 and not isinstance(like, Color):
         rows = np.zeros(one)  # As in an emitter, a lone 0 is the zero vector.
+    if name == "scale" and (rows.shape == () or (rows.shape == (count,) != one)):
+        rows = np.repeat(rows[..., None], size_of(like), axis=-1)
     if rows.shape not in (one, (count, *one)):
         raise EffectError(
             f"must be {wording(like)}, or an array of shape {(count, *one)}, "

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
+from motes.compiler import scales
+from motes.compiler.layout import SCALE_COLUMNS
 from motes.compiler.variables import present_scope
 from motes.engine.inputs import ParamValue
 from motes.engine.instance import Instance, PosedBody
 from motes.engine.seeking import Seeker
-from motes.formula.graph import as_node, maximum
-from motes.formula.vectors import named_parts
+from motes.formula.graph import as_node, column, maximum
+from motes.formula.vectors import Vec, named_parts
 from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
 from motes.model.rules import Script
@@ -105,11 +107,12 @@ def _sample(instance: Instance, name: str) -> np.ndarray:
     runtime, index, layout = instance.runtime, instance.index[name], instance.layout(name)
     rows = runtime.live_rows(index)
     rows = rows[:: len(rows) // _SAMPLE_SIZE + 1]
-    p, size = present_scope(layout.effect, layout.stored_state()), as_node(0.0)
+    scale = {scales.VARIABLE: Vec(map(column, SCALE_COLUMNS))} if layout.keeps_scale else {}
+    p, size = present_scope(layout.effect, layout.stored_state() | scale), as_node(0.0)
     for look in layout.emitter.look:
-        for side in named_parts("", look.at_middle(p)(look.size)).values():
+        for side in named_parts("", scales.scaled_size(look.at_middle(p), look)).values():
             size = maximum(side, size)
-    columns = {column: values[rows] for column, values in runtime.columns(index).items()}
+    columns = {key: values[rows] for key, values in runtime.columns(index).items()}
     uniforms = {**runtime.linker.uniforms, "rewind": 0.0}
     radius = evaluate({"size": size}, columns, len(rows), uniforms)["size"] / 2
     places = [columns[f"position.{axis}"].astype(float) for axis in range(3)]

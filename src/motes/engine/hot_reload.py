@@ -13,7 +13,7 @@ from motes.runtime.plan import EmitterPlan
 def change_forces(sim: Simulation, effect: Effect) -> None:
     """Takes up an effect that differs only in forces on single particles. All else stays built."""
     playhead = playhead_of(sim)
-    playhead.instance.change_effect(effect, playhead.instance.compiler.with_forces(effect))
+    playhead.instance.change_forces(effect)
     playhead.before_lasting_input()
 
 
@@ -43,7 +43,11 @@ def _emitter_skeleton(effect: Effect, plan: EmitterPlan) -> tuple[object, ...]:
     burst = emitter.burst and (emitter.burst.at, emitter.burst.every)
     timing = emitter.rate is None, emitter.spacing is None, burst, emitter.start, emitter.stop
     between = [force for force in emitter.forces if isinstance(force, Interaction)]
-    kept = [name for name in plan.columns if name.startswith(("attribute.", "trail."))]
+    kept = [
+        name
+        for name in plan.columns
+        if name.startswith(("attribute.", "trail.", "scale.", "strip"))
+    ]
     touched = [(type(contact), contact.object) for contact in emitter.collide]
     trail = plan.history and plan.history.every
     return timing, between, kept, trail, touched, emitter.space, emitter.capacity

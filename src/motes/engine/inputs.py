@@ -60,6 +60,15 @@ def vector(value: Any, size: int, path: str) -> list[float]:
     return parts
 
 
+def scale(value: Any, size: int) -> list[float]:
+    """One number stands for every axis."""
+    return (
+        vector(value, 1, "scale") * size
+        if isinstance(value, Real)
+        else vector(value, size, "scale")
+    )
+
+
 def table(value: Any, path: str) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         raise EffectError(f"must be a dict of names and values, not {value!r:.40}.", path)

@@ -1,15 +1,19 @@
 """One running copy of an effect: its compiler, its runtime, and the live input that it has had."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from motes.compiler.births import Variant
-from motes.compiler.compiler import Compiler, Setup, compiler_of
+from motes.compiler.compiler import Setup, compiler_of
 from motes.compiler.layout import Layout
 from motes.compiler.poses import Posed, tracks_of
+from motes.compiler.scales import with_stated_scale
 from motes.compiler.variables import middle_of_view, param_parts, param_uniforms
+from motes.engine.events import EventQueue
 from motes.engine.particles import ScriptRunner
+from motes.engine.sharing import shared
 from motes.formula.hashing import name_bits
 from motes.formula.rotations import ANGLES_IN
 from motes.model.effect import Effect
@@ -29,7 +33,11 @@ class Instance:
         self.index = {name: n for n, name in enumerate(self.compiler.order)}
         """Each emitter's number in the runtime."""
         scripts = ScriptRunner([self.layout(name) for name in self.index])
-        self.runtime = Runtime(self.compiler.plan(self.setup), seed, threads, backend, scripts)
+        plan = self.compiler.plan(self.setup)
+        self.events = EventQueue(plan.reports, plan.dimensions)
+        self.runtime = Runtime(plan, seed, threads, backend, scripts, self.events.collect)
+        self.scaled: tuple[str, ...] = ()
+        """The emitters and objects that state no scale, but have been given one."""
         self.is_stale = False
         """Whether the runtime's plan is out of date. It is replaced only between steps."""
         self.live_tracks: dict[str, int] = {}
@@ -67,10 +75,16 @@ class Instance:
             variants = Variant(), Variant(given=("position",))
             load_all(*(self._spawner(name, each) for name in self.index for each in variants))
 
-    def change_effect(self, effect: Effect, compiler: Compiler) -> None:
+    def change_forces(self, effect: Effect) -> None:
         """Goes on with an effect that has the same columns. One that is refused changes nothing."""
+        compiler = self.compiler.with_forces(self._stating_scales(effect))
         compiler.plan(self.setup)
         self.effect, self.compiler, self.is_stale = effect, compiler, True
+
+    def _stating_scales(self, effect: Effect) -> Effect:
+        for name in self.scaled:
+            effect = shared(effect, ("scaled", name), partial(with_stated_scale, effect, name))
+        return effect
 
     def set_param(self, name: str, value: float | str | tuple[float, ...]) -> None:
         self.runtime.linker.params.update(param_parts(name, value))
@@ -103,9 +117,16 @@ class Instance:
         thing: Posed,
         position: Sequence[float] | None,
         rotation: Sequence[float] | None,
+        scale: Sequence[float] | None,
         teleport: bool,
     ) -> None:
-        place, angles = tracks_of(thing)
+        """To be given a scale, the thing must have one: see `make_scalable`."""
+        place, angles, *factors = tracks_of(thing)
+        if scale is not None:
+            # A mirroring is not swept, or it would pass through a scale of nothing.
+            keys = self.runtime.linker.track(factors[0]).keys
+            flips = len(keys) > 0 and bool((keys[-1, 1 : 1 + len(scale)] * scale < 0).any())
+            self.aim(factors[0], scale, teleport or flips)
         if position is not None:
             self.aim(place, position, teleport)
         if rotation is not None:
@@ -114,8 +135,16 @@ class Instance:
             last = keys[-1, 1 : 1 + len(rotation)].tolist() if len(keys) else rotation
             nearest = [b - 360 * round((b - a) / 360) for a, b in zip(last, rotation, strict=True)]
             self.aim(angles, nearest, teleport)
-        if position is not None or rotation is not None:
+        if (position, rotation, scale) != (None, None, None):
             self.note_steered(thing)
+
+    def make_scalable(self, name: str) -> Posed:
+        """Only an effect that uses a scale pays for one, so this compiles the effect anew."""
+        self.scaled += (name,)
+        self.compiler, self.is_stale = compiler_of(self._stating_scales(self.effect)), True
+        self._spawners.clear()
+        self.refresh()
+        return self.compiler.bodies_by_name[name]
 
     def note_steered(self, thing: Posed) -> None:
         if thing.path not in self.setup.steered:
@@ -124,7 +153,7 @@ class Instance:
 
     def track_sizes(self, thing: Posed) -> dict[str, int]:
         size = self.effect.dimensions
-        return dict(zip(tracks_of(thing), (size, ANGLES_IN[size]), strict=True))
+        return dict(zip(tracks_of(thing), (size, ANGLES_IN[size], size), strict=False))
 
     def reshape(self, thing: Posed, shape: Shape) -> None:
         """A shape that an emitter cannot use is refused, and changes nothing."""

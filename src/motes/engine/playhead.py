@@ -6,6 +6,8 @@ import numpy as np
 
 from motes.base.errors import EffectError
 from motes.compiler.births import Variant
+from motes.compiler.poses import Posed
+from motes.compiler.scales import is_scalable
 from motes.engine.instance import Instance
 from motes.engine.seeking import Seeker
 from motes.runtime.clock import split_moment
@@ -40,6 +42,8 @@ class Playhead:
     def seek(self, time: float) -> None:
         self._refuse_scripts()
         step, fraction = split_moment(time * self.rate)
+        if self._unfinished or abs(step + fraction - self.moment) > 1e-9:
+            self.instance.events.pass_over(step + fraction, time)
         if self._unfinished or (step, fraction) < (self.step, self.fraction - 1e-9):
             self._unfinished = 1
             for track in self._runtime.linker.tracks.values():
@@ -83,6 +87,14 @@ class Playhead:
         """Comes before input that a replay keeps too."""
         self._runtime.previewed = None
         self._seeker.note_input(is_lasting=True)
+
+    def make_scalable(self, name: str) -> Posed:
+        thing = self.instance.compiler.bodies_by_name[name]
+        if is_scalable(thing):
+            return thing
+        self._refuse_scripts()
+        self._seeker.forget_keyframes()
+        return self.instance.make_scalable(name)
 
     def emit(
         self, emitter: str, count: int, variant: Variant, tables: Mapping[str, np.ndarray]

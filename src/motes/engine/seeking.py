@@ -71,10 +71,10 @@ def _needs_whole_past(compiler: Compiler) -> bool:
     return False
 
 
-def leaps_allowed(instance: Instance, changes_ids: bool) -> bool:
-    """`changes_ids` says that children may get other ids than they do in a full run."""
-    compiler = instance.compiler
-    if instance.runtime.plan.solvers or (not changes_ids and any(compiler.parents.values())):
+def leaps_allowed(instance: Instance, is_seek: bool) -> bool:
+    """Only a seek may pass over events, and give children other ids than a full run does."""
+    compiler, plan = instance.compiler, instance.runtime.plan
+    if plan.solvers or (not is_seek and (plan.reports or any(compiler.parents.values()))):
         return False
     return not shared(compiler.effect, _needs_whole_past, lambda: _needs_whole_past(compiler))
 
@@ -101,7 +101,10 @@ class Seeker:
         """Lasting input, such as a param, holds for a replay too, so keyframes are out of date."""
         self._is_plain = not self._has_begun and is_lasting
         if is_lasting:
-            self._keyframes.clear()
+            self.forget_keyframes()
+
+    def forget_keyframes(self) -> None:
+        self._keyframes.clear()
 
     def resume(self, snapshot: Snapshot) -> None:
         self._runtime.restore(snapshot)
@@ -131,8 +134,7 @@ class Seeker:
         self._is_plain, self._has_begun = True, False
 
     def _may_leap(self, is_seek: bool) -> bool:
-        """Only a seek leaps where children's ids would differ from those of a full run."""
-        return leaps_allowed(self._instance, changes_ids=is_seek and not self.keeps_ids)
+        return leaps_allowed(self._instance, is_seek and not self.keeps_ids)
 
     def _memory(self) -> float:
         return memory_of(self._instance.compiler, longest_lives(self._instance))

@@ -14,6 +14,7 @@ from motes.base.threads import thread_count
 from motes.compiler.poses import Posed
 from motes.engine import inputs
 from motes.engine.emission import emission
+from motes.engine.events import ParticleEvent
 from motes.engine.instance import Instance
 from motes.engine.particles import Particles, snapshot
 from motes.engine.playhead import Playhead
@@ -174,16 +175,22 @@ class Simulation(Displayable):
         position: Sequence[float] | None = None,
         rotation: Sequence[float] | float | None = None,
         teleport: bool = False,
+        *,
+        scale: Sequence[float] | float | None = None,
     ) -> None:
         """Gives an emitter or object a pose, in place of its own formulas.
 
-        It is swept there over the next advance, unless this is its first move or a teleport.
+        It is swept there over the next advance, unless this is its first move or a teleport. A
+        negative part of `scale` mirrors it, at once.
         """
         thing, size = self._thing(name), self.effect.dimensions
         place = None if position is None else inputs.vector(position, size, "position")
         angles = None if rotation is None else inputs.vector(rotation, ANGLES_IN[size], "rotation")
+        factors = None if scale is None else inputs.scale(scale, size)
+        if factors is not None:
+            thing = self._playhead.make_scalable(name)
         self._playhead.before_lasting_input()
-        self._instance.steer(thing, place, angles, teleport)
+        self._instance.steer(thing, place, angles, factors, teleport)
 
     @_located
     def start(self, emitter: str) -> None:
@@ -217,7 +224,17 @@ class Simulation(Displayable):
         """
         self._index(emitter)
         count, layout = inputs.count(count), self._instance.layout(emitter)
-        self._playhead.emit(emitter, count, *emission(layout, count, fields))
+        variant, tables = emission(layout, count, fields)
+        if "scale" in (*variant.given, *dict(variant.changes)):
+            self._playhead.make_scalable(emitter)
+        self._playhead.emit(emitter, count, variant, tables)
+
+    def events(self) -> list[ParticleEvent]:
+        """Returns, and forgets, what rules with an `event` have reported, in the order of time.
+
+        An event arrives once its step is over. A seek passes over those on its way.
+        """
+        return self._instance.events.take()
 
     def save(self, path: FilePath) -> None:
         """Writes a checkpoint, from which `restore` goes on bit for bit."""

@@ -10,7 +10,9 @@ from motes.backend.graphs.kernel import Kernel
 from motes.backend.uniforms import UniformBlock
 from motes.base.errors import EffectError
 from motes.base.side_tables import side_table
-from motes.compiler import headings, jumps
+from motes.compiler import headings, jumps, scales
+from motes.compiler.layout import SCALE_COLUMNS
+from motes.compiler.poses import Posed, mount_of, steered_scale, tracks_of
 from motes.compiler.variables import clock_scope, present_scope
 from motes.engine import particles
 from motes.engine.checks import check_pictures
@@ -20,27 +22,28 @@ from motes.engine.instance import Instance, PosedBody
 from motes.engine.scalars import ScalarEvaluator
 from motes.engine.sharing import shared
 from motes.engine.simulation import Simulation, present_of
-from motes.formula.graph import Node, as_node
+from motes.formula.graph import Node, as_node, column, uniform
 from motes.formula.program import Program
 from motes.formula.scope import BoundField, FieldValue, Scope, bound
 from motes.formula.vectors import Value, Vec, as_vec, named_parts, parts_of
 from motes.runtime.clock import Clock
+from motes.runtime.tracks import uniforms_of_track
 
 TRAIL_DELAY = "trail.delay"
 """A variable of the particles that have a trail and can jump: `jumps.seconds_behind`."""
 
 
 def view_of(sim: Simulation) -> "View":
-    """It is one object for the simulation's whole life, and is valid until that changes."""
+    """It is one object until something is first scaled, and is valid until the next change."""
     if not isinstance(sim, Simulation):
         raise EffectError(f"needs a Simulation(effect), not {type(sim).__name__}.", "sim")
     playhead, kept = present_of(sim), side_table(sim)
     view = kept.get(View)
-    if not isinstance(view, View):
+    if not isinstance(view, View) or view.scaled != playhead.instance.scaled:
         compiler = playhead.instance.compiler
         with sim.effect.locating():
             shared(compiler.effect, check_pictures, lambda: check_pictures(compiler))
-        view = kept[View] = View(playhead.instance, sim.params)
+        view = kept[View] = View(playhead.instance, sim.params, kept.get(View))
     view.clock.show(playhead.moment)
     return view
 
@@ -78,9 +81,15 @@ class ViewClock(Struct):
 class View:
     """A read-only window on a simulation, with its own clock for an open shutter to wind."""
 
-    def __init__(self, instance: Instance, params: Mapping[str, ParamValue]) -> None:
+    def __init__(
+        self, instance: Instance, params: Mapping[str, ParamValue], earlier: object = None
+    ) -> None:
+        """It takes over an `earlier` view's automatic camera."""
         runtime = self.runtime = instance.runtime
         self._instance, self._first_params = instance, dict(params)
+        self.scaled = instance.scaled
+        if isinstance(earlier, View) and "framing" in vars(earlier):
+            self.framing = earlier.framing
         self.clock = ViewClock(steps=runtime.clock, uniforms=ViewUniforms())
         self.effect, self.threads, self.backend = (
             instance.compiler.effect,
@@ -89,8 +98,12 @@ class View:
         )
         interval = UniformBlock.over(runtime.clock.uniforms)
         steps = {name: interval.index[name] for name in ("step", "cycle_step", "left")}
+        bodies = instance.compiler.bodies
+        tracks = [track for thing in bodies for track in tracks_of(thing)[2:]]
         self.uniforms = runtime.linker.lasting.plus(
-            UniformBlock.over(self.clock.uniforms), UniformBlock(steps, interval.values)
+            UniformBlock.over(self.clock.uniforms),
+            UniformBlock(steps, interval.values),
+            *(UniformBlock(uniforms_of_track(x), runtime.linker.track(x).in_step) for x in tracks),
         )
         self.bodies = {name: PosedBody(instance, name) for name in self.effect.objects}
         self.emitters = [EmitterView(self, instance, name) for name in self.effect.emitters]
@@ -184,7 +197,18 @@ class EmitterView:
             state[headings.VARIABLE] = heading
         if layout.history is not None and layout.history.may_jump:
             state[TRAIL_DELAY] = jumps.seconds_behind() if layout.watches_shifts else as_node(0.0)
+        if layout.is_scaled:
+            state[scales.VARIABLE] = self._scale()
         return present_scope(effect, state)
+
+    def _scale(self) -> Vec:
+        if self._layout.keeps_scale:
+            return Vec(map(column, SCALE_COLUMNS))
+        # A local emitter's particles are scaled as it is now.
+        p = self._view.scope().given(id=0.0, index=0.0, count=1.0)
+        seconds, mount = (1 - uniform("left")) * p.dt, mount_of(self._view.effect, self.emitter)
+        things: list[Posed] = [self.emitter] if mount is None else [self.emitter, mount]
+        return scales.particle_scale(*(steered_scale(p, x, seconds) for x in things))
 
     def evaluate(
         self, key: Hashable, build: Callable[[Scope], Mapping[str, Value]]

@@ -31,6 +31,7 @@ from motes.model.fields import (
     Anything,
     Length,
     Number,
+    NumberOrVector,
     ObjectName,
     Rate,
     ValueType,
@@ -45,7 +46,7 @@ from motes.model.shapes import Shape
 GROUPS = {
     "start from": ("preset",),
     "when": ("rate", "burst", "spacing", "start", "stop"),
-    "where": ("shape", "region", "position", "rotation", "align", "object", "offset"),
+    "where": ("shape", "region", "position", "rotation", "align", "scale", "object", "offset"),
     "how": ("direction", "spread", "speed", "velocity", "inherit"),
     "what": ("lifetime", "mass", "attributes"),
     "life": ("forces", "collide", "rules", "look", "space"),
@@ -107,6 +108,9 @@ class Emitter(Description):
     """In degrees: about x, then y, then z; on a canvas, one angle, clockwise."""
     align: Annotated[FieldValue[Vec], ValueType(Kind.VECTOR, words=("velocity",))] | None = None
     """Turns its own up along its motion, or along a vector."""
+    scale: NumberOrVector = 1.0
+    """Multiplies its shape, offset, speeds and sizes, evenly or along each of its own axes. A
+    negative part mirrors them, and its sprites."""
     object: ObjectName | None = None
     """An object that it rides on. Its pose is then relative to that object."""
     offset: Vector = 0.0

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
+from motes.assets.atlas import atlas_images
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
 from motes.model.description import Description, unbound, walk
@@ -39,14 +40,19 @@ def files_of(description: Description) -> list[Path]:
     return list(dict.fromkeys(value for value in values if isinstance(value, Path)))
 
 
-def with_companions(path: Path) -> list[Path]:
-    """The file, and those that it names in turn. Whoever reads them reports what is missing."""
+def companions_of(path: Path) -> list[Path]:
+    """The files that a mesh or an atlas names in turn, even missing ones."""
     from motes.assets.meshes import buffer_files
 
+    return [*buffer_files(path), *atlas_images(path)]
+
+
+def with_companions(path: Path) -> list[Path]:
+    """The file and its companions, if they exist. Whoever reads them reports what is missing."""
     if not path.is_file():
         return []
-    others = (Path(os.path.abspath(file)) for file in buffer_files(path))
-    return [path, *filter(Path.is_file, others)]
+    others = (Path(os.path.abspath(file)) for file in companions_of(path))
+    return [path, *filter(os.path.isfile, others)]
 
 
 def assets_of(*descriptions: Description) -> list[Path]:

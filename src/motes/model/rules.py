@@ -1,6 +1,7 @@
 """Rules: what particles do at the end of each step, beyond moving."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY
 from typing import Annotated, Any, NoReturn
 
 from motes.base import limits
@@ -18,7 +19,7 @@ SETTABLE = ("position", "velocity", "mass", "lifetime")
 
 @described
 class Rule(Description):
-    """Changes, kills or emits from particles. Rules run in order at the end of each step."""
+    """Changes, kills, emits from or reports particles. Rules run in order as each step ends."""
 
     when: Condition = True
     """Which particles it applies to. It may also use `born`, `dying` and `hit`."""
@@ -34,6 +35,9 @@ class Rule(Description):
     """How many it emits each time."""
     rate: Rate | None = None
     """How many it emits a second, for as long as `when` holds, instead of `count`."""
+    _: KW_ONLY
+    event: str | None = None
+    """The name of an event, which `Simulation.events` gives for each time that `when` holds."""
 
     def _check(self) -> None:
         if self.emit is None and (self.count != 1 or self.rate is not None):
@@ -41,6 +45,8 @@ class Rule(Description):
             raise EffectError('needs "emit", the name of the emitter that gives birth.', field)
         if self.count != 1 and self.rate is not None:
             raise EffectError('a rule takes "count" or "rate", not both.', "rate")
+        if self.event is not None and not self.event.strip():
+            raise EffectError('must be a name, such as "landed".', "event")
 
 
 class _Function(FieldType[Callable[..., object]]):

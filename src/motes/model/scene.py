@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
 from motes.formula.colors import parse_color
 from motes.formula.graph import Node
 from motes.formula.scope import FieldValue, Kind, Stored, Written
-from motes.model.containers import Many, lower_keys
+from motes.model.containers import Many, Maybe, lower_keys
 from motes.model.description import Description, Nested, described
 from motes.model.field_types import (
     Constant,
@@ -37,9 +37,11 @@ from motes.model.fields import (
     Vector,
 )
 from motes.model.shapes import Image, Shape
+from motes.model.wording import shown
 
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
 _MAX_STOPS = 32
+MAX_PALETTE = 256
 
 
 @described
@@ -131,6 +133,50 @@ _BackgroundField = Annotated[
 ]
 
 
+class _Swatch(FieldType[str]):
+    """One colour of a palette, as its name or hex code. Three numbers become a code."""
+
+    wording = 'a colour, such as "#ff8000"'
+
+    def read(self, raw: object) -> str:
+        value = OpaqueColorType().read(raw)
+        if isinstance(value, tuple) and all(isinstance(part, float) for part in value):
+            return "#" + "".join(f"{round(255 * cast(float, part)):02x}" for part in value)
+        parts = parse_color(value) if isinstance(value, str) else None
+        if parts is None or parts[3] < 1:
+            raise EffectError(f"must be a constant, opaque colour, not {shown(raw)}.")
+        return str(value)
+
+    def schema(self) -> Schema:
+        return {"type": "string", "x-kind": "text"}
+
+
+class _PaletteType(FieldType[tuple[str, ...] | Path]):
+    """Some colours, or the `Path` of an image that has them."""
+
+    wording = "a list of colours, or the name of an image file"
+
+    def __init__(self) -> None:
+        self._colors, self._file = Many(_Swatch(), 1, MAX_PALETTE, self.wording), FileName()
+
+    def read(self, raw: object) -> tuple[str, ...] | Path:
+        return (
+            self._colors.read(raw) if is_list(raw) or _names_a_color(raw) else self._file.read(raw)
+        )
+
+    def write(self, value: tuple[str, ...] | Path) -> object:
+        return self._file.write(value) if isinstance(value, Path) else list(value)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [self._colors.schema(), self._file.schema()], "x-kind": "array"}
+
+
+_PaletteField = Annotated[
+    Converted[tuple[str, ...] | Path | None, Sequence[Written] | FilePath | None],
+    Maybe(_PaletteType()),
+]
+
+
 @described
 class Film(Description):
     """How light becomes pixels. With the defaults, a colour comes out as typed."""
@@ -148,6 +194,10 @@ class Film(Description):
     """Motion blur, as a share of the time between frames."""
     blending: Literal["linear", "srgb"] = "linear"
     """"srgb" mixes colours as 2D game engines do."""
+    pixelated: bool = False
+    """Pixel art: particles lie on whole pixels of the canvas, and nothing is smoothed."""
+    palette: _PaletteField = default(None)
+    """Colours, or an image of them. Each pixel that a particle touches takes the nearest."""
 
 
 @described

@@ -24,6 +24,7 @@ from motes.model.contacts import EDGES
 from motes.model.description import Description, bind, fields_of, walk
 from motes.model.emitter import Emitter
 from motes.model.fields import Varying
+from motes.model.looks import Sprite
 from motes.model.rules import SETTABLE, Rule
 from motes.model.shapes import Plane
 from motes.model.values import Curve
@@ -54,6 +55,7 @@ def check_effect(effect: "Effect") -> None:
             _check_attributes(emitter, effect)
             _check_objects(emitter, effect)
             _check_rules(emitter, effect)
+            _check_looks(emitter, effect)
     _check_lighting(effect)
     _check_values(bind(effect))
 
@@ -80,7 +82,7 @@ def _check_values(effect: "Effect") -> None:
     for emitter in effect.emitters.values():
         _check_fields((emitter.rate, emitter.spacing), before_birth)
         posing = _scope(effect, (*EVERYWHERE, *INPUT, *_NUMBERING, *emitter.attributes))
-        _check_fields((emitter.position, emitter.rotation, emitter.align), posing)
+        _check_fields((emitter.position, emitter.rotation, emitter.align, emitter.scale), posing)
         _check_fields(emitter, _scope(effect, (*_VARIABLES, *emitter.attributes)))
 
 
@@ -166,6 +168,13 @@ def _check_objects(emitter: Emitter, effect: "Effect") -> None:
             if name == EDGES and name not in surfaces:
                 raise EffectError('only a canvas has "edges". In 3D, add a box object.', path)
             _check_known(name, surfaces, "an object", path)
+
+
+def _check_looks(emitter: Emitter, effect: "Effect") -> None:
+    for index, look in enumerate(emitter.look):
+        if isinstance(look, Sprite) and look.normal is not None and effect.canvas:
+            message = 'is for 3D. On a canvas, flatten it with "size = [width, height]".'
+            raise EffectError(message, f"look[{index}].normal")
 
 
 def _check_rules(emitter: Emitter, effect: "Effect") -> None:

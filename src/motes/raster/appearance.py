@@ -15,6 +15,10 @@ def is_additive(look: Look) -> bool:
     return getattr(look, "blend", "") == "add"
 
 
+def multiplies(look: Look) -> bool:
+    return getattr(look, "blend", "") == "multiply"
+
+
 def model_axes(p: Scope, look: Model) -> list[Vec]:
     """A particle's own x, y and z in the world. On a canvas it is flat."""
     rotation = from_angles(p(look.rotation))

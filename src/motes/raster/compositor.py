@@ -151,7 +151,8 @@ class Compositor:
             film.exposure, film.background[:] = settings.exposure, settings.background
             self._settings = settings
         if layers and layers is not self._layers:
-            film.layers, self._painting.depths = layers.color, layers.depths
+            film.layers = layers.color
+            film.depths = self._painting.depths = layers.depths
             self._layers = layers
         bins.reserve(splats)
         if self._draw_small and splats < _SMALL_FRAME:

@@ -1,9 +1,9 @@
 """Rewrites graphs, and cuts one in two where pixels come in."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from motes.formula.graph import Node, column, lookup
-from motes.formula.operations import BOOL, DOUBLE
+from motes.formula.graph import Node, Scalar, as_node, column, lookup
+from motes.formula.operations import BOOL, DOUBLE, UINT
 from motes.formula.program import Program
 
 
@@ -83,6 +83,24 @@ def read_at(node: Node, row: Node) -> Node | None:
     return lookup(node.value, row, node.dtype) if node.op == "column" else None
 
 
-def at_row(values: Iterable[Node], row: Node) -> list[Node]:
-    """A particle's values, for the particle in another row."""
-    return rewritten(list(values), lambda node, _: read_at(node, row))
+def at_row(values: Iterable[Node], row: Node, splat: Node | None = None) -> list[Node]:
+    """A particle's values, for the particle in another row. The lane `splat` is left as it is."""
+    return rewritten(list(values), lambda node, _: None if node is splat else read_at(node, row))
+
+
+ShaderInputs = Mapping[str, Scalar | Callable[[Node], Node]]
+"""What stands in for a column of a graph, or for a table as a function of the index."""
+
+
+def substituted(roots: Iterable[Scalar], inputs: ShaderInputs) -> list[Node]:
+    """A copy of a graph that was written for arrays, with these inputs in their place."""
+
+    def replace(node: Node, args: tuple[Node, ...]) -> Node | None:
+        given = inputs.get(node.value) if node.op in ("column", "lookup") else None
+        if given is None or callable(given) != (node.op == "lookup"):
+            return None
+        if callable(given):
+            return given(args[0])
+        return as_node(given).as_uint() if node.dtype == UINT else as_node(given).narrow()
+
+    return rewritten([as_node(root) for root in roots], replace)

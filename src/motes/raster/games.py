@@ -1,4 +1,4 @@
-"""What `motes.pygame` and `motes.gl` share: the checks of their arguments, and a rehearsal."""
+"""What the ways to draw in a game share: the checks of their arguments, and a rehearsal."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -8,11 +8,13 @@ from motes.engine.simulation import Simulation, playhead_of
 from motes.engine.view import View, view_of
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
+from motes.model.field_types import is_number
 from motes.model.rules import Script
 
 FRAME_TIME = 1 / 60
 """What the film's `shutter` is a share of."""
 _LARGEST_REHEARSAL = 320
+_MAX_ZOOM = 1e6
 
 
 def emitter_names(view: View, only: Iterable[str] | str) -> list[str]:
@@ -33,6 +35,14 @@ def checked_offset(offset: Sequence[float]) -> tuple[float, float]:
     if not math.isfinite(x + y):
         raise EffectError(f"must be two finite numbers, not {offset!r}.", "offset")
     return x, y
+
+
+def checked_zoom(zoom: float) -> float:
+    if not ((type(zoom) is int or is_number(zoom)) and 1 / _MAX_ZOOM <= zoom <= _MAX_ZOOM):
+        raise EffectError(
+            f"must be a number above 0, from a millionth to a million, not {zoom!r:.40}.", "zoom"
+        )
+    return float(zoom)
 
 
 def rehearse(effect: Effect, draw: Callable[[Simulation, tuple[int, int]], None]) -> None:

@@ -113,10 +113,11 @@ class Pipeline:
         self, proj: Projection, lighting: "Lighting | None", layers: Layers | None
     ) -> Compositor:
         self._compositor = None  # Its buffers are freed before the next one's are made.
-        film = self._scene.format._replace(has_layers=layers is not None)
-        tile_format = TileFormat(film.channels, layers is not None and layers.has_depth)
-        shading = lighting.shading if lighting else None
-        state = RenderState(proj.projector, film.is_linear, self._scene.film.shutter > 0, shading)
+        film, has_depth = self._scene.format, layers is not None and layers.has_depth
+        rounds_solids = film.rounds_solids and has_depth
+        film = film._replace(has_layers=layers is not None, rounds_solids=rounds_solids)
+        tile_format = TileFormat(film.channels, has_depth)
+        state = self._scene.render_state(proj.projector, lighting.shading if lighting else None)
         key = state, tile_format, lighting
         if key not in self._batches:
             blocks = filter(

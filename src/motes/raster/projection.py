@@ -8,6 +8,7 @@ view space is its world, so a ball on it bulges toward negative z.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +76,14 @@ class Projection(NamedTuple):
         """Shows part of the picture. `center` is where the middle of the whole lies in that."""
         whole = self.full_height or self.height
         return self._replace(width=width, height=height, center=center, full_height=whole)
+
+    def zoomed(self, zoom: float, x: float, y: float) -> "Projection":
+        """Shows at `pixel * zoom + (x, y)` what this shows at `pixel`."""
+        if (zoom, x, y) == (1, 0, 0):
+            return self
+        center = self.center[0] * zoom + x, self.center[1] * zoom + y
+        height = round((self.full_height or self.height) * zoom)
+        return self._replace(focal=self.focal * zoom, center=center, full_height=max(height, 1))
 
     def project(self, points: ArrayLike) -> np.ndarray:
         """Takes (..., 2 or 3) points in the world to (..., 3): pixel x, pixel y and depth."""
@@ -149,6 +158,12 @@ def canvas_projection(size: tuple[int, int], canvas: Sequence[float]) -> Project
     scale = min(size[0] / canvas[0], size[1] / canvas[1])
     margin = (size[0] - scale * canvas[0]) / 2, (size[1] - scale * canvas[1]) / 2
     return Projection(*size, scale, margin)
+
+
+@lru_cache
+def game_projection(width: int, height: int, zoom: float, x: float, y: float) -> Projection:
+    """Of a canvas. It is one object for a game's many effects, so none sees a change in it."""
+    return Projection(width, height, zoom, (x, y))
 
 
 def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:

@@ -1,7 +1,7 @@
 """The renderer: a simulation's present moment, as pixels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,9 @@ from motes.engine.view import View, view_of
 from motes.model.field_types import is_number
 from motes.raster.compositor import RenderTarget
 from motes.raster.film.graphs import Output
+from motes.raster.games import checked_offset, checked_zoom, emitter_names
 from motes.raster.pipeline import Pipeline, pipeline_of
+from motes.raster.pixel_art import Enlargement
 from motes.raster.projection import Projection, camera_projection, projection_of
 
 if TYPE_CHECKING:
@@ -50,34 +52,69 @@ class Renderer:
         gpu = ", gpu=True" * self.gpu
         return f"Renderer({self.size}, transparent={self.transparent}, fps={self.fps:g}{gpu})"
 
-    def draw(self, sim: Simulation) -> np.ndarray:
-        """Returns (height, width, 4) bytes of sRGB, with straight alpha."""
-        return self._draw(sim, "bytes", np.empty((*self.size[::-1], 4), np.uint8))
+    def draw(
+        self,
+        sim: Simulation,
+        *,
+        offset: Sequence[float] = (0, 0),
+        zoom: float = 1,
+        only: Iterable[str] | str | None = None,
+    ) -> np.ndarray:
+        """Returns (height, width, 4) bytes of sRGB, with straight alpha.
 
-    def draw_linear(self, sim: Simulation) -> np.ndarray:
+        What would be drawn at a pixel lands at `pixel * zoom + offset`. `only` lists the emitters
+        to draw, and leaves out the objects.
+        """
+        return self._draw(sim, "bytes", offset, zoom, only)
+
+    def draw_linear(
+        self,
+        sim: Simulation,
+        *,
+        offset: Sequence[float] = (0, 0),
+        zoom: float = 1,
+        only: Iterable[str] | str | None = None,
+    ) -> np.ndarray:
         """Returns (height, width, 4) float32 of premultiplied, linear light, not tone mapped."""
-        if self.gpu:
-            return self._draw(sim, "linear", np.empty((*self.size[::-1], 4), np.float32))
-        planes = self._draw(sim, "linear", np.empty((4, *self.size[::-1]), np.float32))
-        return np.ascontiguousarray(planes.transpose(1, 2, 0))
+        return self._draw(sim, "linear", offset, zoom, only)
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or "" if it did."""
         return self._pipeline.why_empty() if self._pipeline else ""
 
-    def _draw(self, sim: Simulation, output: Output, pixels: np.ndarray) -> np.ndarray:
-        view = view_of(sim)
+    def _draw(
+        self,
+        sim: Simulation,
+        output: Output,
+        offset: Sequence[float],
+        zoom: float,
+        only: Iterable[str] | str | None,
+    ) -> np.ndarray:
+        view, placing = view_of(sim), (checked_zoom(zoom), *checked_offset(offset))
+        names = None if only is None else emitter_names(view, only)
         with view.effect.locating():
-            proj = self._projection(view)
-            if self.gpu:
-                from motes.raster.gpu.pipeline import draw_offscreen
+            proj = self._projection(view).zoomed(*placing)
+            if not (view.effect.film.pixelated and proj.is_canvas and proj.focal > 1):
+                return self._frame(sim, view, output, proj, names)
+            # So the background, solids and bloom get the canvas's pixels too.
+            enlargement = Enlargement.to(proj)
+            return enlargement.of(self._frame(sim, view, output, enlargement.projection, names))
 
-                kind = output, self.transparent
-                self._pipeline = draw_offscreen(sim, view, kind, proj, 1 / self.fps, pixels)
-            else:
-                self._pipeline = pipeline = pipeline_of(view, output, self.transparent)
-                pipeline.draw(proj, RenderTarget(pixels.ctypes.data, proj.width), 1 / self.fps)
-        return pixels
+    def _frame(
+        self, sim: Simulation, view: View, output: Output, proj: Projection, only: list[str] | None
+    ) -> np.ndarray:
+        size, dtype = (proj.height, proj.width), np.uint8 if output == "bytes" else np.float32
+        has_planes = output == "linear" and not self.gpu
+        pixels = np.empty((4, *size) if has_planes else (*size, 4), dtype)
+        if self.gpu:
+            from motes.raster.gpu.pipeline import draw_offscreen
+
+            kind = output, self.transparent
+            self._pipeline = draw_offscreen(sim, view, kind, proj, 1 / self.fps, only, pixels)
+        else:
+            self._pipeline = pipeline = pipeline_of(view, output, self.transparent)
+            pipeline.draw(proj, RenderTarget(pixels.ctypes.data, proj.width), 1 / self.fps, only)
+        return np.ascontiguousarray(pixels.transpose(1, 2, 0)) if has_planes else pixels
 
     def _projection(self, view: View) -> Projection:
         return projection_of(view, self.size)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,16 @@ from motes.formula.vectors import Value, Vec
 from motes.model.looks.solid import Solid
 from motes.raster.film.background import background_field, is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
+from motes.raster.film.palette import palette_of
 from motes.raster.looks import SplatShader
+from motes.raster.projection import Projector
+from motes.raster.splats import RenderState
 from motes.raster.tasks import DerivedUniforms, frame_of, or_zero
-from motes.raster.tiles.layout import ALPHA, COVERING
+from motes.raster.tiles.layout import ALPHA, COVERING, FILTER
 from motes.raster.tiles.records import CULL_REASONS
+
+if TYPE_CHECKING:
+    from motes.raster.lighting.shading import Shading
 
 _MAX_STOPS = 40
 _BRIGHTEST_BACKGROUND = 1e3
@@ -43,14 +49,19 @@ class Scene:
         objects = [thing for thing in view.effect.objects.values() if thing.visible]
         self.is_lit = any(shader.is_lit for _, shader in self.shaders)
         is_additive = all(shader.is_additive for _, shader in self.shaders)
+        filter_channels = FILTER * any(shader.multiplies for _, shader in self.shaders)
+        palette = palette_of(self.film)
         self.format = FilmFormat(
             output,
-            channels=COVERING + 1 if transparent else ALPHA + (not is_additive),
+            channels=(COVERING + 1 if transparent else ALPHA + (not is_additive)) + filter_channels,
             is_linear=self.film.blending == "linear",
             tonemap=self.film.tonemap,
             has_layers=False,
             has_bloom=output != "screen" and bound(self.film.bloom).value != 0,
             layers_glow=bool(self._solids) or any(bound(thing.glow).value for thing in objects),
+            dithers=not (self.film.pixelated or palette),
+            palette=palette,
+            rounds_solids=bool(palette and self._solids),
         )
         self.has_background = not transparent and output != "screen"
         self.has_solids = bool(self._solids or objects)
@@ -60,6 +71,12 @@ class Scene:
             frame_of(view), (Scene, shows_color), lambda: self._film_values(shows_color)
         )
         self.film_changes = bool(self.film_uniforms.inputs)
+
+    def render_state(self, projector: Projector, shading: "Shading | None") -> RenderState:
+        film = self.film
+        return RenderState(
+            projector, self.format.is_linear, film.shutter > 0, shading, film.pixelated
+        )
 
     def film_settings(self) -> FilmSettings:
         self.film_uniforms.perform()

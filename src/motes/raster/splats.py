@@ -20,7 +20,7 @@ from motes.formula.graph import Node, column, uniform
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec, uniform_vector
 from motes.model.looks import Look
-from motes.raster.appearance import is_additive
+from motes.raster.appearance import is_additive, multiplies
 from motes.raster.projection import Projector
 from motes.raster.tasks import FrameState, Task
 from motes.runtime.linker import NamedTable
@@ -52,6 +52,9 @@ class Paint(NamedTuple):
     def plus(self, other: "Paint") -> "Paint":
         return Paint(self.light + other.light, self.alpha + other.alpha)
 
+    def mix(self, other: "Paint", share: Node) -> "Paint":
+        return Paint(f.mix(self.light, other.light, share), f.mix(self.alpha, other.alpha, share))
+
     def times(self, share: Node | float) -> "Paint":
         return Paint(self.light * share, self.alpha * share)
 
@@ -64,6 +67,7 @@ class RenderState(NamedTuple):
     is_blurred: bool
     shading: "Shading | None"
     """Only if some look is `lit`."""
+    is_pixelated: bool = False
 
     def light_of(self, color: Vec) -> Vec:
         """A colour, in the terms in which the film blends."""
@@ -184,6 +188,8 @@ class Splat(NamedTuple):
     By default it fades over about half of its size."""
     is_smooth: Node | None = None
     """Where this holds, it need only be shaded every few pixels."""
+    pixel_depth: Node | None = None
+    """Its depth at `PIXEL`, if it is slanted. `depth` must then be its greatest."""
 
 
 @struct
@@ -217,6 +223,7 @@ class SplatShader(Generic[LookType]):
 
     def __init__(self, look: LookType) -> None:
         self.look, self.is_additive = look, is_additive(look)
+        self.multiplies = multiplies(look)
         self.is_lit: bool = getattr(look, "lit", False)
 
     def splat(self, p: Scope, state: RenderState) -> Splat:

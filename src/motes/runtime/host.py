@@ -20,7 +20,7 @@ from motes.runtime.plan import Plan, RulesPlan, ScriptPlan
 from motes.runtime.pool import Pool, Progress
 from motes.runtime.spawning import TooManyParticles
 from motes.runtime.state import Spawner, World
-from motes.runtime.step import MAX_GENERATIONS, EndlessChain, RunScript
+from motes.runtime.step import MAX_GENERATIONS, CollectReports, EndlessChain, RunScript
 from motes.runtime.tables import Table, capacity_for
 
 _STEP_STACK_BYTES = 4 * MAX_STACK_BYTES
@@ -71,6 +71,7 @@ class Runtime:
         threads: int,
         backend: str,
         run_script: Callable[["Runtime", int, ScriptPlan], None],
+        collect_reports: Callable[["Runtime", CollectReports], None],
     ) -> None:
         self.seed, self.threads, self.backend = seed, threads, backend
         self.linker = Linker(plan, _folded(seed), threads, backend)
@@ -78,11 +79,13 @@ class Runtime:
         self.previewed: tuple[float, bool] | None = None
         """The fraction of the step that the frames' pools show, and if they only serve to count."""
         self._operate, self._run_script = code_of(ops.operate), run_script
+        self._collect_reports = collect_reports
         self._stepping, self._previewing = _stacks(self.world)
         self._columns: dict[int, tuple[np.ndarray, dict[str, np.ndarray]]] = {}
 
     def load(self, plan: Plan) -> None:
-        """Goes on with another plan that has the same columns."""
+        """Goes on with another plan that has the same columns. Any more at their end start at 1."""
+        self._columns.clear()
         old, world = self.world, self.linker.link(plan)
         for before, after in zip(old.solvers, world.solvers, strict=True):
             if after is not before:
@@ -193,7 +196,7 @@ class Runtime:
                 rows.buffer.grow(4 * rows.columns * capacity_for(count))
                 rows.capacity = capacity_for(count)
             pool.clear()
-            rows.bits[:, :count], pool.carried[:] = state.rows, state.carried
+            rows.bits[: len(state.rows), :count], pool.carried[:] = state.rows, state.carried
             pool.count, pool.next_id = count, state.next_id
             pool.newborn, pool.batches = state.newborn, state.batches
             for name, value in state.schedule.items():
@@ -211,6 +214,9 @@ class Runtime:
                 script = emitters[emitter].rules[rule_pass]
                 assert isinstance(script, ScriptPlan)
                 self._run_script(self, emitter, script)
+                return None
+            case CollectReports():
+                self._collect_reports(self, request)
                 return None
             case TooManyParticles(spawner):
                 raise EffectError(

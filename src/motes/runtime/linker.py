@@ -50,8 +50,8 @@ _FRAME_UNIFORMS = [f"{name}.{row}.{n}" for name in FRAMES for row in range(3) fo
 class Linker:
     """Owns what lasts for a simulation's whole life, and links plans of its effect to that.
 
-    A simulation gets a new plan when a body is first steered or is reshaped. The parts that the
-    two plans share are not linked again.
+    A simulation gets a new plan when a body is first steered or scaled, or is reshaped. The parts
+    that the two plans share are not linked again.
     """
 
     def __init__(self, plan: Plan, seed_bits: int, threads: int, backend: str) -> None:
@@ -90,6 +90,9 @@ class Linker:
 
     def link(self, plan: Plan) -> World:
         self.plan, self._earlier, self._linked = plan, self._linked, {}
+        for (kept, frame), emitter in zip(self.pools, plan.emitters, strict=True):
+            for table in (kept.own, frame.own):
+                table.add_columns(len(emitter.columns) - table.columns, 1.0)
         marks, first = self.marks, 0 if plan.emitters else None
         world = World(
             dimensions=plan.dimensions,
@@ -279,15 +282,18 @@ class Linker:
 
     def _rule_pass(self, plan: plans.RulesPlan | plans.ScriptPlan, index: int) -> RulePass:
         if isinstance(plan, plans.ScriptPlan):
-            return RulePass(launch=None, events=[])
-        events, logs = [], []
+            return RulePass(launch=None, events=[], reports=[])
+        events: list[Event] = []
+        logs: list[NamedTable] = []
         for event in plan.events:
             log = new_table(len(event.log))
             tables: list[NamedTable] = [(log, event.log), (self._children, _CHILD_COLUMNS)]
             spawner = self.spawner(event.birth, event.child, event.path, tables)
             events.append(Event(child=event.child, log=log, spawner=spawner))
             logs.append((log, event.log.values()))
-        return RulePass(launch=self.launch(plan.graph, index, logs), events=events)
+        reports = [new_table(len(report.log)) for report in plan.reports]
+        logs += [(log, report.log) for log, report in zip(reports, plan.reports, strict=True)]
+        return RulePass(launch=self.launch(plan.graph, index, logs), events=events, reports=reports)
 
     def _carrier(self, plan: plans.CarrierPlan, index: int) -> Carrier:
         frames = self._frames[index]

@@ -80,11 +80,11 @@ def operate(
 
 
 def _is_finished(world: World, moment: float) -> Resumable[bool]:
-    """Whether no birth is scheduled, none lives, and none that died has yet to emit."""
+    """Whether no birth is scheduled, none lives, and none that died has yet to emit or report."""
     for emitter in world.emitters:
         emits = False
         for rules in emitter.rules:
-            emits = emits or len(rules.events) > 0
+            emits = emits or len(rules.events) + len(rules.reports) > 0
         has_ended = yield from is_over(world, emitter, moment)
         if not has_ended:
             return False

@@ -93,11 +93,24 @@ class EventPlan:
 
 
 @dataclass(frozen=True, eq=False)
+class ReportPlan:
+    """A rule with an `event`, which the host is told of."""
+
+    path: str
+    name: str
+    emitter: str
+    log: tuple[str, ...]
+    """The stores of the rules' graph that say whether it held, what was then left of the step, and
+    the position and velocity."""
+
+
+@dataclass(frozen=True, eq=False)
 class RulesPlan:
     """A run of rules, as one graph. It counts the rows that have events."""
 
     graph: GraphPlan
     events: tuple[EventPlan, ...] = ()
+    reports: tuple[ReportPlan, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,3 +235,8 @@ class Plan:
     """Marks and counts the rows that are alive at the end of the interval."""
     mark_needed: GraphPlan
     """The same for those that were alive when the step began, or have been born since."""
+
+    @property
+    def reports(self) -> list[ReportPlan]:
+        passes = [x for each in self.emitters for x in each.rules if isinstance(x, RulesPlan)]
+        return [report for rules in passes for report in rules.reports]

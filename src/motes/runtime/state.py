@@ -90,6 +90,8 @@ class RulePass(Struct):
 
     launch: Launch | None
     events: Sequence[Event]
+    reports: Sequence[Table]
+    """The log of each `ReportPlan`."""
 
 
 @struct

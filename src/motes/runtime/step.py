@@ -27,6 +27,16 @@ class RunScript(NamedTuple):
 
 
 @request
+class CollectReports(NamedTuple):
+    """Tells the host that a pass of rules may have logged reports in those rows."""
+
+    emitter: int
+    rule_pass: int
+    start: int
+    stop: int
+
+
+@request
 class EndlessChain(NamedTuple):
     """Tells the host that an emitter is fed without end. The step cannot go on."""
 
@@ -124,8 +134,12 @@ def _apply_rules(world: World, index: int) -> Resumable[None]:
             continue
         for event in rules.events:
             yield from resize(event.log, pool.rows.capacity, 0)
+        for log in rules.reports:
+            yield from resize(log, pool.rows.capacity, 0)
         has_events = yield from run_over(rules.launch, pool.rows, start, stop, world.threads)
         if has_events:
+            if len(rules.reports):
+                yield CollectReports(index, number, start, stop)
             for event in rules.events:
                 yield from spawn_from_events(world, event, start, stop)
 

@@ -30,6 +30,13 @@ class Table(Struct):
     def floats(self) -> np.ndarray:
         return self.bits.view(np.float32)
 
+    def add_columns(self, count: int, value: float) -> None:
+        """Not for kernel functions."""
+        if count:
+            self.buffer.grow(4 * (self.columns + count) * self.capacity)
+            self.columns += count
+            self.floats[-count:] = value
+
     def is_tight(self, rows: int) -> bool:
         """Whether so many rows leave too little room for the dead to gather between compactions."""
         return rows * (1.17 if rows > _LARGE else 1.5) > self.capacity

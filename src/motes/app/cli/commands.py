@@ -136,6 +136,9 @@ def render(
     settings: Settings = None,
     transparent: Annotated[bool, Option("--transparent", help="Leave out the background.")] = False,
     sheet: Annotated[bool, Option("--sheet", help="Write a sprite sheet and its JSON.")] = False,
+    padding: Annotated[
+        int | None, Option(metavar="N", help="Pixels round each frame of a sheet.  [default: 2]")
+    ] = None,
     threads: Threads = None,
     resume: Resume = False,
     cluster: Annotated[
@@ -160,6 +163,7 @@ def render(
             set=settings,
             transparent=transparent,
             sheet=sheet,
+            padding=padding,
             threads=threads,
             resume=resume,
             cluster=cluster,

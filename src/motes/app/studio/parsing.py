@@ -4,12 +4,12 @@ from pathlib import Path
 
 from motes.app.studio.folder import Folder
 from motes.app.studio.json_data import data_of, to_json
-from motes.assets.meshes import buffer_files
 from motes.base.errors import EffectError, blame
 from motes.model.description import fields_of, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_of_parsed
 from motes.model.emitter import Emitter
+from motes.model.input_files import companions_of
 
 
 class ParsedDocument:
@@ -50,13 +50,13 @@ class ParsedDocument:
         return {"message": error.message, "path": error.path, "line": error.line}
 
     def _check_files(self, effect: Effect) -> None:
-        """Refuses files outside the folder, including those that a mesh names."""
+        """Refuses files outside the folder, including those that a mesh or an atlas names."""
         for path, file in walk(effect):
             if isinstance(file, Path):
                 with effect.locating(), blame(path):
                     self._folder.locate(file)
-                    for buffer in buffer_files(file):
-                        self._folder.locate(buffer)
+                    for companion in companions_of(file):
+                        self._folder.locate(companion)
 
 
 def _from_presets(effect: Effect) -> dict[str, dict[str, object]]:

@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from motes.compiler.scales import scaled_size
 from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formula import library as f
@@ -54,7 +55,7 @@ def in_space(p: Scope, effect: Effect) -> Columns:
 def appearance(p: Scope, look: Look) -> Columns:
     """`size` is a diameter in the effect's units, and `color` is sRGB."""
     p = look.at_middle(p)
-    size, color = p(look.size), p(look.color)
+    size, color = scaled_size(p, look), p(look.color)
     if isinstance(look, Model):
         size = size * float(min(np.ptp(look.shape.extent(p.dimensions), axis=0).max(), 1e6))
     return {

@@ -45,7 +45,7 @@ class GifWriter(PngWriter):
                 if frame not in delays:
                     continue
                 pixels = read_png(segment)
-                indices = palette.indices(pixels)
+                indices = palette.indices(pixels, dithers=not self.footage.is_pixel_art)
                 if self.footage.transparent:
                     indices[pixels[..., 3] < _MIN_ALPHA] = _TRANSPARENT
                     out.write(_encoded(indices, (0, 0), delays[frame], _ERASE))

@@ -38,10 +38,12 @@ class Palette:
         self._dither_table = np.zeros((_ALL_COLORS, 3), np.uint8)
         self._dither_table[codes] = _dither_pairs(seen, self.colors.astype(np.float32))
 
-    def indices(self, pixels: np.ndarray) -> np.ndarray:
+    def indices(self, pixels: np.ndarray, dithers: bool = True) -> np.ndarray:
         """The (height, width) palette entries for one of the pictures that it was made from."""
         height, width = pixels.shape[:2]
         pairs = self._dither_table.take(_codes(pixels), axis=0)
+        if not dithers:
+            return np.ascontiguousarray(pairs[..., 0])
         thresholds = np.tile(_THRESHOLDS, (height // 8 + 1, width // 8 + 1))[:height, :width]
         return np.where(pairs[..., 2] > thresholds, pairs[..., 1], pairs[..., 0])
 

@@ -13,8 +13,6 @@ from motes.formats.pictures.png import PngWriter, read_png, write_png
 
 LONGEST_SIDE = 16384
 """The largest texture that graphics cards commonly take."""
-MARGIN = 2
-"""Pixels round each frame that repeat its edge, so that filtering never reaches a neighbour."""
 
 
 class SheetWriter(PngWriter):
@@ -22,7 +20,7 @@ class SheetWriter(PngWriter):
 
     def check(self) -> None:
         count, (width, height) = self.footage.count, self.footage.size
-        self._cell = width + 2 * MARGIN, height + 2 * MARGIN
+        self._cell = width + 2 * self.footage.padding, height + 2 * self.footage.padding
         room = (LONGEST_SIDE // self._cell[0]) * (LONGEST_SIDE // self._cell[1])
         if count > room:
             raise EffectError(
@@ -64,18 +62,18 @@ class SheetWriter(PngWriter):
         return long > LONGEST_SIDE, not is_neat, long, -columns
 
     def _rows(self, segments: Iterator[Path]) -> Iterator[np.ndarray]:
-        width, height = self._cell
+        (width, height), margin = self._cell, self.footage.padding
         while row := list(islice(segments, self._columns)):
             band = np.zeros((height, self._columns, width, 4), np.uint8)
             for column, segment in enumerate(row):
-                margins = (MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)
+                margins = (margin, margin), (margin, margin), (0, 0)
                 band[:, column] = np.pad(read_png(segment), margins, "edge")
             yield band.reshape(height, -1, 4)
 
     def _entry(self, frame: int) -> dict[str, object]:
-        row, column = divmod(frame, self._columns)
+        (row, column), margin = divmod(frame, self._columns), self.footage.padding
         size = dict(zip("wh", self.footage.size, strict=True))
-        corner = {"x": column * self._cell[0] + MARGIN, "y": row * self._cell[1] + MARGIN}
+        corner = {"x": column * self._cell[0] + margin, "y": row * self._cell[1] + margin}
         return {
             "frame": corner | size,
             "rotated": False,

@@ -21,14 +21,14 @@ _REPLACES_THE_LAST_FRAME = b"\x02"
 
 
 class WebpWriter(Writer):
-    """A writer of WebP. A still is lossless. An animation is lossy, with lossless alpha."""
+    """A writer of WebP. Stills, pixel art and alpha are lossless, and all else is lossy."""
 
     segment_suffix = ".webp"
 
     def write_segment(self, file: Path, frames: Iterable[np.ndarray]) -> None:
         (pixels,) = frames
-        is_still = self.footage.count == 1
-        Image.fromarray(pixels).save(file, "WEBP", lossless=is_still, quality=_QUALITY, method=3)
+        is_exact = self.footage.count == 1 or self.footage.is_pixel_art
+        Image.fromarray(pixels).save(file, "WEBP", lossless=is_exact, quality=_QUALITY, method=3)
 
     def join(self, segments: Iterable[Path], file: Path) -> None:
         footage = self.footage

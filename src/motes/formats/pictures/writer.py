@@ -22,6 +22,10 @@ class Footage:
     threads: int = 1
     stamp: str = ""
     """A line of ASCII that the files of a sequence carry, to name the job that made them."""
+    padding: int = 2
+    """Pixels round each frame of a sheet that repeat its edge, so filtering reaches no other."""
+    is_pixel_art: bool = False
+    """If so, no colour is dithered, or lost to compression where the format has a choice."""
 
     def durations(self, ticks_per_second: int) -> list[int]:
         """Each frame's length in whole ticks, rounded so that the errors do not add up."""

@@ -29,7 +29,7 @@ from motes.runtime.tracks import Track
 
 Json = dict[str, object]
 
-_ANSWERED = {"GrowBuffer", "Breathe", "TooManyParticles", "EndlessChain"}
+_ANSWERED = {"GrowBuffer", "Breathe", "TooManyParticles", "EndlessChain", "CollectReports"}
 _ANSWERED |= {"AimAt", "ClipTo", "Draw", "SwapTargets", "WriteArray"}
 _FIELDS: dict[type[Struct], tuple[str, ...]] = {
     Buffer: ("memory",),
@@ -113,7 +113,7 @@ def _timing(linked: LinkedEffect) -> Json:
         "latest": limits.LATEST_TIME,
         "step": _field(linked, clock, "step"),
         "left": _field(linked, clock.uniforms, "left"),
-        "leaps": [leaps_allowed(instance, changes_ids=x) for x in (False, True)],
+        "leaps": [leaps_allowed(instance, is_seek=x) for x in (False, True)],
         "spans": spans({}),
         "widestSpans": spans(sliders),
         "lifetimeParams": [
@@ -162,6 +162,7 @@ def _param(linked: LinkedEffect, name: str, param: Param) -> Json:
 
 def _emitter(linked: LinkedEffect, name: str, index: int) -> Json:
     state, at = linked.instance.runtime.world.emitters[index], linked.image.address_of
+    plan = linked.instance.runtime.plan.emitters[index]
     columns = {"position": POSITION, "bornStep": BORN_STEP, "bornLead": BORN_LEAD}
     counts = "count", "newborn", "unmoved", "unruled", "batches"
     return {
@@ -173,6 +174,11 @@ def _emitter(linked: LinkedEffect, name: str, index: int) -> Json:
         "counts": [_field(linked, state.kept, field) for field in counts],
         "columns": columns
         | {"velocity": state.columns.velocity, "lifetime": state.columns.lifetime},
+        "reports": [
+            [(x.name, at(log)) for x, log in zip(rules.reports, linked_rules.reports, strict=True)]
+            for rules, linked_rules in zip(plan.rules, state.rules, strict=True)
+            if isinstance(rules, RulesPlan)
+        ],
         "spawners": [at(spawner) for spawner in linked.steering.emits[index]],
     }
 
@@ -187,7 +193,7 @@ def _body(linked: LinkedEffect, name: str, thing: Posed) -> list[object]:
 
 def _picture(linked: LinkedEffect) -> Json:
     image, at, locate = linked.image, linked.image.address_of, linked.viewport.locate
-    shaders: dict[ShaderSource, int] = {}
+    effect, shaders = linked.instance.effect, dict[ShaderSource, int]()
 
     def task(given: Task) -> Json:
         return {"entry": 1 + image.codes.index(given.code), "address": at(given)}
@@ -204,6 +210,7 @@ def _picture(linked: LinkedEffect) -> Json:
     calls = {at(x): call(x) for x in image.memories if isinstance(x, DrawCall)}
     return {
         "tasks": [picture(each) for each in linked.pictures],
+        "pixelArt": effect.canvas if effect.film.pixelated else None,
         "locate": task(locate),
         "point": at(locate.block.values),
         "viewport": _places(linked, linked.viewport.uniforms, "viewport."),

@@ -28,7 +28,9 @@ class Viewport:
         )
         canvas = np.array(frame.view.effect.canvas or (0, 0), float)
         rig = None if projector.is_canvas else rig_of(frame) or _automatic_rig(frame)
-        self.fit = Series(frame, _Fit(frame=frame, given=self.uniforms.values, canvas=canvas), rig)
+        given, is_pixel_art = self.uniforms.values, frame.view.effect.film.pixelated
+        fit = _Fit(frame=frame, given=given, canvas=canvas, is_pixel_art=is_pixel_art)
+        self.fit = Series(frame, fit, rig)
         """Sets the clock and the projection."""
         self.locate = DerivedUniforms(
             frame, Viewport, lambda: {"point": _under_pointer(projector)}, self.uniforms
@@ -43,6 +45,8 @@ class _Fit(Task):
     given: Annotated[np.ndarray, np.float64]
     canvas: Annotated[np.ndarray, np.float64, (2,)]
     """Its width and height, or zeros."""
+    is_pixel_art: bool
+    """If so, the player has chosen the size that shows the canvas pixel for pixel."""
 
     def run(self) -> None:
         proj, width, height = self.frame.projections[0], self.given[0], self.given[1]
@@ -51,6 +55,7 @@ class _Fit(Task):
         if self.canvas[0]:
             across, down = width / self.canvas[0], height / self.canvas[1]
             proj.focal = max(across, down) if self.given[2] else min(across, down)
+            proj.focal = 1.0 if self.is_pixel_art else proj.focal
             proj.seen_height = height / proj.focal
         proj.center[0] = (width - proj.focal * self.canvas[0]) / 2
         proj.center[1] = (height - proj.focal * self.canvas[1]) / 2

@@ -6,9 +6,12 @@ from typing import Literal, NamedTuple
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, column, constant, select
 from motes.formula.operations import UINT
-from motes.formula.vectors import Vec, column_vector, each
+from motes.formula.vectors import Vec, column_vector, each, named_parts
 from motes.raster import srgb
-from motes.raster.tiles.layout import ALPHA, COVERING
+from motes.raster.cutting import substituted
+from motes.raster.film.palette import Levels, nearest
+from motes.raster.layers import FAR
+from motes.raster.tiles.layout import ALPHA, COVERING, FILTER, has_covering, has_filter
 
 Output = Literal["bytes", "linear", "screen"]
 _WHITE = 1000.0
@@ -25,14 +28,19 @@ class FilmFormat(NamedTuple):
     has_layers: bool
     has_bloom: bool
     layers_glow: bool = False
+    dithers: bool = True
+    palette: tuple[Levels, ...] = ()
+    rounds_solids: bool = False
+    """Whether the palette also holds wherever the column "depth" shows a solid."""
 
     @property
     def is_transparent(self) -> bool:
-        return self.channels > COVERING
+        return has_covering(self.channels)
 
     def for_bloom(self) -> "FilmFormat":
         """The format with only what `glowing` depends on, so that more films share its code."""
-        return self._replace(tonemap="none", has_layers=self.has_layers and self.layers_glow)
+        has_layers = self.has_layers and self.layers_glow
+        return FilmFormat(self.output, self.channels, self.is_linear, "none", has_layers, True)
 
     @property
     def layer_planes(self) -> int:
@@ -74,19 +82,26 @@ class _Layer(NamedTuple):
     light: Vec
     alpha: Node | float
     covering: Node | float
+    filter: Vec | None = None
+    """An alpha for each of red, green and blue, if those differ."""
 
     def over(self, under: "_Layer") -> "_Layer":
         through = 1 - self.alpha
         return _Layer(
-            self.light + under.light * through,
+            self.light + under.light * (through if self.filter is None else 1 - self.filter),
             self.alpha + under.alpha * through,
             self.covering + under.covering * through,
         )
 
 
 def _painted(film: FilmFormat) -> _Layer:
-    channels = [*column_vector("paint", film.channels), 0.0, 0.0]
-    return _Layer(Vec(channels[:ALPHA]), channels[ALPHA], channels[COVERING])
+    channels = column_vector("paint", film.channels)
+    return _Layer(
+        Vec(channels[:ALPHA]),
+        channels[ALPHA] if film.channels > ALPHA else 0.0,
+        channels[COVERING] if film.is_transparent else 0.0,
+        Vec(channels[-FILTER:]) if has_filter(film.channels) else None,
+    )
 
 
 def _solids(film: FilmFormat) -> _Layer:
@@ -123,6 +138,34 @@ def stages(film: FilmFormat) -> list[Vec]:
 
     The last leaves sRGB with straight alpha, or for a linear picture, premultiplied light.
     """
+    return [_in_palette(film)] if film.palette else _true_color_stages(film)
+
+
+def _in_palette(film: FilmFormat) -> Vec:
+    """All the stages in one, since only the first can tell what the particles have touched."""
+    shown = _composed(film._replace(output="bytes") if film.output == "linear" else film)
+    marks = [*column_vector("paint", film.channels), *column_vector("glow", 3 * film.has_bloom)]
+    is_touched = sum(map(abs, marks)) > 0
+    if film.rounds_solids:
+        is_touched |= column("depth") < FAR / 2
+    rounded, alpha = nearest(Vec(shown[:ALPHA]), film.palette), as_node(1.0)
+    if film.is_transparent:
+        alpha = (shown[ALPHA] >= 0.5).as_float()
+    if film.output == "linear":
+        rounded, shown = each(srgb.decoded, rounded), _composed(film)
+    # On a game's layer, the last channel leaves as it is a pixel that was rounded to nothing.
+    rounded = Vec(f.vec(rounded * alpha, alpha, alpha)[: len(shown)])
+    return f.where(is_touched, rounded, shown)
+
+
+def _composed(film: FilmFormat) -> Vec:
+    first, *later = _true_color_stages(film)
+    for stage in later:
+        first = Vec(substituted(stage, named_parts("paint", first)))
+    return first
+
+
+def _true_color_stages(film: FilmFormat) -> list[Vec]:
     picture, tonemap = _exposed(film), film.tonemap
     if film.output == "linear":
         return [Vec(_in_linear_light(picture, film)[: film.channels])]
@@ -153,7 +196,10 @@ def _exposed(film: FilmFormat) -> _Layer:
         picture = picture.over(_Layer(column_vector("background", 3), 1.0, 0.0))
     light = picture.light + column_vector("glow", 3) if film.has_bloom else picture.light
     exposure = column("exposure")
-    return _Layer(light * exposure, picture.alpha, picture.covering * exposure)
+    alphas = picture.filter
+    if film.has_layers and (alphas := _painted(film).filter) is not None:
+        alphas = f.mix(alphas, 1.0, _solids(film).alpha)
+    return _Layer(light * exposure, picture.alpha, picture.covering * exposure, alphas)
 
 
 def _in_linear_light(picture: _Layer, film: FilmFormat) -> Vec:

@@ -63,6 +63,7 @@ class FilmArguments(Struct):
     pitch: int
     shifts: Annotated[np.ndarray, np.uint32, (4,)]
     layers: Annotated[np.ndarray, np.float32, (4, -1, -1)]
+    depths: Annotated[np.ndarray, np.float32, (3, -1, -1)]
     exposure: float
     background: Annotated[np.ndarray, np.float32, (3,)]
     starts: Annotated[np.ndarray, np.int64]
@@ -221,6 +222,7 @@ class _TileWriter:
         readers: _Readers = {
             "glow": glow,
             "layer": lambda n: _layer(given, patch, n),
+            "depth": lambda _: patch.read(given.depths, given.width),
             "pixel": lambda _: patch.read(given.pixels.as_array(I32), given.pitch),
         }
         return _Inputs(self._constants | paint, readers)
@@ -245,7 +247,7 @@ def _are_zero(channels: list[Traced]) -> Traced:
 
 def _rounding(t: Tracer, inputs: dict[str, Traced], film: FilmFormat) -> Traced:
     """Dithers gentle slopes, and leaves flat colour and fine detail alone."""
-    if film.output == "screen":
+    if film.output == "screen" or not film.dithers:
         return t.f32(_HALF)
     total = inputs["paint.0"] + inputs["paint.1"] + inputs["paint.2"]
     if film.is_transparent:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from motes.assets.atlas import Flipbook
 from motes.assets.images import read_image
 from motes.base.errors import blame
 from motes.formula import library as f
@@ -11,18 +12,19 @@ from motes.formula.colors import to_linear
 from motes.formula.graph import Node, as_node, editable, lookup
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, uniform_vector
+from motes.raster.cutting import substituted
 from motes.raster.film.background import background_formula
 from motes.raster.gpu.layers import GAME_DEPTHS, LAYERS, shadow_map_inputs
-from motes.raster.gpu.nodes import filling, substituted, texel
+from motes.raster.gpu.nodes import filling, texel
 from motes.raster.gpu.stage import PassPlan, Stage
 from motes.raster.layers import FAR
 from motes.raster.lighting.lights import Lighting
-from motes.raster.looks.texture import MipTexture
+from motes.raster.looks.texture import FrameChoice, MipTexture, Sampling
 from motes.raster.objects import PosedObject
 from motes.raster.projection import Projector
 from motes.raster.solids.backdrop import albedo_at, depth_of, light_on_planes
 from motes.raster.solids.planes import PlaneLayer
-from motes.raster.splats import PIXEL, RenderState
+from motes.raster.splats import PIXEL
 from motes.raster.tasks import Series
 
 _HORIZON_SAMPLES = 8
@@ -44,7 +46,9 @@ class BackdropPass:
         self._image, self._planes = None, [PlaneLayer(lighting, posed) for posed in planes]
         if isinstance(self._background, Path):
             with blame("film.background"):
-                self._image = image = MipTexture(read_image(self._background), 1, 1, False)
+                self._image = image = MipTexture(
+                    Flipbook(read_image(self._background)[None], True), False
+                )
             stage.add_constants({"sky.levels": image.levels, "sky.texels": image.texels})
         blocks = [block for plane in self._planes for block in plane.blocks]
         keys = tuple(plane.key for plane in self._planes)
@@ -71,8 +75,8 @@ class BackdropPass:
             Vec(map(editable, image.levels[1:3])),
         )
         radii = size * (0.5 * f.max(*(frame / size)))
-        state = RenderState(self._lighting.shading.projector, True, False, None)
-        light = image.at((pixel - frame * 0.5) / radii, radii, as_node(0.0), False, state).light
+        uv, first = (pixel - frame * 0.5) / radii, FrameChoice(as_node(0.0))
+        light = image.at(uv, radii, first, Sampling(is_linear=True)).light
         tables = {x: partial(lookup, f"sky.{x}", dtype=UINT) for x in ("levels", "texels")}
         return Vec(substituted(light, tables))
 

@@ -6,20 +6,15 @@ from motes.formula import library as f
 from motes.formula.graph import Node, as_node, constant, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, named_parts, uniform_vector
+from motes.raster.cutting import ShaderInputs, substituted
 from motes.raster.film import graphs
 from motes.raster.film.graphs import FilmFormat
 from motes.raster.film.writing import DITHER_STEP, FLAT, GENTLE
 from motes.raster.gpu.bloom import GLOW, BloomPasses
 from motes.raster.gpu.commands import CopyGameColors
-from motes.raster.gpu.layers import COLOR
-from motes.raster.gpu.nodes import (
-    ShaderInputs,
-    bilinear,
-    change_per_pixel,
-    filling,
-    substituted,
-    texel,
-)
+from motes.raster.gpu.layers import COLOR, DEPTHS
+from motes.raster.gpu.nodes import bilinear, change_per_pixel, filling, texel
+from motes.raster.gpu.paint import painted_channels
 from motes.raster.gpu.passes import Framebuffer
 from motes.raster.gpu.stage import PassPlan, Stage
 from motes.raster.splats import PIXEL
@@ -54,13 +49,14 @@ class FilmPass:
         self.task = Series(stage.frame, uniforms, bloom, under, finish)
 
     def _inputs(self, place: Vec, is_inside: bool = True) -> dict[str, Node]:
-        paint = f.vec(texel("paint:0", place, is_inside), texel("paint:1", place, is_inside).x)
+        paint = painted_channels(self.format.channels, place, is_inside)
         return {
             # A sum in float16 may have overflowed.
             **named_parts("paint", f.min(paint, 1e30)),
             **named_parts("layer", texel(COLOR, place, is_inside)),
             **named_parts("glow", bilinear(f"{GLOW}:0", place * (1 / BLOCK))),
             **named_parts("background", uniform_vector("film.background", 3)),
+            "depth": texel(DEPTHS, place, is_inside).x,
             "exposure": uniform("film.exposure"),
         }
 
@@ -76,7 +72,7 @@ class FilmPass:
         color = self._developed(self._inputs(PIXEL))
         if self.format.output == "linear":
             return PassPlan([filling(color)], Framebuffer(PICTURE, ("rgba32f",)))
-        dither = _dither(sum(color[:3]) * color[3])
+        dither = _dither(sum(color[:3]) * color[3]) * self.format.dithers
         dithered = color + f.vec(dither, dither, dither, dither * self.format.is_transparent)
         return PassPlan([filling(dithered)], Framebuffer(PICTURE, ("rgba8",)))
 
@@ -90,7 +86,7 @@ class FilmPass:
         shifts = {f"shift.{n}": constant(8 * n, UINT) for n in range(4)}
         levels = [(part * 255 + 0.5).as_uint() << 8 * n for n, part in enumerate(under)]
         color = self._developed({**inputs, **shifts, "pixel": levels[0] | levels[1] | levels[2]})
-        drawn = [Vec(inputs[f"{name}.{n}"] for n in range(4)) for name in ("paint", "layer")]
+        drawn = [Vec(inputs.get(f"{x}.{n}", 0.0) for n in range(4)) for x in ("paint", "layer")]
         drawn = drawn[: 1 + self.format.has_layers]
         alpha = under[ALPHA]
         for each in drawn:

@@ -9,7 +9,6 @@ from motes.raster.gpu.stage import Stage, Uploads
 from motes.raster.projection import Projector
 from motes.raster.scene import Scene
 from motes.raster.shutter import ShutterUniforms
-from motes.raster.splats import RenderState
 from motes.raster.tasks import Series, Task
 
 if TYPE_CHECKING:
@@ -40,9 +39,7 @@ class GpuFrame:
             lighting = lighting if scene.is_lit else None
         shutter = ShutterUniforms(frame) if scene.film.shutter else None
         projector = Projector(stage.view.effect.canvas is not None, kind.is_perspective)
-        state = RenderState(
-            projector, film.is_linear, bool(shutter), lighting.shading if lighting else None
-        )
+        state = scene.render_state(projector, lighting.shading if lighting else None)
         splat_format = SplatFormat(
             state,
             film.channels,

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.raster.gpu.nodes import ShaderInputs, as_tables, pixel_number, texel
+from motes.raster.cutting import ShaderInputs
+from motes.raster.gpu.nodes import as_tables, pixel_number, texel
 from motes.raster.gpu.passes import Framebuffer
 from motes.raster.layers import FULL_COVER
 from motes.raster.projection import Projector

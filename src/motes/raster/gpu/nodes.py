@@ -1,13 +1,13 @@
 """The nodes that only a shader's graph can have: its inputs, and reads of textures."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from motes.formula import library as f
-from motes.formula.graph import Node, Scalar, as_node, column, minimum, uniform
+from motes.formula.graph import Node, as_node, column, minimum, uniform
 from motes.formula.operations import BOOL, FLOAT, UINT
 from motes.formula.vectors import Vec, uniform_vector
-from motes.raster.cutting import rewritten
+from motes.raster.cutting import ShaderInputs, substituted
 from motes.raster.gpu.passes import ROW, ROW_BITS
 from motes.raster.splats import PIXEL
 
@@ -47,24 +47,6 @@ class ShaderGraph(NamedTuple):
 
     def bound(self, inputs: "ShaderInputs") -> "ShaderGraph":
         return self.with_nodes(substituted(self.nodes(), inputs))
-
-
-ShaderInputs = Mapping[str, Scalar | Callable[[Node], Node]]
-"""What stands in for a column of a graph, or for a table as a function of the index."""
-
-
-def substituted(roots: Iterable[Scalar], inputs: ShaderInputs) -> list[Node]:
-    """A copy of a graph that was written for arrays, with these inputs in their place."""
-
-    def replace(node: Node, args: tuple[Node, ...]) -> Node | None:
-        given = inputs.get(node.value) if node.op in ("column", "lookup") else None
-        if given is None or callable(given) != (node.op == "lookup"):
-            return None
-        if callable(given):
-            return given(args[0])
-        return as_node(given).as_uint() if node.dtype == UINT else as_node(given).narrow()
-
-    return rewritten([as_node(root) for root in roots], replace)
 
 
 def filling(*colors: Vec, discards: Node | None = None) -> ShaderGraph:

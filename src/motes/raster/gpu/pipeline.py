@@ -36,6 +36,7 @@ def draw_offscreen(
     kind: tuple[Output, bool],
     proj: Projection,
     frame_time: float,
+    only: Collection[str] | None,
     pixels: np.ndarray,
 ) -> "GpuPipeline":
     """Fills the array, in motes' own context. `kind` is the output, and if it is transparent."""
@@ -45,7 +46,7 @@ def draw_offscreen(
         device.begin()
         try:
             pipeline = gpu_pipeline_of(sim, view, context, *kind)
-            pipeline.draw(proj, frame_time)
+            pipeline.draw(proj, frame_time, only)
             device.read(PICTURE, pixels)
         finally:
             device.end()

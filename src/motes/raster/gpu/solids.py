@@ -191,7 +191,7 @@ class SolidPasses:
         return Layering.BLENDED if is_clear or self._projector.is_canvas else Layering.OPAQUE
 
     def _resolving(self, has_opaque: bool) -> Task:
-        key = resolving_plan, self._projector, has_opaque
+        key = resolving_plan, self._projector, has_opaque, self._stage.view.effect.film.pixelated
         return self._stage.fill(key, partial(resolving_plan, *key[1:]), self._level, becomes=LAYERS)
 
     def _blurred(self, moment: Task, always_moves: bool) -> Task:

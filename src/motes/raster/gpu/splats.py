@@ -12,7 +12,7 @@ from motes.base.errors import blame
 from motes.engine.sharing import shared
 from motes.engine.view import View
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, constant, minimum, select, uniform
+from motes.formula.graph import Node, constant, minimum, select, uniform
 from motes.formula.operations import UINT
 from motes.formula.program import Program
 from motes.formula.vectors import Vec
@@ -30,15 +30,16 @@ from motes.raster.gpu.nodes import (
     texel,
     word,
 )
+from motes.raster.gpu.paint import paint_colors, paint_framebuffer
 from motes.raster.gpu.passes import Framebuffer
 from motes.raster.gpu.splat_pass import NOT_DRAWN, LookRecords, SplatPass
 from motes.raster.gpu.stage import IS_HALF, PassPlan, Stage
 from motes.raster.layers import FAR
+from motes.raster.pixel_art import splat_in_frame
 from motes.raster.projection import Projector
 from motes.raster.splats import PIXEL, Footprint, RenderState, Splat, SplatShader
 from motes.raster.tasks import Task
-from motes.raster.tiles.layout import COVERING
-from motes.raster.tiles.records import culling, depth_fade, sort_key
+from motes.raster.tiles.records import channels_of, culling, pixel_fade, sort_key
 from motes.runtime.plan import GraphPlan
 from motes.runtime.tables import new_table
 
@@ -64,9 +65,7 @@ class SplatFormat(NamedTuple):
 
     @property
     def paint(self) -> Framebuffer:
-        """A second texture has the channel `COVERING`."""
-        has_covering = self.channels > COVERING
-        return Framebuffer("paint", ("blended", "blended") if has_covering else ("blended",))
+        return paint_framebuffer(self.channels)
 
 
 class _CutSplat(NamedTuple):
@@ -179,7 +178,7 @@ def _splat_of(
     def build() -> _CutSplat:
         with blame(shader.look.path):
             p = view.emitters[number].scope()
-            splat = shader.splat(p, splat_format.state)
+            splat = splat_in_frame(shader, p, splat_format.state)
             return _cut_splat(splat, p.alive, shader, splat_format, number)
 
     return shared(view.effect, (_CutSplat, shader.look.path, shader.structure, splat_format), build)
@@ -190,7 +189,7 @@ def _cut_splat(
 ) -> _CutSplat:
     first, last, reason, is_drawn = culling(splat, is_alive, splat_format.state, 0.0)
     position = clip_position(_corner(splat.footprint, is_drawn), _FRAME)
-    graph = ShaderGraph(position, _colors(splat, shader.is_additive, splat_format, emitter))
+    graph = ShaderGraph(position, _colors(splat, shader, splat_format, emitter))
     # What is not drawn goes far out of sight. Pixels share that centre, so it is sent only once.
     moved = {x: select(is_drawn, x, _OUT_OF_SIGHT) for x in splat.footprint.center}
     nodes = rewritten(graph.nodes(), lambda node, _: moved.get(node))
@@ -232,16 +231,15 @@ def _corner(footprint: Footprint, is_drawn: Node) -> Vec:
     return footprint.center + across * CORNER.x + down * CORNER.y
 
 
-def _colors(splat: Splat, is_additive: bool, splat_format: SplatFormat, emitter: int) -> list[Vec]:
+def _colors(
+    splat: Splat, shader: SplatShader[Look], splat_format: SplatFormat, emitter: int
+) -> list[Vec]:
     paint = splat.paint
     if splat_format.has_depth:
         level = emitter if splat_format.state.projector.is_canvas else None
-        (begins, sharpness), (depth, cover, behind, _) = depth_fade(splat, level), texel(DEPTHS)
+        (begins, sharpness), (depth, cover, behind, _) = pixel_fade(splat, level), texel(DEPTHS)
         front, back = (f.clamp((z - begins) * sharpness) for z in (depth, behind))
         paint = paint.times(f.mix(back, front, cover))
-    light = paint.light
     if splat_format.may_be_half:
-        light = f.min(light, f.where(IS_HALF, _BRIGHTEST_HALF, FAR))
-    alpha, covering = (0.0, 0.0) if is_additive else (paint.alpha, as_node(sum(light)))
-    colors = [f.vec(light, alpha), f.vec(covering, 0.0, 0.0, alpha)]
-    return colors[: len(splat_format.paint.formats)]
+        paint = paint._replace(light=f.min(paint.light, f.where(IS_HALF, _BRIGHTEST_HALF, FAR)))
+    return paint_colors(splat_format.channels, channels_of(paint, shader, splat_format.channels))

@@ -119,9 +119,10 @@ def balls_plan(shading: Shading, layering: Layering) -> PassPlan:
     return plan._replace(variants=[graph.bound(record_tables(INSTANCES, BALL_FIELDS))])
 
 
-def resolving_plan(projector: Projector, has_opaque: bool) -> PassPlan:
-    """Lays the mean of each pixel's four samples over the layers."""
+def resolving_plan(projector: Projector, has_opaque: bool, is_pixelated: bool) -> PassPlan:
+    """Lays the mean of each pixel's four samples over the layers, or in pixel art the first."""
     places = [f.floor(PIXEL) * 2 + (x, y) for y in (0, 1) for x in (0, 1)]
+    places = places[:1] * 4 if is_pixelated else places
     light, clear = (
         as_vec(sum(texel(f"samples:{n}", place, True) for place in places)) * 0.25 for n in (0, 1)
     )

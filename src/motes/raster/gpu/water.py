@@ -76,7 +76,7 @@ def water_task(
         )
 
     axes = () if projector.is_canvas else (0, 1) * surface.SMOOTHING_PASSES
-    key = _light_plan, shading
+    key = _light_plan, shading, stage.view.effect.film.pixelated
     return Series(
         stage.frame,
         layout,
@@ -85,7 +85,7 @@ def water_task(
         *(on_grid(_smoothing_plan, axis, becomes=_SHAPE) for axis in axes),
         on_grid(_normals_plan, projector),
         stage.fill(
-            key, partial(_light_plan, shading), *blocks, level, *lighting.blocks, becomes=LAYERS
+            key, partial(_light_plan, *key[1:]), *blocks, level, *lighting.blocks, becomes=LAYERS
         ),
     )
 
@@ -187,8 +187,8 @@ def _normals_plan(projector: Projector) -> PassPlan:
     )
 
 
-def _light_plan(shading: Shading) -> PassPlan:
-    level, light = water_at(shading, _VARYING, PIXEL)
+def _light_plan(shading: Shading, is_pixelated: bool) -> PassPlan:
+    level, light = water_at(shading, _VARYING, PIXEL, is_pixelated)
     graph = filling(colors_under(light), depths_under(texel(DEPTHS), level, light[3]))
     inputs = {**layer_inputs(PIXEL), **shadow_map_inputs(shading)}
     planes = [(f"{_SUMS.name}:{n}", _SUMMED[4 * n : 4 * n + 4]) for n in range(3)]

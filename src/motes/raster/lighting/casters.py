@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from motes.backend.blocks import Struct, struct
+from motes.compiler.scales import scaled_diameter
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
-from motes.formula.graph import as_node, editable
+from motes.formula.graph import editable
 from motes.formula.program import Program
 from motes.formula.scope import bound
 from motes.formula.vectors import named_parts
@@ -76,7 +77,7 @@ class ParticleCasters(Struct):
         def program() -> Program:
             p = emitter.scope()
             solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
-            size = as_node(p(look.size)) * f.sqrt(solidity)
+            size = scaled_diameter(p, look) * f.sqrt(solidity)
             row = f.vec(p.position, size * editable(faces.reach if faces else 0.5))
             if isinstance(look, Model):
                 axes = [axis * size for axis in model_axes(p, look)]

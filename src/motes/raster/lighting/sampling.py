@@ -9,6 +9,7 @@ import numpy as np
 from motes.backend.blocks import Struct, struct
 from motes.backend.functions.requests import Buffer, Resumable, allocate
 from motes.backend.uniforms import UniformBlock
+from motes.compiler.scales import scaled_diameter
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
@@ -148,9 +149,7 @@ def _span(look: Look, dimensions: int) -> float:
 
 def _extent(p: Scope, look: Look) -> tuple[Node, Node | float]:
     """The radius of a disc that stands for a particle, and the share of it that is covered."""
-    size = p(look.size)
-    diameter = f.sqrt(size[0] * size[1]) if isinstance(size, tuple) else size
-    radius = 0.5 * diameter * _span(look, p.dimensions)
+    radius = 0.5 * scaled_diameter(p, look) * _span(look, p.dimensions)
     if isinstance(look, Volume):
         chord = radius * (4 / 3 - p(look.softness))
         return radius, 1 - f.exp(-p(look.density) * chord)

@@ -6,9 +6,10 @@ import numpy as np
 
 from motes.backend.blocks import struct
 from motes.backend.functions.requests import Resumable
+from motes.compiler.scales import scaled_diameter
 from motes.engine.view import EmitterView
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, lane, lookup
+from motes.formula.graph import Node, lane, lookup
 from motes.formula.operations import UINT
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
@@ -16,6 +17,7 @@ from motes.geometry.neighbours import Neighbours, NeighbourSearch
 from motes.geometry.scratch import Scratch
 from motes.model.looks import Links
 from motes.raster.cutting import at_row, read_at
+from motes.raster.looks.strokes import NUDGED_PIXEL, half_width, hard_cover, line_end
 from motes.raster.splats import (
     PIXEL,
     Footprint,
@@ -64,15 +66,15 @@ class LinksShader(SplatShader[Links]):
         fade = f.clamp(1 - f.length(other.in_view - one.in_view) / lookup("links.distance", 0))
         chord, radius = other.pixel - one.pixel, f.max(one.radius, other.radius) + 0.5
         along, length = f.normalize(chord), f.length(chord)
-        share = f.clamp(f.dot(PIXEL - one.pixel, along * (1 / length)))
-        gap = f.length(PIXEL - one.pixel - chord * share)
-        cover = f.clamp(f.mix(one.radius, other.radius, share) + 0.5 - gap)
+        offset = (NUDGED_PIXEL if state.is_pixelated else PIXEL) - one.pixel
+        share = f.clamp(f.dot(offset, along * (1 / length)))
+        gap, half = f.length(offset - chord * share), f.mix(one.radius, other.radius, share)
+        cover = hard_cover(gap, half, along) if state.is_pixelated else f.clamp(half + 0.5 - gap)
         first, last = one.paint.times(fade), other.paint.times(fade)
-        paint = Paint(f.mix(first.light, last.light, share), f.mix(first.alpha, last.alpha, share))
         size = f.max(one.size, other.size)
         return Splat(
             Footprint(one.pixel + chord * 0.5, f.vec(0.5 * length + radius, radius), False, along),
-            paint.times(cover),
+            first.mix(last, share).times(cover),
             depth=f.min(one.in_view.z, other.in_view.z),
             size=f.where(f.dot(along, along) > 0.5, size, 0.0),
             strength=strength_of(first.plus(last), self.is_additive),
@@ -81,14 +83,12 @@ class LinksShader(SplatShader[Links]):
 
     def _end(self, p: Scope, state: RenderState, row: Node) -> _End:
         paint, projector = state.paint_of(self.look, p), state.projector
-        own = f.max(0.0, as_node(p(self.look.size))), paint.alpha, *paint.light, *p.position
+        own = f.max(0.0, scaled_diameter(p, self.look)), paint.alpha, *paint.light, *p.position
         size, alpha, *rest = at_row(own, row)
         in_view = projector.to_view(Vec(rest[3:]))
-        # A line that is thinner than a pixel dims instead.
-        true = 0.5 * size * projector.scale_at(in_view.z)
-        radius = f.max(0.5, true)
-        paint = Paint(Vec(rest[:3]), alpha).times(true / radius)
-        return _End(projector.to_pixel(in_view), radius, paint, size, in_view)
+        radius, gain = half_width(size, in_view.z, state)
+        paint = Paint(Vec(rest[:3]), alpha).times(gain)
+        return _End(line_end(in_view, state), radius, paint, size, in_view)
 
 
 @struct

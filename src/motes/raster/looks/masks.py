@@ -117,6 +117,21 @@ def _flame(spot: SpritePixel) -> Node:
     return f.min(heat * heat * f.smoothstep(0.0, 0.3, height) * (1 - height**4), 1.0)
 
 
+def hard_square(spot: SpritePixel) -> Node:
+    return (f.max(*f.abs(spot.uv)) < 1).as_float()
+
+
+def _hard_disc(spot: SpritePixel, inset: Vec | float = 0.0) -> Node:
+    """It is a little small, so that one of three pixels is a cross and not a square."""
+    uv = spot.uv * (spot.radii / f.max(spot.radii - inset - 0.1, 1e-6))
+    return (f.dot(uv, uv) < 1).as_float()
+
+
+def _hard_ring(spot: SpritePixel) -> Node:
+    thickness = f.max(f.floor(spot.radii * 0.2 + 0.5), 1.0)
+    return _hard_disc(spot) * (1 - _hard_disc(spot, thickness) * (f.min(*spot.radii) > 1))
+
+
 MASKS = {
     "soft": Mask(soft, math.pi / 16, smooth=24),
     "disc": Mask(_disc, math.pi / 4, (0.7, 1.6), is_hard=True),
@@ -126,4 +141,8 @@ MASKS = {
     "flare": Mask(_flare, 0.038, (2.5, 7.0)),
     "puff": Mask(_puff, 0.14, (1.5, 4.0), smooth=30, has_billows=True),
     "flame": Mask(_flame, 0.084, (1.5, 4.0), smooth=120, is_round=False),
+}
+PIXEL_ART_MASKS = MASKS | {
+    name: MASKS[name]._replace(cover=cover)
+    for name, cover in (("disc", _hard_disc), ("ring", _hard_ring), ("square", hard_square))
 }

@@ -1,12 +1,13 @@
-"""Trails: ribbons along a spline through where each particle has been.
+"""Trails: bands along a spline through where each particle has been.
 
 Each short piece of the spline is a splat. Neighbours meet along one line through their joint, which
-each keeps to its own side of, so a ribbon has neither gaps nor beads. A span in which the particle
+each keeps to its own side of, so a trail has neither gaps nor beads. A span in which the particle
 jumped is left out.
 """
 
 from typing import NamedTuple
 
+from motes.compiler.scales import scaled_diameter
 from motes.engine.view import TRAIL_DELAY, EmitterView
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lane, literal, lookup, maximum, minimum, select
@@ -15,6 +16,7 @@ from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Trail
 from motes.raster.cutting import read_at
+from motes.raster.looks.strokes import NUDGED_PIXEL, StripShader, half_width
 from motes.raster.looks.trail_pieces import TrailPieces
 from motes.raster.splats import (
     PIXEL,
@@ -22,7 +24,6 @@ from motes.raster.splats import (
     Paint,
     RenderState,
     Splat,
-    SplatShader,
     strength_of,
 )
 from motes.raster.tasks import FrameState
@@ -46,7 +47,7 @@ _SPAN, _PIECE = _divided(_SPANS * _PIECES - 1 - _PLACE, _PIECES)  # The head is 
 
 
 class _Joint(NamedTuple):
-    """One end of a piece of a ribbon, on the screen."""
+    """One end of a piece of a trail, on the screen."""
 
     pixel: Vec
     tangent: Vec
@@ -54,15 +55,16 @@ class _Joint(NamedTuple):
     size: Node
     radius: Node
     paint: Paint
+    copies: Node
 
 
-class TrailShader(SplatShader[Trail]):
-    """The splat shader of a `Trail`, which makes a splat for each piece of each ribbon."""
+class TrailShader(StripShader[Trail]):
+    """The splat shader of a `Trail`, which makes a splat for each piece of each trail."""
 
     draws = Trail
 
     def pieces(self, frame: FrameState, emitter: EmitterView) -> TrailPieces:
-        return TrailPieces(frame, emitter, self.look.seconds)
+        return TrailPieces(frame, emitter, self.look.seconds, self.look.repeat is not None)
 
     def per_splat(self, node: Node) -> Node | None:
         return None if node is _ROW else read_at(node, _PARTICLE)
@@ -78,18 +80,20 @@ class TrailShader(SplatShader[Trail]):
         center, radii = head.pixel + chord * 0.5, f.vec(0.5 * f.length(chord) + radius, radius)
         is_head = spline.is_first & (_PIECE == 0)
         is_tail = spline.is_last & (_PIECE + 1 == _PIECES)
-        past_head, after_head = _beyond(head, along, is_head, 1.0)
-        past_tail, before_tail = _beyond(tail, along, is_tail, -1.0)
+        pixel = NUDGED_PIXEL if state.is_pixelated else PIXEL
+        if self.texture:  # It is cut off square at both ends.
+            is_head = is_tail = as_node(False)
+        past_head, after_head = _beyond(pixel, head, along, is_head, 1.0)
+        past_tail, before_tail = _beyond(pixel, tail, along, is_tail, -1.0)
         share = f.clamp(past_head / f.max(past_head - past_tail, 1e-6))
-        half_width = f.mix(head.radius, tail.radius, share)
-        distance = f.length(PIXEL - head.pixel - chord * share)
-        edge = 1 + half_width * f.clamp(self.look.at_middle(p)(self.look.softness))
-        cover = f.smoothstep(0.0, 1.0, (half_width + 0.5 - distance) / edge)
+        half, offset = f.mix(head.radius, tail.radius, share), pixel - head.pixel - chord * share
+        cover = self.cover(p, state, f.length(offset), half, along)
         cover = f.where((after_head >= 0) & (before_tail < 0), cover, 0.0)
-        paint = Paint(
-            f.mix(head.paint.light, tail.paint.light, share),
-            f.mix(head.paint.alpha, tail.paint.alpha, share),
-        )
+        paint = head.paint.mix(tail.paint, share)
+        if self.texture:
+            place = f.vec(f.mix(head.copies, tail.copies, share), f.cross(along, offset) / half)
+            copy = f.length(chord) / f.max(tail.copies - head.copies, 1e-9)
+            paint = self.textured(paint, p, state, place, f.vec(0.5 * copy, radius - 1))
         size = f.max(head.size, tail.size)
         return Splat(
             Footprint(center, radii, False, along),
@@ -106,30 +110,31 @@ class TrailShader(SplatShader[Trail]):
         along = f.clamp(age / f.clamp(p.age, 1e-6, f.min(spline.oldest, look.seconds)))
         p, in_view = p.given(along=along), projector.to_view(point)
         lost = f.clamp(p(look.taper))
-        size = f.max(0.0, p(look.size)) * (1 - lost * along * along)
-        true = 0.5 * size * projector.scale_at(in_view.z)
-        radius = f.max(0.5, true)
+        size = f.max(0.0, scaled_diameter(p, look)) * (1 - lost * along * along)
+        radius, gain = half_width(size, in_view.z, state)
+        length = along if look.repeat is None else spline.length_until(share)
         return _Joint(
             projector.to_pixel(in_view),
             f.normalize(projector.pixel_velocity(in_view, projector.direction_to_view(tangent))),
             in_view.z,
             size,
             radius,
-            state.paint_of(look, p).times((1 - lost * along * (2 - along)) * true / radius),
+            state.paint_of(look, p).times((1 - lost * along * (2 - along)) * gain),
+            self.copies_until(p, along, length),
         )
 
 
-def _beyond(joint: _Joint, along: Vec, is_end: Node, side: float) -> tuple[Node, Node]:
+def _beyond(pixel: Vec, joint: _Joint, along: Vec, is_end: Node, side: float) -> tuple[Node, Node]:
     """How far the pixel is past a joint, and the same with no bound where there is a cap."""
     is_sharp = ~(f.dot(joint.tangent, along) > _SHARPEST_JOINT)
-    past = f.dot(PIXEL - joint.pixel, f.where(is_sharp, along, joint.tangent))
+    past = f.dot(pixel - joint.pixel, f.where(is_sharp, along, joint.tangent))
     return past, past + f.where(is_sharp | is_end, side * 1e9, 0.0)
 
 
 class _Spline:
     """The cubic across this splat's span, from the four remembered places around it.
 
-    It is cut off where the trail's `seconds` end. `is_first` and `is_last` mark a ribbon's ends.
+    It is cut off where the trail's `seconds` end. `is_first` and `is_last` mark a trail's ends.
     """
 
     def __init__(self, p: Scope, seconds: float) -> None:
@@ -170,6 +175,11 @@ class _Spline:
         tangent = (end - start) * (6 * t * s) + leaving * (s * (1 - 3 * t))
         age = f.mix(self._ages[1], self._ages[2], t) - self._delay
         return point, tangent + arriving * (t * (3 * t - 2)), age
+
+    def length_until(self, share: Node) -> Node:
+        """From the head."""
+        start, end = (lookup("trail.lengths", (_SPAN + n) * _COUNT + _PARTICLE) for n in (0, 1))
+        return f.mix(start, end, share * self._kept)
 
 
 def _differ(one: Vec, other: Vec) -> Node:

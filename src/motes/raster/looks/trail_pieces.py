@@ -1,5 +1,7 @@
 """Cuts trails into pieces, from the ring of earlier places that each particle keeps."""
 
+import math
+
 from motes.backend.blocks import struct
 from motes.backend.functions.requests import Resumable
 from motes.engine.view import EmitterView
@@ -29,10 +31,15 @@ class TrailPieces(SplatPieces):
     """By moment, axis and row."""
     jumps: Table
     """How often each row had jumped by each moment, if any can."""
+    lengths: Table
+    """How far each row has come since each moment, if it `measures` that."""
+    measures: bool = False
 
-    def __init__(self, frame: FrameState, emitter: EmitterView, seconds: float) -> None:
-        tables = {name: new_table(1) for name in ("sizes", "ages", "places", "jumps")}
-        super().__init__(frame, emitter=emitter.index, seconds=seconds, **tables)
+    def __init__(
+        self, frame: FrameState, emitter: EmitterView, seconds: float, measures: bool
+    ) -> None:
+        tables = {name: new_table(1) for name in ("sizes", "ages", "places", "jumps", "lengths")}
+        super().__init__(frame, emitter=emitter.index, seconds=seconds, measures=measures, **tables)
         self._named: list[NamedTable] = [(x, [f"trail.{name}"]) for name, x in tables.items()]
 
     def named_tables(self) -> list[NamedTable]:
@@ -71,3 +78,18 @@ class TrailPieces(SplatPieces):
                 column = columns.trail_jumps + place if n else columns.jump_count
                 self.jumps.bits[0, n * count : (n + 1) * count] = rows[column, :count]
         self.count = count * spans * pieces
+        if self.measures:
+            yield from make_room(self.lengths, (spans + 1) * count)
+            self._measure(count, spans, size)
+
+    def _measure(self, count: int, spans: int, size: int) -> None:
+        places, lengths = self.places.floats[0], self.lengths.floats[0]
+        lengths[:count] = 0
+        for n in range(spans):
+            for row in range(count):
+                squared = 0.0
+                for axis in range(size):
+                    at = (n * size + axis) * count + row
+                    step = places[at + size * count] - places[at]
+                    squared += step * step
+                lengths[(n + 1) * count + row] = lengths[n * count + row] + math.sqrt(squared)

@@ -1,12 +1,13 @@
 """Volumes: spheres of medium, integrated along the view ray."""
 
+from motes.compiler.scales import scaled_diameter
 from motes.formula import library as f
 from motes.formula.graph import Node
 from motes.formula.scope import Scope, bound
 from motes.formula.vectors import Vec
 from motes.model.looks import Volume
+from motes.raster.looks.placement import MIN_SOFT_RADIUS
 from motes.raster.looks.puff_light import PuffLight
-from motes.raster.looks.sprite import MIN_SOFT_RADIUS
 from motes.raster.looks.waves import billows, randoms_of, relief
 from motes.raster.projection import Projector
 from motes.raster.splats import (
@@ -35,7 +36,7 @@ class VolumeShader(SplatShader[Volume]):
 
     def splat(self, p: Scope, state: RenderState) -> Splat:
         look, projector = self.look, state.projector
-        in_view, size = projector.to_view(p.position), f.max(0.0, p(look.size))
+        in_view, size = projector.to_view(p.position), f.max(0.0, scaled_diameter(p, look))
         radius, softness = 0.5 * size, f.clamp(p(look.softness))
         footprint, slant = _footprint(in_view, radius, projector)
         radii = f.max(MIN_SOFT_RADIUS, footprint.radii)

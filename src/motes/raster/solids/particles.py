@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from motes.compiler.scales import scaled_diameter
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
@@ -45,7 +46,7 @@ def visible_particles(
 
     def program() -> Program:
         p = emitter.scope()
-        middle, size = projector.to_view(p.position), p(look.size)
+        middle, size = projector.to_view(p.position), scaled_diameter(p, look)
         pixel, scale = projector.to_pixel(middle), projector.scale_at(middle.z)
         radius = f.max(size * reach, min_radius / scale)
         color, intensity = p(look.color), f.max(p(look.intensity), 0.0)

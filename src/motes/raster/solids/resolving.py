@@ -22,6 +22,8 @@ def resolver(view: View, proj: Projection, are_balls: bool, canvas: UniformBlock
     depths.
     """
 
+    is_pixelated = view.effect.film.pixelated
+
     def stores() -> Stores:
         shape, mask = column("shape", UINT), column("mask", UINT)
         bits = [((mask >> n) & 1).as_float() for n in range(4)]
@@ -31,10 +33,14 @@ def resolver(view: View, proj: Projection, are_balls: bool, canvas: UniformBlock
         depth, normal = (ball_at if are_balls else triangle_at)(shape, place, proj.is_perspective)
         material = lookup_vector("material", MATERIAL, lookup("owner", shape))
         found = placed_among_layers(proj.projector, place, depth, normal, sum(bits) * 0.25)
+        if is_pixelated:  # The first sample alone counts.
+            found["share"] = bits[0] * (found["share"] > sum(bits) * 0.125).as_float()
         found |= named_parts("place", place) | named_parts("facing", normal)
         return found | named_parts("paint", material)
 
-    return cached_shader(view, ("resolver", proj.projector, are_balls), stores, canvas)
+    return cached_shader(
+        view, ("resolver", proj.projector, are_balls, is_pixelated), stores, canvas
+    )
 
 
 def ball_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Vec]:

@@ -42,9 +42,8 @@ def draw_water(frame: SolidFrame, fragments: Fragments, emitter: EmitterView, lo
     fragments.take(surface.pixels(view, proj))
     shading, varying = lighting.shading, surface.varying
     blocks = surface.uniforms, canvas, *lighting.blocks
-    shader = cached_shader(
-        view, ("water", shading, varying), lambda: _stores(shading, varying), *blocks
-    )
+    kind = shading, varying, view.effect.film.pixelated
+    shader = cached_shader(view, ("water", *kind), lambda: _stores(*kind), *blocks)
     tables |= named_planes("color", layers.color) | named_planes("depths", layers.depths)
     fragments.run(shader, tables | light.surface_tables())
     fragments.blend_into(layers)
@@ -61,17 +60,20 @@ def _drop_hidden(visible: ParticleRows, layers: Layers) -> None:
         visible.keep(np.flatnonzero(shows))
 
 
-def _stores(shading: Shading, varying: tuple[int, ...]) -> Stores:
+def _stores(shading: Shading, varying: tuple[int, ...], is_pixelated: bool) -> Stores:
     place = divided(column("pixel", UINT), Projector.width) + 0.5
-    level, light = water_at(shading, varying, place)
+    level, light = water_at(shading, varying, place, is_pixelated)
     return {"level": level, **named_parts("lit", light)}
 
 
-def water_at(shading: Shading, varying: tuple[int, ...], place: Vec) -> tuple[Node, Vec]:
+def water_at(
+    shading: Shading, varying: tuple[int, ...], place: Vec, is_pixelated: bool
+) -> tuple[Node, Vec]:
     """The water's level in the layers at a pixel, and the light that it lays over them."""
     fluid = fluid_at(place, varying)
     found = placed_among_layers(shading.projector, place, fluid.depth, fluid.normal, fluid.cover)
-    light = _shaded(shading, place, fluid) * found["share"]
+    share = (found["share"] > 0.5).as_float() if is_pixelated else found["share"]
+    light = _shaded(shading, place, fluid) * share
     # Bloom would spread inf and NaN.
     return found["level"], f.where(f.abs(sum(light)) < FAR, light, 0.0)
 

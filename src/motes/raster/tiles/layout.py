@@ -32,17 +32,26 @@ _CORNER_WEIGHTS = [
 
 RED, GREEN, BLUE, ALPHA, COVERING = range(5)
 """The channels, premultiplied. COVERING sums the light of the splats that are not additive."""
-_MAX_CHANNELS = 5
+FILTER = 3
+"""If a look multiplies, so many channels follow: an alpha for each of red, green and blue."""
+_MAX_CHANNELS = COVERING + 1 + FILTER
 DEPTH_PLANES = ("depth", "cover", "behind")
 
 _STATE = 16
 _COARSE = _STATE + _MAX_CHANNELS * (BLOCKS_DOWN + 1) * LANES
 _DEPTHS = _COARSE + len(DEPTH_PLANES) * BLOCKS * LANES
-_TILE_FLOATS = _DEPTHS + _MAX_CHANNELS * BLOCKS * LANES
+
+
+def has_filter(channels: int) -> bool:
+    return channels > COVERING + 1
+
+
+def has_covering(channels: int) -> bool:
+    return channels - FILTER * has_filter(channels) > COVERING
 
 
 class TileFormat(NamedTuple):
-    """What a frame's tiles hold: the first so many channels, and perhaps the depth of solids."""
+    """What a frame's tiles hold: so many channels, and perhaps the depth of solids."""
 
     channels: int
     has_depth: bool
@@ -70,7 +79,7 @@ class Tile:
     @classmethod
     def on_the_stack(cls, t: Tracer, channels: int) -> "Tile":
         """A clear tile, whose vectors are aligned."""
-        tile = cls(t.alloca(F32.vector(LANES), _TILE_FLOATS // LANES), channels)
+        tile = cls(t.alloca(F32.vector(LANES), _DEPTHS // LANES + channels * BLOCKS), channels)
         for first, count in ((tile.memory, _COARSE), (tile.blocks, channels * BLOCKS * LANES)):
             with t.range(0, count, LANES) as n:
                 clear_vectors(first + n, 1)

@@ -26,6 +26,7 @@ from motes.raster.tiles.layout import (
     BLOCKS_ACROSS,
     BLOCKS_DOWN,
     DEPTH_PLANES,
+    FILTER,
     LANE_X,
     LANE_Y,
     LANES,
@@ -34,6 +35,7 @@ from motes.raster.tiles.layout import (
     between_corners,
     blocks_in,
     clear_vectors,
+    has_filter,
     store_vectors,
     vectors,
 )
@@ -88,6 +90,8 @@ class PipelineKey(NamedTuple):
     strip: tuple[int, ...]
     fade: tuple[int, ...]
     has_coarse: bool
+    has_pixel_depth: bool = False
+    """Whether the shader ends with the depth at which the pixel begins to show."""
 
     @property
     def record_size(self) -> int:
@@ -151,7 +155,7 @@ def _flush_coarse(
 
 
 def _depth_faded(
-    paint: Sequence[Traced], depths: TracedArray, fade: TracedArray, meets: Traced
+    paint: Sequence[Traced], depths: TracedArray, fade: tuple[Traced, Traced], meets: Traced
 ) -> list[Traced]:
     """Soft particles: dims paint as it sinks into a solid.
 
@@ -172,8 +176,10 @@ def _blend(place: TracedArray, paint: Sequence[Traced]) -> None:
     """Lays paint over a block. Paint without alpha only adds."""
     under = vectors(place, len(paint))
     if len(paint) > ALPHA:
-        through = 1 - paint[ALPHA]
-        under = [channel * through for channel in under]
+        through = [1 - paint[ALPHA]] * len(paint)
+        if has_filter(len(paint)):
+            through[:ALPHA] = through[-FILTER:] = [1 - alpha for alpha in paint[-FILTER:]]
+        under = [channel * share for channel, share in zip(under, through, strict=True)]
     store_vectors(place, [old + new for old, new in zip(under, paint, strict=True)])
 
 
@@ -191,7 +197,9 @@ def coarse_upsampler(t: Tracer, tile_format: TileFormat) -> None:
             between_corners(corners + n * LANES, 1, pitch) for n in range(tile_format.channels)
         ]
         if tile_format.has_depth:
-            paint = _depth_faded(paint, tile.depths(column, row), fade.as_array(F32), fade > 0)
+            # Without a fade, the tile's own memory is read in its place, and not used.
+            given = select(fade > 0, fade, tile.memory.address).as_array(F32)
+            paint = _depth_faded(paint, tile.depths(column, row), (given[0], given[1]), fade > 0)
         _blend(tile.block(column, row), paint)
     with t.range(top, bottom + 1) as row:
         clear_vectors(tile.corners(row), tile_format.channels)
@@ -276,9 +284,9 @@ class _SplatPainter:
                 with t.range(0, count) as n:
                     paint = self._shade(x.get(), y)
                     if self._pipeline_key.fade:
-                        paint = _depth_faded(
-                            paint, tile.depths(left + n, row), self._fade, self._meets
-                        )
+                        is_slanted = self._pipeline_key.has_pixel_depth
+                        fade = paint.pop() if is_slanted else self._fade[0], self._fade[1]
+                        paint = _depth_faded(paint, tile.depths(left + n, row), fade, self._meets)
                     _blend(tile.block(left + n, row), paint)
                     x.set(x.get() + BLOCK)
 

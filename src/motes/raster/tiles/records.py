@@ -7,10 +7,20 @@ from motes.formula.vectors import Vec
 from motes.model.looks import Look
 from motes.raster.cutting import cut, rewritten
 from motes.raster.layers import canvas_depth
-from motes.raster.splats import PIXEL, Footprint, RenderState, Splat, SplatShader
+from motes.raster.pixel_art import splat_in_frame
+from motes.raster.splats import PIXEL, Footprint, Paint, RenderState, Splat, SplatShader
 from motes.raster.tiles.binning import CULLED
 from motes.raster.tiles.block_shader import BlockShader
-from motes.raster.tiles.layout import ALPHA, BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN, TileFormat
+from motes.raster.tiles.layout import (
+    ALPHA,
+    BLOCK,
+    BLOCKS_ACROSS,
+    BLOCKS_DOWN,
+    FILTER,
+    TileFormat,
+    has_covering,
+    has_filter,
+)
 from motes.raster.tiles.painting import COARSE_BIT, PipelineKey
 
 CULL_REASONS = (
@@ -35,11 +45,11 @@ def plan_records(
     emitter: int,
 ) -> tuple[PipelineKey, list[Node]]:
     """Gives the painter's key, and a record's words followed by the tile rectangle and sort key."""
-    splat, projector = splat_shader.splat(p, state), state.projector
-    light, alpha = splat.paint
-    channels = ALPHA if splat_shader.is_additive else tile_format.channels
-    paint = [*light, alpha, sum(light)][:channels]
-    shaded, fields = cut([*map(as_node, paint)], lambda node: any(node is x for x in PIXEL))
+    splat, projector = splat_in_frame(splat_shader, p, state), state.projector
+    paint = channels_of(splat.paint, splat_shader, tile_format.channels)
+    is_slanted = tile_format.has_depth and splat.pixel_depth is not None
+    paint += pixel_fade(splat, None)[:1] if is_slanted else []
+    shaded, fields = cut(paint, lambda node: any(node is x for x in PIXEL))
     names, words = tuple(fields), list(fields.values())
 
     def added(more: list[Node]) -> tuple[int, ...]:
@@ -49,13 +59,27 @@ def plan_records(
     strip = added(_strip(splat.footprint))
     level = emitter if projector.is_canvas else None
     fade = added(depth_fade(splat, level) if tile_format.has_depth else [])
-    key = PipelineKey(BlockShader.of(shaded), names, strip, fade, splat.is_smooth is not None)
+    key = PipelineKey(
+        BlockShader.of(shaded), names, strip, fade, splat.is_smooth is not None, is_slanted
+    )
     *header, rectangle = _placement(splat, p.alive, state)
     padding = [as_node(0.0)] * (key.record_size - len(words) - len(header))
     columns = [*header, *words, *padding, rectangle]
     if tile_format.channels > ALPHA and not projector.is_canvas:
         columns.append(sort_key(splat.depth))
     return key, rewritten(columns, lambda node, _: splat_shader.per_splat(node))
+
+
+def channels_of(paint: Paint, shader: SplatShader[Look], channels: int) -> list[Node]:
+    """What a splat lays over a frame of so many channels. One that adds light has only three."""
+    (light, alpha), alphas = paint, [paint.alpha] * FILTER
+    if shader.is_additive:
+        return [*light]
+    if shader.multiplies:
+        alphas = [*f.clamp(alpha - light)]
+        light, alpha = light * 0.0, as_node(sum(alphas)) * (1 / FILTER)
+    covering = [sum(light)] * has_covering(channels)
+    return [*map(as_node, (*light, alpha, *covering, *alphas * has_filter(channels)))]
 
 
 def culling(
@@ -130,6 +154,13 @@ def depth_fade(splat: Splat, emitter: int | None) -> list[Node]:
         return [editable(canvas_depth(emitter) - 0.75), as_node(2.0)]
     begins, whole = splat.fade or (splat.size * -0.25, splat.size * 0.3)
     return [splat.depth + begins, 1 / f.max(whole - begins, 1e-9)]
+
+
+def pixel_fade(splat: Splat, emitter: int | None) -> list[Node]:
+    """The `depth_fade` at `PIXEL`."""
+    if splat.pixel_depth is not None:
+        splat = splat._replace(depth=splat.pixel_depth)
+    return depth_fade(splat, emitter)
 
 
 def sort_key(depth: Node) -> Node:

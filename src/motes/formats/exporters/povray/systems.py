@@ -7,6 +7,7 @@ import numpy as np
 
 from motes.base.files import atomic_path
 from motes.compiler.headings import heading_of
+from motes.compiler.scales import scaled_size
 from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import (
@@ -34,7 +35,7 @@ from motes.formula.graph import Node, as_node
 from motes.formula.scope import Scope, bound
 from motes.formula.vectors import Vec
 from motes.model.forces import Gravity
-from motes.model.looks import Ball, Look, Model, Sprite, Trail, Volume, Water
+from motes.model.looks import Ball, Look, Model, Sprite, Strip, Trail, Volume, Water
 from motes.raster.appearance import model_axes
 from motes.raster.looks.masks import MASKS
 
@@ -76,7 +77,7 @@ class PovSystem:
 
     def _own_columns(self, p: Scope) -> Columns:
         """What only some looks have. `cover` is the share of its disc that a particle hides."""
-        look, size = self._look, p(self._look.size)
+        look, size = self._look, scaled_size(p, self._look)
         own: dict[str, Node | Vec | float] = {
             "aspect": 1.0,
             "stretch": 0.0,
@@ -184,7 +185,7 @@ def _mask_of(look: Look) -> str:
     mask = getattr(look, "mask", None)
     if isinstance(mask, str):
         return mask
-    return "soft" if isinstance(look, Sprite | Trail | Volume) else "disc"
+    return "soft" if isinstance(look, Sprite | Strip | Volume) else "disc"
 
 
 def _ready_look(view: View, emitter: EmitterView, look: Look) -> str:
@@ -198,7 +199,7 @@ def _ready_look(view: View, emitter: EmitterView, look: Look) -> str:
         return "smoke" if look.lit else "fire"
     if not isinstance(look, Sprite):
         return "sprites"
-    if look.blend == "alpha":
+    if look.blend != "add":
         return "smoke" if look.lit or look.mask == "puff" else "sprites"
     if look.mask in ("star", "flare"):
         return "glitter"

@@ -141,8 +141,8 @@ class MotesEffect extends HTMLElement {
   }
 
   /** @param {string} name @param {unknown} [position] @param {unknown} [rotation] */
-  move(name, position, rotation, teleport = false) {
-    this.#changed.move(name, position, rotation, teleport);
+  move(name, position, rotation, teleport = false, { scale = null } = {}) {
+    this.#changed.move(name, position, rotation, teleport, scale);
   }
 
   /** @param {string} name */

@@ -39,7 +39,7 @@
  * @property {Param[]} params
  * @property {Emitter[]} emitters
  * @property {[name: string, index: number, ...tracks: number[]][]} bodies The tracks are of its
- *   position and rotation, unless it cannot be moved.
+ *   position, rotation and any stated scale, unless it cannot be moved.
  * @property {[bodies: number[], address: number, value: number][]} patches See `steering.py`.
  * @property {Record<string, string>} spawners The path of the field that each is for.
  * @property {Picture} picture
@@ -75,6 +75,7 @@
 
 /**
  * @typedef {object} Emitter
+ * @property {[name: string, log: number][][]} reports Those of each pass of rules.
  * @property {string} name
  * @property {number} nameBits
  * @property {number} salt
@@ -96,6 +97,7 @@
 
 /**
  * @typedef {object} Picture
+ * @property {number[] | null} pixelArt The canvas's size, if its pixels are to be enlarged.
  * @property {[opaque: Task, transparent: Task]} tasks
  * @property {Task} locate It writes the `point` under the pointer.
  * @property {number} point

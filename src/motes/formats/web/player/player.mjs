@@ -84,14 +84,24 @@ export class Player {
   draw() {
     const { sim, surface, element } = this;
     const sides = [element.clientWidth || 1, element.clientHeight || 1];
+    const covers = element.getAttribute("fit") === "cover";
+    const art = sim.manifest.picture.pixelArt;
+    const zoom = art && Math[covers ? "max" : "min"](sides[0] / art[0], sides[1] / art[1]);
     // Solids are drawn at twice the size.
-    const [width, height] = this.#pace.size(sides, (surface.device?.maxSize ?? Infinity) / 2);
+    const limit = (surface.device?.maxSize ?? Infinity) / 2;
+    const [width, height] = zoom
+      ? sides.map((side) => Math.min(Math.round(side / zoom) || 1, limit))
+      : this.#pace.size(sides, limit);
+    if (art) surface.canvas.style.imageRendering = "pixelated";
     sim.playhead.present();
     this.#setViewport("size.0", width, height);
-    this.#setViewport("covers.0", +(this.element.getAttribute("fit") === "cover"));
+    this.#setViewport("covers.0", +covers);
     this.#setViewport("moment.0", sim.playhead.moment);
     surface.draw(this.#task, width, height);
     this.#isStale = false;
+    for (const detail of sim.playhead.takeEvents()) {
+      element.dispatchEvent(new CustomEvent("motes-event", { detail, bubbles: true }));
+    }
   }
 
   /** Returns whether it wants another. @param {number} now @param {number} effects */

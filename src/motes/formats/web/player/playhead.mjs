@@ -1,9 +1,12 @@
 // Keeps an effect's world in step with time, as `engine/playhead.py` and `engine/seeking.py` do.
 
+import { collectEvents } from "./events.mjs";
+
 /** @import { Machine } from "./machine.mjs" */
 
 const SNAP = 1e-6;
 const LONGEST_RUN = 600;
+const MAX_EVENTS = 100000;
 
 export class Playhead {
   step = 0;
@@ -16,6 +19,10 @@ export class Playhead {
   isBroken = false;
   /** The fraction of the step that the frames' pools show. @type {number | null} */
   previewed = null;
+  /** The moment before which no event is reported. */
+  since = 0;
+  /** @type {{ time: number }[]} */
+  #events = [];
 
   /** @param {Machine} machine */
   constructor(machine) {
@@ -41,13 +48,26 @@ export class Playhead {
     machine.numbers(machine.argument(2), 2).set([x, y]);
     machine.setInt(machine.argument(4), m);
     machine.setInt(machine.argument(5), spawner);
-    return machine.run(manifest.operate, (request, [subject]) => {
+    return machine.run(manifest.operate, (request, fields) => {
+      const [subject] = fields;
+      if (request === "CollectReports") {
+        for (const event of collectEvents(this, fields, this.since)) this.#events.push(event);
+        if (this.#events.length > 2 * MAX_EVENTS) this.#events.splice(0, MAX_EVENTS);
+        return;
+      }
       throw new RangeError(
         request === "EndlessChain"
           ? `"${manifest.emitters[subject].name}" is fed without end.`
           : `${manifest.spawners[subject]} would pass the limit of live particles.`,
       );
     });
+  }
+
+  takeEvents() {
+    return this.#events
+      .splice(0)
+      .slice(-MAX_EVENTS)
+      .sort((a, b) => a.time - b.time);
   }
 
   /** Refuses a way that would hold the page up for long. @param {number} steps */

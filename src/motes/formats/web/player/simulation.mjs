@@ -69,6 +69,8 @@ export class Simulation {
     const rewinds = playhead.isBroken || step < playhead.step || isEarlier;
     playhead.checkDistance(step - (rewinds ? 0 : playhead.step), true);
     if (rewinds) this.#rewind(true);
+    if (Math.abs(step + fraction - this.playhead.moment) > 1e-9)
+      this.playhead.since = step + fraction;
     this.#isUntouched &&= deadline < Infinity && !time;
     return this.playhead.go(step, fraction, true, deadline);
   }
@@ -120,13 +122,21 @@ export class Simulation {
   }
 
   /** @param {string} name @param {unknown} position @param {unknown} rotation */
-  move(name, position, rotation, isTeleport = false) {
+  move(name, position, rotation, isTeleport = false, /** @type {any} */ scale = null) {
     const { index, tracks } = named(this.bodies, name, "emitter or object");
     if (!tracks.length) throw new Error(`"${name}" cannot be moved. Give its position a param.`);
     const size = this.manifest.dimensions;
     const place = position == null ? null : numbers("position", position, size);
     const angles = rotation == null ? null : numbers("rotation", rotation, size === 3 ? 3 : 1);
+    const even = typeof scale === "number" ? Array(size).fill(scale) : scale;
+    const factors = scale == null ? null : numbers("scale", even, size);
+    if (factors && !tracks[2])
+      throw new Error(`"${name}" needs a scale, such as [1, 1], to change.`);
     this.#beforeLastingInput();
+    if (factors) {
+      const flips = factors.some((x, n) => x * tracks[2].last[n] < 0);
+      this.#aim(tracks[2], factors, isTeleport || flips);
+    }
     if (place) this.#aim(tracks[0], place, isTeleport);
     if (angles) {
       // From 350 degrees to 10 is a turn of 20.
@@ -134,7 +144,7 @@ export class Simulation {
       const nearest = angles.map((angle, n) => angle - 360 * roundToEven((angle - last[n]) / 360));
       this.#aim(tracks[1], nearest, isTeleport);
     }
-    if ((place || angles) && !this.#steered.has(index)) {
+    if ((place || angles || factors) && !this.#steered.has(index)) {
       this.#steered.add(index);
       this.#applyLasting();
     }
