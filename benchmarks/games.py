@@ -1,4 +1,4 @@
-"""Stepping and drawing additive sprites of 8 px in a game, beside a plain Python particle list."""
+"""Stepping and drawing sprites in a game, beside Python particle lists."""
 
 import math
 import random
@@ -18,6 +18,7 @@ _GRAVITY = 60.0
 _DIAMETER = 8
 _FADES = 32
 _FRAMES = 10
+_PIXEL_COLORS = ["#ffffff", "#fff08a", "#ffb52e", "#f0702e", "#b8323f", "#63404a"]
 
 
 class _Particle:
@@ -62,6 +63,8 @@ class _PlainList:
 class _TunedList(_PlainList):
     """As quick as Python gets: lists of numbers, one loop, and one call that blits them all."""
 
+    flags = pygame.BLEND_RGB_ADD
+
     def frame(self, screen: pygame.Surface) -> None:
         self._particles += [[*birth, 0.0] for birth in self._births()]
         living, blits, tints, step, fall = [], [], self._tints, _STEP, _GRAVITY * _STEP
@@ -74,10 +77,13 @@ class _TunedList(_PlainList):
                 living.append(p)
                 blits.append((tints[int(age * _FADES)], (x, y)))
         self._particles = living
-        screen.fblits(blits, pygame.BLEND_RGB_ADD)
+        screen.fblits(blits, self.flags)
 
 
 class _Effect:
+    look = m.Sprite(size=_DIAMETER, color="#ff9933", opacity=m.Curve([1, 0]), blend="add")
+    film = m.Film()
+
     def __init__(self, place: tuple[float, float], count: int, speed: float) -> None:
         emitter = m.Emitter(
             rate=count,
@@ -85,13 +91,48 @@ class _Effect:
             spread=180,
             speed=m.Range(0.2 * speed, speed),
             forces=[m.Gravity(_GRAVITY)],
-            look=m.Sprite(size=_DIAMETER, color="#ff9933", opacity=m.Curve([1, 0]), blend="add"),
+            look=self.look,
         )
-        self._sim = m.Simulation(m.Effect(emitter, canvas=SIZE), threads=THREADS)
+        self._sim = m.Simulation(m.Effect(emitter, canvas=SIZE, film=self.film), threads=THREADS)
 
     def frame(self, screen: pygame.Surface) -> None:
         self._sim.advance(_STEP)
         motes.pygame.draw(self._sim, screen)
+
+
+class _PixelList(_TunedList):
+    """Opaque squares of two pixels, in the colour for their age."""
+
+    flags = 0
+
+    def __init__(self, place: tuple[float, float], count: int, speed: float) -> None:
+        super().__init__(place, count, speed)
+        self._tints = [pygame.Surface((2, 2)).convert() for _ in range(_FADES)]
+        for n, tint in enumerate(self._tints):
+            tint.fill(_PIXEL_COLORS[n * len(_PIXEL_COLORS) // _FADES])
+
+
+class _PixelEffect(_Effect):
+    look = m.Sprite(size=2, color=m.Curve(_PIXEL_COLORS, ease="step"))
+    film = m.Film(pixelated=True, blending="srgb")
+
+
+class _PaletteEffect(_PixelEffect):
+    film = _PixelEffect.film.replace(palette=[*_PIXEL_COLORS, *(f"#{n}{n}f" for n in range(10))])
+
+
+def pixel_game(kind: type) -> Callable[[], None]:
+    """The same for 5,000 particles that fill a screen of 320 x 180."""
+    hidden_screen()
+    screen, effect = pygame.Surface((320, 180)).convert(), kind((160, 75), 5000, 110.0)
+
+    def play(frames: int = _FRAMES) -> None:
+        for _ in range(frames):
+            screen.fill("#101828")
+            effect.frame(screen)
+
+    play(70)
+    return play
 
 
 def game(kind: type, effects: int, count: int, speed: float) -> Callable[[], None]:
@@ -119,3 +160,8 @@ def run() -> Iterator[Result]:
         ours, plain, tuned = (seconds * 1e3 / _FRAMES for seconds in race(*games, rounds=5))
         yield Result(name, ours, "a plain list, cached blits", plain, "ms a frame", targets[0])
         yield Result(name, ours, "a tuned list, one fblits", tuned, "ms a frame", targets[1])
+    games = [pixel_game(kind) for kind in (_PixelEffect, _PaletteEffect, _PixelList)]
+    ours, rounded, tuned = (seconds * 1e3 / _FRAMES for seconds in race(*games, rounds=41))
+    name, peer = "5,000 of pixel art at 320 x 180", "a tuned list, one fblits"
+    yield Result(name, ours, peer, tuned, "ms a frame", 5.0)
+    yield Result(f"{name}, with a palette of 16", rounded, peer, tuned, "ms a frame")

@@ -62,6 +62,38 @@ def test_a_shot_mine_explodes_where_the_scrolled_screen_shows_it(cave):
     assert np.median(fire, axis=0) + view.topleft == pytest.approx(tuple(mine), abs=15)
 
 
+@pytest.fixture(scope="module")
+def platformer():
+    return runpy.run_path(str(EXAMPLES / "platformer.py"))
+
+
+def test_the_platformer_starts_and_quits(platformer):
+    pygame.init()
+    pygame.time.set_timer(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE), 200)
+    try:
+        platformer["main"]()
+    finally:
+        pygame.quit()
+
+
+def test_the_platformer_counts_every_coin_and_keeps_to_its_colors(platformer, tmp_path):
+    pygame.font.init()
+    effects, screen = platformer["load_effects"](tmp_path), pygame.Surface((320, 180))
+    game, font, seen = platformer["Game"](effects), pygame.font.Font(None, 16), set()
+    game.hero.topleft, bats, born = (150, 60), len(game.bats), set()
+    for frame in range(240):
+        if frame == 40:
+            game.cast()
+        game.update(1 / 60, -1 if frame == 60 else 0, False)
+        born |= {name for name in effects.emitters if len(game.particles[name])}
+        game.draw(screen, font)
+        seen |= set(np.unique(pygame.surfarray.array2d(screen)).tolist())
+    assert born == set(effects.emitters)
+    assert game.score == 5 * (bats - len(game.bats)) >= 15
+    assert seen <= {screen.map_rgb(pygame.Color(code)) for code in effects.film.palette}
+    assert game.particles["torch"].position[:, 0].mean() < game.hero.centerx - 3
+
+
 def test_the_notebook_runs_and_shows_the_player_a_frame_and_a_plot():
     notebook = nbformat.read(EXAMPLES / "throw.ipynb", as_version=4)
     nbclient.execute(notebook, timeout=300)

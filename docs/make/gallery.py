@@ -21,7 +21,15 @@ SECTIONS = {
         "smoke-trail": 3.6,
         "fireworks": 5.5,
     },
-    "Water and weather": {"fountain": 1, "hose": 1, "flow": 3, "rain": 1, "snow": 4, "tornado": 3},
+    "Water and weather": {
+        "fountain": 1,
+        "hose": 1,
+        "flow": 3,
+        "rain": 1,
+        "snow": 4,
+        "tornado": 3,
+        "lightning": 0.34,
+    },
     "Light and colour": {
         "galaxy": 0,
         "portal": 2,
@@ -37,7 +45,7 @@ SECTIONS = {
         "plume": 4,
         "orbits": 3.1,
     },
-    "For games": {"explosion": 0.3, "thruster": 2},
+    "For games": {"explosion": 0.3, "thruster": 2, "slash": 0.29},
     "For the web": {"constellation": 6},
     "Four classics": {"cascade": 9, "repel": 6, "forces": 5.8, "wisp": 3},
 }

@@ -217,6 +217,10 @@ def test_a_render_does_not_become_the_texture_of_a_plist_that_embeds_its_own():
 )
 def test_a_default_name_steps_aside_and_says_so(capsys, flags, texture):
     spark(texture)
+    if texture == "spark.json":
+        frames = [{"frame": {"x": 0, "y": 0, "w": 1, "h": 1}}]
+        atlas = {"frames": frames, "meta": {"image": picture("page.png").name}}
+        Path(texture).write_text(json.dumps(atlas))
     before = contents()
     assert main(["render", "spark.toml", *flags.split()]) == 0
     out, err = capsys.readouterr()

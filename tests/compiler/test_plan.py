@@ -69,7 +69,9 @@ def test_a_plan_runs_without_its_effect():
     del effect
     gc.collect()
     assert gone() is None
-    runtime = Runtime(plan, seed=0, threads=1, backend="native", run_script=None)
+    runtime = Runtime(
+        plan, seed=0, threads=1, backend="native", run_script=None, collect_reports=None
+    )
     for _ in range(30):
         runtime.step()
     assert runtime.live_count() == 30

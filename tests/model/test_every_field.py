@@ -69,6 +69,11 @@ def test_the_other_fields_take_every_form(cls):
         fields = {m.Object: {"shape": m.Box()}, m.Field: {"file": grid}}.get(cls, {})
         for name, field_type in fields_taking(ValueType, cls):
             fields[name] = in_every_form(field_type.kind, dimensions)
+        if "texture" in fields_of(cls):
+            fields["texture"] = "any.png"
+        if cls is m.Sprite:
+            fields |= {name: [fields[name]] * 2 for name in ("pivot", "flip")}
+            fields |= {"frames": (1, 1)} | ({"normal": None} if dimensions == 2 else {})
         if cls is m.Camera:
             fields["look_at"] = m.Range((0, 0, 0), "-up")
         scene = {"canvas": (16, 16)} if dimensions == 2 else {}

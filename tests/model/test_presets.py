@@ -12,7 +12,7 @@ SCENES = [{}, {"canvas": (400, 400)}]
 
 
 def test_the_promised_presets_exist():
-    promised = "fire smoke water sparks glitter snow rain dust debris bubbles"
+    promised = "fire smoke water sparks glitter snow rain dust debris bubbles lightning"
     assert set(presets.names()) >= set(promised.split())
 
 

@@ -19,6 +19,7 @@ _LOOKS = {
     **{mask: m.Sprite(size=1.5, mask=mask, color=_COLOR, opacity=0.9) for mask in MASKS},
     "streak": m.Sprite(size=0.2, color=_COLOR, stretch=0.4, blend="add", intensity=3),
     "trail": m.Trail(0.6, size=0.2, color=_COLOR),
+    "ribbon": m.Ribbon(size=0.3, color=_COLOR, opacity=0.8),
     "links": m.Links(4, size=0.1, color=_COLOR),
     "volume": m.Volume(2, size=1.8, color=_COLOR, softness=1, roughness=0.7),
 }

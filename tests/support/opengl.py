@@ -13,6 +13,7 @@ UNLIT = {
     "magic",
     "orbits",
     "repel",
+    "slash",
     "thruster",
     "wisp",
 }

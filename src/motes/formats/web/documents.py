@@ -104,4 +104,11 @@ def player_source() -> str:
             joined[name] = _EXPORT.sub("", _IMPORT.sub("", text))
 
     add("element")
-    return str(jsmin("".join(joined.values())))
+    return _with_short_private_names(jsmin("".join(joined.values())))
+
+
+def _with_short_private_names(source: str) -> str:
+    """Nothing outside a class can name `#such` a member, so renaming it is safe."""
+    names = dict.fromkeys(re.findall(r"\.(#\w+)", source))
+    short = {name: f"#{chr(97 + n % 26)}{n // 26 or ''}" for n, name in enumerate(names)}
+    return re.sub(r"#\w+", lambda found: short.get(found[0], found[0]), source)
