@@ -152,6 +152,13 @@ def test_a_texture_is_stretched_or_repeated_and_scrolled(stripes, gpu):
     assert band(0.5, repeat=8, scroll=0.5) == "..wwrrggbbwwrrggbb."
 
 
+def test_a_texture_keeps_its_side_round_a_hairpin(stripes):
+    sim = through(m.Ribbon(size=20, texture=stripes), [(10, 40), (100, 48), (10, 56)])
+    x, y = offsets((100, 48))
+    outside = (x > 2) & (np.hypot(x, y) > 6) & (np.hypot(x, y) < 9)
+    assert light(sim)[outside, :3].max(axis=1).min() > 0.2
+
+
 @both_renderers
 def test_a_trail_has_a_texture_from_its_head(stripes, gpu):
     def band(**fields):

@@ -48,7 +48,6 @@ class _Segment:
         self.share = f.dot(offset, self.chord * (1 / f.max(f.dot(self.chord, self.chord), 1e-12)))
         """How far along the chord the pixel is. Beyond its ends, this is outside 0 to 1."""
         self.distance = f.length(offset - self.chord * f.clamp(self.share))
-        self.side = f.sign(f.cross(self.chord, offset))
 
     def point(self, share: Node) -> Vec:
         return self._start * (1 - share) + self._end * share
@@ -115,7 +114,10 @@ class RibbonShader(StripShader[Ribbon]):
         paint = first.paint.mix(last.paint, share)
         length, widest = f.length(own.chord), f.max(first.radius, last.radius)
         if self.texture:
-            place = f.vec(f.mix(first.copies, last.copies, share), own.side * own.distance / radius)
+            # Round the outside of a joint, the side is told by both segments.
+            way = along + f.where(own.share < 0, f.normalize(segments[NEIGHBOURS - 1].chord), 0.0)
+            across = f.sign(f.cross(way, NUDGED_PIXEL - own.origin)) * own.distance / radius
+            place = f.vec(f.mix(first.copies, last.copies, share), across)
             copy = length * (last.share - first.share) / f.max(last.copies - first.copies, 1e-9)
             paint = self.textured(paint, p, state, place, f.vec(0.5 * copy, widest))
         cover = self.cover(p, state, own.distance, radius, along)
