@@ -22,7 +22,7 @@ from motes.compiler.family import parents_first, parents_of
 from motes.compiler.jumps import jump_programs
 from motes.compiler.layout import Layout, timing_of
 from motes.compiler.motion import MotionVariant, is_lean_worthwhile, motion_program
-from motes.compiler.poses import Posed, body_plan, mount_of
+from motes.compiler.poses import Posed, body_plan, mount_of, with_mount
 from motes.compiler.rules import RuleGraph
 from motes.compiler.schedules import schedule_plan
 from motes.compiler.variables import BEFORE_BIRTH, age_at, clock_scope, param_uniforms
@@ -157,7 +157,7 @@ class Compiler:
             return cast(tuple[T, object], self._passing[key])[0]
 
     def is_steered(self, thing: Posed, setup: Setup) -> bool:
-        return any(x and x.path in setup.steered for x in (thing, mount_of(self.effect, thing)))
+        return any(x.path in setup.steered for x in with_mount(self.effect, thing))
 
     def shape_of(self, emitter: Emitter, setup: Setup) -> Shape | None:
         """What it emits from: a shape that it was given, or its object's, or its preset's."""
@@ -229,7 +229,7 @@ class Compiler:
         return still if is_still else moving
 
     def _shape_sources(self, emitter: Emitter) -> list[str]:
-        return [thing.path for thing in (emitter, mount_of(self.effect, emitter)) if thing]
+        return [thing.path for thing in with_mount(self.effect, emitter)]
 
     def _attributes(self, name: str) -> dict[str, Value]:
         """Its parents' are known by now, but in a cycle."""

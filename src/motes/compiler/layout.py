@@ -9,7 +9,7 @@ from motes.base.errors import EffectError
 from motes.compiler.colliders import Collider, colliders_of
 from motes.compiler.contact_log import CandidateLog
 from motes.compiler.headings import needs_heading
-from motes.compiler.poses import mount_of
+from motes.compiler.poses import with_mount
 from motes.compiler.scales import is_scalable
 from motes.compiler.variables import names_read
 from motes.formula.graph import Node, as_node, column
@@ -79,8 +79,7 @@ class Layout:
     @cached_property
     def is_scaled(self) -> bool:
         """Whether its emitter, or the object that this rides on, may scale or mirror its looks."""
-        mount = mount_of(self.effect, self.emitter)
-        return is_scalable(self.emitter) or (mount is not None and is_scalable(mount))
+        return any(map(is_scalable, with_mount(self.effect, self.emitter)))
 
     @property
     def keeps_scale(self) -> bool:

@@ -18,7 +18,7 @@ from motes.runtime.plan import POINTER_TRACK, BodyPlan
 
 Posed = Object | Emitter
 
-TRACKED = ("position", "rotation", "scale")
+_TRACKED = ("position", "rotation", "scale")
 _GLANCE = 0.125
 """Velocities come from the poses this share of a step before and after."""
 
@@ -87,7 +87,7 @@ def scope_after(p: Scope, seconds: Node | float) -> Scope:
 
 def tracks_of(thing: Posed) -> tuple[str, ...]:
     """The names of the tracks of its position, its rotation, and its scale if it states one."""
-    return tuple(f"track.{thing.path}.{x}" for x in TRACKED[: 2 + is_scalable(thing)])
+    return tuple(f"track.{thing.path}.{x}" for x in _TRACKED[: 2 + is_scalable(thing)])
 
 
 def scale_of(p: Scope, thing: Posed, seconds: Node | float, is_steered: bool) -> Node | Vec:
@@ -114,7 +114,7 @@ def body_plan(effect: Effect, p: Scope, thing: Posed, is_steered: bool) -> BodyP
         for row in range(3)
         for n in range(4)
     )
-    tracks = [name for each in _with_mount(effect, thing) for name in tracks_of(each)]
+    tracks = [name for each in with_mount(effect, thing) for name in tracks_of(each)]
     is_still = not is_steered and entries.inputs <= CONSTANT_UNIFORMS
     return BodyPlan(entries, (POINTER_TRACK, *(tracks if is_steered else ())), is_still)
 
@@ -129,7 +129,7 @@ def pose_of(
 ) -> Pose:
     """That many seconds into the step. `angles` stand in for its own rotation."""
     frames = [_frame_of(p, thing, seconds, is_steered, angles)]
-    for mount in _with_mount(effect, thing)[1:]:
+    for mount in with_mount(effect, thing)[1:]:
         frames.append(_frame_of(clock_scope(effect, "to an object"), mount, seconds, is_steered))
     return Pose(frames)
 
@@ -139,7 +139,7 @@ def mount_of(effect: Effect, thing: Posed) -> Object | None:
     return effect.objects[thing.object] if isinstance(thing, Emitter) and thing.object else None
 
 
-def _with_mount(effect: Effect, thing: Posed) -> list[Posed]:
+def with_mount(effect: Effect, thing: Posed) -> list[Posed]:
     mount = mount_of(effect, thing)
     return [thing] if mount is None else [thing, mount]
 

@@ -52,7 +52,7 @@ class EventQueue:
     def collect(self, runtime: Runtime, request: CollectReports) -> None:
         """Takes up what a pass of rules has just logged."""
         (emitter, number, start, stop), clock = request, runtime.clock
-        if clock.step + 1 < self.since:
+        if clock.step + 1 <= self.since:
             return
         plan = runtime.plan.emitters[emitter].rules[number]
         assert isinstance(plan, RulesPlan)
@@ -60,7 +60,7 @@ class EventQueue:
         for report, log in zip(plan.reports, logs, strict=True):
             rows = np.flatnonzero(log.floats[0, start:stop]) + start
             moments = clock.step + 1 - log.floats[1, rows].astype(float)
-            is_new = self._is_new(moments, clock.step)
+            is_new = moments >= self.since - SNAP
             rows, moments = rows[is_new], moments[is_new]
             heads = np.full(len(rows), self._numbers[report.path]), moments / clock.rate
             columns = [*heads, ids(runtime, emitter, rows), *log.floats[2:, rows]]
@@ -68,10 +68,6 @@ class EventQueue:
         if (excess := len(self._unread) // (8 * self._width) - UNREAD_EVENTS) > 0:
             del self._unread[: 8 * self._width * excess]
             self._lost += excess
-
-    def _is_new(self, moments: np.ndarray, step: int) -> np.ndarray:
-        """An event at the very end of the step before `since` belongs to the past."""
-        return (moments >= self.since - SNAP) & (step + 1 > self.since)
 
     def pass_over(self, moment: float, seconds: float) -> None:
         """Comes before a seek. Unread events from that time on are dropped, as they come again."""

@@ -12,7 +12,7 @@ from motes.base.errors import EffectError
 from motes.base.side_tables import side_table
 from motes.compiler import headings, jumps, scales
 from motes.compiler.layout import SCALE_COLUMNS
-from motes.compiler.poses import Posed, mount_of, steered_scale, tracks_of
+from motes.compiler.poses import steered_scale, tracks_of, with_mount
 from motes.compiler.variables import clock_scope, present_scope
 from motes.engine import particles
 from motes.engine.checks import check_pictures
@@ -206,8 +206,7 @@ class EmitterView:
             return Vec(map(column, SCALE_COLUMNS))
         # A local emitter's particles are scaled as it is now.
         p = self._view.scope().given(id=0.0, index=0.0, count=1.0)
-        seconds, mount = (1 - uniform("left")) * p.dt, mount_of(self._view.effect, self.emitter)
-        things: list[Posed] = [self.emitter] if mount is None else [self.emitter, mount]
+        seconds, things = (1 - uniform("left")) * p.dt, with_mount(self._view.effect, self.emitter)
         return scales.particle_scale(*(steered_scale(p, x, seconds) for x in things))
 
     def evaluate(

@@ -22,6 +22,11 @@ class _CanvasProjector(Projector):
     focal, center = as_node(1.0), f.vec(0.0, 0.0)
 
 
+def whole_radius(radius: Node) -> Node:
+    """Half of the nearest whole number of pixels across, which is at least one."""
+    return f.max(f.floor(2 * radius + 0.5), 1.0) * 0.5
+
+
 def splat_in_frame(shader: SplatShader[Look], p: Scope, state: RenderState) -> Splat:
     """A look's splat. In pixel art, all the pixels that show one of the canvas's are alike."""
     if not (state.is_pixelated and state.projector.is_canvas):

@@ -55,6 +55,9 @@ class Paint(NamedTuple):
     def mix(self, other: "Paint", share: Node) -> "Paint":
         return Paint(f.mix(self.light, other.light, share), f.mix(self.alpha, other.alpha, share))
 
+    def tinted(self, other: "Paint") -> "Paint":
+        return Paint(self.light * other.light, self.alpha * other.alpha)
+
     def times(self, share: Node | float) -> "Paint":
         return Paint(self.light * share, self.alpha * share)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from motes.backend.blocks import ArgumentBlock, Struct
 from motes.compiler.births import Variant
 from motes.compiler.compiler import Setup
-from motes.compiler.poses import Posed, mount_of
+from motes.compiler.poses import Posed, with_mount
 from motes.engine.instance import Instance
 from motes.runtime.state import Spawner, World
 from motes.runtime.tables import new_table
@@ -74,8 +74,7 @@ class Steering:
     def _movers(self, thing: Posed) -> frozenset[int]:
         """Itself, and the object that it rides on."""
         compiler = self._instance.compiler
-        things = thing, mount_of(compiler.effect, thing)
-        return frozenset(compiler.body_index[each.path] for each in things if each)
+        return frozenset(compiler.body_index[x.path] for x in with_mount(compiler.effect, thing))
 
 
 def _lone_planes(instance: Instance) -> set[str]:

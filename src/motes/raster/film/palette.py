@@ -9,7 +9,6 @@ from motes.base.errors import EffectError
 from motes.formula import library as f
 from motes.formula.colors import parse_color
 from motes.formula.graph import Node, as_node
-from motes.formula.operations import UINT
 from motes.formula.vectors import Vec
 from motes.model.scene import MAX_PALETTE, Film
 
@@ -53,5 +52,4 @@ def nearest(color: Vec, palette: tuple[Levels, ...]) -> Vec:
         return f.min(score, other), f.where(other < score, other_word, word)
 
     word = best(palette)[1].as_uint()
-    assert word.dtype == UINT
     return Vec(((word >> shift) & 255).as_float() * (1 / 255) for shift in (0, 8, 16))

@@ -10,9 +10,10 @@ from motes.formula import library as f
 from motes.formula.graph import Node, as_node
 from motes.formula.rotations import cos_sin
 from motes.formula.scope import Scope, bound
-from motes.formula.vectors import Vec
+from motes.formula.vectors import Vec, each
 from motes.model.looks import Sprite
 from motes.raster.looks.masks import Mask
+from motes.raster.pixel_art import whole_radius
 from motes.raster.splats import PIXEL, Footprint, Paint, RenderState, Splat, rotated
 
 MIN_SOFT_RADIUS = 1.21
@@ -93,7 +94,7 @@ class Billboard:
         heading = on_screen(heading_of(p)) if pose.is_aligned else None
         self.across, self.inner_rotation = pose.rotations(heading)
         if state.is_pixelated:
-            self.radii = true = f.max(f.floor(2 * true + 0.5), 1.0) * 0.5
+            self.radii = true = each(whole_radius, true)
             self.gain = as_node(1.0)
         else:
             # A sprite that is too small to draw is drawn larger and, by `gain`, as much fainter.

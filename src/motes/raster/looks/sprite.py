@@ -125,8 +125,7 @@ class _SpriteGraph:
         paint = self._state.paint_of(look, self._scope_at(uv)) if self._reads_uv else self._tint
         paint = paint.times(placed.gain)
         if self._texture:
-            light, alpha = self._texture.at(uv, placed.radii, self._frame, self._sampling)
-            paint = Paint(paint.light * light, paint.alpha * alpha)
+            paint = paint.tinted(self._texture.at(uv, placed.radii, self._frame, self._sampling))
         spot = SpritePixel(uv, placed.radii, self._pose.is_oblong, self._random, self._p.progress)
         if look.lit:
             paint = Paint(paint.light * self._light_at(place, spot), paint.alpha)

@@ -3,11 +3,12 @@
 from typing import Generic, TypeVar
 
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node
-from motes.formula.scope import Scope
+from motes.formula.graph import Node
+from motes.formula.scope import Scope, bound
 from motes.formula.vectors import Vec
 from motes.model.looks import Strip
 from motes.raster.looks.texture import Sampling, TexturedShader
+from motes.raster.pixel_art import whole_radius
 from motes.raster.splats import PIXEL, Paint, RenderState
 
 StripType = TypeVar("StripType", bound=Strip, covariant=True)
@@ -20,7 +21,7 @@ def half_width(size: Node, depth: Node, state: RenderState) -> tuple[Node, Node 
     """In pixels, with the factor by which a line that is thinner than one is dimmed instead."""
     true = 0.5 * size * state.projector.scale_at(depth)
     if state.is_pixelated:
-        return f.max(f.floor(2 * true + 0.5), 1.0) * 0.5, 1.0
+        return whole_radius(true), 1.0
     radius = f.max(0.5, true)
     return radius, true / radius
 
@@ -59,11 +60,8 @@ class StripShader(TexturedShader[StripType], Generic[StripType]):
         `radii` are half of a copy's length and width, in pixels.
         """
         assert self.texture
-        wraps = self.look.repeat is not None or not as_node(
-            self.look.at_middle(p)(self.look.scroll)
-        ).equals(0)
+        wraps = self.look.repeat is not None or bound(self.look.scroll).value != 0
         uv = f.vec(2 * (f.fract(place.x) if wraps else place.x) - 1, place.y)
         sampling = Sampling(state.is_linear, state.is_pixelated, state.is_pixelated, wraps)
         frame = self.texture.frame_at(p.progress, blends=not state.is_pixelated)
-        light, alpha = self.texture.at(uv, radii, frame, sampling)
-        return Paint(paint.light * light, paint.alpha * alpha)
+        return paint.tinted(self.texture.at(uv, radii, frame, sampling))
