@@ -34,11 +34,11 @@ install_python() {
     CC=false .venv/bin/python -m pip wheel --quiet --no-cache-dir --no-binary rjsmin \
         --wheel-dir "$home/wheel" rjsmin
     # pip reads markers for the system that it runs on, so colorama must be named.
-    # Wine 8 cannot load what a recent Rust builds: a later rpds, or a later typer's pydantic_core.
+    # Wine 8 cannot load what a recent Rust builds: a later rpds, bidi, or typer's pydantic_core.
     .venv/bin/python -m pip install --quiet --no-compile --upgrade --target "$packages" \
         --platform win_amd64 --python-version $version --only-binary=:all: --find-links "$home/wheel" \
         "$(echo "$home"/wheel/motes-*.whl)[play,usd,exr,cluster]" 'typer==0.26.*' rpds-py==0.18.0 \
-        colorama hypothesis ipykernel jsonschema matplotlib nbclient pytest pytest-xdist trimesh
+        python-bidi==0.4.2 colorama hypothesis ipykernel jsonschema matplotlib nbclient pytest pytest-xdist trimesh
     # The wheel leaves its metadata, and the code under test is that in src/.
     rm -r "$packages/motes"
     echo ../../../../src >"$packages/motes.pth"

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
         Polygon,
         Rect,
         Sphere,
+        Svg,
         Text,
         Tiles,
         Torus,
@@ -74,7 +75,7 @@ _HOMES = {
     "model.rules": "Rule Script",
     "model.scene": "Ambient Camera Film Gradient Lamp Object Sun",
     "model.shapes": "Box Circle Cone Cylinder Image Implicit Line Mesh Plane Point Polygon Rect "
-    "Sphere Text Tiles Torus",
+    "Sphere Svg Text Tiles Torus",
     "model.values": "Choice Curve Range",
     "raster.renderer": "Renderer",
 }

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import wraps
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, TypeVarTuple
 
 from motes.base.files import FilePath
 
@@ -22,6 +22,7 @@ class _Measured(Protocol):
 
 
 T = TypeVar("T", bound=_Measured)
+Options = TypeVarTuple("Options")
 
 _kept: OrderedDict[Hashable, Any] = OrderedDict()
 _lock = threading.Lock()
@@ -37,21 +38,21 @@ def stamp(path: FilePath) -> Hashable:
 
 
 def cached_by_file(
-    read: Callable[[Path], T], others: Callable[[Path], list[Path]] = lambda _: []
-) -> Callable[[FilePath], T]:
+    read: Callable[[Path, *Options], T], others: Callable[[Path], list[Path]] = lambda _: []
+) -> Callable[[FilePath, *Options], T]:
     """Decorates a reader with the cache. Its results are shared, so callers must not change them.
 
     `others` lists the further files that it reads for a path.
     """
 
     @wraps(read)
-    def read_once(path: FilePath) -> T:
-        key = read, stamp(path), *map(stamp, others(Path(path)))
+    def read_once(path: FilePath, *options: *Options) -> T:
+        key = read, options, stamp(path), *map(stamp, others(Path(path)))
         with _lock:
             if key in _kept:
                 _kept.move_to_end(key)
                 return _kept[key]
-        result = read(Path(path))
+        result = read(Path(path), *options)
         with _lock:
             _kept[key] = result
             while len(_kept) > 1 and _is_overfull():

@@ -1,7 +1,4 @@
-"""Reads fonts with fontTools: the outlines of letters, and how far apart they stand.
-
-fontTools parses the kerning tables but does not apply them, so pairs are looked up here.
-"""
+"""Fonts: fontTools reads the outlines of their glyphs, and HarfBuzz chooses and places them."""
 
 import io
 from collections.abc import Iterator, Mapping
@@ -11,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import uharfbuzz as hb
 from fontTools.pens.basePen import BasePen
 from fontTools.ttLib import TTFont
-from fontTools.ttLib.tables.otTables import PairPos
 from shapely.geometry.base import BaseGeometry
 
 from motes.assets.cache import cached_by_file
+from motes.assets.text_runs import TextRun
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 from motes.geometry.outlines import enclosed
@@ -24,14 +22,18 @@ from motes.geometry.outlines import enclosed
 _Point = tuple[float, float]
 
 MAX_FILE_BYTES = 128 << 20
+MISSING = 0
+"""The number of the glyph that stands for a character which the font lacks."""
 _CURVE_STEPS = np.linspace(0, 1, 9)[1:, None]
-_PAIRS, _EXTENSION = 2, 9  # Kinds of GPOS lookup.
 
 
-class Glyph(NamedTuple):
-    """A character's outline and advance, in cap heights from the start of its baseline, y up."""
+class PlacedGlyph(NamedTuple):
+    """A glyph of shaped text. Lengths are in cap heights, with y up."""
 
-    area: BaseGeometry
+    number: int
+    cluster: int
+    """Where in the line the characters begin that it helps to draw."""
+    offset: _Point
     advance: float
 
 
@@ -40,37 +42,52 @@ class Font:
 
     def __init__(self, data: bytes, path: Path | None = None) -> None:
         self.nbytes, self.path = len(data), path
+        self._areas: dict[int, BaseGeometry] = {}
         with self._damage_is_refused():
             self._font = font = TTFont(io.BytesIO(data), fontNumber=0)
             self._names, self._glyphs = font.getBestCmap() or {}, font.getGlyphSet()
-            self._capital = 1.0
-            if "H" in self and not (letter := self.glyph("H").area).is_empty:
-                self._capital = letter.bounds[3]
-            else:
-                self._capital = 0.7 * font["head"].unitsPerEm
+            self._capital = 0.7 * font["head"].unitsPerEm
+            if "H" in self and not (letter := self._drawn(self._names[ord("H")])).is_empty:
+                self._capital *= letter.bounds[3]
             metrics = font["hhea"]
             self.line_height = (metrics.ascent - metrics.descent + metrics.lineGap) / self._capital
-            self._pair_tables = list(_pair_tables(font))
+            if font.flavor:  # HarfBuzz does not unpack web fonts.
+                font.flavor = None
+                font.save(unpacked := io.BytesIO())
+                data = unpacked.getvalue()
+            self._shaper = hb.Font(hb.Face(data))
 
     def __contains__(self, character: str) -> bool:
         return ord(character) in self._names
 
-    def glyph(self, character: str) -> Glyph:
-        with self._damage_is_refused():
-            drawing, pen = self._glyphs[self._names[ord(character)]], _Flattener(self._glyphs)
-            drawing.draw(pen)
-            rings = [np.array(ring) / self._capital for ring in pen.rings]
-            return Glyph(enclosed(rings), drawing.width / self._capital)
+    def shaped(self, run: TextRun) -> list[PlacedGlyph]:
+        """The run's glyphs from left to right: joined, kerned, and with their marks placed."""
+        buffer = hb.Buffer()
+        buffer.add_codepoints([*map(ord, run.line)], run.start, run.stop - run.start)
+        buffer.direction = "rtl" if run.level % 2 else "ltr"
+        buffer.script, buffer.language = run.script, "und"  # Or it would follow the locale.
+        hb.shape(self._shaper, buffer)
+        unit = 1 / self._capital
+        return [
+            PlacedGlyph(
+                glyph.codepoint,
+                glyph.cluster,
+                (place.x_offset * unit, place.y_offset * unit),
+                place.x_advance * unit,
+            )
+            for glyph, place in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True)
+        ]
 
-    def kerning(self, left: str, right: str) -> float:
-        """What is added to the gap between two characters."""
-        pair = self._names.get(ord(left)), self._names.get(ord(right))
-        with self._damage_is_refused():
-            found = [_pair_kerning(table, *pair) for table in self._pair_tables]
-            if not found and "kern" in self._font:
-                tables = self._font["kern"].kernTables
-                found = [getattr(table, "kernTable", {}).get(pair) for table in tables]
-        return next((units for units in found if units is not None), 0) / self._capital
+    def area(self, glyph: int) -> BaseGeometry:
+        """What a glyph covers, in cap heights from the start of its baseline, with y up."""
+        if glyph not in self._areas:
+            with self._damage_is_refused():
+                self._areas[glyph] = self._drawn(self._font.getGlyphName(glyph))
+        return self._areas[glyph]
+
+    def _drawn(self, name: str) -> BaseGeometry:
+        self._glyphs[name].draw(pen := _Flattener(self._glyphs))
+        return enclosed([np.array(ring) / self._capital for ring in pen.rings])
 
     @contextmanager
     def _damage_is_refused(self) -> Iterator[None]:
@@ -88,10 +105,8 @@ def read_font(path: Path) -> Font:
 
 @cache
 def built_in_font() -> Font:
-    """Aileron, which comes inside Pillow."""
-    from PIL import ImageFont
-
-    return Font(ImageFont.load_default(10).font_bytes)  # type: ignore[union-attr]
+    """Aileron Regular 1.102, without its hints. Sora Sagano drew it, and released it under CC0."""
+    return Font(Path(__file__).with_name("aileron.ttf").read_bytes())
 
 
 class _Flattener(BasePen):
@@ -112,29 +127,3 @@ class _Flattener(BasePen):
         self.rings[-1].extend(
             s * s * (s * self.rings[-1][-1] + 3 * t * b) + t * t * (3 * s * c + t * d)
         )
-
-
-def _pair_tables(font: TTFont) -> Iterator[PairPos]:
-    layout = font["GPOS"].table if "GPOS" in font else None
-    if not layout or not layout.FeatureList:
-        return
-    features = [
-        record for record in layout.FeatureList.FeatureRecord if record.FeatureTag == "kern"
-    ]
-    for number in sorted({n for record in features for n in record.Feature.LookupListIndex}):
-        for table in layout.LookupList.Lookup[number].SubTable:
-            table = table.ExtSubTable if table.LookupType == _EXTENSION else table
-            if table.LookupType == _PAIRS:
-                yield table
-
-
-def _pair_kerning(table: PairPos, left: str | None, right: str | None) -> float | None:
-    if left not in table.Coverage.glyphs:
-        return None
-    if table.Format == 1:
-        records = table.PairSet[table.Coverage.glyphs.index(left)].PairValueRecord
-        record = next((record for record in records if record.SecondGlyph == right), None)
-    else:
-        row = table.Class1Record[table.ClassDef1.classDefs.get(left, 0)]
-        record = row.Class2Record[table.ClassDef2.classDefs.get(right, 0)]
-    return None if record is None else getattr(record.Value1, "XAdvance", 0)

@@ -2,13 +2,16 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import shapely
 from shapely.affinity import scale, translate
 from shapely.geometry.base import BaseGeometry
 
-from motes.assets.fonts import Font, Glyph, built_in_font, read_font
+from motes.assets.fonts import MISSING, Font, built_in_font, read_font
+from motes.assets.text_runs import runs_of
 from motes.base.errors import EffectError
 
 # For each combining mark: the characters that stand in for it, and their width and height.
@@ -24,14 +27,25 @@ _MARKS = {
     "\N{COMBINING DIAERESIS}": ("..", 1, 1),
     "\N{COMBINING DOT ABOVE}": (".", 1, 1),
     "\N{COMBINING RING ABOVE}": ("o", 0.42, 0.42),
+    "\N{COMBINING HOOK ABOVE}": ("?", 0.55, 0.4),
+    "\N{COMBINING HORN}": (",", 1.2, 1),
+    "\N{COMBINING DOT BELOW}": (".", 1, 1),
+    "\N{COMBINING COMMA BELOW}": (",", 1, 1),
     "\N{COMBINING CEDILLA}": (",", 1, 1),
     "\N{COMBINING OGONEK}": (",", -1, 1),
 }
-_BELOW = 202  # The combining class of marks that hang from their letter.
+_HANGING, _ON_SHOULDER, _BELOW = 202, 216, 220  # Combining classes.
 _SPELLINGS = str.maketrans(
     {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "\N{EN DASH}": "-", "\N{EM DASH}": "-"}
 )
 _MARK_GAP = 0.08
+
+
+class _Type(NamedTuple):
+    """Some set text: what it covers, and how far it moves the pen."""
+
+    area: BaseGeometry
+    advance: float
 
 
 def lettering(text: str, font_file: Path | None) -> BaseGeometry:
@@ -52,31 +66,43 @@ def lettering(text: str, font_file: Path | None) -> BaseGeometry:
     return area
 
 
-def _typeset(font: Font, line: str) -> Glyph:
+def _typeset(font: Font, line: str) -> _Type:
     areas, x = [], 0.0
-    for character, following in zip(line, line[1:] + " ", strict=False):
-        glyph = _glyph(font, character)
-        areas.append(translate(glyph.area, x))
-        x += glyph.advance + font.kerning(character, following)
-    return Glyph(shapely.union_all(areas), x)
+    for run in runs_of(line):
+        shaped = font.shaped(run)
+        starts = sorted({glyph.cluster for glyph in shaped})
+        stops = dict(zip(starts, [*starts[1:], run.stop], strict=False))
+        for start, group in groupby(shaped, lambda glyph: glyph.cluster):
+            glyphs = list(group)
+            if any(glyph.number == MISSING for glyph in glyphs):
+                stand_in = _stand_in(font, line[start : stops[start]])
+                areas.append(translate(stand_in.area, x))
+                x += stand_in.advance
+                continue
+            for number, _, (right, up), advance in glyphs:
+                areas.append(translate(font.area(number), x + right, up))
+                x += advance
+    return _Type(shapely.union_all(areas), x)
 
 
 @lru_cache(maxsize=512)
-def _glyph(font: Font, character: str) -> Glyph:
-    if character in font:
-        return font.glyph(character)
-    if unicodedata.category(character) == "Cf":  # Such as a byte order mark or a soft hyphen.
-        return Glyph(shapely.Polygon(), 0)
-    plain = unicodedata.normalize("NFKD", character).translate(_SPELLINGS)
+def _stand_in(font: Font, cluster: str) -> _Type:
+    """A letter that the font lacks: built from its others, or else taken from the built-in font."""
+    shown = "".join(part for part in cluster if unicodedata.category(part) != "Cf")
+    plain = unicodedata.normalize("NFKD", shown).translate(_SPELLINGS)
     letters = "".join(part for part in plain if part not in _MARKS)
     marks = [part for part in plain if part in _MARKS]
-    if not letters or not all(c in font for c in letters + "".join(_MARKS[m][0] for m in marks)):
-        name = f'"{font.path.name}"' if font.path else "the built-in font"
-        raise EffectError(f'{name} has no {character!r}. Set "font" to a file that does.')
-    glyph = _typeset(font, letters)
-    for mark in marks:
-        glyph = glyph._replace(area=_accented(font, glyph.area, mark, letters in ("i", "j")))
-    return glyph
+    needed = letters + "".join(_MARKS[mark][0] for mark in marks)
+    if letters != cluster and all(part in font for part in needed):
+        built = _typeset(font, letters)
+        for mark in marks:
+            built = built._replace(area=_accented(font, built.area, mark, letters in ("i", "j")))
+        return built
+    if font.path and all(part in built_in_font() for part in needed):
+        return _typeset(built_in_font(), shown)
+    name = f'"{font.path.name}"' if font.path else "the built-in font"
+    lacking = next((part for part in shown if part not in font), shown)
+    raise EffectError(f'{name} has no {lacking!r}. Set "font" to a file that does.')
 
 
 def _accented(font: Font, letter: BaseGeometry, mark: str, has_dot: bool) -> BaseGeometry:
@@ -84,10 +110,17 @@ def _accented(font: Font, letter: BaseGeometry, mark: str, has_dot: bool) -> Bas
     accent = scale(_typeset(font, stand_in).area, width, height)
     if letter.is_empty or accent.is_empty:
         return letter | accent
-    is_below = unicodedata.combining(mark) == _BELOW
-    if has_dot and not is_below:
+    if stand_in == "?":
+        accent = max(shapely.get_parts(accent), key=shapely.area).buffer(_MARK_GAP / 6)
+    place = unicodedata.combining(mark)
+    if has_dot and place not in (_HANGING, _BELOW):
         letter = max(shapely.get_parts(letter), key=shapely.area)
     left, bottom, right, top = letter.bounds
     its_left, its_bottom, its_right, its_top = accent.bounds
-    rise = bottom - its_top + _MARK_GAP / 4 if is_below else top + _MARK_GAP - its_bottom
+    if place == _ON_SHOULDER:
+        return letter | translate(
+            accent, right - its_left - _MARK_GAP, top - its_bottom - _MARK_GAP
+        )
+    rises = {_HANGING: bottom - its_top + _MARK_GAP / 4, _BELOW: bottom - its_top - _MARK_GAP}
+    rise = rises.get(place, top + _MARK_GAP - its_bottom)
     return letter | translate(accent, (left + right - its_left - its_right) / 2, rise)

@@ -20,7 +20,7 @@ from motes.compiler.poses import (
     velocity_between,
 )
 from motes.compiler.scales import is_scalable, mean_factor, particle_scale
-from motes.compiler.variables import BEFORE_BIRTH, clock_scope
+from motes.compiler.variables import BEFORE_BIRTH, clock_scope, names_read
 from motes.formula.elementary import cosine, sine
 from motes.formula.graph import (
     Node,
@@ -44,6 +44,7 @@ from motes.model.description import bind, unbound
 from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
 from motes.model.shapes import Point, Shape, ShapeSample
+from motes.model.shapes.painting import ColorGrid
 from motes.runtime.plan import BirthPlan, GraphPlan
 
 _FILL_METERS = 0.05
@@ -120,12 +121,22 @@ def birth_plan(
     with blame(f"{emitter.path}.region"):
         if emitter.region == "fill":
             tables = _lattice(shape, effect.dimensions, _rest_spacing(emitter, effect.meter))
+            grid = _color_grid(emitter, shape, effect.dimensions)
+            tables |= grid.tables if grid else {}
         elif shape is not None:
-            tables = shape.tables(effect.dimensions, emitter.region)
+            tables = shape.tables(effect.dimensions, emitter.region, _is_colored(emitter))
     sites = len(tables.get("lattice.0", ()))
     with blame(emitter.path):
         birth = Birth(layout, parents, emitter, shape, variant, sites)
         return BirthPlan(GraphPlan(Program(birth.stores()), tables), birth.lifetime, sites)
+
+
+def _is_colored(emitter: Emitter) -> bool:
+    return "shape_color" in names_read(emitter)
+
+
+def _color_grid(emitter: Emitter, shape: Shape | None, dimensions: int) -> ColorGrid | None:
+    return shape.color_grid(dimensions) if shape and _is_colored(emitter) else None
 
 
 def _rest_spacing(emitter: Emitter, meter: float) -> float:
@@ -175,6 +186,8 @@ class Birth:
         inherit = self._field(placed, "inherit")
         if not inherit.equals(0):
             velocity = velocity + self._source_velocity(p, spot.position) * inherit
+            if spot.velocity is not None:
+                velocity = velocity + pose.stretch(spot.velocity) * inherit
         if layout.is_local and variant.is_placed_by_hand:
             position, velocity = to_birth_frame(position, velocity)
         self.lifetime = maximum(self._field(placed, "lifetime"), 0.0)
@@ -269,8 +282,9 @@ class Birth:
             number = (nth_birth() * uniform("birth.stride", UINT)).widen() + uniform("birth.first")
             site = number % editable(self._sites)
             place = rebuilt("lattice", p.up, lambda part: lookup(part, site))
-            return ShapeSample(place, p.up, Color((1.0, 1.0, 1.0)))
-        return self._shape.sample(p, self._emitter.region)
+            grid = _color_grid(self._emitter, self._shape, p.dimensions)
+            return ShapeSample(place, p.up, grid.at(place) if grid else Color((1.0, 1.0, 1.0)))
+        return self._shape.sample(p, self._emitter.region, _is_colored(self._emitter))
 
     def _launch(self, p: Scope, pose: Pose) -> Vec:
         """The velocity that `direction`, `spread` and `speed` give, in the world."""

@@ -7,14 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from motes.assets.cache import stamp
+from motes.compiler.scalars import scalars_plan
+from motes.compiler.variables import clock_scope
+from motes.formula.graph import uniform
 from motes.geometry import surfaces
-from motes.geometry.surfaces import Surface, mesh_of, packed
+from motes.geometry.animation import MeshAnimation
+from motes.geometry.bvh import leaf_order
+from motes.geometry.surfaces import Surface, deforming_mesh_of, mesh_of, packed
 from motes.model.contacts import EDGES, Contact
 from motes.model.effect import Effect
 from motes.model.emitter import Emitter
-from motes.model.shapes import Box, Circle, Cone, Cylinder, Plane, Rect, Shape, Sphere, Torus
+from motes.model.shapes import Box, Circle, Cone, Cylinder, Mesh, Plane, Rect, Shape, Sphere, Torus
 from motes.runtime.collision_state import COLLIDER
-from motes.runtime.plan import CollidersPlan
+from motes.runtime.plan import CollidersPlan, DeformationPlan
 
 _ENDLESS = 1e30
 """The half depth of a rectangle on a canvas, whose front and back are never met."""
@@ -56,7 +61,7 @@ def colliders_plan(
 ) -> CollidersPlan:
     """`bodies` numbers them by name. `met_by` is an emitter, and its contacts' records."""
     emitter, records = met_by or (None, np.zeros(len(bodies), COLLIDER))
-    records, found = records.copy(), []
+    records, found, deformations = records.copy(), list[Surface](), []
     for record, (name, record["body"]) in zip(records, bodies.items(), strict=True):
         if name == EDGES:
             solid = border_of(effect.canvas or (0, 0))
@@ -66,7 +71,12 @@ def colliders_plan(
                 reshaped.get(thing.path, thing.shape),
                 thing.path in reshaped,
             )
-            solid = collider_shape(shape, effect.dimensions)
+            if isinstance(shape, Mesh) and (motion := shape.motion()):
+                solid, deformation = _deforming(effect, shape, motion, len(found))
+                record["is_reshaped"] = True
+                deformations.append(deformation)
+            else:
+                solid = collider_shape(shape, effect.dimensions)
             rides = emitter and emitter.object == name and not emitter.own_shape
             if emitter and (rides or emitter.shape == shape):
                 is_faceted = solid.surface.kind == surfaces.MESH and isinstance(
@@ -75,7 +85,20 @@ def colliders_plan(
                 record["slack_share"] = _FACETS_SLACK if is_faceted else _ROUNDING_SLACK
         record["bounds"] = solid.bounds
         found.append(solid.surface)
-    return CollidersPlan(packed(found), records, is_still=False)
+    return CollidersPlan(packed(found), records, False, tuple(deformations))
+
+
+def _deforming(
+    effect: Effect, mesh: Mesh, motion: MeshAnimation, collider: int
+) -> tuple[ColliderShape, DeformationPlan]:
+    surface, (bounds, speed) = mesh.surface(), motion.reach()
+    faces = np.where(surface.outward[:, None] < 0, surface.faces[:, ::-1], surface.faces)
+    faces = np.ascontiguousarray(faces[leaf_order(surface.corners)])
+    indexed = deforming_mesh_of(surface.vertices[faces], bounds)
+    p = clock_scope(effect, "to an object").at_time(uniform("t_start", grows=True))
+    time, speed = scalars_plan([p(mesh.time)]), speed * surface.is_closed
+    solid = ColliderShape(Surface(surfaces.MESH, mesh=indexed), bounds)
+    return solid, DeformationPlan(collider, time, motion, faces, speed)
 
 
 def border_of(canvas: Sequence[float]) -> ColliderShape:

@@ -80,9 +80,7 @@ def swept(name: str, size: int, seconds: Node | float) -> Vec:
 def scope_after(p: Scope, seconds: Node | float) -> Scope:
     """The clock and the swept pointer, that many seconds into the step."""
     t = uniform("t_start", grows=True) + seconds
-    return p.given(
-        t=t, progress=t / p.duration, pointer=swept(POINTER_TRACK, p.dimensions, seconds)
-    )
+    return p.at_time(t).given(pointer=swept(POINTER_TRACK, p.dimensions, seconds))
 
 
 def tracks_of(thing: Posed) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from motes.engine.seeking import LONGEST_WARM_UP, longest_lives
 from motes.formula.graph import column, lane
 from motes.formula.hashing import hash32
 from motes.formula.scope import BUILT_INS, BoundField, Kind, Scope
-from motes.formula.vectors import Vec, named_parts
+from motes.formula.vectors import Color, Vec, named_parts
 from motes.model.description import values_of, walk
 from motes.model.effect import Effect
 from motes.model.interactions import Interaction
@@ -38,8 +38,10 @@ def check_pictures(compiler: Compiler) -> None:
     """Lowers the formulas that only drawing would otherwise reach."""
     effect = compiler.effect
     p = clock_scope(effect, "outside an emitter")
-    surface = p.given(position=p.up, normal=p.up, uv=Vec((0.0, 0.0)))
+    surface = p.given(position=p.up, normal=p.up, uv=Vec((0.0, 0.0)), shape_color=Color((1, 1, 1)))
     for slot in _slots((effect.camera, effect.lights)):
+        p(slot)
+    for slot in _slots(tuple(thing.shape for thing in effect.objects.values())):
         p(slot)
     objects = tuple(values_of(thing) | {"shape": None} for thing in effect.objects.values())
     for slot in _slots((effect.film, objects)):

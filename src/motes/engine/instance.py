@@ -200,8 +200,9 @@ class PosedBody:
 
     @property
     def is_still(self) -> bool:
-        """Whether its pose is fixed for good, unless it is steered later."""
-        return self._instance.runtime.plan.bodies[self.index].is_still
+        """Whether its pose and form are fixed for good, unless it is steered later."""
+        is_rigid = getattr(self.shape, "animation", None) is None
+        return is_rigid and self._instance.runtime.plan.bodies[self.index].is_still
 
     def matrix(self, time: float) -> np.ndarray:
         """`world_from_body` at that time, (d, d + 1). Equal results in a row are one array."""

@@ -145,6 +145,10 @@ class Scope:
         known = {**self.variables, **nodes}
         return Scope(self.dimensions, known, self.context, self.key, self.period, self.alive)
 
+    def at_time(self, t: Node) -> "Scope":
+        """A scope outside any particle's life, at another time."""
+        return self.given(t=t, progress=t / self.duration)
+
     def __getattr__(self, name: str) -> Value:
         if name.startswith("_"):
             raise AttributeError(name)

@@ -34,10 +34,13 @@ class Tree(NamedTuple):
     """(2, 3), and zero where there are no triangles."""
 
 
-def tree_of(corners: np.ndarray) -> Tree:
-    """Builds the tree of (count, 3, 3) corners. A segment is a triangle that repeats a corner."""
+def tree_of(corners: np.ndarray, order: np.ndarray | None = None) -> Tree:
+    """Builds the tree of (count, 3, 3) corners. A segment is a triangle that repeats a corner.
+
+    `order` is their `leaf_order`, if that is known.
+    """
     corners = np.asarray(corners, np.float32)
-    corners = corners.take(_leaf_order(corners), axis=0)
+    corners = corners.take(leaf_order(corners) if order is None else order, axis=0)
     leaves = _in_lanes(corners, LEAF)
     a, b, c = corners.transpose(1, 0, 2)
     boxes = np.stack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)], axis=1)
@@ -73,7 +76,8 @@ def _merged(boxes: np.ndarray) -> np.ndarray:
     return merged
 
 
-def _leaf_order(corners: np.ndarray) -> np.ndarray:
+def leaf_order(corners: np.ndarray) -> np.ndarray:
+    """The numbers of the triangles, as the leaves hold them."""
     from motes.backend.functions.entries import bound
 
     order = np.arange(len(corners), dtype=np.int64)

@@ -53,7 +53,7 @@ def is_clear(surfaces: Surfaces, index: int, start: Point, way: Point, gap: floa
         return _is_clear_of_primitive(form, start, way, gap)
     per_unit = 1.0 / form.cell
     start, way = times(minus(start, point_at(form.low, 0)), per_unit), times(way, per_unit)
-    if not length(way) < _MAX_STRIDES * _STRIDE:
+    if form.deforms or not length(way) < _MAX_STRIDES * _STRIDE:
         return False
     strides = 1 + int(length(way) * (1 / _STRIDE))
     stride = times(way, 1.0 / strides)

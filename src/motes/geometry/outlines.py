@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from motes.base.errors import EffectError
 from motes.geometry.arrays import bounds_of, frozen, labels_of, sums_by, unit
+from motes.geometry.topology import edges_of, next_corner
 
 if TYPE_CHECKING:
     from shapely import Geometry
+
+MAX_CROSSINGS = 200_000
 
 
 class Outline:
@@ -38,7 +42,7 @@ class Outline:
 
     @cached_property
     def triangles(self) -> np.ndarray:
-        """(count, 3 corners, 2), turning from x toward y. Their corners are ends of segments."""
+        """(count, 3 corners, 2), turning from x toward y."""
         if not self.is_closed:
             return frozen(np.empty((0, 3, 2)))
         if self._area is None:
@@ -51,11 +55,15 @@ class Outline:
 
     @cached_property
     def corner_normals(self) -> np.ndarray:
-        """The outline's outward normal at each corner of `triangles`."""
+        """The outline's outward normal at, or nearest to, each corner of `triangles`."""
         ends, corners = self.segments.reshape(-1, 2), self.triangles.reshape(-1, 2)
         normals = np.r_[np.repeat(self.normals, 2, axis=0), np.zeros_like(corners)]
-        sums = sums_by(labels_of(np.r_[ends, corners]), normals)
-        return frozen(unit(sums[len(ends) :]).reshape(-1, 3, 2))
+        sums = sums_by(labels_of(np.r_[ends, corners]), normals)[len(ends) :]
+        if self._area is None and (is_inner := ~sums.any(axis=1)).any():
+            from scipy.spatial import KDTree
+
+            sums[is_inner] = normals[KDTree(ends).query(corners[is_inner])[1]]
+        return frozen(unit(sums).reshape(-1, 3, 2))
 
 
 def polyline(points: np.ndarray) -> Outline:
@@ -84,18 +92,48 @@ def around(area: "Geometry") -> Outline:
     return Outline(segments, is_closed=True, area=shapely.MultiPolygon(list(polygons)))
 
 
-def enclosed(rings: Sequence[np.ndarray]) -> "Geometry":
-    """The shapely geometry that rings wind around, as fonts define it. They may cross."""
+def of_triangles(corners: np.ndarray) -> tuple[Outline, np.ndarray]:
+    """The outline that triangles fill edge to edge, and the corner at which each segment starts."""
+    points = corners.reshape(-1, 2).astype(np.float32)
+    starts = edges_of(labels_of(points).reshape(-1, 3)).unpaired
+    outline = Outline(np.stack([points[starts], points[next_corner(starts)]], axis=1), True)
+    outline.triangles = frozen(corners)
+    return outline, starts
+
+
+def enclosed(rings: Sequence[np.ndarray], is_even_odd: bool = False) -> "Geometry":
+    """The shapely geometry that rings wind around, or wind around an odd number of times."""
     import shapely
 
     loops = [np.r_[ring, ring[:1]] for ring in rings if len(ring) > 2]
     if not loops:
         return shapely.Polygon()
-    lines = shapely.union_all([shapely.LineString(loop) for loop in loops])
-    pieces = shapely.get_parts(shapely.polygonize([lines]))
+    pieces = faces_between([shapely.LineString(loop) for loop in loops])
     segments = np.concatenate([_segments_along(loop) for loop in loops])
-    probes = shapely.get_coordinates(shapely.point_on_surface(pieces))
-    return shapely.union_all(pieces[[_winding(segments, probe) != 0 for probe in probes]])
+    windings = _windings(segments, shapely.get_coordinates(shapely.point_on_surface(pieces)))
+    return shapely.union_all(pieces[windings % 2 != 0 if is_even_odd else windings != 0])
+
+
+def faces_between(lines: Sequence["Geometry"], grid_size: float | None = None) -> np.ndarray:
+    """The shapely polygons that some lines cut out of the plane."""
+    import shapely
+
+    refuse_scribble(lines)
+    noded = shapely.union_all(lines, grid_size=grid_size)
+    faces: np.ndarray = shapely.get_parts(shapely.polygonize([noded]))
+    return faces
+
+
+def refuse_scribble(lines: Sequence["Geometry"]) -> None:
+    """Crossings can grow with the square of the lines' length, so this counts a sample of them."""
+    import shapely
+
+    points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
+    if (stride := len(points) // 100) > 1:
+        segments = shapely.linestrings(_segments_along(points)[line[1:] == line[:-1]])
+        crossings = shapely.STRtree(segments).query(segments[::stride], "crosses").shape[1] / 2
+        if crossings * stride > MAX_CROSSINGS:
+            raise EffectError(f"its lines cross more than the limit of {MAX_CROSSINGS:,} times")
 
 
 def triangulate(area: "Geometry") -> np.ndarray:
@@ -116,6 +154,12 @@ def _segments_along(points: np.ndarray) -> np.ndarray:
     return np.stack([points[:-1], points[1:]], axis=1)
 
 
-def _winding(segments: np.ndarray, point: np.ndarray) -> int:
-    (ax, ay), (bx, by) = (segments - point).transpose(1, 2, 0)
-    return round(np.arctan2(ax * by - ay * bx, ax * bx + ay * by).sum() / (2 * np.pi))
+def _windings(segments: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """For each point, the segments that rise to its right, less those that fall there."""
+    import shapely
+
+    rays = shapely.box(points[:, 0], points[:, 1], segments[..., 0].max(), points[:, 1])
+    point, segment = shapely.STRtree(shapely.linestrings(segments)).query(rays)
+    (ax, ay), (bx, by) = (segments[segment] - points[point, None]).transpose(1, 2, 0)
+    rise = (by > 0).astype(int) - (ay > 0)
+    return np.bincount(point, rise * ((ax * by - ay * bx) * rise > 0), len(points)).astype(int)

@@ -25,6 +25,7 @@ FORM = np.dtype(
         ("low", np.float64, 3),  # The corner, cell and size of its grid of slabs.
         ("cell", np.float64),
         ("cells", np.int64, 3),
+        ("deforms", np.int64),  # If so, its slabs are never fitted.
     ]
 )
 
@@ -42,6 +43,7 @@ class IndexedMesh(NamedTuple):
     cell: float
     slabs: np.ndarray
     """A grid whose first cell is centred one cell beyond the low corner of the tree's bounds."""
+    deforms: bool = False
 
 
 class Surface(NamedTuple):
@@ -71,6 +73,13 @@ def mesh_of(corners: np.ndarray) -> IndexedMesh:
     return IndexedMesh(tree, cell, np.zeros(np.ceil(size / cell).astype(int) + 3, np.uint32))
 
 
+def deforming_mesh_of(corners: np.ndarray, bounds: np.ndarray) -> IndexedMesh:
+    """For triangles in their `leaf_order`, which will move within those bounds."""
+    tree = tree_of(corners, np.arange(len(corners)))._replace(bounds=bounds)
+    cell = float(np.ptp(bounds, axis=0).max()) or 1.0
+    return IndexedMesh(tree, cell, np.zeros((4, 4, 4), np.uint32), deforms=True)
+
+
 def packed(surfaces: Sequence[Surface]) -> Surfaces:
     """Lays the meshes' arrays end to end. A mesh that several share is stored once."""
     forms = np.zeros(len(surfaces), FORM)
@@ -91,7 +100,7 @@ def packed(surfaces: Sequence[Surface]) -> Surfaces:
         form["nodes"], form["leaves"], form["slabs"] = firsts[id(mesh)]
         form["first_leaf"], form["magnitude"] = tree.first_leaf, np.abs(tree.bounds).max()
         form["low"], form["cell"] = tree.bounds[0] - mesh.cell, mesh.cell
-        form["cells"] = mesh.slabs.shape
+        form["cells"], form["deforms"] = mesh.slabs.shape, mesh.deforms
     return Surfaces(forms, _joined(nodes, NODE), _joined(leaves, LEAF), _joined(slabs, np.uint32))
 
 

@@ -14,6 +14,7 @@ UPRIGHT = np.array([[1.0, 0, 0], [0, -1, 0], [0, 0, 1]])
 """The same when it stands and faces +z. A figure's y runs down, as on a canvas."""
 
 _SIDES = 64
+_WALL = [0, 2, 3, 0, 3, 1]
 _BEND_STEP = np.radians(11.25)
 
 
@@ -42,6 +43,12 @@ def extrude(outline: Outline, axes: np.ndarray, back: float = 0, front: float = 
         ]
         normals += [-normals[0], _wall(_lifted(smooth, 0), _lifted(smooth, 0))]
     return from_corners(np.concatenate(corners) @ axes, np.concatenate(normals) @ axes)
+
+
+def extruded_colors(faces: np.ndarray, segments: np.ndarray, is_solid: bool) -> np.ndarray:
+    """Those at the corners that `extrude` gives, from those of an outline's triangles and ends."""
+    walls = np.concatenate([segments, segments], axis=1)[:, _WALL].reshape(-1, *faces.shape[1:])
+    return np.concatenate([faces[:, ::-1], faces, walls]) if is_solid else faces[:, ::-1]
 
 
 def tube(path: np.ndarray, radius: float, is_closed: bool) -> Triangles:
@@ -112,7 +119,7 @@ def _skin(rings: np.ndarray) -> np.ndarray:
 
 def _wall(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Two triangles between each segment of `one` and its twin in `other`."""
-    return np.concatenate([one, other], axis=1)[:, [0, 2, 3, 0, 3, 1]].reshape(-1, 3, 3)
+    return np.concatenate([one, other], axis=1)[:, _WALL].reshape(-1, 3, 3)
 
 
 def _lifted(points: np.ndarray, height: float) -> np.ndarray:

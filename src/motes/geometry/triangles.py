@@ -58,9 +58,14 @@ class Triangles:
         if self._given_normals is not None:
             return frozen(self._given_normals)
         facing = self.face_normals * self.outward[:, None]
-        fans = topology.smooth_fans(self._edges, facing, np.cos(np.radians(CREASE_DEGREES)))
         weighted = facing[:, None] * self._corner_angles()[..., None]
-        return frozen(unit(sums_by(fans, weighted.reshape(-1, 3))).reshape(-1, 3, 3))
+        return frozen(unit(sums_by(self.fans, weighted.reshape(-1, 3))).reshape(-1, 3, 3))
+
+    @cached_property
+    def fans(self) -> np.ndarray:
+        """A number for each corner, which those that share a normal share."""
+        facing = self.face_normals * self.outward[:, None]
+        return topology.smooth_fans(self._edges, facing, np.cos(np.radians(CREASE_DEGREES)))
 
     @cached_property
     def rim(self) -> np.ndarray:
@@ -70,6 +75,12 @@ class Triangles:
     @property
     def is_closed(self) -> bool:
         return bool(len(self.faces)) and not len(self.rim)
+
+    def moved_to(self, vertices: np.ndarray) -> "Triangles":
+        """The same faces in another pose. They hang together, and face out, as these do."""
+        moved = Triangles(vertices, self.faces)
+        moved._edges, moved.outward, moved.fans = self._edges, self.outward, self.fans
+        return moved
 
     @cached_property
     def _edges(self) -> topology.Edges:

@@ -125,7 +125,7 @@ class Emitter(Description):
     velocity: Vector = 0.0
     """Added to the velocity at birth, in the emitter's frame."""
     inherit: Number = 0.0
-    """The share that particles take of the velocity of the emitter, or of their parent."""
+    """The share that particles take of the velocity of their birthplace, or of their parent."""
 
     lifetime: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, allow_inf=True)] = 1.0
     """Seconds from birth to death. It may be `inf`."""

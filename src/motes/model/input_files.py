@@ -42,9 +42,9 @@ def files_of(description: Description) -> list[Path]:
 
 def companions_of(path: Path) -> list[Path]:
     """The files that a mesh or an atlas names in turn, even missing ones."""
-    from motes.assets.meshes import buffer_files
+    from motes.assets.meshes import buffer_files, paint_files
 
-    return [*buffer_files(path), *atlas_images(path)]
+    return [*buffer_files(path), *paint_files(path), *atlas_images(path)]
 
 
 def with_companions(path: Path) -> list[Path]:

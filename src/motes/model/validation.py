@@ -24,9 +24,9 @@ from motes.model.contacts import EDGES
 from motes.model.description import Description, bind, fields_of, walk
 from motes.model.emitter import Emitter
 from motes.model.fields import Varying
-from motes.model.looks import Sprite
+from motes.model.looks import Model, Sprite
 from motes.model.rules import SETTABLE, Rule
-from motes.model.shapes import Plane
+from motes.model.shapes import Mesh, Plane
 from motes.model.values import Curve
 from motes.model.wording import listed, shown, within
 
@@ -57,6 +57,7 @@ def check_effect(effect: "Effect") -> None:
             _check_rules(emitter, effect)
             _check_looks(emitter, effect)
     _check_lighting(effect)
+    _check_animations(effect)
     _check_values(bind(effect))
 
 
@@ -70,6 +71,15 @@ def _check_lighting(effect: "Effect") -> None:
             f'is over the limit of {_MAX_PLANES} visible planes. Set "visible" to false.',
             f"objects.{planes[_MAX_PLANES]}",
         )
+
+
+def _check_animations(effect: "Effect") -> None:
+    for path, part in walk(effect):
+        if isinstance(part, Mesh) and part.animation is not None and effect.canvas:
+            raise EffectError("is for 3D. On a canvas, a mesh stands still.", f"{path}.animation")
+        if isinstance(part, Model) and getattr(part.shape, "animation", None) is not None:
+            message = "is for objects and emitters. As a particle, a mesh keeps one pose."
+            raise EffectError(message, f"{path}.shape.animation")
 
 
 def _check_values(effect: "Effect") -> None:

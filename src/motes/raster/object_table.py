@@ -1,7 +1,7 @@
 """The visible objects' poses and materials in one frame, for kernel functions and for Python."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -11,12 +11,13 @@ from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.requests import Resumable
 from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
-from motes.model.shapes import Plane, Shape
+from motes.model.shapes import Mesh, Plane, Shape
 from motes.raster.caching import per_simulation
 from motes.raster.matrices import compose
+from motes.raster.mesh_poses import MeshPose, PoseCopy
 from motes.raster.objects import MATERIAL, OPACITY, PosedObject, material_plan, visible_bodies
 from motes.raster.scan.triangles import FaceSet
-from motes.raster.tasks import FrameState, Task, frame_of
+from motes.raster.tasks import FrameState, Task, frame_of, perform
 from motes.runtime.bodies import pose_at
 from motes.runtime.launch import Scalars, evaluate
 from motes.runtime.plan import ScalarsPlan
@@ -59,16 +60,22 @@ class ObjectTable(Task):
 
     records: Annotated[np.ndarray, OBJECT]
     materials: Sequence[Scalars]
+    animations: Sequence[Task]
+    copies: Sequence[PoseCopy]
+    changes: int = 0
+    """It goes up when any mesh changes its form."""
 
     def __init__(self, frame: FrameState) -> None:
         self.bodies = visible_bodies(frame.view)
         super().__init__(frame, records=np.zeros(len(self.bodies), OBJECT), materials=[])
+        self.animations, self.copies = [], []
+        self.mesh_poses: dict[int, MeshPose] = {}
         self.records["body"] = [body.index for body in self.bodies]
         self.shapes: list[Shape] = []
         """It is another list once an object has been reshaped."""
         self._plans: Sequence[ScalarsPlan] = ()
         self._patterns: Sequence[bool] = ()
-        self._faces: dict[tuple[int, ...], FaceSet] = {}
+        self._faces: dict[Hashable, FaceSet] = {}
 
     def follow_shapes(self) -> None:
         view, shapes = self.frame.view, [body.shape for body in self.bodies]
@@ -79,6 +86,12 @@ class ObjectTable(Task):
             self.records["is_plane"] = [isinstance(shape, Plane) for shape in shapes]
             if view.effect.dimensions == 3:
                 self.records["box"] = [shape.extent(3) for shape in shapes]
+            self.mesh_poses = {
+                n: MeshPose(self.frame, body.description, shape, not self.is_always_opaque(n))
+                for n, (body, shape) in enumerate(zip(self.bodies, shapes, strict=True))
+                if isinstance(shape, Mesh) and shape.animation is not None
+            }
+            self.animations, self.copies = [*self.mesh_poses.values()], []
             self.shapes, self._faces = shapes, {}
 
     def posed(self, number: int) -> PosedObject:
@@ -86,16 +99,30 @@ class ObjectTable(Task):
         record, description = self.records[number], self.bodies[number].description
         matrix, material = record["matrix"].copy(), tuple(record["material"].tolist())
         shape, has_pattern = self.shapes[number], self._patterns[number]
-        return PosedObject(description, shape, matrix, material, has_pattern, number)
+        changes = self.mesh_poses[number].changes if number in self.mesh_poses else 0
+        return PosedObject(description, shape, matrix, material, has_pattern, number, changes)
 
     def is_always_opaque(self, number: int) -> bool:
         return self._plans[number].constants[OPACITY] == 1
 
-    def faces_of(self, numbers: Sequence[int]) -> FaceSet:
-        """Those of some objects, which all who ask share."""
-        if (key := tuple(numbers)) not in self._faces:
-            shapes = [self.shapes[n] for n in numbers]
-            self._faces[key] = FaceSet(shapes, self.frame.view.effect.dimensions)
+    def faces_of(
+        self, numbers: Sequence[int], is_lit: bool = True, is_decimated: bool = False
+    ) -> FaceSet:
+        """Those of some objects, which all who ask share. They follow the meshes' animations."""
+        if (key := (tuple(numbers), is_lit, is_decimated)) not in self._faces:
+            shapes, dimensions = (
+                [self.shapes[n] for n in numbers],
+                self.frame.view.effect.dimensions,
+            )
+            faces = self._faces[key] = FaceSet(shapes, dimensions, is_lit, is_decimated)
+            for place, number in enumerate(numbers):
+                if pose := self.mesh_poses.get(number):
+                    corners, normals = faces.arrays_of(place)
+                    self.copies = [
+                        *self.copies,
+                        PoseCopy(pose=pose, corners=corners, normals=normals),
+                    ]
+                    self.copies[-1].follow()
         return self._faces[key]
 
     def uniforms_of(self, number: int) -> UniformBlock:
@@ -117,6 +144,11 @@ class ObjectTable(Task):
             for number in pose:
                 size = max(abs(number), size) if math.isfinite(number) else math.inf
             record.is_finite = size < math.inf
+        for animation in self.animations:
+            yield from perform(animation)
+        for copy in self.copies:
+            self.changes += copy.changes != copy.pose.changes
+            copy.follow()
 
 
 # Kernel functions

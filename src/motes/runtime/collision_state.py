@@ -40,6 +40,7 @@ COLLIDER = np.dtype(
         ("slack_share", np.float64),  # The slack, as a share of its size.
         ("slack", np.float64),  # How far from the surface a particle that is born on it may be.
         ("travel", np.float64),  # How far a plane moves along its normal in the interval.
+        ("sweep", np.float64),  # How far a closed, animated mesh's surface may have moved in it.
         ("constants", np.float64, len(SETTINGS)),
         ("lines", np.int64, len(SETTINGS)),  # The line of the log for each formula, or -1.
     ]

@@ -167,7 +167,7 @@ class Linker:
 
     def scene(self, colliders: plans.CollidersPlan, min_radius: float = 0.0) -> CollisionScene:
         """Colliders, for `collisions.colliders.follow_colliders` to pose."""
-        return CollisionScene(
+        rigid = CollisionScene(
             **colliders.surfaces._asdict(),
             colliders=colliders.records.copy(),
             is_still=colliders.is_still,
@@ -179,6 +179,13 @@ class Linker:
             meter=self.plan.meter,
             min_radius=min_radius,
         )
+        if not colliders.deformations:
+            return rigid
+        from motes.runtime.collisions.deforming import DeformedCollider, DeformingScene
+
+        uniforms = self._timeless.plus(UniformBlock.over(self._pose_start))
+        each = [DeformedCollider(x, self.scalars(x.time, uniforms)) for x in colliders.deformations]
+        return DeformingScene(rigid, each)
 
     def spawner(
         self, birth: plans.BirthPlan, emitter: int, path: str, tables: Sequence[NamedTable] = ()

@@ -9,6 +9,7 @@ import numpy as np
 
 from motes.formula.graph import Node
 from motes.formula.program import Program
+from motes.geometry.animation import MeshAnimation
 from motes.geometry.surfaces import Surfaces
 
 if TYPE_CHECKING:
@@ -122,6 +123,20 @@ class ScriptPlan:
 
 
 @dataclass(frozen=True, eq=False)
+class DeformationPlan:
+    """How a collider that is an animated mesh changes its form."""
+
+    collider: int
+    time: ScalarsPlan
+    """The moment of the animation, at `t_start`."""
+    animation: MeshAnimation
+    faces: np.ndarray
+    """In the order of the BVH's leaves."""
+    speed: float
+    """The highest of any vertex. It is 0 for an open mesh, which has no inside to leave."""
+
+
+@dataclass(frozen=True, eq=False)
 class CollidersPlan:
     """Some colliders, as the kernel functions of `collisions` read them."""
 
@@ -129,6 +144,7 @@ class CollidersPlan:
     records: np.ndarray
     """A `collision_state.COLLIDER` for each."""
     is_still: bool
+    deformations: tuple[DeformationPlan, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,30 +1,101 @@
-"""Reads the geometry of mesh files. Axes and units stay as the file has them."""
+"""Reads mesh files: their faces, colours and animations. Axes and units stay as they are."""
 
 import warnings
-from functools import partial
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from motes.assets.cache import cached_by_file
+from motes.assets.cache import cached_by_file, stamp
 from motes.assets.meshes.faces import MAX_FILE_BYTES, PolygonMesh, cut_off, refuse_too_many
-from motes.assets.meshes.gltf import GLTF_SUFFIXES, buffer_files, read_gltf
+from motes.assets.meshes.gltf import GLTF_SUFFIXES, GltfFile, files_named
+from motes.assets.meshes.materials import beside
 from motes.assets.meshes.obj_off_stl import read_obj, read_off, read_stl
-from motes.assets.meshes.ply import read_ply
+from motes.assets.meshes.obj_paint import libraries_of, obj_paint, textures_of
+from motes.assets.meshes.ply import ply_paint, read_ply, texture_names
 from motes.assets.reading import naming
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import read_bytes
+from motes.geometry.animation import MeshAnimation
+from motes.geometry.paint import Paint
 from motes.geometry.polygons import triangulated
 from motes.geometry.triangles import Triangles
 
-__all__ = ["buffer_files", "read_mesh"]
-
 _READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply, ".off": read_off}
+_PAINTERS = {".obj": obj_paint, ".ply": ply_paint}
+
+
+class AnimatedMesh(NamedTuple):
+    """A mesh as it stands before any animation, and one animation of its vertices."""
+
+    rest: Triangles
+    animation: MeshAnimation
+
+    @property
+    def nbytes(self) -> int:
+        return self.rest.nbytes + self.animation.nbytes
+
+
+def buffer_files(path: Path) -> list[Path]:
+    """The other files that hold a mesh's numbers. Whoever reads it reports any fault."""
+    return _files_named(path, stamp(path))[0] if path.suffix.lower() in GLTF_SUFFIXES else []
+
+
+def paint_files(path: Path) -> list[Path]:
+    """The other files that hold its colours."""
+    suffix = path.suffix.lower()
+    named = _files_named(path, stamp(path))[1] if suffix in (*_PAINTERS, *GLTF_SUFFIXES) else []
+    return [*named, *(x for each in named if suffix == ".obj" for x in textures_of(each, path))]
 
 
 @partial(cached_by_file, others=buffer_files)
 def read_mesh(path: Path) -> Triangles:
-    with naming(path):
+    with _contents(path) as (data, suffix):
+        gltf = GltfFile(data, path) if suffix in GLTF_SUFFIXES else None
+        mesh = gltf.mesh if gltf else _READERS[suffix](data)
+        triangles = _checked(mesh)
+    if gltf and gltf.animations:
+        first = f'"{gltf.animations[0][:40]}"' if gltf.animations[0] else 0
+        _warn(
+            path, mesh, {"animations": len(gltf.animations)}, f" Play one with animation = {first}."
+        )
+    else:
+        _warn(path, mesh, {})
+    return triangles
+
+
+@partial(cached_by_file, others=buffer_files)
+def read_animated(path: Path, which: str | int) -> AnimatedMesh:
+    with _contents(path) as (data, suffix):
+        if suffix not in GLTF_SUFFIXES:
+            raise EffectError("has no animations. Only glTF and GLB files do.")
+        gltf = GltfFile(data, path)
+        rest, (animation, unread) = _checked(gltf.mesh), gltf.animation(which)
+    _warn(path, gltf.mesh, {"channels that animate no node's pose or morphs": unread})
+    return AnimatedMesh(rest, animation)
+
+
+@partial(cached_by_file, others=lambda path: [*buffer_files(path), *paint_files(path)])
+def read_paint(path: Path) -> Paint:
+    """For the faces that `read_mesh` gives. A file without colours is white."""
+    with _contents(path) as (data, suffix):
+        gltf = GltfFile(data, path) if suffix in GLTF_SUFFIXES else None
+        mesh = gltf.mesh if gltf else _READERS[suffix](data)
+        count = len(_checked(mesh).faces)
+        if not (gltf or suffix in _PAINTERS):
+            return Paint(np.ones((count, 3, 4)))
+        points = mesh.vertices.astype(np.float32)[mesh.corners.astype(np.int64)]
+        paint = gltf.paint() if gltf else _PAINTERS[suffix](data, path, mesh)
+        return paint.on(triangulated(points, np.arange(len(points)), mesh.counts))
+
+
+@contextmanager
+def _contents(path: Path) -> Iterator[tuple[bytes, str]]:
+    """The file's bytes and its suffix."""
+    with naming(path), np.errstate(all="ignore"):
         suffix = path.suffix.lower()
         if suffix not in (*_READERS, *GLTF_SUFFIXES):
             kinds = ", ".join((*_READERS, *GLTF_SUFFIXES))
@@ -34,13 +105,22 @@ def read_mesh(path: Path) -> Triangles:
             raise EffectError("is empty")
         if data.startswith(b"version https://git-lfs"):
             raise EffectError('is only a Git LFS pointer. Fetch the file with "git lfs pull".')
-        with np.errstate(all="ignore"):
-            faces = read_gltf(data, path) if suffix in GLTF_SUFFIXES else _READERS[suffix](data)
-            triangles = _checked(faces)
-    if left_out := _left_out(faces):
-        message = f"{path}: only its faces are read, without motion. {left_out}"
-        warnings.warn(message, EffectWarning, stacklevel=2)
-    return triangles
+        yield data, suffix
+
+
+@lru_cache(maxsize=64)
+def _files_named(path: Path, version: Hashable) -> tuple[list[Path], list[Path]]:
+    with suppress(EffectError), _contents(path) as (data, suffix):
+        if suffix == ".ply":
+            return [], [beside(path, name) for name in texture_names(data)]
+        return ([], libraries_of(data, path)) if suffix == ".obj" else files_named(data, path)
+    return [], []
+
+
+def _warn(path: Path, mesh: PolygonMesh, more: dict[str, int], advice: str = "") -> None:
+    if left_out := _left_out(mesh._replace(left_out={**mesh.left_out, **more})):
+        message = f"{path}: only its faces are read. {left_out}{advice}"
+        warnings.warn(message, EffectWarning, stacklevel=3)
 
 
 def _left_out(mesh: PolygonMesh) -> str:

@@ -19,10 +19,10 @@ _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare
 
 
 def read_obj(data: bytes) -> PolygonMesh:
-    text = b"\n" + _without_comments(data).replace(b"\\\n", b" ").lower()
-    vertices = _points(_after(b"v", text))
-    rows = re.sub(rb"/\S*", b"", b"\n".join(_after(b"f", text)))
-    corners, counts = parse_numbers(rows, np.int64), _words_per_line(rows)
+    text = obj_text(data)
+    vertices = _points(lines_after(b"v", text))
+    rows = re.sub(rb"/\S*", b"", b"\n".join(lines_after(b"f", text)))
+    corners, counts = parse_numbers(rows, np.int64), words_per_line(rows)
     if len(corners) != counts.sum():  # NumPy reads "- 1" as one number.
         raise cut_off("a face has a sign without a number")
     if len(corners) and counts[-1] < 3:
@@ -32,8 +32,8 @@ def read_obj(data: bytes) -> PolygonMesh:
         is_vertex = np.array(re.findall(rb"\n[ \t]*([vf])[ \t]", text)) == b"v"
         corners += np.where(corners < 0, np.repeat(np.cumsum(is_vertex)[~is_vertex], counts) + 1, 0)
     left_out = {
-        "points and lines": len(_after(b"[pl]", text)),
-        "free-form curves and surfaces": len(_after(b"(?:curv|surf)", text)),
+        "points and lines": len(lines_after(b"[pl]", text)),
+        "free-form curves and surfaces": len(lines_after(b"(?:curv|surf)", text)),
     }
     return PolygonMesh(vertices, corners - 1, counts, left_out)
 
@@ -50,7 +50,7 @@ def read_off(data: bytes) -> PolygonMesh:
     if len(lines) < vertex_count + face_count:
         raise cut_off(f"it is too short for {vertex_count:,} vertices and {face_count:,} faces")
     rows = b"\n".join(lines[vertex_count : vertex_count + face_count])
-    numbers, widths = parse_numbers(rows), _words_per_line(rows)[:face_count]
+    numbers, widths = parse_numbers(rows), words_per_line(rows)[:face_count]
     starts = np.cumsum(widths) - widths
     counts = numbers[starts].astype(np.int64)
     if ((counts < 0) | (counts >= widths)).any():
@@ -74,17 +74,22 @@ def read_stl(data: bytes) -> PolygonMesh:
     text = plain_text(data).lower()
     if not text.lstrip().startswith(b"solid") or b"\0" in text[:1000]:
         raise cut_off(f"it is too short for its {count:,} triangles")
-    vertices = _points(_after(b"vertex", text))
+    vertices = _points(lines_after(b"vertex", text))
     if len(vertices) % 3 or not re.search(rb"end ?solid", text[text.rfind(b"vertex") + 1 :]):
         raise cut_off('it does not end with whole facets and "endsolid"')
     return of_triangles(vertices, np.arange(len(vertices)))
+
+
+def obj_text(data: bytes) -> bytes:
+    """In lower case, with each statement on one line after a line break."""
+    return b"\n" + _without_comments(data).replace(b"\\\n", b" ").lower()
 
 
 def _without_comments(data: bytes) -> bytes:
     return re.sub(rb"#[^\n]*", b"", plain_text(data))
 
 
-def _after(keyword: bytes, text: bytes) -> list[bytes]:
+def lines_after(keyword: bytes, text: bytes) -> list[bytes]:
     """The rest of each line that begins with the keyword."""
     return re.findall(rb"\n[ \t]*%b[ \t]([^\n]*)" % keyword, text)
 
@@ -92,13 +97,13 @@ def _after(keyword: bytes, text: bytes) -> list[bytes]:
 def _points(lines: list[bytes]) -> np.ndarray:
     """The first three numbers of each line. A weight or a colour may follow them."""
     rows = b"\n".join(lines)
-    numbers, widths = parse_numbers(rows), _words_per_line(rows)[: len(lines)]
+    numbers, widths = parse_numbers(rows), words_per_line(rows)[: len(lines)]
     if (widths < 3).any():
         raise cut_off(f"vertex {widths.argmin() + 1:,} has fewer than 3 coordinates")
     return numbers[(np.cumsum(widths) - widths)[:, None] + np.arange(3)]
 
 
-def _words_per_line(text: bytes) -> np.ndarray:
+def words_per_line(text: bytes) -> np.ndarray:
     letters = np.frombuffer(b" " + text + b"\n", np.uint8)
     is_space = letters <= ord(" ")
     words = np.flatnonzero(is_space[:-1] & ~is_space[1:])

@@ -5,11 +5,13 @@ checked against the length of the file before anything is allocated.
 """
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from motes.assets.meshes.faces import PolygonMesh, cut_off
+from motes.assets.meshes.materials import CornerPaint, TextureSet
 from motes.assets.reading import parse_numbers, plain_text
 from motes.base.errors import EffectError
 from motes.base.files import decode_text
@@ -19,6 +21,9 @@ _MAX_PREAMBLE = 1 << 16
 """How far to look for the format line. Some programs put comments before it."""
 _STRIP_ENDS = (-1, 0xFFFFFFFF)
 """-1, as a signed and as an unsigned number."""
+_CHANNELS = ("red", "green", "blue", "alpha")
+_WHITES = {"float32": 1, "float64": 1, "uint16": 65535}
+_UV_NAMES = ("st", "uv", ("texture_u", "texture_v"))
 _OLD_TYPES = {
     "char": "int8",
     "uchar": "uint8",
@@ -39,6 +44,8 @@ class _Property(NamedTuple):
     is_list: bool
     length_dtype: np.dtype
     """For a list, the type of the length that goes before it."""
+    white: float
+    """The highest level, if it is a part of a colour."""
 
 
 class _Element(NamedTuple):
@@ -57,15 +64,7 @@ class _Column(NamedTuple):
 
 
 def read_ply(data: bytes) -> PolygonMesh:
-    if not re.search(rb"format\s+binary_", data[:_MAX_PREAMBLE], re.I):
-        data = plain_text(data)
-    end = re.search(rb"end_header[ \t]*\r?\n", data, re.I)
-    if not end or data[:3].lower() != b"ply":
-        raise cut_off('it has no header from "ply" to "end_header"')
-    is_text, elements = _header(decode_text(data[: end.start()]).lower())
-    # Text is read as if it were a binary file in which everything is a double.
-    body = _Body(parse_numbers(data[end.end() :]).tobytes() if is_text else data[end.end() :])
-    read = {element.name: body.columns(element) for element in elements}
+    elements, read = _tables(data)
     vertex, face = read.get("vertex", {}), read.get("face", {})
     if not all(axis in vertex and (vertex[axis].lengths == 1).all() for axis in "xyz"):
         raise EffectError('has no vertices with "x", "y" and "z"')
@@ -76,6 +75,56 @@ def read_ply(data: bytes) -> PolygonMesh:
         np.concatenate([polygons.lengths, np.full(len(strips), 3)]),
         {"edges": sum(element.rows for element in elements if element.name == "edge")},
     )
+
+
+def ply_paint(data: bytes, path: Path, mesh: PolygonMesh) -> CornerPaint:
+    """The colours of its vertices and faces, or its textures."""
+    elements, read = _tables(data)
+    corners, colors = mesh.corners.astype(int), np.ones((len(mesh.corners), 4))
+    rows = {"vertex": corners, "face": np.repeat(np.arange(len(mesh.counts)), mesh.counts)}
+
+    def at_corners(element: str, name: str) -> np.ndarray | None:
+        column = read.get(element, {}).get(name)
+        is_plain = column is not None and (column.lengths == 1).all()
+        return column.values.take(rows[element], mode="clip") if column and is_plain else None
+
+    for element in (each for each in elements if each.name in rows):
+        for part in element.properties:
+            channel = part.name.removeprefix("diffuse_")
+            if channel in _CHANNELS and (levels := at_corners(element.name, part.name)) is not None:
+                colors[:, _CHANNELS.index(channel)] *= levels / part.white
+    if not colors[:, 3].any():  # Scanners write an alpha that they do not mean.
+        colors[:, 3] = 1
+    pairs = ([at_corners("vertex", name) for name in pair] for pair in _UV_NAMES)
+    uvs = next(
+        (np.stack([u, v], axis=1) for u, v in pairs if u is not None and v is not None), None
+    )
+    if (given := read.get("face", {}).get("texcoord")) and len(given.values) == 2 * len(corners):
+        uvs = given.values.reshape(-1, 2)
+    names = texture_names(data) if uvs is not None else []
+    textures, chosen = TextureSet(path, len(names)), at_corners("face", "texnumber")
+    numbers = np.array([*map(textures.add, names)] or [-1])
+    numbers = numbers.take(0 * corners if chosen is None else chosen.astype(int), mode="clip")
+    colors[numbers >= 0] = 1  # Programs write the texture's own colours beside it.
+    uvs = colors[:, :2] if uvs is None else uvs * (1, -1) + (0, 1)
+    return CornerPaint(colors, uvs, numbers, textures.textures)
+
+
+def texture_names(data: bytes) -> list[str]:
+    header = decode_text(data[:_MAX_PREAMBLE].partition(b"end_header")[0])
+    return re.findall(r"(?im)^comment[ \t]+texturefile[ \t]+([^\r\n]*\S)", header)
+
+
+def _tables(data: bytes) -> tuple[list[_Element], dict[str, dict[str, _Column]]]:
+    if not re.search(rb"format\s+binary_", data[:_MAX_PREAMBLE], re.I):
+        data = plain_text(data)
+    end = re.search(rb"end_header[ \t]*\r?\n", data, re.I)
+    if not end or data[:3].lower() != b"ply":
+        raise cut_off('it has no header from "ply" to "end_header"')
+    is_text, elements = _header(decode_text(data[: end.start()]).lower())
+    # Text is read as if it were a binary file in which everything is a double.
+    body = _Body(parse_numbers(data[end.end() :]).tobytes() if is_text else data[end.end() :])
+    return elements, {element.name: body.columns(element) for element in elements}
 
 
 def _corners(element: dict[str, _Column]) -> _Column:
@@ -111,9 +160,11 @@ def _header(text: str) -> tuple[bool, list[_Element]]:
             case ["element", name, rows] if re.fullmatch("[0-9]{1,12}", rows):
                 elements.append(_Element(name, int(rows), []))
             case ["property", "list", length, kind, name] if elements:
-                elements[-1].properties.append(_Property(name, dtype(kind), True, dtype(length)))
+                elements[-1].properties.append(_Property(name, dtype(kind), True, dtype(length), 1))
             case ["property", kind, name] if elements:
-                elements[-1].properties.append(_Property(name, dtype(kind), False, dtype(kind)))
+                white = _WHITES.get(_OLD_TYPES.get(kind, kind), 255)
+                part = _Property(name, dtype(kind), False, dtype(kind), white)
+                elements[-1].properties.append(part)
             case ["format" | "element" | "property", *_]:
                 raise cut_off(f"its header has the line {line[:60]!r}")
     return not order, [element for element in elements if element.rows and element.properties]

@@ -6,13 +6,23 @@ from motes.backend.graphs.kernel import evaluate
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import space_from_world
+from motes.formula.graph import column
+from motes.formula.operations import UINT
 from motes.formula.vectors import column_vector, named_parts
+from motes.geometry.arrays import unit
 from motes.geometry.triangles import Triangles, from_corners
 from motes.model.scene import Lamp, Light, Sun
 from motes.model.shapes import Shape
 from motes.raster.lighting.lights import lights_of
-from motes.raster.object_table import posed_objects
-from motes.raster.objects import MATERIAL, PosedObject, material_at, picture_tables
+from motes.raster.object_table import object_table_of, posed_objects
+from motes.raster.objects import (
+    MATERIAL,
+    FacePoint,
+    PosedObject,
+    material_at,
+    material_tables,
+    paint_of,
+)
 from motes.raster.projection import projection_of
 from motes.raster.srgb import exactly_decoded
 
@@ -37,19 +47,31 @@ def triangles_of(shape: Shape, dimensions: int) -> Triangles:
 
 
 def scenery_of(view: View, size: tuple[int, int]) -> Arrays:
-    """`poses` and `materials` follow `visible_objects`, and `lights` follows `lights_of`."""
+    """`poses` and `materials` follow `visible_objects`, and `lights` follows `lights_of`.
+
+    Animated object `n` also has "vertices.n", and at its corners "normals.n" and "pattern.n".
+    """
     objects = {posed.description.path: posed for posed in posed_objects(view)}
     names, space = list(visible_objects(view)), space_from_world(view.effect)
     # An object whose pose is not finite is not among them. It is left with no size.
     poses, materials = np.zeros((len(names), 3, 4)), np.zeros((len(names), MATERIAL))
+    animated: Arrays = {}
     for n, name in enumerate(names):
         if posed := objects.get(view.bodies[name].description.path):
+            if posed.number in object_table_of(view).mesh_poses:
+                surface = _surface_of(view, posed)
+                animated[f"vertices.{n}"], animated[f"normals.{n}"] = (
+                    surface.vertices,
+                    surface.normals,
+                )
+                animated[f"pattern.{n}"] = _corner_materials(view, posed, surface)
             poses[n] = space @ np.r_[posed.matrix, [(0, 0, 0, 1)]]
             materials[n] = _material(view, posed)
             poses[n, 2, 3] += (n - len(names)) * _LAYER * (view.effect.dimensions == 2)
     lights = [_light(view, light, space) for light in lights_of(view)]
     return {
         **_camera(view, size),
+        **animated,
         "poses": poses,
         "materials": materials,
         "lights": np.nan_to_num(np.reshape(lights, (-1, 2, 3))),
@@ -93,43 +115,59 @@ def _material(view: View, posed: PosedObject) -> np.ndarray:
     """A pattern or picture is exported as its mean."""
     if not posed.has_pattern:
         return np.array(posed.material)
-    surface = triangles_of(posed.shape, view.effect.dimensions)
+    surface = _surface_of(view, posed)
     if not surface.areas.any():
         return np.array(posed.material)
     chance = np.random.default_rng(0)
     faces = chance.choice(
         len(surface.areas), _PATTERN_SAMPLES, p=surface.areas / surface.areas.sum()
     )
-    weights = chance.dirichlet(np.ones(3), _PATTERN_SAMPLES)[..., None]
-    points = (surface.corners[faces] * weights).sum(axis=1)
-    return _materials_at(view, posed, points, surface.face_normals[faces]).mean(axis=0)
+    return _materials_at(view, posed, surface, faces, chance.dirichlet([1] * 3, len(faces))).mean(0)
 
 
 def patterns_of(view: View) -> list[np.ndarray | None]:
-    """For each visible object, the material at each vertex, if it has enough to show a pattern."""
+    """For each visible object, the material at each corner, if those can show its pattern."""
     objects = {posed.description.path: posed for posed in posed_objects(view)}
     patterns: list[np.ndarray | None] = []
     for name, shape in visible_objects(view).items():
         posed = objects.get(view.bodies[name].description.path)
         patterns.append(None)
-        if posed and posed.has_pattern and view.effect.dimensions == 3:
-            surface = shape.surface()
-            if len(surface.vertices) >= _PATTERN_SAMPLES:
-                normals = np.zeros_like(surface.vertices)
-                normals[surface.faces] = surface.normals
-                patterns[-1] = _materials_at(view, posed, surface.vertices, normals)
+        if posed and posed.has_pattern:
+            surface = _surface_of(view, posed)
+            is_fine = view.effect.dimensions == 3 and len(surface.vertices) >= _PATTERN_SAMPLES
+            if is_fine or paint_of(view, posed.description, shape):
+                patterns[-1] = _corner_materials(view, posed, surface)
     return patterns
 
 
+def _surface_of(view: View, posed: PosedObject) -> Triangles:
+    """As it is now."""
+    surface = triangles_of(posed.shape, view.effect.dimensions)
+    pose = object_table_of(view).mesh_poses.get(posed.number)
+    return surface.moved_to(pose.skinner.posed[:, :3].copy()) if pose else surface
+
+
+def _corner_materials(view: View, posed: PosedObject, surface: Triangles) -> np.ndarray:
+    count = len(surface.faces)
+    faces, weights = np.arange(count).repeat(3), np.tile(np.eye(3), (count, 1))
+    return _materials_at(view, posed, surface, faces, weights).reshape(count, 3, MATERIAL)
+
+
 def _materials_at(
-    view: View, posed: PosedObject, points: np.ndarray, normals: np.ndarray
+    view: View, posed: PosedObject, surface: Triangles, faces: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    rows = {"p": points, "n": normals}
-    arrays = {f"{name}.{k}": rows[name][:, k].astype(np.float32) for name in rows for k in range(3)}
-    material = material_at(
-        view, posed.description, posed.shape, *(column_vector(n, 3) for n in rows)
+    """On those faces, where their corners have those weights."""
+    points, normals = (
+        (x[faces] * weights[..., None]).sum(axis=1) for x in (surface.corners, surface.normals)
     )
-    parts = evaluate(
-        named_parts("m", material), arrays | picture_tables(posed), len(points), view.uniforms
+    shares = weights[:, 1:] if view.effect.dimensions == 3 else weights[:, 1::-1]
+    rows = {"p": points, "n": unit(normals), "shares": shares}
+    arrays = {f"{x}.{k}": axis.astype(np.float32) for x in rows for k, axis in enumerate(rows[x].T)}
+    arrays |= {"face": faces.astype(np.uint32)} | material_tables(
+        view, posed.description, posed.shape
     )
+    place, normal = column_vector("p", 3), column_vector("n", 3)
+    point = FacePoint(column("face", UINT), column_vector("shares", 2))
+    material = material_at(view, posed.description, posed.shape, place, normal, point)
+    parts = evaluate(named_parts("m", material), arrays, len(faces), view.uniforms)
     return np.nan_to_num(np.stack([parts[f"m.{k}"] for k in range(MATERIAL)], axis=1))

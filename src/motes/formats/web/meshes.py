@@ -5,6 +5,7 @@ shape's distinct vectors stand once, rounded. What particles collide with is not
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Annotated
 
 import numpy as np
@@ -52,9 +53,8 @@ def unpacker_of(frame: FrameState, meshes: Iterable[FaceSet]) -> MeshUnpacker | 
     parts, known = [], dict[bytes, tuple[np.ndarray, np.ndarray, np.ndarray, float]]()
     for faces in {id(each): each for each in meshes}.values():
         for name in filter(_LEVELS.__contains__, faces.tables):
-            for target in np.split(
-                faces.tables[name].reshape(-1, 3), 3 * np.array(faces.starts[1:])
-            ):
+            targets = np.split(faces.tables[name].reshape(-1, 3), 3 * np.array(faces.starts[1:]))
+            for target in compress(targets, faces.is_rigid):
                 if len(target) >= 3 * _MIN_FACES and np.isfinite(target).all():
                     if (key := target.tobytes()) not in known:
                         known[key] = _packed(target, _levels_for(name, target))

@@ -1,4 +1,4 @@
-"""Shapes made from text, pictures and tile maps."""
+"""Shapes made from pictures and tile maps."""
 
 from collections.abc import Sequence
 from typing import Annotated, ClassVar
@@ -18,70 +18,17 @@ from motes.geometry.sweeps import FLAT, UPRIGHT, extrude
 from motes.geometry.tiles import TileOutline
 from motes.geometry.triangles import Triangles
 from motes.model.description import described
-from motes.model.field_types import Converted, NumberArray, Schema, default, is_list
-from motes.model.fields import File, OptionalFile, Points, Positive
+from motes.model.field_types import Converted, NumberArray, Schema, is_list
+from motes.model.fields import File, Points, Positive
 from motes.model.shapes import sampling, scatter
-from motes.model.shapes.dimensions import Thickness
 from motes.model.shapes.flat import Figure
 from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 from motes.model.shapes.shape import Shape, or_meters
 from motes.model.wording import within
 
-MAX_CHARACTERS = 2000
 MAX_TILES = 1_000_000
 _MAX_SAMPLED_SIDE = 2048
 _MAX_TRACED_SIDE = 512
-
-
-@described
-class Text(Figure):
-    """Lettering, centred on its origin. In 3D it stands upright and faces +z."""
-
-    _axes: ClassVar[np.ndarray] = UPRIGHT
-
-    text: str
-    """What it says. Each line is centred."""
-    font: OptionalFile = default(None)
-    """A .ttf or .otf file. The built-in font has Latin letters and their accents."""
-    height: Positive | None = None
-    """The height of a capital letter. One meter by default."""
-    depth: Thickness = 0.0
-    """In 3D, how thick the letters are."""
-
-    def _check(self) -> None:
-        if not self.text.strip():
-            raise EffectError("must not be blank.", "text")
-        if len(self.text) > MAX_CHARACTERS:
-            raise EffectError(f"is longer than the limit of {MAX_CHARACTERS:,} characters.", "text")
-
-    def _figure(self, dimensions: int) -> Outline:
-        import shapely
-
-        from motes.assets.lettering import lettering
-
-        with within("font" if self.font else "text"):
-            area = lettering(self.text, self.font)
-        centre = np.reshape(area.bounds, (2, 2)).mean(axis=0)
-        scale = or_meters(self.height, 1, dimensions) * np.array([1, -1])
-        return outlines.around(shapely.transform(area, lambda points: (points - centre) * scale))
-
-    def _surface(self) -> Triangles:
-        return extrude(self._cached_figure(3), UPRIGHT, -self.depth / 2, self.depth / 2)
-
-    def _on_surface(self) -> ShapeDistribution:
-        return scatter.on_surface(self.surface()) if self.depth else super()._on_surface()
-
-    def _on_edge(self) -> ShapeDistribution:
-        return sampling.in_space(
-            self._edge_distribution(3), UPRIGHT, is_face=False, depth=self.depth
-        )
-
-    def _closed_surface(self) -> Triangles:
-        if not self.depth:
-            raise EffectError(
-                'flat text has no volume. Give it a "depth", or use region = "surface".'
-            )
-        return self.surface()
 
 
 @described

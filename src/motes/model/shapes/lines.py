@@ -83,7 +83,7 @@ class Line(Shape):
         along = scatter.on_segments(segments, unit(np.diff(path, axis=0)))
 
         def draw(sampler: Sampler) -> ShapeSample:
-            position, heading, _ = along.draw(sampler)
+            position, heading, *_ = along.draw(sampler)
             return ShapeSample(position, f.normalize(f.cross(heading, sampler.direction())))
 
         return ShapeDistribution(draw, along.tables)

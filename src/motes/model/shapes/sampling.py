@@ -8,7 +8,7 @@ import numpy as np
 
 from motes.formula import library as f
 from motes.formula.elementary import cosine, sine
-from motes.formula.graph import Node, Operand, editable
+from motes.formula.graph import Node, Operand, constant, editable
 from motes.formula.scope import Scope
 from motes.formula.vectors import Color, Vec
 from motes.model.containers import EMPTY
@@ -20,6 +20,8 @@ class ShapeSample(NamedTuple):
     position: Vec
     normal: Vec
     color: Color = Color((1.0, 1.0, 1.0))
+    velocity: Vec | None = None
+    """That of the point, if the shape changes its form."""
 
 
 class Sampler:
@@ -27,6 +29,8 @@ class Sampler:
 
     def __init__(self, p: Scope) -> None:
         self._p, self._streams = p, (f"shape.{n}" for n in count())
+        self.animation_time: tuple[Node, Node] = constant(0), constant(0)
+        """For an animated shape: the moment that it shows, and how fast that runs."""
 
     def uniform(self) -> Node:
         return self._p.random(next(self._streams))
@@ -42,6 +46,12 @@ class Sampler:
         turns = self.uniform()
         return f.vec(cosine(turns), sine(turns))
 
+    def in_triangle(self) -> Vec:
+        """The shares of a triangle's second and third corners."""
+        u, v = self.uniform(), self.uniform()
+        # The square's far half is folded onto the triangle.
+        return f.where(u + v > 1, f.vec(1 - u, 1 - v), f.vec(u, v))
+
     def direction(self) -> Vec:
         return self._p.direction(next(self._streams))
 
@@ -51,7 +61,7 @@ class Sampler:
 
     def choice(self, weights: Sequence[float], samples: Sequence[ShapeSample]) -> ShapeSample:
         """One of a few samples, each as likely as its weight."""
-        draw, (position, normal, _) = self.uniform(), samples[0]
+        draw, (position, normal, *_) = self.uniform(), samples[0]
         for passed, sample in zip(accumulate(weights), samples[1:], strict=False):
             is_later = draw >= editable(passed / sum(weights))
             position = f.where(is_later, sample.position, position)
@@ -126,7 +136,7 @@ def in_space(
         return Vec(f.dot(f.vec(*parts), Vec(map(float, column))) for column in axes.T)
 
     def draw(sampler: Sampler) -> ShapeSample:
-        position, normal, color = flat.draw(sampler)
+        position, normal, color, _ = flat.draw(sampler)
         height = sampler.sign() * editable(depth / 2) if depth else 0.0
         return ShapeSample(
             lifted(position, height), lifted(0, 0, 1) if is_face else lifted(normal, 0), color

@@ -11,11 +11,14 @@ from motes.assets.cache import stamp
 from motes.base.errors import EffectError
 from motes.base.limits import PARTICLES
 from motes.formula.scope import Scope
+from motes.geometry.animation import MeshAnimation
 from motes.geometry.chords import flat_grid_points, grid_points
 from motes.geometry.outlines import Outline, signed_areas
+from motes.geometry.paint import Paint
 from motes.geometry.triangles import Triangles
 from motes.model.description import Description, type_name, unbound, values_of
 from motes.model.shapes import scatter
+from motes.model.shapes.painting import ColorGrid
 from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 from motes.model.wording import within
 
@@ -36,8 +39,7 @@ def cached(method: Callable[[S, *Arguments], T]) -> Callable[[S, *Arguments], T]
     @wraps(method)
     def shared(shape: S, *arguments: *Arguments) -> T:
         with within(shape.path):
-            stamps = tuple(map(stamp, shape.files()))
-            return cast(T, _result_of(method, stamps, unbound(shape), *arguments))
+            return cast(T, _result_of(method, shape.stamps(), unbound(shape), *arguments))
 
     return shared
 
@@ -53,12 +55,38 @@ class Shape(Description):
     _is_solid: ClassVar[bool] = False
     """Whether its "surface" is a skin even on a canvas, where that is its outline."""
 
-    def sample(self, p: Scope, region: Region) -> ShapeSample:
-        """The graph of a point sampled uniformly from a region. It reads the shape's `tables`."""
-        return self._cached_distribution(p.dimensions, region).draw(Sampler(p))
+    def sample(self, p: Scope, region: Region, is_colored: bool = True) -> ShapeSample:
+        """The graph of a point sampled uniformly from a region. It reads the shape's `tables`.
 
-    def tables(self, dimensions: int, region: Region) -> dict[str, np.ndarray]:
-        return dict(self._cached_distribution(dimensions, region).tables)
+        Unless it `is_colored`, a mesh's colours are not even read.
+        """
+        return self._cached_distribution(p.dimensions, region, is_colored).draw(self._sampler(p))
+
+    def tables(
+        self, dimensions: int, region: Region, is_colored: bool = True
+    ) -> dict[str, np.ndarray]:
+        return dict(self._cached_distribution(dimensions, region, is_colored).tables)
+
+    @property
+    def shows_paint(self) -> bool:
+        """Whether an object of this shape has its colours by default."""
+        return False
+
+    def paint(self, dimensions: int) -> Paint | None:
+        """The colours of the faces of `surface`, or on a canvas, of its outline's triangles."""
+        return None
+
+    @cached
+    def color_grid(self, dimensions: int) -> ColorGrid | None:
+        """Its colours, for points that lie on none of its faces."""
+        if (paint := self.paint(dimensions)) is None:
+            return None
+        corners = self.surface().corners if dimensions == 3 else self.outline().triangles
+        return ColorGrid(corners, paint, dimensions)
+
+    def motion(self) -> MeshAnimation | None:
+        """How the vertices of `surface` move, if they do."""
+        return None
 
     @cached
     def surface(self) -> Triangles:
@@ -81,11 +109,25 @@ class Shape(Description):
         return self._lattice(dimensions, spacing)
 
     def files(self) -> list[Path]:
-        """Every file that it is read from."""
+        """Every file that its form is read from."""
         return [value for value in values_of(self).values() if isinstance(value, Path)]
 
+    def stamps(self) -> Hashable:
+        """A value that changes whenever its form or its colours do on the disk."""
+        return tuple(map(stamp, self.files()))
+
+    def _sampler(self, p: Scope) -> Sampler:
+        return Sampler(p)
+
     @cached
-    def _cached_distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
+    def _cached_distribution(
+        self, dimensions: int, region: Region, is_colored: bool
+    ) -> ShapeDistribution:
+        return (self._colored_distribution if is_colored else self._distribution)(
+            dimensions, region
+        )
+
+    def _colored_distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
         return self._distribution(dimensions, region)
 
     def _surface(self) -> Triangles:

@@ -224,7 +224,7 @@ class Torus(SolidShape):
     def _around(self, section: ShapeDistribution) -> ShapeDistribution:
         def draw(sampler: Sampler) -> ShapeSample:
             ring = editable(self._radii(3)[0])
-            position, normal, _ = section.draw(sampler)
+            position, normal, *_ = section.draw(sampler)
             # The outer half of the tube is the larger. A point trades places with its mirror
             # image just often enough to make up for that, so no draw is ever thrown away.
             mirror = f.vec(f.where(sampler.signed() * ring < position.x, 1.0, -1.0), 1)

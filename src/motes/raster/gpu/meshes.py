@@ -18,6 +18,7 @@ from motes.raster.object_table import POSE_FIELDS, ObjectTable, write_pose
 from motes.raster.objects import MATERIAL, OPACITY
 from motes.raster.scan.triangles import FaceSet
 from motes.raster.shader import VectorUniforms
+from motes.raster.tasks import Task, perform
 
 INSTANCES = "instances"
 """The records of what is being drawn. A mesh's begin with its pose, as three rows of four."""
@@ -34,6 +35,9 @@ class MeshVertex(NamedTuple):
     own_normal: Vec
     point: Vec
     normal: Vec
+    face: Node
+    shares: Vec
+    """Of its face's second and third corners."""
 
 
 def mesh_vertex(mesh: str) -> MeshVertex:
@@ -53,17 +57,22 @@ def mesh_vertex(mesh: str) -> MeshVertex:
     # Cofactors turn normals as the winding turns, also when a shape is mirrored or flattened.
     turned = f.cross(y, z) * normal.x + f.cross(z, x) * normal.y + f.cross(x, y) * normal.z
     point = x * own.x + y * own.y + z * own.z + origin
-    return MeshVertex(owner, own, normal, point, f.normalize(turned))
+    shares = Vec((corner - face * 3 == n).as_float() for n in (1, 2))
+    return MeshVertex(owner, own, normal, point, f.normalize(turned), face, shares)
 
 
 def instance_fields(number: Node, first: int, count: int) -> Vec:
     return Vec(record_field(INSTANCES, 0, first + n, number) for n in range(count))
 
 
-def add_mesh(stage: Stage, mesh: str, faces: FaceSet) -> None:
-    """Lets `mesh_vertex` read those faces under that name."""
+def add_mesh(stage: Stage, mesh: str, faces: FaceSet) -> Task | None:
+    """Lets `mesh_vertex` read those faces under that name, after the task if they are animated."""
     stage.meshes.append(faces)
-    stage.add_constants({mesh + name.removeprefix("mesh"): x for name, x in faces.tables.items()})
+    tables = {mesh + name.removeprefix("mesh"): x for name, x in faces.tables.items()}
+    if not all(faces.is_rigid):
+        return stage.uploads(tables)
+    stage.add_constants(tables)
+    return None
 
 
 @struct
@@ -110,6 +119,7 @@ class ObjectBatch(Struct):
     opacity_limit: float
     instancer: Instancer
     call: DrawCall
+    upload: Task | None
 
     def __init__(
         self,
@@ -119,8 +129,10 @@ class ObjectBatch(Struct):
         opacities: tuple[float, float],
         instancer: Instancer,
         call: DrawCall,
+        upload: Task | None,
     ) -> None:
         super().__init__(objects=objects, faces=faces.faces, instancer=instancer, call=call)
+        self.upload = upload
         self.numbers, (self.min_opacity, self.opacity_limit) = (
             np.array(numbers, np.int64),
             opacities,
@@ -141,5 +153,7 @@ class ObjectBatch(Struct):
         return any_shows
 
     def draw(self) -> Resumable[None]:
+        if self.upload is not None:
+            yield from perform(self.upload)
         yield from self.instancer.write(self.records.view(np.uint32), len(self.numbers))
         yield from self.instancer.draw_copies(self.call, 1, self.faces)

@@ -31,7 +31,6 @@ from motes.raster.lighting.lights import Lighting
 from motes.raster.lighting.shadow_map import BORDER, ShadowMap
 from motes.raster.matrices import transformed
 from motes.raster.object_table import CASTING_OPACITY, object_table_of
-from motes.raster.scan.triangles import FaceSet
 from motes.raster.splats import PIXEL
 from motes.raster.tasks import Series, Task
 
@@ -76,24 +75,28 @@ class ShadowPasses(Task):
         self.instancer, self.identity = Instancer(stage), np.eye(3, 4)
         blocks, table = (self.instancer.block, fitted.uniforms), fitted.objects
 
-        def faces_call(mesh: str, faces: FaceSet) -> DrawCall:
-            add_mesh(stage, mesh, faces)
+        def faces_call(mesh: str) -> DrawCall:
             return stage.call((target, mesh), partial(_faces_plan, target, mesh), *blocks)
 
         def calls_of(casters: ParticleCasters) -> CasterCalls:
             faces, share = casters.faces, casters.ball_share
+            if faces:
+                add_mesh(stage, f"{casters.path}.mesh", faces)
             return CasterCalls(
                 casters=casters,
                 balls=stage.call((target, share), partial(_balls_plan, target, share), *blocks),
-                models=faces_call(f"{casters.path}.mesh", faces) if faces else None,
+                models=faces_call(f"{casters.path}.mesh") if faces else None,
                 faces=faces.faces if faces else 0,
             )
 
         self.looks = [calls_of(casters) for casters in fitted.particles]
         if numbers := [n for n, x in enumerate(table.shapes) if not isinstance(x, Plane)]:
             faces, opacities = table.faces_of(numbers), (CASTING_OPACITY, math.inf)
-            call = faces_call(f"objects.{numbers[0]}.{len(numbers)}", faces)
-            self.objects = ObjectBatch(table, numbers, faces, opacities, self.instancer, call)
+            mesh = f"objects.{numbers[0]}.{len(numbers)}"
+            call, upload = faces_call(mesh), add_mesh(stage, mesh, faces)
+            self.objects = ObjectBatch(
+                table, numbers, faces, opacities, self.instancer, call, upload
+            )
 
     def run(self) -> Resumable[None]:
         width, height = self.size[0], self.size[1]

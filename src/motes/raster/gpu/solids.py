@@ -40,7 +40,7 @@ from motes.raster.gpu.water import water_task
 from motes.raster.layers import canvas_depth
 from motes.raster.lighting.lights import Lighting
 from motes.raster.object_table import POSE_FIELDS, object_table_of
-from motes.raster.objects import MATERIAL, OPACITY, PosedObject, picture_tables
+from motes.raster.objects import MATERIAL, OPACITY, PosedObject, material_tables
 from motes.raster.scan.triangles import faces_of
 from motes.raster.shutter import TIME_SAMPLES
 from motes.raster.solids.particles import visible_particles
@@ -121,14 +121,14 @@ class SolidPasses:
         stage, view, first = self._stage, self._stage.view, objects[0]
         mesh, numbers = f"objects.{first.number}.{len(objects)}", [x.number for x in objects]
         faces = self._objects.faces_of(numbers)
-        add_mesh(stage, mesh, faces)
-        stage.add_constants(picture_tables(first))
+        upload = add_mesh(stage, mesh, faces)
+        stage.add_constants(material_tables(view, first.description, first.shape))
         pattern = first if first.has_pattern else None
         key = mesh, layering, pattern and pattern.material_key(view)
         call = self._call(
             key, partial(faces_plan, view, self._lighting.shading, mesh, layering, pattern)
         )
-        return ObjectBatch(self._objects, numbers, faces, opacities, self._instancer, call)
+        return ObjectBatch(self._objects, numbers, faces, opacities, self._instancer, call, upload)
 
     def _look_pass(self, samples: SampleLayer, emitter: EmitterView, look: Solid) -> Task:
         stage, view = self._stage, self._stage.view

@@ -37,7 +37,7 @@ from motes.raster.gpu.stage import PassPlan
 from motes.raster.layers import FAR
 from motes.raster.lighting.shading import Shading, SurfacePoint
 from motes.raster.object_table import POSE_FIELDS
-from motes.raster.objects import MATERIAL, PosedObject, material_at
+from motes.raster.objects import MATERIAL, FacePoint, PosedObject, material_at
 from motes.raster.projection import Projector
 from motes.raster.scan.coverage import BALL
 from motes.raster.solids.resolving import ball_at, placed_among_layers
@@ -82,9 +82,8 @@ def faces_plan(
     material = instance_fields(vertex.owner, POSE_FIELDS, MATERIAL)
     if pattern is not None:
         own_normal = f.normalize(smooth(vertex.own_normal)) * (side * _handedness(vertex.owner))
-        material = material_at(
-            view, pattern.description, pattern.shape, smooth(vertex.own), own_normal
-        )
+        place, on_face = smooth(vertex.own), FacePoint(vertex.face, smooth(vertex.shares))
+        material = material_at(view, pattern.description, pattern.shape, place, own_normal, on_face)
     if projector.is_perspective:
         aside = (Vec(point[:2]) * projector.focal + projector.center * point.z) * (2 / _FRAME)
         position = f.vec(aside - point.z, point.z - 2 * projector.near, point.z)

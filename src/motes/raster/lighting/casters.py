@@ -14,15 +14,14 @@ from motes.formula.program import Program
 from motes.formula.scope import bound
 from motes.formula.vectors import named_parts
 from motes.model.looks import Ball, Look, Model
-from motes.model.shapes import Shape
 from motes.raster.appearance import model_axes
-from motes.raster.caching import look_key, per_process, per_simulation
+from motes.raster.caching import look_key, per_process
 from motes.raster.layers import FAR
 from motes.raster.matrices import composed
-from motes.raster.object_table import POSE_FIELDS
+from motes.raster.object_table import POSE_FIELDS, object_table_of
 from motes.raster.objects import PosedObject
 from motes.raster.scan.depth_map import DepthMap
-from motes.raster.scan.triangles import FaceSet, faces_of
+from motes.raster.scan.triangles import faces_of
 from motes.raster.tasks import FrameState, ParticleRows, rows_program
 
 _MAX_FACES = 150_000
@@ -40,19 +39,8 @@ def add_objects(
     """Draws objects into a depth map. `matrix` takes the world to the map."""
     if not objects:
         return
-    casters = per_simulation(view, _ObjectCasters, _ObjectCasters)
-    shapes = [posed.shape for posed in objects]
-    if casters.faces is None or casters.shapes != shapes:
-        casters.shapes, casters.faces = shapes, FaceSet(shapes, 3, is_lit=False)
-    matrices = composed(matrix, np.array([posed.matrix for posed in objects]))
-    target.add_faces(view, casters.faces, matrices)
-
-
-class _ObjectCasters:
-    """The faces of the objects that cast shadows, kept until one of them is reshaped."""
-
-    shapes: Sequence[Shape] = ()
-    faces: FaceSet | None = None
+    faces = object_table_of(view).faces_of([posed.number for posed in objects], is_lit=False)
+    target.add_faces(view, faces, composed(matrix, np.array([posed.matrix for posed in objects])))
 
 
 @struct

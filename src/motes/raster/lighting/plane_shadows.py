@@ -17,7 +17,6 @@ from motes.raster.matrices import along, transformed, write_from_view
 from motes.raster.object_table import ObjectTable, casts_shadow, extent_along, write_pose
 from motes.raster.projection import Projection
 from motes.raster.scan.depth_map import FixedDepthMap
-from motes.raster.scan.triangles import FaceSet
 from motes.raster.shader import VectorUniforms
 from motes.raster.tables import interpolated
 from motes.raster.tasks import Task
@@ -52,11 +51,11 @@ class PlaneShadow(Task):
     def __init__(
         self, name: str, objects: ObjectTable, floor: np.ndarray, proj: Projection, **fields: object
     ) -> None:
-        casters = {n: x for n, x in enumerate(objects.shapes) if not isinstance(x, Plane)}
-        faces = FaceSet([*casters.values()], 3, is_lit=False, is_decimated=proj.is_perspective)
+        casters = [n for n, x in enumerate(objects.shapes) if not isinstance(x, Plane)]
+        faces = objects.faces_of(casters, is_lit=False, is_decimated=proj.is_perspective)
         self.name, self.uniforms = name, VectorUniforms(name, {"matrix": 12})
         super().__init__(objects.frame, objects=objects, floor=floor, **fields)
-        self.casters = np.array([*casters], np.int64)
+        self.casters = np.array(casters, np.int64)
         self.from_view = self.uniforms.values.reshape(3, 4)
         self.depth_map = FixedDepthMap(objects.frame, faces, proj)
         self.planes = np.ones((3, _SIDE, _SIDE), np.float32)
@@ -79,6 +78,8 @@ class AmbientShadow(PlaneShadow):
     """
 
     is_drawn: bool = False
+    changes: int = 0
+    """Those of the objects' forms, when it was drawn."""
 
     def __init__(self, name: str, objects: ObjectTable, floor: np.ndarray) -> None:
         super().__init__(name, objects, floor, Projection(_SIDE, _SIDE, 1.0, (0.5, 0.5)))
@@ -92,8 +93,9 @@ class AmbientShadow(PlaneShadow):
             record = self.objects.records[self.casters[n]]
             if write_pose(self.depth_map.poses, n, from_world, record, self._shades(record)):
                 self.is_drawn = False
-        if self.is_drawn:
+        if self.is_drawn and self.changes == self.objects.changes:
             return
+        self.is_drawn, self.changes = False, self.objects.changes
         nearness = yield from self.depth_map.drawn(self.frame.world.threads)
         openness, near = self.table, self.planes[1].reshape(-1)
         openness[:] = 1

@@ -16,7 +16,7 @@ from motes.model.shapes import Shape
 from motes.raster.caching import per_simulation
 from motes.raster.layers import FAR
 from motes.raster.projection import Projection
-from motes.raster.scan.coverage import BOX, TRIANGLE, Primitives
+from motes.raster.scan.coverage import BOX, EDGES, TRIANGLE, Primitives
 from motes.raster.shader import Shader, VectorUniforms, divided
 from motes.raster.tables import Arrays, lookup_vector, named_planes
 
@@ -40,7 +40,11 @@ class FaceSet:
     ) -> None:
         """Decimated faces are few, and only good for a blurred shadow."""
         corners = [_corners(shape, dimensions) for shape in shapes]
-        corners = [_decimated(part) for part in corners] if is_decimated else corners
+        self.is_rigid = [shape.motion() is None for shape in shapes]
+        """For each shape. Whoever makes the set keeps the others' `arrays_of` up to date."""
+        if is_decimated:
+            pairs = zip(corners, self.is_rigid, strict=True)
+            corners = [_decimated(part) if is_rigid else part for part, is_rigid in pairs]
         counts = [len(part) for part in corners]
         self.faces, self._is_lit = sum(counts), is_lit
         self.starts = [0, *accumulate(counts)]
@@ -59,6 +63,12 @@ class FaceSet:
         """The distance from the origin to the furthest corner."""
         corners = self.tables["mesh.corners"].reshape(-1, 3)
         return float(np.linalg.norm(corners, axis=1).max(initial=0))
+
+    def arrays_of(self, shape: int) -> tuple[np.ndarray, np.ndarray]:
+        """The memory of one shape's corners, and of its normals if it is lit."""
+        part = slice(9 * self.starts[shape], 9 * self.starts[shape + 1])
+        normals = self.tables.get("mesh.normals", np.empty(0, np.float32))
+        return self.tables["mesh.corners"][part], normals[part]
 
     def set_up(self, view: View, proj: Projection, poses: Arrays, copies: int = 1) -> Primitives:
         """Runs the triangle set-up: transforms the faces, and finds their boxes and edge functions.
@@ -108,6 +118,14 @@ def triangle_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Ve
     along_x, along_y, first = (lookup_vector(f"normal_{part}", 3, shape) for part in "xyc")
     depth = 1 / f.max(near, 1e-20) if is_perspective else -near
     return depth, f.normalize(along_x * x + along_y * y + first)
+
+
+def shares_at(shape: Node, pixel: Vec) -> Vec:
+    """Those of the second and third corners, at a place in a triangle that has been set up."""
+    place = f.vec(pixel - f.vec(lookup("left", shape), lookup("top", shape)), 1.0)
+    edges = [Vec(lookup(name, shape) for name in EDGES[n : n + 3]) for n in (0, 3, 6)]
+    weights = Vec(f.max(f.dot(edge, place), 0.0) for edge in edges)
+    return Vec(weights[1:]) / f.max(sum(weights), 1e-30)
 
 
 def box_of(low: Vec, high: Vec, size: Vec, shows: Node) -> dict[str, Node]:

@@ -7,23 +7,24 @@ from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.graph import column, uniform
 from motes.formula.operations import UINT
-from motes.formula.vectors import named_parts
+from motes.formula.vectors import column_vector, named_parts
 from motes.raster.matrices import composed, inverted, transformed
-from motes.raster.objects import PosedObject, material_at, picture_tables
+from motes.raster.object_table import object_table_of
+from motes.raster.objects import FacePoint, PosedObject, material_at, material_tables
 from motes.raster.projection import Projection
-from motes.raster.scan.triangles import FaceSet, pose_tables
+from motes.raster.scan.triangles import pose_tables, shares_at
 from motes.raster.shader import Shader, Stores, VectorUniforms
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.resolving import resolver, surface_of_fragment
-from motes.raster.tables import named_planes
+from motes.raster.tables import Arrays, named_planes
 
 
 class ObjectGroup:
     """Objects that are drawn together. If any is translucent, each is layered over those before."""
 
     def __init__(self, view: View, proj: Projection, objects: list[PosedObject]) -> None:
-        self._faces = FaceSet([posed.shape for posed in objects], view.effect.dimensions)
+        self._faces = object_table_of(view).faces_of([posed.number for posed in objects])
         self._fragments = Fragments(view, proj)
         self._patterns = {
             number: _Pattern(view, proj, posed, *self._faces.starts[number : number + 2])
@@ -49,7 +50,7 @@ class ObjectGroup:
         )
         self._fragments.run(resolver(view, proj, False, canvas), tables)
         for number, pattern in self._patterns.items():
-            pattern.place(poses[number])
+            pattern.place(poses[number], shapes.columns)
 
     def shade(self, frame: SolidFrame, with_depth: bool) -> None:
         for pattern in self._patterns.values():
@@ -67,7 +68,9 @@ class _Pattern:
             surface = surface_of_fragment(proj)
             position = transformed("pattern.points", surface.point)
             normal = f.normalize(transformed("pattern.normals", surface.normal, 0))
-            material = material_at(view, posed.description, posed.shape, position, normal)
+            shares = shares_at(face, column_vector("place", 2))
+            point = FacePoint(face - uniform("pattern.first", UINT), shares)
+            material = material_at(view, posed.description, posed.shape, position, normal, point)
             return named_parts("paint", material)
 
         self._to_object = VectorUniforms("pattern", {"points": 12, "normals": 12})
@@ -76,11 +79,12 @@ class _Pattern:
         is_own = (face >= uniform("pattern.first", UINT)) & (face < uniform("pattern.stop", UINT))
         key = "pattern", proj.projector, posed.material_key(view)
         self.shader = Shader(view, key, stores, self._to_object, faces, only=is_own)
-        self._pictures = picture_tables(posed)
+        self._tables = material_tables(view, posed.description, posed.shape)
         self._painted_for: list[float] | None = None
 
-    def place(self, view_from_object: np.ndarray) -> None:
-        """Notes the pose in which the object's fragments have just been found."""
+    def place(self, view_from_object: np.ndarray, triangles: Arrays) -> None:
+        """Notes the pose and the triangles of which its fragments have just been found."""
+        self._tables |= triangles
         self._to_object.set("points", inverted(view_from_object))
         self._to_object.set("normals", np.pad(view_from_object[:, :3].T, [(0, 0), (0, 1)]))
         self._painted_for = None
@@ -88,5 +92,5 @@ class _Pattern:
     def paint(self, fragments: Fragments) -> None:
         """Gives the object's fragments their materials, unless they have them already."""
         if (values := self.shader.uniform_values()) != self._painted_for:
-            fragments.run(self.shader, self._pictures)
+            fragments.run(self.shader, self._tables)
             self._painted_for = values

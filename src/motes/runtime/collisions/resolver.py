@@ -42,7 +42,12 @@ from motes.runtime.collisions.frames import (
 )
 from motes.runtime.collisions.impacts import cross_slice
 from motes.runtime.collisions.response import Arc, ParticleState, along, arc_between
-from motes.runtime.collisions.resting import clinging, is_resting_on, off_its_birthplace
+from motes.runtime.collisions.resting import (
+    clinging,
+    is_resting_on,
+    off_its_birthplace,
+    out_of_deformed,
+)
 from motes.runtime.collisions.walls import Crossing, Segment
 
 _PATIENCE = 8
@@ -125,6 +130,8 @@ def _fly(scene: CollisionScene, candidate: Candidate) -> None:
         since, until = max(begin - index, 0.0), min(end - index, 1.0)
         if age <= 0.0 and index == first:
             state = off_its_birthplace(crossing, state, since)
+        if index == first:
+            state = out_of_deformed(crossing, state, since)
         arc = Arc(state.position, state.velocity, push, drag, seconds * (until - since))
         if state.clings_to >= 0:
             arc, state = clinging(crossing, arc, state, since)

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from motes.geometry.points import Point, column_of, dot, length, minus, moved
+from motes.geometry.points import Point, column_of, dot, length, minus, moved, point_at, size_of
 from motes.geometry.surfaces import SPHERE, Record
 from motes.runtime.collision_state import ADHESION, Candidate, CollisionScene, radius_at, setting
 from motes.runtime.collisions.frames import skin_of, surface_velocity
@@ -34,6 +34,27 @@ def off_its_birthplace(crossing: Crossing, state: ParticleState, time: float) ->
             if setting(crossing.candidate, collider, ADHESION) > 0.0:
                 clings_to = index
             is_changed = True
+    return ParticleState(position, velocity, clings_to, is_changed, False)
+
+
+def out_of_deformed(crossing: Crossing, state: ParticleState, time: float) -> ParticleState:
+    """Lifts a particle over an animated mesh whose new pose has passed it, and pushes it along."""
+    scene = crossing.scene
+    position, velocity, clings_to, is_changed, _ = state
+    for index in range(len(crossing.poses)):
+        pose, sweep = crossing.poses[index], scene.colliders[index].sweep
+        if sweep > 0.0:
+            rest = radius_at(scene, crossing.candidate, index)
+            sweep *= size_of(point_at(pose.scale, 0))
+            height, outward = height_over(scene, index, pose, position, time, sweep + rest)
+            if height < rest:
+                skin = skin_of(pose, position, position, scene.meter + rest)
+                position = moved(position, outward, rest + 2.0 * skin - height)
+                pace = min(rest - height, sweep) / scene.seconds
+                velocity = moved(
+                    velocity, outward, max(pace - max(dot(velocity, outward), 0.0), 0.0)
+                )
+                is_changed = True
     return ParticleState(position, velocity, clings_to, is_changed, False)
 
 

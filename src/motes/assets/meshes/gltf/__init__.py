@@ -1,36 +1,52 @@
-"""Reads glTF 2 and GLB: the triangles of the default scene, as it stands before any animation.
+"""Reads glTF 2 and GLB: the default scene's triangles, their colours and their animations.
 
 No dependency of motes reads glTF. Most of the work is not parsing, which `json` and NumPy do, but
 posing the meshes (instances, morph targets, skins) and keeping to limits and to one folder.
 """
 
-from collections.abc import Hashable
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
-from motes.assets.cache import stamp
-from motes.assets.meshes.faces import MAX_FILE_BYTES, PolygonMesh
+import numpy as np
+
+from motes.assets.meshes.faces import PolygonMesh
+from motes.assets.meshes.gltf.baking import AnimationBaker
 from motes.assets.meshes.gltf.document import GltfDocument, malformed_is_refused
+from motes.assets.meshes.gltf.keyframes import animation_names, channels_of
+from motes.assets.meshes.gltf.paint import gltf_paint
 from motes.assets.meshes.gltf.scene import SceneReader
-from motes.base.errors import EffectError
-from motes.base.files import read_bytes
+from motes.assets.meshes.materials import CornerPaint
+from motes.geometry.animation import MeshAnimation
+from motes.geometry.arrays import bounds_of
 
 GLTF_SUFFIXES = (".gltf", ".glb")
 
 
-def read_gltf(data: bytes, path: Path) -> PolygonMesh:
+class GltfFile:
+    """A parsed file. Its `mesh` is the scene as it stands before any animation."""
+
+    def __init__(self, data: bytes, path: Path) -> None:
+        with malformed_is_refused():
+            self._document = GltfDocument(data, path)
+            self._scene = SceneReader(self._document)
+            self.mesh: PolygonMesh = self._scene.faces()
+            self.animations = animation_names(self._document)
+
+    def paint(self) -> CornerPaint:
+        with malformed_is_refused():
+            return gltf_paint(self._document, self._scene.parts, self.mesh.corners)
+
+    def animation(self, which: str | int) -> tuple[MeshAnimation, int]:
+        """With it comes the number of its channels that move no vertex, which are left out."""
+        with malformed_is_refused():
+            channels = channels_of(self._document, which)
+            known = {target: keys for target, keys in channels.items() if keys is not None}
+            size = float(np.ptp(bounds_of(self.mesh.vertices), axis=0).max()) or 1.0
+            baker = AnimationBaker(self._document, self._scene.parts, known)
+            return baker.baked(size), len(channels) - len(known)
+
+
+def files_named(data: bytes, path: Path) -> tuple[list[Path], list[Path]]:
+    """The other files that hold its numbers, and those that hold its pictures."""
     with malformed_is_refused():
-        return SceneReader(GltfDocument(data, path)).faces()
-
-
-def buffer_files(path: Path) -> list[Path]:
-    """The other files that hold a glTF file's numbers. Whoever reads it reports any fault."""
-    return _buffer_files(path, stamp(path)) if path.suffix.lower() in GLTF_SUFFIXES else []
-
-
-@lru_cache(maxsize=64)
-def _buffer_files(path: Path, version: Hashable) -> list[Path]:
-    with suppress(EffectError), malformed_is_refused():
-        return GltfDocument(read_bytes(path, MAX_FILE_BYTES), path).buffer_files()
-    return []
+        document = GltfDocument(data, path)
+        return document.buffer_files(), document.image_files()

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from motes.assets.meshes.faces import MAX_FILE_BYTES, MAX_TRIANGLES, cut_off, refuse_too_many
+from motes.assets.meshes.materials import beside
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
 
@@ -28,7 +29,7 @@ _WITHOUT_GEOMETRY = (
 _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _MAX_NUMBERS = 40 * MAX_TRIANGLES
 """A small file can name one large accessor again and again, as morph targets for example."""
 
@@ -56,7 +57,7 @@ class GltfDocument:
     """A parsed .gltf or .glb file. Its buffers are read when they are first needed."""
 
     def __init__(self, data: bytes, path: Path) -> None:
-        self._path, self._binary, self._numbers_read = path, b"", 0
+        self.path, self._binary, self._numbers_read = path, b"", 0
         if data.startswith(b"glTF"):
             version, total, json_length = struct.unpack_from("<3I", data, 4)
             _check_version(version)
@@ -78,6 +79,19 @@ class GltfDocument:
     def buffer_files(self) -> list[Path]:
         uris = [buffer["uri"] for buffer in self.json["buffers"] if "uri" in buffer]
         return [self._beside(uri) for uri in uris if not uri.startswith("data:")]
+
+    def image_files(self) -> list[Path]:
+        uris = [image["uri"] for image in self.json.get("images", ()) if "uri" in image]
+        return [beside(self.path, unquote(uri)) for uri in uris if not uri.startswith("data:")]
+
+    def image(self, number: int) -> bytes:
+        image = self.item("images", number)
+        if "uri" not in image:
+            view = self.item("bufferViews", image["bufferView"])
+            return self._buffer(view["buffer"])[view.get("byteOffset", 0) :][: view["byteLength"]]
+        if image["uri"].startswith("data:"):
+            return base64.b64decode(image["uri"].partition(",")[2])
+        return read_bytes(beside(self.path, unquote(image["uri"])), MAX_FILE_BYTES)
 
     def accessor(self, number: int, kind: str) -> np.ndarray:
         """Rows of float64, with sparse values put in and normalized integers scaled."""
@@ -126,7 +140,12 @@ class GltfDocument:
         name = unquote(uri).replace("\\", "/")
         if ":" in name or name.startswith("/") or ".." in name.split("/"):
             raise EffectError(f"needs {uri[:80]!r}, which is not in its folder. Export it as .glb.")
-        return self._path.parent / name
+        return self.path.parent / name
+
+
+def extension(part: JsonObject, name: str) -> JsonObject:
+    found: JsonObject = part.get("extensions", {}).get(name, {})
+    return found
 
 
 def _check_version(version: object) -> None:

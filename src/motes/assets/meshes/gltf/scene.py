@@ -14,6 +14,7 @@ from motes.assets.meshes.gltf.document import (
     VISIBILITY,
     GltfDocument,
     JsonObject,
+    extension,
     refuse_compressed,
 )
 from motes.assets.meshes.gltf.transforms import mirrors, product, transformed, trs_matrices
@@ -28,6 +29,23 @@ class _PlacedNode(NamedTuple):
     node: JsonObject
     scene_from_node: np.ndarray
     is_visible: bool
+    number: int | None = None
+
+
+class MeshPart(NamedTuple):
+    """A primitive as one node shows it. In the whole mesh, its copies lie end to end."""
+
+    number: int | None
+    """The node's."""
+    primitive: JsonObject
+    points: np.ndarray
+    """Morphed as they are at rest, but not yet skinned or placed."""
+    skin: int | None
+    instances: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return len(self.points)
 
 
 class SceneReader:
@@ -37,6 +55,7 @@ class SceneReader:
         self._document, self._json = document, document.json
         self._vertices, self._corners = [np.empty((0, 3))], [np.empty(0, np.int64)]
         self._vertex_count = self._triangle_count = 0
+        self.parts: list[MeshPart] = []
         self._left_out: Counter[str] = Counter()
         if self._json.get("scenes"):
             scene = document.item("scenes", self._json.get("scene", 0))
@@ -54,7 +73,6 @@ class SceneReader:
                 self._add_mesh(placed)
         used = {placed.node["mesh"] for placed in holders}
         self._left_out["meshes outside the default scene"] = len(set(meshes) - used)
-        self._left_out["animations"] = len(self._json.get("animations", ()))
         faces = of_triangles(np.concatenate(self._vertices), np.concatenate(self._corners))
         return faces._replace(left_out=self._left_out)
 
@@ -67,9 +85,9 @@ class SceneReader:
             if number in found:
                 raise cut_off(f"node {number} has two parents, or is its own")
             node = self._document.item("nodes", number)
-            is_visible = parent.is_visible and _extension(node, VISIBILITY).get("visible", True)
-            matrix = product(parent.scene_from_node, _local_matrix(node))
-            found[number] = _PlacedNode(node, matrix, is_visible)
+            is_visible = parent.is_visible and extension(node, VISIBILITY).get("visible", True)
+            matrix = product(parent.scene_from_node, local_matrix(node))
+            found[number] = _PlacedNode(node, matrix, is_visible, number)
             waiting += [(child, found[number]) for child in node.get("children", ())]
         return found
 
@@ -96,7 +114,9 @@ class SceneReader:
                 refuse_compressed(primitive)
             points = morphed(document, primitive, weights)
             faces = _triangles(self._corners_of(primitive, len(points)), mode)
-            if joint_matrices is None or "JOINTS_0" not in attributes:
+            skin = node.get("skin") if "JOINTS_0" in attributes else None
+            self.parts.append(MeshPart(placed.number, primitive, points, skin, instances))
+            if joint_matrices is None or skin is None:
                 self._add_copies(points, faces, product(placed.scene_from_node, instances))
             else:  # The joints alone place a skinned mesh: its own node's transform is ignored.
                 points, is_mirrored = skinned(document, primitive, points, joint_matrices)
@@ -114,7 +134,7 @@ class SceneReader:
 
     def _instances(self, node: JsonObject) -> np.ndarray:
         """A matrix for each copy of the node's mesh. Most nodes have one, the identity."""
-        attributes = _extension(node, INSTANCING).get("attributes", {})
+        attributes = extension(node, INSTANCING).get("attributes", {})
         given = {
             name: self._document.accessor(attributes[name.upper()], kind)
             for name, kind in _TRS.items()
@@ -128,12 +148,7 @@ class SceneReader:
         skin = self._document.item("skins", number)
         joints = [self._nodes.get(joint) or self._every_node[joint] for joint in skin["joints"]]
         matrices = np.array([joint.scene_from_node for joint in joints])
-        if "inverseBindMatrices" not in skin:
-            return matrices
-        columns = self._document.accessor(skin["inverseBindMatrices"], "MAT4").reshape(-1, 4, 4)
-        if len(columns) < len(joints):
-            raise cut_off(f"skins[{number}] has fewer inverse bind matrices than joints")
-        return product(matrices, columns[: len(joints)].swapaxes(1, 2))
+        return product(matrices, inverse_binds(self._document, number))
 
     def _corners_of(self, primitive: JsonObject, vertices: int) -> np.ndarray:
         if "indices" not in primitive:
@@ -144,16 +159,23 @@ class SceneReader:
         return corners
 
 
-def _extension(node: JsonObject, name: str) -> JsonObject:
-    found: JsonObject = node.get("extensions", {}).get(name, {})
-    return found
+def inverse_binds(document: GltfDocument, number: int) -> np.ndarray:
+    """For each joint of a skin, the transform from the mesh as it was bound to that joint."""
+    skin = document.item("skins", number)
+    if "inverseBindMatrices" not in skin:
+        return np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
+    columns = document.accessor(skin["inverseBindMatrices"], "MAT4").reshape(-1, 4, 4)
+    if len(columns) < len(skin["joints"]):
+        raise cut_off(f"skins[{number}] has fewer inverse bind matrices than joints")
+    return columns[: len(skin["joints"])].swapaxes(1, 2)
 
 
-def _local_matrix(node: JsonObject) -> np.ndarray:
-    if "matrix" in node:
+def local_matrix(node: JsonObject, moving: dict[str, np.ndarray] | None = None) -> np.ndarray:
+    """With `moving`, rows that replace some of the node's properties, it gives one for each row."""
+    if "matrix" in node and not moving:
         return np.array(node["matrix"], float).reshape(4, 4).T
     given = {name: np.array(node[name], float) for name in _TRS if name in node}
-    return trs_matrices(**given).reshape(4, 4)
+    return trs_matrices(**given | moving) if moving else trs_matrices(**given).reshape(4, 4)
 
 
 def _triangles(corners: np.ndarray, mode: int) -> np.ndarray:

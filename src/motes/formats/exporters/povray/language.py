@@ -53,7 +53,7 @@ def matrix(pose: np.ndarray) -> str:
 def solid(shape: Shape, dimensions: int, pattern: np.ndarray | None = None) -> str:
     """The shape in its own frame, not mirrored. Nothing, if it has no surface.
 
-    `pattern` has a material for each of its vertices.
+    `pattern` has a material for each corner of each face.
     """
     x, y, z = (*shape.extent(dimensions)[1], 0)[:3]
     exact = {
@@ -65,8 +65,12 @@ def solid(shape: Shape, dimensions: int, pattern: np.ndarray | None = None) -> s
     }
     if dimensions == 3 and pattern is None and type(shape) in exact:
         return exact[type(shape)]
-    surface = triangles_of(shape, dimensions)
-    is_whole = surface.areas > 0
+    return smooth_mesh(triangles_of(shape, dimensions), pattern)
+
+
+def smooth_mesh(surface: Triangles, pattern: np.ndarray | None) -> str:
+    """Without the faces that are wholly clear. It is empty if that leaves none."""
+    is_whole = (surface.areas > 0) & (pattern is None or pattern[..., -1].any(axis=1))
     if not is_whole.any():
         return ""
     normals, numbers = np.unique(
@@ -78,11 +82,13 @@ def solid(shape: Shape, dimensions: int, pattern: np.ndarray | None = None) -> s
         lists["face_indices"] = _listed(faces)
     else:
         # Each texture is costly, so materials that look alike share one.
-        levels = (np.sqrt(pattern.clip(0)) * _SHADES).round()
+        levels = (
+            np.sqrt(pattern[is_whole].reshape(-1, pattern.shape[2]).clip(0)) * _SHADES
+        ).round()
         palette, picks = np.unique((levels / _SHADES) ** 2, axis=0, return_inverse=True)
         textures = (f"texture {{ Motes_Surface({arguments(row)}) }}" for row in palette)
         lists["texture_list"] = "\n".join([f"{len(palette)},", *textures])
-        lists["face_indices"] = _listed(faces, *picks.ravel()[faces].T)
+        lists["face_indices"] = _listed(faces, *picks.reshape(-1, 3).T)
     return _mesh(**lists, normal_indices=_listed(numbers.reshape(-1, 3)))
 
 

@@ -14,9 +14,11 @@ from motes.formats.exporters.povray.language import (
     literal,
     matrix,
     section,
+    smooth_mesh,
     solid,
 )
 from motes.formats.exporters.scenery import patterns_of, visible_objects
+from motes.geometry.triangles import Triangles
 from motes.model.scene import Ambient, Sun
 from motes.model.shapes import Plane
 from motes.raster.film.background import background_field
@@ -91,6 +93,11 @@ class PovScenery:
         for n, (pose, material) in enumerate(zip(scene["poses"], scene["materials"], strict=True)):
             if not np.linalg.det(pose[:, :3]):
                 continue
+            if f"vertices.{n}" in scene:
+                faces = self._objects[n].surface().faces
+                posed = Triangles(scene[f"vertices.{n}"], faces, scene[f"normals.{n}"])
+                if mesh := smooth_mesh(posed, scene[f"pattern.{n}"]):
+                    lines.append(f"#declare Motes_Shape_{n} = {mesh}")
             is_ground = isinstance(self._objects[n], Plane) and self._dimensions == 3
             surface = f"Motes_{'Ground' if is_ground else 'Surface'}({arguments(material)})"
             body = f"object {{ Motes_Shape_{n} {matrix(pose)} texture {{ {surface} }} hollow }}"
@@ -99,7 +106,7 @@ class PovScenery:
 
     def shapes(self) -> str:
         solids = (
-            solid(shape, self._dimensions, pattern)
+            "" if shape.motion() else solid(shape, self._dimensions, pattern)
             for shape, pattern in zip(self._objects, self._patterns, strict=True)
         )
         return "".join(

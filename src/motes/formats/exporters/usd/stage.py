@@ -9,8 +9,9 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import identifiers
-from motes.formats.exporters.scenery import triangles_of, visible_objects
+from motes.formats.exporters.scenery import patterns_of, triangles_of, visible_objects
 from motes.formats.frames import Timeline
+from motes.geometry.arrays import bounds_of
 from motes.geometry.triangles import Triangles
 from motes.model.scene import Lamp, Light, Sun
 from motes.raster.lighting.lights import lights_of
@@ -48,8 +49,10 @@ class UsdStage:
         self._points = self._named(UsdGeom.Points, "Particles", [c.name for c in view.emitters])
         self._meshes = self._named(UsdGeom.Mesh, "Objects", objects)
         self._lights = [self._light(n, light) for n, light in enumerate(lights)]
-        for mesh, shape in zip(self._meshes, objects.values(), strict=True):
-            _set_triangles(mesh, triangles_of(shape, view.effect.dimensions))
+        self._surfaces = [triangles_of(x, view.effect.dimensions) for x in objects.values()]
+        self._patterns = patterns_of(view)
+        for mesh, surface in zip(self._meshes, self._surfaces, strict=True):
+            _set_triangles(mesh, surface)
         for prim in (self._camera, *self._meshes, *self._lights):
             prim.AddTransformOp()
         material = self._material()
@@ -60,12 +63,15 @@ class UsdStage:
         for points, columns in zip(self._points, emitters, strict=True):
             _set_points(points, columns, frame)
         self._set_camera(scene, frame)
-        for mesh, pose, material in zip(
-            self._meshes, scene["poses"], scene["materials"], strict=True
-        ):
-            _set_pose(mesh, pose.T, frame)
-            mesh.CreateDisplayColorPrimvar("constant").Set([tuple(material[:3].tolist())], frame)
-            mesh.CreateDisplayOpacityPrimvar("constant").Set([float(material[-1])], frame)
+        for n, mesh in enumerate(self._meshes):
+            _set_pose(mesh, scene["poses"][n].T, frame)
+            surface, pattern = self._surfaces[n], scene.get(f"pattern.{n}", self._patterns[n])
+            if f"vertices.{n}" in scene:
+                _set_form(mesh, surface, scene[f"vertices.{n}"], scene[f"normals.{n}"], frame)
+            if pattern is None:
+                _set_colors(mesh, scene["materials"][n : n + 1], "constant", frame)
+            elif frame == 0 or f"pattern.{n}" in scene:
+                _set_colors(mesh, _outward(surface, pattern), "faceVarying", frame)
         for light, (place, color) in zip(self._lights, scene["lights"], strict=True):
             _set_light(light, place, color, frame)
 
@@ -159,16 +165,31 @@ def _extent(positions: np.ndarray, sizes: np.ndarray) -> Vt.Vec3fArray:
     return _array(np.array([low - radius, high + radius]))
 
 
+def _outward(surface: Triangles, corners: np.ndarray) -> np.ndarray:
+    """The rows of each face's corners, end to end, in the order that makes it face out."""
+    is_flipped = surface.outward.reshape(-1, *[1] * (corners.ndim - 1)) < 0
+    return np.where(is_flipped, corners[:, ::-1], corners).reshape(-1, *corners.shape[2:])
+
+
+def _set_form(
+    mesh: UsdGeom.Mesh, surface: Triangles, vertices: np.ndarray, normals: np.ndarray, time: object
+) -> None:
+    mesh.CreatePointsAttr().Set(_array(vertices), time)
+    mesh.CreateNormalsAttr().Set(_array(_outward(surface, normals)), time)
+    mesh.CreateExtentAttr().Set(_array(bounds_of(vertices[surface.faces])), time)
+
+
+def _set_colors(mesh: UsdGeom.Mesh, materials: np.ndarray, interpolation: str, frame: int) -> None:
+    mesh.CreateDisplayColorPrimvar(interpolation).Set(_array(materials[:, :3]), frame)
+    mesh.CreateDisplayOpacityPrimvar(interpolation).Set(_array(materials[:, -1]), frame)
+
+
 def _set_triangles(mesh: UsdGeom.Mesh, surface: Triangles) -> None:
-    faces, normals = surface.faces.copy(), surface.normals.copy()
-    is_flipped = surface.outward < 0
-    faces[is_flipped], normals[is_flipped] = faces[is_flipped, ::-1], normals[is_flipped, ::-1]
-    mesh.CreatePointsAttr(_array(surface.vertices))
-    mesh.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(faces.ravel()))
+    faces = surface.faces
+    _set_form(mesh, surface, surface.vertices, surface.normals, Usd.TimeCode.Default())
+    mesh.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(_outward(surface, faces)))
     mesh.CreateFaceVertexCountsAttr(Vt.IntArray.FromNumpy(np.full(len(faces), 3, np.int32)))
-    mesh.CreateNormalsAttr(_array(normals.reshape(-1, 3)))
     mesh.SetNormalsInterpolation("faceVarying")
-    mesh.CreateExtentAttr(_array(surface.bounds))
     mesh.CreateSubdivisionSchemeAttr("none")
     mesh.CreateDoubleSidedAttr(True)
 
