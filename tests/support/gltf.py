@@ -1,12 +1,13 @@
 """Writes small glTF documents."""
 
 import base64
+import json
 
 import numpy as np
 
 TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 2, 0)]
 _CODES = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
-_TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 
 
 class Gltf(dict):
@@ -49,3 +50,23 @@ class Gltf(dict):
                 f"JOINTS_{n}": self.accessor([which] * 3, "u2"),
                 f"WEIGHTS_{n}": self.accessor([weights] * 3, "u1", normalized=True),
             }
+
+    def animate(self, path, times, values, interpolation="LINEAR", node=0):
+        """Adds a channel to the first animation, which is named "Act"."""
+        (animation,) = self.setdefault(
+            "animations", [{"name": "Act", "channels": [], "samplers": []}]
+        )
+        target = {"node": node, "path": path}
+        animation["channels"].append({"sampler": len(animation["samplers"]), "target": target})
+        keys = {"input": self.accessor(times), "output": self.accessor(values)}
+        animation["samplers"].append(keys | {"interpolation": interpolation})
+        return self
+
+    def shaped(self, vertices, faces):
+        self.primitive["attributes"]["POSITION"] = self.accessor(vertices)
+        self.primitive["indices"] = self.accessor(np.ravel(faces), "u4")
+        return self
+
+    def save(self, path):
+        path.write_text(json.dumps(self))
+        return path

@@ -10,19 +10,21 @@ import numpy as np
 
 from motes.app.jobs.bounded_queue import BoundedQueue
 from motes.app.jobs.inputs import inputs_of
-from motes.app.jobs.job import Job, Overrides, Size, effect_of, output_path, size_of
+from motes.app.jobs.job import Drive, Job, Overrides, Size, effect_of, output_path, size_of
 from motes.app.jobs.output_lock import locked
 from motes.app.jobs.progress import JobProgress, current_progress
+from motes.app.jobs.stepping import FrameStepper
 from motes.app.jobs.stores import SegmentStore, files_at_risk, missing_frames, prepare_file
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import FilePath, atomic_path, check_replaceable
+from motes.base.numbered import numbered
 from motes.base.threads import thread_count
 from motes.engine.simulation import Simulation, playhead_of
 from motes.engine.view import view_of
 from motes.formats import web
 from motes.formats.exporters import EXPORTERS, exporter_for
 from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
-from motes.formats.frames import numbered, timeline_of
+from motes.formats.frames import Fps, timeline_of
 from motes.formats.loading import load
 from motes.formats.pictures import WRITERS
 from motes.model.description import walk
@@ -38,7 +40,7 @@ def export(
     output: FilePath,
     *,
     size: Size = None,
-    fps: float = 30,
+    fps: Fps = 30,
     start: float = 0,
     duration: float | None = None,
     time: float | None = None,
@@ -46,6 +48,7 @@ def export(
     set: Overrides = None,
     threads: int | None = None,
     resume: bool = False,
+    drive: Drive | None = None,
 ) -> Path:
     """Exports to the web (.html, .js), POV-Ray (.pov), USD (.usdc, .usda), PLY or .npz.
 
@@ -57,10 +60,10 @@ def export(
     effect = effect_of(original, set, seed)
     if path.suffix.lower() in web.SUFFIXES:
         given = {"size": size, "start": start or None, "duration": duration, "time": time}
-        _refuse_frames(given | {"fps": None if fps == 30 else fps})
+        _refuse_frames(given | {"fps": None if fps in (30, "30") else fps, "drive": drive})
         inputs_of(original, effect).refuse([path])
         return _export_for_web(effect, path)
-    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time))
+    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time), drive=drive)
     size = size_of(size, effect)
     stamp, progress = job.stamp(size), current_progress()
     exporter = exporter_for(path, job.timeline, stamp, size)
@@ -86,7 +89,12 @@ def export(
 def _warn_of_losses(effect: Effect) -> None:
     """Names what only motes' own renderers draw."""
     losses = [
-        (f"film.{x}", "this field") for x in ("pixelated", "palette") if getattr(effect.film, x)
+        (f"film.{x}", "this field")
+        for x in ("pixelated", "palette", "plate")
+        if getattr(effect.film, x)
+    ]
+    losses += [
+        (f"objects.{x}.holdout", "this field") for x in effect.objects if effect.objects[x].holdout
     ]
     for path, part in walk(effect.emitters, "emitters"):
         if isinstance(part, Links | Ribbon):
@@ -123,7 +131,7 @@ class _ExportRun:
         self, job: Job, exporter: Exporter, sim: Simulation, progress: JobProgress
     ) -> None:
         self._job, self._exporter, self._sim, self._progress = job, exporter, sim, progress
-        self._next_frame = 0
+        self._stepper, self._next_frame = FrameStepper(job, sim, progress), 0
         self._why_empty: str | None = None
         """Why no frame so far holds a particle: "" once one does, and None before the first."""
 
@@ -141,7 +149,7 @@ class _ExportRun:
         count = self._job.timeline.count
         self._progress.begin(count, kept=count - len(frames))
         playhead_of(self._sim).keep_ids()  # Every format holds ids, and POV-Ray's looks use them.
-        self._sim.seek(self._job.timeline.start)
+        self._stepper.go_to(0)
         with closing(self._exporter.open(view_of(self._sim))) as writer:
             with BoundedQueue(partial(self._write, writer), 1, self._progress) as queue:
                 for frame in frames:
@@ -155,7 +163,7 @@ class _ExportRun:
     def _capture(self, writer: ExportWriter, frame: int) -> Arrays:
         for passed in range(self._next_frame, frame + 1):  # One at a time, to stay cancellable.
             self._progress.check()
-            self._sim.seek(self._job.timeline.time_of(passed))
+            self._stepper.go_to(passed)
         self._next_frame = frame + 1
         view = view_of(self._sim)
         if self._why_empty != "":

@@ -8,18 +8,21 @@ from pathlib import Path
 
 from motes.app.jobs.frame_renderer import FrameRenderer
 from motes.app.jobs.inputs import inputs_of
-from motes.app.jobs.job import Job, Overrides, Size, effect_of, output_path, size_of
+from motes.app.jobs.job import Drive, Job, Overrides, Size, effect_of, output_path, size_of
 from motes.app.jobs.output_lock import locked
 from motes.app.jobs.progress import JobProgress, current_progress
 from motes.app.jobs.stores import SegmentStore, files_at_risk, missing_frames
 from motes.base.errors import EffectError, EffectWarning, blame
 from motes.base.files import FilePath, NotReplacedError, atomic_path, check_writable, publish
+from motes.base.numbered import Numbered, numbered
 from motes.base.threads import thread_count
-from motes.engine.checks import warnings_for
+from motes.compiler.variables import soundtrack_of
+from motes.engine.checks import check_media, warnings_for
 from motes.formats.exporters import EXPORTERS
-from motes.formats.frames import Numbered, Timeline, numbered, timeline_of
+from motes.formats.frames import Fps, Timeline, timeline_of
 from motes.formats.loading import load
 from motes.formats.pictures import WRITERS, writer_for
+from motes.formats.pictures.soundtrack import Soundtrack
 from motes.formats.pictures.writer import Footage, Writer
 from motes.model.effect import Effect
 from motes.model.field_types import Integer
@@ -35,7 +38,7 @@ def render(
     output: FilePath,
     *,
     size: Size = None,
-    fps: float = 30,
+    fps: Fps = 30,
     start: float = 0,
     duration: float | None = None,
     time: float | None = None,
@@ -48,6 +51,7 @@ def render(
     cluster: str | None = None,
     gpu: bool = False,
     padding: int | None = None,
+    drive: Drive | None = None,
 ) -> Path:
     """Renders an effect, or a gallery name or file, in the format of `output`'s extension.
 
@@ -55,12 +59,18 @@ def render(
     numbered sequence. `set` maps params, or paths such as "emitters.jet.rate", to new values.
     `resume` continues a render that was stopped. `cluster` is the address of a Dask scheduler, or
     "local". `gpu` draws with OpenGL. `padding` is the margin round a sheet's frames, 2 pixels
-    unless given. Returns the output's path. No file that the effect reads is ever replaced.
+    unless given. `drive(sim)` is called before each advance to a frame, from the time 0 on.
+    Returns the output's path. No file that the effect reads is ever replaced.
     """
     path = output_path(output, WRITERS, EXPORTERS, "export, not render")
     original = load(effect)
     effect = effect_of(original, set, seed)
-    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time), bool(gpu))
+    job = Job(effect, timeline_of(effect.duration, fps, start, duration, time), bool(gpu), drive)
+    if drive and cluster is not None:
+        raise EffectError("runs in this program, so a cluster cannot have it.", "drive")
+    with effect.locating():
+        check_media(effect)
+        sound = soundtrack_of(effect)
     size = size_of(size, effect, _SHEET_CELL) if sheet else size_of(size, effect)
     stamp = job.stamp(size, bool(transparent), *["gpu"] * job.on_gpu)
     sequence, progress = numbered(path), current_progress()
@@ -73,12 +83,17 @@ def render(
         stamp=stamp if sequence else "",
         padding=_checked_padding(padding, sheet),
         is_pixel_art=effect.film.pixelated or effect.film.palette is not None,
+        sound=Soundtrack(sound, job.timeline.start, effect.duration if effect.loop else None)
+        if sound
+        else None,
     )
     run = _RenderRun(job, writer_for(path, footage, sheet), stamp, resume, cluster, progress)
     files = [] if sequence else [path, *run.writer.companions(path)]
     inputs_of(original, effect).refuse(files_at_risk(files, sequence, footage.count))
     if gpu and cluster is None:
         Renderer(size, gpu=True)  # It says what is missing, before any file is touched.
+    if effect.audio and footage.count > 1 and not run.writer.sound_codec:
+        _warn(f"audio: {path.suffix.lower()} holds no sound. For that, use .mp4, .webm or .mov.")
     progress.detail = f"{size[0]}x{size[1]}"
     if effect.loop and duration is None and time is None:
         _warn_of_seams(effect, job.timeline)

@@ -13,6 +13,7 @@ import numpy as np
 from motes.app.jobs.job import Size, size_of
 from motes.app.live.dynamic_resolution import fitted
 from motes.app.live.player import Player
+from motes.app.live.speaker import Speaker
 from motes.assets.cache import stamp
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
@@ -58,10 +59,12 @@ def play(
     player.show(effect)
     if player.problem:
         raise player.problem
+    speaker = Speaker(pygame)
     try:
         _open_display(pygame)
-        _Window(pygame, player, first_size).run()
+        _Window(pygame, player, first_size, speaker).run()
     finally:
+        speaker.close()
         pygame.display.quit()
 
 
@@ -79,8 +82,10 @@ def _open_display(pygame: ModuleType) -> None:
 class _Window:
     """A pygame window that shows a player and passes it the keyboard and mouse."""
 
-    def __init__(self, pygame: ModuleType, player: Player, size: tuple[int, int] | None) -> None:
-        self._pygame, self._player = pygame, player
+    def __init__(
+        self, pygame: ModuleType, player: Player, size: tuple[int, int] | None, speaker: Speaker
+    ) -> None:
+        self._pygame, self._player, self._speaker = pygame, player, speaker
         self._file = _WatchedFile(player.effect.file)
         self._error: EffectError | None = None
         self._title = ""
@@ -96,10 +101,21 @@ class _Window:
             self._follow_file()
             if (pixels := self._player.next_frame()) is not None:
                 self._paint(pixels)
+            self._play_sound()
             self._update_title()
             clock.tick(_FPS)
             for event in self._pygame.event.get():
                 self._handle(event)
+
+    def _play_sound(self) -> None:
+        player, effect = self._player, self._player.effect
+        try:
+            file = player.soundtrack if player.is_playing and not self._error else None
+            self._speaker.follow(
+                file, player.playback.sim.time, effect.duration if effect.loop else None
+            )
+        except EffectError as error:
+            self._error = error
 
     def _first_size(self) -> tuple[int, int]:
         wanted = tuple(self._player.effect.canvas or _SIZE)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 256 << 20
 # Pillow knows more formats, but it reads some of them by running other programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "TGA")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
 _TOO_LARGE = f"is larger than the limit of {FRAME_SIDE} pixels a side. Scale it down."
 
 # Pillow logs some damage as well as raising it, which would print beside our own message.
@@ -48,9 +49,24 @@ def has_alpha(path: FilePath) -> bool:
     return _read(path).has_alpha
 
 
+def read_opaque_image(path: Path) -> "Image":
+    """A Pillow image of opaque, 8-bit sRGB, over black. It is not cached."""
+    from PIL import Image
+
+    image = decode_image(read_bytes(path, MAX_FILE_BYTES), path)
+    is_described = image.info.keys() & {"icc_profile", "gamma", "cicp"}
+    if image.mode == "RGB" and not (is_described or image.has_transparency_data):
+        return image
+    pixels = _converted(image, path).pixels
+    return Image.fromarray((pixels[..., :3] * pixels[..., 3:] * 255 + 0.5).astype(np.uint8))
+
+
 @cached_by_file
 def _read(path: Path) -> _Picture:
-    image = decode_image(read_bytes(path, MAX_FILE_BYTES), path)
+    return _converted(decode_image(read_bytes(path, MAX_FILE_BYTES), path), path)
+
+
+def _converted(image: "Image", path: Path) -> _Picture:
     if image.mode.startswith(("I", "F")):
         pixels = _from_deep_grey(image)
     else:

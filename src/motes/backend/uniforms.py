@@ -41,15 +41,18 @@ class UniformBlock:
 class Uniforms(Mapping[str, float]):
     """The uniforms that a graph may read: a read-only view of some blocks."""
 
-    def __init__(self, *blocks: UniformBlock) -> None:
-        self._blocks = blocks
+    def __init__(
+        self, *blocks: UniformBlock, tables: Mapping[str, np.ndarray] | None = None
+    ) -> None:
+        self._blocks, self.tables = blocks, tables or {}
+        """Constant arrays that any such graph may look up."""
         self._homes = {name: block for block in blocks for name in block.index}
         if len(self._homes) < sum(len(block.index) for block in blocks):
             twice = {n for b in blocks for n in b.index if self._homes[n] is not b}
             raise ValueError(f"uniforms are declared twice: {sorted(twice)}")
 
     def plus(self, *blocks: UniformBlock) -> "Uniforms":
-        return Uniforms(*self._blocks, *blocks)
+        return Uniforms(*self._blocks, *blocks, tables=self.tables)
 
     def place_of(self, name: str) -> tuple[np.ndarray, int]:
         """The array that holds a uniform, and the uniform's address."""

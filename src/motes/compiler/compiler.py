@@ -25,7 +25,7 @@ from motes.compiler.motion import MotionVariant, is_lean_worthwhile, motion_prog
 from motes.compiler.poses import Posed, body_plan, mount_of, with_mount
 from motes.compiler.rules import RuleGraph
 from motes.compiler.schedules import schedule_plan
-from motes.compiler.variables import BEFORE_BIRTH, age_at, clock_scope, param_uniforms
+from motes.compiler.variables import BEFORE_BIRTH, age_at, clock_scope, param_uniforms, sound_tables
 from motes.formula.graph import column, uniform
 from motes.formula.program import Program
 from motes.formula.vectors import Value
@@ -119,6 +119,7 @@ class Compiler:
                 meter=float(effect.meter),
                 timing=timing_of(effect),
                 params=tuple(param_uniforms(effect)),
+                tables=sound_tables(effect),
                 bodies=tuple(self.body(thing, setup) for thing in self.bodies),
                 emitters=tuple(self._emitter(name, setup) for name in self.order),
                 solvers=solvers.solver_plans(self, setup),

@@ -1,27 +1,78 @@
 """The variables that formulas can read, at each stage of a particle's life."""
 
 from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from motes.base.errors import blame
+from motes.base.side_tables import side_table
+from motes.formula import sound
 from motes.formula.graph import Node, column, maximum, minimum, select, uniform
-from motes.formula.library import clamp, length
+from motes.formula.library import clamp, length, where
 from motes.formula.lowering import color_named
 from motes.formula.operations import BOOL, UINT
 from motes.formula.parser import members_in, names_in
-from motes.formula.scope import BoundField, Scope, constant_scope
-from motes.formula.vectors import Vec, named_parts, rebuilt, uniform_vector
-from motes.model.description import walk
-from motes.model.effect import Effect
-
-"""The graph of a number, a vector or a colour."""
+from motes.formula.scope import BoundField, Scope, bound, constant_scope
+from motes.formula.vectors import Value, Vec, named_parts, rebuilt, uniform_vector
+from motes.model.description import bind, walk
+from motes.model.effect import Effect, Param, constant_params, is_constant
 
 BEFORE_BIRTH = "before a particle is born"
 
 
 def param_uniforms(effect: Effect) -> dict[str, float]:
-    """The uniforms of all of an effect's params, with the values that it gives them."""
-    parts = (param_parts(name, param.value) for name, param in effect.params.items())
-    return {name: value for each in parts for name, value in each.items()}
+    """The uniforms of all of an effect's params, with the values that it gives them.
+
+    One that changes by itself has zeros, which do not count until its "is_set" is true.
+    """
+    uniforms: dict[str, float] = {}
+    constants = constant_params(effect)
+    for name in effect.params:
+        if name in constants:
+            uniforms |= param_parts(name, constants[name])
+        else:
+            sample = clock_scope(effect, "to a param").variable(name)
+            uniforms |= dict.fromkeys([*named_parts(f"param.{name}", sample), is_set(name)], 0.0)
+            uniforms |= {f"param.{name}.3": 1.0} if isinstance(sample, Vec) else {}
+    return uniforms
+
+
+def is_set(param: str) -> str:
+    return f"param.{param}.is_set"
+
+
+def soundtrack_of(effect: Effect) -> Path | None:
+    """Its audio, or its plate if that has sound."""
+    if effect.audio or effect.film.plate is None:
+        return effect.audio
+    from motes.assets.plates import is_video
+
+    if not is_video(effect.film.plate):
+        return None
+    from motes.assets.sound import has_sound
+
+    with blame("film.plate"):
+        return effect.film.plate if has_sound(effect.film.plate) else None
+
+
+def sound_tables(effect: Effect) -> dict[str, np.ndarray]:
+    """Nothing is decoded unless a formula reads `sound`."""
+    if not (effect.audio or effect.film.plate) or "sound" in effect.params:
+        return {}
+    kept, path = side_table(effect), "audio" if effect.audio else "film.plate"
+    if sound_tables not in kept:
+        kept[sound_tables] = "sound" in names_read(bind(effect)) and (
+            effect.audio or effect.film.plate
+        )
+    if not isinstance(file := kept[sound_tables], Path):
+        return {}
+    from motes.assets.sound_analysis import sound_table
+
+    with blame(path):
+        return {sound.TABLE: sound_table(file)}
 
 
 def param_parts(name: str, value: float | str | tuple[float, ...]) -> dict[str, float]:
@@ -64,9 +115,29 @@ def clock_scope(
         "pressed": uniform("pressed", BOOL),
         "clicked": uniform("clicked", BOOL),
     }
-    for name, param in effect.params.items():
-        variables[name] = rebuilt(f"param.{name}", param_value(param.value), uniform)
-    return Scope(effect.dimensions, variables, place, key, duration if effect.loop else None)
+    constants = constant_params(effect)
+    for name, value in constants.items():
+        variables[name] = rebuilt(f"param.{name}", param_value(value), uniform)
+    scope = Scope(effect.dimensions, variables, place, key, duration if effect.loop else None)
+    tables = sound_tables(effect)
+    if not tables and len(constants) == len(effect.params):
+        return scope
+    steady = Scope(effect.dimensions, variables, "to a param", None, scope.period)
+    scope.of_time = partial(_timed_variables, effect.params, tables, steady)
+    return scope.given(t=t)
+
+
+def _timed_variables(
+    params: Mapping[str, Param], tables: Mapping[str, np.ndarray], p: Scope, t: Node
+) -> dict[str, Value]:
+    """The sound's, and the params that change by themselves."""
+    found = sound.sound_variables(t, p.dt, len(tables[sound.TABLE])) if tables else {}
+    for name, param in params.items():
+        if not is_constant(param.value):
+            own: Value = p.at_time(t).given(**found)(bound(bind(param, f"params.{name}").value))
+            given = rebuilt(f"param.{name}", own, uniform)
+            found[name] = where(uniform(is_set(name), BOOL), given, own)
+    return found
 
 
 def age_at(left: Node | float) -> Node:

@@ -25,6 +25,7 @@ from motes.base.errors import EffectError
 from motes.base.files import FilePath, atomic_path
 from motes.compiler.layout import SCALE_COLUMNS, Layout
 from motes.compiler.poses import Posed
+from motes.compiler.variables import sound_tables, soundtrack_of
 from motes.engine import inputs
 from motes.engine.history import resampled
 from motes.engine.instance import Instance, pose_matrix
@@ -162,6 +163,8 @@ def _digests(effect: Effect, reshaped: Mapping[str, Shape], folder: Path) -> dic
     files = [file for shape in (*shapes, *reshaped.values()) for file in shape.files()]
     forces = tuple(emitter.forces for emitter in effect.emitters.values())
     files += [part for _, part in walk(forces) if isinstance(part, Path)]
+    if sound_tables(effect):
+        files += filter(None, [soundtrack_of(effect)])
     return {_relative(file, folder): _digest(file) for file in files}
 
 

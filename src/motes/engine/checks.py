@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
+from motes.base.errors import blame
 from motes.compiler.compiler import Compiler
 from motes.compiler.family import feeds_itself
 from motes.compiler.variables import (
@@ -56,6 +57,20 @@ def check_pictures(compiler: Compiler) -> None:
                 scope(slot)
 
 
+def check_media(effect: Effect) -> None:
+    """Opens its sound and its plate, which would otherwise fail only when they are needed."""
+    if effect.audio:
+        from motes.assets.sound import samples_of
+
+        with blame("audio"):
+            next(samples_of(effect.audio, 8000, 1))
+    if effect.film.plate:
+        from motes.assets.plates import open_plate
+
+        with blame("film.plate"):
+            open_plate(effect.film.plate)
+
+
 def warnings_for(effect: Effect) -> list[str]:
     """Raises the first mistake, or lists what will not work as its author probably hopes."""
     with effect.locating():
@@ -63,6 +78,7 @@ def warnings_for(effect: Effect) -> list[str]:
         check_pictures(instance.compiler)
         for thing in instance.compiler.effect.objects.values():
             thing.shape.extent(effect.dimensions)
+        check_media(effect)
         return [*_cannot_close(instance), *_jumps(instance)] if effect.loop else []
 
 
@@ -115,7 +131,7 @@ def _may_fill(instance: Instance, name: str, life: float) -> bool:
 def _jumps(instance: Instance) -> Iterator[str]:
     """Tries each formula of time at the loop's two ends, for a sample of made-up particles."""
     effect = instance.compiler.effect
-    scenery = effect.camera, effect.lights, effect.film, effect.objects
+    scenery = effect.camera, effect.lights, effect.film, effect.objects, effect.params
     groups: list[tuple[Any, Scope]] = [(scenery, _made_up_scope(instance, {}))]
     for name, layout in instance.compiler.layouts.items():
         fields, samples = values_of(layout.emitter), instance.compiler.parent_samples(name)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
+from motes.backend.uniforms import UniformBlock
 from motes.compiler import scales
 from motes.compiler.layout import SCALE_COLUMNS
 from motes.compiler.variables import present_scope
@@ -38,6 +39,9 @@ class Viewpoint(NamedTuple):
     look_at: tuple[float, ...]
     fov: float
     height: float | None
+    focus: float | None = None
+    aperture: float = 0.0
+    roll: float = 0.0
 
 
 class Framing:
@@ -113,7 +117,7 @@ def _sample(instance: Instance, name: str) -> np.ndarray:
         for side in named_parts("", scales.scaled_size(look.at_middle(p), look)).values():
             size = maximum(side, size)
     columns = {key: values[rows] for key, values in runtime.columns(index).items()}
-    uniforms = {**runtime.linker.uniforms, "rewind": 0.0}
+    uniforms = runtime.linker.uniforms.plus(UniformBlock(["rewind"]))
     radius = evaluate({"size": size}, columns, len(rows), uniforms)["size"] / 2
     places = [columns[f"position.{axis}"].astype(float) for axis in range(3)]
     return _finite(np.column_stack([*places, radius]))

@@ -10,12 +10,11 @@ from motes.base.errors import EffectError, suggest
 from motes.compiler.variables import param_value
 from motes.formula.scope import Kind
 from motes.formula.vectors import Color, size_of, wording
-from motes.model.effect import Param
+from motes.model.effect import CONSTANT_PARAM, Effect, ParamValue, constant_params
 from motes.model.field_types import LARGEST
 from motes.model.fields import ValueType
 
 T = TypeVar("T")
-ParamValue = float | str | tuple[float, ...]
 
 _COLOR = ValueType(Kind.COLOR)
 
@@ -89,26 +88,31 @@ class _Unknown(EffectError, KeyError):
 class Params(MutableMapping[str, Any]):
     """A simulation's params by name. A new value holds from the next moment on."""
 
-    def __init__(self, params: Mapping[str, Param], on_change: Callable[[str, Any], None]) -> None:
-        self._values = {name: param.value for name, param in params.items()}
-        self._colors = {
-            name for name, value in self._values.items() if isinstance(param_value(value), Color)
-        }
-        self._on_change = on_change
+    def __init__(
+        self,
+        effect: Effect,
+        on_change: Callable[[str, Any], None],
+        changing_value: Callable[[str], ParamValue],
+    ) -> None:
+        """`changing_value` gives the present value of one that changes by itself."""
+        self._names, self._values = dict.fromkeys(effect.params), constant_params(effect)
+        self._on_change, self._changing_value = on_change, changing_value
+        self._colors = {x for x in self._names if isinstance(param_value(self[x]), Color)}
 
     def __getitem__(self, name: str) -> Any:
-        return named(self._values, name, "param")
+        named(self._names, name, "param")
+        return self._values[name] if name in self._values else self._changing_value(name)
 
     def __setitem__(self, name: str, value: Any) -> None:
         old = self[name]
         if not (type(value) is float is type(old) and abs(value) <= LARGEST):
             try:
-                value = _like(Param(value).value, old)
+                value = _like(CONSTANT_PARAM.read(value), old)
                 if name in self._colors:
                     _COLOR.read(value)
             except EffectError as error:
                 raise EffectError(error.message, f"params.{name}") from None
-        if value != old:
+        if value != self._values.get(name):
             self._values[name] = value
             self._on_change(name, value)
 
@@ -116,13 +120,18 @@ class Params(MutableMapping[str, Any]):
         raise EffectError("a param cannot be removed.", f"params.{name}")
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self._names)
 
     def __repr__(self) -> str:
-        return repr(self._values)
+        return repr(dict(self))
+
+
+def fixed_values(params: Params) -> dict[str, ParamValue]:
+    """Without those that still change by themselves."""
+    return dict(params._values)
 
 
 def _like(value: Any, old: Any) -> Any:

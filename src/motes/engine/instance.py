@@ -5,17 +5,26 @@ from functools import partial
 
 import numpy as np
 
+from motes.backend.graphs.kernel import evaluate
 from motes.compiler.births import Variant
 from motes.compiler.compiler import Setup, compiler_of
 from motes.compiler.layout import Layout
 from motes.compiler.poses import Posed, tracks_of
 from motes.compiler.scales import with_stated_scale
-from motes.compiler.variables import middle_of_view, param_parts, param_uniforms
+from motes.compiler.variables import (
+    clock_scope,
+    is_set,
+    middle_of_view,
+    param_parts,
+    param_uniforms,
+)
 from motes.engine.events import EventQueue
 from motes.engine.particles import ScriptRunner
 from motes.engine.sharing import shared
+from motes.formula.graph import constant
 from motes.formula.hashing import name_bits
 from motes.formula.rotations import ANGLES_IN
+from motes.formula.vectors import Color, Vec, named_parts
 from motes.model.effect import Effect
 from motes.model.shapes import Shape
 from motes.runtime.host import Runtime, load_all
@@ -87,7 +96,20 @@ class Instance:
         return effect
 
     def set_param(self, name: str, value: float | str | tuple[float, ...]) -> None:
-        self.runtime.linker.params.update(param_parts(name, value))
+        params = self.runtime.linker.params
+        params.update(param_parts(name, value))
+        if is_set(name) in params.index:
+            params[is_set(name)] = True
+
+    def param_at(self, name: str, t: float) -> float | str | tuple[float, ...]:
+        """The value of a param that changes by itself. A colour's is a hex code."""
+        value = clock_scope(self.compiler.effect, "to a param", constant(t)).variable(name)
+        found = evaluate(named_parts("", value), uniforms=self.runtime.linker.lasting, wide=True)
+        parts = [float(part[0]) for part in found.values()]
+        if isinstance(value, Color):
+            levels = (np.nan_to_num(parts).clip(0, 1) * 255).round().astype(np.uint8)
+            return "#" + levels[: 3 + (levels[-1] < 255)].tobytes().hex()
+        return tuple(parts) if isinstance(value, Vec) else parts[0]
 
     @property
     def is_pressed(self) -> bool:

@@ -77,7 +77,7 @@ class Simulation(Displayable):
             self._instance: Instance = Instance(effect, int(seed), thread_count(threads), backend)
         self._playhead: Playhead = Playhead(self._instance)
         self._params: inputs.Params = inputs.Params(
-            effect.params, partial(_set_param, self._playhead)
+            effect, partial(_set_param, self._playhead), partial(_param_now, self._playhead)
         )
         self._params.update(inputs.table({} if params is None else params, "params"))
 
@@ -241,7 +241,7 @@ class Simulation(Displayable):
         from motes.engine.checkpoint import write_checkpoint
 
         self._present(only_counts=True)
-        write_checkpoint(self._playhead, self.params, path)
+        write_checkpoint(self._playhead, inputs.fixed_values(self.params), path)
 
     @classmethod
     def restore(cls, path: FilePath, threads: int | None = None, backend: str = "native") -> Self:
@@ -278,6 +278,10 @@ class Simulation(Displayable):
 def _set_param(playhead: Playhead, name: str, value: inputs.ParamValue) -> None:
     playhead.before_lasting_input()
     playhead.instance.set_param(name, value)
+
+
+def _param_now(playhead: Playhead, name: str) -> inputs.ParamValue:
+    return playhead.instance.param_at(name, playhead.instance.runtime.clock.t_at(playhead.moment))
 
 
 def playhead_of(sim: Simulation) -> Playhead:

@@ -17,7 +17,7 @@ from motes.compiler.variables import clock_scope, present_scope
 from motes.engine import particles
 from motes.engine.checks import check_pictures
 from motes.engine.framing import Framing, Viewpoint
-from motes.engine.inputs import ParamValue
+from motes.engine.inputs import ParamValue, fixed_values
 from motes.engine.instance import Instance, PosedBody
 from motes.engine.scalars import ScalarEvaluator
 from motes.engine.sharing import shared
@@ -43,7 +43,7 @@ def view_of(sim: Simulation) -> "View":
         compiler = playhead.instance.compiler
         with sim.effect.locating():
             shared(compiler.effect, check_pictures, lambda: check_pictures(compiler))
-        view = kept[View] = View(playhead.instance, sim.params, kept.get(View))
+        view = kept[View] = View(playhead.instance, fixed_values(sim.params), kept.get(View))
     view.clock.show(playhead.moment)
     return view
 
@@ -140,9 +140,12 @@ class View:
             return None
         if camera is None:
             return self.framing.camera(size[0] / size[1])
-        height = None if camera.height is None else self.number(camera.height)
+        height, focus = (
+            None if x is None else self.number(x) for x in (camera.height, camera.focus)
+        )
+        aperture, roll = self.number(camera.aperture), self.number(camera.roll)
         position, target = self.vector(camera.position), self.vector(camera.look_at)
-        return Viewpoint(position, target, self.number(camera.fov), height)
+        return Viewpoint(position, target, self.number(camera.fov), height, focus, aperture, roll)
 
     @cached_property
     def framing(self) -> Framing:

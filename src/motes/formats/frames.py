@@ -1,18 +1,18 @@
-"""The frames of a render or an export: the moments that they show, and their files' names."""
+"""The frames of a render or an export: the moments that they show."""
 
 import math
-import os
 import re
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
-from pathlib import Path
 
 from motes.base.errors import EffectError
 
 MAX_FRAMES = 1_000_000
 LATEST_SECOND = 1_000_000
 FPS_RANGE = (0.01, 1000)
+Fps = float | Fraction | str
+_NTSC_RATES = [Fraction(1000 * whole, 1001) for whole in (24, 30, 48, 60, 120)]
 _SNAP = 1e-6
 """In frames. 0.1 s at 30 fps is 3 frames, though the product of those floats is a little more."""
 
@@ -34,10 +34,10 @@ class Timeline:
 
 
 def timeline_of(
-    length: float, fps: float, start: float | None, duration: float | None, time: float | None
+    length: float, fps: Fps, start: float | None, duration: float | None, time: float | None
 ) -> Timeline:
     """Checks the time arguments. `length` is the effect's own duration."""
-    rate = Fraction(_within(fps, "fps", *FPS_RANGE)).limit_denominator(1001)
+    rate = rate_of(fps)
     if time is not None:
         if start or duration is not None:
             raise EffectError("is one still, so it takes no start or duration", "time")
@@ -52,42 +52,23 @@ def timeline_of(
     return Timeline(first, rate, count)
 
 
+def rate_of(fps: Fps) -> Fraction:
+    """Text may be a fraction. NTSC's rounded names, such as 29.97, mean its exact rates."""
+    if isinstance(fps, str):
+        parts = re.fullmatch(r"\s*(\d{1,9}\.?\d{0,20})\s*(?:/\s*([1-9]\d{0,8})\s*)?", fps)
+        if not parts:
+            raise EffectError(
+                f"must be a number or a fraction such as 30000/1001, not {fps!r}", "fps"
+            )
+        fps = Fraction(parts[1]) / int(parts[2] or 1)
+    rate = _within(fps, "fps", *FPS_RANGE)
+    exact = (x for x in _NTSC_RATES if rate in (round(float(x), 2), round(float(x), 3)))
+    return next(exact, Fraction(rate).limit_denominator(1001))
+
+
 def _within(value: object, name: str, minimum: float, maximum: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise EffectError(f"must be a number, not {value!r}", name)
     if not (value <= maximum and minimum <= float(value)):
         raise EffectError(f"must be from {minimum} to the limit of {maximum:,}, not {value}", name)
     return float(value)
-
-
-@dataclass(frozen=True)
-class Numbered:
-    """The names of a sequence of files, such as `frames/####.png`."""
-
-    folder: Path
-    before: str
-    digits: int
-    after: str
-
-    def path_of(self, frame: int) -> Path:
-        return self.folder / f"{self.before}{frame:0{self.digits}d}{self.after}"
-
-    def existing(self, count: int) -> list[int]:
-        """The frames below `count` that have a file, in any letter case."""
-        pattern = rf"{re.escape(self.before)}([0-9]+){re.escape(self.after)}"
-        found = (re.fullmatch(pattern, name, re.IGNORECASE) for name in names_in(self.folder))
-        return sorted({int(match[1]) for match in found if match and int(match[1]) < count})
-
-
-def names_in(folder: Path) -> list[str]:
-    """The names in a folder, or none if there is no such folder yet."""
-    try:
-        return os.listdir(os.path.realpath(folder))
-    except OSError:
-        return []
-
-
-def numbered(path: Path) -> Numbered | None:
-    """The sequence that the last run of `#` in the file's name stands for, if there is one."""
-    match = re.fullmatch(r"(.*?)(#+)([^#]*)", path.name, re.DOTALL)
-    return Numbered(path.parent, match[1], len(match[2]), match[3]) if match else None

@@ -233,6 +233,11 @@ def lookup(table: str, index: Scalar, dtype: str = FLOAT) -> Node:
     return Node("lookup", dtype, (as_node(index).as_uint(),), table, True)
 
 
+def constant_lookup(table: str, index: Node) -> Node:
+    """An element of one of `Uniforms.tables`. It is the same in every row if the index is."""
+    return lookup(table, index) if index.varying else Node("lookup", FLOAT, (index,), table).widen()
+
+
 def as_node(value: Operand, like: Node | None = None) -> Node:
     """Makes a Python number a constant: a uint32 if it is an int and `like` is a uint32."""
     if isinstance(value, Node):

@@ -76,8 +76,12 @@ class _TextLowering:
                 return self._variable(name)
             case ast.Attribute(value=ast.Name(id="parent"), attr=name):
                 return self.p.variable(f"parent.{name}")
+            case ast.Attribute(value=ast.Name(id="sound"), attr=name) if self._is_free("sound"):
+                return self.p.variable(f"sound.{name}")
             case ast.Attribute(value=whole, attr=name):
                 vector = self.value(whole)
+                if name not in ("x", "y", "z"):
+                    raise EffectError(f'here "sound" is your own, so it has no ".{name}".')
                 if not isinstance(vector, Vec):
                     raise EffectError(f'{_source(whole)} is a number, so it has no ".{name}".')
                 return getattr(vector, name)
@@ -97,6 +101,10 @@ class _TextLowering:
                 return library.where(*map(self.value, (test, body, otherwise)))
         assert isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name)
         return self._call(tree, tree.func.id)
+
+    def _is_free(self, name: str) -> bool:
+        """Whether no param, attribute or assignment hides a built-in group of that name."""
+        return name not in self.assigned and name not in self.p.variables
 
     def _variable(self, name: str) -> Value:
         if name in self.assigned:

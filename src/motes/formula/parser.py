@@ -12,6 +12,8 @@ from motes.formula.colors import parse_color
 
 DRAWS = ("random", "gaussian", "random_direction")
 FUNCTIONS = (*library.__all__, *DRAWS)
+GROUPS = ("parent", "sound")
+"""The names that have members, as in `sound.bass`."""
 
 _PLAIN = (
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Name, ast.Load, ast.List),
@@ -121,8 +123,8 @@ def _check(node: ast.AST, depth: int) -> None:
             raise EffectError('cannot use "**" to pass arguments.')
         inside = [*node.args, *(keyword.value for keyword in node.keywords)]
     elif isinstance(node, ast.Attribute):
-        is_parents = isinstance(node.value, ast.Name) and node.value.id == "parent"
-        if node.attr.startswith("__") or not (is_parents or node.attr in ("x", "y", "z")):
+        is_member = isinstance(node.value, ast.Name) and node.value.id in GROUPS
+        if node.attr.startswith("__") or not (is_member or node.attr in ("x", "y", "z")):
             raise EffectError(f'has ".{node.attr[:40]}", but a vector has only .x, .y and .z.')
     elif not isinstance(node, _PLAIN):
         fallback = "may hold only numbers, variables, arithmetic, comparisons and functions."

@@ -137,13 +137,18 @@ class Scope:
         self.period = period
         """The length of the loop, or None."""
         self.alive = constant(True, BOOL) if alive is None else alive
+        self.of_time: Callable[[Node], Mapping[str, Value]] | None = None
+        """Gives the variables that follow from `t`, whenever that is given."""
         self._lowered: dict[int, tuple[BoundField[Value], Value]] = {}
 
     def given(self, /, **variables: Operand) -> "Scope":
         """This scope with more, or other, variables."""
         nodes = {name: each(as_node, value) for name, value in variables.items()}
-        known = {**self.variables, **nodes}
-        return Scope(self.dimensions, known, self.context, self.key, self.period, self.alive)
+        timed = self.of_time(as_node(nodes["t"])) if self.of_time and "t" in nodes else {}
+        known = {**self.variables, **timed, **nodes}
+        scope = Scope(self.dimensions, known, self.context, self.key, self.period, self.alive)
+        scope.of_time = self.of_time
+        return scope
 
     def at_time(self, t: Node) -> "Scope":
         """A scope outside any particle's life, at another time."""
@@ -160,6 +165,10 @@ class Scope:
         if name in BUILT_INS or (name.startswith("parent.") and "parent.id" not in self.variables):
             usable = ", ".join(n for n in self.variables if n not in ("pi", "inf") and "." not in n)
             raise EffectError(f'"{name}" is not known {self.context}. Here you can use {usable}.')
+        if name == "sound" or name.startswith("sound."):
+            parts = ", ".join(n for n in self.variables if n.startswith("sound."))
+            advice = f"Use {parts}." if parts else 'Give the effect an "audio" file.'
+            raise EffectError(f'"{name[:60]}" is not a variable here. {advice}')
         advice = suggest(name, [*self.variables, *(CSS_COLORS if knows_colors else ())])
         what = "a colour or variable" if knows_colors else "a variable, param or attribute"
         raise EffectError(f'"{name[:60]}" is not {what} here.{advice}')

@@ -12,7 +12,7 @@ import numpy as np
 
 from motes.base.errors import EffectError
 from motes.base.limits import FORMULA_LENGTH
-from motes.formula.parser import DRAWS, FUNCTIONS, parse
+from motes.formula.parser import DRAWS, FUNCTIONS, GROUPS, parse
 
 _COMPARE, _OR, _AND, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(8)
 _PRECEDENCE = {
@@ -97,7 +97,7 @@ class Expression:
         return call("abs", self)
 
     def __getattr__(self, name: str) -> "Expression":
-        if name.startswith("_") or not (name in ("x", "y", "z") or self._pattern == "parent"):
+        if name.startswith("_") or not (name in ("x", "y", "z") or self._pattern in GROUPS):
             raise AttributeError(f'a formula has no ".{name}". A vector has .x, .y and .z.')
         return Expression(f"{{}}.{name}", (self, _ATOM))
 

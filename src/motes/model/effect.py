@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
-from typing import Annotated
+from typing import Annotated, TypeGuard
 
 from motes.base import limits
 from motes.base.display import Displayable
@@ -14,10 +14,11 @@ from motes.model.containers import EMPTY, FrozenMapping, Many, Maybe, Named
 from motes.model.description import Description, Nested, described, fields_of, unbound
 from motes.model.emitter import Emitter
 from motes.model.field_types import Constant, Converted, Integer, Schema, default
-from motes.model.fields import ValueType
+from motes.model.fields import OptionalFile, ValueType
 from motes.model.loadable import Loadable
 from motes.model.scene import Camera, Film, Light, Object
 from motes.model.validation import check_effect
+from motes.model.values import Choice, Range
 from motes.model.wording import shown
 
 MAX_DURATION = 1e6
@@ -26,39 +27,47 @@ ParamValue = float | str | tuple[float, ...]
 """A number, a colour's name or code, or a vector."""
 
 
-class _ParamType(ValueType):
-    """A constant number, vector or colour."""
+def is_constant(value: object) -> TypeGuard[ParamValue]:
+    parts = value if isinstance(value, tuple) else (value,)
+    is_color = isinstance(value, str) and parse_color(value) is not None
+    return is_color or all(isinstance(part, float) for part in parts)
 
-    def __init__(self) -> None:
+
+class _ParamType(ValueType):
+    """A constant number, vector or colour. If it `may_change`, a curve or a formula too."""
+
+    def __init__(self, may_change: bool) -> None:
         super().__init__(Kind.ANY)
+        self._may_change = may_change
         self.wording = "a constant number, vector or colour"
+        self.wording += ", or a curve or formula in t" * may_change
 
     def read(self, raw: object) -> Stored:
         value = super().read(raw)
         if isinstance(value, bool):
             return float(value)
-        is_color = isinstance(value, str) and parse_color(value) is not None
-        parts = value if isinstance(value, tuple) else (value,)
-        if not is_color and not all(isinstance(part, float) for part in parts):
+        if not (is_constant(value) or (self._may_change and not isinstance(value, Range | Choice))):
             raise self.refusal(raw, suggest(raw, CSS_COLORS) if isinstance(raw, str) else "")
         return value
 
-    def bind(self, value: Stored, path: str, stream: str) -> Stored:
-        return value
+    def bind(self, value: Stored, path: str, stream: str) -> object:
+        return value if is_constant(value) else super().bind(value, path, stream)
 
     def schema(self) -> Schema:
-        return {"type": ["number", "array", "string"], "x-kind": "setting"}
+        kinds = ["number", "array", "string", *["object"] * self._may_change]
+        return {"type": kinds, "x-kind": "setting"}
 
 
-_SliderEnd = Annotated[Converted[ParamValue | None, Written | None], Maybe(_ParamType())]
+CONSTANT_PARAM = _ParamType(may_change=False)
+_SliderEnd = Annotated[Converted[ParamValue | None, Written | None], Maybe(CONSTANT_PARAM)]
 
 
 @described
 class Param(Description):
     """A named value that every formula can use, and that can be changed while the effect runs."""
 
-    value: Annotated[Converted[ParamValue, Written], _ParamType()]
-    """A number, vector or colour."""
+    value: Annotated[Converted[Stored, Written], _ParamType(True)]
+    """A number, vector or colour. A curve, or a formula in `t`, holds until the param is set."""
     min: _SliderEnd = default(None)
     """Where its slider starts."""
     max: _SliderEnd = default(None)
@@ -70,6 +79,11 @@ class Param(Description):
                 raise EffectError(f"must be a number, as the value is, not {shown(end)}.", name)
         if isinstance(self.min, float) and isinstance(self.max, float) and self.max < self.min:
             raise EffectError(f"{self.max:g} is below the min, {self.min:g}.", "max")
+
+
+def constant_params(effect: "Effect") -> dict[str, ParamValue]:
+    """The values of those that do not change by themselves."""
+    return {name: x.value for name, x in effect.params.items() if is_constant(x.value)}
 
 
 class _Emitters(Named[Emitter]):
@@ -114,6 +128,8 @@ class Effect(Loadable, Displayable):
     """What lights objects and lit particles, in place of the default lights."""
     film: Film = Film()
     """How light becomes a picture."""
+    audio: OptionalFile = default(None)
+    """A sound file, or a video with sound. By default, that of the film's `plate`."""
     duration: Annotated[float, Constant(above=0, maximum=MAX_DURATION)] = 5.0
     """The seconds that a render or a loop lasts. A simulation runs on past it."""
     loop: bool = False

@@ -8,6 +8,7 @@ from pathlib import Path
 from motes.assets.atlas import atlas_images
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
+from motes.base.numbered import frames_named
 from motes.model.description import Description, unbound, walk
 from motes.model.loadable import Loadable
 
@@ -41,16 +42,21 @@ def files_of(description: Description) -> list[Path]:
 
 
 def companions_of(path: Path) -> list[Path]:
-    """The files that a mesh or an atlas names in turn, even missing ones."""
+    """The files that a mesh or an atlas names in turn, even missing ones, or a sequence's."""
     from motes.assets.meshes import buffer_files, paint_files
 
-    return [*buffer_files(path), *paint_files(path), *atlas_images(path)]
+    return [
+        *buffer_files(path),
+        *paint_files(path),
+        *atlas_images(path),
+        *frames_named(path).values(),
+    ]
 
 
 def with_companions(path: Path) -> list[Path]:
     """The file and its companions, if they exist. Whoever reads them reports what is missing."""
-    if not path.is_file():
-        return []
+    if not os.path.isfile(path):
+        return [*frames_named(path).values()]
     others = (Path(os.path.abspath(file)) for file in companions_of(path))
     return [path, *filter(os.path.isfile, others)]
 
@@ -60,7 +66,7 @@ def assets_of(*descriptions: Description) -> list[Path]:
     named = [file for description in descriptions for file in files_of(description)]
     return [
         *named,
-        *(other for file in named if os.path.isfile(file) for other in with_companions(file)),
+        *(other for file in named for other in with_companions(file)),
     ]
 
 

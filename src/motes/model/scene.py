@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
+from motes.assets.images import SUFFIXES
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
 from motes.formula.colors import parse_color
@@ -32,6 +33,7 @@ from motes.model.fields import (
     NumberOrVector,
     OpaqueColor,
     OpaqueColorType,
+    OptionalFile,
     Share,
     ValueType,
     Vector,
@@ -39,14 +41,13 @@ from motes.model.fields import (
 from motes.model.shapes import Image, Shape
 from motes.model.wording import shown
 
-_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".tif", ".tiff")
 _MAX_STOPS = 32
 MAX_PALETTE = 256
 
 
 @described
 class Camera(Description):
-    """Where a 3D effect is seen from. The world's up is always up in the picture."""
+    """Where a 3D effect is seen from."""
 
     position: Vector = (0.0, 2.0, 8.0)
     """Where the camera is."""
@@ -56,6 +57,13 @@ class Camera(Description):
     """The angle from the bottom of the picture to its top, in degrees."""
     height: Length | None = None
     """Gives an orthographic view, which is this high in the world's units."""
+    _: KW_ONLY
+    focus: Length | None = None
+    """The distance at which things are sharp. By default, that of `look_at`."""
+    aperture: Amount = 0.0
+    """The lens's diameter, in the world's units. The wider it is, the more the rest blurs."""
+    roll: Number = 0.0
+    """Tilts the camera clockwise, in degrees."""
 
     def _check(self) -> None:
         position, target = ((0.0,) * 3 if v == 0.0 else v for v in (self.position, self.look_at))
@@ -120,7 +128,7 @@ class Background(FieldType[Stored | Gradient | Path]):
             isinstance(raw, Mapping) and "gradient" in lower_keys(raw)
         ):
             return self._gradient
-        is_name = isinstance(raw, str) and Path(raw.strip()).suffix.lower() in _IMAGE_SUFFIXES
+        is_name = isinstance(raw, str) and Path(raw.strip()).suffix.lower() in SUFFIXES
         return self._file if is_name or isinstance(raw, os.PathLike) else self._color
 
 
@@ -198,6 +206,8 @@ class Film(Description):
     """Pixel art: particles lie on whole pixels of the canvas, and nothing is smoothed."""
     palette: _PaletteField = default(None)
     """Colours, or an image of them. Each pixel that a particle touches takes the nearest."""
+    plate: OptionalFile = default(None)
+    """A video, an image or a `####` sequence behind everything. Uncovered, it stays as it is."""
 
 
 @described
@@ -216,13 +226,18 @@ class Object(Description):
     scale: NumberOrVector = 1.0
     """Multiplies its size, evenly or along each of its own axes."""
     color: Color = "#b4b4b4"
-    """A formula may use `position` and `normal`, in the object's own frame, to make a pattern."""
+    """A formula may use `position` and `normal`, in the object's own frame, to make a pattern.
+
+    It may also use `shape_color`, which is the default for an `Svg` and for an animated `Mesh`.
+    """
     gloss: Share = 0.2
     """From matt at 0 to polished at 1."""
     glow: Amount = 0.0
     """How much of its colour it gives off with no light on it."""
     visible: bool = True
     """An object that is not drawn still collides and emits."""
+    holdout: bool = False
+    """It hides particles and takes their shadow and light, but shows the plate or background."""
 
 
 class Light(Description):

@@ -84,6 +84,10 @@ def _check_animations(effect: "Effect") -> None:
 
 def _check_values(effect: "Effect") -> None:
     """Finds misspelt names and vectors of the wrong size. Formulas' types show when compiled."""
+    earlier = [*EVERYWHERE]
+    for name, param in effect.params.items():
+        _check_fields(param, _scope(effect, earlier, "to a param", params=()))
+        earlier.append(name)
     _check_fields(
         (tuple(effect.objects.values()), effect.camera, effect.lights, effect.film),
         _scope(effect, _VARIABLES),
@@ -96,9 +100,17 @@ def _check_values(effect: "Effect") -> None:
         _check_fields(emitter, _scope(effect, (*_VARIABLES, *emitter.attributes)))
 
 
-def _scope(effect: "Effect", names: Collection[str]) -> Scope:
-    variables = dict.fromkeys((*names, *effect.params), constant(0))  # Only the names matter.
-    return Scope(effect.dimensions, variables, "before a particle is born")
+def _scope(
+    effect: "Effect",
+    names: Collection[str],
+    context: str = "before a particle is born",
+    params: Collection[str] | None = None,
+) -> Scope:
+    sound = ["sound"] if effect.audio or effect.film.plate else []
+    known = *names, *(effect.params if params is None else params), *sound
+    return Scope(
+        effect.dimensions, dict.fromkeys(known, constant(0)), context
+    )  # Only names matter.
 
 
 def _check_fields(part: object, p: Scope) -> None:

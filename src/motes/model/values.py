@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from motes.formula.scope import BoundField, Kind, Scope, Stored, Written
 from motes.formula.vectors import Color, Value, Vec, alpha_of, as_vec
 from motes.model.containers import Many
 from motes.model.description import described
+from motes.model.easing import Ease, EaseType, eased
 from motes.model.field_types import Constant, Converted, FieldType, Schema, default, is_list
 from motes.model.fields import ValueType, Varying
 
@@ -41,6 +42,11 @@ class _List(Many[T]):
 # These fields are never bound: they are lowered as parts of the field that holds them.
 _Part = Converted[Stored, Written]
 _Parts = Converted[tuple[Stored, ...], Sequence[Written] | np.ndarray]
+
+_EaseField = Annotated[
+    Converted[Ease | tuple[Ease, ...], str | Sequence[float | str | Sequence[float]]],
+    EaseType(MAX_KEYS),
+]
 
 _BLENDABLE = ValueType(Kind.ANY)
 _NUMBERS = _List(Constant(), "constant numbers")
@@ -102,11 +108,19 @@ class Curve(Varying):
     """Each key's stop, in rising order. By default they are evenly spaced from 0 to 1."""
     over: Annotated[_Part, ValueType(Kind.NUMBER)] = default("progress")
     """The formula that the stops are measured in."""
-    ease: Literal["linear", "smooth", "step"] = "linear"
-    """Between keys: a straight line, a spline that never overshoots, or the last key reached."""
+    ease: _EaseField = default("linear")
+    """How it gets from key to key: one way, or a list with one for each span.
+
+    "linear" is straight, "smooth" a spline that never overshoots, and "step" holds. "in" starts
+    slowly, "out" ends slowly, and "in-out" does both. "back", "elastic" and "bounce" are ways to
+    arrive. Four numbers are as in CSS's `cubic-bezier`.
+    """
 
     def _check(self) -> None:
         _check_one_each(self.at, self.curve, "at")
+        if len(self.eases) != len(self.curve) - 1:
+            message = f"needs one for each of {len(self.curve) - 1} spans, not {len(self.eases)}."
+            raise EffectError(message, "ease")
         for index, (earlier, later) in enumerate(pairwise(self.at or ()), start=1):
             if later < earlier:
                 raise EffectError(f"must rise, but {later:g} follows {earlier:g}.", f"at[{index}]")
@@ -115,6 +129,12 @@ class Curve(Varying):
     def stops(self) -> Sequence[float]:
         gaps = max(len(self.curve) - 1, 1)
         return self.at or [index / gaps for index in range(len(self.curve))]
+
+    @property
+    def eases(self) -> Sequence[Ease]:
+        """One for each span."""
+        is_one = isinstance(self.ease, str) or isinstance(self.ease[0], float)
+        return cast(list[Ease], [self.ease] * (len(self.curve) - 1) if is_one else self.ease)
 
     def outcomes(self) -> dict[str, Stored]:
         return {f"curve[{index}]": key for index, key in enumerate(self.curve)}
@@ -132,6 +152,8 @@ class Curve(Varying):
         start = _last_passed(passed[:-1], [literal(stop) for stop in self.stops[:-1]])
         scale = _last_passed(passed[:-1], [literal(_inverse(width)) for width in widths])
         along = clamp((over - start) * scale, 0.0, 1.0)
+        timings = {ease: eased(ease, along) for ease in dict.fromkeys(self.eases)}
+        along = _last_passed(passed[:-1], [timings[ease] for ease in self.eases])
 
         def blended(part: Sequence[Node]) -> Node:
             *lower_terms, value = (
@@ -158,15 +180,18 @@ class Curve(Varying):
     def _polynomials(self, keys: Sequence[Node], widths: list[float]) -> list[Sequence[Node]]:
         """For each power from 0 up, its coefficient in every piece."""
         rises = [later - earlier for earlier, later in pairwise(keys)]
-        if self.ease == "linear":
+        if "smooth" not in self.eases:
             return [keys, rises]
         is_closed = len(keys) > 2 and self.curve[0] == self.curve[-1]
         slopes = pairwise(_monotone_slopes(rises, widths, is_closed))
         pieces = []
-        for rise, width, (first, last) in zip(rises, widths, slopes, strict=True):
+        for rise, width, (first, last), ease in zip(rises, widths, slopes, self.eases, strict=True):
             leaving, arriving = first * literal(width), last * literal(width)
             cubic = leaving + arriving - 2.0 * rise
-            pieces.append((leaving, rise - leaving - cubic, cubic))
+            straight = rise, as_node(0.0), as_node(0.0)
+            pieces.append(
+                (leaving, rise - leaving - cubic, cubic) if ease == "smooth" else straight
+            )
         return [keys, *zip(*pieces, strict=True)]
 
 

@@ -1,8 +1,11 @@
 """Bins a frame's splats, and has threads paint its tiles and write them to the picture."""
 
+import ctypes
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from motes.backend.blocks import Struct, address_of, struct
 from motes.backend.code import Code
@@ -87,7 +90,8 @@ class Compositor:
         self.film, self.batches, self._size, self._tile_format = film, batches, size, tile_format
         across, down = -(-size[0] // TILE_WIDTH), -(-size[1] // TILE_HEIGHT)
         self._tiles = across * down
-        self._writes_all = film.output != "screen" or film.has_layers
+        covers = film.output == "linear" or film.has_layers or film.has_bloom
+        self._writes_all = covers or not film.is_over_pixels
         loop = tile_loop(tile_format, self._writes_all)
         self._loop = loop.load()
         is_sorted = any(batch.is_sorted for batch in batches)
@@ -130,6 +134,12 @@ class Compositor:
             finish=loaded(finish),
             film=self._film,
         )
+
+    def lay_plate(self, plate: np.ndarray, target: RenderTarget) -> None:
+        """Comes before `paint`, which may leave untouched pixels as they are."""
+        self._film.plate = plate.view(np.uint32).ravel()
+        if not self._writes_all:
+            ctypes.memmove(target.pixels, plate.ctypes.data, plate.nbytes)
 
     def paint(
         self,

@@ -5,6 +5,8 @@ import numpy as np
 FAR = 1e30
 """The depth where nothing solid is. It is finite, so that differences of depths are too."""
 FULL_COVER = 0.998
+HOLDOUT_LEVEL = -1e6
+"""On a canvas, holdouts lie in front of all else."""
 
 
 class Layers:
@@ -25,6 +27,8 @@ class Layers:
         """Whether anything solid is in it. If not, the three planes of `depths` mean nothing."""
         self.has_particles = False
         """Whether any particle of a solid look is within the frame."""
+        self.version = 0
+        """It goes up when they are drawn into anew."""
 
     def copy_from(self, other: "Layers") -> None:
         self.color[:], self.depths[:] = other.color, other.depths

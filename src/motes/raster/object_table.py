@@ -11,11 +11,18 @@ from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.requests import Resumable
 from motes.backend.uniforms import UniformBlock
 from motes.engine.view import View
-from motes.model.shapes import Mesh, Plane, Shape
+from motes.model.shapes import Mesh, Shape
 from motes.raster.caching import per_simulation
 from motes.raster.matrices import compose
 from motes.raster.mesh_poses import MeshPose, PoseCopy
-from motes.raster.objects import MATERIAL, OPACITY, PosedObject, material_plan, visible_bodies
+from motes.raster.objects import (
+    MATERIAL,
+    OPACITY,
+    PosedObject,
+    can_cast,
+    material_plan,
+    visible_bodies,
+)
 from motes.raster.scan.triangles import FaceSet
 from motes.raster.tasks import FrameState, Task, frame_of, perform
 from motes.runtime.bodies import pose_at
@@ -28,7 +35,7 @@ OBJECT = np.dtype(
         ("material", float, MATERIAL),
         ("is_finite", float),
         ("box", float, (2, 3)),
-        ("is_plane", float),
+        ("can_cast", float),
         ("body", np.int64),
     ]
 )
@@ -83,7 +90,7 @@ class ObjectTable(Task):
             found = [material_plan(view, body.description, body.shape) for body in self.bodies]
             self._plans, self._patterns = zip(*found, strict=True)
             self.materials = [self.frame.scalars(plan) for plan in self._plans]
-            self.records["is_plane"] = [isinstance(shape, Plane) for shape in shapes]
+            self.records["can_cast"] = list(map(can_cast, self.bodies))
             if view.effect.dimensions == 3:
                 self.records["box"] = [shape.extent(3) for shape in shapes]
             self.mesh_poses = {
@@ -101,6 +108,12 @@ class ObjectTable(Task):
         shape, has_pattern = self.shapes[number], self._patterns[number]
         changes = self.mesh_poses[number].changes if number in self.mesh_poses else 0
         return PosedObject(description, shape, matrix, material, has_pattern, number, changes)
+
+    @property
+    def casters(self) -> list[int]:
+        """The numbers of those that cast shadows while they are opaque enough."""
+        numbers: list[int] = np.flatnonzero(self.records["can_cast"]).tolist()
+        return numbers
 
     def is_always_opaque(self, number: int) -> bool:
         return self._plans[number].constants[OPACITY] == 1
@@ -156,7 +169,7 @@ class ObjectTable(Task):
 
 def casts_shadow(record: np.recarray) -> bool:
     is_solid = record.material[OPACITY] >= CASTING_OPACITY
-    return bool(is_solid and record.is_finite and not record.is_plane)
+    return bool(is_solid and record.is_finite and record.can_cast)
 
 
 def extent_along(record: np.recarray, axis: np.ndarray) -> tuple[float, float]:

@@ -62,6 +62,10 @@ class PosedObject(NamedTuple):
         return isinstance(self.shape, Plane)
 
     @property
+    def is_holdout(self) -> bool:
+        return self.description.holdout
+
+    @property
     def opacity(self) -> float:
         return self.material[OPACITY]
 
@@ -82,6 +86,11 @@ def _own_corners(shape: Shape) -> np.ndarray:
 def visible_bodies(view: View) -> list[PosedBody]:
     bodies = view.bodies.values()
     return [b for b in bodies if isinstance(b.description, Object) and b.description.visible]
+
+
+def can_cast(body: PosedBody) -> bool:
+    """A holdout stands for a real thing, whose shadow is in the plate already."""
+    return not (isinstance(body.shape, Plane) or body.description.holdout)
 
 
 def material_at(

@@ -20,6 +20,7 @@ from motes.raster.tiles.layout import TileFormat
 if TYPE_CHECKING:
     from motes.raster.lighting.frame_light import FrameLight
     from motes.raster.lighting.lights import Lighting
+    from motes.raster.solids.defocus import Defocus
     from motes.raster.solids.solid_pass import SolidPass
 
 
@@ -45,6 +46,7 @@ class Pipeline:
         self._compositor: Compositor | None = None
         self._made_for: object = None
         self._batches: dict[tuple[RenderState, TileFormat, Lighting | None], list[SplatBatch]] = {}
+        self._defocus: tuple[object, Defocus] | None = None
         self._is_empty = False
 
     def draw(
@@ -56,6 +58,8 @@ class Pipeline:
     ) -> None:
         view, seconds = self._view, self._scene.film.shutter * frame_time
         layers = self._draw_solids(proj, only, seconds) if self._scene.needs_layers else None
+        if layers and self._scene.defocuses_layers and proj.aperture:
+            layers = self._defocused(layers, proj)
         if self._shutter:
             self._frame.shutter = seconds
             self._camera.load(proj)
@@ -76,6 +80,8 @@ class Pipeline:
         splats = 0
         for batch in compositor.batches:
             splats = batch.prepare(splats, only is None or batch.emitter.name in only, tables)
+        if self._scene.format.has_plate:
+            compositor.lay_plate(self._scene.plate_at(size, frame_time), target)
         entries = compositor.paint(splats, target, self._film_settings, layers, view.threads)
         self._is_empty = not (entries or (layers and layers.has_particles))
 
@@ -102,6 +108,15 @@ class Pipeline:
         if seconds and self._solid_pass.looks.move():
             return motion_blurred_layers(self._view, proj, seconds, draw)
         return draw(proj)
+
+    def _defocused(self, layers: Layers, proj: Projection) -> Layers:
+        from motes.raster.solids.defocus import Defocus
+
+        kind = proj.width, proj.height, proj.is_perspective
+        if not self._defocus or self._defocus[0] != kind:
+            self._defocus = kind, Defocus(self._view, proj)
+        self._camera.load(proj)
+        return self._defocus[1].of(layers, proj)
 
     def _light(self, proj: Projection, layers: Layers | None) -> "FrameLight":
         from motes.raster.lighting.frame_light import frame_light

@@ -19,7 +19,7 @@ from motes.base.errors import EffectError
 from motes.engine.framing import Viewpoint
 from motes.engine.view import View
 from motes.formula.graph import Node, uniform
-from motes.formula.library import dot, vec
+from motes.formula.library import clamp, dot, vec
 from motes.formula.vectors import Vec, uniform_vector
 from motes.raster.caching import per_simulation
 
@@ -28,6 +28,8 @@ _NEAR_SHARE = 0.002
 """The near plane's depth, as a share of the distance to what the camera looks at."""
 NARROWEST_FOV, WIDEST_FOV = 1e-3, 179.0
 MIN_HEIGHT = 1e-9
+_MAX_BLUR = 0.25
+"""As a share of the picture's height."""
 
 
 class Projection(NamedTuple):
@@ -50,6 +52,8 @@ class Projection(NamedTuple):
     """The point of the world that the camera looks at."""
     is_fixed: bool = False
     """Whether the camera stands in for the effect's, and so stays put while the shutter is open."""
+    aperture: float = 0.0
+    focus: float = 1.0
 
     @property
     def seen_height(self) -> float:
@@ -110,12 +114,13 @@ _AXES = ("right", "down", "forward")
 PROJECTION = np.dtype(
     [(name, float) for name in ("width", "height", "focal", "near", "full_height", "seen_height")]
     + [("is_fixed", float), ("center", float, 2), ("eye", float, 3), ("aim", float, 3)]
-    + [("axes", float, (3, 3))]
+    + [("axes", float, (3, 3)), ("aperture", float), ("focus", float)]
 )
 """A `Projection`, as kernel functions see it."""
 _UNIFORMS = [
     *(f"proj.{name}" for name in (*(PROJECTION.names or ())[:7], "center.0", "center.1")),
     *(f"proj.{name}.{n}" for name in ("eye", "aim", *_AXES) for n in range(3)),
+    *("proj.aperture", "proj.focus"),
 ]
 
 
@@ -131,7 +136,14 @@ class ProjectionUniforms(UniformBlock):
             self._loaded = None
             frame = proj.width, proj.height, proj.focal, proj.near, proj.full_height or proj.height
             places = (*proj.center, *proj.eye, *proj.aim, *proj.right, *proj.down, *proj.forward)
-            self.values[:] = (*frame, proj.seen_height, proj.is_fixed, *places)
+            self.values[:] = (
+                *frame,
+                proj.seen_height,
+                proj.is_fixed,
+                *places,
+                proj.aperture,
+                proj.focus,
+            )
             self._loaded = proj
 
     def forget(self) -> None:
@@ -173,6 +185,10 @@ def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
             raise EffectError(f"must be finite, but its formula gave {value}.", f"camera.{name}")
     way = [to - start for start, to in zip(camera.position, camera.look_at, strict=True)]
     (right, down, forward), distance = view_axes(*way)
+    if camera.roll:
+        turn = math.radians(camera.roll)
+        right, down = rolled(right, down, math.cos(turn), math.sin(turn))
+    focus = distance if camera.focus is None else camera.focus
     if camera.height is None:
         fov = min(max(camera.fov, NARROWEST_FOV), WIDEST_FOV)
         seen_height = 2 * math.tan(math.radians(fov) / 2)
@@ -191,6 +207,17 @@ def camera_projection(size: tuple[int, int], camera: Viewpoint) -> Projection:
         down=down,
         forward=forward,
         aim=(aim_x, aim_y, aim_z),
+        aperture=max(camera.aperture, 0.0),
+        focus=max(focus, near_depth(distance)),
+    )
+
+
+def rolled(right: Triple, down: Triple, cos: float, sin: float) -> tuple[Triple, Triple]:
+    """The axes of a camera that is tilted clockwise. A kernel function."""
+    (x, y, z), (u, v, w) = right, down
+    return (
+        (x * cos + u * sin, y * cos + v * sin, z * cos + w * sin),
+        (u * cos - x * sin, v * cos - y * sin, w * cos - z * sin),
     )
 
 
@@ -235,6 +262,12 @@ class Projector:
     def scale_at(self, depth: Node) -> Node:
         """Pixels per unit of the world."""
         return self.focal / depth if self.is_perspective else self.focal
+
+    def blur_at(self, depth: Node) -> Node:
+        """The radius in pixels of a thin lens's circle of confusion. It is negative if too near."""
+        focus, reach = uniform("proj.focus"), _MAX_BLUR * self.height
+        defocus = 1 / focus - 1 / depth if self.is_perspective else depth * (1 / focus) - 1
+        return clamp(defocus * (0.5 * uniform("proj.aperture") * self.focal), -reach, reach)
 
     def to_pixel(self, in_view: Vec) -> Vec:
         """Where a point of view space is drawn. It means nothing nearer than `near`."""

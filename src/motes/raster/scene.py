@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from motes.base.errors import blame
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
 from motes.formula.scope import bound
 from motes.formula.vectors import Value, Vec
 from motes.model.looks.solid import Solid
+from motes.model.scene import Gradient
+from motes.raster.caching import per_simulation
 from motes.raster.film.background import background_field, is_one_color
 from motes.raster.film.graphs import FilmFormat, Output
 from motes.raster.film.palette import palette_of
@@ -50,7 +53,10 @@ class Scene:
         self.is_lit = any(shader.is_lit for _, shader in self.shaders)
         is_additive = all(shader.is_additive for _, shader in self.shaders)
         filter_channels = FILTER * any(shader.multiplies for _, shader in self.shaders)
-        palette = palette_of(self.film)
+        palette, camera = palette_of(self.film), view.effect.camera
+        has_plate = self.film.plate is not None and not transparent and output != "screen"
+        is_wide_open = camera is not None and bound(camera.aperture).value != 0
+        self.has_lens = is_wide_open and not self.film.pixelated
         self.format = FilmFormat(
             output,
             channels=(COVERING + 1 if transparent else ALPHA + (not is_additive)) + filter_channels,
@@ -59,13 +65,16 @@ class Scene:
             has_layers=False,
             has_bloom=output != "screen" and bound(self.film.bloom).value != 0,
             layers_glow=bool(self._solids) or any(bound(thing.glow).value for thing in objects),
-            dithers=not (self.film.pixelated or palette),
+            dithers=not (self.film.pixelated or palette or has_plate),
             palette=palette,
             rounds_solids=bool(palette and self._solids),
+            has_plate=has_plate,
         )
-        self.has_background = not transparent and output != "screen"
+        self.has_background = not (transparent or self.format.is_over_pixels)
         self.has_solids = bool(self._solids or objects)
         self.needs_layers = self.has_solids or (self.has_background and not is_one_color(view))
+        has_picture = self.needs_layers and not isinstance(self.film.background, Gradient)
+        self.defocuses_layers = self.has_lens and (self.has_solids or has_picture)
         shows_color = self.has_background and is_one_color(view)
         self.film_uniforms = DerivedUniforms(
             frame_of(view), (Scene, shows_color), lambda: self._film_values(shows_color)
@@ -75,8 +84,23 @@ class Scene:
     def render_state(self, projector: Projector, shading: "Shading | None") -> RenderState:
         film = self.film
         return RenderState(
-            projector, self.format.is_linear, film.shutter > 0, shading, film.pixelated
+            projector,
+            self.format.is_linear,
+            film.shutter > 0,
+            shading,
+            film.pixelated,
+            self.has_lens,
         )
+
+    def plate_at(self, size: tuple[int, int], frame_time: float) -> np.ndarray:
+        """The plate's picture now, as `Plate.picture` gives it."""
+        from motes.assets.plates import open_plate
+
+        file = self.film.plate
+        assert file is not None
+        with blame("film.plate"):
+            plate = per_simulation(self.view, open_plate, lambda: open_plate(file))
+            return plate.picture(self.view.clock.uniforms.t, 1 / frame_time, size)
 
     def film_settings(self) -> FilmSettings:
         self.film_uniforms.perform()

@@ -71,6 +71,11 @@ class RenderState(NamedTuple):
     shading: "Shading | None"
     """Only if some look is `lit`."""
     is_pixelated: bool = False
+    has_lens: bool = False
+
+    def blur_at(self, depth: Node) -> Node | None:
+        """The radius in pixels of the disc into which the lens spreads a point, if there is one."""
+        return abs(self.projector.blur_at(depth)) if self.has_lens else None
 
     def light_of(self, color: Vec) -> Vec:
         """A colour, in the terms in which the film blends."""

@@ -70,7 +70,9 @@ class Linker:
         self.input = UniformBlock(("pressed", "clicked", "pointer.0", "pointer.1", "pointer.2"))
         constants = {"seed": seed_bits, "duration": timing.duration, "dt": self.clock.dt}
         constants["steps_per_second"] = timing.rate
-        self.lasting = Uniforms(UniformBlock.holding(constants), self.params, self.input)
+        self.lasting = Uniforms(
+            UniformBlock.holding(constants), self.params, self.input, tables=plan.tables
+        )
         """The uniforms that no step changes."""
         self._birth, self._schedule = BirthUniforms(), ScheduleUniforms()
         self._pose_start = StartUniforms()

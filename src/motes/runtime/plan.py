@@ -242,6 +242,8 @@ class Plan:
     timing: Timing
     params: tuple[str, ...]
     """The uniforms that hold the effect's params."""
+    tables: Mapping[str, np.ndarray]
+    """Constant arrays that any graph may look up."""
     bodies: tuple[BodyPlan, ...]
     """The objects', and then the emitters'."""
     emitters: tuple[EmitterPlan, ...]

@@ -49,7 +49,7 @@ def draw(shape, dimensions=3, region="surface", count=COUNT):
         columns = evaluate(named_parts("v", vector), shape.tables(dimensions, region), count)
         return np.stack([columns[f"v.{k}"] for k in range(len(vector))], axis=1).astype(float)
 
-    return ShapeSample(*map(rows, spot))
+    return ShapeSample(*map(rows, spot[:3]))
 
 
 def assert_same_spread(points, expected):

@@ -30,7 +30,7 @@ Source = Annotated[str, Argument(metavar="EFFECT", help=_EFFECT_HELP)]
 Size = Annotated[
     str | None, Option(metavar="WxH", help="In pixels.  [default: 1280x720, or the canvas]")
 ]
-Fps = Annotated[float, Option(metavar="N", help="Frames a second.")]
+Fps = Annotated[str, Option(metavar="N", help="Frames a second, such as 24, 29.97 or 30000/1001.")]
 Start = Annotated[float, Option(metavar="S", help="The time of the first frame.")]
 Duration = Annotated[float | None, Option(metavar="S", help="Seconds.  [default: the effect's]")]
 Time = Annotated[float | None, Option(metavar="S", help="One still, at this time.")]
@@ -128,7 +128,7 @@ def render(
         ),
     ] = None,
     size: Size = None,
-    fps: Fps = 30,
+    fps: Fps = "30",
     start: Start = 0,
     duration: Duration = None,
     time: Time = None,
@@ -200,7 +200,7 @@ def export(
         ),
     ],
     size: Size = None,
-    fps: Fps = 30,
+    fps: Fps = "30",
     start: Start = 0,
     duration: Duration = None,
     time: Time = None,

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Generic, TypeVar
 
 from motes.base.files import read_bytes
+from motes.base.numbered import frames_named
 from motes.model.input_files import with_companions
 
 T = TypeVar("T")
@@ -44,12 +45,13 @@ def pack(value: T, paths: list[Path]) -> Bundle[T]:
 
     files, names = {}, {}
     for n, path in enumerate(paths):
-        group = [path, *with_companions(path)[1:]]
+        group = list(dict.fromkeys([path, *with_companions(path)]))
         root = os.path.commonpath([file.parent for file in group])
         places = [PurePath(str(n), file.relative_to(root)).as_posix() for file in group]
         names[path] = places[0]
         for place, file in zip(places, group, strict=True):
-            files[place] = read_bytes(file, MAX_FILE_BYTES)
+            if not frames_named(file):
+                files[place] = read_bytes(file, MAX_FILE_BYTES)
 
     class Pickler(cloudpickle.Pickler):
         """A pickler that replaces paths by their names in the bundle."""

@@ -11,6 +11,7 @@ import numpy as np
 from motes.app.jobs.bounded_queue import BoundedQueue
 from motes.app.jobs.job import Job
 from motes.app.jobs.progress import JobProgress
+from motes.app.jobs.stepping import FrameStepper
 from motes.base.files import atomic_path
 from motes.engine.simulation import Simulation
 from motes.formats.pictures.writer import Writer
@@ -27,8 +28,9 @@ class FrameRenderer:
 
     def __init__(self, job: Job, writer: Writer, progress: JobProgress) -> None:
         footage = writer.footage
-        self._job, self._writer, self._progress = job, writer, progress
+        self._writer, self._progress = writer, progress
         self._sim = Simulation(job.effect, threads=footage.threads)
+        self._stepper = FrameStepper(job, self._sim, progress)
         self._renderer = Renderer(
             footage.size, footage.transparent, fps=float(footage.fps), gpu=job.on_gpu
         )
@@ -36,7 +38,7 @@ class FrameRenderer:
         """Why no frame so far shows a particle: "" once one does, and None before the first."""
 
     def draw(self, frame: int) -> np.ndarray:
-        self._sim.seek(self._job.timeline.time_of(frame))
+        self._stepper.go_to(frame)
         renderer = self._renderer
         pixels = (renderer.draw_linear if self._writer.wants_linear else renderer.draw)(self._sim)
         if self.why_empty != "":

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from motes.base.errors import EffectError, suggest
+from motes.base.errors import EffectError, blame, suggest
 from motes.base.files import FilePath
 from motes.base.limits import FRAME_SIDE
 from motes.base.version import VERSION
+from motes.engine.simulation import Simulation
 from motes.formats.frames import Timeline
 from motes.formats.loading import load
 from motes.model.description import Description, walk
@@ -26,6 +27,7 @@ from motes.model.wording import listed
 
 Overrides = Mapping[str, object] | Iterable[str] | None
 Size = tuple[int, int] | str | None
+Drive = Callable[[Simulation], object]
 
 STAMP = re.compile(rb"motes job [0-9a-f]{16}")
 
@@ -37,11 +39,17 @@ class Job:
     effect: Effect
     timeline: Timeline
     on_gpu: bool = False
+    drive: Drive | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.drive is None or callable(self.drive)):
+            message = f"must be a function that takes the simulation, not {self.drive!r:.40}"
+            raise EffectError(message, "drive")
 
     def stamp(self, *settings: object) -> str:
         """A fingerprint of all that decides a frame, which resuming checks. It omits the count."""
         header = VERSION, self.timeline.start, self.timeline.fps, settings
-        digest = hashlib.sha256(repr(header).encode())
+        digest = hashlib.sha256(repr(header).encode() + _stamp_bytes(self.drive))
         for path, value in walk(self.effect):
             if path != "description":
                 digest.update(repr(path).encode() + _stamp_bytes(value))
@@ -65,7 +73,12 @@ def effect_of(source: Effect | FilePath, settings: Overrides, seed: int | None) 
 def size_of(size: Size, effect: Effect, default: tuple[int, int] = (1280, 720)) -> tuple[int, int]:
     """A frame's width and height, from a pair or from text such as "1280x720"."""
     sides: Any = size
-    if size is None:
+    if size is None and effect.film.plate and not effect.canvas:
+        from motes.assets.plates import open_plate
+
+        with effect.locating(), blame("film.plate"):
+            sides = open_plate(effect.film.plate).size
+    elif size is None:
         sides = [max(1, round(side)) for side in effect.canvas or default]
     elif isinstance(size, str):
         match = re.fullmatch(r"\s*(\d{1,9})\s*[xX\u00d7*,]\s*(\d{1,9})\s*", size)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from motes.formats.frames import Numbered
+    from motes.base.numbered import Numbered
 
 
 class Cancelled(Exception):

@@ -21,7 +21,7 @@ from motes.base.files import (
     check_writable,
     target_of,
 )
-from motes.formats.frames import Numbered, names_in
+from motes.base.numbered import Numbered, names_in
 from motes.formats.pictures import png
 
 WORTH_KEEPING_SECONDS = 20

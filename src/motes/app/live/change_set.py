@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from motes.compiler.variables import names_read
 from motes.model.description import Description, bind, values_of
-from motes.model.effect import Effect
+from motes.model.effect import Effect, is_constant
 from motes.model.emitter import Emitter
 from motes.model.interactions import Interaction
 from motes.model.looks import Ribbon, Trail
@@ -39,8 +39,11 @@ def signature_of(effect: Effect) -> EffectSignature:
     emitters, objects = list(whole.emitters.values()), list(whole.objects.values())
 
     def with_params(*parts: object) -> object:
-        names = names_read(parts) & set(effect.params)
-        return parts, {name: effect.params[name].value for name in names}
+        names = names_read(parts)
+        for name, param in reversed([*whole.params.items()]):  # One may read those before it.
+            names |= names_read(param) if name in names else set()
+        sound = "sound" in names and (effect.audio or effect.film.plate)
+        return parts, sound, {name: effect.params[name].value for name in names & {*effect.params}}
 
     return EffectSignature(
         motion=with_params(
@@ -77,6 +80,8 @@ def _without_own_forces(emitter: Emitter) -> object:
 
 
 def _kind(value: object) -> object:
+    if not is_constant(value):
+        return value
     return len(value) if isinstance(value, tuple) else type(value)
 
 

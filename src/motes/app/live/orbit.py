@@ -55,6 +55,7 @@ class Orbit:
             position=tuple(position.tolist()),
             look_at=tuple(target.tolist()),
             height=camera.height and camera.height * closer,
+            focus=camera.focus and camera.focus * (1 if camera.height else closer),
         )
 
 

@@ -80,7 +80,8 @@ class ParamPromoter:
 
 def _constants_of(effect: Effect) -> dict[str, object]:
     """By path, the numbers and hex colours that stand where a formula could."""
-    fields = (field for _, field in walk(bind(effect)) if isinstance(field, BoundField))
+    parts = (part for path, part in walk(bind(effect)) if not path.startswith("params."))
+    fields = (part for part in parts if isinstance(part, BoundField))
     return {
         path: value
         for field in fields

@@ -9,7 +9,7 @@ from motes.app.live.rate_guard import check_birth_rate
 from motes.engine.hot_reload import change_forces, hand_over
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
-from motes.model.effect import Effect
+from motes.model.effect import Effect, constant_params
 
 _SEEK_SECONDS = 0.3
 """The seconds spent on getting to a time, before a frame shows how far it has come."""
@@ -44,7 +44,7 @@ class Playback:
         structure = structure_of(runnable)
         if structure == self._structure:
             change_forces(self.sim, runnable)
-            self.sim.params.update({name: param.value for name, param in runnable.params.items()})
+            self.sim.params.update(constant_params(runnable))
             has_old_particles = True
         else:
             sim = Simulation(runnable, self.seed)

@@ -1,6 +1,9 @@
 """Interactive playback, shared by the window and the studio."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -10,7 +13,9 @@ from motes.app.live.dynamic_resolution import DynamicResolution, fitted, scaled
 from motes.app.live.orbit import Orbit, seen_point
 from motes.app.live.playback import Playback
 from motes.base.errors import EffectError
+from motes.compiler.variables import soundtrack_of
 from motes.engine.framing import Viewpoint
+from motes.engine.sharing import shared
 from motes.engine.view import view_of
 from motes.model.effect import Effect
 from motes.raster.renderer import ViewportRenderer
@@ -53,6 +58,13 @@ class Player:
     @property
     def effect(self) -> Effect:
         return self.playback.effect
+
+    @property
+    def soundtrack(self) -> Path | None:
+        """It is None too if the plate cannot be read, which drawing reports."""
+        with suppress(EffectError):
+            return shared(self.effect, soundtrack_of, partial(soundtrack_of, self.effect))
+        return None
 
     @property
     def size(self) -> tuple[int, int]:

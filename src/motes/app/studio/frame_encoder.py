@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from motes.app.live.player import Player
+from motes.assets.cache import stamp
 
 _SMOOTHING = 0.15
 _BRIEF_SECONDS = 0.5
@@ -40,9 +41,10 @@ class FrameEncoder:
         return {"simulate": 1000 * simulate, "draw": 1000 * draw, "fps": 1 / max(interval, 1e-3)}
 
     def _described(self, pixels: np.ndarray) -> dict[str, object]:
-        player = self._player
+        player, file = self._player, self._player.soundtrack
         return {
             "time": player.playback.shown_time(player.repeats),
+            "sound": f"{hash((stamp(file), player.effect.duration)):x}" if file else "",
             "duration": player.effect.duration,
             "isPlaying": player.is_playing,
             "repeats": player.repeats,

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from time import perf_counter
 
 from motes.app.live.player import Player
@@ -60,6 +61,11 @@ class RenderThread:
         """Whether the next frame is noticeably late, as it is while kernels compile."""
         since = self._working_since
         return since is not None and perf_counter() - since > _SETTLE_SECONDS
+
+    @property
+    def sound(self) -> tuple[Path | None, float]:
+        """The soundtrack of the effect that plays, and that effect's duration."""
+        return self._player.soundtrack, self._player.effect.duration
 
     def show(self, effect: Effect) -> None:
         with self._notifying():

@@ -21,6 +21,7 @@ from starlette.types import Scope
 from motes.app.studio.catalog import catalog
 from motes.app.studio.editor import Editor
 from motes.app.studio.guard import Guard
+from motes.app.studio.sound_files import SoundFiles
 from motes.app.studio.tabs import Tabs
 from motes.base import limits
 from motes.base.errors import EffectError
@@ -32,6 +33,7 @@ _MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
+    ".mjs": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
     ".webp": "image/webp",
     ".gif": "image/gif",
@@ -107,7 +109,7 @@ def _listen(port: int) -> socket.socket:
 
 
 def _app(editor: Editor, token: str) -> Starlette:
-    tabs = Tabs(editor)
+    tabs, sounds = Tabs(editor), SoundFiles()
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -115,6 +117,7 @@ def _app(editor: Editor, token: str) -> Starlette:
         yield
         serving.cancel()
         editor.close()
+        sounds.close()
 
     def download(_: Request) -> Response:
         export = editor.export
@@ -123,7 +126,15 @@ def _app(editor: Editor, token: str) -> Starlette:
             return FileResponse(export.path, media_type=kind, headers={"Cache-Control": "no-store"})
         return PlainTextResponse("Nothing has been exported.", 404)
 
+    def sound(_: Request) -> Response:
+        file, seconds = editor.render_thread.sound
+        if file:
+            with suppress(EffectError):  # The effect's own check reports it.
+                return FileResponse(sounds.mp3_of(file, seconds), media_type="audio/mpeg")
+        return PlainTextResponse("The effect has no sound.", 404)
+
     routes = [
+        Route("/sound", sound),
         Route("/catalog", lambda _: JSONResponse(catalog(editor.folder))),
         Route("/files", lambda _: JSONResponse(editor.folder.effect_files())),
         Route("/export", download),

@@ -24,6 +24,8 @@ class GraphArguments(ArgumentBlock):
         self._arrays: dict[str, np.ndarray] = {}
         self.rows = -1 if self._dtypes else 2**31
         """How many rows every column has, or -1 until all arrays are bound."""
+        if uniforms.tables:
+            self.bind(uniforms.tables)
 
     def bind(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Takes those of the arrays that the program names."""

@@ -99,6 +99,9 @@ class GraphWriter:
                 return self.leaf(instruction)
             case "lookup":
                 table, last = self.table(value)
+                if not instruction.varying:
+                    place = b.cast("zext", b.intrinsic("umin", I32, *args, last), I64)
+                    return b.load(kind, b.offset(table, place, kind))
                 last = b.splat(last, self.lanes)
                 return b.gather(kind, table, b.intrinsic("umin", last.type, *args, last))
             case "select":

@@ -93,7 +93,6 @@ def evaluate(
     """Computes nodes once through NumPy, which is quicker than compiling them."""
     program = Program({f"={name}": value for name, value in values.items()}, float64=wide)
     results = {name: np.empty(count, dtype) for name, dtype in program.outputs().items()}
-    interpret(
-        program, {} if uniforms is None else uniforms, {**(arrays or {}), **results}, 0, count
-    )
+    tables = uniforms.tables if isinstance(uniforms, Uniforms) else {}
+    interpret(program, uniforms or {}, {**tables, **(arrays or {}), **results}, 0, count)
     return {name[1:]: array for name, array in results.items()}

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motes.formats.frames import Numbered, Timeline
+from motes.base.numbered import Numbered
+from motes.formats.frames import Timeline
 
 if TYPE_CHECKING:
     from motes.engine.view import View

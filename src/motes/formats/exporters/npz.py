@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from motes.base.files import atomic_path
+from motes.base.numbered import numbered
 from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import (
@@ -17,7 +18,7 @@ from motes.formats.exporters.particles import (
     looks_of,
     part_of,
 )
-from motes.formats.frames import Timeline, numbered
+from motes.formats.frames import Timeline
 from motes.formula.scope import Scope
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from motes.base.files import atomic_path
+from motes.base.numbered import numbered
 from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import (
@@ -18,7 +19,7 @@ from motes.formats.exporters.particles import (
     looks_of,
     part_of,
 )
-from motes.formats.frames import Timeline, numbered
+from motes.formats.frames import Timeline
 from motes.formula import library as f
 from motes.formula.graph import as_node
 from motes.formula.scope import Scope

@@ -82,18 +82,23 @@ def _camera(view: View, size: tuple[int, int]) -> Arrays:
     """The camera's "frame": right, up, back and position; and its "lens".
 
     That is the distance to its aim, the height seen, and whether it is in perspective. In
-    perspective, the height is that at a depth of 1.
+    perspective, the height is that at a depth of 1. Its "focus" is a distance and an aperture.
     """
     projection, canvas, meter = projection_of(view, size), view.effect.canvas, view.effect.meter
     height = size[1] / projection.focal / meter
     if canvas:
         position = (canvas[0] / meter / 2, canvas[1] / meter / 2, _CANVAS_DISTANCE)
-        return {"frame": np.r_[np.eye(3), [position]], "lens": np.array([position[2], height, 0])}
+        return {
+            "frame": np.r_[np.eye(3), [position]],
+            "lens": np.array([position[2], height, 0]),
+            "focus": np.array([position[2], 0]),
+        }
     distance = np.linalg.norm(np.subtract(projection.aim, projection.eye)) or 1.0
     axes = [projection.right, np.negative(projection.down), np.negative(projection.forward)]
     return {
         "frame": np.array([*axes, projection.eye]),
         "lens": np.array([distance, height, projection.is_perspective]),
+        "focus": np.array([projection.focus, projection.aperture]),
     }
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from motes.base.errors import EffectError
-from motes.formats.frames import numbered
+from motes.base.numbered import numbered
 from motes.formats.pictures.writer import Footage, Writer
 
 WRITERS = {

@@ -12,9 +12,12 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
 from motes.base.errors import EffectError
+from motes.formats.pictures.soundtrack import SoundWriter
 from motes.formats.pictures.writer import Writer
 
 _BT709 = 1
+_SRGB_TRANSFER = 13
+"""As the ASWF's encoding guidelines advise. Tagged BT.709, a video looks paler on a Mac."""
 _VIDEO_RANGE = 1
 _MAX_THREADS = 16
 
@@ -41,8 +44,8 @@ class _VideoWriter(Writer):
             context = stream.codec_context
             context.width, context.height = self._coded_size()
             context.pix_fmt = self.alpha_format if self.footage.transparent else self.opaque_format
-            context.colorspace = context.color_primaries = context.color_trc = _BT709
-            context.color_range = _VIDEO_RANGE
+            context.colorspace = context.color_primaries = _BT709
+            context.color_trc, context.color_range = _SRGB_TRANSFER, _VIDEO_RANGE
             context.thread_count = min(self.footage.threads, _MAX_THREADS)
             context.thread_type = "AUTO"
             converter = VideoReformatter()
@@ -54,6 +57,7 @@ class _VideoWriter(Writer):
 
     def join(self, segments: Iterable[Path], file: Path) -> None:
         with self._writing(file, self.muxing) as container:
+            footage, sound = self.footage, None
             for n, segment in enumerate(segments):
                 with av.open(f"file:{segment}") as source:
                     if not n:
@@ -62,9 +66,16 @@ class _VideoWriter(Writer):
                         )
                         stream.time_base = 1 / self.footage.fps
                         self._label(stream)
+                    if footage.sound and not sound:
+                        seconds = footage.count / footage.fps
+                        sound = SoundWriter(container, self.sound_codec, footage.sound, seconds)
+                    if sound:
+                        sound.write_until((n + 1) * self.segment_frames / footage.fps)
                     for packet in self._retimed(source, n * self.segment_frames):
                         packet.stream = stream
                         container.mux(packet)
+            if sound:
+                sound.finish()
 
     def _coded_size(self) -> tuple[int, int]:
         return self.footage.size
@@ -83,7 +94,7 @@ class _VideoWriter(Writer):
         frame = converter.reformat(
             frame, format=pixel_format, dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG"
         )
-        frame.color_primaries = frame.color_trc = _BT709
+        frame.color_primaries, frame.color_trc = _BT709, _SRGB_TRANSFER
         return frame
 
     def _retimed(self, segment: InputContainer, first: int) -> Iterator[av.Packet]:
@@ -113,7 +124,7 @@ class Mp4Writer(_VideoWriter):
     """A writer of H.264 in MP4."""
 
     segment_suffix = ".mp4"
-    codec = "libx264"
+    codec, sound_codec = "libx264", "aac"
     options: ClassVar = {
         "preset": "medium",
         "crf": "19",
@@ -141,7 +152,7 @@ class WebmWriter(_VideoWriter):
     """A writer of VP9 in WebM."""
 
     segment_suffix = ".webm"
-    codec = "libvpx-vp9"
+    codec, sound_codec = "libvpx-vp9", "libopus"
     options: ClassVar = {"crf": "20", "b": "0", "cpu-used": "4", "row-mt": "1", "auto-alt-ref": "0"}
     alpha_format = "yuva420p"
 
@@ -154,7 +165,7 @@ class ProresWriter(_VideoWriter):
     """A writer of ProRes 4444 in QuickTime."""
 
     segment_suffix = ".mov"
-    codec = "prores_ks"
+    codec, sound_codec = "prores_ks", "pcm_s24le"
     # A fixed quantiser skips a search that takes most of the encoder's time.
     options: ClassVar = {"profile": "4444", "flags": "+qscale", "global_quality": "472"}
     opaque_format = "yuv444p10le"

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from motes.base.files import retry_while_locked
+from motes.formats.pictures.soundtrack import Soundtrack
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Footage:
     """Pixels round each frame of a sheet that repeat its edge, so filtering reaches no other."""
     is_pixel_art: bool = False
     """If so, no colour is dithered, or lost to compression where the format has a choice."""
+    sound: Soundtrack | None = None
 
     def durations(self, ticks_per_second: int) -> list[int]:
         """Each frame's length in whole ticks, rounded so that the errors do not add up."""
@@ -45,6 +47,9 @@ class Writer(ABC):
     segment_frames = 1
     wants_linear = False
     """Whether frames are premultiplied linear floats, rather than straight 8-bit sRGB."""
+
+    sound_codec = ""
+    """If the format can hold sound."""
 
     def __init__(self, footage: Footage) -> None:
         self.footage = footage

@@ -14,6 +14,7 @@ from rjsmin import jsmin
 
 from motes.engine.simulation import Simulation
 from motes.formats.web.bundle import bundle_of
+from motes.formats.web.media import media_of
 from motes.model.effect import Effect
 from motes.raster.renderer import Renderer
 
@@ -54,8 +55,17 @@ def script_of(effect: Effect, name: str) -> str:
         "player": sha256(player.encode()).hexdigest()[:16],
         "bundle": [b64encode(part).decode() for part in bundle_of(effect)],
     }
-    data = json.dumps(entry).replace("<", "\\u003c")
-    return f'(() => {{\n"use strict";\n{player}\nregister({data});\n}})();\n'
+    with effect.locating():
+        entry |= {"media": media} if (media := media_of(effect)) else {}
+    has_events = any(
+        getattr(x, "event", "") for each in effect.emitters.values() for x in each.rules
+    )
+    extras = {"collectEvents": "events"} if has_events else {}
+    extras |= {"mediaFor": "media"} if media else {}
+    source = player + "".join(map(player_source, extras.values()))
+    data = json.dumps(entry, separators=(",", ":")).replace("<", "\\u003c")
+    given = f"{{...{data},extras:{{{','.join(extras)}}}}}"
+    return f'(() => {{\n"use strict";\n{source}\nregister({given});\n}})();\n'
 
 
 def page_of(effect: Effect, name: str, still: Image.Image | None = None) -> str:
@@ -92,8 +102,8 @@ def _still_time(effect: Effect) -> float:
 
 
 @cache
-def player_source() -> str:
-    """The player's modules as one script, each after those that it imports, made small."""
+def player_source(module: str = "element") -> str:
+    """One of the player's modules as a script, after those that it imports, made small."""
     joined: dict[str, str] = {}
 
     def add(name: str) -> None:
@@ -103,7 +113,7 @@ def player_source() -> str:
                 add(imported)
             joined[name] = _EXPORT.sub("", _IMPORT.sub("", text))
 
-    add("element")
+    add(module)
     return _with_short_private_names(jsmin("".join(joined.values())))
 
 

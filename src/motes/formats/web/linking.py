@@ -9,7 +9,7 @@ from motes.engine.view import View
 from motes.formats.web.meshes import unpacker_of
 from motes.formats.web.steering import Steering
 from motes.formats.web.viewport import Viewport
-from motes.model.effect import Effect
+from motes.model.effect import Effect, constant_params
 from motes.raster.gpu.frames import FrameKind, GpuFrame
 from motes.raster.gpu.stage import Stage
 from motes.raster.projection import projection_of
@@ -30,17 +30,20 @@ class LinkedEffect:
     def __init__(self, effect: Effect) -> None:
         self.instance = instance = Instance(effect, effect.seed, 1, "native")
         check_pictures(instance.compiler)
-        view = View(instance, {name: param.value for name, param in effect.params.items()})
+        view = View(instance, constant_params(effect))
         proj, frame, self.stage = projection_of(view, (640, 360)), frame_of(view), Stage(view)
         frame.camera.load(proj)
         frame.shutter = effect.film.shutter / _FPS
         self.viewport = Viewport(frame, proj.projector)
-        kind, scenes = FrameKind(proj.is_perspective, may_be_half=True), (False, True)
+        kind, scenes = (
+            FrameKind(proj.is_perspective, may_be_half=True),
+            (bool(effect.film.plate), True),
+        )
         frames = [GpuFrame(self.stage, Scene(view, "bytes", x), kind) for x in scenes]
         maps = [x for x in reachable(each.task for each in frames) if isinstance(x, FixedDepthMap)]
         unpacker = unpacker_of(frame, [*self.stage.meshes, *(each.faces for each in maps)])
         self.pictures = [Series(frame, unpacker, self.viewport.fit, x.task) for x in frames]
-        """The tasks that draw it: with its background, and transparent."""
+        """The tasks that draw it: with its background, and transparent. A plate is an element."""
         self.steering, self.operate = Steering(instance), code_of(operations.operate)
         linker = instance.runtime.linker
         for track in linker.tracks.values():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import cast
 
 from motes.backend.blocks import SLOT_BYTES, Struct, reachable
 from motes.backend.functions.requests import REQUESTS, STACK_BYTES, Buffer
@@ -9,14 +10,14 @@ from motes.backend.uniforms import UniformBlock
 from motes.backend.wasm import IMAGE_START
 from motes.base import limits
 from motes.compiler.poses import Posed, tracks_of
-from motes.compiler.variables import param_parts, param_value
+from motes.compiler.variables import is_set, param_parts, param_value
 from motes.engine.seeking import leaps_allowed, longest_lives, memory_of, warm_up_of_loop
 from motes.formats.web.linking import LinkedEffect
 from motes.formula.bounds import Interval
 from motes.formula.hashing import name_bits
 from motes.formula.program import inputs_of
 from motes.formula.vectors import Color, size_of
-from motes.model.effect import Param
+from motes.model.effect import Param, ParamValue, is_constant
 from motes.raster.gpu.commands import DrawCall, GpuArray, GpuTarget
 from motes.raster.gpu.passes import ShaderSource
 from motes.raster.tasks import Task
@@ -65,7 +66,7 @@ def manifest_of(linked: LinkedEffect) -> Json:
         "pointer": at(instance.pointer),
         "marks": at(world.marks),
         "given": at(linked.steering.given),
-        "params": [_param(linked, *each) for each in effect.params.items()],
+        "params": [_param(linked, *each) for each in _first_params(linked).items()],
         "emitters": [_emitter(linked, *each) for each in instance.index.items()],
         "bodies": [_body(linked, *each) for each in instance.compiler.bodies_by_name.items()],
         "patches": [
@@ -93,8 +94,10 @@ def _places(linked: LinkedEffect, block: UniformBlock, prefix: str = "") -> dict
 def _timing(linked: LinkedEffect) -> Json:
     instance, clock = linked.instance, linked.instance.runtime.clock
     timing, sliders = instance.runtime.plan.timing, dict[str, Interval]()
-    for name, param in instance.effect.params.items():
-        sliders |= zip(param_parts(name, param.value), _slider_ranges(param), strict=False)
+    for name, param in _first_params(linked).items():
+        sliders |= zip(
+            param_parts(name, cast(ParamValue, param.value)), _slider_ranges(param), strict=False
+        )
 
     def spans(params: Mapping[str, Interval]) -> list[float | None]:
         lives = longest_lives(instance, params)
@@ -124,6 +127,15 @@ def _timing(linked: LinkedEffect) -> Json:
     }
 
 
+def _first_params(linked: LinkedEffect) -> dict[str, Param]:
+    """One that changes by itself has the value that it starts with."""
+    instance = linked.instance
+    return {
+        name: param if is_constant(param.value) else param.replace(value=instance.param_at(name, 0))
+        for name, param in instance.effect.params.items()
+    }
+
+
 def _slider_ranges(param: Param) -> list[Interval]:
     """For each of its numbers. Without ends, a slider reaches as far again as the value."""
     value = param_value(param.value)
@@ -150,7 +162,10 @@ def _slider_ranges(param: Param) -> list[Interval]:
 
 def _param(linked: LinkedEffect, name: str, param: Param) -> Json:
     places = _places(linked, linked.instance.runtime.linker.params)
-    parts = sorted(part for part in param_parts(name, param.value) if part in places)
+    parts = sorted(
+        part for part in param_parts(name, cast(ParamValue, param.value)) if part in places
+    )
+    parts += [is_set(name)] * (is_set(name) in places)
     return {
         "name": name,
         "value": param.value,

@@ -32,6 +32,12 @@ class FilmFormat(NamedTuple):
     palette: tuple[Levels, ...] = ()
     rounds_solids: bool = False
     """Whether the palette also holds wherever the column "depth" shows a solid."""
+    has_plate: bool = False
+
+    @property
+    def is_over_pixels(self) -> bool:
+        """Whether it is laid over the column "pixel", which is neither exposed nor tone mapped."""
+        return self.has_plate or self.output == "screen"
 
     @property
     def is_transparent(self) -> bool:
@@ -40,11 +46,12 @@ class FilmFormat(NamedTuple):
     def for_bloom(self) -> "FilmFormat":
         """The format with only what `glowing` depends on, so that more films share its code."""
         has_layers = self.has_layers and self.layers_glow
-        return FilmFormat(self.output, self.channels, self.is_linear, "none", has_layers, True)
+        plain = FilmFormat(self.output, self.channels, self.is_linear, "none", has_layers, True)
+        return plain._replace(has_plate=self.has_plate)
 
     @property
     def layer_planes(self) -> int:
-        return self.has_layers * (4 if self.is_transparent or self.output == "screen" else 3)
+        return self.has_layers * (4 if self.is_transparent or self.is_over_pixels else 3)
 
 
 def _quotients(above: Vec, below: Vec) -> Vec:
@@ -168,9 +175,9 @@ def _composed(film: FilmFormat) -> Vec:
 def _true_color_stages(film: FilmFormat) -> list[Vec]:
     picture, tonemap = _exposed(film), film.tonemap
     if film.output == "linear":
+        picture = picture.over(_on_screen(film)) if film.has_plate else picture
         return [Vec(_in_linear_light(picture, film)[: film.channels])]
-    if film.output == "screen":
-        # The game's own picture is not tone mapped.
+    if film.is_over_pixels:
         picture = picture._replace(light=_mapped(picture.light, tonemap)).over(_on_screen(film))
         tonemap = "none"
 
@@ -192,7 +199,7 @@ def _exposed(film: FilmFormat) -> _Layer:
     picture = _painted(film)
     if film.has_layers:
         picture = picture.over(_solids(film))
-    elif film.output != "screen" and not film.is_transparent:
+    elif not (film.is_over_pixels or film.is_transparent):
         picture = picture.over(_Layer(column_vector("background", 3), 1.0, 0.0))
     light = picture.light + column_vector("glow", 3) if film.has_bloom else picture.light
     exposure = column("exposure")

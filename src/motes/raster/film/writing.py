@@ -61,6 +61,7 @@ class FilmArguments(Struct):
     pixels: int
     """The address of the render target's first pixel."""
     pitch: int
+    plate: Annotated[np.ndarray, np.uint32]
     shifts: Annotated[np.ndarray, np.uint32, (4,)]
     layers: Annotated[np.ndarray, np.float32, (4, -1, -1)]
     depths: Annotated[np.ndarray, np.float32, (3, -1, -1)]
@@ -135,7 +136,7 @@ def tile_writer(t: Tracer, film: FilmFormat) -> None:
         is_empty = given.starts[number].equals(given.starts[number + 1])
         source = select(is_empty, source.address, _saved(given, tile, number).address).as_array(F32)
     skips_clear = not (film.has_bloom or film.has_layers or film.output == "linear")
-    fills_clear = skips_clear and film.output == "bytes"
+    fills_clear = skips_clear and not film.is_over_pixels
     with blocks_in(t, tile, given.width, given.height) as (column, row, patch):
         if film.output == "screen":  # Its pixels arrive while the blocks are listed.
             patch.prefetch(given.pixels.as_array(I32), given.pitch)
@@ -225,6 +226,8 @@ class _TileWriter:
             "depth": lambda _: patch.read(given.depths, given.width),
             "pixel": lambda _: patch.read(given.pixels.as_array(I32), given.pitch),
         }
+        if self._film.has_plate:
+            readers["pixel"] = lambda _: patch.read(given.plate, given.width)
         return _Inputs(self._constants | paint, readers)
 
 

@@ -54,6 +54,8 @@ class BackdropPass:
         keys = tuple(plane.key for plane in self._planes)
         image_key = self._image and self._image.levels.tobytes()
         key = BackdropPass, keys, lighting.shading, has_background, has_game_depths, image_key
+        self.key = has_background, image_key
+        """It settles `sky`."""
         self.task = Series(
             stage.frame,
             *(plane.set_up for plane in self._planes),
@@ -61,7 +63,7 @@ class BackdropPass:
             stage.fill(key, self._plan, *lighting.blocks, *blocks),
         )
 
-    def _sky(self, pixel: Vec) -> Vec:
+    def sky(self, pixel: Vec) -> Vec:
         if self._background is None:
             return f.vec(0.0, 0.0, 0.0, 0.0)
         if self._image:
@@ -81,13 +83,13 @@ class BackdropPass:
         return Vec(substituted(light, tables))
 
     def _plan(self) -> PassPlan:
-        color, depth = self._sky(PIXEL), self._game_depth()
+        color, depth = self.sky(PIXEL), self._game_depth()
         if planes := self._planes:
             places = (
                 Projector.width * ((n + 0.5) / _HORIZON_SAMPLES) for n in range(_HORIZON_SAMPLES)
             )
             horizon = f.min(Projector.height - 1, *(plane.first_row for plane in planes)) + 0.5
-            sky = sum(sum(self._sky(f.vec(x, horizon))[:3]) for x in places) / _HORIZON_SAMPLES
+            sky = sum(sum(self.sky(f.vec(x, horizon))[:3]) for x in places) / _HORIZON_SAMPLES
             light, diffuse = light_on_planes(planes, self._lighting.shading, PIXEL, as_node(sky))
             if diffuse is not None:
                 light += f.vec(albedo_at(planes, PIXEL) * diffuse, 0.0)

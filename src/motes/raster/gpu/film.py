@@ -3,7 +3,7 @@
 from motes.backend.blocks import struct
 from motes.backend.functions.requests import Resumable
 from motes.formula import library as f
-from motes.formula.graph import Node, as_node, constant, uniform
+from motes.formula.graph import Node, as_node, constant, lookup, uniform
 from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, named_parts, uniform_vector
 from motes.raster.cutting import ShaderInputs, substituted
@@ -13,16 +13,17 @@ from motes.raster.film.writing import DITHER_STEP, FLAT, GENTLE
 from motes.raster.gpu.bloom import GLOW, BloomPasses
 from motes.raster.gpu.commands import CopyGameColors
 from motes.raster.gpu.layers import COLOR, DEPTHS
-from motes.raster.gpu.nodes import bilinear, change_per_pixel, filling, texel
+from motes.raster.gpu.nodes import bilinear, change_per_pixel, filling, pixel_number, texel
 from motes.raster.gpu.paint import painted_channels
 from motes.raster.gpu.passes import Framebuffer
 from motes.raster.gpu.stage import PassPlan, Stage
+from motes.raster.projection import Projector
 from motes.raster.splats import PIXEL
 from motes.raster.tasks import DerivedUniforms, Series, Task
 from motes.raster.tiles.layout import ALPHA, BLOCK
 
-PICTURE, GAME_COLORS = "picture", "game colors"
-"""The names of the finished picture, and of the copy of a game's own."""
+PICTURE, GAME_COLORS, PLATE = "picture", "game colors", "plate"
+"""The names of the finished picture, of the copy of a game's own, and of the plate's pixels."""
 
 
 @struct
@@ -58,6 +59,7 @@ class FilmPass:
             **named_parts("background", uniform_vector("film.background", 3)),
             "depth": texel(DEPTHS, place, is_inside).x,
             "exposure": uniform("film.exposure"),
+            "pixel": lookup(PLATE, pixel_number(place, Projector.width), UINT),
         }
 
     def _glowing(self, place: Vec) -> Vec:

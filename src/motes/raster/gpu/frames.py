@@ -66,6 +66,7 @@ class GpuFrame:
 
     def _solids(self, stage: Stage, kind: FrameKind) -> "tuple[Lighting, Task]":
         # Imported late, so that an effect without solids or lights does not wait for them.
+        from motes.raster.gpu.defocus import defocus_task
         from motes.raster.gpu.shadows import light_tasks
         from motes.raster.gpu.solids import SolidPasses
         from motes.raster.lighting.lights import lighting_of
@@ -82,4 +83,8 @@ class GpuFrame:
             shades_smoke=scene.is_lit,
         )
         self._samples = solids.samples
-        return lighting, solids.task
+        if not scene.defocuses_layers:
+            return lighting, solids.task
+        return lighting, Series(
+            stage.frame, solids.task, defocus_task(stage, lighting.shading.projector)
+        )

@@ -110,7 +110,7 @@ def write_shader(variants: Sequence[ShaderGraph], choice: Node | None = None) ->
 
 
 def _from_texture(node: Node, args: tuple[Node, ...]) -> Node | None:
-    if node.op != "lookup":
+    if node.op != "lookup" or not node.varying:
         return None
     return word(node.value, minimum(args[0], uniform(f"last.{node.value}.0", UINT)), node.dtype)
 

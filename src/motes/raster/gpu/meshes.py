@@ -65,6 +65,11 @@ def instance_fields(number: Node, first: int, count: int) -> Vec:
     return Vec(record_field(INSTANCES, 0, first + n, number) for n in range(count))
 
 
+def mesh_name(objects: Sequence[int]) -> str:
+    """For the faces of the objects with those numbers."""
+    return ".".join(["objects", *map(str, objects)])
+
+
 def add_mesh(stage: Stage, mesh: str, faces: FaceSet) -> Task | None:
     """Lets `mesh_vertex` read those faces under that name, after the task if they are animated."""
     stage.meshes.append(faces)

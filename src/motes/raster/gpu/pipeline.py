@@ -8,9 +8,17 @@ import numpy as np
 from motes.engine.view import View
 from motes.raster.caching import per_simulation
 from motes.raster.film.graphs import Output
-from motes.raster.gpu.commands import AimAt, ClipTo, CopyGameColors, Draw, SwapTargets, WriteArray
+from motes.raster.gpu.commands import (
+    AimAt,
+    ClipTo,
+    CopyGameColors,
+    Draw,
+    SwapTargets,
+    WriteArray,
+    rows_for,
+)
 from motes.raster.gpu.contexts import GpuContext, in_own_context
-from motes.raster.gpu.film import GAME_COLORS, PICTURE
+from motes.raster.gpu.film import GAME_COLORS, PICTURE, PLATE
 from motes.raster.gpu.frames import FrameKind, GpuFrame
 from motes.raster.gpu.layers import GAME_DEPTHS
 from motes.raster.gpu.stage import Stage
@@ -67,6 +75,7 @@ class GpuPipeline:
         self._frames: dict[FrameKind, GpuFrame] = {}
         self._last: GpuFrame | None = None
         self._shapes: object = None
+        self._plate: np.ndarray | None = None
         self._only: Collection[str] | None = None
         context.users += 1
         weakref.finalize(owner, context.drop, self._arrays).atexit = False
@@ -99,8 +108,19 @@ class GpuPipeline:
         if scene.film.shutter:
             stage.frame.shutter = scene.film.shutter * frame_time
             stage.frame.camera.forget()
+        if scene.format.has_plate:
+            self._upload_plate(scene.plate_at((proj.width, proj.height), frame_time))
         self._last = self._frames[kind]
         self._last.task.perform(self)
+
+    def _upload_plate(self, plate: np.ndarray) -> None:
+        array, count = self._stage.array(PLATE), plate.size // 4
+        array.last[0] = count - 1
+        if plate is not self._plate:
+            self.answer(
+                WriteArray(array, rows_for(count), 0, plate.ctypes.data, count, 1, count, 0)
+            )
+            self._plate = plate
 
     def why_empty(self) -> str:
         """Why the last frame showed no particle, or nothing if it did."""

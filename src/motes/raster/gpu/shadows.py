@@ -12,7 +12,6 @@ from motes.backend.functions.requests import Resumable
 from motes.formula import library as f
 from motes.formula.graph import Node, editable
 from motes.formula.vectors import Vec, uniform_vector
-from motes.model.shapes import Plane
 from motes.raster.gpu.commands import ClipTo, DrawCall, GpuTarget, aim_at
 from motes.raster.gpu.meshes import (
     INSTANCE,
@@ -20,6 +19,7 @@ from motes.raster.gpu.meshes import (
     ObjectBatch,
     add_mesh,
     instance_fields,
+    mesh_name,
     mesh_vertex,
 )
 from motes.raster.gpu.nodes import CORNER, ShaderGraph, clip_position, size_of_texture, smooth
@@ -90,9 +90,9 @@ class ShadowPasses(Task):
             )
 
         self.looks = [calls_of(casters) for casters in fitted.particles]
-        if numbers := [n for n, x in enumerate(table.shapes) if not isinstance(x, Plane)]:
+        if numbers := table.casters:
             faces, opacities = table.faces_of(numbers), (CASTING_OPACITY, math.inf)
-            mesh = f"objects.{numbers[0]}.{len(numbers)}"
+            mesh = mesh_name(numbers)
             call, upload = faces_call(mesh), add_mesh(stage, mesh, faces)
             self.objects = ObjectBatch(
                 table, numbers, faces, opacities, self.instancer, call, upload

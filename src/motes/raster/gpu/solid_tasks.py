@@ -12,7 +12,7 @@ from motes.raster.camera import CameraRig
 from motes.raster.gpu.commands import DrawCall, GpuTarget, aim_at, swap
 from motes.raster.gpu.meshes import Instancer, ObjectBatch
 from motes.raster.gpu.sorting import room_to_sort, sorted_values
-from motes.raster.layers import canvas_depth
+from motes.raster.layers import HOLDOUT_LEVEL, canvas_depth
 from motes.raster.matrices import along, write_view_from_world
 from motes.raster.object_table import extent_along
 from motes.raster.projection import PROJECTION
@@ -65,7 +65,7 @@ class ObjectPass(Task):
 
 @struct
 class TranslucentObjects(Task):
-    """Draws objects from back to front, each with the samples to itself."""
+    """Draws translucent objects and holdouts back to front, each with the samples to itself."""
 
     samples: SampleLayer
     resolve_alone: Task
@@ -87,6 +87,7 @@ class TranslucentObjects(Task):
             if depths[furthest] > -math.inf:
                 depths[furthest] = -math.inf
                 yield from perform(self.samples)
+                self.samples.level[0] = HOLDOUT_LEVEL
                 yield from self.samples.open()
                 yield from self.batches[furthest].draw()
                 self.samples.is_open = False

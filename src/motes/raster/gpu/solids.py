@@ -14,7 +14,7 @@ from motes.raster.camera import rig_of
 from motes.raster.gpu.backdrop import BackdropPass
 from motes.raster.gpu.commands import DrawCall
 from motes.raster.gpu.layers import COLOR, DEPTHS, LAYERS, NEXT_LAYERS
-from motes.raster.gpu.meshes import Instancer, ObjectBatch, add_mesh
+from motes.raster.gpu.meshes import Instancer, ObjectBatch, add_mesh, mesh_name
 from motes.raster.gpu.nodes import filling, texel
 from motes.raster.gpu.shadows import light_tasks
 from motes.raster.gpu.solid_tasks import (
@@ -74,21 +74,20 @@ class SolidPasses:
         objects = [self._objects.posed(n) for n in range(len(self._objects.bodies) * has_objects)]
         planes = [] if projector.is_canvas else [x for x in objects if x.is_plane]
         others = [x for x in objects if projector.is_canvas or not x.is_plane]
-        tasks = [
-            light_tasks(stage, lighting, shades_smoke),
-            BackdropPass(stage, lighting, planes, has_background, has_game_depths).task,
-        ]
+        self._backdrop = BackdropPass(stage, lighting, planes, has_background, has_game_depths)
+        tasks = [light_tasks(stage, lighting, shades_smoke), self._backdrop.task]
         self.samples: SampleLayer | None = None
         if others or looks.looks:
             resolve = self._resolving(has_opaque=not projector.is_canvas)
             samples = self.samples = SampleLayer(
                 frame=frame, target=stage.target(SAMPLES), resolve=resolve, level=self._level.values
             )
+            solid = [x for x in others if not x.is_holdout]
             tasks.append(
-                ObjectPass(frame=frame, samples=samples, batches=self._first_batches(others))
+                ObjectPass(frame=frame, samples=samples, batches=self._first_batches(solid))
             )
             tasks += [self._look_pass(samples, *each) for each in looks.looks]
-            if clear := [x for x in others if self._may_be_clear(x)]:
+            if clear := [x for x in others if x.is_holdout or self._may_be_clear(x)]:
                 tasks.append(self._translucent(samples, clear))
             tasks.append(samples)
         self.task: Task = Series(frame, *tasks)
@@ -111,7 +110,10 @@ class SolidPasses:
             frame=self._stage.frame,
             samples=samples,
             resolve_alone=self._resolving(has_opaque=False),
-            batches=[self._batch([x], Layering.ALONE, (_FAINTEST, 1.0)) for x in objects],
+            batches=[
+                self._batch([x], Layering.ALONE, (_FAINTEST, math.inf if x.is_holdout else 1.0))
+                for x in objects
+            ],
             depths=np.zeros(len(objects)),
         )
 
@@ -119,14 +121,17 @@ class SolidPasses:
         self, objects: list[PosedObject], layering: Layering, opacities: tuple[float, float]
     ) -> ObjectBatch:
         stage, view, first = self._stage, self._stage.view, objects[0]
-        mesh, numbers = f"objects.{first.number}.{len(objects)}", [x.number for x in objects]
+        numbers = [x.number for x in objects]
+        mesh = mesh_name(numbers)
         faces = self._objects.faces_of(numbers)
         upload = add_mesh(stage, mesh, faces)
         stage.add_constants(material_tables(view, first.description, first.shape))
         pattern = first if first.has_pattern else None
-        key = mesh, layering, pattern and pattern.material_key(view)
+        behind = self._backdrop.sky if first.is_holdout else None
+        key = mesh, layering, pattern and pattern.material_key(view), behind and self._backdrop.key
         call = self._call(
-            key, partial(faces_plan, view, self._lighting.shading, mesh, layering, pattern)
+            key,
+            partial(faces_plan, view, self._lighting.shading, mesh, layering, pattern, 0, behind),
         )
         return ObjectBatch(self._objects, numbers, faces, opacities, self._instancer, call, upload)
 

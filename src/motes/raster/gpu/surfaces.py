@@ -4,6 +4,7 @@ They are drawn at twice the width and height. WebGL2 cannot read the depths of m
 splats need those to pass behind an edge smoothly.
 """
 
+from collections.abc import Callable
 from enum import Enum, auto
 
 import numpy as np
@@ -14,9 +15,9 @@ from motes.formula.graph import Node, as_node
 from motes.formula.vectors import Vec, as_vec
 from motes.model.shapes import Shape
 from motes.raster.gpu.layers import (
+    COLOR,
     DEPTHS,
     NEXT_LAYERS,
-    colors_under,
     depths_under,
     layer_inputs,
     shadow_map_inputs,
@@ -37,7 +38,7 @@ from motes.raster.gpu.stage import PassPlan
 from motes.raster.layers import FAR
 from motes.raster.lighting.shading import Shading, SurfacePoint
 from motes.raster.object_table import POSE_FIELDS
-from motes.raster.objects import MATERIAL, FacePoint, PosedObject, material_at
+from motes.raster.objects import MATERIAL, OPACITY, FacePoint, PosedObject, material_at
 from motes.raster.projection import Projector
 from motes.raster.scan.coverage import BALL
 from motes.raster.solids.resolving import ball_at, placed_among_layers
@@ -72,10 +73,12 @@ def faces_plan(
     layering: Layering,
     pattern: PosedObject | None = None,
     outward: int = 0,
+    behind: Callable[[Vec], Vec] | None = None,
 ) -> PassPlan:
     """For records of a pose to view space and a material, unless an object's pattern gives that.
 
-    With an `outward` from `outward_of`, the faces at the back are left out.
+    With an `outward` from `outward_of`, the faces at the back are left out. With the background
+    `behind` a pixel, they are a holdout.
     """
     vertex, projector = mesh_vertex(mesh), shading.projector
     point, side = vertex.point, f.where(IS_FRONT, -1.0, 1.0)
@@ -90,7 +93,7 @@ def faces_plan(
     else:
         position = clip_position(projector.to_pixel(point), _FRAME, _buffered(projector, point.z))
     depth, normal = smooth(f.vec(point.z)).x, f.normalize(smooth(vertex.normal)) * side
-    plan = _lit(shading, position, depth, normal, material, layering)
+    plan = _lit(shading, position, depth, normal, material, layering, behind)
     (graph,) = plan.variants
     if outward and graph.discards is not None:
         is_back = side * _handedness(vertex.owner) * outward < 0
@@ -133,7 +136,8 @@ def resolving_plan(projector: Projector, has_opaque: bool, is_pixelated: bool) -
     levels = [texel("samples:2", place, True) for place in places]
     level = f.min(*(f.where(each[3] > 0, each.x, FAR) for each in levels))
     depths = depths_under(depths, level, clear[3])
-    return PassPlan([filling(colors_under(light), depths)], NEXT_LAYERS)
+    hidden = light[3] if has_opaque else clear[3]  # A holdout hides more than its alpha says.
+    return PassPlan([filling(light + texel(COLOR) * (1 - hidden), depths)], NEXT_LAYERS)
 
 
 def _lit(
@@ -143,15 +147,20 @@ def _lit(
     normal: Vec,
     material: Vec,
     layering: Layering,
+    behind: Callable[[Vec], Vec] | None = None,
 ) -> PassPlan:
     projector = shading.projector
     found = placed_among_layers(projector, _PLACE, depth, normal, 0.5)
     point = projector.from_pixel(_PLACE, as_node(0.0) if projector.is_canvas else depth)
     share = found["share"] * 2
-    light = f.min(shading.on_surface(SurfacePoint(point, normal, material)), _BRIGHTEST) * share
-    clear = [f.vec(0.0, 0.0, 0.0, light[3]), f.vec(found["level"], 0.0, 0.0, 1.0)]
+    surface = SurfacePoint(point, normal, material)
+    light = shading.caught(surface) if behind else shading.on_surface(surface)
+    cover = (material[OPACITY] if behind else light[3]) * share
+    light += behind(_PLACE) * (material[OPACITY] - light[3]) if behind else 0.0
+    light = f.min(light, _BRIGHTEST) * share
+    clear = [f.vec(0.0, 0.0, 0.0, cover), f.vec(found["level"], 0.0, 0.0, 1.0)]
     clear = [part * float(layering is not Layering.OPAQUE) for part in clear]
-    graph = ShaderGraph(position, [light, *clear], discards=light[3] <= 0)
+    graph = ShaderGraph(position, [light, *clear], discards=cover <= 0)
     graph = graph.bound({**layer_inputs(_PLACE), **shadow_map_inputs(shading)})
     if layering is not Layering.BLENDED:
         return PassPlan([graph], SAMPLES, "replace", "write")

@@ -43,7 +43,11 @@ class FrameLight:
     @cached_property
     def _maps(self) -> Arrays:
         self.lighting.set_up.perform()
-        casters = [x for x in self.objects if not x.is_plane and x.opacity >= CASTING_OPACITY]
+        casters = [
+            x
+            for x in self.objects
+            if not (x.is_plane or x.is_holdout or x.opacity < CASTING_OPACITY)
+        ]
         return {k: v for each in self.lighting.maps for k, v in each.drawn(casters).items()}
 
     @cached_property

@@ -9,7 +9,6 @@ from motes.formula.graph import editable
 from motes.formula.vectors import Value, Vec, each
 from motes.model.description import bind
 from motes.model.scene import Ambient, Lamp, Light, Sun
-from motes.model.shapes import Plane
 from motes.raster.caching import per_simulation
 from motes.raster.lighting.casters import ParticleCasters, is_casting
 from motes.raster.lighting.glow import GlowLights
@@ -19,7 +18,7 @@ from motes.raster.lighting.shadow_grid import ShadowGrid, ShadowGrids
 from motes.raster.lighting.shadow_map import ShadowMap
 from motes.raster.matrices import rotation_toward
 from motes.raster.object_table import object_table_of
-from motes.raster.objects import visible_bodies
+from motes.raster.objects import can_cast, visible_bodies
 from motes.raster.projection import Projector
 from motes.raster.tasks import DerivedUniforms, Series, frame_of, or_zero
 
@@ -46,7 +45,7 @@ def lights_of(view: View) -> list[Light]:
 
 
 def lighting_of(view: View, is_perspective: bool) -> "Lighting":
-    has_occluders = not all(isinstance(body.shape, Plane) for body in visible_bodies(view))
+    has_occluders = any(map(can_cast, visible_bodies(view)))
     key = Lighting, is_perspective, has_occluders
     return per_simulation(view, key, lambda: Lighting(view, is_perspective, has_occluders))
 
@@ -54,7 +53,7 @@ def lighting_of(view: View, is_perspective: bool) -> "Lighting":
 class Lighting:
     """An effect's lights, with the tasks that set their uniforms and fill their shadow grids.
 
-    `has_occluders` says that some object is not a plane, and so can cast a shadow.
+    `has_occluders` says that some object can cast a shadow.
     """
 
     def __init__(self, view: View, is_perspective: bool, has_occluders: bool) -> None:

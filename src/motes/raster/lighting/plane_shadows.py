@@ -11,7 +11,6 @@ from motes.backend.functions.intrinsics import load_vector, store_vector
 from motes.backend.functions.requests import Resumable
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.model.shapes import Plane
 from motes.raster.intrinsics import splat
 from motes.raster.matrices import along, transformed, write_from_view
 from motes.raster.object_table import ObjectTable, casts_shadow, extent_along, write_pose
@@ -39,7 +38,7 @@ class PlaneShadow(Task):
 
     objects: ObjectTable
     casters: Annotated[np.ndarray, np.int64]
-    """The numbers of the objects that are not planes."""
+    """The numbers of the objects that can cast a shadow."""
     floor: Annotated[np.ndarray, np.float64, (10,)]
     """The rows of a rotation toward the plane's normal, which faces the camera, and the dot product
     of that with the plane's points."""
@@ -51,7 +50,7 @@ class PlaneShadow(Task):
     def __init__(
         self, name: str, objects: ObjectTable, floor: np.ndarray, proj: Projection, **fields: object
     ) -> None:
-        casters = [n for n, x in enumerate(objects.shapes) if not isinstance(x, Plane)]
+        casters = objects.casters
         faces = objects.faces_of(casters, is_lit=False, is_decimated=proj.is_perspective)
         self.name, self.uniforms = name, VectorUniforms(name, {"matrix": 12})
         super().__init__(objects.frame, objects=objects, floor=floor, **fields)

@@ -1,6 +1,6 @@
 """The graph code that shades a point by the lights. All of it is in view space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from motes.formula import library as f
@@ -13,6 +13,7 @@ LAMP_RADIUS = 0.05
 """In meters. It keeps the light finite at the lamp itself."""
 _AMBIENT = uniform_vector("light.ambient", 3)
 _PANELS = (0.35, -0.85, 0.4), (-0.9, -0.15, -0.41), (0.82, -0.1, 0.56)
+_LUMINANCE = 0.2126, 0.7152, 0.0722
 _SMOKE_HAZE = 0.3
 """The share of the sun that is scattered many times in smoke, and so gets much further."""
 
@@ -91,6 +92,26 @@ class Shading:
         sheen = sheen + self.surroundings(normal, eye) * (mirror * ambient_visibility)
         diffuse = f.max(falling * (opacity * (1 - mirror)), 0.0)
         return diffuse, f.vec(f.max(sheen, 0.0), f.mix(opacity, 1.0, mirror))
+
+    def caught(self, surface: SurfacePoint) -> Vec:
+        """What a holdout lays over the plate: the particles' glow, and as alpha, their shadow.
+
+        The shadow is the share of the scene's own light that does not arrive, since a plate has all
+        of that light in it already.
+        """
+        point, normal, material, ambient_visibility, _, glow_visibility = surface
+        bare = replace(self, sources=tuple(LightSource(*source[:2]) for source in self.sources))
+
+        def received(shading: "Shading", ambient: Vec) -> Node:
+            lights = shading.incident(point, 0.0, 4, None if self.projector.is_canvas else 0.0)
+            parts = (x.color * f.max(f.dot(normal, x.toward), 0.0) for x in lights)
+            return f.dot(sum(parts, ambient), _LUMINANCE) + 1e-9
+
+        shadow = f.clamp(
+            1 - received(self, _AMBIENT * ambient_visibility) / received(bare, _AMBIENT)
+        )
+        light = glow.glow_at(point, normal) * glow_visibility if self.has_glow else 0.0
+        return f.vec(f.max(Vec(material[:3]) * light, 0.0), shadow) * material[-1]
 
     def on_smoke(self, point: Vec) -> Vec:
         """The light that multiplies the colour of a lit sprite or volume."""

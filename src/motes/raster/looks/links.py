@@ -17,7 +17,7 @@ from motes.geometry.neighbours import Neighbours, NeighbourSearch
 from motes.geometry.scratch import Scratch
 from motes.model.looks import Links
 from motes.raster.cutting import at_row, read_at
-from motes.raster.looks.strokes import NUDGED_PIXEL, half_width, hard_cover, line_end
+from motes.raster.looks.strokes import NUDGED_PIXEL, defocused, half_width, hard_cover, line_end
 from motes.raster.splats import (
     PIXEL,
     Footprint,
@@ -69,7 +69,9 @@ class LinksShader(SplatShader[Links]):
         offset = (NUDGED_PIXEL if state.is_pixelated else PIXEL) - one.pixel
         share = f.clamp(f.dot(offset, along * (1 / length)))
         gap, half = f.length(offset - chord * share), f.mix(one.radius, other.radius, share)
-        cover = hard_cover(gap, half, along) if state.is_pixelated else f.clamp(half + 0.5 - gap)
+        softness, gain = defocused(state, 0.0, half, one.in_view.z)
+        cover = f.clamp((half + 0.5 - gap) / (1 + half * softness)) * gain
+        cover = hard_cover(gap, half, along) if state.is_pixelated else cover
         first, last = one.paint.times(fade), other.paint.times(fade)
         size = f.max(one.size, other.size)
         return Splat(

@@ -100,6 +100,7 @@ class Billboard:
             # A sprite that is too small to draw is drawn larger and, by `gain`, as much fainter.
             self.radii = f.max(_MIN_HARD_RADIUS if mask.is_hard else MIN_SOFT_RADIUS, true)
             self.gain = true.x * true.y / (self.radii.x * self.radii.y)
+        self.blur = state.blur_at(in_view.z)
         self._center = projector.to_pixel(in_view)
         if pose.pivot is not None:
             arm = _turned(pose.pivot, self.inner_rotation) * true
@@ -115,13 +116,15 @@ class Billboard:
         moved: Vec = f.floor(center - (radii - 0.5)) + radii
         return moved
 
-    def splat(self, shade: Shade) -> Splat:
+    def splat(self, shade: Shade, blurred: Vec | None = None) -> Splat:
+        """`blurred` is how far it reaches when it is out of focus."""
         mask, state, in_view = self._mask, self._state, self.in_view
         extent = self.radii * (math.sqrt(2) if self.inner_rotation and not mask.is_round else 1)
         if state.is_pixelated:
             extent += 0.0 if self.across is None else 0.1
         elif mask.is_hard:
             extent += 0.75 if mask.is_round else 0.5
+        extent = blurred or extent
         motion = state.motion_of(in_view, self._p.velocity)
         footprint = Footprint(self._center, extent, mask.is_round, self.across, motion)
         paint = footprint.motion_blurred(shade, self.radii)
@@ -157,6 +160,7 @@ class Decal:
         if pose.pivot is not None:
             x, y = _turned(pose.pivot, self.inner_rotation)
             self.in_view -= self._u * x + self._v * y
+        self.blur = state.blur_at(f.max(self.in_view.z, projector.near))
         ahead = f.vec(self.in_view[:2], f.max(self.in_view.z, projector.near))
         u, v = (projector.pixel_velocity(ahead, side) for side in (self._u, self._v))
         self.radii = f.max(abs(f.cross(u, v)) / f.vec(f.length(v), f.length(u)), _MIN_HARD_RADIUS)
@@ -189,8 +193,9 @@ class Decal:
         corners = [self.in_view + u * x + v * y for x in (-1, 1) for y in (-1, 1)]
         pixels = [projector.to_pixel(corner) for corner in corners]
         is_ahead = f.min(*(corner.z for corner in corners)) > projector.near
-        low = f.where(is_ahead, f.min(*pixels) - 1, 0.0)
-        high = f.where(is_ahead, f.max(*pixels) + 1, f.vec(projector.width, projector.height))
+        margin = 1 if self.blur is None else 1 + self.blur
+        low = f.where(is_ahead, f.min(*pixels) - margin, 0.0)
+        high = f.where(is_ahead, f.max(*pixels) + margin, f.vec(projector.width, projector.height))
         return Footprint((low + high) * 0.5, (high - low) * 0.5, False)
 
 

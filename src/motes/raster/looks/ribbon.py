@@ -120,7 +120,7 @@ class RibbonShader(StripShader[Ribbon]):
             place = f.vec(f.mix(first.copies, last.copies, share), across)
             copy = length * (last.share - first.share) / f.max(last.copies - first.copies, 1e-9)
             paint = self.textured(paint, p, state, place, f.vec(0.5 * copy, widest))
-        cover = self.cover(p, state, own.distance, radius, along)
+        cover = self.cover(p, state, own.distance, radius, along, first.depth)
         back, front = (
             end.share * length + way * f.where(is_joint, widest + 1, 0.1)
             for end, way, is_joint in ((first, -1, begins), (last, 1, ends))

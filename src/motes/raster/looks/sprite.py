@@ -1,7 +1,8 @@
 """Sprites: flat pictures, each a mask or a texture."""
 
 import math
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from motes.formula import library as f
 from motes.formula.graph import Node
@@ -9,6 +10,7 @@ from motes.formula.program import inputs_of
 from motes.formula.scope import BoundField, Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Sprite
+from motes.raster.looks.bokeh import Bokeh
 from motes.raster.looks.masks import MASKS, PIXEL_ART_MASKS, Mask, SpritePixel, soft, square
 from motes.raster.looks.placement import Billboard, Decal, SpritePose
 from motes.raster.looks.puff_light import PuffLight
@@ -17,6 +19,7 @@ from motes.raster.looks.waves import randoms_of, relief
 from motes.raster.splats import PIXEL, Paint, RenderState, Splat, rotated, strength_of
 
 _COARSE_RADIUS = 40
+_EDGE_PER_BLUR = 1.6
 _PROBES = [(math.modf(0.5 + n * 0.6180339887)[0] * 2 - 1, (n + 0.5) / 4 - 1) for n in range(8)]
 """Evenly spread places at which a formula's mean is taken."""
 
@@ -69,14 +72,37 @@ class _SpriteGraph:
         return f.clamp(self._scope_at(uv)(mask))
 
     def splat(self, is_additive: bool) -> Splat:
-        splat = self._placed.splat(self._shade)
+        placed = self._placed
+        is_blurred = isinstance(placed, Billboard) and placed.blur is not None
+        splat = self._defocused() if is_blurred else placed.splat(self._shade)
         if not self._reads_uv:
             splat = splat._replace(strength=strength_of(self._tint, is_additive))
         if isinstance(self._placed, Decal):
             return splat
         is_hard = self._mask.is_hard and not self._texture
         fade = (splat.size * -0.25, 0.0) if is_hard else None
-        return splat._replace(fade=fade, is_smooth=self._is_smooth())
+        smooth = [x for x in (splat.is_smooth, self._is_smooth()) if x is not None]
+        return splat._replace(fade=fade, is_smooth=reduce(or_, smooth) if smooth else None)
+
+    def _defocused(self) -> Splat:
+        """Its details soften, and it turns into the lens's disc as that outgrows it."""
+        placed, mask, middle = self._placed, self._mask, f.vec(0.0, 0.0)
+        assert isinstance(placed, Billboard) and placed.blur is not None
+        bokeh = Bokeh(placed.radii, mask.area, placed.blur)
+        is_plain = mask is MASKS["soft"] and not (self._texture or self._reads_uv)
+        mean = self._paint(middle, f.vec(0.1, 0.1)).times(bokeh.gain)
+        share = f.smoothstep(0.3, 1.0, placed.blur / f.max(*placed.radii))
+
+        def shade(place: Vec) -> Paint:
+            disc = self._paint(place, placed.radii).times(bokeh.gain) if is_plain else mean
+            disc = disc.times(bokeh.cover(place * (placed.radii / bokeh.radii)))
+            return disc if is_plain else self._shade(place).mix(disc, share)
+
+        own = placed.radii * (math.sqrt(2) if placed.inner_rotation else 1) + 0.75 + placed.blur
+        extent = bokeh.radii if is_plain else f.max(bokeh.radii, f.where(share < 1, own, 0.0))
+        return placed.splat(shade, extent)._replace(
+            is_smooth=bokeh.is_smooth & ((share >= 1) | is_plain)
+        )
 
     @cached_property
     def _reads_uv(self) -> bool:
@@ -118,18 +144,28 @@ class _SpriteGraph:
         return f.min(*self._placed.radii) > minimum
 
     def _shade(self, place: Vec) -> Paint:
-        look, placed, uv = self._look, self._placed, place
-        if placed.inner_rotation:
-            uv = rotated(uv, placed.inner_rotation * f.vec(1, -1))
-        uv *= self._pose.flips or 1.0
-        paint = self._state.paint_of(look, self._scope_at(uv)) if self._reads_uv else self._tint
-        paint = paint.times(placed.gain)
+        # Drawn as if it had fewer pixels, it gets wider edges and a coarser mip map.
+        radii, blur = self._placed.radii, self._placed.blur
+        radii = radii if blur is None else f.max(radii / f.max(_EDGE_PER_BLUR * blur, 1.0), 0.5)
+        return self._paint(place, radii).times(self._cover(self._spot(place, radii)))
+
+    def _spot(self, place: Vec, radii: Vec) -> SpritePixel:
+        inner, uv = self._placed.inner_rotation, place
+        uv = (rotated(uv, inner * f.vec(1, -1)) if inner else uv) * (self._pose.flips or 1.0)
+        return SpritePixel(uv, radii, self._pose.is_oblong, self._random, self._p.progress)
+
+    def _paint(self, place: Vec, radii: Vec) -> Paint:
+        """All but its mask, if it spans so many pixels."""
+        look, spot = self._look, self._spot(place, radii)
+        paint = (
+            self._state.paint_of(look, self._scope_at(spot.uv)) if self._reads_uv else self._tint
+        )
+        paint = paint.times(self._placed.gain)
         if self._texture:
-            paint = paint.tinted(self._texture.at(uv, placed.radii, self._frame, self._sampling))
-        spot = SpritePixel(uv, placed.radii, self._pose.is_oblong, self._random, self._p.progress)
+            paint = paint.tinted(self._texture.at(spot.uv, radii, self._frame, self._sampling))
         if look.lit:
             paint = Paint(paint.light * self._light_at(place, spot), paint.alpha)
-        return paint.times(self._cover(spot))
+        return paint
 
     def _light_at(self, place: Vec, spot: SpritePixel) -> Vec:
         across, inner_rotation = self._placed.across, self._placed.inner_rotation

@@ -15,6 +15,7 @@ StripType = TypeVar("StripType", bound=Strip, covariant=True)
 
 NUDGED_PIXEL = PIXEL - (0.0061, 0.0043)
 """A little off the pixel's middle, so that no line between whole numbers leaves it in a tie."""
+_SOFTNESS_OF_BLUR = 0.7
 
 
 def half_width(size: Node, depth: Node, state: RenderState) -> tuple[Node, Node | float]:
@@ -22,8 +23,19 @@ def half_width(size: Node, depth: Node, state: RenderState) -> tuple[Node, Node 
     true = 0.5 * size * state.projector.scale_at(depth)
     if state.is_pixelated:
         return whole_radius(true), 1.0
-    radius = f.max(0.5, true)
+    radius, blur = f.max(0.5, true), state.blur_at(depth)
+    radius = radius if blur is None else radius + blur
     return radius, true / radius
+
+
+def defocused(
+    state: RenderState, softness: Node | float, radius: Node, depth: Node
+) -> tuple[Node | float, Node | float]:
+    """A line's softness when its `half_width` holds a blur, and the gain that keeps its light."""
+    if (blur := state.blur_at(depth)) is None:
+        return softness, 1.0
+    blurred = f.mix(softness, _SOFTNESS_OF_BLUR, f.clamp(blur / radius))
+    return blurred, (2 - softness) / (2 - blurred)
 
 
 def line_end(in_view: Vec, state: RenderState) -> Vec:
@@ -40,13 +52,16 @@ def hard_cover(distance: Node, radius: Node, along: Vec) -> Node:
 class StripShader(TexturedShader[StripType], Generic[StripType]):
     """The splat shader of a band. A subclass finds where on the band a pixel is."""
 
-    def cover(self, p: Scope, state: RenderState, distance: Node, radius: Node, along: Vec) -> Node:
+    def cover(
+        self, p: Scope, state: RenderState, distance: Node, radius: Node, along: Vec, depth: Node
+    ) -> Node:
         """The share of a pixel that it covers, at that distance from its middle line."""
         if state.is_pixelated:
             return hard_cover(distance, radius, along)
         look = self.look
         softness = 0.0 if look.texture else f.clamp(look.at_middle(p)(look.softness))
-        return f.smoothstep(0.0, 1.0, (radius + 0.5 - distance) / (1 + radius * softness))
+        softness, gain = defocused(state, softness, radius, depth)
+        return f.smoothstep(0.0, 1.0, (radius + 0.5 - distance) / (1 + radius * softness)) * gain
 
     def copies_until(self, p: Scope, along: Node, length: Node) -> Node:
         """How many copies of the texture lie before a point that is so far along."""

@@ -87,7 +87,7 @@ class TrailShader(StripShader[Trail]):
         past_tail, before_tail = _beyond(pixel, tail, along, is_tail, -1.0)
         share = f.clamp(past_head / f.max(past_head - past_tail, 1e-6))
         half, offset = f.mix(head.radius, tail.radius, share), pixel - head.pixel - chord * share
-        cover = self.cover(p, state, f.length(offset), half, along)
+        cover = self.cover(p, state, f.length(offset), half, along, head.depth)
         cover = f.where((after_head >= 0) & (before_tail < 0), cover, 0.0)
         paint = head.paint.mix(tail.paint, share)
         if self.texture:

@@ -40,6 +40,8 @@ class VolumeShader(SplatShader[Volume]):
         radius, softness = 0.5 * size, f.clamp(p(look.softness))
         footprint, slant = _footprint(in_view, radius, projector)
         radii = f.max(MIN_SOFT_RADIUS, footprint.radii)
+        if (blur := state.blur_at(in_view.z)) is not None:
+            radii = f.sqrt(radii * radii + 2 * blur * blur)
         gain = footprint.radii.x * footprint.radii.y / (radii.x * radii.y)
         footprint = footprint._replace(radii=radii, motion=state.motion_of(in_view, p.velocity))
         paint = state.paint_of(look, p).times(gain)

@@ -152,16 +152,17 @@ def light_on_planes(
     spots = [plane.at(pixel) for plane in planes]
     spot, has_pattern = _blended(spots), any(plane.has_pattern for plane in planes)
     point = shading.projector.from_pixel(pixel, f.min(depth_of(spots), 1e12))
-    diffuse, rest = shading.reflection(
-        SurfacePoint(
-            point,
-            f.normalize(spot.normal),
-            spot.material,
-            spot.ambient_visibility,
-            False,
-            spot.glow_visibility,
-        )
+    normal = f.normalize(spot.normal)
+    surface = SurfacePoint(
+        point, normal, spot.material, spot.ambient_visibility, False, spot.glow_visibility
     )
+    diffuse, rest = shading.reflection(surface)
+    if any(plane.is_holdout for plane in planes):
+        holdout = 1.0 if all(plane.is_holdout for plane in planes) else spot.holdout
+        diffuse, rest = (
+            diffuse * (1 - holdout),
+            rest * (1 - holdout) + shading.caught(surface) * holdout,
+        )
     albedo = f.vec(*[_USUAL_ALBEDO] * 3) if has_pattern else Vec(spot.material[:3])
     strength = _evened(spot.strength, f.dot(albedo, diffuse), background)
     diffuse, rest = diffuse * strength, rest * strength

@@ -19,30 +19,33 @@ class BlendArguments(Struct):
     pixel: Annotated[np.ndarray, np.uint32]
     mask: Annotated[np.ndarray, np.uint32]
     level: Annotated[np.ndarray, np.float32]
-    light: Annotated[np.ndarray, np.float32, (4, -1)]
+    light: Annotated[np.ndarray, np.float32, (5, -1)]
     color: Annotated[np.ndarray, np.float32, (4, -1)]
     depths: Annotated[np.ndarray, np.float32, (3, -1)]
 
 
-def blend_fragments(given: BlendArguments, start: int, stop: int, with_depth: Const) -> None:
+def blend_fragments(
+    given: BlendArguments, start: int, stop: int, with_depth: Const, planes: Const
+) -> None:
     """Blends a range of fragments, and may read a little past it.
 
     Fragments that share a pixel's samples lie side by side, so they are summed and then blended.
     A run of fragments that each have the next pixel to themselves is blended as one vector.
+    The last of the light's `planes` says how much it hides.
     """
     n = start
     while n < stop:
         pixel = given.pixel[n]
         in_a_row = count_lanes(load_vector(given.pixel, n, LANES) == lane_numbers(LANES) + pixel)
         if (in_a_row == LANES) & (n + LANES <= stop) & (given.mask[n + LANES] < JOINED):
-            light = [load_vector(given.light[k], n, LANES) for k in range(4)]
+            light = [load_vector(given.light[k], n, LANES) for k in range(planes)]
             _blend(given, pixel, light, load_vector(given.level, n, LANES), LANES, with_depth)
             n += LANES
             continue
-        sums, level = [given.light[k, n] for k in range(4)], given.level[n]
+        sums, level = [given.light[k, n] for k in range(planes)], given.level[n]
         n += 1
         while (n < stop) & (given.mask[n] >= JOINED):
-            sums = [sums[k] + given.light[k, n] for k in range(4)]
+            sums = [sums[k] + given.light[k, n] for k in range(planes)]
             level = min(given.level[n], level)
             n += 1
         _blend(given, pixel, sums, level, 0, with_depth)
@@ -59,8 +62,8 @@ def _blend(
 ) -> None:
     """Lays premultiplied light over so many pixels, or with no lanes, a scalar over one."""
     fuse_arithmetic()
-    alpha = light[3]
-    for channel, added in enumerate(light):
+    alpha = light[len(light) - 1]
+    for channel, added in enumerate(light[:4]):
         under = _load(given.color[channel], pixel, lanes)
         _store(given.color[channel], pixel, under * (1 - alpha) + added, lanes)
     if with_depth:

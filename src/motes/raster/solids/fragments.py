@@ -54,8 +54,8 @@ class Fragments:
         self._starts[1:] = np.cumsum(rooms)
         # An odd number of cache lines keeps the columns from evicting each other.
         size = (self._starts[-1] // 16 | 1) * 16
-        self._light = np.empty((4, size), np.float32)
-        self._columns = named_planes("lit", self._light)
+        self._light = np.empty((5, size), np.float32)
+        self._columns = named_planes("lit", self._light[:4]) | {"cover": self._light[4]}
         self._columns |= zip(_WORDS, np.zeros((len(_WORDS), size), np.uint32), strict=True)
         self._columns |= zip(_REALS, np.empty((len(_REALS), size), np.float32), strict=True)
 
@@ -102,14 +102,15 @@ class Fragments:
         if any(self._counts):
             self._in_bands(shader.bound(tables | self._columns))
 
-    def blend_into(self, layers: Layers, with_depth: bool = True) -> None:
+    def blend_into(self, layers: Layers, with_depth: bool = True, erases: bool = False) -> None:
+        """If it `erases`, the column "cover" says how much they hide, and not their alpha."""
         arguments = BlendArguments(
             **{name: self._columns[name] for name in ("pixel", "mask", "level")},
             light=self._light,
             color=layers.color.reshape(4, -1),
             depths=layers.depths.reshape(3, -1),
         )
-        blend = code_of(blend_fragments, with_depth=with_depth).load()
+        blend = code_of(blend_fragments, with_depth=with_depth, planes=4 + erases).load()
         self._in_bands(partial(blend, address_of(arguments)))
 
     def _in_bands(self, work: Callable[[int, int], object]) -> None:

@@ -14,6 +14,7 @@ from motes.raster.objects import FacePoint, PosedObject, material_at, material_t
 from motes.raster.projection import Projection
 from motes.raster.scan.triangles import pose_tables, shares_at
 from motes.raster.shader import Shader, Stores, VectorUniforms
+from motes.raster.solids.background import BackgroundLayer
 from motes.raster.solids.fragments import Fragments
 from motes.raster.solids.frame import SolidFrame
 from motes.raster.solids.resolving import resolver, surface_of_fragment
@@ -52,10 +53,16 @@ class ObjectGroup:
         for number, pattern in self._patterns.items():
             pattern.place(poses[number], shapes.columns)
 
-    def shade(self, frame: SolidFrame, with_depth: bool) -> None:
+    def shade(
+        self, frame: SolidFrame, with_depth: bool, behind: BackgroundLayer | None = None
+    ) -> None:
+        """With a background `behind` them, they are holdouts, and show that."""
         for pattern in self._patterns.values():
             pattern.paint(self._fragments)
-        frame.shade(self._fragments, with_depth)
+        if behind:
+            frame.hold_out(self._fragments, with_depth, behind)
+        else:
+            frame.shade(self._fragments, with_depth)
 
 
 class _Pattern:

@@ -32,6 +32,7 @@ class PlanePixel(NamedTuple):
     """How much of it is left, as it fades with distance."""
     ambient_visibility: Node | float
     glow_visibility: Node | float
+    holdout: Node | float
 
     def ahead_of(self, other: "PlanePixel") -> Node:
         """The share of the pixel in which it is the nearer."""
@@ -57,9 +58,9 @@ class PlaneLayer:
         self.blocks = record, own.block, *(shadow.uniforms for shadow in self.shadows)
         self.set_up = Series(objects.frame, own, *self.shadows)
         """It follows the lighting's."""
-        self.has_pattern = posed.has_pattern
+        self.has_pattern, self.is_holdout = posed.has_pattern, posed.is_holdout
         pattern = posed.material_key(view) if posed.has_pattern else None
-        self.key = name, projector, len(self.shadows), pattern
+        self.key = name, projector, len(self.shadows), pattern, posed.is_holdout
 
     def rows(self) -> range:
         """Those of the picture that may show it."""
@@ -93,6 +94,7 @@ class PlaneLayer:
             f.max(1.01 / (1 + far * far) - 0.01, 0.0),
             self._ambient_shadow.visibility(point) if self._ambient_shadow else 1.0,
             self._glow_shadow.visibility(point) if self._glow_shadow else 1.0,
+            float(posed.is_holdout),
         )
 
 

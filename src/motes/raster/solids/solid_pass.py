@@ -9,7 +9,7 @@ from motes.engine.view import EmitterView, View
 from motes.formula.program import inputs_of
 from motes.formula.vectors import named_parts
 from motes.model.looks.solid import Solid, Water
-from motes.raster.layers import Layers, canvas_depth
+from motes.raster.layers import HOLDOUT_LEVEL, Layers, canvas_depth
 from motes.raster.lighting.frame_light import FrameLight, frame_light
 from motes.raster.lighting.lights import Lighting
 from motes.raster.object_table import object_table_of
@@ -76,7 +76,11 @@ class SolidLooks:
     @cached_property
     def _camera_moves(self) -> bool:
         camera, p = self._view.effect.camera, self._view.scope()
-        fields = [camera.position, camera.look_at, camera.fov, camera.height] if camera else []
+        fields = (
+            [camera.position, camera.look_at, camera.fov, camera.height, camera.roll]
+            if camera
+            else []
+        )
         values = [p(field) for field in fields if field is not None]
         return any(inputs_of(named_parts("", value).values()) for value in values)
 
@@ -91,15 +95,19 @@ class DrawOrder(NamedTuple):
     @classmethod
     def of(cls, proj: Projection, objects: list[PosedObject]) -> "DrawOrder":
         if proj.is_canvas:
-            return cls([], objects, [])
+            return cls(
+                [], *([x for x in objects if x.is_holdout == is_last] for is_last in (False, True))
+            )
         order = cls([], [], [])
         for posed in objects:
-            later = order.after if posed.opacity < 1 else order.before
+            later = order.after if posed.opacity < 1 or posed.is_holdout else order.before
             (order.planes if posed.is_plane else later).append(posed)
         return order
 
     def back_to_front(self, proj: Projection) -> list[PosedObject]:
         """Those that are drawn after."""
+        if proj.is_canvas:
+            return self.after
         return sorted(self.after, key=lambda x: -proj.project(x.corners().mean(axis=0))[2])
 
 
@@ -161,6 +169,7 @@ class _RetainedScene:
 
         with_depth = has_moved or self._had_particles or bool(looks)
         self._placed_for = self._lit_for = None  # An interrupted frame must not pass for whole.
+        layers.version += 1
         layers.has_depth, layers.has_particles = bool(objects or looks), False
         if self._has_copy and not is_relit:
             layers.copy_from(self._copy)
@@ -202,8 +211,9 @@ class _RetainedScene:
                 draw_particles(frame, self._fragments, emitter, look)
 
     def _draw_after(self, frame: SolidFrame, objects: list[PosedObject], with_depth: bool) -> None:
+        self._canvas["canvas.level"] = HOLDOUT_LEVEL
         for posed in objects:
             group = self._after[posed.description.path]
             if with_depth:
                 group.place(frame, [posed])
-            group.shade(frame, with_depth)
+            group.shade(frame, with_depth, self.sky if posed.is_holdout else None)

@@ -275,7 +275,8 @@ class _SplatPainter:
 
     def _finely(self) -> None:
         t, tile = self._tracer, self._tile
-        _flush_coarse(t, tile, self._batch.upsampler)
+        if tile.channels > ALPHA or self._pipeline_key.fade:  # Else all only adds, in any order.
+            _flush_coarse(t, tile, self._batch.upsampler)
         with t.range(self._top, self._bottom) as row:
             top = ((self._y + row) * BLOCK).cast(F32)
             y = t.f32(LANE_Y) + top

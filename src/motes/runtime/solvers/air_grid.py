@@ -62,18 +62,20 @@ class AirGridPlan:
         known = {name: lasting[name] for name in ("seed", "dt", "duration")} | dict(self.at_start)
         corners = []
         for pose, extent in self.sources:
-            matrix = _evaluated(pose, known).reshape(3, 4)
+            matrix = _evaluated(pose, known, lasting).reshape(3, 4)
             middle = matrix[:, :3] @ extent.mean(axis=0) + matrix[:, 3]
             half = abs(matrix[:, :3]) @ (extent[1] - extent[0]) / 2
             corners += [middle - half, middle + half]
         return np.round([np.min(corners, axis=0), np.max(corners, axis=0)], 3) + _ROOM
 
 
-def _evaluated(plan: ScalarsPlan, known: Mapping[str, float]) -> ndarray:
+def _evaluated(plan: ScalarsPlan, known: Mapping[str, float], lasting: Uniforms) -> ndarray:
     """All other uniforms are 0 as an effect begins."""
     values = np.array(plan.constants)
     if plan.program is not None:
-        uniforms = Uniforms(UniformBlock.holding({x: known.get(x, 0.0) for x in plan.inputs}))
+        uniforms = Uniforms(
+            UniformBlock.holding({x: known.get(x, 0.0) for x in plan.inputs}), tables=lasting.tables
+        )
         kernel = Kernel(plan.program, uniforms, "numpy")
         kernel.bind({name: values[int(name) :] for name in plan.program.stores})
         kernel.run(0, 1)

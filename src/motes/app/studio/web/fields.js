@@ -17,6 +17,8 @@ import { icon, iconButton } from "./icons.js";
 import {
   colorInput,
   flagInput,
+  formulaInput,
+  hexOf,
   numberInput,
   parsed,
   spelled,
@@ -152,7 +154,9 @@ const CONTROLS = {
   file: (slot) => textInput(slot, { placeholder: "file name" }),
   setting(slot) {
     if (Array.isArray(slot.value)) return vectorInput(slot);
-    return typeof slot.value === "string" ? colorInput(slot) : numberInput(slot);
+    if (isTable(slot.value)) return literal(slot);
+    if (typeof slot.value !== "string") return numberInput(slot);
+    return hexOf(slot.value) ? colorInput(slot) : formulaInput(slot);
   },
   list(slot) {
     const item = itemOf(slot.schema);

@@ -1,5 +1,6 @@
 // The curve and gradient editors: keys that are dragged, added with a double click, and deleted.
 
+import { eased } from "./easing.mjs";
 import { asList, field, isTable, rounded, stepFor, withField } from "./data.js";
 import { clamp, drag, h, onKeys, shareOf } from "./dom.js";
 import { iconButton } from "./icons.js";
@@ -23,6 +24,7 @@ class Keys {
     this.id = JSON.stringify(slot.address);
     this.values = asList(field(slot.value, "curve"));
     this.ease = field(slot.value, "ease") ?? "linear";
+    this.easeEach = Array.isArray(this.ease) && !Number.isFinite(this.ease[0]);
     const stops = asList(field(slot.value, "at"));
     const areUsable = stops.length === this.values.length && stops.every(Number.isFinite);
     this.stops = areUsable ? stops : evenStops(this.values.length);
@@ -37,7 +39,12 @@ class Keys {
 
   write(values, stops, gesture) {
     const isEven = evenStops(stops.length).every((even, n) => Math.abs(even - stops[n]) < 1e-9);
-    const table = withField(this.slot.value, "curve", values);
+    let table = withField(this.slot.value, "curve", values);
+    if (this.easeEach && values.length !== this.values.length) {
+      // A span keeps the ease of the old span in which it begins.
+      const spanAt = (stop) => clamp(this.stops.findLastIndex((x) => x <= stop), 0, this.ease.length - 1);
+      table = withField(table, "ease", stops.slice(0, -1).map((stop) => this.ease[spanAt(stop)]));
+    }
     this.slot.set(
       withField(table, "at", isEven ? null : stops.map((stop) => rounded(stop, 1e-4))),
       gesture,
@@ -76,7 +83,8 @@ class Keys {
     const [from, to] = [numbers[next - 1], numbers[next]];
     const width = this.stops[next] - this.stops[next - 1];
     const s = (stop - this.stops[next - 1]) / width;
-    if (this.ease !== "smooth") return this.ease === "step" ? from : from + s * (to - from);
+    const ease = this.easeEach ? this.ease[next - 1] : this.ease;
+    if (ease !== "smooth") return from + eased(ease, s) * (to - from);
     const [leaving, arriving] = [next - 1, next].map((n) => width * this.slope(numbers, n));
     return (
       from + s * s * (3 - 2 * s) * (to - from) + s * (1 - s) * ((1 - s) * leaving - s * arriving)

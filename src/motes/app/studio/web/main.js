@@ -7,6 +7,7 @@ import { inspector, selectFirstEmitter } from "./inspector.js";
 import { connect, hasUnsent, tell } from "./link.js";
 import { outline } from "./outline.js";
 import { form, overlays } from "./overlays.js";
+import { followSound } from "./sound.mjs";
 import { ask, change, drawWith, store } from "./store.js";
 import { problems, reveal, textPane } from "./text.js";
 import { restart, stepFrames, timeline, togglePlay } from "./timeline.js";
@@ -145,7 +146,13 @@ function draw(isOnlyFrame) {
 
 store.catalog = await (await fetch("catalog")).json();
 drawWith(draw);
-connect({ onOpen: tellSize, onFrame: showFrame });
+connect({
+  onOpen: tellSize,
+  onFrame(header, picture) {
+    followSound(header);
+    showFrame(header, picture);
+  },
+});
 addEventListener("keydown", onkeydown);
 // Space plays and pauses after a click on a button, but presses one that was reached with Tab.
 addEventListener(

@@ -180,12 +180,16 @@ function choice(slot) {
   return { control: h("div.stack", {}, options.map(option), add) };
 }
 
+const EASES = ["linear", "smooth", "step", "in", "out", "in-out", "back", "elastic", "bounce"];
+
 function curve(slot) {
   const setting = (key, fallback) => part(slot, key, { value: field(slot.value, key) ?? fallback });
   const control = h(
     "div.parts.easing",
     {},
-    wordInput(setting("ease", "linear"), ["linear", "smooth", "step"]),
+    Array.isArray(field(slot.value, "ease"))
+      ? h("span.to", { title: "Edit these eases in the text." }, "own eases")
+      : wordInput(setting("ease", "linear"), EASES),
     h("span.to", {}, "over"),
     formulaInput(setting("over", "progress")),
   );

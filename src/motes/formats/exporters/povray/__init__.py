@@ -7,6 +7,7 @@ from pathlib import Path
 
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path
+from motes.base.numbered import Numbered, names_in
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import part_of, prefixed
@@ -14,7 +15,7 @@ from motes.formats.exporters.povray.language import quoted
 from motes.formats.exporters.povray.scenery import BACKDROP_FILE, PovScenery
 from motes.formats.exporters.povray.systems import systems_of
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.frames import Numbered, Timeline, names_in
+from motes.formats.frames import Timeline
 
 _SCENE = """\
 // Written by motes. To ray-trace it, run this in its folder: povray {ini}

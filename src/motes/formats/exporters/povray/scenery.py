@@ -68,6 +68,8 @@ class PovScenery:
                 Camera_Sky=up,
                 Camera_Height=height,
                 Camera_Perspective=is_perspective,
+                Camera_Focus=position - back * scene["focus"][0],
+                Camera_Aperture=scene["focus"][1],
                 Flat=self._dimensions == 2,
                 Gain=gain,
                 Tone_Mapped=is_mapped,

@@ -8,6 +8,7 @@ from pathlib import Path
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import atomic_path
+from motes.base.numbered import numbered
 from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays, Exporter, ExportWriter
 from motes.formats.exporters.particles import (
@@ -21,7 +22,7 @@ from motes.formats.exporters.particles import (
     prefixed,
 )
 from motes.formats.exporters.scenery import scenery_of
-from motes.formats.frames import Timeline, numbered
+from motes.formats.frames import Timeline
 from motes.formula.scope import Scope
 
 MAX_TEXT_POINTS = 20_000_000

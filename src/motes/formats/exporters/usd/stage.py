@@ -116,12 +116,16 @@ class UsdStage:
     def _set_camera(self, scene: Arrays, frame: int) -> None:
         camera, (distance, height, is_perspective) = self._camera, scene["lens"].tolist()
         aperture = _APERTURE if is_perspective else 10 * height
+        focus, opening = scene["focus"].tolist()
         _set_pose(camera, scene["frame"], frame)
         camera.CreateProjectionAttr("perspective" if is_perspective else "orthographic")
         for attribute, value in (
             (camera.CreateVerticalApertureAttr(), aperture),
             (camera.CreateHorizontalApertureAttr(), aperture * self._aspect),
             (camera.CreateFocalLengthAttr(), _APERTURE / height),
+            (camera.CreateFocusDistanceAttr(), focus),
+            # A stop of 0 turns depth of field off.
+            (camera.CreateFStopAttr(), _APERTURE / height / 10 / opening if opening else 0.0),
             (camera.CreateClippingRangeAttr(), Gf.Vec2f(distance / 500, distance * 500)),
         ):
             attribute.Set(value, frame)

@@ -228,6 +228,7 @@ class MotesEffect extends HTMLElement {
       this.#report(error);
     });
     this.#held = player;
+    player.media = entry.extras.mediaFor?.(entry.media ?? {}, this);
     const showsStill = this.paused && !this.hasAttribute("paused");
     await player.prepare(showsStill ? entry.stillTime : 0, signal);
     signal.throwIfAborted();
@@ -239,7 +240,7 @@ class MotesEffect extends HTMLElement {
       role: "img",
       ariaLabel: entry.description || entry.name,
     });
-    this.#root.replaceChildren(player.surface.canvas, panel);
+    this.#root.replaceChildren(...(player.media?.elements ?? []), player.surface.canvas, panel);
     this.#listen(player, panel, signal);
     this.#update();
   }

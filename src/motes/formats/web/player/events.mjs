@@ -1,4 +1,4 @@
-// The events that rules report, as in `engine/events.py`.
+// The events that rules report, as in `engine/events.py`. Only a script with such rules holds this.
 
 /** @import { Playhead } from "./playhead.mjs" */
 

@@ -16,6 +16,7 @@ export async function unpack(entry) {
     manifest: await text.json(),
     module: await WebAssembly.compile(await code.arrayBuffer()),
     image: new Uint8Array(await image.arrayBuffer()),
+    extras: entry.extras,
   };
 }
 
@@ -25,7 +26,8 @@ export class Machine {
   #heap = 0;
 
   /** @param {Bundle} bundle */
-  constructor({ manifest, module, image }) {
+  constructor({ manifest, module, image, extras }) {
+    this.extras = extras;
     this.manifest = manifest;
     this.image = image;
     this.memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_MEGABYTES * 16 });

@@ -9,6 +9,20 @@
  * @property {number} stillTime The moment to show where nothing may move.
  * @property {string} player A digest of the player that the bundle is for.
  * @property {string[]} bundle The parts that `bundle.py` makes, in Base64.
+ * @property {Media} [media]
+ * @property {Extras} extras
+ */
+
+/**
+ * The addresses that `media.py` makes.
+ * @typedef {{ sound?: string, plate?: string }} Media
+ */
+
+/**
+ * The parts of the player that a script holds only if its effect needs them.
+ * @typedef {object} Extras
+ * @property {typeof import("./events.mjs").collectEvents} [collectEvents]
+ * @property {typeof import("./media.mjs").mediaFor} [mediaFor]
  */
 
 /**
@@ -69,7 +83,7 @@
  * @property {string} name
  * @property {number | string | number[]} value
  * @property {boolean} isColor
- * @property {number[]} addresses
+ * @property {number[]} addresses Of its numbers, and last, if it changes by itself, of "is set".
  * @property {[number, number][]} ranges Of the slider for each number.
  */
 
@@ -110,6 +124,6 @@
  * @property {string[]} fragmentShaders
  */
 
-/** @typedef {{ manifest: Manifest, module: WebAssembly.Module, image: Uint8Array }} Bundle */
+/** @typedef {{ manifest: Manifest, module: WebAssembly.Module, image: Uint8Array, extras: Extras }} Bundle */
 
 export {};

@@ -32,6 +32,8 @@ export class Player {
     hasClicked: false,
     isNew: false,
   };
+  /** @type {ReturnType<typeof import("./media.mjs").mediaFor> | undefined} */
+  media;
   #pace = new Pace();
   #isStale = false;
   #isPlaying = false;
@@ -68,6 +70,7 @@ export class Player {
     if (isPlaying !== this.#isPlaying || isInSight !== this.#isInSight) this.#lastFrame = 0;
     [this.#isPlaying, this.#isInSight] = [isPlaying, isInSight];
     this.surface.isWanted = isInSight;
+    this.#followMedia();
     if (!isPlaying && this.#pace.scale < 1) {
       this.#pace = new Pace();
       this.#isStale = true;
@@ -99,6 +102,7 @@ export class Player {
     this.#setViewport("moment.0", sim.playhead.moment);
     surface.draw(this.#task, width, height);
     this.#isStale = false;
+    this.#followMedia();
     for (const detail of sim.playhead.takeEvents()) {
       element.dispatchEvent(new CustomEvent("motes-event", { detail, bubbles: true }));
     }
@@ -120,12 +124,21 @@ export class Player {
 
   release() {
     this.#isInSight = false;
+    this.#followMedia();
     awake.delete(this);
     this.surface.release();
   }
 
   get #task() {
     return this.sim.manifest.picture.tasks[+this.element.hasAttribute("transparent")];
+  }
+
+  #followMedia() {
+    const { rate, cycle } = this.sim.manifest.timing;
+    this.media?.follow(
+      this.sim.time % (cycle / rate || Infinity),
+      this.#isPlaying && this.#isInSight,
+    );
   }
 
   #wake() {

@@ -1,7 +1,5 @@
 // Keeps an effect's world in step with time, as `engine/playhead.py` and `engine/seeking.py` do.
 
-import { collectEvents } from "./events.mjs";
-
 /** @import { Machine } from "./machine.mjs" */
 
 const SNAP = 1e-6;
@@ -51,7 +49,8 @@ export class Playhead {
     return machine.run(manifest.operate, (request, fields) => {
       const [subject] = fields;
       if (request === "CollectReports") {
-        for (const event of collectEvents(this, fields, this.since)) this.#events.push(event);
+        const found = machine.extras.collectEvents?.(this, fields, this.since) ?? [];
+        for (const event of found) this.#events.push(event);
         if (this.#events.length > 2 * MAX_EVENTS) this.#events.splice(0, MAX_EVENTS);
         return;
       }

@@ -88,7 +88,7 @@ export class Simulation {
     }
     this.#beforeLastingInput();
     param.value = isColorText ? value : size > 1 ? parts.slice(0, size) : parts[0];
-    for (const [n, address] of param.addresses.entries()) this.#setUniform(address, parts[n]);
+    for (const [n, address] of param.addresses.entries()) this.#setUniform(address, parts[n] ?? 1);
   }
 
   get pointer() {
