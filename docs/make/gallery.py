@@ -45,6 +45,7 @@ SECTIONS = {
         "plume": 4,
         "orbits": 3.1,
     },
+    "Film and motion design": {"title": 5.05, "ash": 2.4, "bokeh": 1},
     "For games": {"explosion": 0.3, "thruster": 2, "slash": 0.29},
     "For the web": {"constellation": 6},
     "Four classics": {"cascade": 9, "repel": 6, "forces": 5.8, "wisp": 3},

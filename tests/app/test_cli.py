@@ -118,7 +118,7 @@ def test_a_mistake_in_the_file_exits_with_2(motes, folder, command, right, wrong
         ("rendr campfire", "render"),
         ("render campfir", 'Did you mean "campfire"'),
         ("render", "EFFECT"),
-        ("render sparks.toml --fps fast", "--fps"),
+        ("render sparks.toml --fps fast", "fps: must be a number"),
         ("render sparks.toml --fps nan", "fps"),
         ("render sparks.toml --sise 9x9", "--size"),
         ("render sparks.toml --set power", "NAME=VALUE"),
@@ -243,3 +243,11 @@ def test_no_code_is_imported_from_the_current_folder(folder):
     line = "render sparks.toml -o a.png --time 0.2 --cluster local"
     subprocess.run([*MOTES, *line.split()], check=True)
     assert (folder / "a.png").exists() and not (folder / "imported").exists()
+
+
+def test_new_copies_a_scenes_files_and_keeps_any_that_are_there(motes, folder):
+    assert "logo.svg" in motes("new deep/mine --from title")
+    assert (folder / "deep/mine.toml").read_bytes() == gallery.path_of("title").read_bytes()
+    assert "is ok" in motes("check deep/mine.toml")
+    (logo := folder / "deep/title/logo.svg").write_text("my own")
+    assert "logo.svg" not in motes("new deep/other --from title") and logo.read_text() == "my own"

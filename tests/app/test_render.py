@@ -169,7 +169,7 @@ def test_an_empty_render_says_why(tmp_path):
         ({"size": 100}, "size"),
         ({"fps": 0}, "fps"),
         ({"fps": float("nan")}, "fps"),
-        ({"fps": "30"}, "fps"),
+        ({"fps": "30/0"}, "fps"),
         ({"start": -1}, "start"),
         ({"duration": 0}, "duration"),
         ({"duration": 1e5}, "limit"),

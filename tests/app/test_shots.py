@@ -78,9 +78,8 @@ def test_a_plate_keeps_its_sound_and_every_frame_at_its_own_rate(tmp_path):
     assert click_times(video) == approx([0.5, 2], abs=0.003)
     with av.open(str(video)) as container:
         assert container.streams.video[0].average_rate == Fraction(24000, 1001)
-        assert [number_of(x.to_ndarray(format="rgb24")) for x in container.decode(video=0)] == [
-            *range(60)
-        ]
+        lumas = [np.median(x.to_ndarray()[:48]) for x in container.decode(video=0)]
+    assert lumas == approx(16 + (4 * np.arange(60) + 10) * 219 / 255, abs=1.7), "half a frame"
 
 
 @pytest.mark.filterwarnings("ignore:The render shows no particles")

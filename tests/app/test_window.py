@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 from support.display import needs_x
+from support.media import tone, write_sound
 from support.opengl import needs_opengl
 from support.waiting import eventually
 
@@ -101,3 +102,21 @@ def test_without_pygame_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     with pytest.raises(m.EffectError, match="pip install pygame-ce"):
         m.play("cascade")
+
+
+def test_the_window_plays_the_sound(tmp_path):
+    """SDL's "disk" driver writes what would be heard to a file."""
+    write_sound(tmp_path / "a.wav", tone(440, 20))
+    (file := tmp_path / "a.toml").write_text('audio = "a.wav"\nduration = 20\n' + MARKER)
+    heard = tmp_path / "heard.raw"
+    drivers = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "disk"}
+
+    def pitch():
+        samples = np.fromfile(heard, np.int16)[::2][-12_000:] if heard.exists() else [0]
+        return 4 * np.abs(np.fft.rfft(samples, 12_000)).argmax()
+
+    with play(file, "--cpu", **drivers, SDL_DISKAUDIOFILE=str(heard)) as player:
+        try:
+            eventually(pitch, 440)
+        finally:
+            player.kill()

@@ -41,7 +41,8 @@ def textured(request, tmp_path):
     Image.fromarray(QUARTERS.repeat(32, 0).repeat(32, 1)).save(picture)
     file = tmp_path / f"a.{request.param.partition(',')[0]}"
     if request.param == "obj":
-        library = "\ufeffnewmtl Other\r\nnewmtl Skin\r\nKd 0 0 0\r\nmap_Kd -s 1 1 1 C:\\art\\my Tex é.png\r\n"
+        library = "\ufeffnewmtl Other\r\nnewmtl Skin\r\nKd 0 0 0\r\n"
+        library += "map_Kd -s 1 1 1 C:\\art\\my Tex é.png\r\n"
         (tmp_path / "My Lib.mtl").write_text(library, "utf-8", newline="")
         rows = "".join(f"v {x} {y} 0\nvt {x} {y}\n" for x, y, _ in SQUARE)
         file.write_text(f"mtllib My Lib.mtl\n{rows}usemtl Skin\nf 1/1 2/2 3/-2 4/-1\n")
@@ -140,6 +141,7 @@ def test_a_missing_texture_is_warned_of_only_when_it_is_read(textured, recwarn):
 def test_a_real_texture_is_sampled_as_trimesh_samples_it():
     file = DATA / "animated" / "Fox.glb"
     fox = trimesh.load(file, force="mesh", process=False)
+    fox.visual.material = fox.visual.material.to_simple()
     points, _, colors = trimesh.sample.sample_surface(fox, 30_000, sample_color=True, seed=0)
     with pytest.warns(m.EffectWarning, match='animation = "Survey"'):
         position, ink = born(file)

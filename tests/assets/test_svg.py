@@ -45,7 +45,7 @@ DRAWINGS = {
         'width="40mm" height="1in" viewBox="-5 -5 50 50" preserveAspectRatio="xMaxYMin"',
     ),
     "use": svg(
-        '<symbol id="s" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1.2"/></symbol>'
+        '<symbol id="s" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1"/></symbol>'
         '<use xlink:href="#s" width="50" height="40" fill="red"/>'
         '<use href="#r" x="30" y="50" color="blue" transform="scale(1.2)"/>'
         '<defs><rect id="r" width="30" height="20" fill="currentColor"/></defs>'

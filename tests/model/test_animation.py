@@ -100,7 +100,7 @@ def test_it_moves_poses_rates_and_pictures():
     params = {"x": "20 * t", "rate": m.Curve([0, 200], over="t")}
     assert len(after(lone(rate="rate", lifetime=9, params=params), 1)) == approx(100, abs=1)
     box = m.Object(m.Rect(4), ["x", 4], color="white")
-    after(sim := m.Simulation(m.Effect(objects={"a": box}, params=params, canvas=(32, 8))), 1)
+    (sim := m.Simulation(m.Effect(objects={"a": box}, params=params, canvas=(32, 8)))).advance(1)
     assert np.flatnonzero(m.Renderer((32, 8)).draw(sim)[4, :, 0]).tolist() == [18, 19, 20, 21]
 
 

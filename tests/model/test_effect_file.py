@@ -218,7 +218,7 @@ def test_text_that_only_looks_like_a_path_is_left_alone():
         ("set.mass", "set.age", '38: emitters.jet.rules[1].set.age: "age" is not an attribute'),
         ("kill = true", 'emit = "jets"', '35: emitters.jet.rules[0].emit: "jets" is not an emitter. Did you mean "jet"?'),
         ("power = {", "speed = {", '5: params.speed: "speed" is built into formulas'),
-        ("value = 7", 'value = "t"', "5: params.power.value: must be a constant"),
+        ("value = 7", 'value = "age"', '5: params.power.value: "age" is not known to a param'),
         ("objects.floor", "objects.jet", "11: objects.jet: is also an emitter's name"),
         ("duration = 4", "canvas = [9, 9]", '7: camera: an effect has a "camera" (3D) or a "canvas" (2D), not both'),
         ("duration", "rate", "2: rate: effect has no such field. It belongs under [emitters.NAME]"),

@@ -59,7 +59,7 @@ def test_a_presets_look_keeps_its_other_fields():
         ("power", "must be NAME=VALUE"),
         ("powr=1", 'powr: is not a param or a field\'s path. Did you mean "power"?'),
         ("power=1,5", "decimal comma"),
-        ("power=fast", "params.power.value: must be a constant"),
+        ("power=fast", 'params.power.value: "fast" is not a colour or variable'),
         ("jet.rate=1", 'Did you mean "emitters.jet.rate"?'),
         ("emitters.jte.rate=1", 'emitters.jte: there is no such name. Did you mean "jet"?'),
         ("emitters.jet.rat=1", 'emitters.jet.rat: emitter has no such field. Did you mean "rate"?'),

@@ -61,9 +61,9 @@ def test_a_point_becomes_an_even_disc_of_the_same_energy(gpu, mask, depth, focus
 )
 def test_every_look_spreads_about_as_a_convolution_does(look, aperture):
     thing = one(
-        look.replace(blend="add"),
-        (-0.5, 0, 5),
-        velocity=(2, 0, 0) if isinstance(look, m.Trail) else (0.7, 0, 0),
+        look if isinstance(look, m.Volume) else look.replace(blend="add"),
+        (-1, 0, 5),
+        velocity=(4, 0, 0) if isinstance(look, m.Trail) else (0.7, 0, 0),
     )
     sharp, blurred = seen(thing), seen(thing, aperture=aperture)
     expected = convolved(sharp, diameter(aperture, 5))

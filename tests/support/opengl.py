@@ -6,6 +6,7 @@ import pytest
 import motes as m
 
 UNLIT = {
+    "bokeh",
     "cascade",
     "constellation",
     "galaxy",
@@ -14,6 +15,7 @@ UNLIT = {
     "orbits",
     "repel",
     "slash",
+    "title",
     "thruster",
     "wisp",
 }

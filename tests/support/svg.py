@@ -21,7 +21,7 @@ def share_unlike_rsvg(path, zoom=2):
     png = subprocess.run(command, capture_output=True, check=True).stdout
     theirs = np.asarray(Image.open(io.BytesIO(png)).convert("RGBA").convert("RGBa")).astype(float)
     corners, colors = read_svg(path)
-    centres = (np.argwhere(np.ones(theirs.shape[:2]))[:, ::-1] + 0.5013) / zoom
+    centres = (np.argwhere(np.ones(theirs.shape[:2]))[:, ::-1] + (0.5013, 0.5029)) / zoom
     pixel, face = shapely.STRtree(shapely.polygons(corners)).query(
         shapely.points(centres), "within"
     )

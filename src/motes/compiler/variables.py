@@ -168,22 +168,20 @@ def life_scope(effect: Effect, state: Mapping[str, Any], age: Node, t: Node | No
     return scope.given(**state, speed=length(state["velocity"]), age=held, progress=progress)
 
 
+def _formulas_in(description: Any) -> list[str]:
+    slots = [part for _, part in walk(description) if isinstance(part, BoundField)]
+    values = [(path, x) for slot in slots for path, x in walk(slot.value) if isinstance(x, str)]
+    return [x for path, x in values if x.strip()[:1] not in "#" and "ease" not in path]
+
+
 def names_read(description: Any) -> set[str]:
     """The variables that the formulas in a description name."""
-    names: set[str] = set()
-    for _, part in walk(description):
-        if isinstance(part, BoundField):
-            for _, value in walk(part.value):
-                if isinstance(value, str) and value.strip()[:1] not in "#":
-                    names |= names_in(value)
-    return names
+    return {name for text in _formulas_in(description) for name in names_in(text)}
 
 
 def reads_parent_id(emitter: Any) -> bool:
     """Whether any of its formulas reads `parent.id`."""
-    slots = [part for _, part in walk(emitter) if isinstance(part, BoundField)]
-    texts = [text for slot in slots for _, text in walk(slot.value) if isinstance(text, str)]
-    return any("parent.id" in members_in(text) for text in texts if text.strip()[:1] not in "#")
+    return any("parent.id" in members_in(text) for text in _formulas_in(emitter))
 
 
 def present_scope(effect: Effect, state: dict[str, Any]) -> Scope:

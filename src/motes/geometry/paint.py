@@ -24,7 +24,7 @@ class PaintTexture(NamedTuple):
 _BLANK = PaintTexture(np.full((1, 1, 4), 255, np.uint8))
 
 
-class Paint:
+class SurfacePaint:
     """`colors` is (faces, 3, 4) of sRGB and alpha, and `uvs` is (faces, 3, 2).
 
     `numbers` gives each face's texture, or -1 for none.

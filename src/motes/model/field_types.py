@@ -27,6 +27,7 @@ LARGEST = 1e30
 """Particles are stored as float32, which overflows not far above this."""
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
+_lender: ContextVar[Path | None] = ContextVar("lender", default=None)
 
 
 @contextmanager
@@ -37,6 +38,16 @@ def relative_to(folder: Path) -> Iterator[None]:
         yield
     finally:
         _folder.reset(token)
+
+
+@contextmanager
+def borrowing_from(folder: Path | None) -> Iterator[None]:
+    """Inside, a file that is missing is looked for in this folder too."""
+    token = _lender.set(folder)
+    try:
+        yield
+    finally:
+        _lender.reset(token)
 
 
 def is_list(raw: object) -> TypeGuard[Sequence[object]]:
@@ -259,7 +270,11 @@ class FileName(FieldType[Path]):
             )
         if not name.strip():
             raise self.refusal(raw)
-        return Path(os.path.abspath(_folder.get() / name.replace("\\", "/")))
+        own, lent = (
+            Path(os.path.abspath(folder / name.replace("\\", "/")))
+            for folder in (_folder.get(), _lender.get() or _folder.get())
+        )
+        return lent if lent != own and os.path.isfile(lent) and not os.path.lexists(own) else own
 
     def write(self, value: Path) -> str:
         try:

@@ -1,13 +1,14 @@
 """The files that an effect is read from, which no output may replace."""
 
 import os
+import shutil
 import zipfile
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 from motes.assets.atlas import atlas_images
 from motes.base.errors import EffectError
-from motes.base.files import FilePath
+from motes.base.files import FilePath, atomic_path
 from motes.base.numbered import frames_named
 from motes.model.description import Description, unbound, walk
 from motes.model.loadable import Loadable
@@ -68,6 +69,19 @@ def assets_of(*descriptions: Description) -> list[Path]:
         *named,
         *(other for file in named for other in with_companions(file)),
     ]
+
+
+def copy_borrowed(effect: Description, lender: Path, folder: Path) -> list[Path]:
+    """Copies its files from the lender's folder to the same places in another. None is replaced."""
+    written = []
+    for file in assets_of(effect):
+        if file.is_relative_to(lender):
+            copy = folder / file.relative_to(lender)
+            if not os.path.lexists(copy):
+                with atomic_path(copy) as temporary:
+                    shutil.copyfile(file, temporary)
+                written.append(copy)
+    return written
 
 
 def check_effect_path(effect: Loadable, path: FilePath) -> None:

@@ -17,7 +17,7 @@ from motes.formula.colors import to_linear
 from motes.formula.graph import Node, lane
 from motes.formula.scope import bound
 from motes.formula.vectors import Color, Vec, column_vector
-from motes.geometry.paint import Paint
+from motes.geometry.paint import SurfacePaint
 from motes.model.description import stated, unbound
 from motes.model.scene import Object
 from motes.model.shapes import Image, Plane, Shape
@@ -129,7 +129,7 @@ def _picture_at(name: str, image: Image, position: Vec, dimensions: int) -> Vec:
     return Vec(color) / f.max(alpha, 1e-6)
 
 
-def paint_of(view: View, thing: Object, shape: Shape) -> Paint | None:
+def paint_of(view: View, thing: Object, shape: Shape) -> SurfacePaint | None:
     """The shape's, if the object's material reads it."""
     is_read = _names_paint(thing) or (shape.shows_paint and not _is_tinted(thing))
     return shape.paint(view.effect.dimensions) if is_read else None

@@ -249,3 +249,21 @@ def test_orbit_and_keep_the_view(page):
     button(page, "Set as camera").click()
     eventually(lambda: data(page)["camera"]["position"], pytest.approx([-4, 0, 0], abs=0.1))
     expect(button(page, "Set as camera")).to_have_count(0)
+
+
+def test_a_scenes_sound_plays_and_saving_copies_its_files(browser, studio, file):
+    page = browser.new_page()
+    page.add_init_script(
+        "Audio = class extends Audio { constructor() { window.heard = super(); } }"
+    )
+    studio.editor.answer("open", ["gallery", "title", True])
+    page.goto(studio.url)
+    button(page, "Pause").click()
+    button(page, "Play").click()
+    eventually(lambda: page.evaluate("heard.currentTime > 0.2 && !heard.paused"), True)
+    button(page, "Pause").click()
+    eventually(lambda: page.evaluate("heard.paused"), True)
+    page.close()
+    assert not (file.parent / "title").exists()
+    assert studio.editor.answer("save", ["deep/mine.toml", False]) == {}
+    assert m.load(file.parent / "deep/mine.toml").audio.is_file()

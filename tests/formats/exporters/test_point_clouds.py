@@ -152,3 +152,16 @@ def test_a_resumed_export_fills_only_the_gaps(tmp_path, name):
     lost.unlink()
     m.export(thrown(), tmp_path / name, fps=2, resume=True)
     assert (lost.read_bytes(), first.stat().st_mtime_ns) == (before, stamp)
+
+
+def test_usd_has_the_lens_and_an_animated_meshs_poses(tmp_path, pxr):
+    figure = m.load("ash").objects["figure"].shape
+    camera = m.Camera((0, 0, 5), aperture=0.2, focus="3 + t")
+    effect = m.Effect(m.Emitter(burst=1), {"a": m.Object(figure)}, camera=camera, duration=1)
+    stage = pxr.Usd.Stage.Open(str(m.export(effect, tmp_path / "a.usdc", fps=2)))
+    lens = prims(pxr, stage, pxr.UsdGeom.Camera)[0].GetCamera(1)
+    assert lens.focusDistance == 3.5
+    assert lens.focalLength * lens.FOCAL_LENGTH_UNIT / lens.fStop == approx(0.2)
+    (mesh,) = prims(pxr, stage, pxr.UsdGeom.Mesh)
+    assert np.array(mesh.GetPointsAttr().Get(1)) == approx(figure.motion().vertices_at(0.5))
+    assert np.ptp(np.array(mesh.GetDisplayColorAttr().Get(1)), axis=0).min() > 0.5

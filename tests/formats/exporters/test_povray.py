@@ -222,3 +222,39 @@ def test_an_aligned_particle_keeps_its_heading_at_rest(tmp_path, look):
     effect = m.Effect(m.Emitter(burst=1, lifetime=9, look=look, **flight), canvas=SIZE)
     y, x = np.nonzero(traced(tmp_path, effect, time=2)[..., 0] > 60)
     assert np.corrcoef(x, y)[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("z", [3, -12])
+def test_the_lens_blurs_as_widely_as_ours(tmp_path, z):
+    ball = m.Object(m.Sphere(0.07 * (6 - z)), (0, 0, z), color="white", gloss=0)
+    effect = m.Effect(
+        m.Emitter(burst=1, position=(99, 0, 0)),
+        {"ball": ball},
+        camera=CAMERA.replace(aperture=1),
+        lights=[m.Ambient()],
+    )
+
+    def spread(picture):
+        light = (picture[..., 0] / 255) ** 2.2
+        rows, columns = np.indices(light.shape)
+        squares = (rows - 44.5) ** 2 + (columns - 59.5) ** 2
+        return np.sqrt((light * squares).sum() / light.sum())
+
+    ours = spread(drawn(effect))
+    assert spread(traced(tmp_path, effect)) == approx(ours, rel=0.08)
+    assert ours > 1.2 * spread(drawn(effect.replace(camera=CAMERA)))
+
+
+def test_an_animated_mesh_is_traced_posed_wiped_and_in_its_colours(tmp_path):
+    effect = m.load("ash")
+    figure = m.Effect(
+        m.Emitter(burst=1, position=(99, 0, 0), lifetime=9),
+        {"figure": effect.objects["figure"]},
+        effect.params,
+        camera=effect.camera,
+        lights=[m.Ambient()],
+    )
+    theirs, ours = traced(tmp_path, figure, 1.8), drawn(figure, 1.8)
+    for k in (0, 2):
+        assert centre(theirs[..., k]) == approx(centre(ours[..., k]), abs=2)
+    assert ((theirs.max(axis=2) > 60) != (ours.max(axis=2) > 60)).mean() < 0.01

@@ -59,12 +59,14 @@ def played(path):
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm", ".mov"])
 @pytest.mark.parametrize("color", [GREEN, (51, 102, 204), (255, 0, 0), (0, 0, 0), (255, 255, 255)])
-def test_video_keeps_a_flat_colour_and_is_tagged_bt709(tmp_path, suffix, color):
+def test_video_keeps_a_flat_colour_and_is_tagged_bt709_with_the_srgb_transfer(
+    tmp_path, suffix, color
+):
     path = write(tmp_path / f"a{suffix}", [flat(color)] * 3)
     assert np.abs(decoded(path)[..., :3] - color).max() <= 3
     with av.open(path) as container:
         frame = next(container.decode(video=0))
-        assert (frame.colorspace, frame.color_primaries, frame.color_trc) == (1, 1, 1)
+        assert (frame.colorspace, frame.color_primaries, frame.color_trc) == (1, 1, 13)
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm", ".mov"])

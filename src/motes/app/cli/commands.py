@@ -79,7 +79,8 @@ def new(
 ) -> None:
     """Start an effect of your own, as a copy of another."""
     from motes.formats.loading import DESIGNER_SUFFIXES, find, load
-    from motes.model.input_files import files_of
+    from motes.model import gallery
+    from motes.model.input_files import copy_borrowed, files_of
 
     if not os.path.basename(name).strip(". "):
         raise EffectError(f'needs a name such as "sparks", not "{name}".', "new")
@@ -88,12 +89,15 @@ def new(
     if original.suffix.lower() in DESIGNER_SUFFIXES:
         return import_file(str(original), str(path))
     effect = load(original)
-    if files_of(effect) and original.resolve().parent != path.resolve().parent:
-        effect.save(path)  # This loses the comments, but points to its files from the new place.
-    else:
+    copies = copy_borrowed(effect, gallery.FOLDER, path.parent)
+    is_portable = original.parent == gallery.FOLDER or not files_of(effect)
+    if is_portable or original.resolve().parent == path.resolve().parent:
         with atomic_path(path) as file:
             file.write_bytes(read_bytes(original, EFFECT_FILE_BYTES))
-    print(f"Wrote {path}. Edit it, or open it with: motes studio {path}")
+    else:
+        effect.save(path)  # This loses the comments, but points to its files from the new place.
+    written = ", ".join(map(str, [path, *copies]))
+    print(f"Wrote {written}. Edit it, or open it with: motes studio {path}")
 
 
 @app.command()

@@ -18,7 +18,7 @@ from motes.model.overrides import overridden
 
 _MAX_PROMOTED = 8
 _CONTAINERS = (Description, Mapping, tuple)
-_NOT_A_VALUE = re.compile(r"\.(at|weights)\[\d+\]$")
+_NOT_A_VALUE = re.compile(r"\.(at|weights|ease)(\[\d+\])+$")
 
 
 class ParamPromoter:

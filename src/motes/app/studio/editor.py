@@ -19,7 +19,7 @@ from motes.engine.framing import Viewpoint
 from motes.formats.loading import load
 from motes.model import gallery
 from motes.model.effect_file import effect_text
-from motes.model.input_files import InputFiles, assets_of
+from motes.model.input_files import InputFiles, assets_of, copy_borrowed
 
 _BLANK = Path(__file__).with_name("untitled.toml")
 _ANSWERS = {"open": "Discard the edits"}
@@ -118,6 +118,8 @@ class Editor:
         if self._parsed.effect:
             InputFiles(assets_of(self._parsed.effect)).refuse([path])
         self.document.save(path, overwrite=force)
+        if self._parsed.effect:
+            copy_borrowed(self._parsed.effect, gallery.FOLDER, path.parent)
 
     def open(self, source: str, name: str, force: bool) -> None:
         if source == "file":

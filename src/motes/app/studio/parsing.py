@@ -5,10 +5,12 @@ from pathlib import Path
 from motes.app.studio.folder import Folder
 from motes.app.studio.json_data import data_of, to_json
 from motes.base.errors import EffectError, blame
+from motes.model import gallery
 from motes.model.description import fields_of, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_of_parsed
 from motes.model.emitter import Emitter
+from motes.model.field_types import borrowing_from
 from motes.model.input_files import companions_of
 
 
@@ -32,7 +34,8 @@ class ParsedDocument:
         self._state |= {"isToml": False, "problem": None}
         try:
             self._state |= {"data": to_json(data_of(text)), "isToml": True}
-            effect = effect_of_parsed(data_of(text), text, file)
+            with borrowing_from(gallery.FOLDER):  # A scene's files are copied when it is saved.
+                effect = effect_of_parsed(data_of(text), text, file)
             self._state["inherited"] = to_json(_from_presets(effect))
             self._check_files(effect)
             self.effect = effect
@@ -52,7 +55,7 @@ class ParsedDocument:
     def _check_files(self, effect: Effect) -> None:
         """Refuses files outside the folder, including those that a mesh or an atlas names."""
         for path, file in walk(effect):
-            if isinstance(file, Path):
+            if isinstance(file, Path) and not file.is_relative_to(gallery.FOLDER):
                 with effect.locating(), blame(path):
                     self._folder.locate(file)
                     for companion in companions_of(file):

@@ -20,7 +20,7 @@ from motes.assets.reading import naming
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import read_bytes
 from motes.geometry.animation import MeshAnimation
-from motes.geometry.paint import Paint
+from motes.geometry.paint import SurfacePaint
 from motes.geometry.polygons import triangulated
 from motes.geometry.triangles import Triangles
 
@@ -79,14 +79,14 @@ def read_animated(path: Path, which: str | int) -> AnimatedMesh:
 
 
 @partial(cached_by_file, others=lambda path: [*buffer_files(path), *paint_files(path)])
-def read_paint(path: Path) -> Paint:
+def read_paint(path: Path) -> SurfacePaint:
     """For the faces that `read_mesh` gives. A file without colours is white."""
     with _contents(path) as (data, suffix):
         gltf = GltfFile(data, path) if suffix in GLTF_SUFFIXES else None
         mesh = gltf.mesh if gltf else _READERS[suffix](data)
         count = len(_checked(mesh).faces)
         if not (gltf or suffix in _PAINTERS):
-            return Paint(np.ones((count, 3, 4)))
+            return SurfacePaint(np.ones((count, 3, 4)))
         points = mesh.vertices.astype(np.float32)[mesh.corners.astype(np.int64)]
         paint = gltf.paint() if gltf else _PAINTERS[suffix](data, path, mesh)
         return paint.on(triangulated(points, np.arange(len(points)), mesh.counts))

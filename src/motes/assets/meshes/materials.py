@@ -10,24 +10,24 @@ import numpy as np
 from motes.assets.images import MAX_FILE_BYTES, decode_image
 from motes.base.errors import EffectError, EffectWarning
 from motes.base.files import read_bytes
-from motes.geometry.paint import MAX_TEXELS, REPEAT, Paint, PaintTexture
+from motes.geometry.paint import MAX_TEXELS, REPEAT, PaintTexture, SurfacePaint
 
 MAX_TEXTURE_SIDE = 2048
 _MAX_TEXTURES = 1024
 
 
 class CornerPaint(NamedTuple):
-    """A row for each corner of each of a file's polygons. See `Paint`."""
+    """A row for each corner of each of a file's polygons. See `SurfacePaint`."""
 
     colors: np.ndarray
     uvs: np.ndarray
     numbers: np.ndarray
     textures: list[PaintTexture]
 
-    def on(self, triangles: np.ndarray) -> Paint:
+    def on(self, triangles: np.ndarray) -> SurfacePaint:
         """For triangles that are given by the numbers of those corners."""
         numbers = self.numbers[triangles[:, 0]]
-        return Paint(self.colors[triangles], self.uvs[triangles], numbers, self.textures)
+        return SurfacePaint(self.colors[triangles], self.uvs[triangles], numbers, self.textures)
 
 
 class TextureSet:

@@ -15,7 +15,7 @@ _GRID_BITS = 20
 _CLEAR = 1 / 512
 
 
-class Patch(NamedTuple):
+class PaintedArea(NamedTuple):
     """One fill or stroke, on the page."""
 
     area: BaseGeometry
@@ -35,7 +35,7 @@ class Artwork(NamedTuple):
         return self.corners.nbytes + self.colors.nbytes
 
 
-def flattened(patches: Sequence[Patch]) -> Artwork:
+def flattened(patches: Sequence[PaintedArea]) -> Artwork:
     """Later patches lie over earlier ones."""
     if not patches:
         return Artwork(np.empty((0, 3, 2)), np.empty((0, 3, 4)))

@@ -9,7 +9,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from motes.assets.svg import brushes, paths, values
-from motes.assets.svg.artwork import Patch
+from motes.assets.svg.artwork import PaintedArea
 from motes.assets.svg.document import Style, SvgDocument, refuse_too_many
 from motes.assets.svg.values import ViewSize, box_matrix, moved_area, share
 from motes.base.errors import EffectError
@@ -67,13 +67,15 @@ class SvgPainter:
         self._elements = self._points = 0
         self._tolerance = _TOLERANCE * math.hypot(*_UNSIZED)
 
-    def patches(self) -> list[Patch]:
+    def patches(self) -> list[PaintedArea]:
         for element in self._document.root.iter():
             if _UNDRAWN_ELEMENTS.get(element.tag) == "animation":
                 self._document.leave_out("animation")
         return self._painted(self._document.root, _Context(_INHERITED, np.eye(3), _UNSIZED))
 
-    def _painted(self, element: Element, outer: _Context, user: Style | None = None) -> list[Patch]:
+    def _painted(
+        self, element: Element, outer: _Context, user: Style | None = None
+    ) -> list[PaintedArea]:
         """`user` is the style of the <use> that shows it, if one does."""
         own = self._document.styles[element]
         if own.get("display") == "none" or (element.tag == "symbol" and user is None):
@@ -98,7 +100,7 @@ class SvgPainter:
             cause = str(error) if type(error) is ValueError and str(error) else "it is malformed"
             line = self._document.lines[element]
             raise EffectError(f"<{element.tag}> cannot be drawn: {cause}.", line=line) from None
-        return [Patch(area, brush.faded(opacity)) for area, brush in patches if opacity]
+        return [PaintedArea(area, brush.faded(opacity)) for area, brush in patches if opacity]
 
     def _entered(self, own: Style, outer: _Context) -> _Context:
         style = {x: own[x] for x in _INHERITED if own.get(x, "") not in ("", "inherit")}
@@ -107,7 +109,7 @@ class SvgPainter:
         matrix = outer.matrix @ values.matrix_of(own.get("transform", ""))
         return outer._replace(style=outer.style | style, matrix=matrix, depth=outer.depth + 1)
 
-    def _contents(self, element: Element, context: _Context, user: Style) -> list[Patch]:
+    def _contents(self, element: Element, context: _Context, user: Style) -> list[PaintedArea]:
         tag, own = element.tag, self._document.styles[element]
         if tag in paths.SHAPES:
             return self._shape(tag, own, context)
@@ -124,12 +126,12 @@ class SvgPainter:
             self._document.leave_out(_UNDRAWN_ELEMENTS[tag])
         return self._children(element, context) if tag in _GROUPS else []
 
-    def _children(self, element: Element, context: _Context) -> list[Patch]:
+    def _children(self, element: Element, context: _Context) -> list[PaintedArea]:
         children = [child for child in element if "requiredExtensions" not in child.attrib]
         children = children[:1] if element.tag == "switch" else children
         return [patch for child in children for patch in self._painted(child, context)]
 
-    def _viewport(self, element: Element, own: Style, context: _Context) -> list[Patch]:
+    def _viewport(self, element: Element, own: Style, context: _Context) -> list[PaintedArea]:
         box, is_page = values.numbers(own.get("viewBox", "")), element is self._document.root
         has_box = len(box) == 4 and min(box[2:]) > 0
         around = ViewSize(*box[2:]) if is_page and has_box else context.size
@@ -148,7 +150,7 @@ class SvgPainter:
         patches = self._children(element, inner) if min(size) > 0 else []
         return _within(patches, moved_area(frame, matrix)) if is_cut else patches
 
-    def _shape(self, tag: str, own: Style, context: _Context) -> list[Patch]:
+    def _shape(self, tag: str, own: Style, context: _Context) -> list[PaintedArea]:
         style, matrix, size, is_clip, _ = context
         scale = math.sqrt(abs(np.linalg.det(matrix)))
         if style["visibility"] != "visible" or not scale:
@@ -187,7 +189,9 @@ class SvgPainter:
             brush = brushes.solid(values.color_of(paint, context.style["color"]))
         return brush.faded(opacity) if brush and opacity and brush.colors[:, 3].any() else None
 
-    def _clipped(self, patches: list[Patch], reference: str, context: _Context) -> list[Patch]:
+    def _clipped(
+        self, patches: list[PaintedArea], reference: str, context: _Context
+    ) -> list[PaintedArea]:
         """A mask is taken as a clip, along where it is half open."""
         element = self._document.target(reference)
         if element is None:
@@ -212,7 +216,7 @@ class SvgPainter:
         return _within(patches, opening)
 
 
-def _within(patches: list[Patch], opening: BaseGeometry) -> list[Patch]:
+def _within(patches: list[PaintedArea], opening: BaseGeometry) -> list[PaintedArea]:
     shapely.prepare(opening)
     return [
         part
@@ -221,8 +225,8 @@ def _within(patches: list[Patch], opening: BaseGeometry) -> list[Patch]:
     ]
 
 
-def _whole(area: BaseGeometry, brush: brushes.Brush) -> list[Patch]:
+def _whole(area: BaseGeometry, brush: brushes.Brush) -> list[PaintedArea]:
     """A patch without stray points and lines, or none if that leaves nothing."""
     parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(area)))
     polygons = list(parts[shapely.area(parts) > 0])
-    return [Patch(shapely.MultiPolygon(polygons), brush)] if polygons else []
+    return [PaintedArea(shapely.MultiPolygon(polygons), brush)] if polygons else []

@@ -17,7 +17,7 @@ from motes.formula.vectors import Vec
 from motes.geometry import contours, outlines
 from motes.geometry.animation import MeshAnimation
 from motes.geometry.outlines import Outline
-from motes.geometry.paint import Paint
+from motes.geometry.paint import SurfacePaint
 from motes.geometry.triangles import Triangles
 from motes.model.containers import Maybe
 from motes.model.description import described
@@ -118,7 +118,7 @@ class Mesh(Shape):
         return self.animation is not None
 
     @cached
-    def paint(self, dimensions: int) -> Paint | None:
+    def paint(self, dimensions: int) -> SurfacePaint | None:
         from motes.assets.meshes import read_paint
 
         if dimensions == 2:
@@ -172,7 +172,7 @@ class Mesh(Shape):
         return ShapeDistribution(draw, {**plain.tables, **grid.tables})
 
     def _on_moving_surface(
-        self, motion: MeshAnimation, region: Region, paint: Paint | None
+        self, motion: MeshAnimation, region: Region, paint: SurfacePaint | None
     ) -> ShapeDistribution:
         if region != "surface":
             raise EffectError(_ONLY_SURFACE)

@@ -10,20 +10,20 @@ from motes.formula.graph import Node, column, lookup
 from motes.formula.operations import UINT
 from motes.formula.vectors import Color, Vec, as_vec, column_vector, named_parts
 from motes.geometry.arrays import bounds_of, frozen
-from motes.geometry.paint import CLAMP, MIRROR, Paint, PaintTexture
+from motes.geometry.paint import CLAMP, MIRROR, PaintTexture, SurfacePaint
 from motes.model.shapes.sampling import sizes
 
 _GRID_CELLS = {2: 256**2, 3: 40**3}
 _SAMPLES_PER_CELL = 4
 
 
-def paint_tables(name: str, paint: Paint) -> dict[str, np.ndarray]:
+def paint_tables(name: str, paint: SurfacePaint) -> dict[str, np.ndarray]:
     """What `paint_at` looks up."""
     tables = {f"{name}.{part}": rows.ravel() for part, rows in paint.rows.items()}
     return tables | ({f"{name}.texels": paint.texels} if "texture" in paint.rows else {})
 
 
-def paint_at(name: str, paint: Paint, face: Node, shares: Vec) -> Color:
+def paint_at(name: str, paint: SurfacePaint, face: Node, shares: Vec) -> Color:
     """On a face, where its second and third corners have those shares."""
     rows = {part: table_row(f"{name}.{part}", face, x.shape[1]) for part, x in paint.rows.items()}
     return painted(
@@ -34,8 +34,10 @@ def paint_at(name: str, paint: Paint, face: Node, shares: Vec) -> Color:
     )
 
 
-def painted(name: str, paint: Paint, blends: Mapping[str, Vec], texture: Vec | None) -> Color:
-    """From the "colors" and "uvs" of `Paint.rows` at a point, and its face's "texture"."""
+def painted(
+    name: str, paint: SurfacePaint, blends: Mapping[str, Vec], texture: Vec | None
+) -> Color:
+    """From the "colors" and "uvs" of `SurfacePaint.rows` at a point, and its face's "texture"."""
     color = blends.get("colors", Vec([1.0] * 4))
     if texture is not None:
         # In sRGB, which is within a level or two of the product of the light.
@@ -82,7 +84,7 @@ class ColorGrid:
     In a plane, it is that of the face in front: the one with the highest z.
     """
 
-    def __init__(self, corners: np.ndarray, paint: Paint, dimensions: int) -> None:
+    def __init__(self, corners: np.ndarray, paint: SurfacePaint, dimensions: int) -> None:
         from scipy.ndimage import distance_transform_edt
 
         points, colors = _samples(corners, paint, _SAMPLES_PER_CELL * _GRID_CELLS[dimensions])
@@ -109,14 +111,16 @@ class ColorGrid:
         index = f.dot(f.clamp(cell, 0.0, sizes(self._counts - 1)), sizes(strides))
         return Color(_unpacked(lookup("shape.grid", index, UINT))[:3])
 
-    def as_paint(self, corners: np.ndarray) -> Paint:
+    def as_paint(self, corners: np.ndarray) -> SurfacePaint:
         """For other triangles in its plane."""
         uvs = (corners - self._low) * self._per_unit / self._counts
         texture = PaintTexture(self._pixels.swapaxes(0, 1), (CLAMP, CLAMP))
-        return Paint(np.ones((len(corners), 3, 4)), uvs, np.zeros(len(corners), int), [texture])
+        return SurfacePaint(
+            np.ones((len(corners), 3, 4)), uvs, np.zeros(len(corners), int), [texture]
+        )
 
 
-def colors_on(paint: Paint, faces: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def colors_on(paint: SurfacePaint, faces: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Rows of sRGB and alpha, for the faces of those numbers and rows of two shares."""
     color = paint_at("paint", paint, column("face", UINT), column_vector("shares", 2))
     columns = {"face": faces.astype(np.uint32), **{f"shares.{n}": shares[:, n] for n in (0, 1)}}
@@ -125,7 +129,7 @@ def colors_on(paint: Paint, faces: np.ndarray, shares: np.ndarray) -> np.ndarray
     return np.stack([found[name] for name in parts], axis=1)
 
 
-def _samples(corners: np.ndarray, paint: Paint, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _samples(corners: np.ndarray, paint: SurfacePaint, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Points that are spread evenly over some triangles, and their colours."""
     solid = np.pad(corners.astype(float), [(0, 0), (0, 0), (0, 3 - corners.shape[2])])
     a, b, c = solid.transpose(1, 0, 2)

@@ -10,7 +10,7 @@ from motes.formula.graph import editable
 from motes.geometry import outlines
 from motes.geometry.arrays import bounds_of
 from motes.geometry.outlines import Outline
-from motes.geometry.paint import Paint
+from motes.geometry.paint import SurfacePaint
 from motes.geometry.sweeps import UPRIGHT, extrude, extruded_colors
 from motes.geometry.topology import next_corner
 from motes.geometry.triangles import Triangles
@@ -105,10 +105,12 @@ class Svg(Relief):
         return True
 
     @cached
-    def paint(self, dimensions: int) -> Paint:
+    def paint(self, dimensions: int) -> SurfacePaint:
         _, colors, edge_colors = self._artwork(dimensions)
         is_solid = self.depth > 0
-        return Paint(colors if dimensions == 2 else extruded_colors(colors, edge_colors, is_solid))
+        return SurfacePaint(
+            colors if dimensions == 2 else extruded_colors(colors, edge_colors, is_solid)
+        )
 
     @cached
     def _artwork(self, dimensions: int) -> tuple[Outline, np.ndarray, np.ndarray]:
@@ -127,7 +129,7 @@ class Svg(Relief):
 
     def _face_distribution(self, dimensions: int) -> ShapeDistribution:
         outline, colors, _ = self._artwork(dimensions)
-        return scatter.on_face(outline, Paint(colors))
+        return scatter.on_face(outline, SurfacePaint(colors))
 
     def _edge_distribution(self, dimensions: int) -> ShapeDistribution:
         outline, _, colors = self._artwork(dimensions)

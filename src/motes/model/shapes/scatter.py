@@ -13,7 +13,7 @@ from motes.geometry.alias import alias_table
 from motes.geometry.arrays import frozen, unit
 from motes.geometry.chords import even_chords
 from motes.geometry.outlines import Outline, signed_areas
-from motes.geometry.paint import Paint
+from motes.geometry.paint import SurfacePaint
 from motes.geometry.topology import next_corner
 from motes.geometry.triangles import Triangles
 from motes.model.shapes.painting import blended, paint_at, paint_tables, table_row
@@ -59,13 +59,13 @@ class AliasTable:
 
 
 def on_surface(
-    surface: Triangles, paint: Paint | None = None, weighs_alpha: bool = False
+    surface: Triangles, paint: SurfacePaint | None = None, weighs_alpha: bool = False
 ) -> ShapeDistribution:
     """If it `weighs_alpha`, points are opaque, and fewer where the paint is faint."""
     return _on_triangles(surface.corners, surface.normals, surface.areas, paint, weighs_alpha)
 
 
-def on_face(outline: Outline, paint: Paint | None = None) -> ShapeDistribution:
+def on_face(outline: Outline, paint: SurfacePaint | None = None) -> ShapeDistribution:
     """Points inside an outline. The normal leans toward the nearer parts of the outline."""
     if not outline.is_closed:
         return on_outline(outline)
@@ -128,7 +128,7 @@ def _on_triangles(
     corners: np.ndarray,
     normals: np.ndarray,
     areas: np.ndarray,
-    paint: Paint | None,
+    paint: SurfacePaint | None,
     weighs_alpha: bool,
 ) -> ShapeDistribution:
     corners, normals = (rows.reshape(-1, 3 * corners.shape[2]) for rows in (corners, normals))

@@ -14,7 +14,7 @@ from motes.formula.scope import Scope
 from motes.geometry.animation import MeshAnimation
 from motes.geometry.chords import flat_grid_points, grid_points
 from motes.geometry.outlines import Outline, signed_areas
-from motes.geometry.paint import Paint
+from motes.geometry.paint import SurfacePaint
 from motes.geometry.triangles import Triangles
 from motes.model.description import Description, type_name, unbound, values_of
 from motes.model.shapes import scatter
@@ -72,7 +72,7 @@ class Shape(Description):
         """Whether an object of this shape has its colours by default."""
         return False
 
-    def paint(self, dimensions: int) -> Paint | None:
+    def paint(self, dimensions: int) -> SurfacePaint | None:
         """The colours of the faces of `surface`, or on a canvas, of its outline's triangles."""
         return None
 

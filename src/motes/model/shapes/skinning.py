@@ -8,7 +8,7 @@ from motes.formula.operations import UINT
 from motes.formula.vectors import Vec, as_vec
 from motes.geometry.animation import JOINT_CHANNELS, MeshAnimation
 from motes.geometry.arrays import frozen
-from motes.geometry.paint import Paint
+from motes.geometry.paint import SurfacePaint
 from motes.geometry.triangles import Triangles
 from motes.model.shapes.painting import blended, paint_at, paint_tables, table_row
 from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
@@ -18,7 +18,7 @@ _POSES_FOR_AREAS = 8
 
 
 def on_moving_surface(
-    surface: Triangles, animation: MeshAnimation, paint: Paint | None
+    surface: Triangles, animation: MeshAnimation, paint: SurfacePaint | None
 ) -> ShapeDistribution:
     """A face's chance is its mean area, so births thin out where the surface stretches."""
     times = (np.arange(_POSES_FOR_AREAS) + 0.5) * (animation.duration / _POSES_FOR_AREAS)

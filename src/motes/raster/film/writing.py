@@ -138,7 +138,9 @@ def tile_writer(t: Tracer, film: FilmFormat) -> None:
     skips_clear = not (film.has_bloom or film.has_layers or film.output == "linear")
     fills_clear = skips_clear and not film.is_over_pixels
     with blocks_in(t, tile, given.width, given.height) as (column, row, patch):
-        if film.output == "screen":  # Its pixels arrive while the blocks are listed.
+        if film.has_plate:  # Its pixels arrive while the blocks are listed.
+            patch.prefetch(given.plate, given.width)
+        elif film.output == "screen":
             patch.prefetch(given.pixels.as_array(I32), given.pitch)
         is_clear = t.i64(0)
         if skips_clear:

@@ -12,6 +12,8 @@ _WIDEST = 1.4
 """A hard sprite blurs as a soft one of at most so many times its radius does."""
 _SMOOTH_RIM = 14.0
 """A rim of so many pixels need only be shaded every few of them."""
+_FAINT, _FAINT_RIM, _FAINT_RADIUS = 0.015, 5.0, 11.0
+"""So may a narrower one, of a wide disc that adds less light than this: its steps do not show."""
 
 
 class Bokeh:
@@ -31,8 +33,13 @@ class Bokeh:
         self._steepness = f.min(*(spread / rims)) + (1 - mean)
         self.radii: Vec = f.sqrt(spread * (1 / (1 - (1 - mean) / self._steepness)))
         self.gain: Node = f.sqrt(own.x * own.y / (spread.x * spread.y))
-        rim = f.min(*self.radii) * (1 - f.sqrt(f.max(1 - 1 / self._steepness, 0.0)))
-        self.is_smooth = (rim > _SMOOTH_RIM) & (self._evenness > 1)
+
+    def is_smooth(self, strength: Node) -> Node:
+        """Whether it can be shaded coarsely, if its middle is so bright."""
+        radius = f.min(*self.radii)
+        rim = radius * (1 - f.sqrt(f.max(1 - 1 / self._steepness, 0.0)))
+        is_faint = (strength < _FAINT) & (radius > _FAINT_RADIUS)
+        return (rim > f.where(is_faint, _FAINT_RIM, _SMOOTH_RIM)) & (self._evenness > 1)
 
     def cover(self, place: Vec) -> Node:
         """`place` is in units of its `radii`. It is 1 in the middle: the `gain` is left out."""

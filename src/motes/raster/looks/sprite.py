@@ -100,9 +100,8 @@ class _SpriteGraph:
 
         own = placed.radii * (math.sqrt(2) if placed.inner_rotation else 1) + 0.75 + placed.blur
         extent = bokeh.radii if is_plain else f.max(bokeh.radii, f.where(share < 1, own, 0.0))
-        return placed.splat(shade, extent)._replace(
-            is_smooth=bokeh.is_smooth & ((share >= 1) | is_plain)
-        )
+        is_smooth = bokeh.is_smooth(f.max(*mean.light, mean.alpha * (self._look.blend != "add")))
+        return placed.splat(shade, extent)._replace(is_smooth=is_smooth & ((share >= 1) | is_plain))
 
     @cached_property
     def _reads_uv(self) -> bool:

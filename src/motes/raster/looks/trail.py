@@ -112,6 +112,12 @@ class TrailShader(StripShader[Trail]):
         lost = f.clamp(p(look.taper))
         size = f.max(0.0, scaled_diameter(p, look)) * (1 - lost * along * along)
         radius, gain = half_width(size, in_view.z, state)
+        if (blur := state.blur_at(in_view.z)) is not None:
+            # Near an end, part of the lens's disc finds no trail. A taper shortens what counts.
+            span = f.max(p.speed * f.min(p.age, look.seconds), spline.reach(p.position))
+            span *= projector.scale_at(in_view.z)
+            ends = span * along, span * (1 - along) * (1 - 0.5 * lost)
+            gain *= sum(f.min(end + radius - blur, radius) for end in ends) / (2 * radius)
         length = along if look.repeat is None else spline.length_until(share)
         return _Joint(
             projector.to_pixel(in_view),
@@ -175,6 +181,11 @@ class _Spline:
         tangent = (end - start) * (6 * t * s) + leaving * (s * (1 - 3 * t))
         age = f.mix(self._ages[1], self._ages[2], t) - self._delay
         return point, tangent + arriving * (t * (3 * t - 2)), age
+
+    def reach(self, head: Vec) -> Node:
+        """The straight way to the oldest place that is remembered."""
+        rows = (_SPANS * len(head) + axis for axis in range(len(head)))
+        return f.length(head - Vec(lookup("trail.places", n * _COUNT + _PARTICLE) for n in rows))
 
     def length_until(self, share: Node) -> Node:
         """From the head."""

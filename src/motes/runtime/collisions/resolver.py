@@ -131,7 +131,7 @@ def _fly(scene: CollisionScene, candidate: Candidate) -> None:
         if age <= 0.0 and index == first:
             state = off_its_birthplace(crossing, state, since)
         if index == first:
-            state = out_of_deformed(crossing, state, since)
+            state = out_of_deformed(crossing, state, since, age)
         arc = Arc(state.position, state.velocity, push, drag, seconds * (until - since))
         if state.clings_to >= 0:
             arc, state = clinging(crossing, arc, state, since)

@@ -37,7 +37,9 @@ def off_its_birthplace(crossing: Crossing, state: ParticleState, time: float) ->
     return ParticleState(position, velocity, clings_to, is_changed, False)
 
 
-def out_of_deformed(crossing: Crossing, state: ParticleState, time: float) -> ParticleState:
+def out_of_deformed(
+    crossing: Crossing, state: ParticleState, time: float, age: float
+) -> ParticleState:
     """Lifts a particle over an animated mesh whose new pose has passed it, and pushes it along."""
     scene = crossing.scene
     position, velocity, clings_to, is_changed, _ = state
@@ -50,10 +52,10 @@ def out_of_deformed(crossing: Crossing, state: ParticleState, time: float) -> Pa
             if height < rest:
                 skin = skin_of(pose, position, position, scene.meter + rest)
                 position = moved(position, outward, rest + 2.0 * skin - height)
-                pace = min(rest - height, sweep) / scene.seconds
-                velocity = moved(
-                    velocity, outward, max(pace - max(dot(velocity, outward), 0.0), 0.0)
-                )
+                # It kept up by its own speed, and lacks the rest. A newborn has not yet moved.
+                own, lack = max(dot(velocity, outward), 0.0), (rest - height) / scene.seconds
+                wanted = min(lack + (own if age > 0.0 else 0.0), sweep / scene.seconds)
+                velocity = moved(velocity, outward, max(wanted - own, 0.0))
                 is_changed = True
     return ParticleState(position, velocity, clings_to, is_changed, False)
 

@@ -18,5 +18,5 @@ export function followSound({ sound, time, isPlaying }) {
   if (!audio.seeking && Math.abs(audio.currentTime - time) > MAX_DRIFT) audio.currentTime = time;
   // Until the user has touched the page, a browser may refuse. A later frame tries again.
   if (audio.paused) audio.play().catch(() => {});
-  timer = setTimeout(() => audio.pause(), SILENCE_MILLISECONDS);
+  timer = window.setTimeout(() => audio.pause(), SILENCE_MILLISECONDS);
 }

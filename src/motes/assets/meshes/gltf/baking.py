@@ -22,7 +22,7 @@ _MAX_HALVINGS = 10
 _PROBES = (0.25, 0.5, 0.75)
 
 
-class _Joint(NamedTuple):
+class _Carrier(NamedTuple):
     """A matrix that moves vertices: a node's, between two that never change."""
 
     node: int | None
@@ -42,7 +42,7 @@ class AnimationBaker:
         self._document, self._keyframes = document, channels
         nodes = enumerate(document.json.get("nodes", ()))
         self._parents = {child: n for n, node in nodes for child in node.get("children", ())}
-        self._joints: list[_Joint] = []
+        self._joints: list[_Carrier] = []
         self._first_joints: dict[object, int] = {}
         self._morphs = [self._moving_targets(part) for part in parts]
         self._parts, targets = parts, max(map(len, self._morphs))
@@ -112,11 +112,11 @@ class AnimationBaker:
         if key not in self._first_joints:
             self._first_joints[key] = len(self._joints)
             if part.skin is None:
-                self._joints.append(_Joint(part.number, instance, np.eye(4)))
+                self._joints.append(_Carrier(part.number, instance, np.eye(4)))
             else:
                 nodes = self._document.item("skins", part.skin)["joints"]
                 pairs = zip(nodes, inverse_binds(self._document, part.skin), strict=True)
-                self._joints += [_Joint(node, bind, instance) for node, bind in pairs]
+                self._joints += [_Carrier(node, bind, instance) for node, bind in pairs]
         return self._first_joints[key]
 
     def _samples(self, boxes: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:

@@ -45,9 +45,7 @@
     sky Motes_Camera_Sky
     look_at Motes_Camera_Look_At
     #if (Motes_Camera_Aperture > 0)
-      // POV-Ray's own lens is a square. A pigment makes it a disc, half as wide as its aperture.
-      aperture 2 * Motes_Camera_Aperture
-      bokeh { pigment { function { (x - 0.5) * (x - 0.5) + (y - 0.5) * (y - 0.5) < 0.25 } } }
+      aperture 2 * Motes_Camera_Aperture // POV-Ray's lens is half as wide as this.
       focal_point Motes_Camera_Focus
       blur_samples 16, 64
       variance 1 / 10000

@@ -9,7 +9,7 @@ export function mediaFor({ sound, plate }, host) {
   const element = (/** @type {string} */ tag, /** @type {string} */ src) =>
     Object.assign(document.createElement(tag), { src, preload: "auto", playsInline: true });
   const behind = plate ? element(plate.startsWith("data:video") ? "video" : "img", plate) : null;
-  const audio = sound ? /** @type {HTMLAudioElement} */ (element("audio", sound)) : null;
+  const audio = sound ? new Audio(sound) : null;
   if (behind) behind.style.cssText = "position:absolute;width:100%;height:100%;object-fit:cover";
   if (behind instanceof HTMLVideoElement) behind.muted = true;
   const timed = [audio, behind].filter((each) => each instanceof HTMLMediaElement);
