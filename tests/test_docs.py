@@ -2,12 +2,17 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
+import av
+import numpy as np
 import pytest
 from support import ROOT
+from support.media import click_times, clicks, write_video
 from typer.main import get_command
+from typer.testing import CliRunner
 
 import motes as m
 from motes.app.cli.commands import app
@@ -49,6 +54,23 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
         subprocess.run([sys.executable, "-c", code], check=True)
     else:
         exec(compile(code, page.name, "exec"), {"__name__": "example"})
+
+
+def test_the_title_tutorial_makes_its_shot(tmp_path, monkeypatch):
+    page = ROOT / "docs" / "title-tutorial.md"
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "src/motes/gallery/title/logo.svg", "logo.svg")
+    footage = [np.full((90, 160, 3), 60)] * 2
+    write_video(tmp_path / "shot.mp4", footage, [0, 6], sound=clicks([1, 3], 6))
+    steps = re.findall(r"(?s)```toml\n(.*?)```", page.read_text("utf-8"))
+    (tmp_path / "shot.toml").write_text("\n".join(steps), "utf-8")
+    (command,) = blocks(page, "sh")
+    assert CliRunner().invoke(app, shlex.split(command)[1:]).exit_code == 0
+    assert click_times("titled.mp4") == pytest.approx([1, 3], abs=1 / 30)
+    with av.open("titled.mp4") as video:
+        pictures = [frame.to_ndarray(format="gray") for frame in video.decode(video=0)]
+    flying, held = ((pictures[n] > 90).sum() for n in (10, 80))
+    assert 200 < held < 0.8 * flying
 
 
 @each_page

@@ -14,6 +14,7 @@ PROMISED = """
     campfire fountain magic magic-lamp flow hose smoke-trail pentagram blow-up
     fireworks snow rain confetti tornado galaxy logo portal explosion thruster
     dam-break hourglass murmuration plume orbits constellation
+    lightning slash title ash bokeh
 """
 LOOPS = {"campfire", "fountain", "magic", "pentagram", "portal"}
 

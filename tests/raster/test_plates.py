@@ -74,7 +74,8 @@ def test_a_phones_video_is_turned_upright_and_keeps_its_colours(tmp_path, rotati
         tmp_path / "a.mov", [colors.repeat(24, 0).repeat(32, 1)] * 2, [0, 1], rotation
     )
     upright = np.rot90(colors, rotation // 90)
-    still = m.render(m.Effect(film=m.Film(plate=video)), tmp_path / "a.png", time=0)
+    with pytest.warns(m.EffectWarning, match="no particles"):
+        still = m.render(m.Effect(film=m.Film(plate=video)), tmp_path / "a.png", time=0)
     width, height = (picture := Image.open(still)).size
     assert (width, height) == ((48, 64) if rotation % 180 else (64, 48))
     assert np.asarray(picture)[height // 4 :: height // 2, width // 4 :: width // 2, :3] == approx(

@@ -89,7 +89,7 @@ class EaseType(FieldType[Ease | tuple[Ease, ...]]):
     def __init__(self, max_spans: int) -> None:
         self._one = _OneEase()
         self._each = Many(self._one, 1, max_spans, "a list of eases")
-        self.wording = f"{self._one.wording}, or a list of those"
+        self.wording, self.words = f"{self._one.wording}, or a list of those", WORDS
 
     def read(self, raw: object) -> Ease | tuple[Ease, ...]:
         is_each = is_list(raw) and not any(map(is_number, raw))

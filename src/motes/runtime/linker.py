@@ -183,10 +183,20 @@ class Linker:
         )
         if not colliders.deformations:
             return rigid
+        from motes.geometry.animation import Skinner
         from motes.runtime.collisions.deforming import DeformedCollider, DeformingScene
 
         uniforms = self._timeless.plus(UniformBlock.over(self._pose_start))
-        each = [DeformedCollider(x, self.scalars(x.time, uniforms)) for x in colliders.deformations]
+        each = [
+            DeformedCollider(
+                index=x.collider,
+                time=self.scalars(x.time, uniforms),
+                skinner=Skinner(x.animation),
+                faces=x.faces,
+                speed=x.speed,
+            )
+            for x in colliders.deformations
+        ]
         return DeformingScene(rigid, each)
 
     def spawner(

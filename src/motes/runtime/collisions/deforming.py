@@ -14,7 +14,6 @@ from motes.geometry.animation import Skinner
 from motes.geometry.bvh import LEAF, NODE, WIDTH
 from motes.runtime.collision_state import CollisionScene
 from motes.runtime.launch import Scalars, evaluate
-from motes.runtime.plan import DeformationPlan
 from motes.runtime.state import World
 
 
@@ -27,10 +26,6 @@ class DeformedCollider(Struct):
     skinner: Skinner
     faces: Annotated[np.ndarray, np.int32, (-1, 3)]
     speed: float
-
-    def __init__(self, plan: DeformationPlan, time: Scalars) -> None:
-        super().__init__(index=plan.collider, time=time, faces=plan.faces, speed=plan.speed)
-        self.skinner = Skinner(plan.animation)
 
 
 @struct

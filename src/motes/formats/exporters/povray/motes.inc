@@ -47,7 +47,7 @@
     #if (Motes_Camera_Aperture > 0)
       aperture 2 * Motes_Camera_Aperture // POV-Ray's lens is half as wide as this.
       focal_point Motes_Camera_Focus
-      blur_samples 16, 64
+      blur_samples 37, 74 // Its first 37 go outward from the middle, so fewer would narrow it.
       variance 1 / 10000
     #end
   }
