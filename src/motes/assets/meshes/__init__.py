@@ -54,8 +54,7 @@ def paint_files(path: Path) -> list[Path]:
 @partial(cached_by_file, others=buffer_files)
 def read_mesh(path: Path) -> Triangles:
     with _contents(path) as (data, suffix):
-        gltf = GltfFile(data, path) if suffix in GLTF_SUFFIXES else None
-        mesh = gltf.mesh if gltf else _READERS[suffix](data)
+        mesh, gltf = _parsed(data, suffix, path)
         triangles = _checked(mesh)
     if gltf and gltf.animations:
         first = f'"{gltf.animations[0][:40]}"' if gltf.animations[0] else 0
@@ -82,14 +81,18 @@ def read_animated(path: Path, which: str | int) -> AnimatedMesh:
 def read_paint(path: Path) -> SurfacePaint:
     """For the faces that `read_mesh` gives. A file without colours is white."""
     with _contents(path) as (data, suffix):
-        gltf = GltfFile(data, path) if suffix in GLTF_SUFFIXES else None
-        mesh = gltf.mesh if gltf else _READERS[suffix](data)
+        mesh, gltf = _parsed(data, suffix, path)
         count = len(_checked(mesh).faces)
         if not (gltf or suffix in _PAINTERS):
             return SurfacePaint(np.ones((count, 3, 4)))
         points = mesh.vertices.astype(np.float32)[mesh.corners.astype(np.int64)]
         paint = gltf.paint() if gltf else _PAINTERS[suffix](data, path, mesh)
         return paint.on(triangulated(points, np.arange(len(points)), mesh.counts))
+
+
+def _parsed(data: bytes, suffix: str, path: Path) -> tuple[PolygonMesh, GltfFile | None]:
+    gltf = GltfFile(data, path) if suffix in GLTF_SUFFIXES else None
+    return gltf.mesh if gltf else _READERS[suffix](data), gltf
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from motes.assets.color_profiles import srgb_of
 from motes.assets.meshes.gltf.deformation import per_vertex
 from motes.assets.meshes.gltf.document import GltfDocument, JsonObject, extension
 from motes.assets.meshes.gltf.scene import MeshPart
@@ -19,10 +20,7 @@ def gltf_paint(document: GltfDocument, parts: list[MeshPart], corners: np.ndarra
     textures = TextureSet(document.path, count)
     rows = [np.tile(_of_vertices(document, x, textures), (len(x.instances), 1)) for x in parts]
     colors, uvs, numbers = np.split(np.concatenate(rows)[corners], [4, 6], axis=1)
-    linear = colors[:, :3].clip(0, 1)
-    colors[:, :3] = np.where(
-        linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, linear * 12.92
-    )
+    colors[:, :3] = srgb_of(colors[:, :3].clip(0, 1))
     return CornerPaint(colors, uvs, numbers.ravel().astype(int), textures.textures)
 
 
