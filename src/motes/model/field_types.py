@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeGuard, TypeVar
 import numpy as np
 
 from motes.base.errors import EffectError, suggest
-from motes.model.wording import listed, shown, with_commas
+from motes.model.wording import THOUSANDS, listed, shown, with_commas
 
 Schema = dict[str, Any]
 """A JSON Schema."""
@@ -69,8 +69,16 @@ def is_numeral(raw: object) -> bool:
 
 
 def refuse_decimal_comma(raw: object) -> None:
-    if isinstance(raw, str) and re.fullmatch(r"\s*[-+]?\d+,\d+\s*", raw):
-        right = raw.strip().replace(",", ".")
+    numeral = raw.strip() if isinstance(raw, str) else ""
+    if re.fullmatch(THOUSANDS, numeral):
+        whole = numeral.replace(",", "")
+        fraction = numeral.replace(",", ".").rstrip("0").rstrip(".")
+        advice = f" If that is a decimal comma, write {fraction}." * (
+            "." in fraction and numeral.count(",") == 1 and "." not in numeral
+        )
+        raise EffectError(f"{shown(raw)} has a comma. Write {whole}, without one.{advice}")
+    if re.fullmatch(r"[-+]?\d+,\d+", numeral):
+        right = numeral.replace(",", ".")
         raise EffectError(f"{shown(raw)} has a decimal comma. Write {right}, with a point.")
 
 

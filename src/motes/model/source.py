@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from motes.base.errors import EffectError
 from motes.model.toml_scanner import Address, TomlScanner
-from motes.model.wording import joined
+from motes.model.wording import THOUSANDS, joined
 
 _STEP = re.compile(r"\[\d+\]|\.?[^.\[]+|.")
 
@@ -49,6 +49,8 @@ class Source(NamedTuple):
         is_about_length = re.search(r"list of|numbers", error.message)
         if not found or not is_about_length or "comma" in error.message:
             return ""
+        if re.fullmatch(THOUSANDS, found[1]):
+            return f" If {found[1]} is one number, write it without the comma, or with a point."
         return f" If {found[1]} has a decimal comma, write it with a point."
 
     def line_of(self, path: str) -> int | None:

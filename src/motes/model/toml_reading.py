@@ -7,6 +7,7 @@ from datetime import date, time
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.model.toml_scanner import COMMENT_OR_STRING
+from motes.model.wording import THOUSANDS
 
 MAX_DEPTH = 32
 
@@ -21,6 +22,7 @@ _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels."
 _ADVICE = {
     "^```": "Remove the lines of backticks that came with the text.",
     "[\u2018\u2019\u201c\u201d]": 'Use straight quotes, ", rather than curly ones.',
+    rf"=\s*{THOUSANDS}(?!\d)": "A number has no commas: write 1500 for thousands, or 1.5.",
     r"=\s*[-+]?\d+,\d": "That is a decimal comma: write a point, as in 1.5. A list needs [ ].",
     r"(?<![\w\"])\.\d|\d\.(?!\d)": "A number needs a digit on both sides of its point, as in 0.5.",
     r"=\s*(?:True|False|TRUE|FALSE)\b": "Write true and false in small letters.",

@@ -27,6 +27,10 @@ class within:
             error.path = joined(self._step, error.path)
 
 
+THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
+"""The pattern of a number that is written with commas between its thousands."""
+
+
 def joined(path: str, step: str) -> str:
     return f"{path}.{step}" if path and step and not step.startswith("[") else path + step
 
