@@ -26,6 +26,7 @@ lint: .venv/has-test
 lint-js: node_modules
 	npx biome ci --error-on-warnings --colors=off
 	npx tsc
+	npx tsc --project src/motes/app/studio
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,4 +1,7 @@
-"""Draws the studio's thumbnails: of the scenes named as arguments, or of the whole gallery."""
+"""Draws the studio's thumbnails: of the scenes named as arguments, or of all scenes and presets.
+
+"presets" as an argument draws the presets alone.
+"""
 
 import sys
 from pathlib import Path
@@ -8,7 +11,7 @@ from PIL import Image
 
 import motes as m
 from motes.app.live.dynamic_resolution import fitted, scaled
-from motes.model import gallery
+from motes.model import gallery, presets
 
 FOLDER = Path(m.__file__).parent / "app" / "studio" / "web" / "thumbnails"
 SIZE = (400, 225)
@@ -26,7 +29,18 @@ def thumbnail(effect: m.Effect) -> Image.Image:
     return Image.fromarray(best).reduce(2)
 
 
+def preset_scene(name: str) -> m.Effect:
+    """A preset by itself, before a dusk against which smoke shows as well as fire."""
+    plain = m.Emitter(rate=100, spread=25, speed=2, look=m.Sprite(opacity=m.Curve([1, 1, 0])))
+    film = m.Film({"gradient": ["#0d1018", "#232936"]}, bloom=0.15, tonemap="filmic")
+    emitter = plain if name == "plain" else m.preset(name)
+    return m.Effect(emitter, film=film, duration=2, prewarm=3 if emitter.rate else 0)
+
+
 if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
-    for name in sys.argv[1:] or gallery.names():
+    names = sys.argv[1:] or [*gallery.names(), "presets"]
+    (FOLDER / "presets").mkdir(parents=True, exist_ok=True)
+    for name in ("plain", *presets.names()) if "presets" in names else ():
+        thumbnail(preset_scene(name)).save(FOLDER / "presets" / f"{name}.webp", quality=70)
+    for name in {*names} - {"presets"}:
         thumbnail(m.load(name)).save(FOLDER / f"{name}.webp", quality=80)

@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from collections.abc import Hashable
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -14,12 +13,13 @@ from motes.app.jobs.job import Size, size_of
 from motes.app.live.dynamic_resolution import fitted
 from motes.app.live.player import Player
 from motes.app.live.speaker import Speaker
-from motes.assets.cache import stamp
+from motes.app.live.watched_files import WatchedFiles
 from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import FilePath
 from motes.formats.loading import load
 from motes.model.effect import Effect
+from motes.model.input_files import assets_of
 from motes.raster.gpu.contexts import has_real_gpu
 from motes.raster.renderer import Renderer
 
@@ -86,7 +86,9 @@ class _Window:
         self, pygame: ModuleType, player: Player, size: tuple[int, int] | None, speaker: Speaker
     ) -> None:
         self._pygame, self._player, self._speaker = pygame, player, speaker
-        self._file = _WatchedFile(player.effect.file)
+        self._path = player.effect.file
+        self._files = WatchedFiles(self._files_read())
+        self._looked = time.monotonic()
         self._error: EffectError | None = None
         self._title = ""
         self._picture = pygame.Rect(0, 0, 1, 1)
@@ -98,7 +100,7 @@ class _Window:
     def run(self) -> None:
         clock = self._pygame.time.Clock()
         while self._is_open:
-            self._follow_file()
+            self._follow_files()
             if (pixels := self._player.next_frame()) is not None:
                 self._paint(pixels)
             self._play_sound()
@@ -169,10 +171,18 @@ class _Window:
         screen.blit(picture, self._picture)
         pygame.display.flip()
 
-    def _follow_file(self) -> None:
-        if self._file.path and self._file.has_changed():
+    def _files_read(self) -> list[Path]:
+        return [self._path, *assets_of(self._player.effect)] if self._path else []
+
+    def _follow_files(self) -> None:
+        if not self._path or time.monotonic() - self._looked < _POLL_SECONDS:
+            return
+        self._looked = time.monotonic()
+        if changed := self._files.changed():
             try:
-                self._player.show(load(self._file.path))
+                effect = load(self._path)
+                self._player.show(effect, files_changed=changed != [self._path])
+                self._files.watch([*self._files_read(), *assets_of(effect)])
                 self._error = None
             except EffectError as error:
                 self._error = error
@@ -180,7 +190,7 @@ class _Window:
     def _update_title(self) -> None:
         """Shows the name, or else the error, in the title. An error also goes to the terminal."""
         error = self._error or self._player.problem
-        name = self._file.path.stem if self._file.path else "effect"
+        name = self._path.stem if self._path else "effect"
         state = "" if self._player.is_playing else " (paused)"
         title = f"{error or name + state} - motes"
         if title != self._title:
@@ -188,23 +198,3 @@ class _Window:
             self._pygame.display.set_caption(title)
             if error:
                 print(error, file=sys.stderr, flush=True)
-
-
-class _WatchedFile:
-    """A file that is polled for changes."""
-
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
-        self._stamp = self._read_stamp()
-        self._looked = time.monotonic()
-
-    def has_changed(self) -> bool:
-        if time.monotonic() - self._looked < _POLL_SECONDS:
-            return False
-        self._looked = time.monotonic()
-        # Many editors remove a file for a moment while they save it.
-        before, self._stamp = self._stamp, self._read_stamp() or self._stamp
-        return self._stamp != before
-
-    def _read_stamp(self) -> Hashable:
-        return stamp(self.path) if self.path else None

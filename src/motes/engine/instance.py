@@ -21,6 +21,7 @@ from motes.compiler.variables import (
 from motes.engine.events import EventQueue
 from motes.engine.particles import ScriptRunner
 from motes.engine.sharing import shared
+from motes.formula.colors import hex_of
 from motes.formula.graph import constant
 from motes.formula.hashing import name_bits
 from motes.formula.rotations import ANGLES_IN
@@ -107,8 +108,7 @@ class Instance:
         found = evaluate(named_parts("", value), uniforms=self.runtime.linker.lasting, wide=True)
         parts = [float(part[0]) for part in found.values()]
         if isinstance(value, Color):
-            levels = (np.nan_to_num(parts).clip(0, 1) * 255).round().astype(np.uint8)
-            return "#" + levels[: 3 + (levels[-1] < 255)].tobytes().hex()
+            return hex_of(parts)
         return tuple(parts) if isinstance(value, Vec) else parts[0]
 
     @property

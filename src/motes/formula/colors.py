@@ -1,6 +1,7 @@
 """Colours: their spellings, the functions that make them, and the sRGB curve."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import overload
 
@@ -115,3 +116,9 @@ def _to_linear(x: Node) -> Node:
     else:
         curve = power(y, as_node(2.4))
     return select(x > 0.04045, curve, maximum(x, 0.0) * (1 / 12.92))
+
+
+def hex_of(parts: Sequence[float]) -> str:
+    """The hex code of red, green, blue and alpha from 0 to 1. An opaque one has no alpha."""
+    levels = bytes(round(255 * min(part, 1)) if part > 0 else 0 for part in parts)
+    return "#" + levels[: 3 + (levels[-1] < 255)].hex()

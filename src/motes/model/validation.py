@@ -45,7 +45,7 @@ def check_effect(effect: "Effect") -> None:
     if effect.canvas is not None and effect.camera is not None:
         raise EffectError('an effect has a "camera" (3D) or a "canvas" (2D), not both.', "camera")
     for name in effect.params:
-        _check_variable_name(name, f"params.{name}")
+        check_variable_name(name, f"params.{name}")
     for name in effect.objects:
         if name in effect.emitters:
             raise EffectError("is also an emitter's name. Rename one of them.", f"objects.{name}")
@@ -160,7 +160,7 @@ def _check_length(length: int, kind: Kind, dimensions: int) -> None:
     constant_scope(dimensions)(BoundField((0.0,) * length, kind=kind))
 
 
-def _check_variable_name(name: str, path: str) -> None:
+def check_variable_name(name: str, path: str) -> None:
     if name in _VARIABLES or name in FUNCTIONS:
         raise EffectError(f'"{name}" is built into formulas. Choose another name.', path)
     is_plain = name.isidentifier() and unicodedata.normalize("NFKC", name) == name
@@ -174,7 +174,7 @@ def _check_variable_name(name: str, path: str) -> None:
 
 def _check_attributes(emitter: Emitter, effect: "Effect") -> None:
     for name in emitter.attributes:
-        _check_variable_name(name, f"attributes.{name}")
+        check_variable_name(name, f"attributes.{name}")
         if name in effect.params:
             raise EffectError("is also a param's name. Rename one of them.", f"attributes.{name}")
 

@@ -30,6 +30,12 @@ opacity = { curve = [1, 1] }
 """
 
 
+@pytest.fixture(autouse=True)
+def own_recovery_copies(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("recovery")
+    monkeypatch.setattr("motes.app.studio.recovery.recovery_home", lambda _: home)
+
+
 @pytest.fixture
 def file(tmp_path):
     file = tmp_path.resolve() / "work" / "dot.toml"

@@ -1,7 +1,7 @@
 import pytest
 from support.links import symlink
 
-from motes.app.studio.document import MAX_UNDO_STEPS, Document, WouldOverwrite
+from motes.app.studio.document import MAX_UNDO_STEPS, Document, NeedsConsent
 from motes.app.studio.folder import Folder
 from motes.base.errors import EffectError
 
@@ -48,7 +48,7 @@ def test_a_change_on_both_sides_loses_neither(path):
     document = Document.open(path)
     document.change("seed = 3\n")
     path.write_text("seed = 2\n")
-    with pytest.raises(WouldOverwrite, match="changed on disk"):
+    with pytest.raises(NeedsConsent, match="changed on disk"):
         document.save(path)
     document.follow_disk()
     assert document.changed_on_disk
@@ -59,7 +59,7 @@ def test_a_change_on_both_sides_loses_neither(path):
 
 
 def test_saving_under_a_taken_name_asks_first(path):
-    with pytest.raises(WouldOverwrite, match="already exists"):
+    with pytest.raises(NeedsConsent, match="already exists"):
         Document("seed = 5\n", "new.toml").save(path)
     assert path.read_text() == "seed = 1\n"
 
@@ -100,4 +100,4 @@ def test_the_folder_lists_effects_only(tmp_path):
     for name in ["a.toml", "sub/B.TOML", "pyproject.toml", ".venv/c.toml", "d.png"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert Folder(tmp_path).effect_files() == ["a.toml", "sub/B.TOML"]
+    assert Folder(tmp_path).listing([".toml"])["files"] == ["a.toml", "sub/B.TOML"]

@@ -4,7 +4,8 @@ import tomllib
 
 import pytest
 
-from motes.app.studio.edits import with_name, with_value
+from motes.app.studio.edits import with_value
+from motes.app.studio.renaming import with_name
 from motes.base.errors import EffectError
 
 TEXT = """\

@@ -21,7 +21,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 import motes as m
-from motes.model import gallery
+from motes.model import gallery, presets
 
 
 def get(url, path=None, **headers):
@@ -83,7 +83,7 @@ def test_only_the_printed_address_is_answered(studio):
     address = urlsplit(studio.url)
     assert address.hostname == "127.0.0.1"
     assert get(studio.url)[0] == get(studio.url, Host=f"localhost:{address.port}")[0] == 200
-    for path in ("/", "/catalog", "/main.js", "/wrong/", address.path[:-2] + "/"):
+    for path in ("/", "/catalog", "/main.mjs", "/wrong/", address.path[:-2] + "/"):
         assert get(studio.url, path)[0] == 403
     assert get(studio.url, Host=f"other.example:{address.port}")[0] == 403
     assert get(studio.url, Origin="http://other.example")[0] == 403
@@ -96,7 +96,7 @@ def test_the_page_has_its_media_types_whatever_the_system_says(studio, monkeypat
     address = urlsplit(studio.url)
     for name, kind in [
         ("", "text/html"),
-        ("main.js", "text/javascript"),
+        ("main.mjs", "text/javascript"),
         ("layout.css", "text/css"),
         ("icon.svg", "image/svg+xml"),
         ("thumbnails/rain.webp", "image/webp"),
@@ -109,8 +109,9 @@ def test_the_page_has_its_media_types_whatever_the_system_says(studio, monkeypat
             assert connection.getresponse().headers.get_content_type() == kind
 
 
-def test_every_scene_has_a_thumbnail(studio):
-    missing = [n for n in gallery.names() if get(f"{studio.url}thumbnails/{n}.webp")[0] != 200]
+def test_every_scene_and_preset_has_a_thumbnail(studio):
+    names = [*gallery.names(), *(f"presets/{name}" for name in ("plain", *presets.names()))]
+    missing = [n for n in names if get(f"{studio.url}thumbnails/{n}.webp")[0] != 200]
     assert not missing, "run docs/make/thumbnails.py"
 
 
@@ -183,10 +184,10 @@ def test_a_tab_that_shows_nothing_is_sent_nothing_more(studio):
         while frames < 2:
             frames += isinstance(socket.recv(60), bytes)
         time.sleep(0.2)
-        last = studio.editor.render_thread.frame
+        last = studio.editor.render_thread.streams[0].frame
         with pytest.raises(TimeoutError):
             socket.recv(0.4)
-        assert studio.editor.render_thread.frame is last
+        assert studio.editor.render_thread.streams[0].frame is last
 
 
 @pytest.mark.parametrize(

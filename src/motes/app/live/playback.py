@@ -31,6 +31,7 @@ class Playback:
         self._is_exact = True
         """Whether the particles are those that a fresh run of the present effect would have."""
         self._can_seek_back = True
+        self._has_had_input = False
         self._signature, self._structure = signature_of(effect), structure_of(effect)
         self._promoter = ParamPromoter(effect)
 
@@ -55,6 +56,20 @@ class Playback:
         self._is_exact = not has_old_particles or (self._is_exact and not changed.motion)
         self._can_seek_back = not has_old_particles
         self.effect, self._signature, self._structure = effect, new, structure
+
+    def started_anew(self, effect: Effect) -> "Playback":
+        """Another playback, bound for this moment, which shares nothing that was read before."""
+        check_birth_rate(effect)
+        playback = Playback(effect, self.seed)
+        playback.start_seek(self.target_time)
+        return playback
+
+    def make_exact(self, repeats: bool) -> None:
+        """Simulates up to now again, if input or a live edit has made it differ from a render."""
+        if self._target is None and (self._has_had_input or not self._is_exact):
+            self._target = self.shown_time(repeats)
+        if self._has_had_input:  # A seek would keep the pointer where it was last.
+            self.sim, self._has_had_input = Simulation(self.sim.effect, self.seed), False
 
     @property
     def target_time(self) -> float:
@@ -87,6 +102,7 @@ class Playback:
     ) -> None:
         """Passes on input if the effect reads any. Input makes a simulation drop its keyframes."""
         if self._signature.takes_input:
+            self._has_had_input |= pointer is not None or is_pressed or was_clicked
             if pointer is not None:
                 self.sim.pointer = pointer
             self.sim.pressed = is_pressed

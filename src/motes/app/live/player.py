@@ -1,6 +1,6 @@
 """Interactive playback, shared by the window and the studio."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -9,21 +9,19 @@ from time import perf_counter
 import numpy as np
 
 from motes.app.live.change_set import has_automatic_camera
-from motes.app.live.dynamic_resolution import DynamicResolution, fitted, scaled
 from motes.app.live.orbit import Orbit, seen_point
 from motes.app.live.playback import Playback
+from motes.app.live.viewport import LiveViewport
 from motes.base.errors import EffectError
 from motes.compiler.variables import soundtrack_of
-from motes.engine.framing import Viewpoint
 from motes.engine.sharing import shared
 from motes.engine.view import view_of
 from motes.model.effect import Effect
-from motes.raster.renderer import ViewportRenderer
 
 _NOTHING = Effect(canvas=(640, 360))
-_LARGEST_PICTURE = (3840, 2160)
 _SHARPEN_SECONDS = 0.15
 """A paused picture is drawn in full once the controls have been idle for this long."""
+_LONGEST_STEP_ON = 10.0
 _REFRAME_SECONDS = 0.6
 """An automatic camera stays put for this long after an edit, or it would hide what a drag does."""
 
@@ -31,29 +29,35 @@ _REFRAME_SECONDS = 0.6
 class Player:
     """An effect played in real time, with the user's controls and view.
 
-    The controls only record what was asked; `show` and `next_frame` do the work. An effect that
+    The controls only record what was asked; `show` and `next_frames` do the work. An effect that
     fails sets `problem`, and the last one that worked goes on playing.
     """
 
-    def __init__(self, seed: int | None = None, repeats: bool = False, gpu: bool = False) -> None:
+    def __init__(
+        self,
+        seed: int | None = None,
+        repeats: bool = False,
+        gpu: bool = False,
+        pauses_exactly: bool = False,
+    ) -> None:
+        """With `pauses_exactly`, a paused picture is a render's: no input or live edit shows."""
         self.problem: EffectError | None = None
         self.is_playing = True
         self.repeats = repeats
-        self.simulate_seconds = self.draw_seconds = 0.0
+        self.simulate_seconds = 0.0
         self.playback = Playback(_NOTHING, seed)
-        self.camera: Viewpoint | None = None
+        self.viewport = LiveViewport(gpu)
+        """The one that the controls act on."""
+        self._pauses_exactly = pauses_exactly
         self._fallback: Effect | None = None
         self._orbit = Orbit()
-        self._own_camera: Viewpoint | None = None
         self._pointer: Sequence[float] | None = None
         self._is_pressed = self._was_clicked = False
-        self._room = (640.0, 360.0)
-        self._resolution = DynamicResolution()
-        self._renderer = ViewportRenderer((1, 1), gpu=gpu)
-        self._drawn_size = (1, 1)
         self._drawn_effect: Effect | None = None
         self._drawn_at = self._shown_at = perf_counter()
         self._is_stale = True
+        self._moment = self._first_moment = 0
+        """Counts the changes to what there is to see; and that count when it was last cleared."""
 
     @property
     def effect(self) -> Effect:
@@ -69,23 +73,25 @@ class Player:
     @property
     def size(self) -> tuple[int, int]:
         """The picture's size at full resolution."""
-        shape = tuple(self.effect.canvas or self._room)
-        return fitted(shape, tuple(map(min, fitted(shape, self._room), _LARGEST_PICTURE)))
+        return self.viewport.size_for(self.effect)
 
     @property
     def is_view_moved(self) -> bool:
-        return self.camera is not None and self._orbit != Orbit()
+        return self.effect.canvas is None and self._orbit != Orbit()
 
-    @property
-    def is_at_rest(self) -> bool:
+    def is_at_rest(self, viewport: LiveViewport) -> bool:
         """True when only a control can bring another frame."""
-        return not (self.is_playing or self._is_stale or self._drawn_size != self.size)
+        is_current = viewport.moment == self._moment and viewport.is_sharp(self.effect)
+        return is_current and not (self.is_playing or self._is_stale)
 
-    def show(self, effect: Effect) -> None:
-        """Goes on from the present moment with another effect."""
+    def show(self, effect: Effect, files_changed: bool = False) -> None:
+        """Goes on from the present moment with another effect, or with its files read again."""
         try:
             with effect.locating():
-                self.playback.change(effect, must_be_exact=not self.is_playing)
+                if files_changed:
+                    self.playback = self.playback.started_anew(effect)
+                else:
+                    self.playback.change(effect, must_be_exact=not self.is_playing)
             self.problem, self._fallback = None, self._drawn_effect
         except EffectError as error:
             self.problem = error
@@ -94,46 +100,58 @@ class Player:
     def clear(self) -> None:
         """Forgets the effect, its time and its view."""
         self.playback = Playback(_NOTHING, self.playback.seed)
-        self.problem = self._fallback = self._drawn_effect = self._own_camera = None
-        self.is_playing, self._resolution = True, DynamicResolution()
+        self.problem = self._fallback = self._drawn_effect = None
+        self.is_playing, self._first_moment = True, self._moment
         self.home()
 
     def toggle(self) -> None:
         self.is_playing, self._is_stale = not self.is_playing, True
         self._drawn_at = perf_counter()
+        if self._pauses_exactly and not self.is_playing:
+            self.playback.make_exact(self.repeats)
 
     def restart(self) -> None:
         self.playback.start_seek(0)
         self._is_stale, self._drawn_at = True, perf_counter()
 
     def seek(self, time: float) -> None:
-        self.playback.start_seek(min(max(time, 0), self.effect.duration))
+        """With `repeats` off the effect runs on past its duration, and can be stepped there."""
+        latest = self.effect.duration
+        if not self.repeats:
+            latest = max(latest, self.playback.sim.time) + _LONGEST_STEP_ON
+        if self._pauses_exactly:
+            self.playback.make_exact(self.repeats)
+        self.playback.start_seek(min(max(time, 0), latest))
         self.is_playing, self._is_stale = False, True
 
     def repeat(self, repeats: bool) -> None:
         self.repeats, self._is_stale = bool(repeats), True
 
     def resize(self, room: Sequence[float]) -> None:
-        self._room, self._is_stale = (max(room[0], 1), max(room[1], 1)), True
+        self.viewport.room, self._is_stale = room, True
 
     def point(self, at: Sequence[float]) -> None:
         """Places the pointer, from 0 to 1 across and down the picture."""
         self._pointer = at
+
+    def leave(self) -> None:
+        """The pointer has left the picture."""
+        self._pointer = None
 
     def press(self, down: bool) -> None:
         self._is_pressed = bool(down)
         self._was_clicked |= self._is_pressed and self.is_playing
 
     def orbit(self, by: Sequence[float]) -> None:
-        if self._own_camera:
-            self._look(self._orbit.turned(by[0], by[1], self._own_camera))
+        if camera := self.viewport.own_camera:
+            self._look(self._orbit.turned(by[0], by[1], camera))
 
     def pan(self, by: Sequence[float]) -> None:
-        if self._own_camera:
-            self._look(self._orbit.panned(by[0], by[1], self._own_camera))
+        if camera := self.viewport.own_camera:
+            self._look(self._orbit.panned(by[0], by[1], camera))
 
     def zoom(self, notches: float) -> None:
-        if self._own_camera:
+        if self.viewport.own_camera:
             self._look(self._orbit.zoomed(notches))
 
     def home(self) -> None:
@@ -141,28 +159,28 @@ class Player:
 
     def next_frame(self) -> np.ndarray | None:
         """The picture as it is now, at `size` or smaller. None if the last one still stands."""
+        return self.next_frames([self.viewport]).get(self.viewport)
+
+    def next_frames(self, viewports: Iterable[LiveViewport]) -> dict[LiveViewport, np.ndarray]:
+        """A new picture for each of the viewports that is out of date."""
         began = perf_counter()
         elapsed = began - self._drawn_at
         is_moving = self.is_playing or self._is_stale
-        if self.is_at_rest or (not is_moving and elapsed < _SHARPEN_SECONDS):
-            return None
+        due = [viewport for viewport in viewports if not self.is_at_rest(viewport)]
+        if not due or (not is_moving and elapsed < _SHARPEN_SECONDS):
+            return {}
         self._drawn_at, self._is_stale = began, False
+        self._moment += is_moving
         try:
             with self.effect.locating():
                 self._move(elapsed)
                 self.simulate_seconds = perf_counter() - began
-                pixels = self._draw(self._resolution.scale if is_moving else 1)
+                frames = {viewport: self._draw(viewport, is_moving) for viewport in due}
         except EffectError as error:
             self._fall_back(error)
-            return None
-        self.draw_seconds = perf_counter() - began - self.simulate_seconds
-        if is_moving:
-            self._resolution.record(self.draw_seconds)
+            return {}
         self._drawn_effect = self.effect
-        return pixels
-
-    def why_empty(self) -> str:
-        return self._renderer.why_empty()
+        return frames
 
     def _look(self, orbit: Orbit) -> None:
         self._orbit, self._is_stale = orbit, True
@@ -181,24 +199,22 @@ class Player:
             return None
         if self.effect.canvas:
             return tuple(np.multiply(self._pointer, self.effect.canvas))
-        if self.camera is None:
+        if (camera := self.viewport.camera) is None:
             return None
-        return tuple(seen_point(self.camera, self.size, np.multiply(self._pointer, self.size)))
+        return tuple(seen_point(camera, self.size, np.multiply(self._pointer, self.size)))
 
-    def _draw(self, scale: float) -> np.ndarray:
-        is_automatic = has_automatic_camera(self.effect)
-        if is_automatic and self._own_camera and perf_counter() - self._shown_at < _REFRAME_SECONDS:
+    def _draw(self, viewport: LiveViewport, is_moving: bool) -> np.ndarray:
+        sim = self.playback.sim
+        if viewport.moment <= self._first_moment:
+            viewport.forget_effect()
+        is_held = perf_counter() - self._shown_at < _REFRAME_SECONDS
+        if is_held and viewport.own_camera and has_automatic_camera(self.effect):
             self._is_stale = True
         else:
-            self._own_camera = view_of(self.playback.sim).camera(self.size)
-        self.camera = self._own_camera
-        if self.camera and self.is_view_moved:
-            self.camera = self._orbit.applied(self.camera)
-        size = scaled(self.size, scale)
-        if size != self._drawn_size:
-            self._renderer, self._drawn_size = ViewportRenderer(size, gpu=self._renderer.gpu), size
-        self._renderer.camera = self.camera
-        return self._renderer.draw(self.playback.sim)
+            viewport.own_camera = view_of(sim).camera(viewport.size_for(self.effect))
+        own, viewport.moment = viewport.own_camera, self._moment
+        viewport.camera = self._orbit.applied(own) if own and self.is_view_moved else own
+        return viewport.draw(sim, is_moving)
 
     def _fall_back(self, error: EffectError) -> None:
         time = self.playback.target_time

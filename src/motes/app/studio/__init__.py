@@ -2,7 +2,8 @@
 
 An edit comes in through `server` and `tabs` to the `editor`. There `edits` makes the smallest
 change to the `document`'s text with `toml_patcher`, and `parsing` makes an effect of the text. The
-`render_thread` plays the effect, and `frame_encoder` packs its frames for the tabs.
+`render_thread` plays the effect, and a `frame_stream` packs each tab's frames. What the page only
+reads, such as files, wireframes and waveforms, it fetches from `routes`.
 """
 
 from motes.app.studio.server import serve

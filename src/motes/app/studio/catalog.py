@@ -1,7 +1,8 @@
-"""What the page is told once: the schema, the presets, and the gallery."""
+"""What the page is told once: the schema, the presets, the gallery and the kinds of file."""
 
 from motes.app.studio.folder import Folder
 from motes.app.studio.json_data import to_json
+from motes.app.studio.uploads import KINDS, MAX_BYTES
 from motes.base.files import read_text
 from motes.base.limits import EFFECT_FILE_BYTES
 from motes.model import gallery, presets
@@ -14,6 +15,8 @@ def catalog(folder: Folder) -> dict[str, object]:
         "schema": to_json(schema()),
         "presets": presets.names(),
         "gallery": [{"name": name, "description": _description(name)} for name in gallery.names()],
+        "kinds": KINDS,
+        "maxUploadBytes": MAX_BYTES,
         "folder": str(folder.root),
     }
 

@@ -1,40 +1,71 @@
 """The text being edited, its undo history, and whether it differs from the file on disk."""
 
+import os
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
+from motes.app.studio.folder import Folder
 from motes.base import limits
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path, read_text
+from motes.model import gallery
 
 MAX_UNDO_STEPS = 500
 _MAX_UNDO_CHARACTERS = 64 << 20
 
+Rewrite = Callable[[str], str]
 
-class WouldOverwrite(Exception):
-    """The error when a request would destroy unseen or unsaved work, so the user is asked first."""
+
+class NeedsConsent(Exception):
+    """The error when a request would destroy something, so that the user is asked first."""
+
+    def __init__(self, question: str, answer: str = "Overwrite") -> None:
+        super().__init__(question)
+        self.answer = answer
+
+
+class _Version(NamedTuple):
+    """A text in the undo history, and how often the file had moved when it was current."""
+
+    text: str
+    moves: int
 
 
 class Document:
     """An effect's text. Lines end in "\\n" here, and are saved as the file had them."""
 
-    def __init__(self, text: str, name: str, path: Path | None = None) -> None:
+    def __init__(
+        self, text: str, name: str, path: Path | None = None, lender: Path = gallery.FOLDER
+    ) -> None:
         self.name = name
         self.path = path
+        self.lender = lender
+        """The folder that lends it the files which it names and lacks, until it is saved."""
         self.text = _with_plain_line_ends(text)
-        self.changed_on_disk = False
-        self._base = text  # What was last read or written, exactly.
-        self._undo: deque[str] = deque(maxlen=MAX_UNDO_STEPS)
-        self._redo: list[str] = []
+        self.base = text
+        """What was last read or written, exactly."""
+        self.changed_on_disk = self.is_removed = False
+        self._undo: deque[_Version] = deque(maxlen=MAX_UNDO_STEPS)
+        self._redo: list[_Version] = []
+        self._moves: list[Rewrite] = []
         self._gesture: str | None = None
 
     @classmethod
     def open(cls, path: Path) -> "Document":
         return cls(_read(path), path.name, path)
 
+    def name_in(self, folder: Folder) -> str:
+        return folder.name_of(self.path) if self.path else self.name
+
     @property
     def is_edited(self) -> bool:
-        return self.text != _with_plain_line_ends(self._base)
+        return self.text != _with_plain_line_ends(self.base)
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return self.is_edited or self.is_removed
 
     @property
     def can_undo(self) -> bool:
@@ -52,47 +83,62 @@ class Document:
         if text == self.text:
             return
         if gesture is None or gesture != self._gesture:
-            self._undo.append(self.text)
-            while sum(map(len, self._undo)) > _MAX_UNDO_CHARACTERS:
+            self._undo.append(self._version)
+            while sum(len(version.text) for version in self._undo) > _MAX_UNDO_CHARACTERS:
                 self._undo.popleft()
         self._redo.clear()
         self.text, self._gesture = text, gesture
 
     def undo(self) -> None:
         if self._undo:
-            self._redo.append(self.text)
-            self.text, self._gesture = self._undo.pop(), None
+            self._redo.append(self._version)
+            self._go_to(self._undo.pop())
 
     def redo(self) -> None:
         if self._redo:
-            self._undo.append(self.text)
-            self.text, self._gesture = self._redo.pop(), None
+            self._undo.append(self._version)
+            self._go_to(self._redo.pop())
 
     def follow_disk(self) -> None:
         """Takes up another editor's change, or only notes it if there are edits here too."""
         on_disk = self._on_disk()
-        self.changed_on_disk = on_disk not in (None, self._base)
+        self.is_removed = self.path is not None and not os.path.lexists(self.path)
+        self.changed_on_disk = on_disk not in (None, self.base)
         if self.changed_on_disk and not self.is_edited:
             self.revert()
 
     def revert(self) -> None:
         """Goes back to what is on disk. This can be undone."""
         if self.path is not None:
-            self._base = _read(self.path)
-        self.change(_with_plain_line_ends(self._base))
+            self.base = _read(self.path)
+        self.change(_with_plain_line_ends(self.base))
         self.changed_on_disk = False
 
-    def save(self, path: Path, overwrite: bool = False) -> None:
+    def save(
+        self, path: Path, overwrite: bool = False, move: Rewrite = str, settle: Rewrite = str
+    ) -> None:
+        """`move` suits this text, and its history, to the new place. `settle` comes after it."""
         if not overwrite and path.exists():
             if path != self.path:
-                raise WouldOverwrite(f"{path.name} already exists.")
-            if self._on_disk() != self._base:
-                raise WouldOverwrite(f"{path.name} was changed on disk since it was read.")
-        text = self.text.replace("\n", "\r\n") if "\r\n" in self._base else self.text
+                raise NeedsConsent(f"{path.name} already exists.")
+            if self._on_disk() != self.base:
+                raise NeedsConsent(f"{path.name} was changed on disk since it was read.")
         with atomic_path(path) as temporary:
-            temporary.write_bytes(text.encode())
-        self.name, self.path, self._base = path.name, path, text
-        self.changed_on_disk, self._gesture = False, None
+            text = settle(move(self.text))
+            written = text.replace("\n", "\r\n") if "\r\n" in self.base else text
+            temporary.write_bytes(written.encode())
+        self._moves += [move] * (path != self.path)
+        self.name, self.path, self.text, self.base = path.name, path, text, written
+        self.changed_on_disk, self.is_removed, self._gesture = False, False, None
+
+    @property
+    def _version(self) -> _Version:
+        return _Version(self.text, len(self._moves))
+
+    def _go_to(self, version: _Version) -> None:
+        self.text, self._gesture = version.text, None
+        for move in self._moves[version.moves :]:
+            self.text = move(self.text)
 
     def _on_disk(self) -> str | None:
         try:

@@ -1,43 +1,43 @@
 """The effect being worked on, and everything that a tab can ask to have done to it."""
 
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from motes.app.jobs.inputs import inputs_of
-from motes.app.studio import edits
-from motes.app.studio.document import Document, WouldOverwrite
-from motes.app.studio.exporting import SUFFIXES, BackgroundExport
+from motes.app.live.watched_files import WatchedFiles
+from motes.app.studio import edits, file_names, renaming
+from motes.app.studio.dimensions import in_other_dimensions
+from motes.app.studio.document import Document, NeedsConsent
+from motes.app.studio.exporting import BackgroundExport, ExportOptions
 from motes.app.studio.folder import Folder
+from motes.app.studio.opening import BLANK, copy_of, document_of
 from motes.app.studio.parsing import ParsedDocument
+from motes.app.studio.recovery import Recovery
 from motes.app.studio.render_thread import RenderThread
-from motes.base import limits
 from motes.base.errors import EffectError
-from motes.base.files import FilePath, read_text
-from motes.engine.framing import Viewpoint
-from motes.formats.loading import load
+from motes.base.files import FilePath
+from motes.formats.loading import find
 from motes.model import gallery
-from motes.model.effect_file import effect_text
-from motes.model.input_files import InputFiles, assets_of, copy_borrowed
+from motes.model.effect import Effect
+from motes.model.input_files import InputFiles, assets_of
+from motes.model.wording import listed
 
-_BLANK = Path(__file__).with_name("untitled.toml")
-_ANSWERS = {"open": "Discard the edits"}
+_MAX_NAMED_FIELDS = 6
 
 
 class Editor:
     """The studio's editing session: the document, its effect, and the requests that change them.
 
-    Requests come one at a time. `state` may be read by another thread meanwhile.
+    Requests come one at a time. `state` and `effect` may be read by another thread meanwhile.
     """
 
     def __init__(self, folder: Folder, document: Document, offers_gallery: bool = False) -> None:
-        self.folder, self.document = folder, document
+        self.folder = folder
         self.render_thread = RenderThread()
         self.export: BackgroundExport | None = None
-        self._offers_gallery = offers_gallery
+        self.recovery = Recovery(folder)
+        self._offers_gallery = offers_gallery and not self.recovery.offers
         self._opened = 0
-        self._parsed = ParsedDocument(folder)
+        self._begin(document)
         self._sync()
 
     @classmethod
@@ -45,64 +45,99 @@ class Editor:
         """Works in the current folder, unless it is given a file or a folder elsewhere."""
         path, here = Path(start or ".").resolve(), Path.cwd().resolve()
         if path.is_dir() and str(start) not in gallery.names():
-            return cls(Folder(path), _copy_of(_BLANK), offers_gallery=True)
+            return cls(Folder(path), copy_of(BLANK), offers_gallery=True)
+        if not path.is_file():
+            return cls(Folder(here), copy_of(find(str(start))))
         folder = Folder(here if path.is_relative_to(here) else path.parent)
-        if path.is_file() and path.suffix.lower() == ".toml":
-            return cls(folder, Document.open(path))
-        effect = load(str(start))
-        if path.is_file():  # Another format, which is saved as TOML.
-            name = folder.name_of(path.with_suffix(".toml"))
-            return cls(folder, Document(effect_text(effect, path.parent), name))
-        return cls(Folder(here), _copy_of(effect.file or gallery.path_of(str(start))))
+        return cls(folder, document_of(path, folder))
+
+    @property
+    def name(self) -> str:
+        return self.document.name_in(self.folder)
+
+    @property
+    def home(self) -> Path:
+        """The folder that the effect's file names are relative to."""
+        return (self.folder.root / self.name).parent
+
+    @property
+    def effect(self) -> Effect | None:
+        """None while the text has a mistake."""
+        return self._parsed.effect
 
     def state(self) -> dict[str, object]:
         problem = self._state["problem"] or self._parsed.located(self.render_thread.problem)
-        document = self._state | {"problem": problem, "warnings": self.render_thread.warnings}
-        export = self.export and self.export.status()
-        return {"document": document, "export": export, "isBusy": self.render_thread.is_busy}
+        warnings = [*filter(None, [self.recovery.error]), *self.render_thread.warnings]
+        return {
+            "document": self._state | {"problem": problem, "warnings": warnings},
+            "export": self.export and self.export.status(),
+            "isBusy": self.render_thread.is_busy,
+            "recoveries": self.recovery.offers,
+        }
 
-    def answer(self, request: str, arguments: list[object]) -> dict[str, str]:
+    def answer(
+        self, request: str, arguments: list[object], opened: object = None
+    ) -> dict[str, str]:
+        """`opened` is the number of the document that the tab meant the request for."""
+        if opened not in (None, self._opened):
+            return {"error": f"{self.name} has been opened since, so nothing was changed."}
         try:
-            getattr(self, request)(*arguments)
-        except WouldOverwrite as question:
-            return {"question": str(question), "answer": _ANSWERS.get(request, "Overwrite")}
+            notice = getattr(self, request)(*arguments)
+        except NeedsConsent as question:
+            return {"question": str(question), "answer": question.answer}
         except (EffectError, OSError, UnicodeError) as error:
             return {"error": str(error)}
         finally:
             self._offers_gallery = False
             self._sync()
-        return {}
+        return {"notice": notice} if notice else {}
 
     def follow_disk(self) -> None:
         try:
             self.document.follow_disk()
         except EffectError:  # It changed again while it was read. The next look will tell.
             return
-        self._sync()
+        self._sync(files_changed=bool(self._assets.changed()))
 
     def close(self) -> None:
         self.cancel_export()
         self.render_thread.stop()
+        self.recovery.close()
         if self.export:
             self.export.wait()
 
-    def edit(self, address: list[str], value: object, gesture: str | None) -> None:
+    def edit(self, address: list[str | int], value: object, gesture: str | None) -> None:
         self.document.change(edits.with_value(self.document.text, (*address,), value), gesture)
 
-    def rename(self, address: list[str], name: str) -> None:
-        self.document.change(edits.with_name(self.document.text, (*address,), name.strip()))
+    def rename(self, address: list[str | int], name: str) -> None:
+        self.document.change(renaming.with_name(self.document.text, (*address,), name.strip()))
+        if len(address) == 2 and str(address[0]).lower() == "emitters":
+            for names in (self._muted, self._soloed):
+                names[:] = [name.strip() if each == address[1] else each for each in names]
 
     def retype(self, text: str, gesture: str | None) -> None:
         self.document.change(text, gesture)
 
-    def keep_view(self) -> None:
-        """Writes the view that the user has orbited to into the effect's camera."""
-        text = self.document.text
-        for name, value in _camera_fields(self.render_thread.moved_camera).items():
-            text = edits.with_value(text, ("camera", name), value)
-        self.document.change(text)
+    def keep_view(self, address: list[str | int], value: object) -> None:
+        """Writes the camera that the user has orbited to, and looks through it."""
+        self.edit(address, value, None)
         self._sync()
         self.render_thread.control("home", [])
+
+    def switch_dimensions(self, force: bool) -> None:
+        text, unconverted = in_other_dimensions(self.document.text)
+        if not force:
+            check = f" Check the formulas in {listed(unconverted[:_MAX_NAMED_FIELDS], 'and')}."
+            raise NeedsConsent(
+                "Lengths are converted at 100 pixels to the meter. A 2D effect has no depth and "
+                f"no camera, and only Undo brings those back.{check if unconverted else ''}",
+                "Convert",
+            )
+        self.document.change(text)
+
+    def hide(self, muted: list[str], soloed: list[str]) -> None:
+        """Chooses the emitters that the viewport draws. The file and its exports keep all."""
+        self._muted, self._soloed = muted, soloed
 
     def undo(self) -> None:
         self.document.undo()
@@ -113,81 +148,108 @@ class Editor:
     def revert(self) -> None:
         self.document.revert()
 
-    def save(self, name: str, force: bool) -> None:
-        path = self.folder.locate_effect(name)
-        if self._parsed.effect:
-            InputFiles(assets_of(self._parsed.effect)).refuse([path])
-        self.document.save(path, overwrite=force)
-        if self._parsed.effect:
-            copy_borrowed(self._parsed.effect, gallery.FOLDER, path.parent)
+    def save(self, name: str, force: bool) -> str | None:
+        path, old, lender = self.folder.locate_effect(name), self.home, self.document.lender
+        if self.effect:
+            InputFiles(assets_of(self.effect)).refuse([path])
+
+        def place(file: Path) -> Path:
+            is_scenes = lender == gallery.FOLDER
+            wish = path.parent / file.relative_to(lender) if is_scenes else path
+            return self.folder.locate(wish.parent) / (wish.stem + file.suffix)
+
+        move = partial(file_names.moved, old=old, new=path.parent, lender=lender)
+        copy = partial(file_names.with_own_copies, folder=path.parent, lender=lender, place=place)
+        self.document.save(path, force, move, copy)
+        if old != path.parent and not self._state["isToml"]:
+            return f"Saved {name}. It is not valid TOML, so check the names of its files."
+        return None
 
     def open(self, source: str, name: str, force: bool) -> None:
         if source == "file":
-            document = Document.open(self.folder.locate_effect(name))
+            document = document_of(self.folder.locate_openable(name), self.folder)
+        elif source == "recovery":
+            document = self.recovery.recovered(name)
         else:
-            document = _copy_of(gallery.path_of(name) if source == "gallery" else _BLANK)
-        if self.document.is_edited and not force:
-            raise WouldOverwrite(f"{self._name} has edits that are not saved.")
-        self.document, self._parsed = document, ParsedDocument(self.folder)
-        self._opened += 1
-        self.render_thread.clear()
+            document = copy_of(gallery.path_of(name) if source == "gallery" else BLANK)
+        if self.document.has_unsaved_work and not force:
+            raise NeedsConsent(f"{self.name} has edits that are not saved.", "Discard the edits")
+        self._begin(document)
+        self.recovery.follow(document)
+        if source == "recovery" and not self.recovery.error:
+            self.recovery.discard(name)
+
+    def discard_recovery(self, key: str, force: bool) -> None:
+        if not force:
+            raise NeedsConsent("They cannot be recovered afterwards.", "Discard the edits")
+        self.recovery.discard(key)
 
     def begin_export(
-        self, name: str, size: list[int], fps: float, transparent: bool, force: bool
+        self,
+        name: str,
+        size: list[int],
+        fps: float,
+        transparent: bool,
+        time: float | None,
+        force: bool,
     ) -> None:
         path = self.folder.locate(name)
-        if path.suffix.lower() not in SUFFIXES:
-            raise EffectError(f"The name must end in one of {', '.join(SUFFIXES)}.")
         if self.export and self.export.state == "running":
             raise EffectError("An export is running. Wait for it, or cancel it.")
-        if self._parsed.effect is None or self.render_thread.problem:
+        if self.effect is None or self.render_thread.problem:
             raise EffectError("The effect has a mistake. Mend it first, or undo.")
-        inputs_of(self._parsed.effect).refuse([path])
-        if path.exists() and not force:
-            raise WouldOverwrite(f"{name} already exists.")
-        effect, name = self._parsed.effect, self.folder.name_of(path)
-        self.export = BackgroundExport(
-            effect, path, name, (size[0], size[1]), fps, bool(transparent)
-        )
+        options = ExportOptions((size[0], size[1]), fps, bool(transparent), time)
+        self.export = BackgroundExport(self.effect, self.folder, path, options, force)
 
     def cancel_export(self) -> None:
         if self.export:
             self.export.cancel()
 
-    @property
-    def _name(self) -> str:
-        path = self.document.path
-        return self.folder.name_of(path) if path else self.document.name
+    def dismiss_export(self) -> None:
+        if self.export and self.export.state != "running":
+            self.export = None
 
-    def _sync(self) -> None:
-        """Brings the render thread and the state into step with the document."""
+    def _begin(self, document: Document) -> None:
+        self.document, self._parsed = document, ParsedDocument(self.folder, document.lender)
+        self._assets = WatchedFiles()
+        self.hide([], [])
+        self._hidden: set[str] = set()
+        self._opened += 1
+        self.render_thread.clear()
+
+    def _sync(self, files_changed: bool = False) -> None:
+        """Brings the render thread, the recovery copy and the state into step with the document."""
         document, parsed = self.document, self._parsed
-        if parsed.read(document.text, self.folder.root / self._name) and parsed.effect:
-            self.render_thread.show(parsed.effect)
+        is_new = parsed.read(document.text, self.folder.root / self.name, again=files_changed)
+        if effect := parsed.effect:
+            soloed = effect.emitters.keys() & self._soloed
+            hidden = effect.emitters.keys() - soloed if soloed else {*self._muted}
+            if is_new or hidden != self._hidden:
+                self.render_thread.show(_without_looks(effect, hidden), files_changed)
+                self._assets.watch(parsed.files)
+            self._hidden = hidden
+        self.recovery.follow(document)
         self._state: dict[str, object] = parsed.state() | {
-            "name": self._name,
+            "name": self.name,
             "text": document.text,
             "opened": self._opened,
             "offersGallery": self._offers_gallery,
             "hasFile": document.path is not None,
             "isEdited": document.is_edited,
+            "isRemoved": document.is_removed,
             "canUndo": document.can_undo,
             "canRedo": document.can_redo,
             "changedOnDisk": document.changed_on_disk,
+            "muted": [*self._muted],
+            "soloed": [*self._soloed],
         }
 
 
-def _camera_fields(camera: Viewpoint | None) -> dict[str, object]:
-    if camera is None:
-        return {}
-    lens = {"height": camera.height} if camera.height else {"fov": camera.fov}
-    fields: dict[str, Sequence[float] | float] = {
-        "position": camera.position,
-        "look_at": camera.look_at,
-        **lens,
-    }
-    return {name: np.round(value, 3).tolist() for name, value in fields.items()}
-
-
-def _copy_of(path: Path) -> Document:
-    return Document(read_text(path, limits.EFFECT_FILE_BYTES), path.name)
+def _without_looks(effect: Effect, hidden: set[str]) -> Effect:
+    """Hidden emitters still run, since others may be born from their particles."""
+    if not hidden:
+        return effect
+    emitters = effect.emitters.items()
+    return effect.replace(
+        emitters={name: x.replace(look=()) if name in hidden else x for name, x in emitters}
+    )

@@ -1,6 +1,8 @@
 """Turns the inspector's edits into the smallest change to the text."""
 
-from motes.app.studio.json_data import data_of
+from typing import Any
+
+from motes.app.studio.json_data import data_of, to_json
 from motes.app.studio.toml_patcher import TomlPatcher
 from motes.base.errors import EffectError
 from motes.model.toml_reading import TomlTable, tidied
@@ -9,38 +11,22 @@ from motes.model.toml_scanner import Address
 
 def with_value(text: str, address: Address, value: object) -> str:
     """The text with `value` at `address`, or with nothing there if it is None."""
-    old = _data(text)
-    patcher = TomlPatcher(tidied(text))
-    _reconcile(patcher, (), old, _replaced(old, address, value))
+    old = editable_data(text)
+    new, patcher = _replaced(old, address, value), TomlPatcher(tidied(text))
+    if not isinstance(new, dict):
+        raise EffectError("an effect is a table of fields")
+    if value is None and isinstance(address[-1], int) and _at(new, address[:-1]):
+        patcher.remove(address)  # Comparing the lists could not tell equal items apart.
+    else:
+        _reconcile(patcher, (), old, new)
     return str(patcher)
 
 
-def with_name(text: str, address: Address, name: str) -> str:
-    """The text with the key at `address` renamed, along with references to it."""
-    *way, old_name = address
-    siblings: object = _data(text)
-    for key in way:
-        siblings = siblings.get(key) if isinstance(siblings, dict) else None
-    if not isinstance(siblings, dict) or old_name not in siblings:
-        raise EffectError(f'there is no "{old_name}" any more')
-    if name in siblings:
-        raise EffectError(f'the name "{name}" is taken')
-    patcher = TomlPatcher(tidied(text))
-    patcher.rename(address, name)
-    renamed = _data(str(patcher))
-    _reconcile(patcher, (), renamed, _with_references_renamed(renamed, str(old_name), name))
-    return str(patcher)
+def _at(data: Any, address: Address) -> object:
+    return _at(data[address[0]], address[1:]) if address else data
 
 
-def _with_references_renamed(data: object, old: str, new: str, key: str = "") -> object:
-    if isinstance(data, dict):
-        return {name: _with_references_renamed(item, old, new, name) for name, item in data.items()}
-    if isinstance(data, list):
-        return [_with_references_renamed(item, old, new, key) for item in data]
-    return new if key.lower() in ("emit", "object") and data == old else data
-
-
-def _data(text: str) -> TomlTable:
+def editable_data(text: str) -> TomlTable:
     try:
         return data_of(text)
     except EffectError:
@@ -51,7 +37,9 @@ def _replaced(old: object, address: Address, value: object) -> object:
     if not address:
         return value
     key, rest = address[0], address[1:]
-    if isinstance(key, int) and isinstance(old, list):
+    if isinstance(key, int):
+        if not (isinstance(old, list) and 0 <= key < len(old)):
+            raise EffectError("that item is no longer in its list")
         item = _replaced(old[key], rest, value)
         return [*old[:key], *([] if item is None else [item]), *old[key + 1 :]]
     if old is None and value is None:
@@ -95,7 +83,10 @@ def _reconcile_tables(
 def _reconcile_lists(
     patcher: TomlPatcher, address: Address, old: list[object], new: list[object]
 ) -> None:
-    """Leaves the items alone that both lists start and end with, so they keep their comments."""
+    """Items that are only moved or left out take their comments along. Others stay in place."""
+    if order := _order_of(old, new):
+        patcher.rearrange(address, order)
+        return
     while old and new and _same(old[-1], new[-1]):
         old, new = old[:-1], new[:-1]
     for index, item in enumerate(new):
@@ -107,6 +98,19 @@ def _reconcile_lists(
         patcher.remove((*address, index))
 
 
+def _order_of(old: list[object], new: list[object]) -> list[int] | None:
+    """For a list of tables or names that has only old items, each one's old index."""
+    if not all(isinstance(item, dict | str) for item in old):
+        return None
+    order: list[int] = []
+    for item in new:
+        index = next((n for n, was in enumerate(old) if n not in order and _same(was, item)), None)
+        if index is None:
+            return None
+        order.append(index)
+    return order
+
+
 def _is_alike_list(old: list[object], new: list[object]) -> bool:
     """Whether `new` can be reached by editing `old`. `[[headers]]` hold only tables."""
     if not new:
@@ -115,9 +119,11 @@ def _is_alike_list(old: list[object], new: list[object]) -> bool:
 
 
 def _same(old: object, new: object) -> bool:
-    """As `==`, except that true is not 1."""
+    """As `==`, except that true is not 1, and that a value is what JSON has made of it."""
     if isinstance(old, dict) and isinstance(new, dict):
         return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in old)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(_same, old, new))
-    return old == new and isinstance(old, bool) == isinstance(new, bool)
+    if type(old) is int and isinstance(new, int | float) and abs(old) > 2**53:
+        return f"{old:.15e}" == f"{new:.15e}"
+    return new in (old, to_json(old)) and isinstance(old, bool) == isinstance(new, bool)

@@ -1,15 +1,24 @@
 """The one folder that the studio may read and write."""
 
+import filecmp
 import os
-from itertools import islice
+import shutil
+import time
+from collections import deque
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 
 from motes.base.errors import EffectError
-from motes.base.files import FilePath
+from motes.base.files import FilePath, atomic_path
+from motes.formats.loading import DESIGNER_SUFFIXES
+from motes.model.input_files import companions_of
 
-_MAX_LISTED = 200
-_MAX_FOLDERS_SEARCHED = 200
-_NOT_EFFECTS = {"pyproject.toml", "cargo.toml", "ruff.toml", "uv.toml", "pixi.toml"}
+EFFECT_SUFFIXES = (".toml", *DESIGNER_SUFFIXES)
+MAX_LISTED = 200
+_SEARCH_SECONDS = 1.0
+_NOT_EFFECTS = {"pyproject.toml", "cargo.toml", "ruff.toml", "uv.toml", "pixi.toml", "info.plist"}
 
 
 class Folder:
@@ -38,18 +47,65 @@ class Folder:
             raise EffectError(f'"{name}" is not an effect file. End its name with ".toml".')
         return path
 
+    def locate_openable(self, name: str) -> Path:
+        path = self.locate(name)
+        return path if path.suffix.lower() in DESIGNER_SUFFIXES else self.locate_effect(name)
+
+    def checked_companions(self, file: Path) -> list[Path]:
+        """The files that a mesh or an atlas names in turn. Any outside the folder is refused."""
+        companions = companions_of(file)
+        for companion in companions:
+            self.locate(companion)
+        return companions
+
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
-    def effect_files(self) -> list[str]:
-        """The TOML files in the folder and in those near it, leaving out hidden ones."""
-        found = []
-        for parent, folders, files in islice(os.walk(self.root), _MAX_FOLDERS_SEARCHED):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            found += [Path(parent, name) for name in sorted(files) if _looks_like_effect(name)]
-        return [self.name_of(path) for path in found[:_MAX_LISTED]]
+    def listing(
+        self, suffixes: Collection[str], under: str = "", search: str = ""
+    ) -> dict[str, object]:
+        """The folders in one folder, and the files in and below it, nearest first.
+
+        Hidden ones are left out. `isCut` says that there may be more, which a search or a
+        deeper folder will show.
+        """
+        start, deadline = self.locate(under), time.monotonic() + _SEARCH_SECONDS
+        folders: list[str] = []
+        files: list[str] = []
+        waiting = deque([start])
+        while waiting and len(files) <= MAX_LISTED and time.monotonic() < deadline:
+            parent = waiting.popleft()
+            for entry in _entries(parent):
+                name, is_folder = self.name_of(Path(entry)), entry.is_dir(follow_symlinks=False)
+                waiting += [Path(entry)] * is_folder
+                if search.casefold() in name.casefold():
+                    folders += [name] * (is_folder and parent == start)
+                    files += [name] * (not is_folder and _has_suffix(entry.name, suffixes))
+        # A name that is part of hundreds of others is still found, as it is the shortest.
+        files.sort(key=len if search else lambda _: 0)
+        is_cut = bool(waiting) or max(len(files), len(folders)) > MAX_LISTED
+        return {"folders": folders[:MAX_LISTED], "files": files[:MAX_LISTED], "isCut": is_cut}
 
 
-def _looks_like_effect(name: str) -> bool:
-    name = name.lower()
-    return name.endswith(".toml") and not name.startswith(".") and name not in _NOT_EFFECTS
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        shown = (x for x in entries if not x.name.startswith(".") and x.name.isprintable())
+        return sorted(shown, key=lambda entry: entry.name.casefold())
+    return []
+
+
+def _has_suffix(name: str, suffixes: Collection[str]) -> bool:
+    return os.path.splitext(name)[1].lower() in suffixes and name.lower() not in _NOT_EFFECTS
+
+
+def copy_to_free_name(source: Path, wish: Path) -> Path:
+    """Copies a file to `wish`, or to `wish-2` and so on. An equal file there is used as it is."""
+    others = (wish.with_stem(f"{wish.stem}-{number}") for number in count(2))
+    for path in chain([wish], others):
+        if path.is_file() and not path.is_symlink() and filecmp.cmp(source, path, shallow=False):
+            break
+        if not os.path.lexists(path):
+            with atomic_path(path) as temporary:
+                shutil.copyfile(source, temporary)
+            break
+    return path

@@ -46,8 +46,8 @@ class Guard:
         headers = Headers(scope=scope)
         host, origin = headers.get("host"), headers.get("origin")
         token = scope["path"].removeprefix("/").partition("/")[0]
-        # A browser leaves Origin out when it reads its own pages, but never on a WebSocket.
-        is_plain_read = origin is None and scope["type"] == "http"
+        # A browser leaves Origin out when it reads its own pages, but never when it writes.
+        is_plain_read = origin is None and scope.get("method") in ("GET", "HEAD")
         return (
             host in self._hosts
             and (is_plain_read or origin == f"http://{host}")

@@ -29,7 +29,11 @@ def _pair(value: object) -> bool:
 
 
 def _address(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(map(_text, value))
+    return isinstance(value, list) and all(isinstance(key, str | int) for key in value)
+
+
+def _names(value: object) -> bool:
+    return isinstance(value, list) and all(map(_text, value))
 
 
 def _gesture(value: object) -> bool:
@@ -43,6 +47,7 @@ CONTROLS: dict[str, dict[str, Check]] = {
     "repeat": {"repeats": _flag},
     "resize": {"size": _pair},
     "point": {"at": _pair},
+    "leave": {},
     "press": {"down": _flag},
     "orbit": {"by": _pair},
     "pan": {"by": _pair},
@@ -53,30 +58,35 @@ CONTROLS: dict[str, dict[str, Check]] = {
 
 REQUESTS: dict[str, dict[str, Check]] = {
     "edit": {"address": _address, "value": lambda _: True, "gesture": _gesture},
-    "rename": {"address": _address, "name": _text},
+    "rename": {"address": lambda value: bool(value) and _names(value), "name": _text},
     "retype": {"text": _text, "gesture": _gesture},
-    "keep_view": {},
+    "keep_view": {"address": _address, "value": lambda _: True},
+    "switch_dimensions": {"force": _flag},
+    "hide": {"muted": _names, "soloed": _names},
     "undo": {},
     "redo": {},
     "revert": {},
     "save": {"name": _text, "force": _flag},
     "open": {"source": _text, "name": _text, "force": _flag},
+    "discard_recovery": {"key": _text, "force": _flag},
     "begin_export": {
         "name": _text,
         "size": _pair,
         "fps": _number,
         "transparent": _flag,
+        "time": lambda value: value is None or _number(value),
         "force": _flag,
     },
     "cancel_export": {},
+    "dismiss_export": {},
 }
 """Methods of the editor, with their arguments. Each gets a reply."""
 
 _MESSAGES: dict[str, dict[str, Check]] = {"shown": {}, **CONTROLS, **REQUESTS}
 
 
-def read_message(text: str | None) -> tuple[str, list[object]]:
-    """Parses a message into its type and its arguments, in order."""
+def read_message(text: str | None) -> tuple[str, list[object], object]:
+    """Parses a message into its type, its arguments in order, and the document it is meant for."""
     try:
         message = json.loads(text or "")
         checks = _MESSAGES[message["type"]]
@@ -84,4 +94,4 @@ def read_message(text: str | None) -> tuple[str, list[object]]:
         raise BadMessage from None
     if not all(check(message.get(name)) for name, check in checks.items()):
         raise BadMessage
-    return message["type"], [message.get(name) for name in checks]
+    return message["type"], [message.get(name) for name in checks], message.get("opened")

@@ -5,13 +5,11 @@ from pathlib import Path
 from motes.app.studio.folder import Folder
 from motes.app.studio.json_data import data_of, to_json
 from motes.base.errors import EffectError, blame
-from motes.model import gallery
 from motes.model.description import fields_of, walk
 from motes.model.effect import Effect
 from motes.model.effect_file import effect_of_parsed
 from motes.model.emitter import Emitter
 from motes.model.field_types import borrowing_from
-from motes.model.input_files import companions_of
 
 
 class ParsedDocument:
@@ -20,25 +18,26 @@ class ParsedDocument:
     While the text is broken, it keeps the last data that could be read, for the inspector to show.
     """
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, lender: Path) -> None:
         self.effect: Effect | None = None
-        self._folder = folder
+        self.files: list[Path] = []
+        """Those that the last good effect reads, or would if they were there."""
+        self._folder, self._lender = folder, lender
         self._source: tuple[str, Path] | None = None
         self._state: dict[str, object] = {"data": {}, "inherited": {}}
 
-    def read(self, text: str, file: Path) -> bool:
+    def read(self, text: str, file: Path, again: bool = False) -> bool:
         """Parses the text. Returns False, and does nothing, if it is the same as last time."""
-        if (text, file) == self._source:
+        if (text, file) == self._source and not again:
             return False
         self._source, self.effect = (text, file), None
         self._state |= {"isToml": False, "problem": None}
         try:
             self._state |= {"data": to_json(data_of(text)), "isToml": True}
-            with borrowing_from(gallery.FOLDER):  # A scene's files are copied when it is saved.
+            with borrowing_from(self._lender):
                 effect = effect_of_parsed(data_of(text), text, file)
             self._state["inherited"] = to_json(_from_presets(effect))
-            self._check_files(effect)
-            self.effect = effect
+            self.files, self.effect = self._checked_files(effect), effect
         except EffectError as error:
             self._state["problem"] = self.located(error)
         return True
@@ -52,14 +51,15 @@ class ParsedDocument:
             return None
         return {"message": error.message, "path": error.path, "line": error.line}
 
-    def _check_files(self, effect: Effect) -> None:
+    def _checked_files(self, effect: Effect) -> list[Path]:
         """Refuses files outside the folder, including those that a mesh or an atlas names."""
+        files = []
         for path, file in walk(effect):
-            if isinstance(file, Path) and not file.is_relative_to(gallery.FOLDER):
+            if isinstance(file, Path) and not file.is_relative_to(self._lender):
                 with effect.locating(), blame(path):
                     self._folder.locate(file)
-                    for companion in companions_of(file):
-                        self._folder.locate(companion)
+                    files += [file, *self._folder.checked_companions(file)]
+        return files
 
 
 def _from_presets(effect: Effect) -> dict[str, dict[str, object]]:

@@ -1,4 +1,4 @@
-"""The studio's web server: its routes, and starting and stopping it."""
+"""The studio's web server: its page, and starting and stopping it."""
 
 import asyncio
 import os
@@ -12,16 +12,14 @@ from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.responses import Response
+from starlette.routing import Mount, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from motes.app.studio.catalog import catalog
 from motes.app.studio.editor import Editor
 from motes.app.studio.guard import Guard
-from motes.app.studio.sound_files import SoundFiles
+from motes.app.studio.routes import REFUSED_ERRORS, Routes
 from motes.app.studio.tabs import Tabs
 from motes.base import limits
 from motes.base.errors import EffectError
@@ -32,16 +30,11 @@ _LOOPBACK = "127.0.0.1"
 _MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
-    ".js": "text/javascript; charset=utf-8",
     ".mjs": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
     ".webp": "image/webp",
-    ".gif": "image/gif",
-    ".mp4": "video/mp4",
-    ".webm": "video/webm",
-    ".mov": "video/quicktime",
 }
-"""Python's own table follows the Windows registry, where .js is often "text/plain"."""
+"""Python's own table follows the Windows registry, where .mjs is often "text/plain"."""
 
 
 def serve(effect: FilePath | None = None, port: int = 0, browser: bool = True) -> None:
@@ -55,6 +48,9 @@ def serve(effect: FilePath | None = None, port: int = 0, browser: bool = True) -
         threading.Thread(target=webbrowser.open, args=[studio.url], daemon=True).start()
     with suppress(KeyboardInterrupt):
         studio.run()
+    if studio.editor.document.has_unsaved_work:
+        kept = "Start the studio in this folder again to recover them."
+        print(f"{studio.editor.name} has unsaved edits. {studio.editor.recovery.error or kept}")
 
 
 class Studio:
@@ -109,7 +105,7 @@ def _listen(port: int) -> socket.socket:
 
 
 def _app(editor: Editor, token: str) -> Starlette:
-    tabs, sounds = Tabs(editor), SoundFiles()
+    tabs, handlers = Tabs(editor), Routes(editor)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -117,28 +113,12 @@ def _app(editor: Editor, token: str) -> Starlette:
         yield
         serving.cancel()
         editor.close()
-        sounds.close()
-
-    def download(_: Request) -> Response:
-        export = editor.export
-        if export and export.is_ready:
-            kind = _MEDIA_TYPES[export.path.suffix.lower()]
-            return FileResponse(export.path, media_type=kind, headers={"Cache-Control": "no-store"})
-        return PlainTextResponse("Nothing has been exported.", 404)
-
-    def sound(_: Request) -> Response:
-        file, seconds = editor.render_thread.sound
-        if file:
-            with suppress(EffectError):  # The effect's own check reports it.
-                return FileResponse(sounds.mp3_of(file, seconds), media_type="audio/mpeg")
-        return PlainTextResponse("The effect has no sound.", 404)
+        handlers.close()
 
     routes = [
-        Route("/sound", sound),
-        Route("/catalog", lambda _: JSONResponse(catalog(editor.folder))),
-        Route("/files", lambda _: JSONResponse(editor.folder.effect_files())),
-        Route("/export", download),
+        *handlers.all(),
         WebSocketRoute("/socket", tabs.connect),
         Mount("/", _PageFiles(directory=_WEB, html=True)),
     ]
-    return Starlette(routes=[Mount(f"/{token}", routes=routes)], lifespan=lifespan)
+    mount = Mount(f"/{token}", routes=routes)
+    return Starlette(routes=[mount], lifespan=lifespan, exception_handlers=REFUSED_ERRORS)

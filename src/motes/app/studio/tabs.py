@@ -12,6 +12,7 @@ from contextlib import suppress
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from motes.app.studio.editor import Editor
+from motes.app.studio.frame_stream import FrameStream
 from motes.app.studio.messages import CONTROLS, REQUESTS, BadMessage, read_message
 
 _FRAMES_IN_FLIGHT = 2
@@ -22,8 +23,8 @@ _UNSUPPORTED_DATA = 1003
 class _Tab:
     """One connection, with what it was last sent."""
 
-    def __init__(self, socket: WebSocket) -> None:
-        self.socket = socket
+    def __init__(self, socket: WebSocket, stream: FrameStream) -> None:
+        self.socket, self.stream = socket, stream
         self.credit = _FRAMES_IN_FLIGHT
         self.has_update = asyncio.Event()
         self.reply: dict[str, str] | None = None
@@ -56,8 +57,9 @@ class Tabs:
 
     async def connect(self, socket: WebSocket) -> None:
         await socket.accept()
-        tab = _Tab(socket)
+        tab = _Tab(socket, self._render_thread.open_stream())
         self._tabs.add(tab)
+        self._give_credit(tab, 0)
         self._wake()
         sending = asyncio.create_task(self._send_updates(tab))
         try:
@@ -68,21 +70,22 @@ class Tabs:
         finally:
             sending.cancel()
             self._tabs.remove(tab)
-            self._count_watchers()
+            self._render_thread.close_stream(tab.stream)
 
     async def _receive(self, tab: _Tab, text: str | None) -> None:
-        kind, arguments = read_message(text)
+        kind, arguments, opened = read_message(text)
         if kind in CONTROLS:
-            self._render_thread.control(kind, arguments)
+            self._render_thread.control(kind, arguments, tab.stream)
         elif kind in REQUESTS:
             async with self._editor_lock:
                 with self._render_thread.expecting_edit():
-                    tab.reply = await asyncio.to_thread(self._editor.answer, kind, arguments)
+                    tab.reply = await asyncio.to_thread(
+                        self._editor.answer, kind, arguments, opened
+                    )
             self._wake()
         else:
-            tab.credit = min(tab.credit + 1, _FRAMES_IN_FLIGHT)
+            self._give_credit(tab, 1)
             tab.has_update.set()
-            self._count_watchers()
 
     async def _send_updates(self, tab: _Tab) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # The tab closed meanwhile.
@@ -95,15 +98,15 @@ class Tabs:
                 tab.known, tab.reply = state, None
                 if update:
                     await tab.socket.send_text(json.dumps(update))
-                if tab.credit and (frame := self._render_thread.frame) and frame is not tab.frame:
-                    tab.frame, tab.credit = frame, tab.credit - 1
-                    self._count_watchers()
+                if tab.credit and (frame := tab.stream.frame) and frame is not tab.frame:
+                    tab.frame = frame
+                    self._give_credit(tab, -1)
                     await tab.socket.send_bytes(frame)
 
     def _wake(self) -> None:
-        self._count_watchers()
         for tab in self._tabs:
             tab.has_update.set()
 
-    def _count_watchers(self) -> None:
-        self._render_thread.set_watched(any(tab.credit for tab in self._tabs))
+    def _give_credit(self, tab: _Tab, frames: int) -> None:
+        tab.credit = min(tab.credit + frames, _FRAMES_IN_FLIGHT)
+        self._render_thread.set_wanted(tab.stream, tab.credit > 0)

@@ -5,16 +5,20 @@ table for the end of the table before: new keys would go below that comment, and
 would take its neighbour's comment along.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
-from tomlkit.items import Array, InlineTable, Item
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array, InlineTable, Item, String
 
+from motes.app.studio.toml_arrays import rearranged
 from motes.model.toml_scanner import Address, Statement, TomlScanner
 
 _LINE_WIDTH = 100
 _COLLECTIONS = (("emitters",), ("objects",))
+_LISTS_OF_TABLES = ("forces", "collide", "rules", "look", "lights")
 
 
 class TomlPatcher:
@@ -44,6 +48,41 @@ class TomlPatcher:
         else:
             self.remove(address)
             self.add(address, value)
+
+    def rewrite(self, address: Address, change: Callable[[str], str]) -> None:
+        """Changes a string, keeping its quotes and line breaks if the change allows."""
+
+        def changed(old: String) -> Item:
+            quote, new = old.type.value, change(str(old))
+            with suppress(TOMLKitError):
+                spelled = old.as_string().removeprefix(quote).removesuffix(quote)
+                if (respelled := tomlkit.value(quote + change(spelled) + quote)) == new:
+                    return respelled
+            return _item(new)
+
+        if pair := self._pair_holding(address):
+            self._edit(pair, address, changed)
+
+    def rearrange(self, address: Address, order: Sequence[int]) -> None:
+        """Leaves only the items of a list that are at those indices, in that order."""
+        if pair := self._pair_holding(address):
+            self._edit(pair, address, lambda old: tomlkit.value(rearranged(old.as_string(), order)))
+            return
+        parts = [str(statement) for statement in self._statements]
+        indices = dict.fromkeys(
+            self._statements[n].address[len(address)] for n in self._under(address)
+        )
+        groups = [self._under((*address, index)) for index in indices]
+        tables = ["".join(parts[n] for n in group) for group in groups]
+        heads = [_detached(self._statements[group[0]].above) for group in groups]
+        for n in self._under(address):
+            parts[n] = ""
+        places = sorted(order)
+        for place, head in enumerate(heads):
+            item = order[places.index(place)] if place in places else None
+            table = "" if item is None else tables[item].removeprefix(heads[item])
+            parts[groups[place][0]] = head + table
+        self._read("".join(parts) + self._tail)
 
     def remove(self, address: Address) -> None:
         parent, key = address[:-1], address[-1]
@@ -123,13 +162,12 @@ class TomlPatcher:
         self._read(before + text + after)
 
     def _drop(self, indices: list[int]) -> None:
-        """Removes statements. A table takes its own comments with it, but a lone pair does not."""
+        """Removes statements. Tables take their own comments along, but a plain value does not."""
         parts = [str(statement) for statement in self._statements]
-        is_table = any(self._statements[index].is_header for index in indices)
+        is_table = any(_holds_tables(self._statements[index]) for index in indices)
         for index in indices:
             above = self._statements[index].above
-            detached = above[: above.rfind("\n\n") + 1]
-            parts[index] = detached if is_table else above
+            parts[index] = _detached(above) if is_table else above
         self._read("".join(parts) + self._tail)
 
     def _edit(self, pair: Statement, address: Address, change: Callable[[Any], object]) -> None:
@@ -145,6 +183,15 @@ class TomlPatcher:
         pair.rest = root.as_string().removeprefix("value")
 
 
+def _detached(above: str) -> str:
+    """The comments above a statement that a blank line sets apart from it."""
+    return above[: above.rfind("\n\n") + 1]
+
+
+def _holds_tables(statement: Statement) -> bool:
+    return statement.is_header or str(statement.address[-1]).lower() in _LISTS_OF_TABLES
+
+
 def _with_item(container: Any, key: str | int, value: object) -> Item:
     if isinstance(container, Array) and isinstance(key, int):
         container.insert(key, _item(value))
@@ -156,8 +203,8 @@ def _with_item(container: Any, key: str | int, value: object) -> Item:
 
 def _without_item(container: Any, key: str | int) -> Item:
     if isinstance(container, Array) and isinstance(key, int):
-        del container[key]
-        return container
+        kept = [index for index in range(len(container)) if index != key]
+        return tomlkit.value(rearranged(container.as_string(), kept))
     return _item({name: value for name, value in container.items() if name != key})
 
 

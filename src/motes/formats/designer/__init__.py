@@ -22,13 +22,28 @@ from motes.model.source import Source
 
 def read_designer(path: FilePath, y_up: bool | None = None) -> Effect:
     """`y_up` overrides which way the file's y points. An embedded texture goes to the cache."""
-    settings = Settings(Path(path))
+    return _read(Settings(Path(path)), y_up)[0]
+
+
+def designer_text(path: Path) -> tuple[str, Path]:
+    """The effect as TOML, and the folder that its texture's name is relative to."""
+    settings = Settings(path)
+    effect, unmatched, folder = _read(settings, None)
+    return _noted_text(settings, effect, unmatched, folder), folder
+
+
+def _read(settings: Settings, y_up: bool | None) -> tuple[Effect, list[str], Path]:
     texture = texture_of(settings)
     file = texture.file or _cache_folder() / f"{hashlib.sha256(texture.data).hexdigest()[:32]}.png"
-    effect, _ = _translated(settings, texture, file, y_up)
+    effect, unmatched = _translated(settings, texture, file, y_up)
     if not _holds(file, texture.data):
         _write(file, texture.data)
-    return effect
+    return effect, unmatched, (settings.path if texture.file else file).parent
+
+
+def _noted_text(settings: Settings, effect: Effect, unmatched: list[str], folder: Path) -> str:
+    notes = [f"Imported from {settings.path.name!r}.", *unmatched]
+    return "".join(f"# {note}\n" for note in notes) + effect_text(effect, folder)
 
 
 def import_designer(path: FilePath, out: FilePath, y_up: bool | None = None) -> list[Path]:
@@ -39,8 +54,7 @@ def import_designer(path: FilePath, out: FilePath, y_up: bool | None = None) -> 
     texture = texture_of(settings)
     file = _place_beside(out, texture)
     effect, unmatched = _translated(settings, texture, file, y_up)
-    notes = [f"Imported from {settings.path.name!r}.", *unmatched]
-    text = "".join(f"# {note}\n" for note in notes) + effect_text(effect, out.parent)
+    text = _noted_text(settings, effect, unmatched, out.parent)
     is_new = not _holds(file, texture.data)
     with atomic_path(out) as temporary:
         temporary.write_bytes(text.encode())

@@ -51,7 +51,7 @@ class Line(Shape):
         if (self.points == self.points[0]).all():
             raise EffectError('are all the same. For one place, use type = "point".', "points")
 
-    def _path(self, dimensions: int) -> np.ndarray:
+    def path_in(self, dimensions: int) -> np.ndarray:
         """Its points with none repeated, but for the first at the end of a closed line."""
         points = np.r_[self.points, self.points[:1]] if self.closed else self.points
         if points.shape[1] > dimensions:
@@ -61,24 +61,24 @@ class Line(Shape):
         return points[np.r_[True, (points[1:] != points[:-1]).any(axis=1)]]
 
     def _extent(self, dimensions: int) -> np.ndarray:
-        return bounds_of(self._path(dimensions)) + np.array([[-0.5], [0.5]]) * self.thickness
+        return bounds_of(self.path_in(dimensions)) + np.array([[-0.5], [0.5]]) * self.thickness
 
     def _surface(self) -> Triangles:
         if not self.thickness:
             return no_triangles()
-        return tube(self._path(3)[: -1 if self.closed else None], self.thickness / 2, self.closed)
+        return tube(self.path_in(3)[: -1 if self.closed else None], self.thickness / 2, self.closed)
 
     def _outline(self) -> Outline:
         if not self.thickness:
-            return outlines.polyline(self._path(2))
+            return outlines.polyline(self.path_in(2))
         import shapely
 
-        return outlines.around(shapely.LineString(self._path(2)).buffer(self.thickness / 2))
+        return outlines.around(shapely.LineString(self.path_in(2)).buffer(self.thickness / 2))
 
     def _distribution(self, dimensions: int, region: Region) -> ShapeDistribution:
         if dimensions == 2 or (self.thickness and region != "edge"):
             return super()._distribution(dimensions, region)
-        path = self._path(3)
+        path = self.path_in(3)
         segments = np.stack([path[:-1], path[1:]], axis=1)
         along = scatter.on_segments(segments, unit(np.diff(path, axis=0)))
 

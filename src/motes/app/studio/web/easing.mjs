@@ -1,4 +1,4 @@
-// The eases of `model/easing.py`, for plotting a curve.
+// The eases of `model/easing.py`, and the curves of `model/values.py`.
 
 const BACK = 1.70158;
 const BOUNCES = [
@@ -22,9 +22,56 @@ const SHAPES = {
 /** @param {string | number[]} ease @param {number} x */
 export function eased(ease, x) {
   if (!Array.isArray(ease)) return Object.hasOwn(SHAPES, ease) ? SHAPES[ease](x) : x;
-  const at = (/** @type {number} */ s, /** @type {number} */ axis) =>
-    3 * s * (1 - s) * ((1 - s) * ease[axis] + s * ease[axis + 2]) + s ** 3;
+  /** @param {number} s @param {number} axis */
+  const at = (s, axis) => 3 * s * (1 - s) * ((1 - s) * ease[axis] + s * ease[axis + 2]) + s ** 3;
   let low = 0;
   for (let width = 0.5; width > 1e-4; width /= 2) if (at(low + width, 0) <= x) low += width;
   return at(low, 1);
+}
+
+export const EASES = ["linear", "smooth", ...Object.keys(SHAPES)];
+
+/** @param {number} count */
+export const evenStops = (count) =>
+  Array.from({ length: count }, (_, n) => n / Math.max(count - 1, 1));
+
+/**
+ * A curve's `ease`, as one for each of so many spans.
+ * @param {Data} ease
+ * @param {number} spans
+ * @returns {Data[]}
+ */
+export function easesOf(ease, spans) {
+  const isList = Array.isArray(ease) && !Number.isFinite(ease[0]);
+  return Array.from({ length: spans }, (_, n) => (isList ? ease[n] : ease) ?? "linear");
+}
+
+/**
+ * Interpolates one number for each key, as the engine does.
+ * @param {number[]} stops
+ * @param {number[]} numbers
+ * @param {Data[]} eases
+ * @param {number} stop
+ */
+export function sampled(stops, numbers, eases, stop) {
+  const next = stops.findIndex((other) => other > stop);
+  if (next <= 0) return numbers[next < 0 ? numbers.length - 1 : 0];
+  const [from, to] = [numbers[next - 1], numbers[next]];
+  const width = stops[next] - stops[next - 1];
+  const s = (stop - stops[next - 1]) / width;
+  if (eases[next - 1] !== "smooth") return from + eased(eases[next - 1], s) * (to - from);
+  const [leaving, arriving] = [next - 1, next].map((n) => width * slope(stops, numbers, n));
+  return (
+    from + s * s * (3 - 2 * s) * (to - from) + s * (1 - s) * ((1 - s) * leaving - s * arriving)
+  );
+}
+
+/** @param {number[]} stops @param {number[]} numbers @param {number} n */
+function slope(stops, numbers, n) {
+  const pieces = numbers.length - 1;
+  const isClosed = pieces > 1 && numbers[0] === numbers[pieces];
+  const [before, after] = (isClosed ? [(n + pieces - 1) % pieces, n % pieces] : [n - 1, n]).map(
+    (k) => (numbers[k + 1] - numbers[k]) / (stops[k + 1] - stops[k]),
+  );
+  return before * after > 0 ? (2 * before * after) / (before + after) : 0;
 }
