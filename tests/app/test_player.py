@@ -12,6 +12,7 @@ from motes.app.live.orbit import Orbit, seen_point
 from motes.app.live.playback import Playback
 from motes.app.live.player import Player
 from motes.engine.framing import Viewpoint
+from motes.model.overrides import overridden
 from motes.raster.projection import camera_projection
 
 CAMERA = Viewpoint((0.0, 0.0, 5.0), (0.0, 0.0, 0.0), 40.0, None)
@@ -194,3 +195,25 @@ def test_a_force_that_is_refused_changes_nothing():
     with pytest.raises(m.EffectError, match="hit_speed"):
         playback.change(effect(forces=[m.Drag("hit_speed")]), must_be_exact=False)
     assert oldest(at(2, playback)) == pytest.approx((20, 0))
+
+
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_an_edit_to_a_look_takes_no_step_of_the_prewarm_again(is_paused, monkeypatch):
+    campfire = m.load("campfire")
+    playback, steps = at(1, Playback(campfire)), []
+    monkeypatch.setattr("motes.engine.instance.Instance.step", steps.append)
+    for field, value in (("intensity", 2), ("intensity", 3), ("blend", "alpha"), ("color", "red")):
+        campfire = overridden(campfire, {f"emitters.flames.look.{field}": value})
+        playback.change(campfire, must_be_exact=is_paused)
+        assert len(caught_up(playback).sim) > 10_000
+    assert not steps
+
+
+def test_mistakes_in_a_row_all_fall_back_to_the_last_good_effect():
+    player, good = Player(), effect()
+    player.show(good)
+    player.next_frame()
+    for size in (1, 2):
+        player.show(effect(look=m.Sprite(size=size, color="shape_color")))
+        assert player.next_frame() is None and player.problem
+    assert player.effect is good

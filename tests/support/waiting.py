@@ -2,7 +2,7 @@
 
 import time
 
-PATIENCE = 45
+PATIENCE = 12
 """In seconds. Only a failing test waits this long."""
 
 
@@ -10,4 +10,4 @@ def eventually(read, expected):
     deadline = time.monotonic() + PATIENCE
     while (found := read()) != expected and time.monotonic() < deadline:
         time.sleep(0.03)
-    assert found == expected
+    assert found == expected, f"{found!r} is not {expected!r}"

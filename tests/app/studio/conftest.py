@@ -1,6 +1,12 @@
+import base64
+import gzip
 import threading
+from io import BytesIO
+from itertools import product
 
 import pytest
+from PIL import Image
+from support.waiting import PATIENCE
 
 from motes.app.studio.editor import Editor
 from motes.app.studio.server import Studio
@@ -54,3 +60,40 @@ def studio(file, caplog):
     serving.join(20)
     assert not serving.is_alive()
     assert not [record for record in caplog.get_records("call") if record.levelname == "ERROR"]
+
+
+@pytest.fixture
+def page(browser, studio):
+    """The studio's page, paused. A script's error, or a request to another address, fails."""
+    from support.studio_page import button
+
+    page = browser.new_page(viewport={"width": 1000, "height": 760})
+    page.set_default_timeout(1000 * PATIENCE)
+    mishaps = []
+    page.on("pageerror", lambda error: mishaps.append(error))
+    page.on(
+        "request",
+        lambda sent: sent.url.startswith((studio.url, "blob:")) or mishaps.append(sent.url),
+    )
+    page.goto(studio.url)
+    button(page, "Pause").click()
+    yield page
+    page.close()
+    assert not mishaps
+
+
+@pytest.fixture
+def packed_pex(tmp_path):
+    """A Particle Designer file that has its texture inside it."""
+    Image.new("RGBA", (8, 8), "white").save(picture := BytesIO(), "TIFF")
+    settings = {"maxParticles": 100, "particleLifespan": 2, "duration": -1}
+    settings |= {"startParticleSize": 20, "finishParticleSize": 20}
+    settings |= {"blendFuncSource": 770, "blendFuncDestination": 771}
+    settings["textureImageData"] = base64.b64encode(gzip.compress(picture.getvalue())).decode()
+    for end, part in product(("start", "finish"), ("Red", "Green", "Blue", "Alpha")):
+        settings[f"{end}Color{part}"] = 1
+    tags = "".join(f'<{name} value="{value}"/>' for name, value in settings.items())
+    (file := tmp_path / "fire.pex").write_text(
+        f"<particleEmitterConfig>{tags}</particleEmitterConfig>"
+    )
+    return file

@@ -52,6 +52,7 @@ type = "sprite"
 """
 
 JET = ("emitters", "jet")
+LOOKS = [("Near", "sprite"), ("Far", "ball")]
 
 
 @pytest.mark.parametrize(
@@ -76,6 +77,24 @@ JET = ("emitters", "jet")
 def test_an_edit_changes_only_its_own_characters(address, value, before, after):
     assert TEXT.count(before) == 1
     assert with_value(TEXT, address, value) == TEXT.replace(before, after)
+
+
+def test_tables_that_are_moved_take_their_comments_along():
+    mist = tomllib.loads(TEXT)["emitters"]["mist"]
+    text = with_value(TEXT, ("emitters", "mist", "look"), mist["look"][::-1])
+    near, far = (f'\n# {x}.\n[[emitters.mist.look]]\ntype = "{y}"\n' for x, y in LOOKS)
+    assert text == TEXT.replace(near + far, far + near)
+
+
+def test_the_last_force_takes_the_comment_above_its_list_along():
+    text = '[emitters.a]\n# Heavy.\nforces = ["gravity"]\nrate = 1\n'
+    assert with_value(text, ("emitters", "a", "forces"), None) == "[emitters.a]\nrate = 1\n"
+
+
+def test_values_that_json_cannot_hold_survive_the_page():
+    text = "seed = 9007199254740993\n[emitters.a]\nlifetime = inf\n"
+    sent = {"seed": 9007199254740992, "emitters": {"a": {"lifetime": "inf", "rate": 1}}}
+    assert with_value(text, (), sent) == text + "rate = 1\n"
 
 
 def test_a_second_look_makes_a_list_and_keeps_the_comment():

@@ -2,96 +2,16 @@
 
 import re
 import time
-import tomllib
 
 import pytest
 from PIL import Image
 from support.browser import needs_chromium
-from support.waiting import PATIENCE, eventually
+from support.studio_page import button, data, dot, drag, expect, field, scrub, shows, source
+from support.waiting import eventually
 
 import motes as m
 
-sync_api = pytest.importorskip("playwright.sync_api")
-expect = sync_api.expect
-expect.set_options(timeout=1000 * PATIENCE)
-
 pytestmark = needs_chromium
-
-# The middle of the light in the viewport and its sum per channel, in pixels of the effect's canvas.
-MEASURE = """canvas => {
-    const { width, height } = canvas;
-    const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
-    const sums = { red: 0, blue: 0, x: 0, y: 0 };
-    for (let n = 0; n < width * height; n++) {
-        const light = data[4 * n] / 255;
-        sums.red += light;
-        sums.blue += data[4 * n + 2] / 255;
-        sums.x += light * (n % width + 0.5);
-        sums.y += light * (Math.floor(n / width) + 0.5);
-    }
-    const scale = 200 / width;
-    const [x, y] = [sums.x, sums.y].map((sum) => scale * sum / sums.red);
-    return { red: sums.red * scale ** 2, blue: sums.blue * scale ** 2, x, y };
-}"""
-
-
-@pytest.fixture
-def page(browser, studio):
-    page = browser.new_page(viewport={"width": 1000, "height": 760})
-    page.set_default_timeout(1000 * PATIENCE)
-    mishaps = []
-    page.on("pageerror", lambda error: mishaps.append(error))
-    page.on("request", lambda sent: sent.url.startswith(studio.url) or mishaps.append(sent.url))
-    page.goto(studio.url)
-    button(page, "Pause").click()
-    yield page
-    page.close()
-    assert not mishaps
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def field(page, name):
-    return page.get_by_label(name, exact=True)
-
-
-def source(page):
-    return field(page, "Effect text")
-
-
-def shows(page, **expected):
-    def measured():
-        light = page.locator("canvas").evaluate(MEASURE)
-        return {name: light[name] for name in expected}
-
-    eventually(measured, pytest.approx(expected, rel=0.08, abs=3))
-
-
-def data(page):
-    return tomllib.loads(source(page).input_value())
-
-
-def dot(page):
-    return data(page)["emitters"]["dot"]
-
-
-def drag(page, target, start, end):
-    """From one place on the target to another, each as shares of its width and height."""
-    target.scroll_into_view_if_needed()
-    box = target.bounding_box()
-    start, end = (
-        (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)
-    )
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=4)
-    page.mouse.up()
-
-
-def scrub(page, share):
-    drag(page, field(page, "Time"), (0.9, 0.5), (share, 0.5))
 
 
 def test_scrub_slide_undo_and_save(page, file):

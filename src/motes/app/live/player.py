@@ -49,11 +49,12 @@ class Player:
         self.viewport = LiveViewport(gpu)
         """The one that the controls act on."""
         self._pauses_exactly = pauses_exactly
-        self._fallback: Effect | None = None
         self._orbit = Orbit()
         self._pointer: Sequence[float] | None = None
         self._is_pressed = self._was_clicked = False
         self._drawn_effect: Effect | None = None
+        self._earlier_effect: Effect | None = None
+        """The last two that were drawn. An effect that fails falls back to them."""
         self._drawn_at = self._shown_at = perf_counter()
         self._is_stale = True
         self._moment = self._first_moment = 0
@@ -92,7 +93,7 @@ class Player:
                     self.playback = self.playback.started_anew(effect)
                 else:
                     self.playback.change(effect, must_be_exact=not self.is_playing)
-            self.problem, self._fallback = None, self._drawn_effect
+            self.problem = None
         except EffectError as error:
             self.problem = error
         self._is_stale, self._shown_at = True, perf_counter()
@@ -100,7 +101,7 @@ class Player:
     def clear(self) -> None:
         """Forgets the effect, its time and its view."""
         self.playback = Playback(_NOTHING, self.playback.seed)
-        self.problem = self._fallback = self._drawn_effect = None
+        self.problem = self._drawn_effect = self._earlier_effect = None
         self.is_playing, self._first_moment = True, self._moment
         self.home()
 
@@ -179,7 +180,8 @@ class Player:
         except EffectError as error:
             self._fall_back(error)
             return {}
-        self._drawn_effect = self.effect
+        if self.effect is not self._drawn_effect:
+            self._drawn_effect, self._earlier_effect = self.effect, self._drawn_effect
         return frames
 
     def _look(self, orbit: Orbit) -> None:
@@ -219,7 +221,8 @@ class Player:
     def _fall_back(self, error: EffectError) -> None:
         time = self.playback.target_time
         nothing = Effect(canvas=self.effect.canvas, duration=self.effect.duration)
-        self.playback = Playback(self._fallback or nothing, self.playback.seed)
+        if self._drawn_effect is self.effect:  # It has failed later on.
+            self._drawn_effect, self._earlier_effect = self._earlier_effect, None
+        self.playback = Playback(self._drawn_effect or nothing, self.playback.seed)
         self.playback.start_seek(time)
         self.problem, self._is_stale = self.problem or error, True
-        self._fallback = self._drawn_effect = None

@@ -13,19 +13,20 @@ from motes.model.description import fields_of
 from motes.model.emitter import Emitter
 from motes.model.field_types import is_number
 from motes.model.fields import ValueType
-from motes.model.looks import Model
-from motes.model.shapes import Box, Line, Shape
+from motes.model.interactions import Gas
+from motes.model.looks import Model, Sprite
+from motes.model.shapes import Box, Line, Mesh, Shape
 
 _CANVAS = [960, 540]
 _PIXELS_PER_METER = 100
 _LENGTHS = {"size", "radius", "height", "thickness", "depth", "spacing", "sight", "pull"}
 _LENGTHS |= {"acceleration", "offset", "velocity", "drift", "wind", "points", "bounds", "position"}
 _SPATIAL = {"position", "velocity", "speed", "pointer", "parent", "normal", "hit_normal"}
-"""A formula that reads these has their units and their number of parts."""
+_ONLY_IN_3D = {(Mesh, "animation"), (Sprite, "normal")}
 
 
 class Conversion(NamedTuple):
-    """A converted text, and the fields with formulas that only their author can convert."""
+    """A converted text, and the fields that only their author can convert."""
 
     text: str
     unconverted: list[str]
@@ -75,7 +76,11 @@ class _Space:
         self._factor = _PIXELS_PER_METER if to_canvas else 1 / _PIXELS_PER_METER
 
     def converted(self, site: Site) -> object:
+        if _needs_author(site):
+            raise _NotConvertible
         kind = site.type.kind if isinstance(site.type, ValueType) else None
+        if site.owner is Gas and site.name == "spacing":
+            return None  # A grid that suits one space is far too fine or too coarse for the other.
         if site.owner is Line and site.name == "points" and isinstance(site.value, list):
             return [self._vector(point, self._factor) for point in site.value]
         if site.name == "bounds" and isinstance(site.value, list):
@@ -111,14 +116,15 @@ class _Space:
         if not isinstance(scaled, str):
             raise _NotConvertible
         signed = f"-({scaled})" if factor < 0 else scaled
-        return f"{shift:g} + {signed}" if shift else signed
+        meters = shift / _PIXELS_PER_METER if self.to_canvas else shift
+        return f"{meters:g} * meter + {signed}" if shift else signed
 
     def _scaled(self, value: object, factor: float) -> object:
         if isinstance(value, list):
             return [self._scaled(part, factor) for part in value]
         if not isinstance(value, str):
             return _tidy(value * factor) if is_number(value) else value
-        if _names(value) & _SPATIAL or any(mark in value for mark in (";", "\n", "vec(")):
+        if ";" in value or "\n" in value:  # It could not be put in brackets.
             raise _NotConvertible
         if factor == 1 or "meter" in _names(value):
             return value
@@ -145,6 +151,14 @@ class _Space:
         if not isinstance(value, list):
             return value
         return value[:2] if self.to_canvas else [*value[:2], value[0]]
+
+
+def _needs_author(site: Site) -> bool:
+    """A formula that reads or makes a vector has its units, and its number of parts."""
+    formulas = [text for _, text in site.formulas()]
+    is_spatial = any(_names(text) & _SPATIAL or "vec(" in text for text in formulas)
+    is_vector = isinstance(site.value, list) and site.name in ("set", "attributes")
+    return is_spatial or is_vector or (site.owner, site.name) in _ONLY_IN_3D
 
 
 def _is_length(site: Site) -> bool:

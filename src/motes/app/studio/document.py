@@ -115,16 +115,16 @@ class Document:
         self.changed_on_disk = False
 
     def save(
-        self, path: Path, overwrite: bool = False, move: Rewrite = str, settle: Rewrite = str
+        self, path: Path, overwrite: bool = False, prepare: Rewrite = str, move: Rewrite = str
     ) -> None:
-        """`move` suits this text, and its history, to the new place. `settle` comes after it."""
+        """Once it may be saved, `prepare` and `move` rewrite the text. Undo repeats `move`."""
         if not overwrite and path.exists():
             if path != self.path:
                 raise NeedsConsent(f"{path.name} already exists.")
             if self._on_disk() != self.base:
                 raise NeedsConsent(f"{path.name} was changed on disk since it was read.")
         with atomic_path(path) as temporary:
-            text = settle(move(self.text))
+            text = move(prepare(self.text))
             written = text.replace("\n", "\r\n") if "\r\n" in self.base else text
             temporary.write_bytes(written.encode())
         self._moves += [move] * (path != self.path)

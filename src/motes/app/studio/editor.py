@@ -127,7 +127,7 @@ class Editor:
     def switch_dimensions(self, force: bool) -> None:
         text, unconverted = in_other_dimensions(self.document.text)
         if not force:
-            check = f" Check the formulas in {listed(unconverted[:_MAX_NAMED_FIELDS], 'and')}."
+            check = f" Afterwards, check {listed(unconverted[:_MAX_NAMED_FIELDS], 'and')}."
             raise NeedsConsent(
                 "Lengths are converted at 100 pixels to the meter. A 2D effect has no depth and "
                 f"no camera, and only Undo brings those back.{check if unconverted else ''}",
@@ -159,8 +159,8 @@ class Editor:
             return self.folder.locate(wish.parent) / (wish.stem + file.suffix)
 
         move = partial(file_names.moved, old=old, new=path.parent, lender=lender)
-        copy = partial(file_names.with_own_copies, folder=path.parent, lender=lender, place=place)
-        self.document.save(path, force, move, copy)
+        copy = partial(file_names.with_own_copies, folder=old, lender=lender, place=place)
+        self.document.save(path, force, copy, move)
         if old != path.parent and not self._state["isToml"]:
             return f"Saved {name}. It is not valid TOML, so check the names of its files."
         return None

@@ -111,8 +111,17 @@ def _typical_scope(effect: Effect, path: str) -> Scope:
     p = p.given(**own, **{f"parent.{name}": value for name, value in own.items()})
     owners = (x for x in effect.emitters.values() if path.startswith(f"{x.path}."))
     if emitter := next(owners, None):
-        p = _with_attributes(p, emitter)
+        p = _with_attributes(_with_parents(p, effect, emitter), emitter)
     return p if _HANDLED.search(path) and ".look[" not in path else _through_life(p, emitter)
+
+
+def _with_parents(p: Scope, effect: Effect, emitter: Emitter) -> Scope:
+    for parent in effect.emitters.values():
+        fed = (getattr(rule, "emit", None) for rule in parent.rules)
+        if emitter.path in (f"emitters.{name}" for name in fed):
+            known = _with_attributes(p, parent).variables
+            p = p.given(**{f"parent.{x}": known.get(x, 1.0) for x in parent.attributes})
+    return p
 
 
 def _with_attributes(p: Scope, emitter: Emitter) -> Scope:

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from motes.geometry.arrays import labels_of
 from motes.geometry.triangles import Triangles
 from motes.model.description import unbound
 from motes.model.effect import Effect
@@ -52,6 +53,8 @@ def _features(surface: Triangles) -> np.ndarray:
     _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
     edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 3)
     creases = edges[firsts[counts == 1]]
+    points = np.sort(labels_of(creases.reshape(-1, 3)).reshape(-1, 2), axis=1)
+    creases = creases[np.unique(points, axis=0, return_index=True)[1]]  # Both faces have one.
     if np.allclose(surface.normals, surface.normals[:, :1], atol=1e-3):
         return creases
     sections = [_section(corners, axis, surface.bounds[:, axis]) for axis in range(3)]

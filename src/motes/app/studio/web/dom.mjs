@@ -84,8 +84,10 @@ function setValue(node, text) {
   }
   const shortest = Math.min(old.length, text.length);
   let [start, end] = [0, 0];
-  while (start < shortest && old[start] === text[start]) start++;
-  while (end < shortest - start && old.at(-1 - end) === text.at(-1 - end)) end++;
+  // Where repeated letters leave it open, the change is taken to end at the caret.
+  const longest = Math.min(shortest, old.length - (node.selectionEnd ?? 0));
+  while (end < longest && old.at(-1 - end) === text.at(-1 - end)) end++;
+  while (start < shortest - end && old[start] === text[start]) start++;
   const isAtChange = node.selectionStart === start && node.selectionEnd === start;
   const changed = text.slice(start, text.length - end);
   node.setRangeText(changed, start, old.length - end, isAtChange ? "end" : "preserve");

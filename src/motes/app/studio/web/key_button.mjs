@@ -1,7 +1,7 @@
 // The diamond beside a field, which records it at the playhead.
 
 import { iconButton } from "./icons.mjs";
-import { hasCamera, indexAt, isPlain, keysOf, present, setKeys, withKey } from "./keyframes.mjs";
+import { hasCamera, indexAt, isPlain, keysOf, present, valueWith, withKey } from "./keyframes.mjs";
 import { hold, playhead } from "./playhead.mjs";
 import { dimensions, kindOf } from "./schema.mjs";
 import { change, store } from "./store.mjs";
@@ -15,12 +15,12 @@ function toggleKey(slot) {
   const isView = slot.owner === "Camera" && ["position", "look_at"].includes(slot.name);
   change({ showsTracks: true });
   if (isView && (store.frame?.isViewMoved || !hasCamera())) return keyCamera();
-  if (index >= 0) return setKeys(slot, keys.toSpliced(index, 1));
+  if (index >= 0) return slot.set(valueWith(slot, keys.toSpliced(index, 1)));
   const value = present(slot);
   const kind = kindOf(slot.schema);
   const isVector = kind === "vector" || (kind === "angles" && dimensions() === 3);
   const whole = isVector && value === 0 ? Array(dimensions()).fill(0) : value;
-  setKeys(slot, withKey(keys, time, whole));
+  slot.set(valueWith(slot, withKey(keys, time, whole)));
 }
 
 /** @param {Slot} slot */

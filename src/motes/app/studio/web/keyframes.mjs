@@ -45,11 +45,12 @@ export function keysOf(slot) {
 }
 
 /**
- * The value that has these keys. With none left, it is the `last` one's.
+ * The value that has these keys. Without any, it is that of the last key that the field had.
  * @param {Slot} slot
  * @param {Key[]} keys
  */
-export function curveOf(slot, keys) {
+export function valueWith(slot, keys) {
+  if (!keys.length) return keysOf(slot)?.[0].value;
   const sorted = keys.toSorted((a, b) => a.time - b.time);
   const eases = sorted.slice(0, Math.max(1, keys.length - 1)).map((key) => key.ease);
   const isOneEase = eases.every((ease) => String(ease) === String(eases[0]));
@@ -82,16 +83,6 @@ export function withKey(keys, time, value) {
   if (index >= 0) return keys.with(index, { ...keys[index], value });
   const ease = (keys.findLast((key) => key.time < time) ?? keys[0])?.ease ?? FIRST_EASE;
   return [...keys, { time, value, ease }];
-}
-
-/**
- * Sets the keys. Without any, the field keeps the value of the last that it had.
- * @param {Slot} slot
- * @param {Key[]} keys
- * @param {Gesture} [gesture]
- */
-export function setKeys(slot, keys, gesture) {
-  slot.set(keys.length ? curveOf(slot, keys) : keysOf(slot)?.[0].value, gesture);
 }
 
 /** @param {Key[]} keys @param {number} time */
@@ -149,7 +140,7 @@ export const hasCamera = () => isTable(field(store.document.data, "camera"));
  */
 export function setNow(slot, value, gesture) {
   const keys = keysOf(slot);
-  if (keys && value !== null) setKeys(slot, withKey(keys, hold(), value), gesture);
+  if (keys && value !== null) slot.set(valueWith(slot, withKey(keys, hold(), value)), gesture);
   else slot.set(value, gesture);
 }
 

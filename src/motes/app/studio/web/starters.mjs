@@ -95,7 +95,8 @@ export function newEmitter(preset = "") {
  */
 export function objectOf(shape) {
   const isGround = ["plane", "rect", "circle"].includes(shape.type);
-  return { shape, ...placed(isGround ? 0 : 0.5) };
+  // The usual grey, filling the picture, would outshine the particles.
+  return { shape, ...placed(isGround ? 0 : 0.5), ...(isGround && { color: "#34373f" }) };
 }
 
 /**
@@ -116,7 +117,13 @@ export function fileShape(kind, file) {
  * @param {Data} shape
  */
 export function emitterFrom(shape) {
-  const look = { type: "sprite", size: 0.025 * meter(), color: "shape_color" };
-  const fading = { ...look, opacity: { curve: [1, 1, 0] } };
-  return { rate: 12000, shape, ...placed(0.8), spread: 180, speed: 0.05 * meter(), look: fading };
+  const look = { type: "sprite", size: 0.025 * meter(), color: "tint" };
+  return {
+    rate: 12000,
+    shape,
+    ...placed(0.8),
+    velocity: point(0, 0.08),
+    attributes: { tint: "shape_color" },
+    look: { ...look, opacity: { curve: [1, 1, 0] } },
+  };
 }

@@ -85,6 +85,7 @@ export function emitterRow(address) {
       style: `left: ${left}; width: calc(${right} - ${left})`,
     }),
     h("button.edge", {
+      class: hasBurst && "aside",
       ...movable(`${name} start`, start, isPlain(fields.start) && moveStart),
       style: `left: ${left}`,
     }),

@@ -2,7 +2,6 @@
 
 import { h } from "../dom.mjs";
 import { iconButton } from "../icons.mjs";
-import { keyedFields } from "../keyframes.mjs";
 import { fetched, tell } from "../link.mjs";
 import { duration, FRAME, forgetSeek, playhead, restart, seek, togglePlay } from "../playhead.mjs";
 import { namesOf } from "../schema.mjs";
@@ -10,7 +9,7 @@ import { sectionKey } from "../selection.mjs";
 import { change, store } from "../store.mjs";
 import { emitterRow } from "./bars.mjs";
 import { percent, row } from "./lanes.mjs";
-import { keysRow } from "./tracks.mjs";
+import { keyRows } from "./tracks.mjs";
 
 const MAX_TICKS = 12;
 
@@ -93,7 +92,7 @@ export function timeline() {
     "aria-expanded": showsTracks,
   });
   const rows = () => [
-    keyedFields().map(keysRow),
+    keyRows(),
     namesOf("emitter").map((name) => emitterRow([sectionKey("emitters"), name])),
     soundRow(),
   ];

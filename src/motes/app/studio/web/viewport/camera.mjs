@@ -4,13 +4,13 @@ import { perform } from "../actions.mjs";
 import { asList, asTable, rounded, withField } from "../data.mjs";
 import { h } from "../dom.mjs";
 import { icon } from "../icons.mjs";
-import { curveOf, hasCamera, isNumbers, isPlain, keysOf, withKey } from "../keyframes.mjs";
+import { hasCamera, isNumbers, isPlain, keysOf, valueWith, withKey } from "../keyframes.mjs";
 import { tell } from "../link.mjs";
 import { confirm } from "../overlays.mjs";
 import { hold } from "../playhead.mjs";
 import { sectionKey } from "../selection.mjs";
 import { fieldsIn, slotOfThing } from "../slots.mjs";
-import { change, store } from "../store.mjs";
+import { change, store, toast } from "../store.mjs";
 
 /** @param {Data} value */
 const tidy = (value) =>
@@ -24,7 +24,8 @@ const tidy = (value) =>
 async function keepView(isKept, toValue) {
   const view = store.frame?.camera?.fields;
   if (!view) return;
-  const { opened } = store.document;
+  const { opened, problem } = store.document;
+  if (problem) return toast("The effect has a mistake. Mend it first, or undo.", true);
   const camera = slotOfThing([sectionKey("camera")]);
   const fields = fieldsIn(camera);
   const slots = ["position", "look_at", ...(view.height ? ["height"] : [])].map((x) => fields[x]);
@@ -52,7 +53,7 @@ export function keyCamera() {
   return keepView(isPlain, (slot, now) => {
     const whole = asList(now).length > asList(slot.value).length ? [0, 0, 0] : slot.value;
     const start = isMove && isNumbers(slot.value) ? withKey([], 0, whole) : [];
-    return curveOf(slot, withKey((isPlain(slot) && keysOf(slot)) || start, time, now));
+    return valueWith(slot, withKey((isPlain(slot) && keysOf(slot)) || start, time, now));
   });
 }
 

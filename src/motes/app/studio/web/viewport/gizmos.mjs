@@ -193,6 +193,15 @@ function addSelected(gizmos, view, address) {
   }
 }
 
+/**
+ * An object that is drawn can be clicked as it is, and needs no marker.
+ * @param {Address} address
+ */
+function isDrawn(address) {
+  const { visible, shape } = fieldsIn(slotOfThing(address));
+  return visible.value && !["point", "line"].includes(expanded(shape).type);
+}
+
 /** The emitters that are born from other particles have no place of their own. */
 function fedEmitters() {
   const rules = namesOf("emitter").flatMap((name) =>
@@ -216,7 +225,8 @@ export function gizmosIn(view) {
     for (const name of namesOf(kind)) {
       const address = [sectionKey(`${kind}s`), name];
       if (isSelected(address)) addSelected(gizmos, view, address);
-      else if (!fed.includes(name)) mark(name, address, poseOf(address).origin);
+      else if (kind === "object" ? !isDrawn(address) : !fed.includes(name))
+        mark(name, address, poseOf(address).origin);
     }
   }
   if (isSelected(lights)) addParts(gizmos, view, effectField("lights"));

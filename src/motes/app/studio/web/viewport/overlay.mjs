@@ -18,7 +18,10 @@ const SHAPES = {
   tile: "M-8 0L0 -4L8 0L0 4z",
 };
 
-/** @param {Handle} handle */
+/**
+ * Its line and its grip are drawn apart, so that no line covers another handle's grip.
+ * @param {Handle} handle
+ */
 function handleView(handle) {
   const { label, slot, look, at, line, along, part = "", valueAfter } = handle;
   const isLocked = !isPlain(slot);
@@ -43,16 +46,17 @@ function handleView(handle) {
   };
   const [shape] = look.split(" ");
   const angle = shape === "arrow" && along ? Math.atan2(along[1], along[0]) / RADIANS : 0;
-  return h(
+  const shared = { key: part + label, class: `${look} ${isLocked ? "locked" : ""}`, onpointerdown };
+  const stem =
+    line && h("g.handle", shared, h("path.reach", { d: line }), h("path.stem", { d: line }));
+  const grip = h(
     "g.handle",
     {
-      key: part + label,
-      class: `${look} ${isLocked ? "locked" : ""}`,
+      ...shared,
       role: "button",
       tabindex: 0,
       "aria-label": label,
       "aria-disabled": isLocked,
-      onpointerdown,
       onfocus: () => store.part === part || change({ part }),
       onkeydown: onKeys({
         ArrowLeft: nudge(-1, 0),
@@ -62,14 +66,14 @@ function handleView(handle) {
       }),
     },
     h("title", {}, isLocked ? why : label),
-    line && [h("path.reach", { d: line }), h("path.stem", { d: line })],
     h(
       "g.grip",
-      { key: "grip", transform: `translate(${at}) rotate(${angle})` },
+      { transform: `translate(${at}) rotate(${angle})` },
       h("circle", { r: 10 }),
       h("path", { d: SHAPES[shape] }),
     ),
   );
+  return { stem, grip };
 }
 
 /**
@@ -95,7 +99,7 @@ function markerView({ name, address, at, symbol, part }) {
 /** @param {import("./space.mjs").Projection} view */
 export function overlay(view) {
   const { outlines, handles, markers } = gizmosIn(view);
-  const drawable = handles.filter((handle) => handle.at.every(Number.isFinite));
+  const views = handles.filter((handle) => handle.at.every(Number.isFinite)).map(handleView);
   return h(
     "svg.gizmos",
     { key: "gizmos", role: "group", "aria-label": "Handles" },
@@ -107,7 +111,16 @@ export function overlay(view) {
         h("path.wire", { class: look, d: path }),
       ]),
     ),
+    h(
+      "g",
+      {},
+      views.map(({ stem }) => stem),
+    ),
     h("g", {}, markers.map(markerView)),
-    h("g", {}, drawable.map(handleView)),
+    h(
+      "g",
+      {},
+      views.map(({ grip }) => grip),
+    ),
   );
 }
