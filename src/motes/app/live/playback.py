@@ -76,6 +76,10 @@ class Playback:
         """The time being sought, or else the present time. A loop's is within one cycle."""
         return self.shown_time(self.effect.loop) if self._target is None else self._target
 
+    @property
+    def is_seeking(self) -> bool:
+        return self._target is not None
+
     def start_seek(self, time: float) -> None:
         self._target = time
 

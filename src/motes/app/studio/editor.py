@@ -97,7 +97,7 @@ class Editor:
             self.document.follow_disk()
         except EffectError:  # It changed again while it was read. The next look will tell.
             return
-        self._sync(files_changed=bool(self._assets.changed()))
+        self._sync(files_changed=bool(self.effect and self._assets.changed()))
 
     def close(self) -> None:
         self.cancel_export()

@@ -28,6 +28,8 @@ class FrameStream:
         self.frame: bytes | None = None
         self.is_wanted = False
         """Whether the tab is ready for another frame."""
+        self.seeks = self._finished_seeks = 0
+        """How many the tab has asked for, and how many the player has finished."""
         self._player = player
         self._timings = np.array([0.0, 0.0, 1 / 60])
         self._taken_at = self._filled_at = perf_counter()
@@ -49,7 +51,10 @@ class FrameStream:
 
     def _described(self, pixels: np.ndarray) -> dict[str, object]:
         player, file = self._player, self._player.soundtrack
+        if not player.playback.is_seeking:
+            self._finished_seeks = self.seeks
         return {
+            "seeks": self._finished_seeks,
             "time": player.playback.shown_time(player.repeats),
             "sound": f"{hash((stamp(file), player.effect.duration)):x}" if file else "",
             "duration": player.effect.duration,

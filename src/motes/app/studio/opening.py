@@ -6,6 +6,7 @@ from motes.app.studio.document import Document
 from motes.app.studio.folder import Folder
 from motes.base import limits
 from motes.base.files import read_text
+from motes.formats.designer import designer_text
 from motes.formats.loading import DESIGNER_SUFFIXES, load
 from motes.model.effect_file import effect_text
 
@@ -19,8 +20,6 @@ def document_of(path: Path, folder: Folder) -> Document:
     name = folder.name_of(path.with_suffix(".toml"))
     if path.suffix.lower() not in DESIGNER_SUFFIXES:
         return Document(effect_text(load(path), path.parent), name)
-    from motes.formats.designer import designer_text
-
     text, lender = designer_text(path)
     return Document(text, name) if lender == path.parent else Document(text, name, lender=lender)
 

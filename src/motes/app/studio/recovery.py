@@ -13,6 +13,8 @@ from motes.app.studio.folder import Folder
 from motes.backend import code_cache
 from motes.base.errors import EffectError
 from motes.base.files import atomic_path
+from motes.formats.designer import texture_folder
+from motes.model import gallery
 
 
 def recovery_home(folder: Folder) -> Path:
@@ -42,7 +44,7 @@ class Recovery:
         state = document.has_unsaved_work and {
             "file": str(self._folder.root / document.name_in(self._folder)),
             "hasFile": document.path is not None,
-            "lender": str(document.lender),
+            "isImported": document.lender != gallery.FOLDER,
             "base": document.base,
             "text": document.text,
         }
@@ -60,7 +62,8 @@ class Recovery:
             raise EffectError("Another studio has taken those edits since.") from None
         file = self._folder.locate_effect(saved["file"])
         path = file if saved["hasFile"] else None
-        document = Document(saved["base"], self._folder.name_of(file), path, Path(saved["lender"]))
+        lender = texture_folder() if saved["isImported"] else gallery.FOLDER
+        document = Document(saved["base"], self._folder.name_of(file), path, lender)
         document.change(saved["text"])
         document.follow_disk()
         return document

@@ -105,7 +105,9 @@ class RenderThread:
         """Calls a method of the player, for the viewport of the tab that asks."""
 
         def call() -> None:
-            self._player.viewport = stream.viewport if stream else self._player.viewport
+            if stream:
+                self._player.viewport = stream.viewport
+                stream.seeks += method == "seek"
             getattr(self._player, method)(*arguments)
 
         with self._notifying():

@@ -88,6 +88,8 @@ interface Frame {
   duration: number;
   isPlaying: boolean;
   repeats: boolean;
+  /** How many of this tab's seeks it answers. */
+  seeks: number;
   isViewMoved: boolean;
   sound: string;
   notice: string;

@@ -34,7 +34,7 @@ def designer_text(path: Path) -> tuple[str, Path]:
 
 def _read(settings: Settings, y_up: bool | None) -> tuple[Effect, list[str], Path]:
     texture = texture_of(settings)
-    file = texture.file or _cache_folder() / f"{hashlib.sha256(texture.data).hexdigest()[:32]}.png"
+    file = texture.file or texture_folder() / f"{hashlib.sha256(texture.data).hexdigest()[:32]}.png"
     effect, unmatched = _translated(settings, texture, file, y_up)
     if not _holds(file, texture.data):
         _write(file, texture.data)
@@ -85,7 +85,7 @@ def _place_beside(out: Path, texture: DesignerTexture) -> Path:
     )
 
 
-def _cache_folder() -> Path:
+def texture_folder() -> Path:
     """The user's own cache, or a temporary folder where that is off or cannot be written."""
     if home := code_cache.folder():
         folder = home / "textures"

@@ -15,7 +15,7 @@ const FIRST_EASE = "smooth";
 
 /** @param {Data} value */
 export const isNumbers = (value) =>
-  asList(value).length > 0 && asList(value).every(Number.isFinite);
+  asList(value).length > 0 && asList(value).flat().every(Number.isFinite);
 /** @param {Data} value */
 const isConstant = (value) => isNumbers(value) || (Boolean(hexOf(value)) && !isParam(value));
 /** @param {Data} value */

@@ -1,7 +1,7 @@
 // Puts the page together, and starts it.
 
 import { banners, bar } from "./bar.mjs";
-import { clamp, drag, h, patch } from "./dom.mjs";
+import { clamp, drag, h, onKeys, patch } from "./dom.mjs";
 import { acceptDrops } from "./dropping.mjs";
 import { openGallery } from "./gallery.mjs";
 import { inspector } from "./inspector.mjs";
@@ -9,27 +9,40 @@ import { keyedFields } from "./keyframes.mjs";
 import { connect, hasUnsent } from "./link.mjs";
 import { outline } from "./outline.mjs";
 import { overlays } from "./overlays.mjs";
-import { forgetSeek } from "./playhead.mjs";
+import { forgetSeeks } from "./playhead.mjs";
 import { isSelected, selectFirstEmitter } from "./selection.mjs";
 import { followShortcut } from "./shortcuts.mjs";
 import { guardAgainstSlips } from "./slips.mjs";
 import { followSound } from "./sound.mjs";
-import { drawWith, store } from "./store.mjs";
+import { change, drawWith, store } from "./store.mjs";
 import { problems, reveal, textPane } from "./text.mjs";
 import { timeline } from "./timeline/timeline.mjs";
 import { showFrame, tellSize, viewport } from "./viewport/viewport.mjs";
 
+/** The line above the text, which sets its height. */
 function splitter() {
-  const onpointerdown = (/** @type {On<PointerEvent>} */ start) => {
-    const { height } = /** @type {Element} */ (start.target.nextSibling).getBoundingClientRect();
-    const { style } = /** @type {HTMLElement} */ (start.target.parentElement);
-    start.preventDefault();
-    drag(start, {
-      move: ({ dy }) =>
-        style.setProperty("--text-height", `${clamp(height - dy, 60, innerHeight)}px`),
-    });
+  /** @type {(line: Element) => (growth: number) => void} */
+  const resizer = (line) => {
+    const { height } = /** @type {Element} */ (line.nextSibling).getBoundingClientRect();
+    const { style } = /** @type {HTMLElement} */ (line.parentElement);
+    return (growth) =>
+      style.setProperty("--text-height", `${clamp(height + growth, 60, innerHeight)}px`);
   };
-  return h("div.splitter", { onpointerdown, hidden: !store.showsText });
+  return h("div.splitter", {
+    role: "separator",
+    "aria-label": "Height of the text",
+    tabindex: 0,
+    hidden: !store.showsText,
+    onpointerdown(start) {
+      const grow = resizer(start.target);
+      start.preventDefault();
+      drag(start, { move: ({ dy }) => grow(-dy) });
+    },
+    onkeydown: onKeys({
+      ArrowUp: ({ target }) => resizer(target)(20),
+      ArrowDown: ({ target }) => resizer(target)(-20),
+    }),
+  });
 }
 
 let opened = 0;
@@ -52,9 +65,9 @@ function draw(isOnlyFrame) {
   if (!store.document) return;
   if (!opened && store.document.offersGallery) openGallery();
   if (opened !== store.document.opened) {
+    if (opened) change({ frame: null }); // Its camera and times are the last effect's.
     opened = store.document.opened;
     selectFirstEmitter();
-    forgetSeek();
     reveal([]);
   }
   document.title = `${store.document.isEdited ? "• " : ""}${store.document.name} – motes studio`;
@@ -72,7 +85,10 @@ function draw(isOnlyFrame) {
 store.catalog = await (await fetch("catalog")).json();
 drawWith(draw);
 connect({
-  onOpen: tellSize,
+  onOpen() {
+    forgetSeeks();
+    tellSize();
+  },
   onFrame(header, picture) {
     followSound(header);
     showFrame(header, picture);

@@ -3,7 +3,7 @@
 import { h } from "../dom.mjs";
 import { iconButton } from "../icons.mjs";
 import { fetched, tell } from "../link.mjs";
-import { duration, FRAME, forgetSeek, playhead, restart, seek, togglePlay } from "../playhead.mjs";
+import { duration, FRAME, playhead, restart, seek, togglePlay } from "../playhead.mjs";
 import { namesOf } from "../schema.mjs";
 import { sectionKey } from "../selection.mjs";
 import { change, store } from "../store.mjs";
@@ -51,10 +51,7 @@ function soundRow() {
 
 function transport() {
   const { isPlaying, repeats } = store.frame ?? {};
-  const repeat = () => {
-    forgetSeek();
-    tell("repeat", { repeats: !repeats });
-  };
+  const repeat = () => tell("repeat", { repeats: !repeats });
   return h(
     "div.heading",
     {},

@@ -189,7 +189,8 @@ function addSelected(gizmos, view, address) {
     );
   } else {
     const field = { label, slot: fields.position };
-    gizmos.handles.push(...movers(view, field, pose.position, pose.parent ?? WORLD, !store.part));
+    const hasArrows = !gizmos.handles.some(({ look }) => look.startsWith("arrow"));
+    gizmos.handles.push(...movers(view, field, pose.position, pose.parent ?? WORLD, hasArrows));
   }
 }
 
