@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from motes.app.studio.editor import Editor
 from motes.app.studio.server import Studio
@@ -15,17 +15,27 @@ FLAGS = ["--disable-gpu", "--disable-quic"]
 
 
 def pose(page: Page) -> None:
-    page.get_by_role("button", name="flame", exact=True).click()
+    def button(name: str) -> Locator:
+        return page.get_by_role("button", name=name, exact=True)
+
+    button("Pause").click()
+    button("pressure").wait_for()
+    for time, pressure in (("0", "3.5"), ("2", "4.7"), ("5", "6")):
+        page.get_by_label("Time", exact=True).fill(time)
+        if time == "0":
+            button("Key pressure").click()
+        page.get_by_label("pressure", exact=True).fill(pressure)
+        page.keyboard.press("Enter")
+    page.get_by_label("Time", exact=True).fill("2")
+    button("jet").click()
     page.get_by_role("tab", name="Look").click()
-    page.get_by_role("button", name="Pause").click()
-    page.get_by_label("Time", exact=True).fill("3.3")
+    page.get_by_role("application").hover()
     expect(page.locator(".stats")).not_to_contain_text("%")
-    page.get_by_role("button", name="sprite color key 2").click()
     page.wait_for_timeout(3000)
 
 
 if __name__ == "__main__":
-    studio = Studio(Editor.starting_from("thruster"))
+    studio = Studio(Editor.starting_from("hose"))
     serving = threading.Thread(target=studio.run, daemon=True)
     serving.start()
     expect.set_options(timeout=60_000)
@@ -35,6 +45,7 @@ if __name__ == "__main__":
         page.goto(studio.url)
         pose(page)
         page.screenshot(path=PICTURE)
+    studio.editor.answer("revert", [])  # Or its edits would be offered for recovery.
     studio.stop()
     serving.join()
     Image.open(PICTURE).convert("RGB").save(PICTURE, optimize=True)

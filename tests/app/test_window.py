@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 from support.display import needs_x
 from support.media import tone, write_sound
 from support.opengl import needs_opengl
@@ -77,6 +77,13 @@ def test_the_window_takes_clicks_keys_resizes_and_saves(flags, display, tmp_path
             sees(display, red, (40, 90))
             file.write_text(MARKER.replace('"red"', '"lime"'))
             sees(display, (0, 255, 0), (40, 90))
+            Image.new("RGB", (4, 4), "yellow").save(tmp_path / "a.png")
+            file.write_text(
+                MARKER.replace('mask = "disc"', 'texture = "a.png"').replace("red", "white")
+            )
+            sees(display, (255, 255, 0), (40, 90))
+            Image.new("RGB", (8, 8), "cyan").save(tmp_path / "a.png")
+            sees(display, (0, 255, 255), (40, 90))
 
             xdotool("key Escape")
             complaints = player.communicate(timeout=30)[1]

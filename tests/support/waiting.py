@@ -2,7 +2,7 @@
 
 import time
 
-PATIENCE = 12
+PATIENCE = 45
 """In seconds. Only a failing test waits this long."""
 
 

@@ -70,7 +70,7 @@ def page(browser, studio):
     page = browser.new_page(viewport={"width": 1000, "height": 760})
     page.set_default_timeout(1000 * PATIENCE)
     mishaps = []
-    page.on("pageerror", lambda error: mishaps.append(error))
+    page.on("pageerror", lambda error: mishaps.append(error.stack))
     page.on(
         "request",
         lambda sent: sent.url.startswith((studio.url, "blob:")) or mishaps.append(sent.url),
@@ -79,7 +79,7 @@ def page(browser, studio):
     button(page, "Pause").click()
     yield page
     page.close()
-    assert not mishaps
+    assert not mishaps, "\n".join({*mishaps})
 
 
 @pytest.fixture

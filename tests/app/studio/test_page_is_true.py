@@ -2,7 +2,9 @@
 
 import base64
 import json
+import random
 import shutil
+import tomllib
 from io import BytesIO
 from pathlib import Path
 
@@ -30,6 +32,7 @@ from support.studio_page import (
 from support.waiting import eventually
 
 import motes as m
+from motes.model import gallery
 
 pytestmark = needs_chromium
 
@@ -239,3 +242,39 @@ def test_a_narrow_window_holds_everything(page, width):
     for control in (button(page, "Save"), button(page, "Export"), field(page, "Name")):
         expect(control).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+DRAW_EACH = """async documents => {
+    const { change, store } = await import("./store.mjs");
+    for (const [data, selection, tab, tool] of documents) {
+        change({ document: { ...store.document, data }, selection, tab, tool });
+        await new Promise((resolve) => setTimeout(resolve));
+    }
+}"""
+JUNK = [0, -1, True, False, "", "t +", "inf", [], [[]], [1], ["a", {}], {}, {"type": 3}]
+JUNK += [{"curve": []}, {"curve": 1, "over": "t"}, {"curve": [1, "a"], "at": [2], "ease": []}]
+JUNK += [{"curve": [[1, 2], "red", {}], "over": "t", "ease": [1]}, {"gradient": 1}, "constructor"]
+
+
+def places_in(value, address=()):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, (*address, key)
+            yield from places_in(value[key], (*address, key))
+
+
+@pytest.mark.parametrize("scene", ["title", "thruster", "flamethrower", "hose"])
+def test_the_page_is_drawn_whatever_is_half_typed(page, scene):
+    source(page).fill(text := gallery.path_of(scene).read_text("utf-8"))
+    eventually(lambda: "dot" in state(page, "frame.counts"), False)
+    draw, documents = random.Random(scene), []
+    for _ in range(100):
+        broken = tomllib.loads(text)
+        holder, address = draw.choice([*places_in(broken)])
+        holder[address[-1]] = draw.choice(JUNK)
+        depth = 2 if address[0] in ("emitters", "objects", "params") else 1
+        is_outlined = len(address) >= depth and (depth == 2 or address[0] in ("camera", "film"))
+        choices = draw.choice(["birth", "life", "look"]), draw.choice(["move", "turn", "size"])
+        documents.append([broken, address[:depth] if is_outlined else [], *choices])
+    page.evaluate(DRAW_EACH, documents)
+    expect(source(page)).to_have_value(text)  # The fixture also fails on any script's error.

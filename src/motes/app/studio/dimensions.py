@@ -72,7 +72,7 @@ class _Space:
     def __init__(self, canvas: object, to_canvas: bool) -> None:
         assert isinstance(canvas, list)
         self.to_canvas = to_canvas
-        self.origin = [canvas[0] / 2, canvas[-1] - _PIXELS_PER_METER]
+        self.origin = [_tidy(canvas[0] / 2), canvas[-1] - _PIXELS_PER_METER]
         self._factor = _PIXELS_PER_METER if to_canvas else 1 / _PIXELS_PER_METER
 
     def converted(self, site: Site) -> object:
@@ -91,7 +91,7 @@ class _Space:
             return _mapped(site.value, self._sides)
         factor = self._factor if _is_length(site) else 1
         if kind in (Kind.VECTOR, Kind.NUMBER_OR_VECTOR) and site.value not in site.type.words:
-            origin = self.origin if site.name == "position" else [0, 0]
+            origin = self.origin if site.name == "position" else None
             return _mapped(site.value, lambda value: self._vector(value, factor, origin))
         if factor == 1:
             return site.value
@@ -101,7 +101,7 @@ class _Space:
     def _vector(self, value: object, factor: float, origin: list[float] | None = None) -> object:
         x, y = origin or (0, 0)
         if not isinstance(value, list):
-            if isinstance(value, str) and ((origin and any(origin)) or "up" not in _names(value)):
+            if isinstance(value, str) and ((origin) or "up" not in _names(value)):
                 raise _NotConvertible
             return self._scaled(value, factor)
         if self.to_canvas:

@@ -127,12 +127,12 @@ class Editor:
     def switch_dimensions(self, force: bool) -> None:
         text, unconverted = in_other_dimensions(self.document.text)
         if not force:
-            check = f" Afterwards, check {listed(unconverted[:_MAX_NAMED_FIELDS], 'and')}."
-            raise NeedsConsent(
-                "Lengths are converted at 100 pixels to the meter. A 2D effect has no depth and "
-                f"no camera, and only Undo brings those back.{check if unconverted else ''}",
-                "Convert",
-            )
+            sentences = ["Lengths are converted at 100 pixels to the meter."]
+            if self.effect is None or self.effect.canvas is None:
+                sentences.append("A 2D effect has no depth and no camera. Undo brings them back.")
+            if unconverted:
+                sentences.append(f"Then check {listed(unconverted[:_MAX_NAMED_FIELDS], 'and')}.")
+            raise NeedsConsent(" ".join(sentences), "Convert")
         self.document.change(text)
 
     def hide(self, muted: list[str], soloed: list[str]) -> None:

@@ -1,6 +1,8 @@
 // The page is a function of its state. `h` describes elements, and `patch` changes only what
 // differs, so focus and drags survive. Text is only ever set as text, never as markup.
 
+import { setDragging } from "./store.mjs";
+
 const SVG_TAGS = new Set(["svg", "g", "path", "circle", "text", "title"]);
 
 /**
@@ -62,7 +64,8 @@ function update(node, child) {
   const before = node.props;
   node.props = props;
   for (const name in { ...before, ...props }) {
-    if (props[name] !== before?.[name]) set(node, name, props[name]);
+    const isListening = name.startsWith("on") && before?.[name];
+    if (!isListening && props[name] !== before?.[name]) set(node, name, props[name]);
   }
   if (!own) patch(node, child.children);
   if (value !== undefined && !node.isDraft && node.value !== String(value))
@@ -125,10 +128,12 @@ export function drag(start, { move, click, end }) {
   const follow = (/** @type {PointerEvent} */ event) => {
     const [dx, dy] = [event.clientX - start.clientX, event.clientY - start.clientY];
     hasMoved ||= Math.hypot(dx, dy) > 2;
+    setDragging(hasMoved);
     if (hasMoved) move({ event, dx, dy, gesture });
   };
   const finish = (/** @type {PointerEvent} */ event) => {
     listening.abort();
+    setDragging(false);
     if (!hasMoved && event.type === "pointerup") click?.();
     end?.();
   };

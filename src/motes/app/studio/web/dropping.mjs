@@ -5,7 +5,7 @@ import { h } from "./dom.mjs";
 import { baseName, fromEffect, kindOfFile, thumbnailOf, upload } from "./files.mjs";
 import { form } from "./overlays.mjs";
 import { add, sectionKey, selected } from "./selection.mjs";
-import { effectField, expanded, fieldsIn, itemSlots, slotOfThing } from "./slots.mjs";
+import { effectField, expanded, fieldsIn, fieldsOfThing, itemSlots } from "./slots.mjs";
 import { emitterFrom, fileShape, objectOf } from "./starters.mjs";
 import { ask, change, store, toast } from "./store.mjs";
 
@@ -31,7 +31,7 @@ const KINDS_BY_WEIGHT = [
 function usesInSelection(kind, file) {
   const address = selected();
   if (address.length < 2) return [];
-  const { shape, look, forces } = fieldsIn(slotOfThing(address));
+  const { shape, look, forces } = fieldsOfThing(address);
   const looks = look ? itemSlots(look).map(fieldsIn) : [];
   const texture = looks.find((fields) => fields.texture)?.texture;
   const [name, table] = [address[1], fileShape(kind, file)];
@@ -56,7 +56,7 @@ function usesInSelection(kind, file) {
 function usesOf(name) {
   const [kind, file] = [kindOfFile(name) ?? "", fromEffect(name)];
   const stem = baseName(name).replace(/\.\w+$/, "");
-  const { background, plate } = fieldsIn(slotOfThing([sectionKey("film")]));
+  const { background, plate } = fieldsOfThing([sectionKey("film")]);
   const shape = fileShape(kind, file);
   const uses = [
     shape && {

@@ -9,7 +9,7 @@ import { textInput } from "./inputs.mjs";
 import { openMenu } from "./overlays.mjs";
 import { dimensions, effectDefinition } from "./schema.mjs";
 import { selected, thingMenu } from "./selection.mjs";
-import { effectField, fieldSlots, fieldsIn, slotAt, slotOfThing } from "./slots.mjs";
+import { effectField, fieldSlots, fieldsOfThing, slotAt } from "./slots.mjs";
 import { change, store } from "./store.mjs";
 
 /** The effect's fields that have a place of their own in the outline. */
@@ -80,7 +80,7 @@ function placeOf(address) {
 function slotsOf(address) {
   const kind = String(address[0]).toLowerCase();
   if (kind === "lights") return [effectField(kind)];
-  if (address.length) return Object.values(fieldsIn(slotOfThing(address)));
+  if (address.length) return Object.values(fieldsOfThing(address));
   const all = fieldSlots(slotAt([], {}), effectDefinition());
   return all.filter(
     ({ name, isUnset }) => !OUTLINED.includes(name) && !(name === "canvas" && isUnset),

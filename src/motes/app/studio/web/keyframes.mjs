@@ -5,7 +5,7 @@ import { asList, field, isTable, keyIn, rounded, withField } from "./data.mjs";
 import { easesOf, evenStops, sampled } from "./easing.mjs";
 import { duration, FRAME, hold, playhead } from "./playhead.mjs";
 import { namesOf } from "./schema.mjs";
-import { fieldsIn, slotOfThing } from "./slots.mjs";
+import { fieldsOfThing } from "./slots.mjs";
 import { store } from "./store.mjs";
 
 /** @typedef {{ time: number, value: Data, ease: Data }} Key The ease is that of the span after. */
@@ -15,7 +15,7 @@ const FIRST_EASE = "smooth";
 
 /** @param {Data} value */
 export const isNumbers = (value) =>
-  asList(value).length > 0 && asList(value).flat().every(Number.isFinite);
+  asList(value).length > 0 && asList(value).every(Number.isFinite);
 /** @param {Data} value */
 const isConstant = (value) => isNumbers(value) || (Boolean(hexOf(value)) && !isParam(value));
 /** @param {Data} value */
@@ -107,7 +107,11 @@ export const hasPlainKeys = (slot) => Boolean(keysOf(slot)?.every((key) => isCon
  * @param {Slot} slot
  */
 export const isPlain = (slot) =>
-  isConstant(slot.value) || hasPlainKeys(slot) || slot.value == null || slot.value === "up";
+  isConstant(slot.value) ||
+  hasPlainKeys(slot) ||
+  slot.value == null ||
+  slot.value === "up" ||
+  slot.name === "bounds";
 
 /**
  * The field's path as the server spells it.
@@ -162,7 +166,7 @@ export function keyedFields() {
     namesOf(kind).map((name) => [keyIn(data, `${kind}s`), name]),
   );
   return [[keyIn(data, "camera")], ...named].flatMap((thing) =>
-    Object.values(fieldsIn(slotOfThing(thing)))
+    Object.values(fieldsOfThing(thing))
       .filter(keysOf)
       .map((slot) => ({ thing, slot })),
   );

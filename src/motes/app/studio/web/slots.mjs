@@ -106,6 +106,22 @@ export function fieldsIn(outer) {
   return Object.fromEntries(slots.map((each) => [each.name, each]));
 }
 
+/** The slots of each thing's fields, which are asked for many times in each drawing of the page. */
+const known = { document: /** @type {unknown} */ (null), fields: new Map() };
+
+/**
+ * The fields of the camera, the film, or an emitter, object or param.
+ * @param {Address} address
+ * @returns {Record<string, Slot>}
+ */
+export function fieldsOfThing(address) {
+  if (known.document !== store.document)
+    Object.assign(known, { document: store.document, fields: new Map() });
+  const key = JSON.stringify(address);
+  if (!known.fields.has(key)) known.fields.set(key, fieldsIn(slotOfThing(address)));
+  return known.fields.get(key);
+}
+
 /**
  * The slot of the camera, the film, or an emitter, object or param.
  * @param {Address} address

@@ -28,6 +28,7 @@ export const store = /** @type {Store} */ (
 /** @type {(isOnlyFrame: boolean) => void} */
 let draw;
 let isDue = false;
+let isDragging = false;
 let isOnlyFrame = true;
 
 /** @param {typeof draw} drawer */
@@ -41,10 +42,21 @@ export function change(fields = {}) {
   isOnlyFrame = "frame" in fields && (isOnlyFrame || !isDue);
   if (isDue) return;
   isDue = true;
-  queueMicrotask(() => {
-    isDue = false;
-    draw(isOnlyFrame);
-  });
+  // A drag, its replies and its frames would otherwise each draw the page, several times a frame.
+  if (isDragging) requestAnimationFrame(drawIfDue);
+  else queueMicrotask(drawIfDue);
+}
+
+function drawIfDue() {
+  if (!isDue) return;
+  isDue = false;
+  draw(isOnlyFrame);
+}
+
+/** @param {boolean} isOn */
+export function setDragging(isOn) {
+  isDragging = isOn;
+  if (!isOn) drawIfDue();
 }
 
 /** @param {string} text */

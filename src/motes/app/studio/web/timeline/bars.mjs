@@ -5,7 +5,7 @@ import { clamp, h } from "../dom.mjs";
 import { isPlain, present } from "../keyframes.mjs";
 import { duration } from "../playhead.mjs";
 import { select } from "../selection.mjs";
-import { fieldsIn, itemSlots, slotOfThing } from "../slots.mjs";
+import { fieldsIn, fieldsOfThing, itemSlots, slotOfThing } from "../slots.mjs";
 import { movable, percent, row, timeAt, timeStep } from "./lanes.mjs";
 
 const MAX_ECHOES = 100;
@@ -46,7 +46,7 @@ function bursts(name, burst, start, stop) {
  */
 export function emitterRow(address) {
   const emitter = slotOfThing(address);
-  const fields = fieldsIn(emitter);
+  const fields = fieldsOfThing(address);
   const name = String(address[1]);
   const flows = fields.rate.value != null || fields.spacing.value != null;
   const hasBurst = fields.burst.value != null;

@@ -5,7 +5,7 @@ import { isNumbers, pathTo, present } from "../keyframes.mjs";
 import { fetched } from "../link.mjs";
 import { dimensions, namesOf } from "../schema.mjs";
 import { isSelected, sectionKey, selected } from "../selection.mjs";
-import { effectField, expanded, fieldsIn, itemSlots, slotOfThing } from "../slots.mjs";
+import { effectField, expanded, fieldsIn, fieldsOfThing, itemSlots } from "../slots.mjs";
 import { change, store } from "../store.mjs";
 import { aimer, boxer, movers, scalers, sizer, spreader, turners } from "./handles.mjs";
 import { AXES, cross, dot, length, Pose, times, unit, WORLD } from "./space.mjs";
@@ -29,7 +29,7 @@ function vectorOf(value, fill = 0) {
 
 /** @param {Address} address @returns {Pose} */
 function poseOf(address) {
-  const { position, rotation, scale, align, object } = fieldsIn(slotOfThing(address));
+  const { position, rotation, scale, align, object } = fieldsOfThing(address);
   const angles = vectorOf(present(rotation));
   const motion = store.frame?.values[`${pathTo(address)}.motion`];
   const heading = unit(vectorOf(align.value === "velocity" ? motion : present(align)));
@@ -127,7 +127,7 @@ function addParts(gizmos, view, list) {
     }
     if (
       asList(bounds?.value).length === 2 &&
-      bounds.value.every((/** @type {Data} */ x) => Array.isArray(x) && isNumbers(x))
+      bounds.value.every((/** @type {Data} */ x) => x.length === dimensions() && isNumbers(x))
     ) {
       const box = boxer(view, { label: `${type} bounds`, slot: bounds }, bounds.value);
       gizmos.outlines.push({ look: "bounds", path: box.outline });
@@ -151,7 +151,7 @@ const focusOf = (view) => (view.isFlat ? [0, 0, 0] : store.frame?.camera?.fields
 
 /** @param {Gizmos} gizmos @param {Projection} view @param {Address} address */
 function addSelected(gizmos, view, address) {
-  const fields = fieldsIn(slotOfThing(address));
+  const fields = fieldsOfThing(address);
   const [pose, label] = [poseOf(address), String(address[1])];
   const isBorrowed = fields.shape.value == null && pose.parent;
   const segments = wireframeOf(isBorrowed ? `objects.${fields.object.value}` : pathTo(address));
@@ -199,14 +199,15 @@ function addSelected(gizmos, view, address) {
  * @param {Address} address
  */
 function isDrawn(address) {
-  const { visible, shape } = fieldsIn(slotOfThing(address));
-  return visible.value && !["point", "line"].includes(expanded(shape).type);
+  const { visible, shape } = fieldsOfThing(address);
+  const { type } = expanded(shape);
+  return visible.value && type !== "point" && (type !== "line" || fieldsIn(shape).thickness.value);
 }
 
 /** The emitters that are born from other particles have no place of their own. */
 function fedEmitters() {
   const rules = namesOf("emitter").flatMap((name) =>
-    itemSlots(fieldsIn(slotOfThing([sectionKey("emitters"), name])).rules),
+    itemSlots(fieldsOfThing([sectionKey("emitters"), name]).rules),
   );
   return rules.map((rule) => fieldsIn(rule).emit.value);
 }
