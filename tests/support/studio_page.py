@@ -96,6 +96,8 @@ def rewrite(page, old, new):
 
 
 def state(page, path):
+    """None while there is no frame yet, as just after an effect is opened."""
+    path = path.replace(".", "?.")
     return page.evaluate(f"async () => (await import('./store.mjs')).store.{path}")
 
 

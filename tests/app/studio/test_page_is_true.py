@@ -46,7 +46,7 @@ def test_a_designer_file_is_listed_played_and_saved_with_its_texture(page, file,
     shutil.copy(packed_pex, file.with_name("Fire.PEX"))
     page.keyboard.press("g")
     button(page, "Fire.PEX").click()
-    eventually(lambda: "dot" not in state(page, "frame.counts") and picture(page).any(), True)
+    eventually(lambda: bool(state(page, "frame.counts.particles") and picture(page).any()), True)
     expect(page.locator(".problem")).to_have_count(0)
     button(page, "Save").click()
     page.keyboard.press("Enter")
@@ -104,7 +104,7 @@ def test_a_mesh_that_changes_is_read_again(page, file):
 def test_a_paused_picture_is_the_renders_though_the_mouse_has_steered(page):
     page.keyboard.press("g")
     button(page, "thruster").click()
-    expect(button(page, "ship")).to_be_visible()
+    eventually(lambda: state(page, "frame.counts.ship"), 1)
     for share in (0.2, 0.3, 0.4):
         page.locator("canvas").hover(position={"x": 400 * share, "y": 200 * share})
         now = state(page, "frame.time")
@@ -266,7 +266,7 @@ def places_in(value, address=()):
 @pytest.mark.parametrize("scene", ["title", "thruster", "flamethrower", "hose"])
 def test_the_page_is_drawn_whatever_is_half_typed(page, scene):
     source(page).fill(text := gallery.path_of(scene).read_text("utf-8"))
-    eventually(lambda: "dot" in state(page, "frame.counts"), False)
+    eventually(lambda: state(page, "frame.counts.dot"), None)
     draw, documents = random.Random(scene), []
     for _ in range(100):
         broken = tomllib.loads(text)

@@ -95,6 +95,12 @@ def test_typing_is_committed_when_another_field_is_dragged(page):
     eventually(lambda: [dot(page)["look"].get(x) for x in ("size", "intensity")], [0.05, 1.3])
 
 
+def test_typing_is_committed_when_the_page_is_reloaded(page):
+    type_in(page, "lifetime", "3")
+    page.reload()
+    expect(field(page, "lifetime")).to_have_value("3")
+
+
 def test_typing_goes_to_the_key_that_it_was_typed_for(page):
     tab(page, "Look")
     type_in(page, "sprite opacity key", "0.25")

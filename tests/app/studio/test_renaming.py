@@ -76,6 +76,12 @@ def test_an_attribute_is_renamed_in_its_emitter_and_as_its_childrens_parent():
     assert (ash["attributes"], ash["mass"]) == ({"heat": "parent.h"}, "heat")
 
 
+def test_a_childs_other_parent_gets_the_attributes_new_name_too():
+    other = '[emitters.other]\nattributes = { heat = 2 }\nmass = "heat"\nrules = { emit = "ash" }\n'
+    text = with_name(TEXT + other, ("emitters", "wind", "attributes", "heat"), "h")
+    assert text.endswith(other.replace("heat", "h"))
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [("heat", "taken"), ("sin", "built into"), ("a b", "cannot be used"), ("red", "already uses")],

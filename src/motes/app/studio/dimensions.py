@@ -52,7 +52,7 @@ def in_other_dimensions(text: str) -> Conversion:
 def _with_places(text: str, space: "_Space") -> str:
     """A canvas has its origin in a corner, so whatever stood at the origin is given a place."""
     data = editable_data(text)
-    fed = {site.value for site in sites_in(data) if site.name == "emit"}
+    fed = [site.value for site in sites_in(data) if site.name == "emit"]
     for section, things in data.items():
         if section.lower() in ("emitters", "objects") and isinstance(things, dict):
             for name, thing in things.items():

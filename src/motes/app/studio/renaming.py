@@ -12,7 +12,6 @@ from motes.base.errors import EffectError
 from motes.formula.parser import names_in
 from motes.model.effect import Param, is_constant
 from motes.model.emitter import Emitter
-from motes.model.rules import Rule
 from motes.model.toml_reading import tidied
 from motes.model.toml_scanner import Address
 from motes.model.validation import check_variable_name
@@ -58,23 +57,49 @@ class _Renaming:
                 self.patcher.replace(site.address, self._new)
 
     def param(self) -> None:
-        self._check_variable(self._attributes())
+        self._check_variable(self._attributes(self._sites))
         is_value = (site.owner is Param and is_constant(site.value) for site in self._sites)
         readers = [site for site, skipped in zip(self._sites, is_value, strict=True) if not skipped]
         self._in_formulas(readers, self._old, self._new)
 
-    def attribute(self, emitter: str) -> None:
+    def attribute(self, emitter: object) -> None:
+        """A child that reads it needs it of every parent, so its other parents follow."""
         self._check_variable(site.address[1] for site in self._sites if site.owner is Param)
-        own = self._sites_of([emitter])
-        children = {site.value for site in own if site.name == "emit"}
+        parents, children = self._family_of(emitter)
+        own = self._sites_of(parents)
+        if self._new in self._attributes(own):
+            raise EffectError(f'the name "{self._new}" is taken')
         self._in_formulas(own, self._old, self._new)
         self._in_formulas(self._sites_of(children), f"parent.{self._old}", f"parent.{self._new}")
         for site in own:
-            if (site.owner, site.name, site.address[-1]) == (Rule, "set", self._old):
+            is_named = site.name in ("set", "attributes") and site.address[-1] == self._old
+            if is_named and not (site.name == "attributes" and site.address[1] == emitter):
                 self.patcher.rename(site.address, self._new)
 
-    def _attributes(self) -> list[object]:
-        return [x.address[-1] for x in self._sites if (x.owner, x.name) == (Emitter, "attributes")]
+    def _family_of(self, emitter: object) -> tuple[set[object], set[object]]:
+        """The emitters that must share the attribute's name, and their children that read it."""
+        readers = {
+            site.address[1]
+            for site in self._sites
+            if len(site.address) > 1
+            if any(f"parent.{self._old}" in _words(text) for _, text in site.formulas())
+        }
+        feeds = [
+            (x.address[1], x.value)
+            for x in self._sites
+            if x.name == "emit" and isinstance(x.value, str)
+        ]
+        parents: set[object] = {emitter}
+        while True:
+            children: set[object] = {x for parent, x in feeds if parent in parents and x in readers}
+            others = {parent for parent, child in feeds if child in children} - parents
+            if not others:
+                return parents, children
+            parents |= others
+
+    @staticmethod
+    def _attributes(sites: list[Site]) -> list[object]:
+        return [x.address[-1] for x in sites if (x.owner, x.name) == (Emitter, "attributes")]
 
     def _sites_of(self, emitters: Iterable[object]) -> list[Site]:
         places = {("emitters", name) for name in emitters}
@@ -87,7 +112,7 @@ class _Renaming:
 
     def _in_formulas(self, sites: list[Site], old: str, new: str) -> None:
         for address, formula in (each for site in sites for each in site.formulas()):
-            reads, words = _reads(formula), {found[0] for found in _TOKEN.finditer(formula)}
+            reads, words = _reads(formula), _words(formula)
             is_affected = old in reads or (old.startswith("parent.") and old in words)
             if new in (words if is_affected else reads):
                 raise EffectError(f'a formula already uses "{new}" for something else')
@@ -99,7 +124,11 @@ class _Renaming:
 def _reads(formula: str) -> frozenset[str]:
     with suppress(EffectError):
         return names_in(formula.strip())
-    return frozenset(found[0] for found in _TOKEN.finditer(formula))  # It is half typed.
+    return _words(formula)  # It is half typed.
+
+
+def _words(formula: str) -> frozenset[str]:
+    return frozenset(found[0] for found in _TOKEN.finditer(formula))
 
 
 def _renamed(formula: str, old: str, new: str) -> str:

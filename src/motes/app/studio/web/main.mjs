@@ -12,7 +12,7 @@ import { overlays } from "./overlays.mjs";
 import { forgetSeeks } from "./playhead.mjs";
 import { isSelected, selectFirstEmitter } from "./selection.mjs";
 import { followShortcut } from "./shortcuts.mjs";
-import { guardAgainstSlips } from "./slips.mjs";
+import { commitTyping, guardAgainstSlips } from "./slips.mjs";
 import { followSound } from "./sound.mjs";
 import { change, drawWith, store } from "./store.mjs";
 import { problems, reveal, textPane } from "./text.mjs";
@@ -102,4 +102,7 @@ addEventListener("focusin", (event) => {
   const target = /** @type {Patched} */ (event.target);
   target.wasPointed = !target.matches(":focus-visible");
 });
-addEventListener("beforeunload", (event) => hasUnsent() && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  commitTyping();
+  if (hasUnsent()) event.preventDefault();
+});

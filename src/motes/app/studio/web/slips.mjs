@@ -5,11 +5,11 @@ let firstClicked = null;
 
 /**
  * Typing is committed, and the page drawn again, before a press reaches another control.
- * @param {PointerEvent} event
+ * @param {PointerEvent} [event]
  */
-function commitTyping(event) {
+export function commitTyping(event) {
   const active = /** @type {Patched} */ (document.activeElement);
-  if (active?.isDraft && active !== event.target) active.blur();
+  if (active?.isDraft && active !== event?.target) active.blur();
 }
 
 /**
