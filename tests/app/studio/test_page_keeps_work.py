@@ -198,6 +198,15 @@ def test_renaming_a_param_or_an_attribute_renames_it_in_formulas(page):
     expect(page.locator(".problem")).to_have_count(0)
 
 
+def test_renaming_an_emitter_leaves_an_object_of_its_name_alone(page):
+    text = source(page).input_value().replace("burst = 1", 'burst = 1\nobject = "dot"')
+    write(page, text + '\n[objects.dot]\nshape = "circle"\n')
+    field(page, "Name").fill("disc")
+    page.keyboard.press("Enter")
+    eventually(lambda: data(page)["emitters"].get("disc", {}).get("object"), "dot")
+    expect(page.locator(".problem")).to_have_count(0)
+
+
 @pytest.mark.parametrize(
     ("name", "before", "form", "after"),
     [

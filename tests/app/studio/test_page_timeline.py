@@ -32,6 +32,7 @@ def pixels(page, seconds, duration=2):
 
 def test_a_bar_and_its_ends_are_dragged(page):
     rewrite(page, "burst = 1", "rate = 10")
+    scrub(page, 0)  # Marks snap to the playhead, which is wherever the page was paused.
     pull(page, button(page, "dot stop"), (pixels(page, -1), 0))
     pull(page, button(page, "dot start"), (pixels(page, 0.4), 0))
     pull(page, button(page, "dot bar"), (pixels(page, 0.2), 0), (pixels(page, 0.6), 0))
