@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -87,7 +86,7 @@ class _Window:
     ) -> None:
         self._pygame, self._player, self._speaker = pygame, player, speaker
         self._path = player.effect.file
-        self._files = WatchedFiles(self._files_read())
+        self._files = WatchedFiles([self._path, *assets_of(player.effect)] if self._path else [])
         self._looked = time.monotonic()
         self._error: EffectError | None = None
         self._title = ""
@@ -171,9 +170,6 @@ class _Window:
         screen.blit(picture, self._picture)
         pygame.display.flip()
 
-    def _files_read(self) -> list[Path]:
-        return [self._path, *assets_of(self._player.effect)] if self._path else []
-
     def _follow_files(self) -> None:
         if not self._path or time.monotonic() - self._looked < _POLL_SECONDS:
             return
@@ -182,7 +178,7 @@ class _Window:
             try:
                 effect = load(self._path)
                 self._player.show(effect, files_changed=changed != [self._path])
-                self._files.watch([*self._files_read(), *assets_of(effect)])
+                self._files.watch([self._path, *assets_of(effect)])
                 self._error = None
             except EffectError as error:
                 self._error = error

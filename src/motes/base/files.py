@@ -62,10 +62,15 @@ def target_of(path: FilePath) -> Path:
     return Path(os.path.realpath(path) if os.path.islink(path) else path)
 
 
+def counted_names(path: Path) -> Iterator[Path]:
+    """The path, and then without end `a-2.png`, `a-3.png` and so on."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{n}") for n in count(2))
+
+
 def other_names(path: Path, word: str) -> Iterator[Path]:
     """Names to use in place of `path`, without end: `a-word.png`, `a-word-2.png` and so on."""
-    yield path.with_stem(f"{path.stem}-{word}")
-    yield from (path.with_stem(f"{path.stem}-{word}-{n}") for n in count(2))
+    return counted_names(path.with_stem(f"{path.stem}-{word}"))
 
 
 @contextmanager

@@ -43,7 +43,8 @@ def in_other_dimensions(text: str) -> Conversion:
     unconverted = []
     for site in [*sites_in(editable_data(text))]:
         try:
-            text = with_value(text, site.address, space.converted(site))
+            if (value := space.converted(site)) != site.value:  # Each edit parses the text again.
+                text = with_value(text, site.address, value)
         except _NotConvertible:
             unconverted.append(".".join(map(str, site.address)))
     return Conversion(_with_places(text, space) if space.to_canvas else text, unconverted)
@@ -101,7 +102,7 @@ class _Space:
     def _vector(self, value: object, factor: float, origin: list[float] | None = None) -> object:
         x, y = origin or (0, 0)
         if not isinstance(value, list):
-            if isinstance(value, str) and ((origin) or "up" not in _names(value)):
+            if isinstance(value, str) and (origin or "up" not in _names(value)):
                 raise _NotConvertible
             return self._scaled(value, factor)
         if self.to_canvas:

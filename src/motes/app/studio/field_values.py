@@ -36,8 +36,9 @@ class HandleValues:
         self._effect = effect = bind(effect)
         self._constants: dict[str, object] = {}
         self._formulas: dict[str, Value] = {}
+        self._scopes: dict[str, Scope] = {}
         for path, field in walk(effect):
-            if isinstance(field, BoundField) and _HANDLED.search(path) and ".look[" not in path:
+            if isinstance(field, BoundField) and _has_handle(path):
                 self._add(field)
         self._program = _program(self._formulas)
         self._uniforms = _uniforms(effect) if self._formulas else {}
@@ -68,8 +69,12 @@ class HandleValues:
         if all(isinstance(part, float) for part in parts):
             self._constants[field.path] = field.value
             return
+        emitter = _emitter_of(self._effect, field.path)
+        owner = emitter.path if emitter else ""
         with suppress(EffectError):  # The simulation reports it.
-            self._formulas[field.path] = _typical_scope(self._effect, field.path)(field)
+            if owner not in self._scopes:
+                self._scopes[owner] = _typical_scope(self._effect, emitter)
+            self._formulas[field.path] = self._scopes[owner](field)
 
 
 def samples_of(effect: Effect, path: str, t: float) -> dict[str, object] | None:
@@ -81,7 +86,9 @@ def samples_of(effect: Effect, path: str, t: float) -> dict[str, object] | None:
     fields = (x for at, x in walk(effect) if isinstance(x, BoundField) and _key(at) == _key(path))
     if (field := next(fields, None)) is None:
         return None
-    values = {"it": _typical_scope(effect, field.path)(field)}
+    emitter = _emitter_of(effect, field.path)
+    p = _typical_scope(effect, emitter)
+    values = {"it": (p if _has_handle(field.path) else _through_life(p, emitter))(field)}
     rows = {
         "t": np.full(_STOPS * _PARTICLES, t),
         "stop": np.linspace(0, 1, _STOPS).repeat(_PARTICLES),
@@ -100,8 +107,16 @@ def _key(path: str) -> str:
     return path.replace("[0]", "").lower()
 
 
-def _typical_scope(effect: Effect, path: str) -> Scope:
-    """A particle at the origin, moving up, that is the share `stop` through its life."""
+def _has_handle(path: str) -> bool:
+    return bool(_HANDLED.search(path)) and ".look[" not in path
+
+
+def _emitter_of(effect: Effect, path: str) -> Emitter | None:
+    return next((x for x in effect.emitters.values() if path.startswith(f"{x.path}.")), None)
+
+
+def _typical_scope(effect: Effect, emitter: Emitter | None) -> Scope:
+    """A newborn particle at the origin, moving up."""
     p = clock_scope(effect, "here", column("t"), hash32(column("key", UINT)))
     own: dict[str, Value | float] = dict.fromkeys(("id", "index", "age", *IN_RULES), 0.0)
     own |= {"count": 1.0, "mass": 1.0, "lifetime": 1.0, "speed": p.meter, "position": p.up * 0.0}
@@ -109,10 +124,7 @@ def _typical_scope(effect: Effect, path: str) -> Scope:
     own |= {"uv": Vec((0.0, 0.0)), "shape_color": Color((1, 1, 1))}
     own |= dict.fromkeys(GAS_VARIABLES, 0.5)
     p = p.given(**own, **{f"parent.{name}": value for name, value in own.items()})
-    owners = (x for x in effect.emitters.values() if path.startswith(f"{x.path}."))
-    if emitter := next(owners, None):
-        p = _with_attributes(_with_parents(p, effect, emitter), emitter)
-    return p if _HANDLED.search(path) and ".look[" not in path else _through_life(p, emitter)
+    return _with_attributes(_with_parents(p, effect, emitter), emitter) if emitter else p
 
 
 def _with_parents(p: Scope, effect: Effect, emitter: Emitter) -> Scope:
@@ -132,6 +144,7 @@ def _with_attributes(p: Scope, emitter: Emitter) -> Scope:
 
 
 def _through_life(p: Scope, emitter: Emitter | None) -> Scope:
+    """That particle, the share `stop` through its life."""
     lifetime: Node = p.lifetime
     with suppress(EffectError):
         lifetime = minimum(p(emitter.lifetime), _LONGEST_LIFE) if emitter else lifetime

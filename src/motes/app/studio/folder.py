@@ -7,11 +7,10 @@ import time
 from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import chain, count
 from pathlib import Path
 
 from motes.base.errors import EffectError
-from motes.base.files import FilePath, atomic_path
+from motes.base.files import FilePath, atomic_path, counted_names
 from motes.formats.loading import DESIGNER_SUFFIXES
 from motes.model.input_files import companions_of
 
@@ -100,8 +99,7 @@ def _has_suffix(name: str, suffixes: Collection[str]) -> bool:
 
 def copy_to_free_name(source: Path, wish: Path) -> Path:
     """Copies a file to `wish`, or to `wish-2` and so on. An equal file there is used as it is."""
-    others = (wish.with_stem(f"{wish.stem}-{number}") for number in count(2))
-    for path in chain([wish], others):
+    for path in counted_names(wish):
         if path.is_file() and not path.is_symlink() and filecmp.cmp(source, path, shallow=False):
             break
         if not os.path.lexists(path):

@@ -181,7 +181,6 @@ class RenderThread:
             self._controls.popleft()()
         if effect:
             player.show(effect, files_changed)
-            self._described = None
             self._unchecked_since, self._edits = began, self._edits + 1
         elif self._unchecked_since and began - self._unchecked_since > _SETTLE_SECONDS:
             self._unchecked_since = None

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path, PureWindowsPath
 
 from motes.app.studio.folder import EFFECT_SUFFIXES, copy_to_free_name
-from motes.assets import images
+from motes.assets import images, meshes
 from motes.base.errors import EffectError
 
 MAX_BYTES = 256 << 20
@@ -17,7 +17,7 @@ KINDS = {
     "image": images.SUFFIXES,
     "atlas": (".json",),
     "svg": (".svg",),
-    "mesh": (".obj", ".stl", ".ply", ".off", ".gltf", ".glb"),
+    "mesh": meshes.SUFFIXES,
     "font": (".ttf", ".otf"),
     "sound": (".wav", ".mp3", ".ogg", ".opus", ".flac", ".m4a", ".aac", ".aif", ".aiff"),
     "video": (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi"),

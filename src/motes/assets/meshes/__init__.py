@@ -25,6 +25,7 @@ from motes.geometry.polygons import triangulated
 from motes.geometry.triangles import Triangles
 
 _READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply, ".off": read_off}
+SUFFIXES = (*_READERS, *GLTF_SUFFIXES)
 _PAINTERS = {".obj": obj_paint, ".ply": ply_paint}
 
 

@@ -5,13 +5,12 @@ import os
 import warnings
 from contextlib import suppress
 from functools import cache
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from motes.backend import code_cache
 from motes.base.errors import EffectError, EffectWarning
-from motes.base.files import FilePath, atomic_path
+from motes.base.files import FilePath, atomic_path, counted_names
 from motes.formats.designer.settings import Settings
 from motes.formats.designer.texture import DesignerTexture, texture_of
 from motes.formats.designer.translation import Translation
@@ -79,7 +78,7 @@ def _place_beside(out: Path, texture: DesignerTexture) -> Path:
     if texture.file and texture.file.parent.resolve() == out.parent.resolve():
         return out.with_name(texture.file.name)
     suffix = texture.file.suffix if texture.file else ".png"
-    files = (out.with_name(out.stem + (f"-{n}" if n > 1 else "") + suffix) for n in count(1))
+    files = counted_names(out.with_suffix(suffix))
     return next(
         f for f in files if f != out and (not os.path.lexists(f) or _holds(f, texture.data))
     )

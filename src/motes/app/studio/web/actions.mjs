@@ -23,7 +23,7 @@ export async function perform(message, subject) {
 }
 
 /** @param {Data} data */
-export function showData(data) {
+function showData(data) {
   change({ document: { ...store.document, data } });
 }
 

@@ -97,11 +97,13 @@ export function titled(name) {
 }
 
 /**
- * The field's path as errors spell it: emitters.jet.forces[0].
+ * The field's path as the server spells it: emitters.jet.forces[0].
  * @param {Address} address
  */
-export const pathOf = (address) =>
-  address.map((key, n) => (typeof key === "number" ? `[${key}]` : n ? `.${key}` : key)).join("");
+export function pathOf([section = "", ...rest]) {
+  const steps = rest.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));
+  return String(section).toLowerCase() + steps.join("");
+}
 
 /**
  * Whether a path is at or inside the address. A lone item and the first of a list are the same.

@@ -1,8 +1,8 @@
 // The forms of a value, and turning one into another that starts from what it comes to now.
 
 import { channelsOf, hexOf } from "./colors.mjs";
-import { asList, field, isTable, rounded, stepFor, titled } from "./data.mjs";
-import { isNumbers, keysOf, pathTo, present } from "./keyframes.mjs";
+import { asList, field, isTable, pathOf, rounded, stepFor, titled } from "./data.mjs";
+import { isNumbers, keysOf, present } from "./keyframes.mjs";
 import { fetched } from "./link.mjs";
 import { playhead } from "./playhead.mjs";
 import { dimensions, kindOf, paramValue, resolved } from "./schema.mjs";
@@ -68,7 +68,7 @@ export async function samplesOf(slot) {
     ["constant", "word"].includes(formOf(slot)) && !asList(slot.value).some(isFormula);
   if (isKnown || keysOf(slot) || paramValue(slot.value) === value) return own;
   /** @type {Samples} */
-  const found = (await fetched("samples", { path: pathTo(slot.address), t: playhead() })) ?? own;
+  const found = (await fetched("samples", { path: pathOf(slot.address), t: playhead() })) ?? own;
   const [low, high] = ["min", "max"].map((end) => field(slot.value, end));
   return [low, high].every((x) => isNumbers(x) || hexOf(x)) ? { ...found, low, high } : found;
 }

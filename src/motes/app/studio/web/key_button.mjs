@@ -1,9 +1,10 @@
 // The diamond beside a field, which records it at the playhead.
 
+import { isVector } from "./forms.mjs";
 import { iconButton } from "./icons.mjs";
 import { hasCamera, indexAt, isPlain, keysOf, present, valueWith, withKey } from "./keyframes.mjs";
 import { hold, playhead } from "./playhead.mjs";
-import { dimensions, kindOf } from "./schema.mjs";
+import { dimensions } from "./schema.mjs";
 import { change, store } from "./store.mjs";
 import { keyCamera } from "./viewport/camera.mjs";
 
@@ -17,9 +18,7 @@ function toggleKey(slot) {
   if (isView && (store.frame?.isViewMoved || !hasCamera())) return keyCamera();
   if (index >= 0) return slot.set(valueWith(slot, keys.toSpliced(index, 1)));
   const value = present(slot);
-  const kind = kindOf(slot.schema);
-  const isVector = kind === "vector" || (kind === "angles" && dimensions() === 3);
-  const whole = isVector && value === 0 ? Array(dimensions()).fill(0) : value;
+  const whole = isVector(slot) && value === 0 ? Array(dimensions()).fill(0) : value;
   slot.set(valueWith(slot, withKey(keys, time, whole)));
 }
 

@@ -1,7 +1,7 @@
 // Keyframes: a pose, a camera field or a param as a curve over time.
 
 import { channelsOf, hexOf } from "./colors.mjs";
-import { asList, field, isTable, keyIn, rounded, withField } from "./data.mjs";
+import { asList, field, isTable, keyIn, pathOf, rounded, withField } from "./data.mjs";
 import { easesOf, evenStops, sampled } from "./easing.mjs";
 import { duration, FRAME, hold, playhead } from "./playhead.mjs";
 import { namesOf } from "./schema.mjs";
@@ -114,16 +114,6 @@ export const isPlain = (slot) =>
   slot.name === "bounds";
 
 /**
- * The field's path as the server spells it.
- * @param {Address} address
- */
-export function pathTo(address) {
-  const [section, ...rest] = address;
-  const steps = rest.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));
-  return String(section).toLowerCase() + steps.join("");
-}
-
-/**
  * What a field comes to at the playhead. Only the server can tell that of a formula.
  * @param {Slot} slot
  */
@@ -131,7 +121,7 @@ export function present(slot) {
   if (hasPlainKeys(slot)) return valueAt(keysOf(slot) ?? [], playhead());
   const automatic = slot.owner === "Camera" && slot.isUnset && !hasCamera();
   if (automatic) return store.frame?.camera?.fields[slot.name] ?? slot.value;
-  return isPlain(slot) ? slot.value : store.frame?.values[pathTo(slot.address)];
+  return isPlain(slot) ? slot.value : store.frame?.values[pathOf(slot.address)];
 }
 
 export const hasCamera = () => isTable(field(store.document.data, "camera"));

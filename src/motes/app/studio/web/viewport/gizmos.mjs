@@ -1,7 +1,7 @@
 // What the viewport draws over the picture: markers of things, and the selected one's handles.
 
-import { asList } from "../data.mjs";
-import { isNumbers, pathTo, present } from "../keyframes.mjs";
+import { asList, pathOf } from "../data.mjs";
+import { isNumbers, present } from "../keyframes.mjs";
 import { fetched } from "../link.mjs";
 import { dimensions, namesOf } from "../schema.mjs";
 import { isSelected, sectionKey, selected } from "../selection.mjs";
@@ -31,7 +31,7 @@ function vectorOf(value, fill = 0) {
 function poseOf(address) {
   const { position, rotation, scale, align, object } = fieldsOfThing(address);
   const angles = vectorOf(present(rotation));
-  const motion = store.frame?.values[`${pathTo(address)}.motion`];
+  const motion = store.frame?.values[`${pathOf(address)}.motion`];
   const heading = unit(vectorOf(align.value === "velocity" ? motion : present(align)));
   const hinge = length(cross(up(), heading)) > 1e-6 ? unit(cross(up(), heading)) : AXES[2];
   const lean = length(heading) ? Math.acos(Math.max(-1, Math.min(1, dot(up(), heading)))) : 0;
@@ -107,7 +107,7 @@ function addParts(gizmos, view, list) {
   for (const item of itemSlots(list)) {
     const { type } = expanded(item);
     const { position, axis, direction, bounds } = fieldsIn(item);
-    const part = pathTo(item.address);
+    const part = pathOf(item.address);
     const handles = [];
     const place = position
       ? vectorOf(present(position))
@@ -154,7 +154,7 @@ function addSelected(gizmos, view, address) {
   const fields = fieldsOfThing(address);
   const [pose, label] = [poseOf(address), String(address[1])];
   const isBorrowed = fields.shape.value == null && pose.parent;
-  const segments = wireframeOf(isBorrowed ? `objects.${fields.object.value}` : pathTo(address));
+  const segments = wireframeOf(isBorrowed ? `objects.${fields.object.value}` : pathOf(address));
   const [origin, axes] = [pose.origin, AXES.map((axis) => pose.stretched(axis))];
   const placed = (/** @type {Vector} */ p) =>
     origin.map((x, n) => x + p[0] * axes[0][n] + p[1] * axes[1][n] + p[2] * axes[2][n]);
@@ -235,7 +235,7 @@ export function gizmosIn(view) {
   else {
     for (const light of itemSlots(effectField("lights"))) {
       const { position } = fieldsIn(light);
-      if (position) mark("lamp", lights, vectorOf(present(position)), pathTo(light.address));
+      if (position) mark("lamp", lights, vectorOf(present(position)), pathOf(light.address));
     }
   }
   return gizmos;
