@@ -6,8 +6,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from fuzz.campaign import campaign
-from fuzz.fuzzers import FUZZERS
+from fuzz.campaign import FUZZERS, campaign
 
 REPORT_EVERY = 2500
 

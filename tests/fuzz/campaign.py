@@ -9,8 +9,13 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple, Protocol
 
+from fuzz.asset_fuzzers import Animations, Artwork, Atlases, Uploads
+from fuzz.fuzzers import Checkpoints, Effects, Formulas, Imports, Meshes, Simulations
+
 import motes as m
 
+_CLASSES = Formulas, Effects, Simulations, Imports, Meshes, Checkpoints
+FUZZERS = {cls.__name__.lower(): cls for cls in (*_CLASSES, Artwork, Atlases, Animations, Uploads)}
 SLOWEST_SECONDS = 5
 HUNG_SECONDS = 300
 

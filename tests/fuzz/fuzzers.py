@@ -1,4 +1,4 @@
-"""A fuzzer for each reader of users' files and text. Each is given a folder to write in."""
+"""Fuzzers of formulas, effects, meshes and checkpoints. Each is given a folder to write in."""
 
 import base64
 import gzip
@@ -226,9 +226,3 @@ class Checkpoints:
     def feed(self, data: bytes) -> None:
         self.file.write_bytes(data)
         _play(m.Simulation.restore(self.file, threads=1, backend="numpy"), 0.02)
-
-
-FUZZERS = {
-    cls.__name__.lower(): cls
-    for cls in (Formulas, Effects, Simulations, Imports, Meshes, Checkpoints)
-}

@@ -1,9 +1,13 @@
-"""Small valid files for the fuzzers of meshes and imports to damage."""
+"""Small valid files for the fuzzers of meshes, animations and imports to damage."""
 
+import base64
+import io
 import json
 import plistlib
 
+import numpy as np
 import trimesh
+from PIL import Image
 from support.gltf import Gltf
 
 _POLYGONS = b"""v 0 0 0
@@ -61,6 +65,34 @@ def _rigged_gltf():
     gltf["nodes"].append({"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": instances}})
     gltf["scenes"] = [{"nodes": [0, 1, 3]}]
     return gltf
+
+
+def painted_walker():
+    """A textured glTF model whose skin and morph target are animated."""
+    gltf, picture = _rigged_gltf(), io.BytesIO()
+    Image.new("RGBA", (2, 2), "red").save(picture, "PNG")
+    gltf["images"] = [
+        {"uri": "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()}
+    ]
+    gltf["textures"], gltf["samplers"] = [{"source": 0, "sampler": 0}], [{"wrapS": 33071}]
+    moved = {"KHR_texture_transform": {"scale": [2, 1], "rotation": 1, "offset": [0, 0.5]}}
+    base = {"baseColorTexture": {"index": 0, "extensions": moved}, "baseColorFactor": [1, 0, 1, 1]}
+    gltf["materials"], gltf.primitive["material"] = [{"pbrMetallicRoughness": base}], 0
+    gltf.primitive["attributes"]["TEXCOORD_0"] = gltf.accessor([(0, 0), (1, 0), (0, 1)])
+    gltf.animate("rotation", [0, 1], [(0, 0, 0, 1), (0, 0.6, 0, 0.8)], node=1)
+    gltf.animate("scale", [0, 0.5, 1], [(1, 1, 1), (2, 1, 1), (1, 0, 1)], "STEP", node=2)
+    return gltf.animate("weights", [0, 1], [0, 1])
+
+
+def replace_a_float(buffer, number, rng):
+    """Changes four bytes of a glTF buffer whose data is in its address."""
+    head, _, text = buffer["uri"].partition(",")
+    data = bytearray(base64.b64decode(text))
+    with np.errstate(over="ignore"):
+        word = np.float32(float(number)).tobytes()
+    place = 4 * rng.randrange(max(len(data) // 4, 1))
+    data[place : place + 4] = word
+    buffer["uri"] = f"{head},{base64.b64encode(data).decode()}"
 
 
 _SETTINGS = {

@@ -1,6 +1,5 @@
 import pytest
-from fuzz.campaign import campaign
-from fuzz.fuzzers import FUZZERS
+from fuzz.campaign import FUZZERS, campaign
 
 
 @pytest.mark.parametrize("name", FUZZERS)

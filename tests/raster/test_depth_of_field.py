@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from pytest import approx
 from raster.drawing import MIDDLE, SIZE, offsets, one, simulation
 from scipy.signal import fftconvolve
@@ -44,6 +45,15 @@ def test_a_point_becomes_an_even_disc_of_the_same_energy(gpu, mask, depth, focus
     assert 2 * np.sqrt((blurred > inside.mean() / 2).sum() / np.pi) == approx(across, rel=0.03)
     assert np.ptp(inside) < 0.01 * inside.mean() and not blurred[radii > across / 2 + 2].any()
     assert blurred.sum() == approx(sharp.sum(), rel=0.05)
+
+
+@on_either
+def test_a_textured_point_keeps_its_light(gpu, tmp_path):
+    Image.new("RGBA", (8, 8), "white").save(tmp_path / "white.png")
+    look = m.Sprite(size=0.2, texture=tmp_path / "white.png", blend="add")
+    blurred = seen(one(look, (0, 0, 5)), gpu=gpu, aperture=3)
+    assert blurred.sum() == approx(4 * 4, rel=0.05)
+    assert blurred.max() == approx(4 * 4 / (np.pi * diameter(3, 5) ** 2 / 4), rel=0.05)
 
 
 @pytest.mark.parametrize("aperture", [0.2, 0.6, 1.5, 3])

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from support.browser import needs_chromium
 from support.opengl import UNLIT, difference
-from support.random_effects import random_effect
+from support.random_effects import random_effect, seeds
+from support.sample_files import sample_file
 from web.pages import assert_same_particles, drawn
 
 import motes as m
@@ -80,7 +81,7 @@ def apply(page, sim, method, *arguments):
     return page.evaluate("([name, ...rest]) => el[name](...rest)", [method, *arguments])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_random_effects_under_random_input(seed, site):
     effect, other_seed = random_effect(seed), (seed % 3) * 2**40 + 5
     page, sim = (
@@ -95,6 +96,18 @@ def test_random_effects_under_random_input(seed, site):
         most = max(most, len(sim))
     assert most > 0
     assert page.evaluate("el.finished") == sim.finished
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_a_random_effect_looks_the_same(seed, site):
+    effect, size = random_effect(seed), (400, 300)
+    # The browser shows a plate behind the canvas, which is all that can be read back.
+    effect = effect.replace(film=effect.film.replace(plate=None), audio=sample_file("song.flac"))
+    page, sim = site.play(effect, size), m.Simulation(effect)
+    apply(page, sim, "advance", 0.61)
+    there, here = drawn(page), m.Renderer(size).draw(sim)
+    assert difference(here, there, 4).mean() < 4
+    assert difference(here, there, 20).max() < 12, "some part is quite different"
 
 
 @pytest.mark.parametrize("name", ["repel", "thruster", "constellation"])

@@ -124,7 +124,8 @@ class MipTexture:
         table = [(first, *level.shape[:0:-1]) for first, level in zip(firsts, packed, strict=False)]
         self.levels = np.array(table, np.uint32).ravel()
         self.texels = np.concatenate([level.ravel() for level in packed])
-        self.tables: dict[str, np.ndarray] = {"levels": self.levels}
+        # A sprite that is out of focus reads its mean colour from the texels, once for each splat.
+        self.tables: dict[str, np.ndarray] = {"levels": self.levels, "texels": self.texels}
         if book.durations:
             ends = np.cumsum([0, *book.durations])
             moments = (np.arange(_MOMENTS) + 0.5) * (ends[-1] / _MOMENTS)
