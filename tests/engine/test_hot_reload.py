@@ -1,4 +1,5 @@
 from pytest import approx, mark
+from support.media import tone, write_sound
 from support.running import after, lone
 
 import motes as m
@@ -15,6 +16,19 @@ def test_changed_forces_act_on_the_particles_that_are_alive():
     )
     assert after(sim, 1).velocity[0, 1] == approx(-7, abs=1e-4)
     assert after(m.Simulation(first), 1).velocity[0, 1] == approx(-2, abs=1e-4)
+
+
+@mark.parametrize("backend", ["native", "numpy"])
+def test_a_changed_force_may_be_the_first_formula_to_read_the_sound(tmp_path, backend):
+    audio = write_sound(tmp_path / "a.wav", tone(220, 3, 0.5))
+
+    def falling(gravity):
+        return m.Effect(m.Emitter(burst=1, lifetime=9, forces=m.Gravity(gravity)), audio=audio)
+
+    sim = m.Simulation(falling(2), backend=backend)
+    sim.advance(1)
+    change_forces(sim, falling("where(sound.level > 0.1, 5, 0)"))
+    assert after(sim, 1).velocity[0, 1] == approx(-7, abs=1e-4)
 
 
 def drawn_as(look):

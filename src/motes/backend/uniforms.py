@@ -44,7 +44,7 @@ class Uniforms(Mapping[str, float]):
     def __init__(
         self, *blocks: UniformBlock, tables: Mapping[str, np.ndarray] | None = None
     ) -> None:
-        self._blocks, self.tables = blocks, tables or {}
+        self._blocks, self.tables = blocks, {} if tables is None else tables
         """Constant arrays that any such graph may look up."""
         self._homes = {name: block for block in blocks for name in block.index}
         if len(self._homes) < sum(len(block.index) for block in blocks):

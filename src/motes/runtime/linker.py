@@ -70,8 +70,9 @@ class Linker:
         self.input = UniformBlock(("pressed", "clicked", "pointer.0", "pointer.1", "pointer.2"))
         constants = {"seed": seed_bits, "duration": timing.duration, "dt": self.clock.dt}
         constants["steps_per_second"] = timing.rate
+        self._tables = dict(plan.tables)
         self.lasting = Uniforms(
-            UniformBlock.holding(constants), self.params, self.input, tables=plan.tables
+            UniformBlock.holding(constants), self.params, self.input, tables=self._tables
         )
         """The uniforms that no step changes."""
         self._birth, self._schedule = BirthUniforms(), ScheduleUniforms()
@@ -93,6 +94,7 @@ class Linker:
 
     def link(self, plan: Plan) -> World:
         self.plan, self._earlier, self._linked = plan, self._linked, {}
+        self._tables.update(plan.tables)  # An edited force may be the first to read the sound.
         for (kept, frame), emitter in zip(self.pools, plan.emitters, strict=True):
             for table in (kept.own, frame.own):
                 table.add_columns(len(emitter.columns) - table.columns, 1.0)
