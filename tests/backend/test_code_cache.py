@@ -56,6 +56,16 @@ def test_trimming_keeps_to_the_limit_and_spares_other_files(folder, monkeypatch)
     assert sorted(path.stat().st_size for path in folder.iterdir()) == [1000, 1000, 1000, 9000]
 
 
+def test_trimming_one_prefix_holds_it_to_a_sixteenth_and_spares_the_rest(folder, monkeypatch):
+    folder.mkdir()
+    for prefix in "ab":
+        for n in range(5):
+            (folder / f"{prefix}{n:063x}.code").write_bytes(bytes(100))
+    monkeypatch.setattr(code_cache, "MAX_BYTES", 16 * 250)
+    code_cache.trim(folder, "a")
+    assert "".join(sorted(path.name[0] for path in folder.iterdir())) == "aabbbbb"
+
+
 def test_code_that_lives_until_python_exits_goes_quietly():
     code = f"import sys; {PRELUDE}; sys.kept = [*sys.modules.values(), Code('', write, 0).load()]"
     done = subprocess.run([sys.executable, "-c", code.format(1)], capture_output=True)

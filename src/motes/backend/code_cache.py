@@ -4,6 +4,7 @@ Whatever goes wrong on the disk only costs a compilation.
 """
 
 import os
+import re
 import sys
 import threading
 from collections import OrderedDict
@@ -18,6 +19,7 @@ T = TypeVar("T")
 MAX_KEPT = 512
 MAX_BYTES = 200 << 20
 _CHECKSUM = sha256().digest_size
+_ENTRY_NAME = re.compile(r"[0-9a-f]{64}\.code")
 
 lock = threading.RLock()
 """Held while anything is built or compiled, so that no two threads do the same."""
@@ -69,15 +71,20 @@ def write(key: str, code: bytes) -> None:
         temporary = path.with_stem(os.urandom(32).hex())
         temporary.write_bytes(sha256(code).digest() + code)
         temporary.replace(path)
-        # Listing the folder is slow, so only one write in 64 does it.
-        if int(path.stem, 16) % 64 == 0:
-            trim(path.parent)
+        # A full cache is slow to go through, so one write in 32 trims a sixteenth of it.
+        if int(path.stem, 16) % 32 == 0:
+            trim(path.parent, path.stem[0])
 
 
-def trim(place: Path) -> None:
-    """Removes the oldest entries beyond the limit, and no file that is not an entry."""
-    entries = [(path.stat(), path) for path in place.glob("[0-9a-f]" * 64 + ".code")]
-    room = MAX_BYTES
+def trim(place: Path, prefix: str = "") -> None:
+    """Removes the oldest entries beyond the limit, and no file that is not an entry.
+
+    With a `prefix` of hex digits, the entries that begin so are held to their share of the limit.
+    """
+    names = [name for name in os.listdir(place) if name.startswith(prefix)]
+    paths = [place / name for name in names if _ENTRY_NAME.fullmatch(name)]
+    entries = [(path.stat(), path) for path in paths]
+    room = MAX_BYTES // 16 ** len(prefix)
     for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
         room -= status.st_size
         if room < 0:
