@@ -23,7 +23,6 @@ class Effort(Enum):
     LIGHT = auto()
     """Only inlines short functions and tidies up, in a fifth of the time that `FULL` takes."""
     FULL = auto()
-    VECTORIZING = auto()
 
 
 class Type:

@@ -45,9 +45,8 @@ def prepared(
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     module.verify()
     if effort is not Effort.NONE:
-        vectorizes = effort is Effort.VECTORIZING
-        options = llvm.create_pipeline_tuning_options(speed_level=3 if vectorizes else 1)
-        options.loop_vectorization = options.slp_vectorization = vectorizes
+        options = llvm.create_pipeline_tuning_options(speed_level=1)
+        options.loop_vectorization = options.slp_vectorization = False
         builder = llvm.create_pass_builder(machine, options)
         (_light_passes() if is_light else builder.getModulePassManager()).run(module, builder)
     return module, machine

@@ -53,11 +53,6 @@ class Pose(tuple[Frame, ...]):
             vector = frame.stretch(vector)
         return vector
 
-    def direction(self, vector: Vec) -> Vec:
-        for frame in self:
-            vector = frame.direction(vector)
-        return vector
-
     def velocity(self, vector: Vec) -> Vec:
         for frame in self:
             vector = frame.stretch(vector) if frame.scales_speeds else frame.direction(vector)

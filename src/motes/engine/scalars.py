@@ -15,7 +15,7 @@ class ScalarEvaluator:
 
     def __init__(self, values: Iterable[Node | float], uniforms: Uniforms, backend: str) -> None:
         plan = scalars_plan(values)
-        self.inputs, self._values = plan.inputs, np.array(plan.constants)
+        self._values = np.array(plan.constants)
         self._kernel = None if plan.program is None else Kernel(plan.program, uniforms, backend)
         if self._kernel is not None:
             self._kernel.bind({x: self._values[int(x) :] for x in self._kernel.program.stores})

@@ -39,12 +39,6 @@ def unoptimized(function: Function) -> Function:
     return function
 
 
-def vectorized(function: Function) -> Function:
-    """Marks an entry point whose loops LLVM should vectorise. It takes longer to compile."""
-    vars(function)["effort"] = Effort.VECTORIZING
-    return function
-
-
 def lightly_optimized(function: Function) -> Function:
     """Marks an entry point that is mostly branches, so that it compiles in half the time."""
     vars(function)["effort"] = Effort.LIGHT

@@ -74,7 +74,7 @@ def give(
     stirs, cells = _take_stock(air, particles, len(grid.size))
     if stirs:
         yield from sweep(_clear_stir, grid, (), 3.0)
-    _give_at_points(air, grid, particles, stirs)
+    _give_at_points(air, grid, particles)
     layers, given = grid.size[-1], (air, grid, particles, weather.dt, stirs, has_shells)
     if cells:
         yield from parallel(_give_along_ways, given, 0, layers, grid.threads, cells / layers)
@@ -103,7 +103,7 @@ def _clear_stir(grid: Grid, strip: CellStrip) -> None:
         grid.store(plane, strip.at, splat(0, LANES))
 
 
-def _give_at_points(air: Air, grid: Grid, particles: AirParticles, stirs: bool) -> None:
+def _give_at_points(air: Air, grid: Grid, particles: AirParticles) -> None:
     """A particle with no radius gives to the cells round it."""
     planes, dimensions = grid.planes, len(grid.size)
     corner = quad_of(air.corner)
