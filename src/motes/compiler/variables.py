@@ -18,7 +18,7 @@ from motes.formula.parser import members_in, names_in
 from motes.formula.scope import BoundField, Scope, bound, constant_scope
 from motes.formula.vectors import Value, Vec, named_parts, rebuilt, uniform_vector
 from motes.model.description import bind, walk
-from motes.model.effect import Effect, Param, constant_params, is_constant
+from motes.model.effect import Effect, Param, ParamValue, constant_params, is_constant
 
 BEFORE_BIRTH = "before a particle is born"
 
@@ -75,7 +75,7 @@ def sound_tables(effect: Effect) -> dict[str, np.ndarray]:
         return {sound.TABLE: sound_table(file)}
 
 
-def param_parts(name: str, value: float | str | tuple[float, ...]) -> dict[str, float]:
+def param_parts(name: str, value: ParamValue) -> dict[str, float]:
     """One param's uniforms. A colour that is given without alpha is opaque."""
     if isinstance(value, float):
         return {f"param.{name}": value}
@@ -168,9 +168,14 @@ def life_scope(effect: Effect, state: Mapping[str, Any], age: Node, t: Node | No
     return scope.given(**state, speed=length(state["velocity"]), age=held, progress=progress)
 
 
+def bound_fields(description: Any) -> list[BoundField]:
+    """Every bound field in a description, or in a container of descriptions."""
+    return [part for _, part in walk(description) if isinstance(part, BoundField)]
+
+
 def _formulas_in(description: Any) -> list[str]:
-    slots = [part for _, part in walk(description) if isinstance(part, BoundField)]
-    values = [(path, x) for slot in slots for path, x in walk(slot.value) if isinstance(x, str)]
+    fields = bound_fields(description)
+    values = [(path, x) for field in fields for path, x in walk(field.value) if isinstance(x, str)]
     return [x for path, x in values if x.strip()[:1] not in "#" and "ease" not in path]
 
 

@@ -12,6 +12,7 @@ from motes.compiler.compiler import Compiler
 from motes.compiler.family import feeds_itself
 from motes.compiler.variables import (
     BEFORE_BIRTH,
+    bound_fields,
     clock_scope,
     names_read,
     present_scope,
@@ -40,12 +41,12 @@ def check_pictures(compiler: Compiler) -> None:
     effect = compiler.effect
     p = clock_scope(effect, "outside an emitter")
     surface = p.given(position=p.up, normal=p.up, uv=Vec((0.0, 0.0)), shape_color=Color((1, 1, 1)))
-    for slot in _slots((effect.camera, effect.lights)):
+    for slot in bound_fields((effect.camera, effect.lights)):
         p(slot)
-    for slot in _slots(tuple(thing.shape for thing in effect.objects.values())):
+    for slot in bound_fields(tuple(thing.shape for thing in effect.objects.values())):
         p(slot)
     objects = tuple(values_of(thing) | {"shape": None} for thing in effect.objects.values())
-    for slot in _slots((effect.film, objects)):
+    for slot in bound_fields((effect.film, objects)):
         surface(slot)
     for layout in compiler.layouts.values():
         particle = present_scope(effect, layout.stored_state())
@@ -53,7 +54,7 @@ def check_pictures(compiler: Compiler) -> None:
             if isinstance(look, Links):
                 p(look.distance)
             scope = look.at_any_point(p) if isinstance(look, Pyro) else look.at_middle(particle)
-            for slot in _slots(values_of(look) | {"shape": None}):
+            for slot in bound_fields(values_of(look) | {"shape": None}):
                 scope(slot)
 
 
@@ -80,10 +81,6 @@ def warnings_for(effect: Effect) -> list[str]:
             thing.shape.extent(effect.dimensions)
         check_media(effect)
         return [*_cannot_close(instance), *_jumps(instance)] if effect.loop else []
-
-
-def _slots(value: Any) -> list[BoundField]:
-    return [part for _, part in walk(value) if isinstance(part, BoundField)]
 
 
 def _cannot_close(instance: Instance) -> Iterator[str]:
@@ -140,7 +137,7 @@ def _jumps(instance: Instance) -> Iterator[str]:
         groups.append((fields, _made_up_scope(instance, samples)))
         groups.append((of_life, _made_up_scope(instance, samples | {"progress": 0.0})))
     for values, p in groups:
-        for slot in _slots(values):
+        for slot in bound_fields(values):
             if {"t", "progress"} & _time_names(slot) and _is_seam_visible(instance, p, slot):
                 yield (
                     f"{slot.path}: it jumps where the loop wraps from t = {effect.duration:g} "

@@ -26,7 +26,7 @@ from motes.formula.graph import constant
 from motes.formula.hashing import name_bits
 from motes.formula.rotations import ANGLES_IN
 from motes.formula.vectors import Color, Vec, named_parts
-from motes.model.effect import Effect
+from motes.model.effect import Effect, ParamValue
 from motes.model.shapes import Shape
 from motes.runtime.host import Runtime, load_all
 from motes.runtime.plan import POINTER_TRACK, BirthPlan
@@ -96,13 +96,13 @@ class Instance:
             effect = shared(effect, ("scaled", name), partial(with_stated_scale, effect, name))
         return effect
 
-    def set_param(self, name: str, value: float | str | tuple[float, ...]) -> None:
+    def set_param(self, name: str, value: ParamValue) -> None:
         params = self.runtime.linker.params
         params.update(param_parts(name, value))
         if is_set(name) in params.index:
             params[is_set(name)] = True
 
-    def param_at(self, name: str, t: float) -> float | str | tuple[float, ...]:
+    def param_at(self, name: str, t: float) -> ParamValue:
         """The value of a param that changes by itself. A colour's is a hex code."""
         value = clock_scope(self.compiler.effect, "to a param", constant(t)).variable(name)
         found = evaluate(named_parts("", value), uniforms=self.runtime.linker.lasting, wide=True)

@@ -18,7 +18,7 @@ class ScalarEvaluator:
         self._values = np.array(plan.constants)
         self._kernel = None if plan.program is None else Kernel(plan.program, uniforms, backend)
         if self._kernel is not None:
-            self._kernel.bind({x: self._values[int(x) :] for x in self._kernel.program.stores})
+            self._kernel.bind(plan.outputs_in(self._values))
 
     def __call__(self) -> list[float]:
         if self._kernel is not None:

@@ -10,7 +10,6 @@ from motes.engine.sharing import shared
 from motes.formula.bounds import Interval, bounds_of
 from motes.model.rules import Script
 from motes.runtime.host import Snapshot
-from motes.runtime.plan import RulesPlan
 
 _KEPT_BYTES = 64 << 20
 _MAX_KEYFRAMES = 16
@@ -29,10 +28,9 @@ def longest_lives(
     known |= params or {}
     if plan.timing.cycle:
         known["t_start"] = (0.0, plan.timing.duration)
-    passes = [x for emitter in plan.emitters for x in emitter.rules if isinstance(x, RulesPlan)]
     lives = {}
     for n, emitter in enumerate(plan.emitters):
-        births = [event.birth for rules in passes for event in rules.events if event.child == n]
+        births = [event.birth for event in plan.events_feeding(n)]
         lives[emitter.name] = max(bounds_of(x.lifetime, known)[1] for x in (emitter.birth, *births))
         rules = instance.effect.emitters[emitter.name].rules
         if any(isinstance(rule, Script) or "lifetime" in rule.set for rule in rules):

@@ -16,7 +16,7 @@ from motes.formula.hashing import hash32
 from motes.runtime import operations as ops
 from motes.runtime.launch import InterpretGraph
 from motes.runtime.linker import Linker
-from motes.runtime.plan import Plan, RulesPlan, ScriptPlan
+from motes.runtime.plan import Plan, ScriptPlan
 from motes.runtime.pool import Pool, Progress
 from motes.runtime.spawning import TooManyParticles
 from motes.runtime.state import Spawner, World
@@ -225,13 +225,11 @@ class Runtime:
                     spawner.path,
                 )
             case EndlessChain(emitter):
-                passes = [x for each in emitters for x in each.rules if isinstance(x, RulesPlan)]
-                feeding = [event for x in passes for event in x.events if event.child == emitter]
                 raise EffectError(
                     f'feeds "{emitters[emitter].name}" without end: it passed the limit of '
                     f'{MAX_GENERATIONS} generations in one step. Give the rule a "when" that runs '
                     "out.",
-                    feeding[-1].path,
+                    self.plan.events_feeding(emitter)[-1].path,
                 )
             case SolverRequest():
                 return request.answer(self)

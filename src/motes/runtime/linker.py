@@ -172,8 +172,7 @@ class Linker:
         values = np.array(plan.constants, float)
         if plan.program is None:
             return Scalars(launch=None, values=values)
-        places = {name: values[int(name) :] for name in plan.program.stores}
-        launch = self.launch(GraphPlan(plan.program, places), uniforms=uniforms)
+        launch = self.launch(GraphPlan(plan.program, plan.outputs_in(values)), uniforms=uniforms)
         return Scalars(launch=launch, values=values)
 
     def scene(self, colliders: plans.CollidersPlan, min_radius: float = 0.0) -> CollisionScene:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from motes.backend.graphs.interpreter import interpret
 from motes.formula.graph import Node
 from motes.formula.program import Program
 from motes.geometry.animation import MeshAnimation
@@ -41,6 +42,19 @@ class ScalarsPlan:
     @property
     def inputs(self) -> frozenset[str]:
         return frozenset(self.program.inputs("uniform") if self.program else ())
+
+    def outputs_in(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """The arrays to bind to the program, so that it writes each result into `values`."""
+        return {name: values[int(name) :] for name in self.program.stores} if self.program else {}
+
+    def evaluate(
+        self, uniforms: Mapping[str, float], tables: Mapping[str, np.ndarray]
+    ) -> np.ndarray:
+        """Computes the values once through NumPy, which is quicker than compiling the program."""
+        values = np.array(self.constants)
+        if self.program is not None:
+            interpret(self.program, uniforms, {**tables, **self.outputs_in(values)}, 0, 1)
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -256,5 +270,11 @@ class Plan:
 
     @property
     def reports(self) -> list[ReportPlan]:
-        passes = [x for each in self.emitters for x in each.rules if isinstance(x, RulesPlan)]
-        return [report for rules in passes for report in rules.reports]
+        return [report for rules in self._rule_runs() for report in rules.reports]
+
+    def events_feeding(self, child: int) -> list[EventPlan]:
+        """The rules that give birth to that emitter's particles."""
+        return [x for rules in self._rule_runs() for x in rules.events if x.child == child]
+
+    def _rule_runs(self) -> list[RulesPlan]:
+        return [x for each in self.emitters for x in each.rules if isinstance(x, RulesPlan)]

@@ -11,7 +11,7 @@ from motes.runtime.launch import Launch, run_over
 from motes.runtime.pool import BORN_LEAD, Pool, stop_borrowing
 from motes.runtime.sorting import items_to_sort, sort_descending, sortable
 from motes.runtime.state import EmitterState, Event, Spawner, World
-from motes.runtime.tables import capacity_for, resize
+from motes.runtime.tables import capacity_for, make_room, resize
 
 NO_LIMIT = -1
 _COUNT, _LEAD, _GAP = range(3)
@@ -41,7 +41,7 @@ class TooManyParticles(NamedTuple):
 
 def spawn(world: World, emitter: EmitterState, spawner: Spawner, batch: Batch) -> Resumable[None]:
     size = min(batch.size, spawner.sites) if spawner.sites and batch.whole else batch.size
-    skipped, count, stride = yield from _make_room(world, emitter, spawner, size)
+    skipped, count, stride = yield from _admit(world, emitter, spawner, size)
     birth = world.birth
     birth.series, birth.first = batch.series, batch.first + skipped
     birth.skipped, birth.stride = skipped, stride
@@ -56,10 +56,9 @@ def spawn_from_events(world: World, event: Event, start: int, stop: int) -> Resu
         total += count
     if total:
         emitter = world.emitters[event.child]
-        skipped, size, stride = yield from _make_room(world, emitter, event.spawner, total)
+        skipped, size, stride = yield from _admit(world, emitter, event.spawner, total)
         room = yield from items_to_sort(world.scratch, size)
-        if size > world.children.capacity:
-            yield from resize(world.children, capacity_for(size), 0)
+        yield from make_room(world.children, size)
         _list_children(event, start, skipped, stride, room[:size])
         children, in_order = world.children, sort_descending(room)
         for n in range(size):
@@ -115,10 +114,10 @@ def remove_dead(world: World, pool: Pool, tolerated: int, limit: int) -> Resumab
         pool.unmoved, pool.unruled = min(pool.unmoved, kept), min(pool.unruled, kept)
 
 
-def _make_room(
+def _admit(
     world: World, emitter: EmitterState, spawner: Spawner, births: int
 ) -> Resumable[tuple[int, int, int]]:
-    """How many of these births to pass over, how many then to give, and which of so many each."""
+    """Makes room for births. Returns how many to skip, how many to give, and their stride."""
     stride = max(1, -(-births // world.max_batch)) if world.max_batch else 1
     pool, capacity, skipped, wanted = (
         world.pool_of(emitter),

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motes.backend.graphs.interpreter import interpret
 from motes.compiler.integrator import Landing, Trajectory
 from motes.compiler.layout import Layout, timing_of
 from motes.formula.graph import Node, column, literal, maximum, minimum
@@ -48,11 +47,8 @@ def lone_plane(layout: Layout, found: CollidersPlan, pose: ScalarsPlan) -> tuple
     is_lone = len(found.records) == 1 and form["kind"] == PLANE and found.is_still
     if not is_lone or layout.sticks or layout.clings or "seed" in pose.inputs:
         return None
-    entries, timing = np.array(pose.constants), timing_of(layout.effect)
-    if pose.program is not None:
-        places = {name: entries[int(name) :] for name in pose.program.stores}
-        interpret(pose.program, {"dt": 1 / timing.rate, "duration": timing.duration}, places, 0, 1)
-    key = entries.reshape(3, 4)
+    timing = timing_of(layout.effect)
+    key = pose.evaluate({"dt": 1 / timing.rate, "duration": timing.duration}, {}).reshape(3, 4)
     with np.errstate(all="ignore"):
         poses.complete(key, layout.effect.dimensions)
         poses.thicken(key)

@@ -20,10 +20,10 @@ from motes.runtime.collision_state import SKIN
 
 
 def to_frame(pose: Record, point: Point, time: float) -> Point:
-    early = _transformed(pose.frame_at_begin, point)
+    early = transformed(pose.frame_at_begin, point)
     if not pose.moves:
         return early
-    return moved(early, minus(_transformed(pose.frame_at_end, point), early), time)
+    return moved(early, minus(transformed(pose.frame_at_end, point), early), time)
 
 
 def in_own_units(pose: Record, framed: Point) -> Point:
@@ -32,7 +32,7 @@ def in_own_units(pose: Record, framed: Point) -> Point:
 
 def to_world(pose: Record, own: Point) -> Point:
     """Where a point of the object is at the slice's end."""
-    return _transformed(pose.world_from_object, own)
+    return transformed(pose.world_from_object, own)
 
 
 def world_normal(pose: Record, normal: Point, time: float) -> Point:
@@ -48,7 +48,7 @@ def turned_along(pose: Record, way: Point) -> Point:
     if not pose.moves:
         return way
     begin = pose.frame_at_begin
-    framed = minus(_transformed(begin, way), _transformed(begin, ZERO))
+    framed = minus(transformed(begin, way), transformed(begin, ZERO))
     return unit(_turned_back(pose.frame_at_end, framed))
 
 
@@ -56,7 +56,7 @@ def surface_velocity(pose: Record, place: Point, seconds: float) -> Point:
     if not pose.moves:
         return ZERO
     begin, end = pose.frame_at_begin, pose.frame_at_end
-    drift = minus(_transformed(begin, place), _transformed(end, place))
+    drift = minus(transformed(begin, place), transformed(end, place))
     # The transpose of the frame at mid-slice points the right way, but scales the wrong way.
     twice = add(_turned_back(begin, drift), _turned_back(end, drift))
     return times(twice, 2.0 * dot(drift, drift) / (seconds * dot(twice, twice) + 1e-300))
@@ -78,7 +78,8 @@ def is_near(pose: Record, a: Point, b: Point, reach: float) -> bool:
     return True
 
 
-def _transformed(matrix: np.ndarray, point: Point) -> Point:
+def transformed(matrix: np.ndarray, point: Point) -> Point:
+    """A point under an affine matrix of three rows of four."""
     return (
         dot(point_at(matrix[0], 0), point) + matrix[0, 3],
         dot(point_at(matrix[1], 0), point) + matrix[1, 3],

@@ -10,6 +10,7 @@ import numpy as np
 
 from motes.geometry.points import Point, add, cross, dot, length, minus, point_at, times
 from motes.geometry.surfaces import Record
+from motes.runtime.collisions.frames import transformed
 
 MAX_TURN = math.radians(10)
 MAX_SLICES = 64
@@ -87,7 +88,7 @@ def bound_solid(pose: Record, keys: np.ndarray, bounds: np.ndarray, is_turning: 
         pose.low[axis], pose.high[axis] = math.inf, -math.inf
     for n in range(8):
         own = bounds[n >> 2, 0], bounds[n >> 1 & 1, 1], bounds[n & 1, 2]
-        begin, middle, end = _placed(keys[0], own), _placed(keys[1], own), _placed(keys[2], own)
+        begin, middle, end = [transformed(keys[k], own) for k in (0, 1, 2)]
         longest = max(longest, length(minus(end, begin)))
         strayed = max(strayed, length(minus(middle, times(add(begin, end), 0.5))))
         for axis in range(3):
@@ -134,11 +135,3 @@ def _way(key: np.ndarray, n: int) -> Point:
     x, y, z = axis = _axis(key, n)
     size = length(axis)
     return x / size, y / size, z / size
-
-
-def _placed(key: np.ndarray, point: Point) -> Point:
-    return (
-        dot(point_at(key[0], 0), point) + key[0, 3],
-        dot(point_at(key[1], 0), point) + key[1, 3],
-        dot(point_at(key[2], 0), point) + key[2, 3],
-    )

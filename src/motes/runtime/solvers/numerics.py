@@ -4,6 +4,8 @@ import math
 
 from numpy import ndarray
 
+from motes.formula.hashing import hash32
+
 _OUTLIERS = 0.02
 _MASK = 0xFFFFFFFF
 
@@ -53,11 +55,8 @@ def side_of_cube(volume: float, dimensions: int) -> float:
 
 
 def hashed(x: int) -> int:
-    """`formula.hashing.hash32` of the low 32 bits."""
-    x &= _MASK
-    x = (x ^ x >> 16) * 0x7FEB352D & _MASK
-    x = (x ^ x >> 15) * 0x846CA68B & _MASK
-    return x ^ x >> 16
+    """The hash of a number's low 32 bits."""
+    return hash32(x & _MASK)
 
 
 def random_fraction(key: int) -> float:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from motes.backend.graphs.kernel import Kernel
-from motes.backend.uniforms import UniformBlock, Uniforms
+from motes.backend.uniforms import Uniforms
 from motes.base.errors import EffectError
 from motes.runtime.plan import ScalarsPlan
 
@@ -75,7 +74,8 @@ class AirPlan:
         known = {name: lasting[name] for name in ("seed", "dt", "duration")} | dict(self.at_start)
         corners = []
         for pose, extent in self.sources:
-            matrix = _evaluated(pose, known, lasting).reshape(3, 4)
+            uniforms = dict.fromkeys(pose.inputs, 0.0) | known  # The rest are 0 at the start.
+            matrix = pose.evaluate(uniforms, lasting.tables).reshape(3, 4)
             middle = matrix[:, :3] @ extent.mean(axis=0) + matrix[:, 3]
             half = abs(matrix[:, :3]) @ (extent[1] - extent[0]) / 2
             corners += [middle - half, middle + half]
@@ -98,16 +98,3 @@ class AirPlan:
 
         # The first release's checkpoints hold grids of these sizes.
         return tuple(next_fast_len(count, real=True) for count in counts)
-
-
-def _evaluated(plan: ScalarsPlan, known: Mapping[str, float], lasting: Uniforms) -> ndarray:
-    """All other uniforms are 0 as an effect begins."""
-    values = np.array(plan.constants)
-    if plan.program is not None:
-        uniforms = Uniforms(
-            UniformBlock.holding({x: known.get(x, 0.0) for x in plan.inputs}), tables=lasting.tables
-        )
-        kernel = Kernel(plan.program, uniforms, "numpy")
-        kernel.bind({name: values[int(name) :] for name in plan.program.stores})
-        kernel.run(0, 1)
-    return values
