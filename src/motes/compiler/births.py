@@ -173,11 +173,11 @@ class Birth:
         p = scope_after(p, self._seconds).given(**self._parent_variables())
         p = p.given(id=self.id.widen(), index=spawn.number, count=spawn.out_of)
         p = self._with_early_attributes(p)
-        pose, spot = self._pose(p, self._seconds), self._spot(p)
+        pose, on_shape = self._pose(p, self._seconds), self._sample_shape(p)
         placed = p.given(
-            position=pose.point(spot.position),
-            normal=pose.normal(spot.normal),
-            shape_color=spot.color,
+            position=pose.point(on_shape.position),
+            normal=pose.normal(on_shape.normal),
+            shape_color=on_shape.color,
         )
         scale, mounts_scale = self._scales(p, pose)
         position = placed.position + self._field(placed, "offset") * scale
@@ -185,9 +185,9 @@ class Birth:
         velocity = self._launch(placed, pose) + pose.velocity(self._field(placed, "velocity"))
         inherit = self._field(placed, "inherit")
         if not inherit.equals(0):
-            velocity = velocity + self._source_velocity(p, spot.position) * inherit
-            if spot.velocity is not None:
-                velocity = velocity + pose.stretch(spot.velocity) * inherit
+            velocity = velocity + self._source_velocity(p, on_shape.position) * inherit
+            if on_shape.velocity is not None:
+                velocity = velocity + pose.stretch(on_shape.velocity) * inherit
         if layout.is_local and variant.is_placed_by_hand:
             position, velocity = to_birth_frame(position, velocity)
         self.lifetime = maximum(self._field(placed, "lifetime"), 0.0)
@@ -234,15 +234,15 @@ class Birth:
 
     def _with_attribute(self, p: Scope, name: str) -> Scope:
         if name not in self.attributes:
-            slot = bound(self._emitter.attributes[name])
-            value = self._value(p, f"attribute.{name}", slot)
-            with blame(slot.path):
+            field = bound(self._emitter.attributes[name])
+            value = self._value(p, f"attribute.{name}", field)
+            with blame(field.path):
                 self.attributes[name] = self._layout.as_attribute(name, value)
         return p.given(**{name: self.attributes[name]})
 
-    def _value(self, p: Scope, name: str, slot: BoundField) -> Any:
+    def _value(self, p: Scope, name: str, field: BoundField) -> Any:
         if name not in self._variant.given:
-            return p(slot)
+            return p(field)
         sample = self._layout.sample_of(name)
         return rebuilt(f"given.{name}", sample, lambda part: lookup(part, given_row()))
 
@@ -277,7 +277,7 @@ class Birth:
             own = scale_of(p, self._emitter, self._seconds, self._variant.is_steered)
         return own, next(iter(mounts), None)
 
-    def _spot(self, p: Scope) -> ShapeSample:
+    def _sample_shape(self, p: Scope) -> ShapeSample:
         if self._emitter.region == "fill":
             number = (nth_birth() * uniform("birth.stride", UINT)).widen() + uniform("birth.first")
             site = number % editable(self._sites)

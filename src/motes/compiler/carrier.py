@@ -35,7 +35,7 @@ def birth_frame(size: int) -> _Frame:
 
 
 def to_birth_frame(position: Vec, velocity: Vec) -> tuple[Vec, Vec]:
-    """Takes a particle there from the frame as it is at the moment of an `emit`."""
+    """Moves a particle into the `birth_frame`, from the frame at the moment of an `emit`."""
     (axes, origin), (now, here) = (_frame(which, len(position)) for which in (LAST, BEGIN))
     turn = axes.after(_inverse(now))
     return turn(position - here) + origin, turn(velocity)
@@ -96,13 +96,12 @@ def _frame_at(size: int, seconds: Node) -> _Frame:
 
 def _moved(frame: _Frame, rate: _Frame, seconds: Node) -> _Frame:
     pairs = zip(frame[0], rate[0], strict=True)
-    return RotationMatrix(axis + change * seconds for axis, change in pairs), frame[1] + rate[
-        1
-    ] * seconds
+    axes = RotationMatrix(axis + change * seconds for axis, change in pairs)
+    return axes, frame[1] + rate[1] * seconds
 
 
 def _inverse(axes: RotationMatrix) -> RotationMatrix:
-    """Zero, if they are flat."""
+    """The inverse matrix, or zero if the axes are flat."""
     if len(axes) == 2:
         a, b = axes
         rows, volume = [vec(b.y, -b.x), vec(-a.y, a.x)], cross(a, b)

@@ -26,7 +26,7 @@ _ENDLESS = 1e30
 _ROUND_SHAPES = (Circle, Cone, Cylinder, Torus)
 """Particles are born on their true curves, but meet their facets."""
 _FACETS_SLACK, _ROUNDING_SLACK = 5e-3, 1e-6
-"""How far off a collider those may be that are born on it, as shares of its size."""
+"""How far off a collider a particle that is born on it may be, as shares of its size."""
 
 
 class ColliderShape(NamedTuple):
@@ -59,18 +59,17 @@ def colliders_plan(
     reshaped: Mapping[str, Shape],
     met_by: tuple[Emitter, np.ndarray] | None,
 ) -> CollidersPlan:
-    """`bodies` numbers them by name. `met_by` is an emitter, and its contacts' records."""
+    """`bodies` has each collider's body. `met_by` is an emitter, and its contacts' records."""
     emitter, records = met_by or (None, np.zeros(len(bodies), COLLIDER))
     records, found, deformations = records.copy(), list[Surface](), []
-    for record, (name, record["body"]) in zip(records, bodies.items(), strict=True):
+    records["body"] = list(bodies.values())
+    for record, name in zip(records, bodies, strict=True):
         if name == EDGES:
             solid = border_of(effect.canvas or (0, 0))
         else:
             thing = effect.objects[name]
-            shape, record["is_reshaped"] = (
-                reshaped.get(thing.path, thing.shape),
-                thing.path in reshaped,
-            )
+            shape = reshaped.get(thing.path, thing.shape)
+            record["is_reshaped"] = thing.path in reshaped
             if isinstance(shape, Mesh) and (motion := shape.motion()):
                 solid, deformation = _deforming(effect, shape, motion, len(found))
                 record["is_reshaped"] = True
@@ -79,9 +78,8 @@ def colliders_plan(
                 solid = collider_shape(shape, effect.dimensions)
             rides = emitter and emitter.object == name and not emitter.own_shape
             if emitter and (rides or emitter.shape == shape):
-                is_faceted = solid.surface.kind == surfaces.MESH and isinstance(
-                    shape, _ROUND_SHAPES
-                )
+                is_mesh = solid.surface.kind == surfaces.MESH
+                is_faceted = is_mesh and isinstance(shape, _ROUND_SHAPES)
                 record["slack_share"] = _FACETS_SLACK if is_faceted else _ROUNDING_SLACK
         record["bounds"] = solid.bounds
         found.append(solid.surface)

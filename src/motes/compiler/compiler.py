@@ -44,7 +44,7 @@ T = TypeVar("T")
 Key = tuple[Hashable, ...]
 """Names a part of a plan: its kind, its emitter or body, and what else it depends on."""
 
-_MAX_PASSING_PARTS = 64
+_MAX_TRANSIENT_PARTS = 64
 _NS_PER_CANDIDATE, _NS_PER_MESH_CANDIDATE = 200, 1200
 """Most of a mesh's candidates hit it, because the mid phase has cleared the rest."""
 
@@ -53,7 +53,7 @@ class Setup(NamedTuple):
     """The live input that changes a plan. Objects and emitters go by their paths."""
 
     steered: frozenset[str] = frozenset()
-    """Those that have been given a pose, which then overrides their formulas."""
+    """The bodies that have been given a pose, which then overrides their formulas."""
     shapes: Mapping[str, Shape] = MappingProxyType({})
     """Bound shapes that replace the effect's own."""
 
@@ -80,7 +80,7 @@ class Compiler:
         self.effect = bind(copy(effect))
         self._stamps = {file: stamp(file) for file in assets_of(effect)}
         self._parts = dict(parts or {})
-        self._passing: OrderedDict[Key, object] = OrderedDict()
+        self._transient: OrderedDict[Key, object] = OrderedDict()
         self._lock = threading.RLock()
         self.parents = parents_of(effect)
         self.order = parents_first(self.parents)
@@ -128,7 +128,7 @@ class Compiler:
             ),
             setup,
             setup.shapes,
-            is_passing=True,
+            is_transient=True,
         )
 
     def part(
@@ -137,25 +137,26 @@ class Compiler:
         build: Callable[[], T],
         setup: Setup | None = None,
         paths: Sequence[str] | Mapping[str, object] = (),
-        is_passing: bool = False,
+        is_transient: bool = False,
     ) -> T:
         """What `build` gave for this key, and for the shapes that the setup gives those bodies.
 
-        There is no end to the parts that depend on live input, so only the latest are kept.
+        Live input can ask for any number of parts, so of those that depend on a shape or are
+        marked `is_transient`, only the latest are kept.
         """
         shapes = {x: setup.shapes[x] for x in paths if x in setup.shapes} if setup else {}
         key = (*key, *((path, id(shape)) for path, shape in shapes.items()))
         with self._lock:
-            if not (shapes or is_passing):
+            if not (shapes or is_transient):
                 if key not in self._parts:
                     self._parts[key] = build()
                 return cast(T, self._parts[key])
-            if key not in self._passing:
-                self._passing[key] = build(), shapes  # Their ids must not be used again.
-                if len(self._passing) > _MAX_PASSING_PARTS:
-                    self._passing.popitem(last=False)
-            self._passing.move_to_end(key)
-            return cast(tuple[T, object], self._passing[key])[0]
+            if key not in self._transient:
+                self._transient[key] = build(), shapes  # Their ids must not be used again.
+                if len(self._transient) > _MAX_TRANSIENT_PARTS:
+                    self._transient.popitem(last=False)
+            self._transient.move_to_end(key)
+            return cast(tuple[T, object], self._transient[key])[0]
 
     def is_steered(self, thing: Posed, setup: Setup) -> bool:
         return any(x.path in setup.steered for x in with_mount(self.effect, thing))
@@ -200,20 +201,18 @@ class Compiler:
             ),
             setup,
             self._shape_sources(emitter),
-            is_passing=bool(variant.changes),
+            is_transient=bool(variant.changes),
         )
 
     def colliders(
         self, names: Sequence[str], setup: Setup, layout: Layout | None = None
     ) -> plans.CollidersPlan:
-        """Of those objects, or the canvas's edges. With a layout, they are its contacts' own."""
+        """The plan of the named colliders. With a layout, it has that emitter's contacts."""
         things = [None if name == EDGES else self.effect.objects[name] for name in names]
         is_still = all(self.body(thing, setup).is_still for thing in things if thing)
         indices = [self.body_index[thing.path] if thing else -1 for thing in things]
-        key, paths = (
-            ("colliders", tuple(names), layout and layout.name),
-            [x.path for x in things if x],
-        )
+        key = "colliders", tuple(names), layout and layout.name
+        paths = [x.path for x in things if x]
         moving = self.part(
             key,
             lambda: colliders.colliders_plan(
@@ -233,7 +232,7 @@ class Compiler:
         return [thing.path for thing in with_mount(self.effect, emitter)]
 
     def _attributes(self, name: str) -> dict[str, Value]:
-        """Its parents' are known by now, but in a cycle."""
+        """A sample of each attribute. Its parents' attributes are known, except in a cycle."""
         layout, parents = self.layouts[name], self.parent_layouts(name)
         if not layout.emitter.attributes:
             return {}
@@ -281,7 +280,7 @@ class Compiler:
             )
 
         key = "emitter", name, birth, motion, rules
-        return self.part(key, build, is_passing=bool(setup.shapes or setup.steered))
+        return self.part(key, build, is_transient=bool(setup.shapes or setup.steered))
 
     def _rules(
         self, layout: Layout, setup: Setup
@@ -319,7 +318,7 @@ class Compiler:
             )
             return plans.RulesPlan(GraphPlan(graph.program), tuple(events), tuple(reports))
 
-        return self.part(("events", rules[0].path, births), build, is_passing=bool(setup.shapes))
+        return self.part(("events", rules[0].path, births), build, is_transient=bool(setup.shapes))
 
     def _motion(self, layout: Layout, setup: Setup) -> plans.MotionPlan:
         name, needs, graph, contacts = layout.name, self.needs[layout.name], None, None
@@ -354,13 +353,13 @@ class Compiler:
             )
 
         key = "motion", name, contacts and contacts.colliders
-        return self.part(key, build, is_passing=bool(setup.shapes))
+        return self.part(key, build, is_transient=bool(setup.shapes))
 
 
 @cache
 def _marks() -> tuple[GraphPlan, GraphPlan]:
+    """`Plan.mark_living` and `Plan.mark_needed`, which are the same for every effect."""
     lifetime, start_age = column("lifetime"), age_at(1.0)
     living, needed = age_at(uniform("left")) < lifetime, (start_age < lifetime) | (start_age <= 0)
-    return GraphPlan(Program({"mark": living}, living)), GraphPlan(
-        Program({"mark": needed}, needed)
-    )
+    mark_living, mark_needed = (GraphPlan(Program({"mark": x}, x)) for x in (living, needed))
+    return mark_living, mark_needed

@@ -45,10 +45,8 @@ class CandidateLog:
         return {"log.row": lane()} | {f"log.{line}": node for line, node in lines.items()}
 
     def _describe(self, record: np.void, contact: Contact) -> None:
-        record["response"], record["lines"] = (
-            _RESPONSES.get(type(contact), collision_state.REBOUNDS),
-            -1,
-        )
+        record["response"] = _RESPONSES.get(type(contact), collision_state.REBOUNDS)
+        record["lines"] = -1
         for which, name in enumerate(collision_state.SETTINGS):
             field = getattr(contact, name, None)
             if field is None or isinstance(field.value, float):

@@ -63,7 +63,7 @@ def gas_plan(
         closed = tuple(air.follows_gas and _is_closed(x, effect.dimensions) for x in shapes)
         return GasPlan(gas.group, members, air, weather, objects, closed, is_drawn)
 
-    return compiler.part((*key, objects), build, is_passing=bool(setup.shapes))
+    return compiler.part((*key, objects), build, is_transient=bool(setup.shapes))
 
 
 def _is_closed(shape: Shape, dimensions: int) -> bool:

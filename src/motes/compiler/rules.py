@@ -85,8 +85,8 @@ class RuleGraph:
             # A carried particle's own velocity is what is set, so that is what its formula reads.
             own = self._scope(state, dying) if layout.is_local else p
             holds = p(rule.when) & self._active
-            for name, slot in rule.set.items():
-                value = self._setting(own if name == "velocity" else p, name, bound(slot))
+            for name, field in rule.set.items():
+                value = self._setting(own if name == "velocity" else p, name, bound(field))
                 state[name] = where(holds, value, state[name])
             if not (kills := p(rule.kill)).equals(False):
                 ended = minimum(self._age, as_node(state["lifetime"]))
@@ -104,11 +104,11 @@ class RuleGraph:
             dt=self._span, born=self._born, dying=dying, hit=self._hit, **self._hit_facts
         )
 
-    def _setting(self, p: Scope, name: str, slot: BoundField[Value]) -> Value:
+    def _setting(self, p: Scope, name: str, field: BoundField[Value]) -> Value:
         if name in self._layout.attributes:
-            with blame(slot.path):
-                return self._layout.as_attribute(name, p(slot))
-        value = p(slot.part(slot.value, "", _KINDS.get(name, Kind.NUMBER)))
+            with blame(field.path):
+                return self._layout.as_attribute(name, p(field))
+        value = p(field.part(field.value, "", _KINDS.get(name, Kind.NUMBER)))
         return (
             maximum(as_node(value), maximum(self._start_age, 0.0)) if name == "lifetime" else value
         )

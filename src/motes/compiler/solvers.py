@@ -230,4 +230,4 @@ def _sub_stepped_plan(
     radii = tuple(compiler.needs[name].min_radius for name in forces)
     members = compiler.part(key, lambda: group(2 * max(radii)))
     plan = partial(LiquidPlan if liquids else GrainPlan, members, radii, walls, is_wall)
-    return compiler.part((*key, walls), plan, is_passing=bool(setup.shapes))
+    return compiler.part((*key, walls), plan, is_transient=bool(setup.shapes))

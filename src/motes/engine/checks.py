@@ -41,21 +41,21 @@ def check_pictures(compiler: Compiler) -> None:
     effect = compiler.effect
     p = clock_scope(effect, "outside an emitter")
     surface = p.given(position=p.up, normal=p.up, uv=Vec((0.0, 0.0)), shape_color=Color((1, 1, 1)))
-    for slot in bound_fields((effect.camera, effect.lights)):
-        p(slot)
-    for slot in bound_fields(tuple(thing.shape for thing in effect.objects.values())):
-        p(slot)
+    for field in bound_fields((effect.camera, effect.lights)):
+        p(field)
+    for field in bound_fields(tuple(thing.shape for thing in effect.objects.values())):
+        p(field)
     objects = tuple(values_of(thing) | {"shape": None} for thing in effect.objects.values())
-    for slot in bound_fields((effect.film, objects)):
-        surface(slot)
+    for field in bound_fields((effect.film, objects)):
+        surface(field)
     for layout in compiler.layouts.values():
         particle = present_scope(effect, layout.stored_state())
         for look in layout.emitter.look:
             if isinstance(look, Links):
                 p(look.distance)
             scope = look.at_any_point(p) if isinstance(look, Pyro) else look.at_middle(particle)
-            for slot in bound_fields(values_of(look) | {"shape": None}):
-                scope(slot)
+            for field in bound_fields(values_of(look) | {"shape": None}):
+                scope(field)
 
 
 def check_media(effect: Effect) -> None:
@@ -132,23 +132,23 @@ def _jumps(instance: Instance) -> Iterator[str]:
     groups: list[tuple[Any, Scope]] = [(scenery, _made_up_scope(instance, {}))]
     for name, layout in instance.compiler.layouts.items():
         fields, samples = values_of(layout.emitter), instance.compiler.parent_samples(name)
-        of_life = tuple(fields.pop(field) for field in ("forces", "collide", "rules", "look"))
+        of_life = tuple(fields.pop(stage) for stage in ("forces", "collide", "rules", "look"))
         samples |= layout.attributes
         groups.append((fields, _made_up_scope(instance, samples)))
         groups.append((of_life, _made_up_scope(instance, samples | {"progress": 0.0})))
     for values, p in groups:
-        for slot in bound_fields(values):
-            if {"t", "progress"} & _time_names(slot) and _is_seam_visible(instance, p, slot):
+        for field in bound_fields(values):
+            if {"t", "progress"} & _time_names(field) and _is_seam_visible(instance, p, field):
                 yield (
-                    f"{slot.path}: it jumps where the loop wraps from t = {effect.duration:g} "
+                    f"{field.path}: it jumps where the loop wraps from t = {effect.duration:g} "
                     'to 0. Make it repeat, as "sin(2 * pi * t / duration)" does.'
                 )
 
 
-def _time_names(slot: BoundField) -> set[str]:
+def _time_names(field: BoundField) -> set[str]:
     """A curve reads `progress` unless it says otherwise."""
-    has_curve = any(getattr(part, "over", None) is not None for _, part in walk(slot.value))
-    return names_read(slot) | ({"progress"} if has_curve else set())
+    has_curve = any(getattr(part, "over", None) is not None for _, part in walk(field.value))
+    return names_read(field) | ({"progress"} if has_curve else set())
 
 
 def _made_up_scope(instance: Instance, samples: dict[str, Any]) -> Scope:
@@ -165,14 +165,14 @@ def _made_up_scope(instance: Instance, samples: dict[str, Any]) -> Scope:
     return p.given(**{name: made_up(name, like) for name, like in (shapes | samples).items()})
 
 
-def _is_seam_visible(instance: Instance, p: Scope, slot: BoundField) -> bool:
-    parts = {name: part.as_float() for name, part in named_parts("", p(slot)).items()}
+def _is_seam_visible(instance: Instance, p: Scope, field: BoundField) -> bool:
+    parts = {name: part.as_float() for name, part in named_parts("", p(field)).items()}
     times = np.linspace(0, instance.compiler.effect.duration, _MOMENTS, dtype=np.float32).repeat(
         _SAMPLES
     )
     results = evaluate(parts, {"t": times}, len(times), instance.runtime.linker.uniforms)
     values = np.nan_to_num(np.stack(list(results.values()))).reshape(-1, _MOMENTS, _SAMPLES)
     jump = np.abs(values[:, -1] - values[:, 0])
-    if slot.kind is Kind.ANGLES or slot.path.endswith(".rotation"):
+    if field.kind is Kind.ANGLES or field.path.endswith(".rotation"):
         jump = np.abs((jump + 180) % 360 - 180)
     return bool((jump > _SEAM_SHARE * np.ptp(values, axis=1) + 1e-6).any())

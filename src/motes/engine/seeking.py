@@ -48,7 +48,10 @@ def memory_of(compiler: Compiler, lives: dict[str, float]) -> float:
 
 
 def warm_up_of_loop(instance: Instance, longest: dict[str, float]) -> float:
-    """Endless lives are left out, and a cycle of emitters is gone round once."""
+    """The seconds by which a loop starts early.
+
+    Endless lives are left out, and a cycle of emitters is gone round once.
+    """
     lives = {name: life if life < LONGEST_WARM_UP else 0.0 for name, life in longest.items()}
     memory = memory_of(instance.compiler, lives)
     return memory + 2 * instance.runtime.clock.dt if memory < math.inf else sum(lives.values())
@@ -81,23 +84,20 @@ class Seeker:
     """Runs an instance to a step. It keeps keyframes only of a run that no input has touched."""
 
     def __init__(self, instance: Instance) -> None:
-        self._instance, self._runtime, self._clock = (
-            instance,
-            instance.runtime,
-            instance.runtime.clock,
-        )
+        self._instance, self._runtime = instance, instance.runtime
+        self._clock = instance.runtime.clock
         self._rate = self._clock.rate
         self._blank = self._runtime.snapshot()
         self._keyframes: list[Snapshot] = []
         self._keyframe_gap = math.ceil(self._clock.rate)
-        self._is_plain, self._has_begun = True, False
+        self._is_replayable, self._has_begun = True, False
         self._has_solvers = bool(self._runtime.plan.solvers)
         self.keeps_ids = False
         """Forbids the leaps that give children other ids than a full run does."""
 
     def note_input(self, is_lasting: bool = False) -> None:
         """Lasting input, such as a param, holds for a replay too, so keyframes are out of date."""
-        self._is_plain = not self._has_begun and is_lasting
+        self._is_replayable = not self._has_begun and is_lasting
         if is_lasting:
             self.forget_keyframes()
 
@@ -106,7 +106,7 @@ class Seeker:
 
     def resume(self, snapshot: Snapshot) -> None:
         self._runtime.restore(snapshot)
-        self._is_plain, self._has_begun = False, True
+        self._is_replayable, self._has_begun = False, True
 
     def is_at(self, step: int) -> bool:
         """Whether `run_to` would have nothing to do."""
@@ -118,9 +118,9 @@ class Seeker:
             self._begin()
         if step - clock.step > self._rate and self._may_leap(is_seek):
             self._leap_toward(step)
-        if is_seek and self._is_plain:
+        if is_seek and self._is_replayable:
             self._restore_keyframe(clock.step, step)
-        keeps = self._is_plain and (is_seek or self._has_solvers)
+        keeps = self._is_replayable and (is_seek or self._has_solvers)
         while clock.step < step:
             self._instance.step()
             if keeps and clock.step % self._keyframe_gap == 0:
@@ -129,7 +129,7 @@ class Seeker:
     def rewind(self) -> None:
         """Goes back to before the start, without the input that was for one moment only."""
         self._runtime.restore(self._blank)
-        self._is_plain, self._has_begun = True, False
+        self._is_replayable, self._has_begun = True, False
 
     def _may_leap(self, is_seek: bool) -> bool:
         return leaps_allowed(self._instance, is_seek and not self.keeps_ids)

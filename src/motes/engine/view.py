@@ -34,7 +34,10 @@ TRAIL_DELAY = "trail.delay"
 
 
 def view_of(sim: Simulation) -> "View":
-    """It is one object until something is first scaled, and is valid until the next change."""
+    """The view of a simulation's present moment, which is valid until the next change.
+
+    The same object is returned until something is first scaled.
+    """
     if not isinstance(sim, Simulation):
         raise EffectError(f"needs a Simulation(effect), not {type(sim).__name__}.", "sim")
     playhead, kept = present_of(sim), side_table(sim)
@@ -95,11 +98,8 @@ class View:
         if isinstance(earlier, View) and "framing" in vars(earlier):
             self.framing = earlier.framing
         self.clock = ViewClock(steps=runtime.clock, uniforms=ViewUniforms())
-        self.effect, self.threads, self.backend = (
-            instance.compiler.effect,
-            runtime.threads,
-            runtime.backend,
-        )
+        self.effect = instance.compiler.effect
+        self.threads, self.backend = runtime.threads, runtime.backend
         interval = UniformBlock.over(runtime.clock.uniforms)
         steps = {name: interval.index[name] for name in ("step", "cycle_step", "left")}
         bodies = instance.compiler.bodies
@@ -176,10 +176,8 @@ class EmitterView:
 
     def __init__(self, view: View, instance: Instance, name: str) -> None:
         self._view, self._runtime, self.index = view, instance.runtime, instance.index[name]
-        self._layout, self.pool = (
-            instance.layout(name),
-            instance.runtime.linker.pools[self.index][1],
-        )
+        self._layout = instance.layout(name)
+        _, self.pool = instance.runtime.linker.pools[self.index]
         self.name, self.emitter = name, self._layout.emitter
         self._kernels: dict[Hashable, tuple[Kernel, dict[str, Value]]] = {}
 
@@ -240,5 +238,5 @@ class EmitterView:
         return gathered
 
     def ids(self) -> np.ndarray:
-        """Of the live particles."""
+        """The ids of the live particles."""
         return particles.ids(self._runtime, self.index, self._runtime.live_rows(self.index))

@@ -119,12 +119,8 @@ def _admit(
 ) -> Resumable[tuple[int, int, int]]:
     """Makes room for births. Returns how many to skip, how many to give, and their stride."""
     stride = max(1, -(-births // world.max_batch)) if world.max_batch else 1
-    pool, capacity, skipped, wanted = (
-        world.pool_of(emitter),
-        emitter.capacity,
-        0,
-        -(-births // stride),
-    )
+    pool, capacity = world.pool_of(emitter), emitter.capacity
+    skipped, wanted = 0, -(-births // stride)
     room = min(pool.rows.capacity, capacity) if capacity else pool.rows.capacity
     if wanted <= room - pool.count and wanted <= world.max_particles - _rows_in_use(world):
         return 0, wanted, stride

@@ -1,7 +1,7 @@
 """Makes kernel functions into entry points that Python, or other native code, can call."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from types import FunctionType
 from typing import TypeAlias, TypeVar, cast
@@ -28,7 +28,7 @@ _SHORT_FUNCTION = 40
 
 
 def inlined(function: Function) -> Function:
-    """Marks a function that must melt into its callers, however long it is."""
+    """Marks a function that must be inlined into its callers, however long it is."""
     vars(function)["attributes"] = " alwaysinline"
     return function
 
@@ -118,8 +118,8 @@ def _identity(function: Callable[..., object]) -> str:
     return f"{function.__module__}.{function.__qualname__}{source}"
 
 
-def _parameters(function: FunctionType) -> Iterator[str]:
-    yield from function.__code__.co_varnames[: function.__code__.co_argcount]
+def _parameters(function: FunctionType) -> tuple[str, ...]:
+    return function.__code__.co_varnames[: function.__code__.co_argcount]
 
 
 def _of_type(kind: type) -> object:

@@ -57,10 +57,11 @@ class ExpressionWriter(ast.NodeVisitor, ABC):
 
     def place(self, array: Array, index: ast.expr) -> Array:
         """The part of an array that a subscript names."""
-        for part in index.elts if isinstance(index, ast.Tuple) else [index]:
+        parts = index.elts if isinstance(index, ast.Tuple) else [index]
+        for part in parts:
             if not isinstance(part, ast.Slice):
                 array = memory.element(self.builder, array, self.visit(part))
-            elif part.step is None and part is (index.elts[-1] if part is not index else index):  # type: ignore[attr-defined]
+            elif part.step is None and part is parts[-1]:
                 ends = [end and self.visit(end) for end in (part.lower, part.upper)]
                 array = memory.sliced(self.builder, array, *ends)
             else:

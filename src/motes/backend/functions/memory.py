@@ -180,10 +180,8 @@ def read(b: Builder, place: Array) -> object:
 
 def write(b: FunctionBuilder, place: Array, value: object) -> None:
     """Stores a number or vector, copies an array of the same type, or fills one."""
-    if isinstance(value, Array) and (value.dtype, len(value.shape)) == (
-        place.dtype,
-        len(place.shape),
-    ):
+    rank = len(place.shape)
+    if isinstance(value, Array) and value.dtype == place.dtype and len(value.shape) == rank:
         size, available = (product(b, [*x.shape, x.dtype.itemsize]) for x in (place, value))
         source = checked(b, value.address, 0, available, size)
         arguments = place.address, source, whole(b, size), I1(False)
@@ -194,7 +192,7 @@ def write(b: FunctionBuilder, place: Array, value: object) -> None:
     elif type(value) in (int, float) and value == 0:
         size = whole(b, product(b, [*place.shape, place.dtype.itemsize]))
         b.intrinsic("memset", VOID, place.address, I8(0), size, I1(False), typed=(POINTER, I64))
-    elif len(place.shape) == 1 and not number(b, value).type.lanes:
+    elif rank == 1 and not number(b, value).type.lanes:
         _fill(b, place, converted(b, value, stored_type(place.dtype), may_narrow=True))
     elif place.shape == (number(b, value).type.lanes,):
         kind = stored_type(place.dtype).vector(constant(value).type.lanes)

@@ -68,10 +68,8 @@ def _set_own_frame(scene: CollisionScene, index: int, bounds: Record, dimensions
             origin = form.low[axis] / form.cell if is_mesh and n == 3 else 0.0
             bounds.begin[axis, n] = pose.frame_at_begin[axis, n] * stretch - origin
             bounds.end[axis, n] = pose.frame_at_end[axis, n] * stretch - origin
-        bounds.half[axis], bounds.last[axis] = (
-            form.half[axis] * pose.scale[axis],
-            form.cells[axis] - 1,
-        )
+        bounds.half[axis] = form.half[axis] * pose.scale[axis]
+        bounds.last[axis] = form.cells[axis] - 1
         bounds.per_unit = max(bounds.per_unit, stretch)
     bounds.pad *= bounds.per_unit
     bounds.first = form.slabs + (dimensions == 2)  # A canvas lies in the middle of three layers.

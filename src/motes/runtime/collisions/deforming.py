@@ -30,7 +30,7 @@ class DeformedCollider(Struct):
 
 @struct
 class DeformingScene(CollisionScene):
-    """A scene with such colliders. Its nodes and leaves are its own."""
+    """A scene with deformed colliders. It has its own copy of their nodes and leaves."""
 
     deformed: Sequence[DeformedCollider]
     follow_rigidly: Code
@@ -67,10 +67,8 @@ def _refit(scene: DeformingScene, deformed: DeformedCollider) -> None:
     for n in range(len(faces)):
         leaf, lane = scene.leaves[form.leaves + n // WIDTH], n % WIDTH
         for axis in range(3):
-            leaf.a[axis, lane], leaf.b[axis, lane] = (
-                posed[faces[n, 0], axis],
-                posed[faces[n, 1], axis],
-            )
+            leaf.a[axis, lane] = posed[faces[n, 0], axis]
+            leaf.b[axis, lane] = posed[faces[n, 1], axis]
             leaf.c[axis, lane] = posed[faces[n, 2], axis]
     first, count = form.first_leaf, (len(faces) + WIDTH - 1) // WIDTH
     while first:

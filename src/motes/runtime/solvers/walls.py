@@ -113,11 +113,8 @@ def _nearest(
         if is_wall[index]:
             height, outward = height_over(scene, index, scene.poses[0, index], point, 0.0, sight)
             if abs(height) < gap:
-                gap, normal, nearest = (
-                    abs(height),
-                    times(outward, -1.0 if height < 0 else 1.0),
-                    index,
-                )
+                gap, nearest = abs(height), index
+                normal = times(outward, -1.0 if height < 0 else 1.0)
     return gap, normal, nearest
 
 

@@ -103,10 +103,8 @@ def _find_push(
     """Confinement pushes the air round the places where it spins most."""
     at, dt = strip.at, weather.dt
     slopes = [grid.load(_SPIN, at + n) - grid.load(_SPIN, at - n) for n in grid.strides]
-    (x, y, z), (a, b, c) = (
-        (*slopes, splat(0, LANES))[:3],
-        [grid.load(PUSH + k, at) for k in range(3)],
-    )
+    x, y, z = (*slopes, splat(0, LANES))[:3]
+    a, b, c = [grid.load(PUSH + k, at) for k in range(3)]
     scale = min(_CONFINEMENT * weather.vorticity * dt, 1.0) / (
         np.sqrt(x * x + y * y + z * z) + 1e-6
     )

@@ -40,13 +40,9 @@ def stencil_at(grid: Grid, cells: tuple[ndarray, ...], offsets: tuple[ndarray, .
 
 @inlined
 def sample(grid: Grid, plane: int, stencil: Stencil) -> Sample:
-    """Linearly along each axis."""
-    values, first, (x, y), up = (
-        grid.planes[plane],
-        stencil.first,
-        stencil.shares[:2],
-        grid.strides[1],
-    )
+    """Interpolates a plane linearly along each axis."""
+    values, first, up = grid.planes[plane], stencil.first, grid.strides[1]
+    x, y = stencil.shares[:2]
     rows = (0, up) if len(grid.size) == 2 else (0, up, grid.strides[-1], grid.strides[-1] + up)
     # Neighbouring cells mostly move alike, and then their sources are neighbours too.
     if count_lanes(first - lane_numbers(LANES) == first[0]) == LANES:

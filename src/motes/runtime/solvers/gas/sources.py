@@ -113,10 +113,8 @@ def _give_at_points(air: Air, grid: Grid, particles: AirParticles) -> None:
         if gift[2] > 0 or count_lanes((place < 0) | (place > last)):
             continue
         whole, stir, heat = np.floor(place), particles.touches[n, 0], particles.touches[n, 1]
-        first, shares = (
-            grid.index_of(tuple([int(whole[k]) for k in range(dimensions)])),
-            place - whole,
-        )
+        first = grid.index_of(tuple([int(whole[k]) for k in range(dimensions)]))
+        shares = place - whole
         for bits in tuple(range(1 << dimensions)):
             at, weight = first, np.float32(1)
             for axis in tuple(range(dimensions)):
