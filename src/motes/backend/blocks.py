@@ -193,7 +193,7 @@ def address_of(memory: Memory) -> int:
 
 
 def reachable(roots: Iterable[Memory]) -> list[Memory]:
-    """These, and all the memory that they lead to."""
+    """The roots, and all the memory that they lead to."""
     found = list({id(root): root for root in roots}.values())
     seen = set(map(id, found))
     for memory in found:
@@ -205,7 +205,7 @@ def reachable(roots: Iterable[Memory]) -> list[Memory]:
 
 
 def size_of(memory: Memory) -> int:
-    """In bytes."""
+    """The size in bytes."""
     if isinstance(memory, np.ndarray):
         return memory.nbytes
     return SLOT_BYTES * (memory.slots if isinstance(memory, Struct) else len(memory.words))

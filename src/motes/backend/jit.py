@@ -66,7 +66,7 @@ def _options(target: Target) -> dict[str, object]:
 
 
 class Library:
-    """Machine code for one entry point, from the disk if it is there. It lives as long as this."""
+    """Owns the machine code of one entry point, which is read from the disk if it is there."""
 
     def __init__(
         self, key: str, write: Callable[[Module, str], object], effort: Effort, checks_indices: bool

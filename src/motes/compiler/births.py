@@ -214,7 +214,7 @@ class Birth:
         }
 
     def _parent_variables(self) -> dict[str, Value]:
-        """Those of every emitter that feeds this one. What this birth's parent lacks is 0."""
+        """The variables of all emitters that feed this one. What this birth's parent lacks is 0."""
         variables = {
             name: rebuilt(name, sample, lambda _: constant(0))
             for layout in self._parents.values()
@@ -226,7 +226,7 @@ class Birth:
         return variables
 
     def _with_early_attributes(self, p: Scope) -> Scope:
-        """Those that do not need the particle's place come first, so that most fields see them."""
+        """Adds the attributes that do not need the particle's place, for most fields to read."""
         for name in self._emitter.attributes:
             with suppress(EffectError):
                 p = self._with_attribute(p, name)

@@ -9,7 +9,7 @@ from motes.formula.vectors import Vec, as_vec, column_vector
 from motes.model.looks import Look, Model, Sprite
 
 VARIABLE = "particle.heading"
-"""Its name in a scope. No attribute can have a dot in its name."""
+"""The heading's name in a scope. No attribute can have a dot in its name."""
 _MIN_SPEED = 1e-4
 """In meters a second. The direction of a slower particle may be only rounding."""
 _ROUND_MASKS = (None, "soft", "disc", "ring")

@@ -24,7 +24,7 @@ _SLOWEST = 1e-15
 
 
 class Trajectory(NamedTuple):
-    """An interval as it goes if nothing is in the way. It lasts `span` seconds."""
+    """A particle's flight through an interval of `span` seconds, if nothing is in the way."""
 
     start: Vec
     start_velocity: Vec
@@ -66,7 +66,10 @@ class Motion(NamedTuple):
 
 
 def arc_factors(drag: Node, seconds: Node) -> tuple[Node | float, Node, Node]:
-    """Then `v = v0 * kept + push * coasted` and `x = x0 + v0 * coasted + push * pushed`."""
+    """The factors `kept`, `coasted` and `pushed` of the exact solution.
+
+    With them, `v = v0 * kept + push * coasted` and `x = x0 + v0 * coasted + push * pushed`.
+    """
     if drag.equals(0):
         return 1.0, seconds, 0.5 * seconds * seconds
     z = drag * seconds

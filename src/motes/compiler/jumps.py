@@ -37,7 +37,7 @@ def seconds_behind() -> Node:
 
 
 def jump_programs(layout: Layout) -> list[Program] | None:
-    """Those that run before and after an emitter's rules, and in frames between steps."""
+    """The programs that run before and after an emitter's rules, and in frames between steps."""
     if not layout.watches_shifts:
         return None
     size, meter = layout.effect.dimensions, layout.effect.meter

@@ -141,7 +141,7 @@ class Layout:
         return self.history_ring()
 
     def history_ring(self, is_coarse: bool = False) -> HistoryPlan | None:
-        """A coarse one, as in the first release's checkpoints, has about 32 places."""
+        """The ring that trails need. The first release's was coarse, with about 32 places."""
         trails = [look.seconds for look in self.emitter.look if isinstance(look, Trail)]
         if not trails:
             return None
@@ -158,7 +158,7 @@ class Layout:
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        """The type of each, in the order in which they are stored."""
+        """The type of each column, in the order in which they are stored."""
         vector, state = self._vector, self.stored_state()
         samples = {self.column_of(name): value for name, value in state.items() if name != "id"}
         if self.keeps_hits:

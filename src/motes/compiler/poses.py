@@ -24,7 +24,7 @@ _GLANCE = 0.125
 
 
 class Frame(NamedTuple):
-    """Scales, then turns, then moves to `origin`."""
+    """An affine transform that scales, then turns, then moves to `origin`."""
 
     origin: Vec
     turn: RotationMatrix
@@ -84,7 +84,7 @@ def tracks_of(thing: Posed) -> tuple[str, ...]:
 
 
 def scale_of(p: Scope, thing: Posed, seconds: Node | float, is_steered: bool) -> Node | Vec:
-    """That many seconds into the step."""
+    """A body's scale, that many seconds into the step."""
     now = scope_after(p, seconds)
     return steered_scale(now, thing, seconds) if is_steered else now(thing.scale)
 
@@ -120,7 +120,7 @@ def pose_of(
     is_steered: bool,
     angles: Node | Vec | None = None,
 ) -> Pose:
-    """That many seconds into the step. `angles` stand in for its own rotation."""
+    """A body's pose, that many seconds into the step. `angles` stand in for its rotation."""
     frames = [_frame_of(p, thing, seconds, is_steered, angles)]
     for mount in with_mount(effect, thing)[1:]:
         frames.append(_frame_of(clock_scope(effect, "to an object"), mount, seconds, is_steered))
@@ -173,6 +173,7 @@ def _frame_of(
 
 
 def glances(p: Scope, seconds: Node | float) -> tuple[Node, Node]:
+    """The two times, around that one, whose poses give a velocity by central difference."""
     return seconds - p.dt * _GLANCE, seconds + p.dt * _GLANCE
 
 

@@ -22,7 +22,7 @@ _HAIR = 1e-3
 
 
 class _Emission(NamedTuple):
-    """So many children: the first at that age and place, and the others a `gap` and `stride` on."""
+    """A rule's children: the first at `age` and `place`, each next a `gap` and `stride` on."""
 
     children: Node
     age: Node

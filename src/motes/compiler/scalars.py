@@ -7,7 +7,7 @@ from motes.formula.program import Program
 from motes.runtime.plan import ScalarsPlan
 
 CONSTANT_UNIFORMS = frozenset(("dt", "duration", "seed"))
-"""Those that formulas can read, and that stay the same for a simulation's whole life."""
+"""The uniforms that formulas can read, and that stay the same for a simulation's life."""
 
 
 def scalars_plan(values: Iterable[Node | float]) -> ScalarsPlan:

@@ -10,7 +10,7 @@ from motes.model.looks import Look, Sprite
 from motes.model.scene import Object
 
 VARIABLE = "particle.scale"
-"""Its name in a scope, where only the particles that may be scaled have it."""
+"""The scale's name in a scope. Only particles that may be scaled have one."""
 
 
 def is_scalable(thing: Emitter | Object) -> bool:

@@ -16,7 +16,8 @@ _BIRTH_FIELDS = [
     name for group in ("where", "how", "what") for name in GROUPS[group] if name != "object"
 ]
 _FIRST_FIELDS = [name for name in _BIRTH_FIELDS if name != "scale"]
-"""Those that hide an attribute of the same name. Later ones are hidden by it."""
+"""The first release's birth fields, which hide an attribute of the same name. An attribute hides
+a later field."""
 _NOT_NUMBERS = ("shape", "region", "align", "attributes")
 _NOT_NEGATIVE = ("spread", "lifetime")
 

@@ -57,7 +57,7 @@ class Viewpoint(NamedTuple):
 
 
 class Framing:
-    """Where the effect goes, as balls: a row of x, y, z and radius for each."""
+    """The automatic camera. It frames bounding spheres, as rows of x, y, z and radius."""
 
     def __init__(self, instance: Instance, params: Mapping[str, ParamValue]) -> None:
         groups = [balls for balls in _watch(instance, params) if len(balls)]
@@ -69,7 +69,7 @@ class Framing:
         self._cameras: dict[float, Viewpoint] = {}
 
     def camera(self, aspect: float) -> Viewpoint:
-        """It holds the effect in a picture that is `aspect` times as wide as it is high."""
+        """The camera that holds the effect in a picture of that width over height."""
         if aspect not in self._cameras:
             distance = max(0.75 * self._size, *(self._distance(g, aspect) for g in self._groups))
             eye = tuple((self._middle + _TOWARD_EYE * (distance or 1.0)).tolist())
@@ -128,7 +128,7 @@ def _gas_sample(instance: Instance, plan: "GasPlan") -> np.ndarray:
 
 
 def _tamed(emitter: Emitter, drawn: Mapping[str, float]) -> Emitter:
-    """Without what a thinned run would get wrong, or what must not run twice.
+    """The emitter for a trial run: without its scripts, or solvers that thinning would upset.
 
     `drawn` has the spacing of each body of air that is drawn. Those stay, with wider cells.
     """

@@ -19,7 +19,10 @@ def change_forces(sim: Simulation, effect: Effect) -> None:
 
 
 def hand_over(old: Simulation, new: Simulation) -> bool:
-    """False, with nothing changed, if the effects are too different. `new` must not have run."""
+    """Copies the particles and time of `old` into `new`, which must not have run.
+
+    Returns False, with nothing changed, if the effects are too different.
+    """
     before, after = playhead_of(old), playhead_of(new)
     if _skeleton(before.instance) != _skeleton(after.instance):
         return False
@@ -32,7 +35,7 @@ def hand_over(old: Simulation, new: Simulation) -> bool:
 
 
 def _skeleton(instance: Instance) -> tuple[object, ...]:
-    """What the meaning of its state depends on."""
+    """What two instances must have in common for one's state to be valid in the other."""
     effect, runtime = instance.effect, instance.runtime
     emitters = {plan.name: _emitter_skeleton(effect, plan) for plan in runtime.plan.emitters}
     clock = runtime.clock.rate, runtime.clock.cycle, effect.prewarm

@@ -130,7 +130,7 @@ class Params(MutableMapping[str, Any]):
 
 
 def fixed_values(params: Params) -> dict[str, ParamValue]:
-    """Without those that still change by themselves."""
+    """The params' values, without the params that still change by themselves."""
     return dict(params._values)
 
 

@@ -36,7 +36,7 @@ _KEPT_SPAWNERS = 32
 
 
 class Instance:
-    """A runtime, by the names of its effect, and with the plan that its live input calls for."""
+    """An effect's runtime, addressed by name, whose plan is kept up to date with live input."""
 
     def __init__(self, effect: Effect, seed: int, threads: int, backend: str) -> None:
         self.effect, self.compiler, self.setup = effect, compiler_of(effect), Setup()

@@ -15,7 +15,7 @@ from motes.runtime.host import Runtime, Snapshot
 
 
 class Playhead:
-    """Keeps an instance in step with time and with live input. Its arguments are checked ones."""
+    """Keeps an instance in step with time and live input. Callers check the arguments."""
 
     def __init__(self, instance: Instance) -> None:
         self.instance, self._runtime, self._seeker = instance, instance.runtime, Seeker(instance)

@@ -11,7 +11,7 @@ from motes.formula.graph import Node
 
 
 class ScalarEvaluator:
-    """Some nodes. Calling it gives their values under the uniforms as they are now."""
+    """A few compiled formulas. A call gives their values under the present uniforms."""
 
     def __init__(self, values: Iterable[Node | float], uniforms: Uniforms, backend: str) -> None:
         plan = scalars_plan(values)

@@ -1,4 +1,4 @@
-"""The public face of the engine."""
+"""`Simulation`, the engine's public class. It checks its arguments for the `Playhead`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps

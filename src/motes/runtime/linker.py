@@ -50,8 +50,8 @@ _FRAME_UNIFORMS = [f"{name}.{row}.{n}" for name in FRAMES for row in range(3) fo
 class Linker:
     """Owns what lasts for a simulation's whole life, and links plans of its effect to that.
 
-    A simulation gets a new plan when a body is first steered or scaled, or is reshaped. The parts
-    that the two plans share are not linked again.
+    A simulation gets a new plan when a body is first steered or scaled, or is reshaped, and when a
+    force is edited. The parts that the two plans share are not linked again.
     """
 
     def __init__(self, plan: Plan, seed_bits: int, threads: int, backend: str) -> None:

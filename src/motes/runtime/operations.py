@@ -31,7 +31,7 @@ SETTLE_BIRTHS = 7
 EMIT = 8
 """`y` births of the series `m` for emitter `n`, by the spawner, at the fraction `x`."""
 START, STOP = 9, 10
-"""EmitterState `n`'s schedule, at moment `x`."""
+"""Emitter `n`'s schedule, at moment `x`."""
 RESET_SCHEDULES = 11
 SKIP_TO = 12
 """Step `n`, leaving no particle and counting the births on the way."""

@@ -38,7 +38,7 @@ _written: WeakKeyDictionary[Module, dict[Hashable, "Callee"]] = WeakKeyDictionar
 
 
 class KernelError(TypeError):
-    """Python that a kernel function cannot have. It names the line."""
+    """The error for Python that a kernel function cannot have. It names the line."""
 
 
 class Callee:

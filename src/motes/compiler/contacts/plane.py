@@ -39,7 +39,7 @@ class _Impact(NamedTuple):
 
 
 def lone_plane(layout: Layout, found: CollidersPlan, pose: ScalarsPlan) -> tuple[float, ...] | None:
-    """Its normal and level, if the only collider is a plane that the motion graph can settle.
+    """A plane's normal and level, if it is the only collider and the motion graph can settle it.
 
     Its pose must be known now, and its contact must need no memory of the last step.
     """

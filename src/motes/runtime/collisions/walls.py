@@ -30,7 +30,7 @@ class Crossing(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """Its times are shares of the slice."""
+    """A straight piece of a path. Its times are shares of the slice."""
 
     start: Point
     since: float

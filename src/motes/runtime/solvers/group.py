@@ -191,7 +191,7 @@ class Members(NamedTuple):
 
 @unoptimized
 def find_members(world: World, group: Group) -> Resumable[Members]:
-    """Those that take part as the clock's interval begins. It works out their traits too.
+    """The particles that take part as the clock's interval begins. It stores their traits too.
 
     This begins a solver's work, so it releases the group's scratch arrays.
     """

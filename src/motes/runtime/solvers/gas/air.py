@@ -31,7 +31,7 @@ class Weather(NamedTuple):
 
 
 class AirParticles(NamedTuple):
-    """Those that meet the air, as a quad for each in every array."""
+    """The particles that meet the air, as a quad for each in every array."""
 
     places: ndarray
     """In cells from the air's origin."""

@@ -34,7 +34,7 @@ _DIRECTION, _CHANGE = SCRATCH + 3, SCRATCH + 4
 
 @unoptimized
 def project(air: Air, grid: Grid) -> Resumable[None]:
-    """It starts from the last step's pressure, unless that is worse than none."""
+    """Solves for the pressure, from the last step's unless that is worse than none."""
     dimensions = len(grid.size)
     finest = level_grid(air, 0, dimensions)
     at_first = yield from sweep(_find_divergence, grid, (), 5.0)

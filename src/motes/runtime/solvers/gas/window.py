@@ -64,7 +64,7 @@ class AirIsCramped(NamedTuple):
 
 @unoptimized
 def follow_gas(air: Air, particles: AirParticles, weather: Weather) -> Resumable[bool]:
-    """Says whether other strips are live than before."""
+    """Fits the window and its live strips to the gas. Returns whether the strips changed."""
     dimensions, box = len(weather.wind), np.empty((3, 3), np.int64)
     if air.follows_gas:
         yield from sweep(_survey, air.grid(dimensions), (), 6.0)
@@ -304,7 +304,7 @@ def _block_range(low: float, high: float, corner: int, blocks: int) -> tuple[int
 
 
 def _widen(marks: ndarray, margin: int) -> None:
-    """Along the middle axis."""
+    """Dilates the marks by `margin` along the middle axis."""
     length = marks.shape[1]
     for outer in range(marks.shape[0]):
         for inner in range(marks.shape[2]):
