@@ -147,6 +147,18 @@ def test_a_clip_rect_shows_its_part_of_the_same_3d_picture(shutter):
     assert np.abs(rgb(whole) - rgb(part))[20:50, 40:100].mean() < 0.1
 
 
+@pytest.mark.parametrize("shutter", [0, 1])
+def test_a_clip_rect_does_not_move_an_automatic_camera(shutter):
+    row = one(m.Ball(size=0.6), (0, 0, 0), burst=30, shape=m.Box((6, 1, 1)))
+    sim = simulation(row, film=m.Film(shutter=shutter), canvas=None)
+    whole, part = (pygame.Surface(SIZE, depth=32) for _ in range(2))
+    part.set_clip((48, 0, 32, SIZE[1]))
+    motes.pygame.draw(sim, whole)
+    motes.pygame.draw(sim, part)
+    assert rgb(whole)[:, 48:80].any()
+    assert np.abs(rgb(whole) - rgb(part))[:, 48:80].mean() < 0.1
+
+
 @pytest.mark.parametrize(
     "wrong", [{"offset": (np.nan, 0)}, {"offset": 3}, {"offset": (10**400, 0)}, {"only": [["e0"]]}]
 )

@@ -64,11 +64,13 @@ def unwind(frame: FrameState, projections: np.ndarray) -> None:
 
 def _other_moments(view: View, proj: Projection, seconds: float) -> Iterator[Projection]:
     """Takes the view to each moment at which solids are drawn, but for the middle one."""
+    # An automatic camera stands still, and was fitted to a picture of which this may be a part.
+    has_still_camera = proj.is_fixed or view.effect.camera is None
     try:
         for step in range(-(TIME_SAMPLES // 2), TIME_SAMPLES // 2 + 1):
             if step:
                 view.clock.rewind(-seconds * step / TIME_SAMPLES)
-                camera = None if proj.is_fixed else view.camera((proj.width, proj.height))
+                camera = None if has_still_camera else view.camera()
                 yield proj if camera is None else proj.moved_to(camera)
     finally:
         view.clock.rewind(0.0)
