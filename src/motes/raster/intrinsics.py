@@ -1,9 +1,6 @@
-"""The instructions that the rasteriser's kernel functions need besides the back end's own."""
-
-import numpy as np
+"""Hints to the compiler, which the rasteriser's kernel functions give as their first calls."""
 
 from motes.backend.functions.library import emits
-from motes.backend.ir import F32, I32
 from motes.backend.tracing import FUSED
 
 
@@ -19,19 +16,3 @@ def keep_loops_rolled() -> None:
 
 
 emits(keep_loops_rolled)(lambda b: setattr(b, "attributes", f"{b.attributes} optsize noinline"))
-
-
-def lane_numbers(lanes: int) -> np.ndarray:
-    """The vector 0, 1, 2 and so on."""
-    return np.arange(lanes, dtype=np.int32)
-
-
-emits(lane_numbers)(lambda _, lanes: I32.of(range(lanes)))
-
-
-def splat(constant: float, lanes: int) -> np.ndarray:
-    """An f32 constant in every lane."""
-    return np.full(lanes, constant, np.float32)
-
-
-emits(splat)(lambda _, constant, lanes: F32.vector(lanes)(constant))

@@ -13,10 +13,11 @@ from motes.backend.blocks import Struct, address_of, struct
 from motes.backend.functions.entries import Const, code_of, inlined
 from motes.backend.functions.intrinsics import load_vector, store_vector
 from motes.backend.functions.requests import run
+from motes.backend.functions.simd import splat
 from motes.base.memory import aligned
 from motes.base.threads import split
 from motes.raster.film.bloom_pyramid import BloomFilter, BloomGrid, BloomPyramid
-from motes.raster.intrinsics import fuse_arithmetic, keep_loops_rolled, splat
+from motes.raster.intrinsics import fuse_arithmetic, keep_loops_rolled
 
 _BUNDLE = 4
 """Cells are blended so many at a time."""

@@ -9,9 +9,9 @@ from motes.backend.blocks import struct
 from motes.backend.functions.entries import lightly_optimized
 from motes.backend.functions.intrinsics import load_vector, store_vector
 from motes.backend.functions.requests import Resumable
+from motes.backend.functions.simd import splat
 from motes.formula.graph import Node
 from motes.formula.vectors import Vec
-from motes.raster.intrinsics import splat
 from motes.raster.matrices import along, transformed, write_from_view
 from motes.raster.object_table import ObjectTable, casts_shadow, extent_along, write_pose
 from motes.raster.projection import Projection

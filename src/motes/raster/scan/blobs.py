@@ -11,7 +11,8 @@ import numpy as np
 from motes.backend.blocks import Struct, struct
 from motes.backend.functions.entries import Const, inlined
 from motes.backend.functions.intrinsics import load_vector, store_vector
-from motes.raster.intrinsics import fuse_arithmetic, keep_loops_rolled, lane_numbers
+from motes.backend.functions.simd import lane_numbers
+from motes.raster.intrinsics import fuse_arithmetic, keep_loops_rolled
 from motes.raster.layers import FAR
 
 SPARE = 8

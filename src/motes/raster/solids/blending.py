@@ -7,7 +7,8 @@ import numpy as np
 from motes.backend.blocks import Struct, struct
 from motes.backend.functions.entries import Const, inlined
 from motes.backend.functions.intrinsics import count_lanes, load_vector, store_vector
-from motes.raster.intrinsics import fuse_arithmetic, lane_numbers
+from motes.backend.functions.simd import lane_numbers
+from motes.raster.intrinsics import fuse_arithmetic
 from motes.raster.layers import FULL_COVER
 from motes.raster.scan.coverage import JOINED, LANES
 
