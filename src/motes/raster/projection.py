@@ -247,6 +247,7 @@ class Projector:
     is_perspective: bool
 
     width, height = uniform("proj.width"), uniform("proj.height")
+    size = vec(width, height)
     focal, near = uniform("proj.focal"), uniform("proj.near")
     seen_height, center = uniform("proj.seen_height"), uniform_vector("proj.center", 2)
     eye, aim, forward = (uniform_vector(f"proj.{name}", 3) for name in ("eye", "aim", "forward"))

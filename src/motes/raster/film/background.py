@@ -22,7 +22,7 @@ def background_formula(view: View, pixel: Vec) -> Vec:
     """In sRGB. Only for a background that is not an image."""
     if isinstance(background := view.effect.film.background, Gradient):
         return _gradient(view, background, pixel.y / Projector.height)
-    uv = pixel * 2 / f.vec(Projector.width, Projector.height) - 1
+    uv = pixel * 2 / Projector.size - 1
     return view.scope().given(uv=uv)(background_field(view))
 
 

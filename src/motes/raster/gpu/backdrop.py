@@ -72,10 +72,7 @@ class BackdropPass:
 
     def _covering(self, image: MipTexture, pixel: Vec) -> Vec:
         """The middle of an image, laid over black and scaled so that it just covers the frame."""
-        frame, size = (
-            f.vec(Projector.width, Projector.height),
-            Vec(map(editable, image.levels[1:3])),
-        )
+        frame, size = Projector.size, Vec(map(editable, image.levels[1:3]))
         radii = size * (0.5 * f.max(*(frame / size)))
         uv, first = (pixel - frame * 0.5) / radii, FrameChoice(as_node(0.0))
         light = image.at(uv, radii, first, Sampling(is_linear=True)).light

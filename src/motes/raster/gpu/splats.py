@@ -43,7 +43,6 @@ from motes.raster.tiles.records import channels_of, culling, pixel_fade, sort_ke
 from motes.runtime.plan import GraphPlan
 from motes.runtime.tables import new_table
 
-_FRAME = f.vec(Projector.width, Projector.height)
 _NUMBER = QUAD + uniform("splats.first", UINT)
 """The place of a quad's splat in the order of drawing."""
 _MARGIN, _OUT_OF_SIGHT = 0.01, -1e7
@@ -198,7 +197,7 @@ def _cut_splat(
     splat: Splat, is_alive: Node, shader: SplatShader[Look], splat_format: SplatFormat, emitter: int
 ) -> _CutSplat:
     first, last, reason, is_drawn = culling(splat, is_alive, splat_format.state, 0.0)
-    position = clip_position(_corner(splat.footprint, is_drawn), _FRAME)
+    position = clip_position(_corner(splat.footprint, is_drawn), Projector.size)
     graph = ShaderGraph(position, _colors(splat, shader, splat_format, emitter))
     # What is not drawn goes far out of sight. Pixels share that centre, so it is sent only once.
     moved = {x: select(is_drawn, x, _OUT_OF_SIGHT) for x in splat.footprint.center}

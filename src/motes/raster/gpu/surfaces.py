@@ -49,7 +49,6 @@ SAMPLES = Framebuffer("samples", ("rgba16f", "rgba16f", "blended"), has_depth=Tr
 BALL_FIELDS = BALL[-5:]
 """A ball's record is these and then its material."""
 
-_FRAME = f.vec(Projector.width, Projector.height)
 _PLACE = PIXEL * 0.5
 _RANGE = 200 * (f.length(Projector.aim - Projector.eye) + Projector.seen_height)
 """How deep the depth buffer is, without perspective."""
@@ -88,10 +87,14 @@ def faces_plan(
         place, on_face = smooth(vertex.own), FacePoint(vertex.face, smooth(vertex.shares))
         material = material_at(view, pattern.description, pattern.shape, place, own_normal, on_face)
     if projector.is_perspective:
-        aside = (Vec(point[:2]) * projector.focal + projector.center * point.z) * (2 / _FRAME)
+        aside = (Vec(point[:2]) * projector.focal + projector.center * point.z) * (
+            2 / Projector.size
+        )
         position = f.vec(aside - point.z, point.z - 2 * projector.near, point.z)
     else:
-        position = clip_position(projector.to_pixel(point), _FRAME, _buffered(projector, point.z))
+        position = clip_position(
+            projector.to_pixel(point), Projector.size, _buffered(projector, point.z)
+        )
     depth, normal = smooth(f.vec(point.z)).x, f.normalize(smooth(vertex.normal)) * side
     plan = _lit(shading, position, depth, normal, material, layering, behind)
     (graph,) = plan.variants
@@ -110,7 +113,7 @@ def outward_of(shape: Shape) -> int:
 def balls_plan(shading: Shading, layering: Layering) -> PassPlan:
     projector = shading.projector
     x, y, pixels = instance_fields(INSTANCE, 0, 3)
-    position = clip_position(CORNER * pixels + (x, y), _FRAME)
+    position = clip_position(CORNER * pixels + (x, y), Projector.size)
     depth, normal = ball_at(INSTANCE, _PLACE, projector.is_perspective)
     material = instance_fields(INSTANCE, len(BALL_FIELDS), MATERIAL)
     plan = _lit(shading, position, depth, normal, material, layering)

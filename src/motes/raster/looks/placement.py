@@ -195,7 +195,7 @@ class Decal:
         is_ahead = f.min(*(corner.z for corner in corners)) > projector.near
         margin = 1 if self.blur is None else 1 + self.blur
         low = f.where(is_ahead, f.min(*pixels) - margin, 0.0)
-        high = f.where(is_ahead, f.max(*pixels) + margin, f.vec(projector.width, projector.height))
+        high = f.where(is_ahead, f.max(*pixels) + margin, projector.size)
         return Footprint((low + high) * 0.5, (high - low) * 0.5, False)
 
 

@@ -28,9 +28,8 @@ MAX_RADIUS = 20.0
 """In its pixels."""
 _TAPS = 96
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_FRAME = f.vec(Projector.width, Projector.height)
 STEP = f.max(f.floor(Projector.height * (1 / _ROWS) + 0.5), 1.0)
-REDUCED = -f.floor(-_FRAME / STEP)
+REDUCED = -f.floor(-Projector.size / STEP)
 
 
 def _taps() -> dict[tuple[int, int], float]:
@@ -46,7 +45,7 @@ def _taps() -> dict[tuple[int, int], float]:
 def reduced(projector: Projector, layers: Reader, pixel: Vec) -> Vec:
     """From colour and depth to colour and the signed radius of the blur, in reduced pixels."""
     corners = [(x, y) for x in (0.25, 0.75) for y in (0.25, 0.75)]
-    samples = [layers(f.min(f.floor((pixel + x) * STEP), _FRAME - 1)) for x in corners]
+    samples = [layers(f.min(f.floor((pixel + x) * STEP), Projector.size - 1)) for x in corners]
     depth = f.min(*(sample[4] for sample in samples))
     radius = f.clamp(projector.blur_at(depth) / STEP, -MAX_RADIUS, MAX_RADIUS)
     return f.vec(f.min(as_vec(sum(Vec(sample[:4]) for sample in samples)) * 0.25, 1e30), radius)
@@ -122,7 +121,7 @@ class Defocus:
             planes = np.empty(size, np.float32) if planes is None else planes
             return _Stage(Shader(view, (Defocus, name, projector), stores), name, planes)
 
-        small, layers = divided(lane(), REDUCED.x), reader("layers", _FRAME.x)
+        small, layers = divided(lane(), REDUCED.x), reader("layers", Projector.width)
         self._stages = [
             stage("reduced", lambda: reduced(projector, layers, small)),
             stage("gathered", lambda: gathered(reader("reduced", REDUCED.x), small)),
@@ -130,7 +129,10 @@ class Defocus:
             stage(
                 "merged",
                 lambda: merged(
-                    projector, layers, reader("smoothed", REDUCED.x), divided(lane(), _FRAME.x)
+                    projector,
+                    layers,
+                    reader("smoothed", REDUCED.x),
+                    divided(lane(), Projector.width),
                 ),
                 self._result.color,
             ),

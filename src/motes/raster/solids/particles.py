@@ -73,8 +73,8 @@ def visible_particles(
         shows = p.alive & (f.abs(sum(found.values())) < FAR) & (size > 0) & (opacity > 1e-4)
         # Off to the side, perspective stretches a model beyond the circle of its radius.
         margin = radius * scale * (2 if isinstance(look, Model) else 1)
-        frame = f.vec(projector.width, projector.height)
-        box = box_of(pixel - margin, pixel + margin, frame, shows & (middle.z > projector.near))
+        shows &= middle.z > projector.near
+        box = box_of(pixel - margin, pixel + margin, projector.size, shows)
         return rows_program(box["bottom"] > box["top"], found | box)
 
     def build() -> ParticleRows:

@@ -93,9 +93,7 @@ def _shaded(shading: Shading, place: Vec, fluid: FluidSample) -> Vec:
 
     bend = _BENDING * f.min(thickness + 0.05 * meter, 0.4 * meter) * projector.scale_at(point.z)
     shifted = place - 0.5 + Vec((eye * f.dot(normal, eye) - normal)[:2]) * bend
-    bent = interpolated(
-        [f"color.{n}" for n in range(3)], shifted, (projector.width, projector.height)
-    )
+    bent = interpolated([f"color.{n}" for n in range(3)], shifted, projector.size)
     straight = lookup_vector("color", 3, column("pixel", UINT))
 
     mirror = fresnel(f.dot(normal, eye), 0.04)

@@ -90,7 +90,7 @@ def culling(
     reach = f.vec(footprint.extent_along(f.vec(1, 0)), footprint.extent_along(f.vec(0, 1))) - 0.5
     reach += margin
     first = f.max(footprint.center - reach, 0.0)
-    last = f.min(footprint.center + reach, f.vec(projector.width, projector.height) - 0.5)
+    last = f.min(footprint.center + reach, projector.size - 0.5)
     numbers = [*footprint.center, *reach, splat.depth, splat.strength]
     passes = [
         is_alive,
