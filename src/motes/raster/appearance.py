@@ -5,6 +5,7 @@ import numpy as np
 from motes.compiler.headings import heading_of
 from motes.engine.view import EmitterView, View
 from motes.formula import library as f
+from motes.formula.graph import Node
 from motes.formula.rotations import from_angles, from_up
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
@@ -39,6 +40,11 @@ def is_additive(look: Look) -> bool:
 
 def multiplies(look: Look) -> bool:
     return getattr(look, "blend", "") == "multiply"
+
+
+def opacity_of(p: Scope, look: Look) -> Node:
+    """A particle's `opacity` times the alpha of its `color`, from 0 to 1."""
+    return f.clamp(p(look.opacity) * p(look.color).alpha)
 
 
 def model_axes(p: Scope, look: Model) -> list[Vec]:

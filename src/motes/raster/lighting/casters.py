@@ -14,7 +14,7 @@ from motes.formula.program import Program
 from motes.formula.scope import bound
 from motes.formula.vectors import named_parts
 from motes.model.looks import Ball, Look, Model
-from motes.raster.appearance import model_axes
+from motes.raster.appearance import model_axes, opacity_of
 from motes.raster.caching import look_key, per_process
 from motes.raster.layers import FAR
 from motes.raster.matrices import composed
@@ -64,7 +64,7 @@ class ParticleCasters(Struct):
 
         def program() -> Program:
             p = emitter.scope()
-            solidity = f.clamp(p(look.opacity) * p(look.color).alpha) * f.clamp(p(look.shadow))
+            solidity = opacity_of(p, look) * f.clamp(p(look.shadow))
             size = scaled_diameter(p, look) * f.sqrt(solidity)
             row = f.vec(p.position, size * editable(faces.reach if faces else 0.5))
             if isinstance(look, Model):

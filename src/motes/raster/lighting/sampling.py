@@ -19,7 +19,7 @@ from motes.formula.program import Program
 from motes.formula.scope import Scope, bound
 from motes.formula.vectors import Vec, named_parts
 from motes.model.looks import Ball, Look, Model, Pyro, Sprite, Volume, Water
-from motes.raster.appearance import drawn_looks, is_additive
+from motes.raster.appearance import drawn_looks, is_additive, opacity_of
 from motes.raster.caching import look_key, per_process
 from motes.raster.tasks import FrameState, ParticleRows, Task, perform, rows_program
 from motes.runtime.spawning import mark_rows
@@ -109,7 +109,7 @@ class LookSampler(LightSampler):
         def program() -> Program:
             p, share = look.at_middle(emitter.scope()), uniform("sample.share")
             radius, cover = _extent(p, look)
-            opacity = f.clamp(p(look.opacity) * p(look.color).alpha)
+            opacity = opacity_of(p, look)
             given = amounts(p, look, math.pi * radius * radius * cover * opacity)
             row = f.vec((*p.position, 0.0)[:3], radius, f.max(0.0, given) * (1 / share))
             is_sound = (sum(f.abs(row)) < _LARGEST) & (radius > 0) & (sum(row[4:]) > 0)

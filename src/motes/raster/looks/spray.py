@@ -11,6 +11,7 @@ from motes.formula.hashing import fraction, hash32, salt
 from motes.formula.scope import Scope
 from motes.formula.vectors import Vec
 from motes.model.looks import Water
+from motes.raster.appearance import opacity_of
 from motes.raster.cutting import at_row
 from motes.raster.looks.drops import foam_of, neighbourhood_of, surroundings
 from motes.raster.splats import (
@@ -55,7 +56,7 @@ class SprayShader(SplatShader[Water]):
     def splat(self, p: Scope, state: RenderState) -> Splat:
         look, projector, number = self.look, state.projector, lane() & (_SPECKS - 1)
         assert p.key is not None and state.shading is not None
-        opacity = f.clamp(p(look.opacity) * p(look.color).alpha)
+        opacity = opacity_of(p, look)
         own = (
             p.key,
             p.age,

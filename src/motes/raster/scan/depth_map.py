@@ -15,7 +15,14 @@ from motes.raster.caching import per_process
 from motes.raster.layers import FAR
 from motes.raster.projection import Projection
 from motes.raster.scan import coverage
-from motes.raster.scan.triangles import FaceSet, pose_tables, set_up_stores, set_up_uniforms
+from motes.raster.scan.triangles import (
+    FaceSet,
+    nearness_limit,
+    pose_tables,
+    set_up_stores,
+    set_up_uniforms,
+    set_up_values,
+)
 from motes.raster.tables import Arrays, named_planes
 from motes.raster.tasks import FrameState
 from motes.runtime.launch import Launch, run_range
@@ -100,7 +107,7 @@ class FixedDepthMap(Struct):
         poses = np.zeros((12, len(faces.starts) - 1), np.float32)
         columns = np.zeros((len(coverage.TRIANGLE), faces.faces + coverage.LANES), np.float32)
         uniforms, block = set_up_uniforms(), ArgumentBlock(len(columns))
-        uniforms.values[:] = faces.faces, *proj[:2], proj.near, proj.focal, *proj.center
+        uniforms.values[:] = set_up_values(faces.faces, proj)
         for slot, column in enumerate(columns):
             block[slot] = column
         key = FixedDepthMap, proj.is_perspective
@@ -110,7 +117,7 @@ class FixedDepthMap(Struct):
         scan = coverage.MapArguments(
             columns=block,
             count=faces.faces,
-            limit=1 / proj.near if proj.is_perspective else -proj.near,
+            limit=nearness_limit(proj),
             pitch=proj.width,
             nearness=np.zeros((proj.height, proj.width), np.float32),
         )

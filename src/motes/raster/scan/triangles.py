@@ -86,18 +86,9 @@ class FaceSet:
             return Shader(view, key, lambda: set_up_stores(*key[1:]), block), block
 
         shader, uniforms = per_simulation(view, key, build)
-        uniforms.values[:] = (
-            self.faces,
-            proj.width,
-            proj.height,
-            proj.near,
-            proj.focal,
-            *proj.center,
-        )
+        uniforms.values[:] = set_up_values(self.faces, proj)
         shader.run(self.tables | poses | columns, count)
-        return Primitives(
-            columns, count, 1 / proj.near if proj.is_perspective else -proj.near, False
-        )
+        return Primitives(columns, count, nearness_limit(proj), are_balls=False)
 
 
 def faces_of(view: View, look: Model) -> FaceSet:
@@ -136,8 +127,17 @@ def box_of(low: Vec, high: Vec, size: Vec, shows: Node) -> dict[str, Node]:
 
 
 def set_up_uniforms() -> VectorUniforms:
-    """The count of faces; and the width, height, near depth, focal length and centre."""
+    """A block for `set_up_values`, which the graph of `set_up_stores` reads."""
     return VectorUniforms("scan", {"faces": 1, "projection": 6})
+
+
+def set_up_values(faces: int, proj: Projection) -> tuple[float, ...]:
+    return faces, proj.width, proj.height, proj.near, proj.focal, *proj.center
+
+
+def nearness_limit(proj: Projection) -> float:
+    """The nearness of a triangle at the near plane."""
+    return 1 / proj.near if proj.is_perspective else -proj.near
 
 
 def set_up_stores(is_perspective: bool, is_lit: bool) -> dict[str, Node]:
