@@ -6,7 +6,6 @@ travels along the eight diagonals of a grid of half the resolution.
 
 import math
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -26,23 +25,15 @@ _FROM_BELOW = 0.4
 """The ambient light from below, as a share of its mean."""
 _THINNING = 0.3
 """Light from all around fades at this share of the density, since much of it is scattered on."""
-_FIRE_GAIN = 1.0
 _OTHER_SUNS = 0.8
 
 
-class Lights(NamedTuple):
-    """The memory of `light_values`."""
-
-    sun: ndarray
-    """The direction toward it."""
-    diagonals: ndarray
-    """The light that enters along each, (8, 3)."""
-    lamps: ndarray
-    """A place and a colour for each, and then a row to spare."""
-
-
 def light_values(view: View) -> dict[str, Value]:
-    """In the world's axes."""
+    """The graphs of the lights' uniforms, in the world's axes.
+
+    "sun" points toward the sun, and "diagonals" is the colour that enters along each of the eight.
+    "lamps" has a place and a colour for each lamp, and then a row to spare.
+    """
     p, lights, is_canvas = view.scope(), lights_of(view), view.effect.canvas is not None
     suns = [x for x in lights if isinstance(x, Sun) and x.shadows]
     key = max(suns, key=_brightness, default=None)
@@ -134,11 +125,7 @@ def sweep_around(matter: ndarray, diagonals: ndarray, layer: ndarray, out: ndarr
                     x = _nth(i, wide, way & 1 > 0)
                     cell = matter[z, y, x].copy()
                     kept = _transmittance(cell[3] * (length * _THINNING))
-                    given = (
-                        cell
-                        * vector(1, 1, 1, 0)
-                        * (length * _FIRE_GAIN * _THINNING * (0.5 + 0.5 * kept))
-                    )
+                    given = cell * vector(1, 1, 1, 0) * (length * _THINNING * (0.5 + 0.5 * kept))
                     arriving = (last + (before[x] + own[x])) * (1 / 3)
                     own[x] = last = arriving * kept + (given + 1e-9)
                     out[z, y, x, 3] += (arriving + last) * (1 / 16)
