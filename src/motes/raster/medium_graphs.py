@@ -19,7 +19,7 @@ STEP_COLUMNS = [
 
 SHEET_METERS = 0.2
 """How thick the gas on a canvas is."""
-_MAXIMUM = 1e9
+_LARGEST = 1e9
 _BUMP_DENSITY, _BUMP_HEAT = 5.0, 0.5
 _BUMP_SUN, _BUMP_SKY = 1.2, 1.2
 _FLAT_BUMPS = 0.55
@@ -72,11 +72,11 @@ def step_program(view: View, look: Pyro) -> Program:
     # The mean transmittance within the step.
     seen = f.where(depth > 1e-2, (1 - f.exp(-depth)) / depth, 1 - 0.5 * depth)
     light = (scattered * depth + glow * length) * seen
-    return Program(named_parts("result", f.vec(f.min(light, _MAXIMUM), depth * seen)))
+    return Program(named_parts("result", f.vec(f.min(light, _LARGEST), depth * seen)))
 
 
 def detail_of(view: View, look: Pyro) -> Node:
-    return f.min(_held(view.scope()(look.detail)), 1.0)
+    return f.min(_sanitized(view.scope()(look.detail)), 1.0)
 
 
 def _position(view: View) -> Vec:
@@ -84,21 +84,21 @@ def _position(view: View) -> Vec:
 
 
 def _albedo(view: View, look: Pyro, p: Scope) -> Vec:
-    return _light_of(view, p(look.color)) * _held(p(look.intensity))
+    return _light_of(view, p(look.color)) * _sanitized(p(look.intensity))
 
 
 def _glow_and_density(view: View, look: Pyro, p: Scope) -> tuple[Vec, Node]:
     opacity, tint = f.clamp(p(look.opacity)), p(look.glow_color)
-    strength = _held(p(look.glow) * p(look.intensity) * tint.alpha * opacity)
-    density = _held(p(look.density) * p(look.color).alpha * opacity)
+    strength = _sanitized(p(look.glow) * p(look.intensity) * tint.alpha * opacity)
+    density = _sanitized(p(look.density) * p(look.color).alpha * opacity)
     return _light_of(view, tint) * strength, density
 
 
 def _light_of(view: View, color: Vec) -> Vec:
-    held = Vec(f.min(_held(part), 100.0) for part in color)
+    held = Vec(f.min(_sanitized(part), 100.0) for part in color)
     return Vec(to_linear(held)) if view.effect.film.blending == "linear" else held
 
 
-def _held(number: Node) -> Node:
+def _sanitized(number: Node) -> Node:
     """What is not a number becomes 0, or it would spread through the light to every cell."""
-    return as_node(f.where(number > 0, f.min(number, _MAXIMUM), 0.0))
+    return as_node(f.where(number > 0, f.min(number, _LARGEST), 0.0))

@@ -33,15 +33,14 @@ LookType = TypeVar("LookType", bound=Look, covariant=True)
 
 PIXEL = f.vec(column("x"), column("y"))
 _BRIGHTEST, _BRIGHTEST_COLOR = 1e6, 100.0
-_TIME_SAMPLES = {
+_GAUSS_LEGENDRE = {
     0.04691: 0.118463,
     0.230765: 0.239314,
     0.5: 0.284446,
     0.769235: 0.239314,
     0.95309: 0.118463,
 }
-"""When a moving splat is shaded, in the time for which it covers the pixel, and with what weight.
-This is Gauss-Legendre quadrature."""
+"""When a moving splat is shaded, within the time that it covers the pixel, and the weights."""
 
 
 class Paint(NamedTuple):
@@ -157,7 +156,7 @@ class Footprint(NamedTuple):
         lasts = f.clamp(leaves, enters, 0.5) - enters
         paints = [
             shade(offset - way * (enters + lasts * moment)).times(weight)
-            for moment, weight in _TIME_SAMPLES.items()
+            for moment, weight in _GAUSS_LEGENDRE.items()
         ]
         return reduce(Paint.plus, paints).times(lasts)
 

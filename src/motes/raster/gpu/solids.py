@@ -101,9 +101,9 @@ class SolidPasses:
     def _first_batches(self, objects: list[PosedObject]) -> list[ObjectBatch]:
         """An object with a pattern has its own shader. The others between those share one."""
         layering, batches = self._layering(is_clear=False), []
-        least = _FAINTEST if self._projector.is_canvas else 1.0
+        min_opacity = _FAINTEST if self._projector.is_canvas else 1.0
         for _, group in groupby(objects, lambda x: x.has_pattern and x.description.path):
-            batches.append(self._batch(list(group), layering, (least, math.inf)))
+            batches.append(self._batch(list(group), layering, (min_opacity, math.inf)))
         return batches
 
     def _translucent(self, samples: SampleLayer, objects: list[PosedObject]) -> Task:

@@ -142,10 +142,10 @@ class SplatPass(Task):
             if look.count > _MAX_BOXED:
                 return 0, 0, int(proj.width), int(proj.height)
             for n in range(4):
-                least = sides[n]
+                lowest = sides[n]
                 for side in look.table.floats[look.table.columns - 4 + n, : look.count]:
-                    least = min(least, side)
-                sides[n] = least
+                    lowest = min(lowest, side)
+                sides[n] = lowest
         right, bottom = min(1.0 - sides[2], proj.width), min(1.0 - sides[3], proj.height)
         return int(sides[0]), int(sides[1]), int(right), int(bottom)
 

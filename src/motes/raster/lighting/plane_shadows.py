@@ -24,12 +24,12 @@ _SIDE, _LANES = 160, 16
 _REACHES = (1, 3, 9)
 """In cells. Each is a blur of all that is not much higher above the plane than that."""
 _DARKEST = 0.9
-_FIRE_SPREAD = 5.0
-"""A fire's shadows reach this many times its height to each side."""
-_FIRE_FOCAL = _SIDE / (2 * _FIRE_SPREAD)
-_FIRE_CORE = 0.35
-"""The share of its height within which things are in the fire or carry it, and cast nothing."""
-_FIRE_BLUR = 1
+_GLOW_SPREAD = 5.0
+"""A glow's shadows reach this many times its height to each side."""
+_GLOW_FOCAL = _SIDE / (2 * _GLOW_SPREAD)
+_GLOW_CORE = 0.35
+"""The share of a glow's height within which things are in it or carry it, and cast nothing."""
+_GLOW_BLUR = 1
 
 
 @struct
@@ -140,7 +140,7 @@ class GlowShadow(PlaneShadow):
         self, name: str, objects: ObjectTable, floor: np.ndarray, glow: np.ndarray
     ) -> None:
         proj = Projection(
-            _SIDE, _SIDE, _FIRE_FOCAL, (_SIDE / 2, _SIDE / 2), False, True, _FIRE_CORE
+            _SIDE, _SIDE, _GLOW_FOCAL, (_SIDE / 2, _SIDE / 2), False, True, _GLOW_CORE
         )
         super().__init__(name, objects, floor, proj, glow=glow)
 
@@ -160,11 +160,11 @@ class GlowShadow(PlaneShadow):
         nearness = yield from self.depth_map.drawn(self.frame.world.threads)
         for n in range(_SIDE * _SIDE):
             self.table[n] = nearness.reshape(-1)[n] > 1
-        _blur(self.planes[0], self.planes[1], _FIRE_BLUR)
+        _blur(self.planes[0], self.planes[1], _GLOW_BLUR)
         _darken(self.planes[0], _DARKEST * strength)
         for n in range(12):
             offset = (_SIDE - 1) / 2 if n % 4 == 3 else 0.0
-            from_world.reshape(-1)[n] = from_world.reshape(-1)[n] * _FIRE_FOCAL + offset
+            from_world.reshape(-1)[n] = from_world.reshape(-1)[n] * _GLOW_FOCAL + offset
         write_from_view(self.from_view, from_world, self.frame.projections[0])
 
 

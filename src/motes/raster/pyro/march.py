@@ -233,7 +233,7 @@ def _march_tiles(
                 for n in range(0, listed, _BATCH):
                     batch = work.in_gas[n : min(n + _BATCH, listed)]
                     _shade(march, gas, detail, work, rays, batch, now, start * _BATCH, len(axes))
-                    has_gas |= _gather(march, work.sums, rays, batch, now, start * _BATCH)
+                    has_gas |= _accumulate(march, work.sums, rays, batch, now, start * _BATCH)
             if has_gas:
                 if is_first:
                     work.before[:], is_first = 0, False
@@ -274,11 +274,11 @@ def _shade(
     call(march.graph.code, march.graph.arguments, first_row, first_row + count)
 
 
-def _gather(
+def _accumulate(
     march: RayMarch, sums: ndarray, rays: Rays, batch: ndarray, step: np.float32, first_row: int
 ) -> bool:
     """Adds the graph's results to the rays' sums. Says whether any can be seen."""
-    columns, most = march.steps.floats, np.float32(0)
+    columns, brightest = march.steps.floats, np.float32(0)
     for n in range(len(batch)):
         ray = batch[n]
         paint = vector(*[columns[_RESULT + k, first_row + n] for k in range(4)]) * (
@@ -286,13 +286,13 @@ def _gather(
         )
         weight, depth = paint[3] + 0.1 * paint[0], (step + 0.5 * rays.strides[ray]) * STEP
         total = sums[ray] + joined(paint, vector(weight, weight * depth, 0, 0))
-        sums[ray], most = total, max(most, weight, paint[1], paint[2])
+        sums[ray], brightest = total, max(brightest, weight, paint[1], paint[2])
         seen = paint[3] + paint[0] / (0.5 + total[0])
         rays.longest_strides[ray] = max(
             np.floor(rays.strides[ray] * _SHARE_A_SAMPLE / (seen + 1e-3)), 1.0
         )
         rays.next_steps[ray] = NEVER if total[3] > 1 - SPENT else rays.next_steps[ray]
-    return bool(most > 1e-5)
+    return bool(brightest > 1e-5)
 
 
 def _add_slab(

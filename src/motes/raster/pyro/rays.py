@@ -25,7 +25,7 @@ STEP = 0.25
 NEVER = 1e9
 MAX_RAYS = (TILE + 1) ** 2 + LANES - 1 & -LANES
 _RAYS_A_CELL = 3.2
-_FEWEST_RAYS = 6
+_MIN_RAYS = 6
 _FARTHEST = 8e6
 """In steps. A float32 can count no further."""
 
@@ -88,7 +88,7 @@ def ray_camera(medium: Medium, proj: Record, is_pixelated: bool, dimensions: Con
     if is_perspective:
         aim = proj.seen_height * proj.focal / proj.full_height / spacing
         pixels_a_cell = scale / max(aim, float(dot(size * 0.5 - eye, forward)))
-    gaps = min(max(math.ceil(TILE * _RAYS_A_CELL / pixels_a_cell), _FEWEST_RAYS), TILE)
+    gaps = min(max(math.ceil(TILE * _RAYS_A_CELL / pixels_a_cell), _MIN_RAYS), TILE)
     return RayCamera(
         eye,
         forward,

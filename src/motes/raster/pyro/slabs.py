@@ -74,9 +74,9 @@ def write_slab(
 
 
 @inlined
-def _root(light: ndarray, most: int) -> ndarray:
+def _root(light: ndarray, max_level: int) -> ndarray:
     share = np.minimum(np.maximum(0.0, light * (1 / _BRIGHTEST)), 1.0)
-    return truncated(np.sqrt(share) * most + 0.5)
+    return truncated(np.sqrt(share) * max_level + 0.5)
 
 
 def texel_of(slab: Node, x: Node, y: Node) -> tuple[Paint, Node]:
@@ -88,5 +88,5 @@ def texel_of(slab: Node, x: Node, y: Node) -> tuple[Paint, Node]:
 
 
 def _share(word: Node, first: int, bits: int) -> Node:
-    most = (1 << bits) - 1
-    return ((word >> first) & most).as_float() * (1 / most)
+    max_level = (1 << bits) - 1
+    return ((word >> first) & max_level).as_float() * (1 / max_level)

@@ -25,8 +25,8 @@ from motes.raster.tables import Arrays, named_planes
 
 ROWS = 24
 """Those of one band."""
-_WORDS = ("pixel", "shape", "mask")
-_REALS = (
+_U32_COLUMNS = ("pixel", "shape", "mask")
+_F32_COLUMNS = (
     *("place.0", "place.1", "level", "facing.0", "facing.1", "facing.2", "share"),
     *(f"paint.{n}" for n in range(MATERIAL)),
 )
@@ -56,8 +56,12 @@ class Fragments:
         size = (self._starts[-1] // 16 | 1) * 16
         self._light = np.empty((5, size), np.float32)
         self._columns = named_planes("lit", self._light[:4]) | {"cover": self._light[4]}
-        self._columns |= zip(_WORDS, np.zeros((len(_WORDS), size), np.uint32), strict=True)
-        self._columns |= zip(_REALS, np.empty((len(_REALS), size), np.float32), strict=True)
+        self._columns |= zip(
+            _U32_COLUMNS, np.zeros((len(_U32_COLUMNS), size), np.uint32), strict=True
+        )
+        self._columns |= zip(
+            _F32_COLUMNS, np.empty((len(_F32_COLUMNS), size), np.float32), strict=True
+        )
 
     def draw(self, shapes: coverage.Primitives, is_layered: bool) -> None:
         """Makes the fragments of these shapes. If a band overflows, it grows and draws again."""
@@ -80,7 +84,7 @@ class Fragments:
                 pitch=pitch,
                 rows=ROWS,
                 starts=self._starts,
-                **{name: self._columns[name] for name in _WORDS},
+                **{name: self._columns[name] for name in _U32_COLUMNS},
             )
             self._counts = each(partial(draw_band, job), len(self._counts), self._threads)
             if self._has_room():
