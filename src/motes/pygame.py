@@ -85,7 +85,7 @@ def prepare(effect: Effect) -> None:
 def _projection(
     view: View, screen: "Surface", clip: "Rect", offset: Sequence[float], zoom: float
 ) -> Projection:
-    """Its frame is the clip rect."""
+    """The projection whose frame is the clip rect."""
     x, y = checked_offset(offset)
     x, y = x - clip.x, y - clip.y
     width, height = clip.size
@@ -101,7 +101,7 @@ def _projection(
 
 
 def _is_layer(screen: "Surface") -> bool:
-    """Whether its alpha bits mean transparency.
+    """Whether a surface's alpha bits mean transparency.
 
     On macOS opaque surfaces have such bits too. There the display reports SRCALPHA, and so does
     every subsurface.
@@ -133,7 +133,7 @@ def _copy_of_24_bits(screen: "Surface", clip: "Rect") -> Iterator[np.ndarray]:
 
 @contextmanager
 def _copy_by_table(screen: "Surface", clip: "Rect") -> Iterator[np.ndarray]:
-    """For 8 and 16 bits. Only the pixels that change are written back, as that loses precision."""
+    """An RGBA copy of 8 or 16 bits. Only changed pixels go back, as that loses precision."""
     masks = tuple(screen.get_masks())
     if any(masks):
         table = rgba_table(masks)

@@ -1,4 +1,4 @@
-"""What splats, solids, lights and exporters must all read alike from a look."""
+"""Facts about looks that splats, solids, lights and exporters must agree on."""
 
 import numpy as np
 

@@ -26,7 +26,7 @@ from motes.raster.tasks import DerivedUniforms, FrameState, Task, perform
 
 
 def rig_of(frame: FrameState) -> "CameraRig | None":
-    """None on a canvas, and for an automatic camera, which stands still."""
+    """The task that moves the effect's camera. A canvas has none, nor has an automatic camera."""
     view = frame.view
     if view.effect.canvas or (camera := view.effect.camera) is None:
         return None
@@ -51,13 +51,13 @@ def rig_of(frame: FrameState) -> "CameraRig | None":
 
 
 def height_seen(fov: Node | float) -> Node:
-    """At a depth of 1."""
+    """The height that a field of view in degrees spans at a depth of 1."""
     return as_node(2 * f.tan(f.radians(f.clamp(fov, NARROWEST_FOV, WIDEST_FOV)) * 0.5))
 
 
 @struct
 class CameraRig(Task):
-    """Points the projection as a camera is now. The picture's size and middle stay.
+    """A task that sets the projection from a camera's formulas. The picture's size and middle stay.
 
     `placement` gives its position, what it looks at, and the height that it sees.
     """
@@ -90,7 +90,7 @@ class CameraRig(Task):
 
 @struct
 class LensRig(CameraRig):
-    """Its placement goes on with the cosine and sine of a roll, an aperture and a focus."""
+    """A `CameraRig` whose placement ends with a roll's cosine and sine, an aperture and a focus."""
 
     def __init__(
         self, frame: FrameState, key: Hashable, placement: Callable[[], Vec], is_perspective: bool

@@ -136,7 +136,7 @@ class Compositor:
         )
 
     def lay_plate(self, plate: np.ndarray, target: RenderTarget) -> None:
-        """Comes before `paint`, which may leave untouched pixels as they are."""
+        """Sets the footage to draw over. It comes before `paint`, which may skip pixels."""
         self._film.plate = plate.view(np.uint32).ravel()
         if not self._writes_all:
             ctypes.memmove(target.pixels, plate.ctypes.data, plate.nbytes)

@@ -1,4 +1,4 @@
-"""Rewrites graphs, and cuts one in two where pixels come in."""
+"""Graph rewriting: replaces nodes, and cuts a graph into its per-particle and per-pixel parts."""
 
 from collections.abc import Callable, Iterable, Mapping
 

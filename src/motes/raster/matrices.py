@@ -55,7 +55,7 @@ def compose(out: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> None:
 
 
 def write_view_from_world(out: np.ndarray, proj: np.recarray) -> None:
-    """For a record of `projection.PROJECTION`."""
+    """Writes the view matrix of a record of `projection.PROJECTION`."""
     for row in range(3):
         out[row, :3] = proj.axes[row]
         out[row, 3] = -along(proj.axes[row], proj.eye)

@@ -1,4 +1,4 @@
-"""The gas as a look sees it: what each cell blocks and gives, in a box round all that shows."""
+"""A `Pyro`'s participating medium: each cell's density and glow, in a box round the visible gas."""
 
 from typing import Annotated, NamedTuple
 
@@ -52,7 +52,7 @@ def medium_of(view: View, emitter: EmitterView, look: Pyro) -> "Medium":
 
 @struct
 class Medium(Task):
-    """Fills a `MediumBox`. Of the lights and the rays, whichever needs it first has it made."""
+    """The task that fills a `MediumBox`, for whichever of the lights and the rays asks first."""
 
     air: Air
     graph: Launch

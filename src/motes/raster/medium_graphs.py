@@ -34,7 +34,7 @@ Volumetric" (2013).
 
 
 def cell_program(view: View, look: Pyro) -> Program:
-    """Gives the glow and the density."""
+    """The program of a cell's glow and density."""
     p = look.at_point(view.scope(), _position(view), column_vector("gas", 3))
     return Program(named_parts("result", f.vec(*_glow_and_density(view, look, p))))
 
@@ -47,7 +47,7 @@ def cell_optics(view: View, look: Pyro) -> Vec:
 
 
 def step_program(view: View, look: Pyro) -> Program:
-    """Gives the light that a step sends to the eye, and its alpha."""
+    """The program of the light that a ray's step sends to the eye, and its alpha."""
     heat, smoke, fuel, sun = column_vector("gas", 4)
     amount = detail_of(view, look) * (_FLAT_BUMPS if view.effect.canvas else 1.0)
     (*slope, height), spread = column_vector("bump", 4) * amount, _BUMP_DENSITY * amount

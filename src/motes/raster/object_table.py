@@ -46,7 +46,7 @@ _PARTS = {"matrix": POSE_FIELDS, "material": MATERIAL, "is_finite": 1}
 
 
 def object_table_of(view: View) -> "ObjectTable":
-    """It has the objects' present shapes. Running it gives their poses and materials."""
+    """The simulation's table, with the objects' present shapes. Run it for poses and materials."""
     table = per_simulation(view, ObjectTable, lambda: ObjectTable(frame_of(view)))
     table.follow_shapes()
     return table
@@ -63,7 +63,7 @@ def posed_objects(view: View) -> list[PosedObject]:
 
 @struct
 class ObjectTable(Task):
-    """A record for each visible object."""
+    """The task that keeps an `OBJECT` record for each visible object, and poses their meshes."""
 
     records: Annotated[np.ndarray, OBJECT]
     materials: Sequence[Scalars]
@@ -102,7 +102,7 @@ class ObjectTable(Task):
             self.shapes, self._faces = shapes, {}
 
     def posed(self, number: int) -> PosedObject:
-        """As it was when the table last ran."""
+        """One object, as it was when the table last ran."""
         record, description = self.records[number], self.bodies[number].description
         matrix, material = record["matrix"].copy(), tuple(record["material"].tolist())
         shape, has_pattern = self.shapes[number], self._patterns[number]
@@ -111,7 +111,7 @@ class ObjectTable(Task):
 
     @property
     def casters(self) -> list[int]:
-        """The numbers of those that cast shadows while they are opaque enough."""
+        """The numbers of the objects that cast shadows while they are opaque enough."""
         numbers: list[int] = np.flatnonzero(self.records["can_cast"]).tolist()
         return numbers
 
@@ -121,7 +121,7 @@ class ObjectTable(Task):
     def faces_of(
         self, numbers: Sequence[int], is_lit: bool = True, is_decimated: bool = False
     ) -> FaceSet:
-        """Those of some objects, which all who ask share. They follow the meshes' animations."""
+        """The faces of some objects, which all callers share. They follow animations."""
         if (key := (tuple(numbers), is_lit, is_decimated)) not in self._faces:
             shapes, dimensions = (
                 [self.shapes[n] for n in numbers],

@@ -149,7 +149,7 @@ class ProjectionUniforms(UniformBlock):
             self._loaded = proj
 
     def forget(self) -> None:
-        """Comes before a task that changes the uniforms, and may be stopped before it is done."""
+        """Makes the next `load` write again. Call it before a task that changes the uniforms."""
         self._loaded = None
 
 
@@ -176,7 +176,7 @@ def canvas_projection(size: tuple[int, int], canvas: Sequence[float]) -> Project
 
 @lru_cache
 def game_projection(width: int, height: int, zoom: float, x: float, y: float) -> Projection:
-    """Of a canvas. It is one object for a game's many effects, so none sees a change in it."""
+    """A canvas's projection. A game's many effects share the object, so none sees a change."""
     return Projection(width, height, zoom, (x, y))
 
 
@@ -235,7 +235,7 @@ def view_axes(x: float, y: float, z: float) -> tuple[tuple[Triple, Triple, Tripl
 
 
 def near_depth(distance: float) -> float:
-    """For a camera that looks at something so far away. A kernel function."""
+    """The near plane's depth, for a camera whose aim is so far away. A kernel function."""
     return _NEAR_SHARE * (distance if distance else 1.0)
 
 

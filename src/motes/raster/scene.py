@@ -115,7 +115,7 @@ class Scene:
         return FilmSettings(exposure, bloom, background)
 
     def why_empty(self, culled: Iterable[tuple[str, np.ndarray]]) -> str:
-        """For a frame with no particle, from each look's emitter and counts by `CULL_REASONS`."""
+        """Why a frame has no particle, from each look's emitter and counts by `CULL_REASONS`."""
         left_out: Counter[tuple[str, str]] = Counter()
         for name, counts in culled:
             for reason, count in zip(CULL_REASONS[1:], counts[1:], strict=False):

@@ -35,7 +35,7 @@ _LARGEST = 1e38
 
 @struct
 class FrameState(Struct):
-    """What all of a simulation's tasks share."""
+    """The state that all of a simulation's tasks share: its world, clock and projection."""
 
     world: World
     clock: ViewClock

@@ -12,14 +12,14 @@ from motes.raster.projection import Projector
 
 
 def background_field(view: View) -> BoundField[Color]:
-    """Only for a background that is neither a gradient nor an image."""
+    """The film's background field, which must be neither a gradient nor an image."""
     background = view.effect.film.background
     assert isinstance(background, BoundField)
     return background
 
 
 def background_formula(view: View, pixel: Vec) -> Vec:
-    """In sRGB. Only for a background that is not an image."""
+    """The graph of the background at a pixel, in sRGB. It must not be an image."""
     if isinstance(background := view.effect.film.background, Gradient):
         return _gradient(view, background, pixel.y / Projector.height)
     uv = pixel * 2 / Projector.size - 1

@@ -27,7 +27,7 @@ _FAINTEST = 1e-20
 
 
 class Bloom:
-    """The pyramid on the CPU. Fill `means`, call `blur`, and read `glow`."""
+    """The bloom pyramid on the CPU. Fill `means`, call `blur`, and read `glow`."""
 
     def __init__(self, width: int, height: int) -> None:
         filters, grids = _pyramid_of(width, height).filters, dict[int, np.ndarray]()

@@ -17,7 +17,7 @@ Levels = tuple[int, int, int]
 
 
 def palette_of(film: Film) -> tuple[Levels, ...]:
-    """Its different colours. It is empty for a film that has no palette."""
+    """The distinct colours of a film's palette, or none if it has no palette."""
     if isinstance(film.palette, Path):
         try:
             pixels = read_image(film.palette)

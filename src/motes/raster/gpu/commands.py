@@ -62,7 +62,7 @@ class AimAt(NamedTuple):
 
 @request
 class ClipTo(NamedTuple):
-    """Gives a box, outside which later targets are not drawn or cleared. A width of 0 ends that."""
+    """Sets a scissor box for the targets that are aimed at later. A width of 0 removes it."""
 
     x: int
     y: int
@@ -119,7 +119,7 @@ def draw(call: DrawCall, primitives: int) -> Resumable[None]:
 
 
 def draw_quads(call: DrawCall, first: np.ndarray, start: int, stop: int) -> Resumable[None]:
-    """Any number of them. `first` is the uniform that is added to a quad's number."""
+    """Draws a range of quads. `first` is the uniform that is added to a quad's number."""
     for quad in range(start, stop, MAX_QUADS):
         first[0] = quad
         yield from draw(call, min(stop - quad, MAX_QUADS))

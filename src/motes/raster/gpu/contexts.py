@@ -30,7 +30,7 @@ class GpuContext:
 
     @property
     def is_open(self) -> bool:
-        """Only while a context with its handle is current."""
+        """Whether the context still exists. Ask only while one with its handle is current."""
         return bool(self.device.api.IsSync(self._fence))
 
     def drop(self, arrays: dict[str, GpuTexture]) -> None:
@@ -53,7 +53,7 @@ _contexts: dict[int, GpuContext] = {}
 
 
 def context_of_thread() -> GpuContext:
-    """The one that is current."""
+    """The context that is current in this thread."""
     current = current_context()
     if current is None:
         raise EffectError(

@@ -61,7 +61,7 @@ class Device:
         self._named: dict[str, GpuFramebuffer] = {}
 
     def begin(self) -> GameState:
-        """Comes before drawing, which `end` must follow."""
+        """Saves the game's state before drawing. `end` must follow."""
         api = self.api
         self.game = GameState(api, bool(self._is_legacy))
         self.box = None

@@ -24,7 +24,10 @@ class GameCamera(NamedTuple):
 
 
 def game_camera(view: ArrayLike, projection: ArrayLike, size: tuple[int, int]) -> GameCamera:
-    """Only the two matrices' product counts, so the game's view space may have any axes."""
+    """The camera of a game's two matrices.
+
+    Only their product counts, so the game's view space may have any axes.
+    """
     clip_from_world = _product(_matrix(view, "view"), _matrix(projection, "projection"))
     is_perspective = bool(clip_from_world[3, :3].any())
     # With this scale, w is the depth in the world's units.

@@ -83,7 +83,7 @@ class WrittenShader(NamedTuple):
 
 
 def write_shader(variants: Sequence[ShaderGraph], choice: Node | None = None) -> WrittenShader:
-    """Of several variants, each primitive takes the one whose number is its `choice`."""
+    """Writes graphs as one shader. Each primitive takes the variant that `choice` numbers."""
     groups = [[] if choice is None else [choice], *(variant.nodes() for variant in variants)]
     nodes, words = _hoisted(rewritten([x for group in groups for x in group], _from_texture))
     each, textures = iter(nodes), dict[str, str]()

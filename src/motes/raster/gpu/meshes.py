@@ -41,7 +41,7 @@ class MeshVertex(NamedTuple):
 
 
 def mesh_vertex(mesh: str) -> MeshVertex:
-    """For the faces that `add_mesh` has given that name."""
+    """The graph of a vertex of the faces that `add_mesh` has given that name."""
     # Integers divide slowly, but a mesh may have millions of corners.
     per_copy = uniform("instances.faces.0", UINT) * 3
     copy = Node("div", UINT, (VERTEX, per_copy), None, True)
@@ -66,7 +66,7 @@ def instance_fields(number: Node, first: int, count: int) -> Vec:
 
 
 def mesh_name(objects: Sequence[int]) -> str:
-    """For the faces of the objects with those numbers."""
+    """The name of the mesh that holds the faces of the objects with those numbers."""
     return ".".join(["objects", *map(str, objects)])
 
 

@@ -55,7 +55,7 @@ def filling(*colors: Vec, discards: Node | None = None) -> ShaderGraph:
 
 
 def clip_position(pixel: Vec, size: Vec, depth: Node | float = 0.5) -> Vec:
-    """For a place in a target of that size, and a depth from 0 to 1."""
+    """The clip-space position of a place in a target of that size, at a depth from 0 to 1."""
     return f.vec(pixel * (2 / size) - 1, depth * 2 - 1, 1.0)
 
 
@@ -77,7 +77,7 @@ def divided_exactly(number: Node, divisor: Node) -> tuple[Node, Node]:
 
 
 def size_of_texture(texture: str) -> Vec:
-    """Of the part that was last drawn, for a framebuffer or one of its textures."""
+    """The size of the part that was last drawn, of a framebuffer or one of its textures."""
     return uniform_vector(f"size.{texture.partition(':')[0]}", 2)
 
 
@@ -88,7 +88,7 @@ def texel(texture: str, place: Vec = PIXEL, is_inside: bool = False) -> Vec:
 
 
 def bilinear(texture: str, place: Vec) -> Vec:
-    """The same between texels, the middle of the first of which is at (0, 0)."""
+    """A texture's four channels, filtered bilinearly. The first texel's middle is at (0, 0)."""
     low = f.floor(place)
     a, b, c, d = (texel(texture, low + f.vec(x, y)) for y in (0, 1) for x in (0, 1))
     share = place - low

@@ -31,7 +31,7 @@ from motes.raster.scene import Scene
 def gpu_pipeline_of(
     sim: object, view: View, context: GpuContext, output: Output, transparent: bool
 ) -> "GpuPipeline":
-    """Its textures last as long as the simulation."""
+    """A simulation's pipeline for one context and output. Its textures last as long as `sim`."""
     key = GpuPipeline, context, output, transparent
     return per_simulation(
         view, key, lambda: GpuPipeline(Scene(view, output, transparent), context, sim)
@@ -87,7 +87,7 @@ class GpuPipeline:
         only: Collection[str] | None = None,
         game_depth: Sequence[float] | None = None,
     ) -> None:
-        """With `game_depth`, as `GameCamera.depth_terms`, the game's depth buffer hides things."""
+        """Draws a frame. Given `GameCamera.depth_terms`, the game's depth buffer hides things."""
         scene, device = self._scene, self._device
         if game_depth is not None and not device.copy_game_depths(GAME_DEPTHS):
             game_depth = None

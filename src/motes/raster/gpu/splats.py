@@ -223,7 +223,7 @@ def _is_on_gpu(node: Node) -> bool:
 
 
 def _corner(footprint: Footprint, is_drawn: Node) -> Vec:
-    """Of the rectangle round a footprint. Nothing of one that is not drawn is NaN."""
+    """The graph of a corner of the quad round a footprint. It is never NaN for a culled splat."""
     along = footprint.across or f.vec(1.0, 0.0)
     if footprint.motion is not None:
         axis = f.normalize(footprint.major_axis() or along)

@@ -41,7 +41,7 @@ class PassPlan(NamedTuple):
 
 
 class Stage:
-    """Makes the structs that one simulation's GPU tasks are built from.
+    """The GPU renderer's linker: it makes the draw calls, targets and arrays of one simulation.
 
     `version` must differ from that of an earlier stage whose constants the host may still hold.
     """

@@ -74,10 +74,10 @@ def faces_plan(
     outward: int = 0,
     behind: Callable[[Vec], Vec] | None = None,
 ) -> PassPlan:
-    """For records of a pose to view space and a material, unless an object's pattern gives that.
+    """The pass that draws a mesh, from records of a pose to view space and a material.
 
-    With an `outward` from `outward_of`, the faces at the back are left out. With the background
-    `behind` a pixel, they are a holdout.
+    An object's `pattern` takes the material's place. With an `outward` from `outward_of`, back
+    faces are left out. With the background `behind` a pixel, the faces are a holdout.
     """
     vertex, projector = mesh_vertex(mesh), shading.projector
     point, side = vertex.point, f.where(IS_FRONT, -1.0, 1.0)

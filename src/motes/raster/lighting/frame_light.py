@@ -12,7 +12,7 @@ from motes.raster.tables import Arrays
 
 
 def frame_light(view: View, proj: Projection, again: bool = False) -> "FrameLight":
-    """`again` says that this frame has asked before, so what was worked out then may be kept."""
+    """The frame's light. With `again`, what was worked out earlier in this frame is kept."""
     light = view.cache.get(FrameLight)
     if not (again and isinstance(light, FrameLight) and light.moment == (view.time, proj)):
         light = view.cache[FrameLight] = FrameLight(lighting_of(view, proj.is_perspective), proj)
@@ -40,7 +40,7 @@ class FrameLight:
         return self._maps | ({} if self._proj.is_canvas else self._grids)
 
     def smoke_tables(self) -> Arrays:
-        """Those of `Shading.on_smoke`."""
+        """The arrays that `Shading.on_smoke` looks up."""
         return self._maps | self._grids
 
     @cached_property

@@ -115,7 +115,7 @@ def _light_values(view: View, projector: Projector, lights: dict[str, Light]) ->
 
 
 def color_of_light(p: Scope, light: Light) -> Vec:
-    """In linear light, with its intensity."""
+    """A light's linear colour, times its intensity."""
     color = to_linear(f.max(Vec(p(light.color)), 0.0)) * f.max(p(light.intensity), 0.0)
     return each(or_zero, color)
 

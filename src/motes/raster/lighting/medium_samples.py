@@ -22,7 +22,7 @@ _ESCAPING = 0.8
 
 @struct
 class MediumSampler(LightSampler):
-    """Sums blocks of the medium's coarse cells."""
+    """A sampler that makes a ball of each block of a medium's coarse cells."""
 
     medium: Medium
     strength: DerivedUniforms

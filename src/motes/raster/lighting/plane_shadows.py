@@ -64,7 +64,7 @@ class PlaneShadow(Task):
         return self.planes[0].reshape(-1)
 
     def visibility(self, point: Vec) -> Node:
-        """At a point of the plane."""
+        """The graph of the share of the light that reaches a point of the plane."""
         place = transformed(f"{self.name}.matrix", point)[:2]
         return interpolated([self.name], place, (_SIDE, _SIDE))[0]
 

@@ -105,7 +105,7 @@ def _fit(from_world: np.ndarray, rotation: np.ndarray, puffs: np.ndarray) -> Non
 
 
 def _robust_extent(axis: np.ndarray, puffs: np.ndarray) -> tuple[float, float]:
-    """That of the puffs, without strays that would coarsen the grid and shade nothing."""
+    """The puffs' extent along an axis, without strays that would only coarsen the grid."""
     low, high, origin = math.inf, -math.inf, along(axis, puffs[0])
     area = total = squares = radii = 0.0
     for puff in puffs:

@@ -94,7 +94,7 @@ class ShadowMap(Task):
         write_from_view(self.from_view, self.from_world, proj)
 
     def _extent_along(self, axis: np.ndarray, cell: float) -> tuple[float, float]:
-        """That of the casters, but not far beyond what the camera looks at."""
+        """The casters' extent along an axis, but not far beyond what the camera looks at."""
         aim, reach = along(axis, self.frame.projections[0].aim), _MAX_CELLS_A_SIDE * cell * 0.49
         low, high = math.inf, -math.inf
         for record in self.objects.records:

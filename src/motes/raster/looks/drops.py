@@ -1,4 +1,4 @@
-"""What lies round each drop of a `Water` look: how crowded it is, along which ways, how churned.
+"""The neighbourhood of each drop of a `Water` look: its density, anisotropy and relative speed.
 
 Thin water is drawn out along its neighbours, as in Yu and Turk, "Reconstructing Surfaces of
 Particle-Based Fluids Using Anisotropic Kernels" (2013). Foam comes where neighbours move unlike.
@@ -77,7 +77,7 @@ class Surroundings(NamedTuple):
 
 
 def surroundings() -> Surroundings:
-    """Of the particle in hand."""
+    """The graph that reads a drop's row of the table that its `Neighbourhood` fills."""
     crowd, *rest = (lookup(name, lane()) for name in _FOUND)
     return Surroundings(crowd, Vec(rest[:3]), Vec(rest[3:9]), rest[9])
 
@@ -174,7 +174,7 @@ class Neighbourhood(Task):
             )
 
     def _list_drops(self, points: ndarray, rows: ndarray) -> int:
-        """It also sets the radius of the search."""
+        """Lists and counts the drops that have a size, and sets the radius of the search."""
         given, count, sizes = self.given.floats, 0, 0.0
         for row in range(self.pool.count):
             points[count], rows[count] = vector(given[0, row], given[1, row], given[2, row], 0), row

@@ -85,7 +85,7 @@ class _SpriteGraph:
         return splat._replace(fade=fade, is_smooth=reduce(or_, smooth) if smooth else None)
 
     def _defocused(self) -> Splat:
-        """Its details soften, and it turns into the lens's disc as that outgrows it."""
+        """The splat out of focus: details soften, and it becomes the lens's disc as that grows."""
         placed, mask, middle = self._placed, self._mask, f.vec(0.0, 0.0)
         assert isinstance(placed, Billboard) and placed.blur is not None
         bokeh = Bokeh(placed.radii, mask.area, placed.blur)
@@ -154,7 +154,7 @@ class _SpriteGraph:
         return SpritePixel(uv, radii, self._pose.is_oblong, self._random, self._p.progress)
 
     def _paint(self, place: Vec, radii: Vec) -> Paint:
-        """All but its mask, if it spans so many pixels."""
+        """The sprite's paint before its mask, if its radii are so many pixels."""
         look, spot = self._look, self._spot(place, radii)
         paint = (
             self._state.paint_of(look, self._scope_at(spot.uv)) if self._reads_uv else self._tint

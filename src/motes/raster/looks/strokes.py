@@ -19,7 +19,7 @@ _SOFTNESS_OF_BLUR = 0.7
 
 
 def half_width(size: Node, depth: Node, state: RenderState) -> tuple[Node, Node | float]:
-    """In pixels, with the factor by which a line that is thinner than one is dimmed instead."""
+    """A line's half width in pixels, and the factor that dims one too thin to draw."""
     true = 0.5 * size * state.projector.scale_at(depth)
     if state.is_pixelated:
         return whole_radius(true), 1.0
@@ -45,7 +45,7 @@ def line_end(in_view: Vec, state: RenderState) -> Vec:
 
 
 def hard_cover(distance: Node, radius: Node, along: Vec) -> Node:
-    """For pixel art. A line of one pixel has one in each column, or each row, as Bresenham's do."""
+    """A line's coverage in pixel art. A thin one has a pixel a column or row, as Bresenham's."""
     return (distance < radius - 0.5 * (1 - f.max(*f.abs(along)))).as_float()
 
 

@@ -55,7 +55,7 @@ class TexturedShader(SplatShader[TexturedLook], Generic[TexturedLook]):
 
 
 def _texture_of(look: Sprite | Strip) -> "MipTexture":
-    """It is shared by all looks that use the file, for as long as that is cached."""
+    """A look's texture, shared by all looks that use the file for as long as that is cached."""
     file, grid = look.texture, getattr(look, "frames", None) or (1, 1)
     assert file
     try:
@@ -132,7 +132,7 @@ class MipTexture:
             self.tables["moments"] = np.interp(moments, ends, range(len(ends))).astype(np.float32)
 
     def frame_at(self, progress: Node, blends: bool) -> FrameChoice:
-        """For a flipbook that is played once."""
+        """The frame at some progress through a flipbook that is played once."""
         if self._frames == 1:
             return FrameChoice(as_node(0.0))
         is_even = "moments" not in self.tables
@@ -141,7 +141,7 @@ class MipTexture:
         return FrameChoice(number := f.floor(position), position - number if blends else None)
 
     def frame_numbered(self, number: Node) -> FrameChoice:
-        """It wraps. A formula that gives no number for some particle shows the first."""
+        """The frame of a number, which wraps. NaN shows the first."""
         count = float(self._frames)
         # The half keeps the division from rounding a multiple of the count down.
         return FrameChoice(f.floor(f.clamp((f.floor(number) + 0.5) % count, 0.0, count - 0.5)))

@@ -188,7 +188,7 @@ class _Spline:
         return f.length(head - Vec(lookup("trail.places", n * _COUNT + _PARTICLE) for n in rows))
 
     def length_until(self, share: Node) -> Node:
-        """From the head."""
+        """The trail's length from its head to a share of this span."""
         start, end = (lookup("trail.lengths", (_SPAN + n) * _COUNT + _PARTICLE) for n in (0, 1))
         return f.mix(start, end, share * self._kept)
 

@@ -132,7 +132,7 @@ def sweep_around(matter: ndarray, diagonals: ndarray, layer: ndarray, out: ndarr
 
 
 def add_lamps(lamps: ndarray, corner: ndarray, spacing: float, meter: float, out: ndarray) -> None:
-    """They are shaded as the sky is. `corner` is the first coarse cell's place in the world."""
+    """Adds lamps' light to `out`, shaded as the sky is. `corner` is its first cell in the world."""
     deep, high, wide = out.shape[:3]
     nearest = np.float32(max(LAMP_RADIUS * meter, spacing))
     for lamp in lamps[: len(lamps) - 1]:

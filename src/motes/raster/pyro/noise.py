@@ -32,7 +32,7 @@ def units() -> ndarray:
 
 
 def fill_noise(table: ndarray, start: int, stop: int) -> None:
-    """These layers of it."""
+    """Fills a range of the block's layers."""
     for z in range(start, stop):
         for y in range(SIDE + 1):
             for x in range(SIDE + 1):
@@ -76,7 +76,7 @@ def _fractions(bits: int) -> ndarray:
 
 @inlined
 def noise_at(table: ndarray, place: ndarray) -> ndarray:
-    """In `units`, at a quad of texels, which may be far outside the block."""
+    """The noise in `units`, at a place in texels that may be far outside the block."""
     fuse_arithmetic()
     held = np.minimum(np.maximum(0.0, place - np.floor(place * (1 / SIDE)) * SIDE), SIDE - 1e-3)
     whole, row = truncated(held), WIDTH * (SIDE + 1)

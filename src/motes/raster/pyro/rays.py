@@ -48,7 +48,7 @@ class RayCamera(NamedTuple):
 
 
 class Rays(NamedTuple):
-    """Those of one tile."""
+    """The rays of one tile, as arrays."""
 
     lines: ndarray
     """Two quads each: its place at step 0, and a step's way and length."""

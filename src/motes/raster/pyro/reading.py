@@ -24,7 +24,7 @@ _WISP_CELLS = 2.2
 
 
 class LitGas(NamedTuple):
-    """What rays read."""
+    """The arrays that rays sample: the gas, the light in it, its empty space and the noise."""
 
     cells: ndarray
     """Heat, smoke, fuel, and the sun as `light.sweep_sun` leaves it."""
@@ -68,7 +68,7 @@ def detail_now(medium: Medium, amount: float, dimensions: Const) -> Detail:
 
 
 def fill_coarse(medium: Medium, grid: Grid, gas: LitGas) -> None:
-    """All of `coarse` but its light, which is left dark; and `distances`."""
+    """Fills `gas.distances`, and `gas.coarse` but for its light, which is left dark."""
     matter, dimensions, marks = medium.box().matter, len(grid.size), gas.distances
     (deep, high, wide), seconds = marks.shape, np.float32(medium.frame.clock.seconds_into_step())
     wind = quad_of(medium.air.wind)
@@ -126,7 +126,7 @@ def _spread(steps: ndarray) -> None:
 
 
 def read_samples(gas: LitGas, detail: Detail, samples: ndarray, dimensions: Const) -> None:
-    """Each sample is four quads, of which the last is its place.
+    """Samples the gas in place. Each sample is four quads, of which the last is its place.
 
     The first three become the gas with the sun, the noise's gradient and height, and the light from
     all around. There are three loops, since the processor can overlap short ones.

@@ -36,10 +36,11 @@ def write_slab(
     depths: tuple[float, float],
     out: ndarray,
 ) -> None:
-    """From the sums of `across` rays each way. The last are on the next tile's first pixels.
+    """Writes a slab's texels, from the sums of `across` rays each way.
 
-    It is the sums that are spread over the pixels, and not each slab's part of them: else the slabs
-    would not add up between two rays that end in different ones. `before` has the last slab's.
+    The last rays are on the next tile's first pixels. The sums are spread over the pixels, and not
+    each slab's part of them: else the slabs would not add up between two rays that end in different
+    ones. `before` has the sums as the last slab left them.
     """
     pitch = np.float32((across - 1) / TILE)
     for x in range(0, TILE, LANES):

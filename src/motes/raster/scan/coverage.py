@@ -52,7 +52,7 @@ class ScanArguments(Struct):
 
 @struct
 class MapArguments(ScanArguments):
-    """What `draw_map` takes."""
+    """The arguments of `draw_map`: some primitives, and the depth map to draw them into."""
 
     nearness: Annotated[np.ndarray, np.float32, (-1, -1)]
 

@@ -43,7 +43,7 @@ class DepthMap:
         self.cells = self._memory.reshape(1, 1)
 
     def clear(self, width: int, height: int, border: int = 0) -> None:
-        """Its rows are whole vectors. So many cells along its edges will stay clear."""
+        """Empties the map, and pads its rows to whole vectors. `border` cells will stay clear."""
         self._border = border
         pitch = -(-width // coverage.LANES) * coverage.LANES
         if pitch * height > len(self._memory):

@@ -97,7 +97,7 @@ def faces_of(view: View, look: Model) -> FaceSet:
 
 
 def pose_tables(poses: np.ndarray) -> Arrays:
-    """Takes (n, 3, 4) matrices."""
+    """The tables "pose.0" to "pose.11" of (n, 3, 4) matrices."""
     return named_planes("pose", np.ascontiguousarray(poses.reshape(-1, 12).T, np.float32))
 
 
@@ -112,7 +112,7 @@ def triangle_at(shape: Node, pixel: Vec, is_perspective: bool) -> tuple[Node, Ve
 
 
 def shares_at(shape: Node, pixel: Vec) -> Vec:
-    """Those of the second and third corners, at a place in a triangle that has been set up."""
+    """The barycentric weights of the second and third corners, at a pixel of a set-up triangle."""
     place = f.vec(pixel - f.vec(lookup("left", shape), lookup("top", shape)), 1.0)
     edges = [Vec(lookup(name, shape) for name in EDGES[n : n + 3]) for n in (0, 3, 6)]
     weights = Vec(f.max(f.dot(edge, place), 0.0) for edge in edges)

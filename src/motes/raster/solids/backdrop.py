@@ -155,7 +155,7 @@ def _cells(planes: list[PlaneLayer], shading: Shading, sky: BackgroundLayer) -> 
 def light_on_planes(
     planes: list[PlaneLayer], shading: Shading, pixel: Vec, background: Node
 ) -> tuple[Vec, Vec | None]:
-    """Their premultiplied light, and if any has a pattern, more that `albedo_at` multiplies.
+    """The planes' premultiplied light, and if any has a pattern, more for `albedo_at` to multiply.
 
     `background` is the sum of its red, green and blue at the horizon.
     """

@@ -107,7 +107,7 @@ class Fragments:
             self._in_bands(shader.bound(tables | self._columns))
 
     def blend_into(self, layers: Layers, with_depth: bool = True, erases: bool = False) -> None:
-        """If it `erases`, the column "cover" says how much they hide, and not their alpha."""
+        """Blends the fragments. With `erases`, "cover" and not alpha says how much they hide."""
         arguments = BlendArguments(
             **{name: self._columns[name] for name in ("pixel", "mask", "level")},
             light=self._light,

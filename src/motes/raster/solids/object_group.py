@@ -56,7 +56,7 @@ class ObjectGroup:
     def shade(
         self, frame: SolidFrame, with_depth: bool, behind: BackgroundLayer | None = None
     ) -> None:
-        """With a background `behind` them, they are holdouts, and show that."""
+        """Lights the objects into the layers. With a background `behind`, they are holdouts."""
         for pattern in self._patterns.values():
             pattern.paint(self._fragments)
         if behind:

@@ -63,12 +63,12 @@ class PlaneLayer:
         self.key = name, projector, len(self.shadows), pattern, posed.is_holdout
 
     def rows(self) -> range:
-        """Those of the picture that may show it."""
+        """The rows of the picture that may show the plane."""
         return range(*map(int, self._rows))
 
     @property
     def first_row(self) -> Node:
-        """The first of those as a graph, or the picture's height."""
+        """The first of its `rows` as a graph, or the picture's height."""
         return uniform_vector(f"{self._name}.rows", 2).x
 
     def at(self, pixel: Vec) -> PlanePixel:

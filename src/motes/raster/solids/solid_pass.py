@@ -105,7 +105,7 @@ class DrawOrder(NamedTuple):
         return order
 
     def back_to_front(self, proj: Projection) -> list[PosedObject]:
-        """Those that are drawn after."""
+        """The objects that are drawn after the particles, farthest first."""
         if proj.is_canvas:
             return self.after
         return sorted(self.after, key=lambda x: -proj.project(x.corners().mean(axis=0))[2])
