@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import motes as m
 from motes.model import gallery
 from motes.model.effect_file import effect_text, parse_effect
+from motes.model.schema import schema
+from motes.model.toml_reading import FILE_FIELDS
 from motes.model.toml_writing import toml_text
 
 FOUNTAIN = """\
@@ -186,6 +188,26 @@ def test_paths_as_people_type_them(typed, tmp_path):
     text = f'[emitters.a]\nlook = {{ type = "sprite", texture = {typed} }}'
     look = parse_effect(text, tmp_path / "a.toml").emitters["a"].look[0]
     assert look.texture == tmp_path / "art" / "new" / "braise é.png"
+
+
+def test_sound_plates_and_palettes_take_windows_paths(tmp_path):
+    lines = [
+        r'audio = "art\song.wav"',
+        "[film]",
+        r'plate = "art\take.mp4"',
+        r'palette = "art\new.png"',
+    ]
+    effect = parse_effect("\n".join([*lines, "[emitters.a]"]), tmp_path / "a.toml")
+    files = [effect.audio, effect.film.plate, effect.film.palette]
+    assert files == [tmp_path / "art" / name for name in ("song.wav", "take.mp4", "new.png")]
+
+
+def test_every_field_that_names_a_file_takes_windows_paths():
+    root = schema()
+    fields = [
+        x for each in (root, *root["$defs"].values()) for x in each.get("properties", {}).items()
+    ]
+    assert {name for name, field in fields if "'x-kind': 'file'" in str(field)} == set(FILE_FIELDS)
 
 
 def test_text_that_only_looks_like_a_path_is_left_alone():

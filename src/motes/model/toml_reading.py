@@ -14,7 +14,9 @@ MAX_DEPTH = 32
 TomlValue = str | int | float | date | time | list["TomlValue"] | dict[str, "TomlValue"]
 TomlTable = dict[str, TomlValue]
 
-_PATH = r'\b(?i:file|texture|font|background)[ \t]*+=[ \t]*+"[^"\n]*+"(?=[ \t]*+(?:[,}#\n]|\Z))'
+FILE_FIELDS = ("audio", "background", "file", "font", "palette", "plate", "texture")
+"""The fields that may name a file. A backslash in their text is a separator, not an escape."""
+_PATH = rf'\b(?i:{"|".join(FILE_FIELDS)})[ \t]*+=[ \t]*+"[^"\n]*+"(?=[ \t]*+(?:[,}}#\n]|\Z))'
 _ODD_SPACE = "[\u00a0\u2009\u200b\u202f\u3000\ufeff]"
 _LONG_KEY = rf"(?:\.[^.,=\n\[\]]*+){{{MAX_DEPTH}}}"
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels."
