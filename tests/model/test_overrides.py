@@ -32,6 +32,7 @@ def changed(setting):
         ("look.color=#ff8800", {"look": m.Sprite(color="#ff8800")}),
         ("look.lit=True", {"look": m.Sprite(lit=True)}),
         ("look.type=ball", {"look": m.Ball()}),
+        ("Look.Type=ball", {"look": m.Ball()}),
     ],
 )
 def test_a_field_is_set_by_its_path(setting, fields):
@@ -58,6 +59,7 @@ def test_a_presets_look_keeps_its_other_fields():
     [
         ("power", "must be NAME=VALUE"),
         ("powr=1", 'powr: is not a param or a field\'s path. Did you mean "power"?'),
+        ("Params.powr=1", 'Params.powr: is not a param or a field\'s path. Did you mean "power"?'),
         ("power=1,5", "decimal comma"),
         ("power=fast", 'params.power.value: "fast" is not a colour or variable'),
         ("jet.rate=1", 'Did you mean "emitters.jet.rate"?'),

@@ -38,9 +38,11 @@ def overridden(effect: Effect, settings: Mapping[str, object]) -> Effect:
         steps = [quoted or bare for quoted, bare in _STEP.findall(name)]
         if steps and steps[0] in effect.params and (len(steps) == 1 or steps[0] not in fields):
             steps = ["params", *steps]
-        is_new_param = len(steps) == 2 and steps[0] == "params" and steps[1] not in effect.params
-        if not steps or steps[0].lower() not in fields or is_new_param:
-            raise EffectError(f"is not a param or a field's path.{_advice(name, effect)}", name)
+        field = steps[0].lower() if steps else ""
+        is_new_param = field == "params" and len(steps) == 2 and steps[1] not in effect.params
+        if field not in fields or is_new_param:
+            advice = _advice(steps[1] if is_new_param else name, effect)
+            raise EffectError(f"is not a param or a field's path.{advice}", name)
         changed = _changed(effect, steps, value)
         assert isinstance(changed, Effect)
         effect = changed
@@ -78,7 +80,7 @@ def _changed(holder: object, steps: list[str], value: object) -> object:
 
 def _changed_field(holder: Description, steps: list[str], value: object) -> object:
     name, fields = steps[0].lower(), fields_of(type(holder))
-    if steps == ["type"] and name not in fields:
+    if name == "type" and len(steps) == 1 and name not in fields:
         return {**stated(holder), "type": value}
     if name not in fields:
         advice = _options(name, fields)
