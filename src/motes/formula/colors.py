@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import overload
 
-from motes.formula.elementary import power
+from motes.formula.elementary import off_whole, power
 from motes.formula.graph import Node, Scalar, as_node, maximum, minimum, select, unary
 from motes.formula.vectors import Color, V, Value, each
 
@@ -40,7 +40,7 @@ turquoise=40e0d0 violet=ee82ee wheat=f5deb3 white=ffffff whitesmoke=f5f5f5 yello
 yellowgreen=9acd32
 transparent=00000000
 """
-CSS_COLORS = dict(entry.replace("=", "=#").split("=") for entry in _CSS_TABLE.split())
+CSS_COLORS = {name: f"#{code}" for name, code in re.findall(r"(\w+)=(\w+)", _CSS_TABLE)}
 
 _BLACKBODY = {
     800: (1.0, 0.0, 0.0),
@@ -77,8 +77,7 @@ def hsv(hue: Scalar, saturation: Scalar = 1.0, value: Scalar = 1.0) -> Color:
     """The hue runs from red at 0 through green and blue to red at 1, and round again."""
 
     def part(peak: float) -> Node:
-        turn = as_node(hue) - peak
-        away = abs((turn - unary("round", turn)).wrapped())
+        away = abs(off_whole(as_node(hue) - peak))
         return as_node(value) * (1 - as_node(saturation) * minimum(maximum(away * 6 - 1, 0.0), 1.0))
 
     return Color(part(n / 3) for n in range(3))

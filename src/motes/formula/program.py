@@ -161,7 +161,8 @@ class Program:
 
 def inputs_of(roots: Iterable[Node]) -> set[str]:
     """The names of all columns, tables and uniforms that these nodes depend on."""
-    seen, waiting = set(roots), list(roots)
+    waiting = list(roots)
+    seen = set(waiting)
     while waiting:
         fresh = set(waiting.pop().args) - seen
         seen |= fresh

@@ -21,6 +21,8 @@ INPUT = ("pointer", "pressed", "clicked")
 AT_BIRTH = ("id", "index", "count", "position", "normal", "shape_color", "parent")
 THROUGH_LIFE = ("id", "position", "velocity", "speed", "age", "lifetime", "mass")
 IN_RULES = ("born", "dying", "hit", "hit_speed", "hit_normal")
+METER_IN = {2: 100, 3: 1}
+"""The length of `meter`, by the number of dimensions. On a canvas it is in pixels."""
 GAS_VARIABLES = ("gas.heat", "gas.smoke", "gas.fuel")
 BUILT_INS = frozenset((*EVERYWHERE, *INPUT, *AT_BIRTH, *THROUGH_LIFE, *IN_RULES, "uv"))
 
@@ -36,6 +38,11 @@ class Kind(Enum):
     SIZE = auto()
     NUMBER_OR_VECTOR = auto()
     ANY = auto()
+
+    @property
+    def knows_colors(self) -> bool:
+        """Whether a formula of this kind may name a CSS colour, as in `mix(red, blue, t)`."""
+        return self in (Kind.COLOR, Kind.ANY)
 
 
 T = TypeVar("T", bound=Value, covariant=True)
@@ -196,7 +203,7 @@ class Scope:
         if isinstance(value, float | int):
             return literal(value)
         if isinstance(value, str):
-            knows_colors = field.kind in (Kind.COLOR, Kind.ANY)
+            knows_colors = field.kind.knows_colors
             color = color_named(value) if value.startswith("#") else None
             return lower_text(self, value, field.stream, knows_colors) if color is None else color
         if isinstance(value, tuple):
@@ -272,7 +279,7 @@ def constant_scope(dimensions: int) -> Scope:
     """A scope with only the variables that follow from the number of dimensions."""
     variables: dict[str, Value] = {
         "up": vec(0, 1, 0) if dimensions == 3 else vec(0, -1),
-        "meter": constant(1 if dimensions == 3 else 100),
+        "meter": constant(METER_IN[dimensions]),
         "pi": constant(math.pi),
         "inf": constant(math.inf),
     }

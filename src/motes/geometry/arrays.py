@@ -2,6 +2,9 @@
 
 import numpy as np
 
+R2_STEPS = (0.7548776662466927, 0.5698402909980532)
+"""The steps of the R2 low-discrepancy sequence: 1/g and 1/g², where g is the plastic number."""
+
 
 def frozen(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     """A read-only, contiguous view, so that a cached result can be shared."""

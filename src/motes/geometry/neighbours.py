@@ -15,14 +15,13 @@ from motes.backend.functions.entries import unoptimized
 from motes.backend.functions.intrinsics import append_lanes, count_lanes, load_vector
 from motes.backend.functions.requests import Resumable, parallel
 from motes.backend.functions.simd import LANES, lane_numbers
+from motes.geometry.arrays import R2_STEPS
 from motes.geometry.quads import dot
 from motes.geometry.scratch import Scratch
 
 MAX_LISTED = 504
 """The longest list of neighbours that can be asked for."""
 
-_ROW_STRIDES = (0.7548776662466927, 0.5698402909980532)
-"""As shares of the table. Multiples of these (from the plastic number) keep furthest apart."""
 _GOLDEN = 0.6180339887498949
 """Its multiples spread evenly, so that points in a crowd take different samples."""
 _MIN_BUCKETS = 256
@@ -86,7 +85,8 @@ class NeighbourSearch(Struct):
         floats = yield from scratch.array(np.float32, 4 * count + 3 * LANES)
         lists, axes = whole[: 4 * count].reshape(4, count), floats[count:].reshape(3, count + LANES)
         near = Neighbours(lists[0], ordered, table.reshape(count, width), lists[1], floats[:count])
-        along_y, along_z = [int(size * share) | 1 for share in _ROW_STRIDES]
+        # Multiples of these strides keep furthest apart in the table.
+        along_y, along_z = [int(size * share) | 1 for share in R2_STEPS]
         grid = HashGrid(along_y, along_z, whole[4 * count :], lists[2], axes)
         _sort_into_buckets(points, 1 / (self.radius * _CELL_MARGIN), lists[3], grid, near)
         ns_each = float(_NS_PER_ROW * (9 if self.dimensions == 3 else 3))

@@ -3,9 +3,10 @@
 import ast
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
+from motes.base.context import set_within
 from motes.base.errors import EffectError, EffectWarning
 from motes.formula.parser import parse, quoted
 
@@ -15,14 +16,9 @@ _MAX_INTENDED = 8
 _saved_file: ContextVar[str | None] = ContextVar("saved_file", default=None)
 
 
-@contextmanager
-def reading_saved(file: str) -> Iterator[None]:
+def reading_saved(file: str) -> AbstractContextManager[object]:
     """A context in which a byte colour in a formula only warns, since saved files may hold one."""
-    token = _saved_file.set(file)
-    try:
-        yield
-    finally:
-        _saved_file.reset(token)
+    return set_within(_saved_file, file)
 
 
 def byte_advice(numbers: Sequence[float], above: float = 1) -> str:

@@ -9,7 +9,7 @@ from motes.base.display import Displayable
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.formula.colors import CSS_COLORS, parse_color
-from motes.formula.scope import Kind, Stored, Written, constant_scope
+from motes.formula.scope import METER_IN, Kind, Stored, Written
 from motes.model.containers import EMPTY, FrozenMapping, Many, Maybe, Named
 from motes.model.description import Description, Nested, described, fields_of, unbound
 from motes.model.emitter import Emitter
@@ -156,7 +156,7 @@ class Effect(Loadable, Displayable):
     @property
     def meter(self) -> float:
         """The length that defaults are measured in: 1, or 100 pixels on a canvas."""
-        return float(constant_scope(self.dimensions).meter.value)
+        return float(METER_IN[self.dimensions])
 
     def save(self, path: FilePath) -> None:
         """Writes it as TOML. The files that it names are written relative to that file."""

@@ -29,6 +29,7 @@ from motes.model.fields import (
     Amount,
     Angles,
     Anything,
+    Count,
     Length,
     Number,
     NumberOrVector,
@@ -41,7 +42,7 @@ from motes.model.forces import Force
 from motes.model.looks import Look, Sprite
 from motes.model.presets import PRESET, Preset
 from motes.model.rules import Rule, RuleOrScript, Script
-from motes.model.shapes import Shape
+from motes.model.shapes import Region, Shape
 
 GROUPS = {
     "start from": ("preset",),
@@ -55,13 +56,14 @@ GROUPS = {
 """An emitter's fields under the headings that editors show."""
 
 _TIMINGS = ("rate", "burst", "spacing")
+_Seconds = Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, allow_inf=True)]
 
 
 @described
 class Burst(Description):
     """Many particles born at one moment."""
 
-    count: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)]
+    count: Count
     """How many."""
     at: Sequence[Amount] = (0.0,)
     """The times at which it fires."""
@@ -92,14 +94,12 @@ class Emitter(Description):
     """One birth each time that the emitter has moved this far."""
     start: Amount = 0.0
     """When births begin. It and `stop` are worked out once, as a run or a loop starts."""
-    stop: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, allow_inf=True)] | None = (
-        None
-    )
+    stop: _Seconds | None = None
     """When births end."""
 
     shape: Shape | None = None
     """Where particles are born. By default the shape of `object`, or else a point."""
-    region: Literal["surface", "volume", "edge", "fill"] = "surface"
+    region: Region = "surface"
     """A solid's skin or a flat shape's face, a solid's inside, a flat shape's outline, or an
     even lattice inside, for liquids and grains."""
     position: Vector = 0.0
@@ -127,7 +127,7 @@ class Emitter(Description):
     inherit: Number = 0.0
     """The share that particles take of the velocity of their birthplace, or of their parent."""
 
-    lifetime: Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, allow_inf=True)] = 1.0
+    lifetime: _Seconds = 1.0
     """Seconds from birth to death. It may be `inf`."""
     mass: Length = 1.0
     """What the force of a push is divided by."""

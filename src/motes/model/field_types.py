@@ -6,8 +6,8 @@ Python arguments and TOML tables go through the same `read`, so both get the sam
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from numbers import Real
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeGuard, TypeVar
 
 import numpy as np
 
+from motes.base.context import set_within
 from motes.base.errors import EffectError, suggest
 from motes.model.wording import THOUSANDS, listed, shown, with_commas
 
@@ -30,24 +31,14 @@ _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 _lender: ContextVar[Path | None] = ContextVar("lender", default=None)
 
 
-@contextmanager
-def relative_to(folder: Path) -> Iterator[None]:
+def relative_to(folder: Path) -> AbstractContextManager[object]:
     """Inside, the names of files are read and written relative to this folder."""
-    token = _folder.set(folder)
-    try:
-        yield
-    finally:
-        _folder.reset(token)
+    return set_within(_folder, folder)
 
 
-@contextmanager
-def borrowing_from(folder: Path | None) -> Iterator[None]:
+def borrowing_from(folder: Path | None) -> AbstractContextManager[object]:
     """Inside, a file that is missing is looked for in this folder too."""
-    token = _lender.set(folder)
-    try:
-        yield
-    finally:
-        _lender.reset(token)
+    return set_within(_lender, folder)
 
 
 def is_list(raw: object) -> TypeGuard[Sequence[object]]:

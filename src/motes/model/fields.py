@@ -4,16 +4,17 @@ Such a field holds what the user wrote. In the copy that `bind` makes, it holds 
 annotation covers both, and says what it lowers to: `p(field)` is a `Vec` for a `Vector`.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 
+from motes.base import limits
 from motes.base.errors import EffectError, suggest
 from motes.base.files import FilePath
 from motes.formula import vectors
+from motes.formula.colors import parse_color
 from motes.formula.graph import Node
 from motes.formula.scope import BoundField, FieldValue, Kind, Scope, Stored
 from motes.formula.tracing import Expression, trace
@@ -39,7 +40,6 @@ Corners = tuple[tuple[float, ...], ...]
 Points = Sequence[Sequence[float]] | np.ndarray
 """Rows of numbers, as users write them."""
 
-_HEX_COLOR = re.compile(r"#([0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
 _WORDINGS = {
     Kind.NUMBER: "a number",
     Kind.VECTOR: "a vector",
@@ -151,7 +151,7 @@ class ValueType(FieldType[Stored]):
                 raise self.refusal(value)
             self.number.read(value)
         elif isinstance(value, str) and value.startswith("#"):
-            if self.kind not in (Kind.COLOR, Kind.ANY):
+            if not self.kind.knows_colors:
                 raise self.refusal(value)
         elif isinstance(value, str) and self.kind is Kind.COLOR:
             checked_formula(value, vectors_are_colors=True)  # A curve's key was read as any kind.
@@ -229,7 +229,7 @@ def _read_text(raw: str, kind: Kind) -> str | float:
     if not text.startswith("#"):
         refuse_decimal_comma(text)
         return checked_formula(text, kind is Kind.COLOR)
-    if not _HEX_COLOR.fullmatch(text):
+    if parse_color(text) is None:
         raise EffectError(f'{shown(text)} is not a colour. Use "#rgb", "#rrggbb" or "#rrggbbaa".')
     return text
 
@@ -279,6 +279,8 @@ Anything = Annotated[FieldValue[Value], ValueType(Kind.ANY, allow_inf=True)]
 
 Rate = Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, maximum=1e9)]
 """Births a second."""
+Count = Annotated[FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)]
+"""Births at one moment."""
 
 Bounds = Annotated[Converted[Corners, Points], _Corners()]
 """The lowest and the highest corner of a box, as constants."""

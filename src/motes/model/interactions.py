@@ -8,9 +8,9 @@ from numpy import ndarray
 
 from motes.base.errors import EffectError
 from motes.formula import library as f
-from motes.formula.graph import Node, column
+from motes.formula.graph import Node
 from motes.formula.scope import Scope, bound
-from motes.formula.vectors import Vec
+from motes.formula.vectors import Vec, column_vector
 from motes.model.description import described, type_name
 from motes.model.field_types import default
 from motes.model.fields import Amount, Number, OptionalBounds, Positive, Share, Vector
@@ -197,4 +197,4 @@ class PairForce(Interaction, abstract=True):
 
 def _solver_output(p: Scope, name: str) -> Vec:
     """A vector that a solver works out for each particle before it moves."""
-    return Vec(column(f"{name}.{axis}") for axis in range(p.dimensions))
+    return column_vector(name, p.dimensions)

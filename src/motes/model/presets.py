@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, cast
 
-from motes.formula.scope import constant_scope
+from motes.formula.scope import METER_IN
 from motes.model.description import Description, Nested, described
 from motes.model.field_types import FieldType, OneOf, Schema, is_number
 from motes.model.fields import Positive
@@ -58,7 +58,7 @@ class Preset(Description):
         on_canvas = fields.pop("canvas", {})
         if dimensions == 2:
             fields |= on_canvas
-        return _scaled(fields, self.scale, constant_scope(dimensions).meter.value)
+        return _scaled(fields, self.scale, METER_IN[dimensions])
 
 
 PRESET = Nested(Preset, short="type")

@@ -4,14 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY
 from typing import Annotated, Any, NoReturn
 
-from motes.base import limits
 from motes.base.errors import EffectError
-from motes.formula.graph import Node
-from motes.formula.scope import FieldValue, Kind
 from motes.model.containers import EMPTY
 from motes.model.description import Description, Nested, described
 from motes.model.field_types import FieldType
-from motes.model.fields import Anything, Condition, EmitterName, Rate, ValueType
+from motes.model.fields import Anything, Condition, Count, EmitterName, Rate
 
 SETTABLE = ("position", "velocity", "mass", "lifetime")
 """What a rule may set, besides attributes."""
@@ -29,9 +26,7 @@ class Rule(Description):
     """Whether they die."""
     emit: EmitterName | None = None
     """An emitter that gives birth with its origin at the particle."""
-    count: Annotated[
-        FieldValue[Node], ValueType(Kind.NUMBER, minimum=0, maximum=limits.PARTICLES)
-    ] = 1.0
+    count: Count = 1.0
     """How many it emits each time."""
     rate: Rate | None = None
     """How many it emits a second, for as long as `when` holds, instead of `count`."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, cast
 from motes.assets.images import SUFFIXES
 from motes.base.errors import EffectError
 from motes.base.files import FilePath
-from motes.formula.colors import parse_color
+from motes.formula.colors import hex_of, parse_color
 from motes.formula.graph import Node
 from motes.formula.scope import FieldValue, Kind, Stored, Written
 from motes.model.containers import Many, Maybe, lower_keys
@@ -149,7 +149,7 @@ class _Swatch(FieldType[str]):
     def read(self, raw: object) -> str:
         value = OpaqueColorType().read(raw)
         if isinstance(value, tuple) and all(isinstance(part, float) for part in value):
-            return "#" + "".join(f"{round(255 * cast(float, part)):02x}" for part in value)
+            return hex_of([*cast(tuple[float, ...], value), 1])
         parts = parse_color(value) if isinstance(value, str) else None
         if parts is None or parts[3] < 1:
             raise EffectError(f"must be a constant, opaque colour, not {shown(raw)}.")

@@ -113,9 +113,8 @@ def _scope(
 ) -> Scope:
     sound = ["sound"] if effect.audio or effect.film.plate else []
     known = *names, *(effect.params if params is None else params), *sound
-    return Scope(
-        effect.dimensions, dict.fromkeys(known, constant(0)), context
-    )  # Only names matter.
+    variables = dict.fromkeys(known, constant(0))  # Only their names matter.
+    return Scope(effect.dimensions, variables, context)
 
 
 def _check_fields(part: object, p: Scope) -> None:
@@ -137,7 +136,7 @@ def _check_keywords(description: Description, p: Scope) -> None:
 
 
 def _check_field(field: BoundField[Value], p: Scope) -> None:
-    value, knows_colors = field.value, field.kind in (Kind.COLOR, Kind.ANY)
+    value, knows_colors = field.value, field.kind.knows_colors
     if isinstance(value, Varying):
         for step, outcome in value.outcomes().items():
             _check_field(field.part(outcome, step), p)

@@ -60,7 +60,7 @@ class _Points(NumberArray):
 _OptionalSides = Converted[Sides | None, float | Sequence[float] | np.ndarray | None]
 TwoSides = Annotated[_OptionalSides, _Sides("[width, length]", 2)]
 ThreeSides = Annotated[_OptionalSides, _Sides("[width, height, depth]", 3)]
-Path = Annotated[Converted[np.ndarray, Points], _Points(2, 2, 3)]
+Polyline = Annotated[Converted[np.ndarray, Points], _Points(2, 2, 3)]
 Ring = Annotated[Converted[np.ndarray, Points], _Points(3, 2)]
 Thickness = Annotated[float, Constant(minimum=0)]
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from motes.assets.cache import stamp
 from motes.base.errors import EffectError
-from motes.formula.graph import Node, column
+from motes.formula.graph import Node
 from motes.formula.library import where
 from motes.formula.program import Program
 from motes.formula.scope import BoundField, Kind, Scope, Stored, Written, constant_scope
-from motes.formula.vectors import Vec
+from motes.formula.vectors import column_vector, named_parts
 from motes.geometry import contours, outlines
 from motes.geometry.animation import MeshAnimation
 from motes.geometry.outlines import Outline
@@ -275,8 +275,9 @@ class Implicit(Shape):
         from motes.backend.graphs.kernel import Kernel
         from motes.backend.uniforms import Uniforms
 
-        names = [f"position.{k}" for k in range(dimensions)]
-        scope = constant_scope(dimensions).given(position=Vec(map(column, names)))
+        position = column_vector("position", dimensions)
+        names = list(named_parts("position", position))
+        scope = constant_scope(dimensions).given(position=position)
         distance = scope(BoundField[Node](self.distance, "distance", Kind.NUMBER))
         kernel = Kernel(Program({"distance": distance}), Uniforms())
 

@@ -12,7 +12,7 @@ from motes.geometry.sweeps import tube
 from motes.geometry.triangles import Triangles, no_triangles
 from motes.model.description import described
 from motes.model.shapes import scatter
-from motes.model.shapes.dimensions import Path, Thickness
+from motes.model.shapes.dimensions import Polyline, Thickness
 from motes.model.shapes.sampling import Sampler, ShapeDistribution, ShapeSample
 from motes.model.shapes.shape import Region, Shape
 
@@ -40,7 +40,7 @@ class Point(Shape):
 class Line(Shape):
     """A path through points. With a thickness it is a tube, or on a canvas a band."""
 
-    points: Path
+    points: Polyline
     """Two or more. In 3D, points of two numbers lie on the ground, as [x, z]."""
     thickness: Thickness = 0.0
     """The diameter. Its ends and bends are round."""

@@ -9,7 +9,7 @@ from motes.formula import library as f
 from motes.formula.graph import Node, column, lookup
 from motes.formula.operations import UINT
 from motes.formula.vectors import Color, Vec, as_vec, column_vector, named_parts
-from motes.geometry.arrays import bounds_of, frozen
+from motes.geometry.arrays import R2_STEPS, bounds_of, frozen
 from motes.geometry.paint import CLAMP, MIRROR, PaintTexture, SurfacePaint
 from motes.model.shapes.sampling import sizes
 
@@ -136,7 +136,7 @@ def _samples(corners: np.ndarray, paint: SurfacePaint, count: int) -> tuple[np.n
     totals = np.cumsum(np.linalg.norm(np.cross(b - a, c - a), axis=1))
     faces = np.searchsorted(totals, (np.arange(count) + 0.5) * (totals[-1] / count))
     # A low-discrepancy sequence, folded onto the triangle.
-    shares = np.outer(np.arange(count), (0.7548776662466927, 0.5698402909980532)) % 1
+    shares = np.outer(np.arange(count), R2_STEPS) % 1
     shares = np.where(shares.sum(axis=1, keepdims=True) > 1, 1 - shares, shares)
     points = a[faces] + (b - a)[faces] * shares[:, :1] + (c - a)[faces] * shares[:, 1:]
     return points, colors_on(paint, faces, shares)

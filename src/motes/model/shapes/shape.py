@@ -10,7 +10,7 @@ import numpy as np
 from motes.assets.cache import stamp
 from motes.base.errors import EffectError
 from motes.base.limits import PARTICLES
-from motes.formula.scope import Scope
+from motes.formula.scope import METER_IN, Scope
 from motes.geometry.animation import MeshAnimation
 from motes.geometry.chords import flat_grid_points, grid_points
 from motes.geometry.outlines import Outline, signed_areas
@@ -200,7 +200,7 @@ class Shape(Description):
 
 def or_meters(length: float | None, meters: float, dimensions: int) -> float:
     """A length, or if it was not given, its default."""
-    return meters * (100 if dimensions == 2 else 1) if length is None else length
+    return meters * METER_IN[dimensions] if length is None else length
 
 
 def _refuse_overfull(volume: float, counts: np.ndarray, spacing: float) -> None:
