@@ -8,5 +8,5 @@ FRAME_SIDE = 8192
 PARTICLES = 20_000_000
 LATEST_TIME = 1e9
 SHORTEST_REPEAT = 0.001
-"""In seconds, between two firings of a burst."""
+"""The shortest time between two firings of a burst, in seconds."""
 UNREAD_EVENTS = 100_000

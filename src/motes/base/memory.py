@@ -1,4 +1,4 @@
-"""Arrays for vector code."""
+"""Allocates arrays that are aligned for SIMD code."""
 
 import numpy as np
 from numpy.typing import DTypeLike

@@ -8,7 +8,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Numbered:
-    """The names of a sequence of files, such as `frames/####.png`."""
+    """A pattern of file names: `before`, a frame number of at least `digits` digits, `after`."""
 
     folder: Path
     before: str
@@ -23,7 +23,7 @@ class Numbered:
         return [number for number in self.files() if number < count]
 
     def files(self) -> dict[int, Path]:
-        """Those that exist, in the order of their numbers."""
+        """The files that exist, by their frame numbers and in that order."""
         pattern = rf"{re.escape(self.before)}([0-9]+){re.escape(self.after)}"
         found = (re.fullmatch(pattern, name, re.IGNORECASE) for name in names_in(self.folder))
         return dict(sorted((int(match[1]), self.folder / match[0]) for match in found if match))

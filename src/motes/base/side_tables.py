@@ -1,4 +1,4 @@
-"""Keeps what has been worked out about an object beside it, so that the object stays plain data."""
+"""Per-object caches that are stored outside the object, so that it stays plain data."""
 
 import weakref
 from collections.abc import Hashable

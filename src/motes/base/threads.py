@@ -116,7 +116,7 @@ def _forget_workers() -> None:
 
 _Job = tuple[Callable[[], None], "threading.Lock", list[BaseException]]
 _offered: dict[int, _Job] = {}
-"""The jobs that no worker has taken yet, by the number that calls one to them."""
+"""The jobs that no worker has taken yet, by the id that `_calls` queues for each."""
 _calls: SimpleQueue[int] = SimpleQueue()
 _workers: list[threading.Thread] = []
 if hasattr(os, "register_at_fork"):

@@ -36,6 +36,7 @@ def off_whole(x: Node) -> Node:
 
 
 def sine(turns: Node) -> Node:
+    """The sine of an angle in turns, not radians. `cosine` takes turns too."""
     part = off_whole(turns)
     return _quarter_sine(maximum(minimum(0.5 - part, part), -0.5 - part))
 

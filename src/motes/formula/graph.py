@@ -21,7 +21,8 @@ class Node:
     """One scalar operation in a graph.
 
     `value` is the number of a constant or literal, or the name of an input. `varying`
-    marks a node that differs between rows, and `grows` one that grows with the clock.
+    marks a node that differs between rows, and `grows` one that grows with the clock. `bounds` and
+    `means` are hints for interval arithmetic: see `within` and `meaning`.
     """
 
     __slots__ = ("args", "bounds", "dtype", "grows", "means", "op", "value", "varying")
@@ -47,7 +48,7 @@ class Node:
         return self.op in _KNOWN
 
     def equals(self, number: float) -> bool:
-        """Whether it is that constant. A literal never is, so that editing it changes no code."""
+        """Whether it is the constant `number`. A literal never is, so an edit changes no code."""
         return self.op == "constant" and self.value == number
 
     def within(self, minimum: float, maximum: float) -> "Node":
@@ -62,7 +63,7 @@ class Node:
         return self
 
     def wrapped(self) -> "Node":
-        """The same number, marked as no longer growing with the clock."""
+        """The same number, marked as bounded in time, so that it may narrow to float32."""
         if not self.grows:
             return self
         return self.narrow() if self.varying else Node(self.op, DOUBLE, self.args, self.value)
@@ -209,7 +210,7 @@ def literal(value: Number) -> Node:
 
 
 def editable(value: Number) -> Node:
-    """A literal that stays one whatever its value."""
+    """A literal that is never folded into a constant, even if it is 0 or 1."""
     return Node("literal", DOUBLE, (), float(value))
 
 

@@ -156,7 +156,7 @@ def max(a: Operand, b: Operand, *more: Operand) -> Value:
 
 @_componentwise
 def clamp(x: Operand, low: Operand = 0.0, high: Operand = 1.0) -> Value:
-    """NaN gives `low`."""
+    """`x` held between `low` and `high`. NaN gives `low`."""
     return each(_clamp, x, low, high)
 
 
@@ -167,7 +167,7 @@ def _clamp(x: Node, low: Node, high: Node) -> Node:
 
 @_componentwise
 def mix(a: Operand, b: Operand, share: Operand) -> Value:
-    """Colours blend premultiplied, so the more transparent one lends less of its hue."""
+    """Linear interpolation. Colours blend premultiplied, so a faint one lends less of its hue."""
     blend = each(_mix, a, b, share, alpha_too=True)
     if not isinstance(blend, Color) or isinstance(share, tuple) or size_of(a) != size_of(b):
         return blend

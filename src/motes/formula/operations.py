@@ -68,7 +68,7 @@ MEANINGS: dict[str, Callable[..., np.ndarray]] = {
 }
 
 _IN_PYTHON = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
-"""Most folding is of these, on doubles, where Python gives the same bits far sooner."""
+"""The operations that are folded most. On doubles, Python gives the same bits far sooner."""
 
 
 def fold(op: str, operands: list[tuple[float, str]]) -> float:

@@ -146,7 +146,7 @@ class Scope:
         """The length of the loop, or None."""
         self.alive = constant(True, BOOL) if alive is None else alive
         self.of_time: Callable[[Node], Mapping[str, Value]] | None = None
-        """Gives the variables that follow from `t`, whenever that is given."""
+        """Recomputes the variables that depend on `t`, when `given` replaces it."""
         self._lowered: dict[int, tuple[BoundField[Value], Value]] = {}
 
     def given(self, /, **variables: Operand) -> "Scope":

@@ -12,14 +12,14 @@ TABLE = "sound.table"
 LEVELS = ("level", "bass", "mid", "treble")
 ROWS_PER_SECOND = 100
 NEVER = -1e6
-"""The time of the onset before the first."""
+"""The onset time in the rows that come before the first onset."""
 _WIDTH = len(LEVELS) + 1
 _NUDGE = 1e-7
-"""So that an onset on the very end of a step falls in one step, however the times are rounded."""
+"""A shift that keeps an onset at the very end of a step in one step, however times round."""
 
 
 def sound_variables(t: Node, dt: Node, length: int) -> dict[str, Value]:
-    """`length` is the table's."""
+    """The variables `sound.*` at the time `t`, for a table of `length` numbers."""
     place = f.clamp(t * ROWS_PER_SECOND + 1, 0.0, editable(length // _WIDTH - 2))
     row = f.floor(place)
     first, share = row.as_uint() * _WIDTH, (place - row).wrapped()

@@ -120,6 +120,7 @@ def size_of(value: Operand) -> int:
 
 
 def wording(value: Operand) -> str:
+    """The type of a value as an error names it, such as "a colour"."""
     if isinstance(value, Color):
         return "a colour"
     return f"a vector of {len(value)} numbers" if isinstance(value, tuple) else "a number"

@@ -20,14 +20,14 @@ _SLACK = 1e-3
 
 
 class MeshAnimation(NamedTuple):
-    """Rigid parts count as joints too. All arrays are float32, or uint32 for numbers of things."""
+    """A baked animation, in which a rigid part is a joint too. Arrays are float32 or uint32."""
 
     times: np.ndarray
     """Rising from 0 to the end. Where the pose jumps, a time stands twice."""
     channels: np.ndarray
     """(times, channels): each joint's matrix, and then the weights of morph targets."""
     vertices: np.ndarray
-    """(vertices, 3), as they are bound."""
+    """(vertices, 3), in the bind pose."""
     joints: np.ndarray
     """(vertices, influences): the first channel of each joint that moves a vertex."""
     weights: np.ndarray
@@ -78,7 +78,7 @@ class Skinner(Struct):
     now: Annotated[np.ndarray, np.float32]
     """The channels at one moment, with room to read a vector at the last."""
     posed: Annotated[np.ndarray, np.float32, (-1, 4)]
-    """The last number of each row means nothing."""
+    """The posed vertices. The fourth number of each row is padding."""
     phase: float = -1.0
     """The moment of the animation that `posed` shows."""
 
@@ -88,7 +88,7 @@ class Skinner(Struct):
         super().__init__(**animation._asdict(), now=now, posed=posed)
 
     def pose(self, time: float) -> bool:
-        """Says whether that has changed anything."""
+        """Updates `posed` to a time. Returns whether it changed."""
         phase = looped(time, float(self.times[len(self.times) - 1]))
         if phase == self.phase:
             return False
@@ -125,7 +125,7 @@ class Skinner(Struct):
 
 
 def looped(time: float, duration: float) -> float:
-    """The moment of a loop. A whole number of rounds shows its end, but 0 shows its start."""
+    """Wraps a time into a loop. A whole number of rounds gives its end, but 0 gives its start."""
     if not (0 < abs(time) < 1e15 and duration > 0):
         return 0.0
     return time - duration * (ceil(time / duration - 1e-6) - 1)

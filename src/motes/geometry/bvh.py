@@ -14,7 +14,7 @@ from motes.geometry.arrays import bounds_of
 
 WIDTH = 8
 MAX_PENDING = 16 * WIDTH
-"""The stack of a traversal, which has room for more levels than any memory."""
+"""The size of a traversal's stack: enough for any tree that fits in memory."""
 
 NODE = np.dtype([("low", np.float32, (3, WIDTH)), ("high", np.float32, (3, WIDTH))])
 LEAF = np.dtype([(corner, np.float32, (3, WIDTH)) for corner in "abc"])
@@ -29,7 +29,7 @@ class Tree(NamedTuple):
     nodes: np.ndarray
     leaves: np.ndarray
     first_leaf: int
-    """The place of `leaves[0]`."""
+    """The place of `leaves[0]` in the tree. Lower places are nodes."""
     bounds: np.ndarray
     """(2, 3), and zero where there are no triangles."""
 

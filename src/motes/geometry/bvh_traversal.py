@@ -57,7 +57,7 @@ def max_of(a: Lanes, b: Lanes, c: Lanes | float) -> Lanes:
 def height_over_mesh(
     surfaces: Surfaces, form: Record, scale: Point, point: Point, reach: float
 ) -> tuple[float, Point]:
-    """The height, which is infinite beyond reach, and the outward normal."""
+    """A point's signed distance from a mesh, infinite beyond `reach`, and the outward normal."""
     local, height, normal = stretched(point, inverse(scale)), inf, ZERO
     pending, lanes, top = np.empty(MAX_PENDING, np.int32), np.empty(WIDTH, np.int32), 1
     pending[0] = 0
@@ -106,7 +106,7 @@ def _outward(a: Point, b: Point, c: Point) -> Point:
 
 
 def beyond_triangle(point: Point, a: Point, b: Point, c: Point) -> Point:
-    """From the nearest place on a triangle, which may have no area, to the point."""
+    """The vector to `point` from the closest point on a triangle, which may have no area."""
     ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
     from_a, from_b, from_c = minus(point, a), minus(point, b), minus(point, c)
     normal = cross(ab, bc)

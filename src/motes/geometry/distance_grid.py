@@ -1,4 +1,4 @@
-"""A distance grid: tells quickly that a path is clear of a surface. It may err only toward no.
+"""A distance grid: a quick, conservative test of whether a path is clear of a surface.
 
 Each cell of a mesh's grid knows a slab: two parallel planes that hold all of the mesh within
 `REACH` of the cell's centre. Where the mesh is smooth the slab is thin, so it clears even a path
@@ -29,7 +29,7 @@ REACH = 2.0
 _STRIDE = 2.2
 """A path this long is in reach of the cell that holds its middle."""
 _MAX_STRIDES = 8
-"""The tree is quicker for a longer path."""
+"""The most strides that a path is cut into. For a longer one the BVH is quicker."""
 _LEVEL = 2 * REACH / 127
 _SAFETY = 1e-3
 """Far more than the rounding of a place in the grid, even in float32."""
@@ -37,9 +37,9 @@ _UNSCALED = (1.0, 1.0, 1.0)
 
 
 def slab_of(word: Any) -> tuple[Any, Any, Any]:
-    """The normal, of length at most 1, and the low and high levels, for numbers and graph nodes.
+    """Unpacks a slab, from a number or a node: its normal, and its low and high planes.
 
-    A word of zero, which is a cell not yet fitted, clears nothing.
+    The normal is at most 1 long. A word of zero, which is a cell not yet fitted, clears nothing.
     """
     x, y, z = (word & 63) ^ 32, (word >> 6 & 63) ^ 32, (word >> 12 & 63) ^ 32
     normal = x * (1 / 32) - 1.0, y * (1 / 32) - 1.0, z * (1 / 32) - 1.0

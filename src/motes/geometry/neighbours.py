@@ -55,7 +55,7 @@ class HashGrid(NamedTuple):
     """From a bucket to that of the next cell along y."""
     along_z: int
     starts: ndarray
-    """Of each bucket's points. It has two entries more than there are buckets."""
+    """Where each bucket's points start. It has two entries more than there are buckets."""
     buckets: ndarray
     axes: ndarray
     """The points as rows of x, y and z, with `LANES` to spare."""
@@ -75,7 +75,7 @@ class NeighbourSearch(Struct):
 
     @unoptimized
     def among(self, points: ndarray, scratch: Scratch, threads: int) -> Resumable[Neighbours]:
-        """The points are quads. The result lies in `scratch`."""
+        """Finds the neighbours of `points`, which are quads. The result lies in `scratch`."""
         count, size, width = len(points), _MIN_BUCKETS, min(self.maximum, MAX_LISTED) + LANES
         while size <= count:
             size *= 2

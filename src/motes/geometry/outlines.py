@@ -125,7 +125,7 @@ def faces_between(lines: Sequence["Geometry"], grid_size: float | None = None) -
 
 
 def refuse_scribble(lines: Sequence["Geometry"]) -> None:
-    """Crossings can grow with the square of the lines' length, so this counts a sample of them."""
+    """Refuses lines that cross too often. Crossings can be quadratic, so it counts a sample."""
     import shapely
 
     points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
@@ -145,7 +145,7 @@ def triangulate(area: "Geometry") -> np.ndarray:
 
 
 def signed_areas(corners: np.ndarray) -> np.ndarray:
-    """Of triangles in a plane: positive for those that turn from x toward y."""
+    """The areas of triangles in a plane: positive if their corners turn from x toward y."""
     (ax, ay), (bx, by), (cx, cy) = corners.astype(np.float64).transpose(1, 2, 0)
     return ((bx - ax) * (cy - ay) - (by - ay) * (cx - ax)) / 2
 

@@ -10,7 +10,7 @@ from motes.geometry.arrays import frozen
 
 REPEAT, MIRROR, CLAMP = range(3)
 MAX_TEXELS = 1 << 24
-"""Of all of a surface's textures together, so that float32 can count them."""
+"""The most texels in all of a surface's textures together, so that float32 can count them."""
 
 
 class PaintTexture(NamedTuple):
@@ -25,8 +25,9 @@ _BLANK = PaintTexture(np.full((1, 1, 4), 255, np.uint8))
 
 
 class SurfacePaint:
-    """`colors` is (faces, 3, 4) of sRGB and alpha, and `uvs` is (faces, 3, 2).
+    """The corner colours and textures of a triangle mesh.
 
+    `colors` is (faces, 3, 4) of sRGB and alpha, and `uvs` is (faces, 3, 2).
     `numbers` gives each face's texture, or -1 for none.
     """
 

@@ -51,12 +51,12 @@ def size_of(a: Point) -> float:
 
 
 def unit(a: Point) -> Point:
-    """Zero stays zero."""
+    """The vector at length 1. Zero stays zero."""
     return times(a, 1.0 / (length(a) + 1e-300))
 
 
 def point_at(numbers: np.ndarray, first: int) -> Point:
-    """Three neighbours in a flat array."""
+    """The point at `first` in a flat array."""
     return float(numbers[first]), float(numbers[first + 1]), float(numbers[first + 2])
 
 

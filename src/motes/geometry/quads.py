@@ -21,7 +21,7 @@ def padded(vectors: ndarray) -> ndarray:
 
 
 def quad_of(parts: Sequence[float | np.float32] | ndarray) -> ndarray:
-    """Of a tuple, or an array of fixed length, of two or three numbers. A kernel function."""
+    """The quad of two or three numbers, in a tuple or a fixed-length array. A kernel function."""
     return vector(parts[0], parts[1], parts[2] if len(parts) > 2 else 0, 0)
 
 

@@ -1,6 +1,6 @@
 """Which boxes of a node, and which triangles of a leaf, a thick ray may pass through.
 
-These tests run on all lanes at once, in float32, and may err only toward yes.
+These tests run on all lanes at once, in float32, and are conservative: they never miss a hit.
 """
 
 from typing import NamedTuple
@@ -53,7 +53,7 @@ def sheared_ray(ray: ThickRay) -> ShearedRay:
 
 
 def boxes_met(node: Record, ray: ThickRay, limit: float) -> Lanes:
-    """Within that share of the way."""
+    """The slab test: which children the ray meets within the share `limit` of its way."""
     ahead, behind, pace = add(ray.start, ray.pad), minus(ray.start, ray.pad), ray.pace
     x0, x1 = (node.low[0] - ahead[0]) * pace[0], (node.high[0] - behind[0]) * pace[0]
     y0, y1 = (node.low[1] - ahead[1]) * pace[1], (node.high[1] - behind[1]) * pace[1]
@@ -65,7 +65,10 @@ def boxes_met(node: Record, ray: ThickRay, limit: float) -> Lanes:
 
 
 def triangles_met(leaf: Record, sheared: ShearedRay, limit: float) -> Lanes:
-    """Within that share of the way. End on, the ray is a small box round the origin."""
+    """Which triangles the ray may meet within the share `limit` of its way.
+
+    Seen end on, the ray is a small box round the origin.
+    """
     a, b, c = _seen(leaf.a, sheared), _seen(leaf.b, sheared), _seen(leaf.c, sheared)
     (x, y, z), depth = sheared.pad, sheared.depth * limit
     overlaps = _spans(a[0], b[0], c[0], -x, x) & _spans(a[1], b[1], c[1], -y, y)

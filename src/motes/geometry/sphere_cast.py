@@ -76,9 +76,9 @@ def first_touch(surfaces: Surfaces, index: int, scale: Point, sweep: Sweep) -> T
 def nearest(
     surfaces: Surfaces, index: int, scale: Point, point: Point, reach: float
 ) -> tuple[float, Point]:
-    """The height over a surface, negative behind it, and the outward normal.
+    """The signed distance from a surface, negative behind it, and the outward normal.
 
-    Beyond `reach` the height may be infinite.
+    Beyond `reach` the distance may be infinite.
     """
     form = surfaces.forms[index]
     half = stretched(point_at(form.half, 0), scale)

@@ -1,4 +1,4 @@
-"""What a ball can be swept against, packed into the arrays that kernel functions read."""
+"""Collision surfaces (primitives and meshes), packed into the arrays that kernel functions read."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -64,7 +64,7 @@ class Surfaces(NamedTuple):
 
 
 def mesh_of(corners: np.ndarray) -> IndexedMesh:
-    """From (count, 3, 3) corners. A segment is a triangle that repeats a corner."""
+    """Indexes (count, 3, 3) corners. A segment is a triangle that repeats a corner."""
     tree = tree_of(corners)
     size = tree.bounds[1] - tree.bounds[0]
     cell = float(size.max()) / _MAX_CELLS_ACROSS or 1.0
@@ -74,7 +74,7 @@ def mesh_of(corners: np.ndarray) -> IndexedMesh:
 
 
 def deforming_mesh_of(corners: np.ndarray, bounds: np.ndarray) -> IndexedMesh:
-    """For triangles in their `leaf_order`, which will move within those bounds."""
+    """Indexes triangles that are in their `leaf_order`, and will move within `bounds`."""
     tree = tree_of(corners, np.arange(len(corners)))._replace(bounds=bounds)
     cell = float(np.ptp(bounds, axis=0).max()) or 1.0
     return IndexedMesh(tree, cell, np.zeros((4, 4, 4), np.uint32), deforms=True)

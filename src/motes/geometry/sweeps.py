@@ -46,7 +46,7 @@ def extrude(outline: Outline, axes: np.ndarray, back: float = 0, front: float = 
 
 
 def extruded_colors(faces: np.ndarray, segments: np.ndarray, is_solid: bool) -> np.ndarray:
-    """Those at the corners that `extrude` gives, from those of an outline's triangles and ends."""
+    """The colours of `extrude`'s corners, from those of an outline's triangles and segments."""
     walls = np.concatenate([segments, segments], axis=1)[:, _WALL].reshape(-1, *faces.shape[1:])
     return np.concatenate([faces[:, ::-1], faces, walls]) if is_solid else faces[:, ::-1]
 

@@ -1,4 +1,4 @@
-"""The outline of a tile map. A game changes its level as it runs, so this is only array work."""
+"""The outline of a tile map. It uses NumPy alone, since a game may change its level as it runs."""
 
 from functools import cached_property
 

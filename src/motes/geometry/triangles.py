@@ -63,7 +63,7 @@ class Triangles:
 
     @cached_property
     def fans(self) -> np.ndarray:
-        """A number for each corner, which those that share a normal share."""
+        """A label for each corner. Corners with the same label share one smoothed normal."""
         facing = self.face_normals * self.outward[:, None]
         return topology.smooth_fans(self._edges, facing, np.cos(np.radians(CREASE_DEGREES)))
 

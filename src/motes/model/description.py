@@ -121,7 +121,7 @@ class Description:
 
     @classmethod
     def _home_of(cls, name: str) -> str:
-        """Advice on a field that people put here, and that belongs elsewhere."""
+        """Advice for an unknown field that belongs to another description, or nothing."""
         return ""
 
     def _identity(self) -> Iterable[object]:
@@ -216,7 +216,7 @@ def type_name(cls: type) -> str:
 
 
 def is_family(cls: type[Description]) -> bool:
-    """Whether it is only the base of some types, as `Force` is."""
+    """Whether a class is only the base of some types, as `Force` is."""
     return cls._abstract or not cls._described
 
 
@@ -269,7 +269,7 @@ def walk(value: object, path: str = "") -> Iterator[tuple[str, object]]:
 
 
 def to_table(description: Description) -> dict[str, Any]:
-    """Its stated fields as plain data."""
+    """A description's stated fields as plain data."""
     fields, table = fields_of(type(description)), {}
     for name, value in stated(description).items():
         with within(name):

@@ -14,7 +14,7 @@ Ease = str | tuple[float, ...]
 
 _BISECTIONS = 10
 _BACK = 1.70158
-"""Overshoots by a tenth."""
+"""The constant with which "back" overshoots by a tenth."""
 
 
 def _bounce(x: Node) -> Node:

@@ -82,7 +82,7 @@ class Param(Description):
 
 
 def constant_params(effect: "Effect") -> dict[str, ParamValue]:
-    """The values of those that do not change by themselves."""
+    """The values of the params that are not curves or formulas."""
     return {name: x.value for name, x in effect.params.items() if is_constant(x.value)}
 
 

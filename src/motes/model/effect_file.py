@@ -64,7 +64,7 @@ def _check_format(number: object) -> None:
 
 
 def effect_text(effect: Effect, folder: FilePath = ".") -> str:
-    """Its TOML, with the files that it names written relative to `folder`."""
+    """An effect's TOML, with the files that it names written relative to `folder`."""
     with relative_to(Path(os.path.abspath(folder))):
         fields: dict[str, Any] = {"emitters": {}} | to_table(effect)
     table = {"format": FORMAT} | {name: fields[name] for name in fields if name not in _SECTIONS}

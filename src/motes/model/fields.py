@@ -58,7 +58,7 @@ def _leaves(values: Iterable[object]) -> Iterator[object]:
 
 
 _MAX_DEPTH = 8
-"""So that the deepest value still fits within the nesting of an effect file."""
+"""How deep values may nest, so that the deepest still fits within the nesting of an effect file."""
 _MAX_NESTED = 10_000
 
 

@@ -13,7 +13,7 @@ def names() -> list[str]:
 
 
 def path_of(name: str) -> Path:
-    """Its file. The name may be in any case, and have _ or a space for a hyphen."""
+    """A scene's file. The name may be in any case, and have _ or a space for a hyphen."""
     plain = name.strip().lower().replace("_", "-").replace(" ", "-")
     if plain not in names():
         advice = suggest(name, names()) or ' "motes list" shows what is.'

@@ -43,7 +43,7 @@ def files_of(description: Description) -> list[Path]:
 
 
 def companions_of(path: Path) -> list[Path]:
-    """The files that a mesh or an atlas names in turn, even missing ones, or a sequence's."""
+    """The files that a mesh or an atlas refers to, even missing ones, or a sequence's frames."""
     from motes.assets.meshes import buffer_files, paint_files
 
     return [
@@ -72,7 +72,7 @@ def assets_of(*descriptions: Description) -> list[Path]:
 
 
 def copy_borrowed(effect: Description, lender: Path, folder: Path) -> list[Path]:
-    """Copies its files from the lender's folder to the same places in another. None is replaced."""
+    """Copies an effect's files from `lender` to the same places in `folder`. None is replaced."""
     written = []
     for file in assets_of(effect):
         if file.is_relative_to(lender):

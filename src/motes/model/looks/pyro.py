@@ -37,5 +37,5 @@ class Pyro(Look):
         return known
 
     def at_any_point(self, everywhere: Scope) -> Scope:
-        """Such a scope, for finding errors."""
+        """The scope of its fields at an arbitrary point, for finding errors."""
         return self.at_point(everywhere, everywhere.up, [as_node(1.0)] * len(GAS_VARIABLES))

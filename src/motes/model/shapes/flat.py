@@ -20,6 +20,7 @@ from motes.model.shapes.shape import Region, Shape, cached, or_meters
 
 ROUND = circle_points(128)
 _FAR = 1000
+"""How far the mesh of an endless plane reaches, in meters."""
 
 
 class Figure(Shape):

@@ -38,8 +38,8 @@ from motes.model.shapes.shape import Region, Shape, cached
 from motes.model.shapes.skinning import on_moving_surface
 from motes.model.wording import within
 
-_GLANCE = 0.125
-"""The pace of an animation comes from its times this share of a step before and after."""
+_DIFFERENCE_STEP = 0.125
+"""The share of a step over which the rate of an animation's `time` is differenced."""
 _ONLY_SURFACE = 'an animated mesh gives birth only on its surface. Use region = "surface".'
 
 _Rows = Converted[np.ndarray | None, Points | None]
@@ -145,7 +145,7 @@ class Mesh(Shape):
     def _sampler(self, p: Scope) -> Sampler:
         sampler = Sampler(p)
         if self.animation is not None:
-            now, step = p(self.time), p.dt * _GLANCE
+            now, step = p(self.time), p.dt * _DIFFERENCE_STEP
             before, after = ((now - p.at_time(p.t + x)(self.time)) / -x for x in (-step, step))
             # Where the time jumps, as when its formula wraps, the other side has the rate.
             sampler.animation_time = now, where(abs(before) < abs(after), before, after).wrapped()

@@ -18,13 +18,13 @@ _SAMPLES_PER_CELL = 4
 
 
 def paint_tables(name: str, paint: SurfacePaint) -> dict[str, np.ndarray]:
-    """What `paint_at` looks up."""
+    """The tables that `paint_at` looks up."""
     tables = {f"{name}.{part}": rows.ravel() for part, rows in paint.rows.items()}
     return tables | ({f"{name}.texels": paint.texels} if "texture" in paint.rows else {})
 
 
 def paint_at(name: str, paint: SurfacePaint, face: Node, shares: Vec) -> Color:
-    """On a face, where its second and third corners have those shares."""
+    """The colour on a face, at the barycentric coordinates of its second and third corners."""
     rows = {part: table_row(f"{name}.{part}", face, x.shape[1]) for part, x in paint.rows.items()}
     return painted(
         name,
@@ -37,7 +37,7 @@ def paint_at(name: str, paint: SurfacePaint, face: Node, shares: Vec) -> Color:
 def painted(
     name: str, paint: SurfacePaint, blends: Mapping[str, Vec], texture: Vec | None
 ) -> Color:
-    """From the "colors" and "uvs" of `SurfacePaint.rows` at a point, and its face's "texture"."""
+    """The colour at a point, from its interpolated "colors" and "uvs" and its face's texture."""
     color = blends.get("colors", Vec([1.0] * 4))
     if texture is not None:
         # In sRGB, which is within a level or two of the product of the light.
@@ -50,14 +50,14 @@ def table_row(table: str, item: Node, width: int) -> Vec:
 
 
 def blended(corners: Vec, shares: Vec) -> Vec:
-    """`corners` are three vectors, end to end."""
+    """Barycentric interpolation of `corners`, which are three vectors, end to end."""
     size = len(corners) // 3
     a, b, c = (Vec(corners[k * size : (k + 1) * size]) for k in range(3))
     return a + (b - a) * shares.x + (c - a) * shares.y
 
 
 def _texture_at(texels: str, texture: Vec, uv: Vec) -> Vec:
-    """Between its four nearest texels."""
+    """A bilinear sample of a texture."""
     first, size, wraps = texture[0], Vec(texture[1:3]), texture[3:]
     place = uv * size - 0.5
     low = f.floor(place)
@@ -79,7 +79,7 @@ def _unpacked(word: Node) -> Vec:
 
 
 class ColorGrid:
-    """The colour of the nearest face in each cell of a box, for points that lie on none.
+    """A grid of the nearest face's colour, for points that lie on no face.
 
     In a plane, it is that of the face in front: the one with the highest z.
     """
@@ -112,7 +112,7 @@ class ColorGrid:
         return Color(_unpacked(lookup("shape.grid", index, UINT))[:3])
 
     def as_paint(self, corners: np.ndarray) -> SurfacePaint:
-        """For other triangles in its plane."""
+        """The grid as a texture on other triangles in its plane."""
         uvs = (corners - self._low) * self._per_unit / self._counts
         texture = PaintTexture(self._pixels.swapaxes(0, 1), (CLAMP, CLAMP))
         return SurfacePaint(
@@ -121,7 +121,7 @@ class ColorGrid:
 
 
 def colors_on(paint: SurfacePaint, faces: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Rows of sRGB and alpha, for the faces of those numbers and rows of two shares."""
+    """`paint_at` for arrays: a row of sRGB and alpha for each of `faces` and row of `shares`."""
     color = paint_at("paint", paint, column("face", UINT), column_vector("shares", 2))
     columns = {"face": faces.astype(np.uint32), **{f"shares.{n}": shares[:, n] for n in (0, 1)}}
     parts = named_parts("color", f.vec(as_vec(color), color.alpha))

@@ -21,7 +21,7 @@ class ShapeSample(NamedTuple):
     normal: Vec
     color: Color = Color((1.0, 1.0, 1.0))
     velocity: Vec | None = None
-    """That of the point, if the shape changes its form."""
+    """The velocity of the point, if the shape is animated."""
 
 
 class Sampler:
@@ -47,7 +47,7 @@ class Sampler:
         return f.vec(cosine(turns), sine(turns))
 
     def in_triangle(self) -> Vec:
-        """The shares of a triangle's second and third corners."""
+        """A uniform point in a triangle, as the weights of its second and third corners."""
         u, v = self.uniform(), self.uniform()
         # The square's far half is folded onto the triangle.
         return f.where(u + v > 1, f.vec(1 - u, 1 - v), f.vec(u, v))

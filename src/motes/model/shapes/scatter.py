@@ -61,7 +61,7 @@ class AliasTable:
 def on_surface(
     surface: Triangles, paint: SurfacePaint | None = None, weighs_alpha: bool = False
 ) -> ShapeDistribution:
-    """If it `weighs_alpha`, points are opaque, and fewer where the paint is faint."""
+    """Points on a mesh. With `weighs_alpha` they are opaque, and fewer where paint is faint."""
     return _on_triangles(surface.corners, surface.normals, surface.areas, paint, weighs_alpha)
 
 
@@ -105,7 +105,7 @@ def on_segments(
     measure: str = "length",
     colors: np.ndarray | None = None,
 ) -> ShapeDistribution:
-    """`colors` are those at both ends of each."""
+    """Points along segments. `colors` has a colour for both ends of each."""
     start, along = segments[:, 0], segments[:, 1].astype(np.float64) - segments[:, 0]
     turn = {} if end_normals is None else {"turn": end_normals - normals}
     tints = {} if colors is None else {"first": colors[:, 0], "last": colors[:, 1]}

@@ -199,7 +199,7 @@ class Shape(Description):
 
 
 def or_meters(length: float | None, meters: float, dimensions: int) -> float:
-    """A length, or if it was not given, its default."""
+    """`length`, or if it was not given, so many `meters` in the effect's units."""
     return meters * METER_IN[dimensions] if length is None else length
 
 

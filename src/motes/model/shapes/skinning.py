@@ -20,7 +20,7 @@ _POSES_FOR_AREAS = 8
 def on_moving_surface(
     surface: Triangles, animation: MeshAnimation, paint: SurfacePaint | None
 ) -> ShapeDistribution:
-    """A face's chance is its mean area, so births thin out where the surface stretches."""
+    """Points on an animated mesh, by each face's mean area: they thin out where it stretches."""
     times = (np.arange(_POSES_FOR_AREAS) + 0.5) * (animation.duration / _POSES_FOR_AREAS)
     areas = sum(Triangles(animation.vertices_at(x), surface.faces).areas for x in times)
     faces = AliasTable(np.asarray(areas), "area", keeps_numbers=True, side=surface.outward[:, None])
