@@ -47,7 +47,7 @@ class Liquid(Interaction):
     """Makes particles an incompressible liquid, which pours, splashes and pools."""
 
     spacing: Positive | None = None
-    """Each particle fills a cube of this side, and stays half of it from walls. 0.05 meters."""
+    """The distance between particles at rest, 0.05 meters by default. They keep half from walls."""
     viscosity: Share = 0.02
     """From 0, which splashes for longest, to 1, which creeps like honey."""
     cohesion: Share = 0.1
@@ -127,7 +127,8 @@ class Gas(Interaction):
     smoke: Amount = 0.0
     """The smoke that it gives the air."""
     radius: Amount | None = None
-    """How far round itself it gives: 0.15 meters with fuel or smoke, and else to the next cells."""
+    """How far round itself a particle heats and feeds the air. By default 0.15 meters with fuel or
+    smoke, and otherwise as far as the next cells."""
     buoyancy: Number = "5 * meter"
     """The upward acceleration of air whose heat is 1. Negative sinks, as cold fog does."""
     cooling: Amount = 0.5

@@ -190,10 +190,10 @@ class Film(Description):
     """How light becomes pixels. With the defaults, a colour comes out as typed."""
 
     background: _BackgroundField = default("black")
-    """An image covers the frame. A formula may use `uv`, -1 to 1 across it."""
+    """What lies behind everything. An image covers the frame; a formula may use `uv`, -1 to 1."""
     _: KW_ONLY
     exposure: Number = 0.0
-    """In stops: each one doubles the light."""
+    """Brightens the picture, in stops: each one doubles the light."""
     bloom: Amount = 0.0
     """The strength of the glow that spreads from bright light."""
     tonemap: Literal["none", "filmic", "aces", "reinhard"] = "none"
@@ -219,14 +219,14 @@ class Object(Description):
     position: Vector = 0.0
     """Where its origin is."""
     rotation: Angles = 0.0
-    """About x, then y, then z. On a canvas, one angle, clockwise."""
+    """In degrees: about x, then y, then z. On a canvas, one angle, clockwise."""
     _: KW_ONLY
     align: Align = None
     """Turns its own up along its motion."""
     scale: NumberOrVector = 1.0
     """Multiplies its size, evenly or along each of its own axes."""
     color: Color = "#b4b4b4"
-    """A formula may use `position` and `normal`, in the object's own frame, to make a pattern.
+    """Its colour. For a pattern, a formula may use `position` and `normal`, in its own frame.
 
     It may also use `shape_color`, which is the default for an `Svg` and for an animated `Mesh`.
     """
@@ -252,7 +252,7 @@ class Sun(Light):
     """Parallel light from far away, which casts shadows."""
 
     direction: Vector = "-up"
-    """The way that the light travels. On a canvas it also shines into the picture."""
+    """The direction in which the light travels. On a canvas it also shines into the picture."""
     color: OpaqueColor = "white"
     """The colour of its light."""
     intensity: Amount = 1.0
@@ -267,7 +267,7 @@ class Lamp(Light):
     """Light from a point, which weakens with the square of distance. It casts no shadows."""
 
     position: Vector
-    """On a canvas, the lamp hangs half a meter in front of this point."""
+    """Where the lamp is. On a canvas, it hangs half a meter in front of this point."""
     color: OpaqueColor = "white"
     """The colour of its light."""
     intensity: Amount = 1.0

@@ -68,7 +68,7 @@ class Sprite(Look):
     align: Align = None
     """Turns its own up along its motion."""
     stretch: Amount = 0.0
-    """Draws it out along its motion, by the way that it goes in this many seconds."""
+    """Lengthens it along its motion, by the distance that it travels in this many seconds."""
     lit: bool = False
     """Whether the lights and nearby glows shade it, as smoke."""
     pixelated: bool = False
@@ -107,7 +107,7 @@ class Strip(Look, abstract=True):
     repeat: Length | None = None
     """Repeats the texture instead: this is the length of each copy."""
     scroll: Number = 0.0
-    """Moves the texture the way that `along` grows, by so many copies a second."""
+    """Slides the texture toward higher `along`, by this many copies a second."""
 
     def _check(self) -> None:
         if not self.texture and (self.repeat is not None or self.scroll != 0):
@@ -120,7 +120,7 @@ class Strip(Look, abstract=True):
 
 @described
 class Trail(Strip):
-    """A band along the way that each particle came.
+    """A band along the path that each particle has travelled.
 
     Its size, color, opacity and intensity may read `along`: 0 at the head and 1 at the tail.
     """
@@ -149,7 +149,7 @@ class Links(Look):
     """
 
     distance: Amount = "1 * meter"
-    """It is one number for the whole emitter, which may change with time and params."""
+    """The longest link: one number for the whole emitter, which may follow time and params."""
     _: KW_ONLY
     size: Amount = "0.01 * meter"
     """The width."""
@@ -166,7 +166,7 @@ class Volume(Look):
     """A sphere of medium that absorbs light and glows. Where it is thick, it shows `color`."""
 
     density: Amount = "4 / meter"
-    """Along a way of length d, the share exp(-density * d) of what is behind gets through."""
+    """How strongly it absorbs: a layer d thick lets exp(-density * d) of the light through."""
     _: KW_ONLY
     size: Amount = "0.5 * meter"
     """The diameter."""

@@ -20,11 +20,11 @@ class Pyro(Look):
 
     _: KW_ONLY
     density: Amount = "80 * gas.smoke * sqrt(gas.smoke) / meter"
-    """Along a way of length d, the share exp(-density * d) of what is behind gets through."""
+    """How strongly it absorbs: a layer d thick lets exp(-density * d) of the light through."""
     color: Color = "#484543"
     """The colour of the smoke, where white light falls on it."""
     glow: Amount = "120 * gas.heat ** 5 * min(gas.smoke + gas.fuel, 1) / meter"
-    """The light that it gives along each unit of a way through it. White is 1."""
+    """The light that it emits for each unit of thickness. White is 1."""
     glow_color: Color = "blackbody(750 + 950 * gas.heat)"
     """The colour of that light."""
     detail: Share = 0.7

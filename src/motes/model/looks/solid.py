@@ -33,9 +33,9 @@ class Model(Solid):
     """What each particle looks like. On a canvas it is the shape's flat outline."""
     _: KW_ONLY
     size: Length = 1.0
-    """Multiplies the shape."""
+    """Multiplies the shape's size."""
     rotation: Angles = 0.0
-    """About x, then y, then z. On a canvas, one angle, clockwise."""
+    """In degrees: about x, then y, then z. On a canvas, one angle, clockwise."""
     align: Align = None
     """Turns its own up along its motion."""
     gloss: Share = 0.2

@@ -41,7 +41,7 @@ class Line(Shape):
     """A path through points. With a thickness it is a tube, or on a canvas a band."""
 
     points: Polyline
-    """Two or more. In 3D, points of two numbers lie on the ground, as [x, z]."""
+    """Its two or more points. In 3D, points of two numbers lie on the ground, as [x, z]."""
     thickness: Thickness = 0.0
     """The diameter. Its ends and bends are round."""
     closed: bool = False

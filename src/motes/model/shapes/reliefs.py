@@ -96,7 +96,7 @@ class Svg(Relief):
     file: File
     """An SVG file."""
     height: Positive | None = None
-    """That of the artwork, whatever its page. One meter by default."""
+    """The height of the artwork itself, not of its page. One meter by default."""
     depth: Thickness = 0.0
     """In 3D, how thick it is."""
 
