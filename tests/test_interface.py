@@ -133,6 +133,7 @@ def test_emit_takes_a_lone_zero_as_a_vector():
         (lambda sim: m.Simulation(sim.effect, params=[1]), "params: must be a dict"),
         (lambda sim: sim.emit("particles", attributes=3), "attributes: must be a dict"),
         (lambda sim: m.pygame.draw(sim, None, only=3), "only: there is no emitter"),
+        (lambda sim: sim.advance(10**400), "seconds: must be a number from 0 up"),
         (lambda sim: m.load(sim), "not <Simulation"),
         (lambda _: m.Sprite(texture=np.zeros((4, 4, 4))), r"not an array of shape \(4, 4, 4\)"),
     ],

@@ -1,1 +1,1 @@
-"""Reads the files that effects name: meshes, images, fonts and vector fields."""
+"""Readers of the files in effects: meshes, images, atlases, SVG, fonts, footage and sound."""

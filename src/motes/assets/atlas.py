@@ -31,7 +31,7 @@ class Flipbook:
     pivot: tuple[float, float] = (0.0, 0.0)
     """From -1 to 1 across a cell, with y downward."""
     durations: tuple[float, ...] = ()
-    """Each frame's, if they differ."""
+    """How long each frame lasts, if they differ."""
 
     @property
     def nbytes(self) -> int:
@@ -45,7 +45,7 @@ class _AtlasFrame(NamedTuple):
     image: Path
     corner: np.ndarray
     size: np.ndarray
-    """Of what is left after trimming, before it was rotated."""
+    """The size of what is left after trimming, before it was rotated."""
     is_rotated: bool
     inset: np.ndarray
     """What trimming took from the left and the top."""

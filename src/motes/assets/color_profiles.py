@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motes.base.errors import EffectWarning
+from motes.base.srgb import exactly_encoded
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -84,12 +85,7 @@ def _from_gamma(colors: np.ndarray, image: "Image") -> np.ndarray:
         with np.errstate(all="raise"):
             matrix = np.linalg.solve(_to_cones(_SRGB_CHROMATICITY), _to_cones(chromaticity))
         light = np.einsum("ij,yxj->yxi", matrix.astype(np.float32), light).clip(0, 1)
-    return srgb_of(light)
-
-
-def srgb_of(light: np.ndarray) -> np.ndarray:
-    """The levels that stand for linear light, both from 0 to 1."""
-    return np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+    return exactly_encoded(light)
 
 
 def _to_cones(chromaticity: tuple[float, ...]) -> np.ndarray:

@@ -49,7 +49,7 @@ def checked_field(array: np.ndarray) -> np.ndarray:
             f"has the shape {array.shape}, but a field is (nx, ny, nz, 3), "
             "or (nx, ny, 2) on a canvas"
         )
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         field = np.array(array, np.float32, order="C")
     if not np.isfinite(field).all():
         raise EffectError("holds NaN or infinity. Replace them, as numpy.nan_to_num does.")

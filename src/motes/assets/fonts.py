@@ -1,6 +1,7 @@
 """Fonts: fontTools reads the outlines of their glyphs, and HarfBuzz chooses and places them."""
 
 import io
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -25,6 +26,9 @@ MAX_FILE_BYTES = 128 << 20
 MISSING = 0
 """The number of the glyph that stands for a character which the font lacks."""
 _CURVE_STEPS = np.linspace(0, 1, 9)[1:, None]
+
+# fontTools logs the flaws that it reads past, which would print among our own messages.
+logging.getLogger("fontTools").addHandler(logging.NullHandler())
 
 
 class PlacedGlyph(NamedTuple):

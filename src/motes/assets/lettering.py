@@ -41,7 +41,7 @@ _SPELLINGS = str.maketrans(
 _MARK_GAP = 0.08
 
 
-class _Type(NamedTuple):
+class _SetText(NamedTuple):
     """Some set text: what it covers, and how far it moves the pen."""
 
     area: BaseGeometry
@@ -66,7 +66,7 @@ def lettering(text: str, font_file: Path | None) -> BaseGeometry:
     return area
 
 
-def _typeset(font: Font, line: str) -> _Type:
+def _typeset(font: Font, line: str) -> _SetText:
     areas, x = [], 0.0
     for run in runs_of(line):
         shaped = font.shaped(run)
@@ -82,11 +82,11 @@ def _typeset(font: Font, line: str) -> _Type:
             for number, _, (right, up), advance in glyphs:
                 areas.append(translate(font.area(number), x + right, up))
                 x += advance
-    return _Type(shapely.union_all(areas), x)
+    return _SetText(shapely.union_all(areas), x)
 
 
 @lru_cache(maxsize=512)
-def _stand_in(font: Font, cluster: str) -> _Type:
+def _stand_in(font: Font, cluster: str) -> _SetText:
     """A letter that the font lacks: built from its others, or else taken from the built-in font."""
     shown = "".join(part for part in cluster if unicodedata.category(part) != "Cf")
     plain = unicodedata.normalize("NFKD", shown).translate(_SPELLINGS)

@@ -20,7 +20,7 @@ _RATE, _WINDOW = 24_000, 768
 _HOP = _RATE // ROWS_PER_SECOND
 _HERTZ = _RATE / _WINDOW
 _BANDS = np.unique(np.geomspace(1, _WINDOW // 2, 48).round().astype(int))[:-1]
-"""The first bin of each."""
+"""The first bin of each band."""
 _CROSSOVERS = (250, 4000)
 _QUIET = 1e-3
 """An amplitude of -60 dB. What is far below it counts as silence."""
@@ -71,7 +71,7 @@ def _full_scale(amplitudes: np.ndarray) -> np.ndarray:
 
 
 def _released(levels: np.ndarray) -> np.ndarray:
-    """They rise at once and fall gently, as a meter's needle does."""
+    """The levels, made to rise at once and fall gently, as a meter's needle does."""
     fall = np.arange(len(levels))[:, None] / (_RELEASE_SECONDS * ROWS_PER_SECOND)
     held: np.ndarray = np.exp(np.maximum.accumulate(np.log(levels + 1e-9) + fall) - fall)
     return held

@@ -1,6 +1,6 @@
 """Checks what a program hands to a running simulation."""
 
-import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sized
 from numbers import Real
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ _COLOR = ValueType(Kind.COLOR)
 def number(value: Any, path: str) -> float:
     """A finite number that is not negative."""
     is_real = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
-    if not (is_real and 0 <= value < math.inf):
+    if not (is_real and 0 <= value <= sys.float_info.max):
         raise EffectError(f"must be a number from 0 up, not {value!r:.40}.", path)
     return float(value)
 

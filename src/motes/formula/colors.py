@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import overload
 
+from motes.base.srgb import TOE, TOE_SLOPE
 from motes.formula.elementary import off_whole, power
 from motes.formula.graph import Node, Scalar, as_node, maximum, minimum, select, unary
 from motes.formula.vectors import Color, V, Value, each
@@ -114,7 +115,7 @@ def _to_linear(x: Node) -> Node:
         curve = y * y * (1 + rest)
     else:
         curve = power(y, as_node(2.4))
-    return select(x > 0.04045, curve, maximum(x, 0.0) * (1 / 12.92))
+    return select(x > TOE, curve, maximum(x, 0.0) * (1 / TOE_SLOPE))
 
 
 def hex_of(parts: Sequence[float]) -> str:

@@ -5,20 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from motes.base.srgb import TOE, TOE_SLOPE
 from motes.formula import library as f
 from motes.formula.elementary import polynomial
 from motes.formula.graph import Node
-
-_TOE, _TOE_SLOPE = 0.04045, 12.92
-
-
-def exactly_decoded(srgb: np.ndarray) -> np.ndarray:
-    return np.where(srgb > _TOE, ((srgb + 0.055) / 1.055) ** 2.4, srgb / _TOE_SLOPE)
-
-
-def exactly_encoded(linear: np.ndarray) -> np.ndarray:
-    curve = 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055
-    return np.where(linear > _TOE / _TOE_SLOPE, curve, linear * _TOE_SLOPE)
 
 
 def _fit(
@@ -32,14 +22,12 @@ def _fit(
 
 @cache
 def _encoder() -> list[float]:
-    return _fit(
-        lambda root: 1.055 * root ** (2 / 2.4) - 0.055, (_TOE / _TOE_SLOPE) ** 0.5, 7, False
-    )
+    return _fit(lambda root: 1.055 * root ** (2 / 2.4) - 0.055, (TOE / TOE_SLOPE) ** 0.5, 7, False)
 
 
 @cache
 def _decoder() -> list[float]:
-    return _fit(lambda x: ((x + 0.055) / 1.055) ** 2.4, _TOE, 5, True)
+    return _fit(lambda x: ((x + 0.055) / 1.055) ** 2.4, TOE, 5, True)
 
 
 def _polynomial(x: Node, coefficients: list[float]) -> Node:
@@ -51,8 +39,8 @@ def encoded(linear: Node) -> Node:
     """Light outside 0 to 1 is clipped."""
     linear = f.clamp(linear)
     curve = _polynomial(f.sqrt(linear) - 0.5, _encoder())
-    return f.where(linear > _TOE / _TOE_SLOPE, curve, linear * _TOE_SLOPE)
+    return f.where(linear > TOE / TOE_SLOPE, curve, linear * TOE_SLOPE)
 
 
 def decoded(srgb: Node) -> Node:
-    return f.where(srgb > _TOE, _polynomial(srgb - 0.5, _decoder()), srgb * (1 / _TOE_SLOPE))
+    return f.where(srgb > TOE, _polynomial(srgb - 0.5, _decoder()), srgb * (1 / TOE_SLOPE))

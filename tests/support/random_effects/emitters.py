@@ -15,7 +15,8 @@ def emitter(dice, is_child, feeds, objects):
         fields |= {"capacity": 30, "when_full": dice.choice(["skip", "recycle"])}
     inherited = dice.choice(["parent.heat + 0.2", "parent.age", "parent.speed / meter"])
     attributes = {"heat": inherited if is_child else "random()"} | dice.some(ink="shape_color")
-    forces, look, rules = _forces(dice), looks(dice), _rules(dice, feeds)
+    forces, look = _forces(dice), looks(dice)
+    rules = _rules(dice, feeds, is_recycled=fields.get("when_full") == "recycle")
     if not (dice.loops or is_child) and dice.chance(0.35):
         forces.append(_interaction(dice))
         if isinstance(forces[-1], m.Gas):
@@ -118,11 +119,12 @@ def _contact(dice, objects):
     )
 
 
-def _rules(dice, feeds):
+def _rules(dice, feeds, is_recycled):
     reported = m.Rule(dice.choice(["born", "dying", "hit", "age > 0.3"]), event="news")
     choices = [m.Rule(set={"heat": "heat * exp(-dt)"}), m.Rule("age > 0.45", kill=True), reported]
     rules = dice.sample(choices, dice.randrange(4))
     if feeds:
-        events = [m.Rule(when, emit=feeds, count=1.5) for when in ("dying", "born")]
+        moments = "born" if is_recycled else "dying", "born"  # A recycled particle is not dying.
+        events = [m.Rule(when, emit=feeds, count=1.5) for when in moments]
         rules.append(dice.choice([*events, m.Rule(emit=feeds, rate=dice.number(4, 9))]))
     return rules

@@ -101,8 +101,8 @@ def _contents(path: Path) -> Iterator[tuple[bytes, str]]:
     """The file's bytes and its suffix."""
     with naming(path), np.errstate(all="ignore"):
         suffix = path.suffix.lower()
-        if suffix not in (*_READERS, *GLTF_SUFFIXES):
-            kinds = ", ".join((*_READERS, *GLTF_SUFFIXES))
+        if suffix not in SUFFIXES:
+            kinds = ", ".join(SUFFIXES)
             raise EffectError(f"is not a kind of mesh that motes reads. Use one of {kinds}.")
         data = read_bytes(path, MAX_FILE_BYTES)
         if not data or data.isspace():

@@ -48,8 +48,9 @@ class TextureSet:
         wraps: tuple[int, int] = (REPEAT, REPEAT),
         cutoff: float | None = None,
     ) -> int:
-        """Its number, or with a warning, -1. Without `read`, it is a file beside the mesh.
+        """Adds a texture, and returns its number, or -1 with a warning if it cannot be read.
 
+        Without `read`, `name` is a file beside the mesh.
         With a `cutoff`, it is opaque where its alpha is at least that, and else clear.
         """
         key = name, wraps, cutoff

@@ -16,7 +16,7 @@ from motes.base.files import read_bytes
 
 _MAX_LIBRARY_BYTES = 16 << 20
 _OPTIONS = re.compile(r"(?:-(?:imfchan|type)\s+\S+\s+|-\w+\s+(?:(?:[-+.\d]+|on|off)\s+)+)*")
-"""Those that may stand before a texture's name."""
+"""The options that may stand before a texture's name."""
 
 
 class _Material(NamedTuple):

@@ -163,15 +163,15 @@ class SvgPainter:
             return []
         rings = [values.moved(each.points, matrix) for each in subpaths]
         if is_clip:
-            return _whole(
+            return _polygons_of(
                 enclosed(rings, style["clip-rule"] == "evenodd"), brushes.solid(np.ones(4))
             )
         low, high = bounds_of(np.concatenate([each.points for each in subpaths]))
         box, patches = box_matrix(low, high - low), []
         if brush := self._brush("fill", context, box):
-            patches += _whole(enclosed(rings, style["fill-rule"] == "evenodd"), brush)
+            patches += _polygons_of(enclosed(rings, style["fill-rule"] == "evenodd"), brush)
         if brush := self._brush("stroke", context, box):
-            patches += _whole(moved_area(paths.stroked(subpaths, style, size), matrix), brush)
+            patches += _polygons_of(moved_area(paths.stroked(subpaths, style, size), matrix), brush)
         order = style["paint-order"].replace("normal", "") + " fill stroke"
         return patches[:: 1 if order.index("fill") < order.index("stroke") else -1]
 
@@ -221,11 +221,11 @@ def _within(patches: list[PaintedArea], opening: BaseGeometry) -> list[PaintedAr
     return [
         part
         for area, brush in patches
-        for part in _whole(area if opening.covers(area) else area & opening, brush)
+        for part in _polygons_of(area if opening.covers(area) else area & opening, brush)
     ]
 
 
-def _whole(area: BaseGeometry, brush: brushes.Brush) -> list[PaintedArea]:
+def _polygons_of(area: BaseGeometry, brush: brushes.Brush) -> list[PaintedArea]:
     """A patch without stray points and lines, or none if that leaves nothing."""
     parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(area)))
     polygons = list(parts[shapely.area(parts) > 0])

@@ -17,7 +17,7 @@ SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 MAX_POINTS = 500_000
 _MAX_DASHES = 10_000
 _MAX_STEPS = 64
-"""Along one curve."""
+"""The most segments that one curve is cut into."""
 
 
 class Subpath(NamedTuple):
@@ -28,7 +28,7 @@ class Subpath(NamedTuple):
 
 
 def subpaths_of(tag: str, own: Style, size: ViewSize, tolerance: float) -> list[Subpath]:
-    """They stray from the true curves by about `tolerance` at most."""
+    """A shape's polylines, which stray from its curves by about `tolerance` at most."""
     if tag in ("polyline", "polygon"):
         given = numbers(own.get("points", ""))
         points = np.reshape(given[: len(given) // 2 * 2], (-1, 2))
@@ -90,7 +90,7 @@ def _segments(tag: str, own: Style, size: ViewSize) -> list[svg.PathSegment]:
 
 
 def _points_along(segment: svg.PathSegment, tolerance: float) -> np.ndarray:
-    """All but its start."""
+    """The points along a segment, without its start."""
     end = np.array([tuple(segment.end)], float)
     if isinstance(segment, svg.Linear):
         return end

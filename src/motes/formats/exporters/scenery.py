@@ -3,6 +3,7 @@
 import numpy as np
 
 from motes.backend.graphs.kernel import evaluate
+from motes.base.srgb import exactly_decoded
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.particles import space_from_world
@@ -24,7 +25,6 @@ from motes.raster.objects import (
     paint_of,
 )
 from motes.raster.projection import projection_of
-from motes.raster.srgb import exactly_decoded
 
 _CANVAS_DISTANCE = 500.0
 _CANVAS_LAMP_LIFT = 0.5

@@ -5,7 +5,6 @@ from motes.backend.functions.requests import Resumable
 from motes.compiler.scales import scaled_diameter
 from motes.engine.view import EmitterView
 from motes.formula import library as f
-from motes.formula.colors import to_linear
 from motes.formula.graph import Node, lane, lookup
 from motes.formula.hashing import fraction, hash32, salt
 from motes.formula.scope import Scope
@@ -92,7 +91,7 @@ class SprayShader(SplatShader[Water]):
         amount = _of_drop("foam") * opacity * f.min(6 * progress, 1.0) * (1 - progress)
         faintness = (true_radius / radius) ** 2 * f.sqrt(radius / length)
         alpha = f.min(amount * faintness * f.where(is_mist, _of_drop("mist"), 2.5), 1.0)
-        white = f.mix(to_linear(f.clamp(Vec(rest[:3]))), 1.0, 0.85)
+        white = f.mix(state.light_of(f.clamp(Vec(rest[:3]))), 1.0, 0.85)
         place = footprint.to_local(PIXEL - footprint.center, 1 / footprint.radii)
         cover = f.max(1 - f.dot(place, place), 0.0)
         paint = Paint(white * state.shading.on_smoke(in_view) * alpha, alpha)

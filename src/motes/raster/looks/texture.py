@@ -11,6 +11,7 @@ from motes.assets.atlas import Flipbook, is_atlas, read_atlas
 from motes.assets.cache import stamp
 from motes.assets.images import has_alpha, read_image
 from motes.base.errors import EffectError
+from motes.base.srgb import exactly_decoded, exactly_encoded
 from motes.formula import library as f
 from motes.formula.graph import Node, as_node, lookup
 from motes.formula.operations import UINT
@@ -115,7 +116,7 @@ class MipTexture:
         self._is_grey = bool((cells[..., :2] == cells[..., 1:3]).all())
         self.smooth_radius = max(_SMOOTH_TEXEL * max(cells.shape[1:3]) / 2, _MIN_SMOOTH_RADIUS)
         alpha = cells[..., 3:]
-        level = np.concatenate([srgb.exactly_decoded(cells[..., :3]) * alpha, alpha], -1)
+        level = np.concatenate([exactly_decoded(cells[..., :3]) * alpha, alpha], -1)
         packed = [_packed(level)]
         while level[0, ..., 0].size > 1:
             level = _halved(_halved(level).swapaxes(1, 2)).swapaxes(1, 2)
@@ -220,6 +221,6 @@ def _halved(level: np.ndarray) -> np.ndarray:
 
 def _packed(level: np.ndarray) -> np.ndarray:
     alpha = level[..., 3:]
-    color = srgb.exactly_encoded(level[..., :3] / np.maximum(alpha, 1e-9)) * alpha
+    color = exactly_encoded(level[..., :3] / np.maximum(alpha, 1e-9)) * alpha
     levels = np.concatenate([color, alpha], -1) * 255 + 0.5
     return levels.astype(np.uint8, order="C").view(np.uint32)[..., 0]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from motes.base.errors import blame
+from motes.base.srgb import exactly_decoded
 from motes.engine.view import View
 from motes.formula import library as f
 from motes.formula.colors import to_linear
@@ -17,7 +18,6 @@ from motes.raster.caching import scope_key
 from motes.raster.film.background import background_field, background_formula, is_one_color
 from motes.raster.projection import Projection
 from motes.raster.shader import Shader, pixel_of_row
-from motes.raster.srgb import exactly_decoded
 from motes.raster.tables import named_planes
 
 

@@ -36,7 +36,7 @@ class GltfFile:
             return gltf_paint(self._document, self._scene.parts, self.mesh.corners)
 
     def animation(self, which: str | int) -> tuple[MeshAnimation, int]:
-        """With it comes the number of its channels that move no vertex, which are left out."""
+        """The baked animation, and how many of its channels move no vertex and are left out."""
         with malformed_is_refused():
             channels = channels_of(self._document, which)
             known = {target: keys for target, keys in channels.items() if keys is not None}

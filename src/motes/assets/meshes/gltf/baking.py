@@ -15,14 +15,14 @@ from motes.geometry.animation import JOINT_CHANNELS, MeshAnimation
 from motes.geometry.arrays import bounds_of, frozen
 
 MAX_NUMBERS = 64_000_000
-"""Of the channels over time, and again of the morph targets."""
+"""The limit on the numbers in the channels over time, and again on those in the morph targets."""
 TOLERANCE = 1e-4
 """How far a vertex may stray between samples, as a share of the mesh's size."""
 _MAX_HALVINGS = 10
 _PROBES = (0.25, 0.5, 0.75)
 
 
-class _Carrier(NamedTuple):
+class _Joint(NamedTuple):
     """A matrix that moves vertices: a node's, between two that never change."""
 
     node: int | None
@@ -42,7 +42,7 @@ class AnimationBaker:
         self._document, self._keyframes = document, channels
         nodes = enumerate(document.json.get("nodes", ()))
         self._parents = {child: n for n, node in nodes for child in node.get("children", ())}
-        self._joints: list[_Carrier] = []
+        self._joints: list[_Joint] = []
         self._first_joints: dict[object, int] = {}
         self._morphs = [self._moving_targets(part) for part in parts]
         self._parts, targets = parts, max(map(len, self._morphs))
@@ -55,6 +55,7 @@ class AnimationBaker:
         vertices, joints, weights, morphs, numbers = (
             _joined(rows) for rows in zip(*each, strict=True)
         )
+        _refuse_endless(vertices, weights, morphs)
         order = np.argsort(-weights, axis=1, kind="stable")[:, : (weights > 0).sum(axis=1).max()]
         joints, weights = (np.take_along_axis(x, order, axis=1) for x in (joints, weights))
         used, joints = np.unique(np.where(weights > 0, joints, joints[:, :1]), return_inverse=True)
@@ -112,11 +113,11 @@ class AnimationBaker:
         if key not in self._first_joints:
             self._first_joints[key] = len(self._joints)
             if part.skin is None:
-                self._joints.append(_Carrier(part.number, instance, np.eye(4)))
+                self._joints.append(_Joint(part.number, instance, np.eye(4)))
             else:
                 nodes = self._document.item("skins", part.skin)["joints"]
                 pairs = zip(nodes, inverse_binds(self._document, part.skin), strict=True)
-                self._joints += [_Carrier(node, bind, instance) for node, bind in pairs]
+                self._joints += [_Joint(node, bind, instance) for node, bind in pairs]
         return self._first_joints[key]
 
     def _samples(self, boxes: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +135,7 @@ class AnimationBaker:
             for share in _PROBES:
                 exact = self._channels(times[spans] + share * np.diff(times)[spans])
                 straight = channels[spans] * (1 - share) + channels[spans + 1] * share
-                errors = np.maximum(errors, _strays(exact - straight, boxes, tolerance))
+                errors = np.maximum(errors, _error_bounds(exact - straight, boxes, tolerance))
             if not len(spans := spans[errors > tolerance]):
                 break
             middles = (times[spans] + times[spans + 1]) / 2
@@ -142,8 +143,7 @@ class AnimationBaker:
             times = np.insert(times, spans + 1, middles)
             channels = np.insert(channels, spans + 1, self._channels(middles), axis=0)
             spans = np.add.outer(spans + np.arange(len(spans)), (0, 1)).ravel()
-        if not np.isfinite(channels.astype(np.float32)).all():
-            raise EffectError("has an animation that leaves the finite numbers")
+        _refuse_endless(channels)
         return times, channels
 
     def _channels(self, times: np.ndarray) -> np.ndarray:
@@ -194,7 +194,7 @@ def _boxes(vertices: np.ndarray, joints: np.ndarray) -> np.ndarray:
     return np.array([list(corners_of(*bounds_of(vertices[group]).T)) for group in groups])
 
 
-def _strays(errors: np.ndarray, boxes: np.ndarray, tolerance: float) -> np.ndarray:
+def _error_bounds(errors: np.ndarray, boxes: np.ndarray, tolerance: float) -> np.ndarray:
     """How far those errors of the channels can move a vertex, at each time."""
     width = JOINT_CHANNELS * len(boxes)
     matrices = errors[:, :width].reshape(len(errors), len(boxes), 4, 3).swapaxes(2, 3)
@@ -203,8 +203,8 @@ def _strays(errors: np.ndarray, boxes: np.ndarray, tolerance: float) -> np.ndarr
     ]
     # A morph target moves a vertex by less than the mesh's size.
     by_morphs = np.abs(errors[:, width:]).max(axis=1, initial=0) * tolerance / TOLERANCE
-    strays: np.ndarray = np.max([*by_joints, by_morphs], axis=0)
-    return strays
+    bounds: np.ndarray = np.max([*by_joints, by_morphs], axis=0)
+    return bounds
 
 
 def _refuse_too_many(numbers: int) -> None:
@@ -213,3 +213,8 @@ def _refuse_too_many(numbers: int) -> None:
             f"has an animation of more than the limit of {MAX_NUMBERS:,} numbers. Export a "
             "shorter one, or one with fewer joints and morph targets."
         )
+
+
+def _refuse_endless(*tables: np.ndarray) -> None:
+    if not all(np.isfinite(table.astype(np.float32)).all() for table in tables):
+        raise EffectError("has an animation that leaves the finite numbers")

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from motes.assets.color_profiles import srgb_of
 from motes.assets.meshes.gltf.deformation import per_vertex
 from motes.assets.meshes.gltf.document import GltfDocument, JsonObject, extension
 from motes.assets.meshes.gltf.scene import MeshPart
 from motes.assets.meshes.materials import CornerPaint, TextureSet
+from motes.base.srgb import exactly_encoded
 from motes.geometry.paint import CLAMP, MIRROR, REPEAT
 
 _WRAPS = {33071: CLAMP, 33648: MIRROR}
@@ -20,7 +20,7 @@ def gltf_paint(document: GltfDocument, parts: list[MeshPart], corners: np.ndarra
     textures = TextureSet(document.path, count)
     rows = [np.tile(_of_vertices(document, x, textures), (len(x.instances), 1)) for x in parts]
     colors, uvs, numbers = np.split(np.concatenate(rows)[corners], [4, 6], axis=1)
-    colors[:, :3] = srgb_of(colors[:, :3].clip(0, 1))
+    colors[:, :3] = exactly_encoded(colors[:, :3].clip(0, 1))
     return CornerPaint(colors, uvs, numbers.ravel().astype(int), textures.textures)
 
 

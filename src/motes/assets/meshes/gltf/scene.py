@@ -36,7 +36,7 @@ class MeshPart(NamedTuple):
     """A primitive as one node shows it. In the whole mesh, its copies lie end to end."""
 
     number: int | None
-    """The node's."""
+    """The number of that node."""
     primitive: JsonObject
     points: np.ndarray
     """Morphed as they are at rest, but not yet skinned or placed."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from motes.base.files import atomic_path
+from motes.base.srgb import exactly_decoded, exactly_encoded
 from motes.engine.view import View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.povray.language import (
@@ -25,7 +26,6 @@ from motes.raster.film.background import background_field
 from motes.raster.lighting.lights import lights_of
 from motes.raster.projection import projection_of, projection_uniforms
 from motes.raster.solids.background import BackgroundLayer
-from motes.raster.srgb import exactly_decoded, exactly_encoded
 
 BACKDROP_FILE = "background.png"
 
