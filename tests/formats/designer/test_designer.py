@@ -176,8 +176,36 @@ def test_two_sprites_blend_in_srgb(write, source, destination, level):
     assert pixels[middle - 5, middle, 0] == approx(255 * level, abs=1.5)
 
 
+@pytest.mark.filterwarnings("error::motes.EffectWarning")
 @pytest.mark.parametrize(
-    "setting", [{"blendFuncSource": 775}, {"blendFuncDestination": 774}, {"yCoordFlipped": -1}]
+    ("source", "destination", "texel", "tint_alpha", "factor"),
+    [
+        (774, 0, (204,) * 3, 0.2, 0.8 * 0.5),
+        (0, 768, (204,) * 3, 0.2, 0.8 * 0.5),
+        (774, 771, (204,) * 3, 1, 0.8 * 0.5),
+        (774, 771, (204, 204, 204, 153), 1, 0.8 * 0.6 * 0.5 + 1 - 0.6),
+    ],
+)
+def test_two_sprites_multiply_as_in_opengl(write, source, destination, texel, tint_alpha, factor):
+    Image.fromarray(np.full((8, 8, len(texel)), texel, np.uint8)).save(png := io.BytesIO(), "PNG")
+    tint = {"ColorRed": 0.5, "ColorAlpha": tint_alpha}
+    tints = {end + name: value for name, value in tint.items() for end in ("start", "finish")}
+    blend = {"blendFuncSource": source, "blendFuncDestination": destination}
+    file = write("plist", maxParticles=2, textureImageData=packed(png.getvalue()), **tints, **blend)
+    pixels, middle = drawn(file, 1.5)
+    assert pixels[middle, middle, 0] == approx(255 * factor**2, abs=1.5)
+    assert pixels[0, 0].tolist() == [255, 255, 255]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"blendFuncSource": 775},
+        {"blendFuncDestination": 774},
+        {"yCoordFlipped": -1},
+        {"startColorAlpha": 0.5, "blendFuncSource": 774},
+        {"texture": "", "blendFuncSource": 774, "blendFuncDestination": 0},
+    ],
 )
 def test_what_cannot_be_matched_is_named(write, setting, tmp_path):
     with pytest.warns(m.EffectWarning, match=next(iter(setting))):

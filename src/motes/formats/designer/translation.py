@@ -17,7 +17,11 @@ _FRAMES_TO_FILL = 4
 _LONGEST_DURATION = 60.0
 _CANVAS_SIDES = range(256, 1025, 64)
 
-_ONE, _SOURCE_ALPHA, _ONE_MINUS_SOURCE_ALPHA, _DESTINATION_ALPHA = 1, 770, 771, 772
+# OpenGL's blend factors.
+_ZERO, _ONE, _SOURCE_COLOR, _SOURCE_ALPHA, _ONE_MINUS_SOURCE_ALPHA = 0, 1, 768, 770, 771
+_DESTINATION_ALPHA, _DESTINATION_COLOR = 772, 774
+_MULTIPLY = (_DESTINATION_COLOR, _ONE_MINUS_SOURCE_ALPHA)
+_MULTIPLY_WITHOUT_ALPHA = ((_DESTINATION_COLOR, _ZERO), (_ZERO, _SOURCE_COLOR))
 
 _TOWARD = "a = radians({}); vec(cos(a), sin(a))"
 _OUTWARD = "a = radians({}); out = -vec(cos(a), sin(a)); "
@@ -85,11 +89,13 @@ class Translation:
         emitter = births | motion | {"position": (side / 2, side / 2), "look": look}
         longest = self._span("particleLifespan").high
         duration = max(5.0, longest) if stop is None else stop + longest
+        # On black, there would be nothing to darken.
+        backdrop = {"background": "white"} if look["blend"] == "multiply" else {}
         return Effect(
             {"particles": emitter},
             canvas=(side, side),
             duration=min(math.ceil(duration * 10) / 10, _LONGEST_DURATION),
-            film=Film(blending="srgb"),
+            film=Film(blending="srgb").replace(**backdrop),
         )
 
     def _span(self, name: str, variance: str = "", sign: int = 1) -> UniformRange:
@@ -196,7 +202,7 @@ class Translation:
         return UniformRange.around(sign * mean, self.settings[f"{name}Variance"])
 
     def _look(self, texture: DesignerTexture) -> _Fields:
-        blend, is_weighted = self._blend()
+        blend, is_weighted = self._blend(texture)
         if blend == "alpha" and not texture.has_alpha:
             self.unmatched.append("texture: has no alpha, so it is drawn as a glow, not a square.")
         return {
@@ -239,11 +245,21 @@ class Translation:
         ]
         return mixes if len(mixes) > 1 else mixes[0]
 
-    def _blend(self) -> tuple[str, bool]:
+    def _blend(self, texture: DesignerTexture) -> tuple[str, bool]:
         """The nearest blend on an opaque canvas, and whether the tint's alpha counts."""
         codes = (int(self.settings[f"blendFunc{end}"]) for end in ("Source", "Destination"))
         source, destination = (_ONE if code == _DESTINATION_ALPHA else code for code in codes)
-        covers = destination in (_ONE_MINUS_SOURCE_ALPHA, 0)
+        if (source, destination) == _MULTIPLY:
+            if self._tint("Alpha") != 1:
+                note = "below 1, it brightens in the file's players. Here it fades the particle."
+                self.unmatched.append(f"startColorAlpha, finishColorAlpha: {note}")
+            return "multiply", True
+        if (source, destination) in _MULTIPLY_WITHOUT_ALPHA:
+            if texture.has_alpha:
+                note = "its clear parts stay clear, though this blend function ignores alpha."
+                self.unmatched.append(f"texture: {note}")
+            return "multiply", False
+        covers = destination in (_ONE_MINUS_SOURCE_ALPHA, _ZERO)
         blend = "alpha" if covers else "add"
         if source not in (_ONE, _SOURCE_ALPHA):
             self._note_blend("blendFuncSource", blend)
