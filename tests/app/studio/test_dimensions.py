@@ -61,3 +61,21 @@ def test_a_scene_converts_or_its_mistake_is_one_that_the_user_must_decide(scene)
     assert ("canvas" in tomllib.loads(text)) != ("canvas" in tomllib.loads(original))
     if not unconverted:
         warnings_for(parse_effect(text, path))
+
+
+@pytest.mark.parametrize("canvas", ["", "canvas = [400, 300]\n"])
+@pytest.mark.parametrize(
+    ("line", "field"),
+    [
+        ("position = []", "position"),
+        ("rotation = []", "rotation"),
+        ("scale = []", "scale"),
+        ("velocity = { min = [], max = [1, 2] }", "velocity"),
+        ('shape = { type = "box", size = [] }', "shape.size"),
+        ('shape = { type = "line", points = [[]] }', "shape.points"),
+        ('forces = [{ type = "gas", bounds = [] }]', "forces.0.bounds"),
+    ],
+)
+def test_a_half_typed_vector_is_left_to_its_author(canvas, line, field):
+    text, unconverted = in_other_dimensions(f"{canvas}[emitters.a]\n{line}\n")
+    assert unconverted == [f"emitters.a.{field}"] and line in text

@@ -77,7 +77,7 @@ class _Space:
         self._factor = _PIXELS_PER_METER if to_canvas else 1 / _PIXELS_PER_METER
 
     def converted(self, site: Site) -> object:
-        if _needs_author(site):
+        if _needs_author(site) or _has_empty_vector(site):
             raise _NotConvertible
         kind = site.type.kind if isinstance(site.type, ValueType) else None
         if site.owner is Gas and site.name == "spacing":
@@ -160,6 +160,17 @@ def _needs_author(site: Site) -> bool:
     is_spatial = any(_names(text) & _SPATIAL or "vec(" in text for text in formulas)
     is_vector = isinstance(site.value, list) and site.name in ("set", "attributes")
     return is_spatial or is_vector or (site.owner, site.name) in _ONLY_IN_3D
+
+
+def _has_empty_vector(site: Site) -> bool:
+    """Whether a half-typed value holds `[]` where numbers belong."""
+
+    def has_empty(value: object) -> bool:
+        if isinstance(value, dict):
+            return any(map(has_empty, value.values()))
+        return isinstance(value, list) and (not value or any(map(has_empty, value)))
+
+    return (isinstance(site.type, ValueType) or _is_length(site)) and has_empty(site.value)
 
 
 def _is_length(site: Site) -> bool:
