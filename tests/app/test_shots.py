@@ -129,6 +129,21 @@ def _driven():
     return m.Effect(emitter, canvas=(64, 16), duration=1), drive, times, heard
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (lambda sim: sim.move("particles", (1, 2)), lambda sim: sim.move("particles", (3, 4))),
+        (lambda sim: sim.time in {1, 2}, lambda sim: sim.time in {3, 4}),
+    ],
+)
+def test_frames_of_a_drive_with_other_numbers_are_not_resumed(tmp_path, first, second):
+    effect, frames = m.Effect(m.Emitter(burst=1), canvas=(16, 16), duration=1), tmp_path / "#.png"
+    for _ in range(2):
+        m.render(effect, frames, fps=2, drive=first, resume=True)
+    with pytest.raises(m.EffectError, match="cannot be resumed"):
+        m.render(effect, frames, fps=2, drive=second, resume=True)
+
+
 def test_drive_steers_a_render_wherever_that_starts(tmp_path):
     effect, drive, times, heard = _driven()
     m.render(effect, tmp_path / "#.png", fps=10, drive=drive)

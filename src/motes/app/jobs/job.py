@@ -117,12 +117,21 @@ def _stamp_bytes(value: object) -> bytes:
     if isinstance(value, np.ndarray):
         return repr(value.shape).encode() + value.tobytes()
     if isinstance(value, CodeType):
-        return value.co_code + b"".join(map(_stamp_bytes, (*value.co_names, *value.co_consts)))
+        return value.co_code + b"".join(map(_constant_bytes, (*value.co_names, *value.co_consts)))
     if callable(value) and hasattr(value, "__code__"):
         return _stamp_bytes(value.__code__)
     if callable(value) or isinstance(value, Description | Mapping | tuple | frozenset):
         return type(value).__name__.encode()
     return repr(value).encode()
+
+
+def _constant_bytes(constant: object) -> bytes:
+    """The bytes of a constant in a function's code. A set's order differs between processes."""
+    if isinstance(constant, CodeType):
+        return _stamp_bytes(constant)
+    return repr(
+        sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+    ).encode()
 
 
 def _digest_of(file: Path) -> bytes:
