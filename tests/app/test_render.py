@@ -330,3 +330,9 @@ def test_resuming_notices_a_changed_texture_but_not_a_moved_one(tmp_path):
     assert render("b.png", "white").kept == 2
     with pytest.raises(m.EffectError, match="different effect"):
         render("a.png", "blue")
+
+
+@pytest.mark.parametrize("suffix", [".html", ".js", ".ply"])
+def test_a_format_of_export_is_named_as_that(tmp_path, suffix):
+    with pytest.raises(m.EffectError, match="written by export"):
+        m.render(RUNNER, tmp_path / f"out{suffix}")

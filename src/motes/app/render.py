@@ -18,6 +18,7 @@ from motes.base.numbered import Numbered, numbered
 from motes.base.threads import thread_count
 from motes.compiler.variables import soundtrack_of
 from motes.engine.checks import check_media, warnings_for
+from motes.formats import web
 from motes.formats.exporters import EXPORTERS
 from motes.formats.frames import Fps, Timeline, timeline_of
 from motes.formats.loading import load
@@ -62,7 +63,7 @@ def render(
     unless given. `drive(sim)` is called before each advance to a frame, from the time 0 on.
     Returns the output's path. No file that the effect reads is ever replaced.
     """
-    path = output_path(output, WRITERS, EXPORTERS, "export, not render")
+    path = output_path(output, WRITERS, [*EXPORTERS, *web.SUFFIXES], "export, not render")
     original = load(effect)
     effect = effect_of(original, set, seed)
     job = Job(effect, timeline_of(effect.duration, fps, start, duration, time), bool(gpu), drive)
