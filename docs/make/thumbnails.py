@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import motes as m
-from motes.app.live.dynamic_resolution import fitted, scaled
+from motes.formats.sizes import fitted, scaled
 from motes.model import gallery, presets
 
 FOLDER = Path(m.__file__).parent / "app" / "studio" / "web" / "thumbnails"

@@ -8,13 +8,14 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from motes.app.live.dynamic_resolution import fitted
 from motes.app.render import render
 from motes.base.errors import EffectError
 from motes.engine.simulation import Simulation
 from motes.engine.view import view_of
+from motes.formats.sizes import shrunk_to_fit
 from motes.formats.web.bundle import is_playable
 from motes.formats.web.documents import page_of, still_of
+from motes.formats.web.media import data_url
 from motes.model.effect import Effect
 from motes.raster.renderer import Renderer
 
@@ -49,7 +50,7 @@ def _show_clip(effect: Effect) -> dict[str, str]:
             clip = Path(folder, "effect.mp4")
             seconds = min(effect.duration, _LONGEST_SECONDS)
             render(effect, clip, size=size, fps=_FPS, duration=seconds)
-            source = f"data:video/mp4;base64,{b64encode(clip.read_bytes()).decode()}"
+            source = data_url("video/mp4", clip.read_bytes())
     except EffectError as error:
         return _refusal(error)
     video = f'<video src="{source}" width="{size[0]}" autoplay loop muted playsinline controls>'
@@ -72,8 +73,7 @@ def _png(picture: Image.Image) -> str:
 def _size_of(effect: Effect) -> tuple[int, int]:
     if effect.canvas is None:
         return _SIZE
-    canvas = tuple(effect.canvas)
-    width, height = fitted(canvas, tuple(map(min, canvas, _LARGEST_CANVAS)))
+    width, height = shrunk_to_fit(effect.canvas, _LARGEST_CANVAS)
     return width + width % 2, height + height % 2  # Video has even sides.
 
 

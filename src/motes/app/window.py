@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motes.app.jobs.job import Size, size_of
-from motes.app.live.dynamic_resolution import fitted
 from motes.app.live.player import Player
 from motes.app.live.speaker import Speaker
 from motes.app.live.watched_files import WatchedFiles
@@ -17,6 +16,7 @@ from motes.base.errors import EffectError
 from motes.base.extras import import_extra
 from motes.base.files import FilePath
 from motes.formats.loading import load
+from motes.formats.sizes import shrunk_to_fit
 from motes.model.effect import Effect
 from motes.model.input_files import assets_of
 from motes.raster.gpu.contexts import has_real_gpu
@@ -119,9 +119,8 @@ class _Window:
             self._error = error
 
     def _first_size(self) -> tuple[int, int]:
-        wanted = tuple(self._player.effect.canvas or _SIZE)
         desktop = [side * _SHARE_OF_DESKTOP for side in self._pygame.display.get_desktop_sizes()[0]]
-        return fitted(wanted, tuple(map(min, wanted, desktop)))
+        return shrunk_to_fit(self._player.effect.canvas or _SIZE, desktop)
 
     def _fit(self) -> None:
         self._player.resize(self._pygame.display.get_surface().get_size())

@@ -49,12 +49,3 @@ class DynamicResolution:
             fixed = cost - per_area * self.scale**2
             share = fixed / (fixed + per_area) if per_area > 0 else 1.0
             self._fixed_share = min(max(share, 0.0), 0.7)
-
-
-def scaled(size: tuple[float, ...], scale: float) -> tuple[int, int]:
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-
-
-def fitted(size: tuple[float, ...], room: tuple[float, ...]) -> tuple[int, int]:
-    """The largest size of the same shape that fits the room."""
-    return scaled(size, min(room[0] / size[0], room[1] / size[1]))

@@ -5,9 +5,10 @@ from time import perf_counter
 
 import numpy as np
 
-from motes.app.live.dynamic_resolution import DynamicResolution, fitted, scaled
+from motes.app.live.dynamic_resolution import DynamicResolution
 from motes.engine.framing import Viewpoint
 from motes.engine.simulation import Simulation
+from motes.formats.sizes import fitted, scaled
 from motes.model.effect import Effect
 from motes.raster.renderer import ViewportRenderer
 

@@ -13,8 +13,9 @@ from PIL import Image
 from rjsmin import jsmin
 
 from motes.engine.simulation import Simulation
+from motes.formats.sizes import fitted
 from motes.formats.web.bundle import bundle_of
-from motes.formats.web.media import media_of
+from motes.formats.web.media import data_url, media_of
 from motes.model.effect import Effect
 from motes.raster.renderer import Renderer
 
@@ -71,18 +72,17 @@ def script_of(effect: Effect, name: str) -> str:
 def page_of(effect: Effect, name: str, still: Image.Image | None = None) -> str:
     """A page that the effect fills. Where it cannot play, that shows its `still_of`."""
     script = script_of(effect, name)
-    poster = b64encode(_poster(still or still_of(effect), len(script) // _POSTER_DIVISOR)).decode()
+    poster = _poster(still or still_of(effect), len(script) // _POSTER_DIVISOR)
     return _PAGE.format(
         title=escape(name),
         description=escape(effect.description or name),
-        poster=f"data:image/webp;base64,{poster}",
+        poster=data_url("image/webp", poster),
         script=script,
     )
 
 
 def still_of(effect: Effect) -> Image.Image:
-    sides, sim = effect.canvas or (16, 9), Simulation(effect)
-    size = [max(round(side * _POSTER_SIDE / max(sides)), 1) for side in sides]
+    size, sim = fitted(effect.canvas or (16, 9), (_POSTER_SIDE, _POSTER_SIDE)), Simulation(effect)
     sim.advance(_still_time(effect))
     return Image.fromarray(Renderer(size).draw(sim)).convert("RGB")
 

@@ -14,7 +14,7 @@
  */
 
 /**
- * The addresses that `media.py` makes.
+ * The data URLs that `media.py` makes.
  * @typedef {{ sound?: string, plate?: string }} Media
  */
 
