@@ -59,6 +59,27 @@ class PovMedium(NamedTuple):
     """Around all that shows. POV-Ray spends as long on empty space in a medium as on the rest."""
     values: dict[str, ArrayLike]
 
+    @classmethod
+    def of(
+        cls,
+        levels: np.ndarray,
+        is_filled: np.ndarray,
+        corner: np.ndarray,
+        cell: float,
+        **values: ArrayLike,
+    ) -> "PovMedium":
+        """From `levels`, which are big-endian uint16 by channel, z, y and x."""
+        channels, counts = len(levels), np.array(levels.shape[:0:-1])
+        header = (counts * (1, 1, channels)).astype(">u2")
+        grid = {
+            "Grid_Corner": corner,
+            "Grid_Size": counts * cell,
+            "Grid_Channels": channels,
+            "Grid_Across": np.cbrt(np.count_nonzero(is_filled)) * 1.5,
+        }
+        hull = _hull_of(is_filled, corner, cell)
+        return cls(header.tobytes() + levels.tobytes(), hull, {**grid, **values})
+
 
 def glow_of(puffs: Puffs, strength: float) -> dict[str, ArrayLike]:
     """One lamp that gives the light of them all."""
@@ -83,28 +104,24 @@ def medium_of(puffs: Puffs, max_cells: int) -> PovMedium | None:
         np.moveaxis(grid, axis, -1)[:] *= ramp.clip(0, 1)
     peaks = np.maximum([grid[:3].max(), grid[3].max()], 1e-30)
     levels = (grid * (65535 / peaks[[0, 0, 0, 1], None, None, None]) + 0.5).astype(">u2")
-    header = (counts * (1, 1, 4)).astype(">u2")
     is_filled, totals = (levels > _FAINTEST).any(axis=0), puffs.amounts.sum(axis=0)
     if not is_filled.any():
         return None
     tint = totals[:3] / totals[3]
     strays = np.abs(puffs.amounts[:, :3] - tint * puffs.amounts[:, 3:]).sum()
-    return PovMedium(
-        header.tobytes() + levels.tobytes(),
-        hull_of(is_filled, corner, cell),
-        {
-            "Grid_Corner": corner,
-            "Grid_Size": counts * cell,
-            "Grid_Across": np.cbrt(np.count_nonzero(is_filled)) * 1.5,
-            "Grid_Light": peaks[0] / cell**3,
-            "Grid_Density": peaks[1] / cell**3,
-            "Grid_Tint": tint,
-            "Grid_Plain": strays <= 0.1 * totals[:3].sum(),
-        },
+    return PovMedium.of(
+        levels,
+        is_filled,
+        corner,
+        cell,
+        Grid_Light=peaks[0] / cell**3,
+        Grid_Density=peaks[1] / cell**3,
+        Grid_Tint=tint,
+        Grid_Plain=strays <= 0.1 * totals[:3].sum(),
     )
 
 
-def hull_of(is_filled: np.ndarray, corner: np.ndarray, cell: float) -> Triangles:
+def _hull_of(is_filled: np.ndarray, corner: np.ndarray, cell: float) -> Triangles:
     from scipy.spatial import ConvexHull
 
     ends = np.argwhere(np.diff(is_filled, axis=2))[:, ::-1]

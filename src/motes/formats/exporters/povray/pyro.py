@@ -8,7 +8,7 @@ from motes.engine.view import EmitterView, View
 from motes.formats.exporters.exporter import Arrays
 from motes.formats.exporters.gas import GasBlock, block_in_space, gas_block
 from motes.formats.exporters.povray.language import MIRROR
-from motes.formats.exporters.povray.medium import PovMedium, Puffs, hull_of
+from motes.formats.exporters.povray.medium import PovMedium, Puffs
 from motes.formula.program import Program
 from motes.formula.vectors import named_parts
 from motes.model.looks import Pyro
@@ -24,7 +24,7 @@ _SPLINE = np.array([1, 8, 14, 8, 1]) / 32
 _MARGIN = 2
 _FAINTEST = 2e-3
 """The optical depth and light of a cell, below which it may lie outside the hull."""
-_MAXIMUM = 65535
+_MAX_UINT16 = 65535
 
 
 def captured_gas(view: View, emitter: EmitterView, look: Pyro) -> Arrays:
@@ -83,26 +83,18 @@ def gas_medium(arrays: Arrays) -> tuple[PovMedium, Puffs] | None:
     if not is_filled.any():
         return None
     counts = np.array(grid.shape[:0:-1])
-    if max(counts * (1, 1, _CHANNELS)) > _MAXIMUM:
+    if max(counts * (1, 1, _CHANNELS)) > _MAX_UINT16:
         raise EffectError("the gas is too many cells long for POV-Ray. Give it a wider spacing.")
     peaks = np.maximum([grid[_SCATTERED].max(), grid[_DENSITY].max(), grid[_GLOW].max()], 1e-30)
-    levels = grid * (_MAXIMUM / np.repeat(peaks, (3, 1, 3)))[:, None, None, None] + 0.5
-    df3 = (counts * (1, 1, _CHANNELS)).astype(">u2").tobytes() + levels.astype(">u2").tobytes()
-    values = {
-        "Grid_Corner": corner,
-        "Grid_Size": counts * cell,
-        "Grid_Channels": _CHANNELS,
-        "Grid_Across": np.cbrt(np.count_nonzero(is_filled)) * 1.5,
-        "Grid_Light": peaks[0],
-        "Grid_Density": peaks[1],
-        "Grid_Glow": peaks[2],
-    }
+    levels = grid * (_MAX_UINT16 / np.repeat(peaks, (3, 1, 3)))[:, None, None, None] + 0.5
+    values = {"Grid_Light": peaks[0], "Grid_Density": peaks[1], "Grid_Glow": peaks[2]}
+    medium = PovMedium.of(levels.astype(">u2"), is_filled, corner, cell, **values)
     # What is deep in the smoke lights nothing outside it.
     escaping = np.exp(-np.minimum(*_depths(grid[_DENSITY] * cell)))
     glow = np.moveaxis(grid[_GLOW] * escaping, 0, -1)[is_filled] * cell**3
     places = corner + np.argwhere(is_filled)[:, ::-1] * cell
     puffs = Puffs(places, np.full(len(places), cell), glow)
-    return PovMedium(df3, hull_of(is_filled, corner, cell), values), puffs
+    return medium, puffs
 
 
 def _depths(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
