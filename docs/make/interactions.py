@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from PIL import Image
+from stills import still
 
 import motes as m
 
@@ -25,11 +26,7 @@ HEIGHT = 315
 
 
 def scenes() -> None:
-    frames = []
-    for name, (time, width) in SHOTS.items():
-        sim = m.Simulation(m.load(name))
-        sim.seek(time)
-        frames.append(m.Renderer((width, HEIGHT)).draw(sim)[..., :3])
+    frames = [still(m.load(x), (width, HEIGHT), time) for x, (time, width) in SHOTS.items()]
     sheet = np.vstack([np.hstack(frames[:2]), np.hstack(frames[:1:-1])])
     Image.fromarray(sheet).save(DOCS / "pictures" / "interactions.jpg", quality=88)
 

@@ -4,6 +4,7 @@ from math import cos, radians, sin, tau
 from pathlib import Path
 
 from PIL import Image
+from stills import still
 
 import motes as m
 
@@ -105,7 +106,5 @@ def smoke() -> m.Effect:
 
 if __name__ == "__main__":
     for scene in (solids, glow, smoke):
-        sim = m.Simulation(scene())
-        sim.seek(3)
-        pixels = m.Renderer(SIZE).draw(sim)[..., :3]
+        pixels = still(scene(), SIZE, 3)
         Image.fromarray(pixels).save(PICTURES / f"light-{scene.__name__}.jpg", quality=90)

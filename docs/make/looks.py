@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from stills import still
 
 import motes as m
 from motes.model.looks.blended import MASKS
@@ -61,12 +62,6 @@ def blur() -> m.Effect:
         rate=70, lifetime=1.7, speed=m.Range(6.5, 8), spread=14, forces=m.Gravity(), look=look
     )
     return m.Effect(emitter, camera=CAMERA, film=m.Film("#14161c", shutter=2))
-
-
-def still(effect: m.Effect, size: tuple[int, int], time: float) -> np.ndarray:
-    sim = m.Simulation(effect)
-    sim.advance(time)
-    return m.Renderer(size).draw(sim)[..., :3]
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
+from recipes import PAGES, RECIPE
 
 import motes as m
 from motes.formats.web.bundle import is_playable
@@ -15,9 +16,6 @@ from motes.model import gallery
 from motes.model.effect_file import parse_effect
 
 ROOT = Path(__file__).parents[2]
-RECIPE = re.compile(r"(```toml\n([^`]*)```)\n\n!\[(.*)\]\((.+)\)")
-"""An effect, and the picture of it that follows."""
-WITH_RECIPES = ("cookbook.md", "tutorial.md")
 SCENE_LINK = re.compile(r"\.\./src/motes/gallery/([\w-]+)\.toml")
 SCENE_PICTURE = re.compile(r"!\[([\w-]+)\]\(pictures/gallery/\1\.jpg\)")
 
@@ -37,10 +35,10 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         else:
             add(f"effects/{name}.mp4", video_of(name))
         add(f"gallery/{name}.md", scene_page(name, effect))
-    for page in WITH_RECIPES:
-        for _, text, _, picture in RECIPE.findall(read(f"docs/{page}")):
-            name = name_of(picture)
-            add(f"effects/{name}.js", script_of(parse_effect(text), name))
+    for page in PAGES:
+        for recipe in RECIPE.finditer(read(f"docs/{page}")):
+            name = name_of(recipe["picture"])
+            add(f"effects/{name}.js", script_of(parse_effect(recipe["toml"]), name))
 
 
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
@@ -49,8 +47,8 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     markdown = SCENE_PICTURE.sub(r"[\g<0>](gallery/\1.md)", markdown)
     markdown = SCENE_LINK.sub(r"gallery/\1.md", markdown)
     markdown = markdown.replace("Its name links to that file.", "Click one to play it.")
-    if page.file.src_uri in WITH_RECIPES:
-        markdown = RECIPE.sub(lambda x: beside(live(name_of(x[4]), x[4], x[3]), x[1]), markdown)
+    if page.file.src_uri in PAGES:
+        markdown = RECIPE.sub(live_recipe, markdown)
     return markdown
 
 
@@ -65,6 +63,11 @@ def scene_page(name: str, effect: m.Effect) -> str:
     start = f"Start from it with `motes new mine --from {name}`."
     back = "[All scenes](../gallery.md)"
     return f"# {name}\n\n{effect.description} {start} {back}\n\n{beside(shown, source)}\n"
+
+
+def live_recipe(recipe: re.Match[str]) -> str:
+    picture = recipe["picture"]
+    return beside(live(name_of(picture), picture, recipe["caption"]), recipe["block"])
 
 
 def live(name: str, picture: str, caption: str, root: str = "") -> str:
