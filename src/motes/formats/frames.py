@@ -53,7 +53,7 @@ def timeline_of(
 
 
 def rate_of(fps: Fps) -> Fraction:
-    """Text may be a fraction. NTSC's rounded names, such as 29.97, mean its exact rates."""
+    """The exact frame rate. Text may be a fraction, and 29.97 and its like mean NTSC's rates."""
     if isinstance(fps, str):
         parts = re.fullmatch(r"\s*(\d{1,9}\.?\d{0,20})\s*(?:/\s*([1-9]\d{0,8})\s*)?", fps)
         if not parts:

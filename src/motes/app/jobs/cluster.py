@@ -32,7 +32,7 @@ CONNECT_SECONDS = 3
 NO_WORKER_SECONDS = 30
 _RUN_FRAMES = 8
 _RUNS_PER_THREAD = 2
-"""One to work on and one waiting, so that no worker stands idle for a round trip."""
+"""One run to work on and one waiting, so that no worker stands idle for a round trip."""
 _POLL_SECONDS = 0.2
 
 

@@ -8,10 +8,10 @@ from motes.engine.simulation import Simulation
 
 
 class FrameStepper:
-    """Seeks, unless the job has a `drive`.
+    """Moves a simulation to a job's frames: by seeking, or frame by frame if there is a `drive`.
 
-    That must see every frame from the time 0 on, also those that are not drawn, or a frame would
-    depend on where the job began.
+    A `drive` must see every frame from the time 0 on, also those that are not drawn, or a frame
+    would depend on where the job began.
     """
 
     def __init__(self, job: Job, sim: Simulation, progress: JobProgress) -> None:

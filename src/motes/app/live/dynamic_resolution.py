@@ -7,7 +7,7 @@ _SLOWEST_SECONDS = 1 / 30
 _ROOM_TO_SPARE = 0.8
 _MIN_GAIN = 1.25
 _FRAMES_JUDGED = 5
-"""Their median overlooks a frame in which a kernel was compiled."""
+"""The median of this many frames overlooks one in which a kernel was compiled."""
 
 
 class DynamicResolution:

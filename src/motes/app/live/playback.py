@@ -58,7 +58,7 @@ class Playback:
         self.effect, self._signature, self._structure = effect, new, structure
 
     def started_anew(self, effect: Effect) -> "Playback":
-        """Another playback, bound for this moment, which shares nothing that was read before."""
+        """A new playback that reads the effect's files again, and seeks to the present time."""
         check_birth_rate(effect)
         playback = Playback(effect, self.seed)
         playback.start_seek(self.target_time)

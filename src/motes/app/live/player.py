@@ -18,10 +18,10 @@ from motes.engine.sharing import shared
 from motes.engine.view import view_of
 from motes.model.effect import Effect
 
-_NOTHING = Effect(canvas=(640, 360))
+_EMPTY_EFFECT = Effect(canvas=(640, 360))
 _SHARPEN_SECONDS = 0.15
 """A paused picture is drawn in full once the controls have been idle for this long."""
-_LONGEST_STEP_ON = 10.0
+_MAX_SEEK_PAST_END = 10.0
 _REFRAME_SECONDS = 0.6
 """An automatic camera stays put for this long after an edit, or it would hide what a drag does."""
 
@@ -45,19 +45,19 @@ class Player:
         self.is_playing = True
         self.repeats = repeats
         self.simulate_seconds = 0.0
-        self.playback = Playback(_NOTHING, seed)
+        self.playback = Playback(_EMPTY_EFFECT, seed)
         self.viewport = LiveViewport(gpu)
-        """The one that the controls act on."""
+        """The viewport that the controls act on."""
         self._pauses_exactly = pauses_exactly
         self._orbit = Orbit()
         self._pointer: Sequence[float] | None = None
         self._is_pressed = self._was_clicked = False
         self._drawn_effect: Effect | None = None
         self._earlier_effect: Effect | None = None
-        """The last two that were drawn. An effect that fails falls back to them."""
+        """The last two effects that were drawn. An effect that fails falls back to them."""
         self._drawn_at = self._shown_at = perf_counter()
         self._is_stale = True
-        self._moment = self._first_moment = 0
+        self._revision = self._cleared_revision = 0
         """Counts the changes to what there is to see; and that count when it was last cleared."""
 
     @property
@@ -66,7 +66,7 @@ class Player:
 
     @property
     def soundtrack(self) -> Path | None:
-        """It is None too if the plate cannot be read, which drawing reports."""
+        """The file that holds the effect's sound. None too if the plate cannot be read."""
         with suppress(EffectError):
             return shared(self.effect, soundtrack_of, partial(soundtrack_of, self.effect))
         return None
@@ -82,7 +82,7 @@ class Player:
 
     def is_at_rest(self, viewport: LiveViewport) -> bool:
         """True when only a control can bring another frame."""
-        is_current = viewport.moment == self._moment and viewport.is_sharp(self.effect)
+        is_current = viewport.revision == self._revision and viewport.is_sharp(self.effect)
         return is_current and not (self.is_playing or self._is_stale)
 
     def show(self, effect: Effect, files_changed: bool = False) -> None:
@@ -100,9 +100,9 @@ class Player:
 
     def clear(self) -> None:
         """Forgets the effect, its time and its view."""
-        self.playback = Playback(_NOTHING, self.playback.seed)
+        self.playback = Playback(_EMPTY_EFFECT, self.playback.seed)
         self.problem = self._drawn_effect = self._earlier_effect = None
-        self.is_playing, self._first_moment = True, self._moment
+        self.is_playing, self._cleared_revision = True, self._revision
         self.home()
 
     def toggle(self) -> None:
@@ -119,7 +119,7 @@ class Player:
         """With `repeats` off the effect runs on past its duration, and can be stepped there."""
         latest = self.effect.duration
         if not self.repeats:
-            latest = max(latest, self.playback.sim.time) + _LONGEST_STEP_ON
+            latest = max(latest, self.playback.sim.time) + _MAX_SEEK_PAST_END
         if self._pauses_exactly:
             self.playback.make_exact(self.repeats)
         self.playback.start_seek(min(max(time, 0), latest))
@@ -171,7 +171,7 @@ class Player:
         if not due or (not is_moving and elapsed < _SHARPEN_SECONDS):
             return {}
         self._drawn_at, self._is_stale = began, False
-        self._moment += is_moving
+        self._revision += is_moving
         try:
             with self.effect.locating():
                 self._move(elapsed)
@@ -207,14 +207,14 @@ class Player:
 
     def _draw(self, viewport: LiveViewport, is_moving: bool) -> np.ndarray:
         sim = self.playback.sim
-        if viewport.moment <= self._first_moment:
+        if viewport.revision <= self._cleared_revision:
             viewport.forget_effect()
         is_held = perf_counter() - self._shown_at < _REFRAME_SECONDS
         if is_held and viewport.own_camera and has_automatic_camera(self.effect):
             self._is_stale = True
         else:
             viewport.own_camera = view_of(sim).camera(viewport.size_for(self.effect))
-        own, viewport.moment = viewport.own_camera, self._moment
+        own, viewport.revision = viewport.own_camera, self._revision
         viewport.camera = self._orbit.applied(own) if own and self.is_view_moved else own
         return viewport.draw(sim, is_moving)
 

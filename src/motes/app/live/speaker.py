@@ -11,40 +11,38 @@ import numpy as np
 from motes.base.errors import EffectWarning
 
 _RATE = 48_000
-_STRETCH = _RATE // 4
+_CHUNK_SAMPLES = _RATE // 4
 _MAX_DRIFT = 0.12
 """In seconds. Further than this from the picture, the sound begins anew."""
-_PATIENCE = 1.0
-"""It does so at most once in so many seconds, since a heavy scene never keeps up."""
+_RESTART_SECONDS = 1.0
+"""The shortest time between two restarts, since a heavy scene never keeps up."""
 
 
 class Speaker:
-    """A mixer's channel. The mixer is opened for the first sound."""
+    """Streams a soundtrack to pygame's mixer, which is opened for the first sound."""
 
     def __init__(self, pygame: ModuleType) -> None:
         self._pygame, self._is_missing = pygame, False
-        self._stretches: Iterator[np.ndarray] | None = None
+        self._chunks: Iterator[np.ndarray] | None = None
         self._source: object = None
         self._zero = self._began = -np.inf
         """The wall clock's readings at the time 0, and when the sound last began."""
 
     def follow(self, file: Path | None, now: float, period: float | None) -> None:
-        """Comes with each frame. Without a file, as when the effect is paused, it is silent."""
+        """Keeps the sound at the time `now`, once a frame. Without a file, it is silent."""
         clock, mixer = time.monotonic(), self._pygame.mixer
         has_strayed = abs(clock - self._zero - now) > _MAX_DRIFT
-        if self._stretches and ((file, period) != self._source or has_strayed):
+        if self._chunks and ((file, period) != self._source or has_strayed):
             mixer.Channel(0).stop()
-            self._stretches = None
-        if file and not self._stretches and clock - self._began > _PATIENCE and self._open():
+            self._chunks = None
+        if file and not self._chunks and clock - self._began > _RESTART_SECONDS and self._open():
             from motes.assets.sound import played
 
-            self._stretches, self._source = (
-                played(file, _RATE, now, _STRETCH, period),
-                (file, period),
-            )
+            self._chunks = played(file, _RATE, now, _CHUNK_SAMPLES, period)
+            self._source = file, period
             self._zero, self._began = clock - now, clock
-        if self._stretches and not mixer.Channel(0).get_queue():
-            levels = (next(self._stretches).clip(-1, 1) * 32767).astype(np.int16)
+        if self._chunks and not mixer.Channel(0).get_queue():
+            levels = (next(self._chunks).clip(-1, 1) * 32767).astype(np.int16)
             mixer.Channel(0).queue(mixer.Sound(buffer=levels))
         if not file:
             self._began = -np.inf

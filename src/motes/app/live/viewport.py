@@ -16,7 +16,7 @@ _LARGEST_PICTURE = (3840, 2160)
 
 
 class LiveViewport:
-    """The room for a picture, and the renderer and cameras that it was last drawn with."""
+    """A view of a playing effect: its size, its renderer, and the cameras of its last frame."""
 
     def __init__(self, gpu: bool = False) -> None:
         self.room: Sequence[float] = (640.0, 360.0)
@@ -24,7 +24,7 @@ class LiveViewport:
         """The effect's camera. An automatic one depends on the picture's shape."""
         self.camera: Viewpoint | None = None
         """That camera, after the user's orbit."""
-        self.moment = -1
+        self.revision = -1
         """The player's count of changes when this was last drawn."""
         self.draw_seconds = 0.0
         self._resolution = DynamicResolution()

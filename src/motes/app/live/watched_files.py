@@ -7,7 +7,7 @@ from motes.assets.cache import stamp
 
 
 class WatchedFiles:
-    """Some files, which need not exist yet, and how each was when it was last looked at."""
+    """A set of files that are polled for changes. They need not exist yet."""
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self._stamps = {file: stamp(file) for file in files}
@@ -18,7 +18,7 @@ class WatchedFiles:
         self._stamps = {file: known[file] if file in known else stamp(file) for file in files}
 
     def changed(self) -> list[Path]:
-        """Those that have changed or appeared. Many programs remove a file while they save it."""
+        """The files that changed or appeared. Removal is ignored: many editors save that way."""
         before = self._stamps
         self._stamps = {file: stamp(file) or before[file] for file in before}
         return [file for file in before if self._stamps[file] != before[file]]

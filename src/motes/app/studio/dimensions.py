@@ -155,7 +155,7 @@ class _Space:
 
 
 def _needs_author(site: Site) -> bool:
-    """A formula that reads or makes a vector has its units, and its number of parts."""
+    """Whether only the author can convert a field, as when its formula uses a vector."""
     formulas = [text for _, text in site.formulas()]
     is_spatial = any(_names(text) & _SPATIAL or "vec(" in text for text in formulas)
     is_vector = isinstance(site.value, list) and site.name in ("set", "attributes")

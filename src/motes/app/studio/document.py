@@ -42,7 +42,7 @@ class Document:
         self.name = name
         self.path = path
         self.lender = lender
-        """The folder that lends it the files which it names and lacks, until it is saved."""
+        """The fallback folder for the effect's files, such as the gallery's, until it is saved."""
         self.text = _with_plain_line_ends(text)
         self.base = text
         """What was last read or written, exactly."""
@@ -117,7 +117,7 @@ class Document:
     def save(
         self, path: Path, overwrite: bool = False, prepare: Rewrite = str, move: Rewrite = str
     ) -> None:
-        """Once it may be saved, `prepare` and `move` rewrite the text. Undo repeats `move`."""
+        """Writes the text, as `prepare` and then `move` rewrite it. Undo repeats `move`."""
         if not overwrite and path.exists():
             if path != self.path:
                 raise NeedsConsent(f"{path.name} already exists.")

@@ -44,7 +44,7 @@ class HandleValues:
         self._uniforms = _uniforms(effect) if self._formulas else {}
 
     def at(self, t: float, pointer: Sequence[float]) -> dict[str, object]:
-        """A position that changes also has a `.motion`, for what is aligned with its motion."""
+        """The values by path. A position that changes also has a `.motion`, its velocity."""
         if not self._formulas:
             return self._constants
         step = 1 / self._effect.steps_per_second
@@ -144,7 +144,7 @@ def _with_attributes(p: Scope, emitter: Emitter) -> Scope:
 
 
 def _through_life(p: Scope, emitter: Emitter | None) -> Scope:
-    """That particle, the share `stop` through its life."""
+    """The typical particle, at the share of its life that the column `stop` holds."""
     lifetime: Node = p.lifetime
     with suppress(EffectError):
         lifetime = minimum(p(emitter.lifetime), _LONGEST_LIFE) if emitter else lifetime

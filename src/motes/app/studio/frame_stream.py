@@ -29,7 +29,7 @@ class FrameStream:
         self.is_wanted = False
         """Whether the tab is ready for another frame."""
         self.seeks = self._finished_seeks = 0
-        """How many the tab has asked for, and how many the player has finished."""
+        """How many seeks the tab has asked for, and how many the player has finished."""
         self._player = player
         self._timings = np.array([0.0, 0.0, 1 / 60])
         self._taken_at = self._filled_at = perf_counter()
@@ -69,7 +69,7 @@ class FrameStream:
         }
 
     def _camera(self) -> dict[str, object] | None:
-        """Its fields, and its axes and focal length for a picture that is 1 high."""
+        """The camera's fields, and its axes and focal length for a picture that is 1 high."""
         if (camera := self.viewport.camera) is None:
             return None
         seen = camera_projection((1, 1), camera)

@@ -14,7 +14,7 @@ BLANK = Path(__file__).with_name("untitled.toml")
 
 
 def document_of(path: Path, folder: Folder) -> Document:
-    """A file of another format becomes TOML, which is not saved yet."""
+    """Opens a file. One of another format becomes TOML, which is not saved yet."""
     if path.suffix.lower() == ".toml":
         return Document.open(path)
     name = folder.name_of(path.with_suffix(".toml"))

@@ -21,7 +21,7 @@ class ParsedDocument:
     def __init__(self, folder: Folder, lender: Path) -> None:
         self.effect: Effect | None = None
         self.files: list[Path] = []
-        """Those that the last good effect reads, or would if they were there."""
+        """The files that the last good effect reads, or would if they were there."""
         self._folder, self._lender = folder, lender
         self._source: tuple[str, Path] | None = None
         self._state: dict[str, object] = {"data": {}, "inherited": {}}

@@ -20,7 +20,7 @@ _CROWD = 4
 def picked(
     sim: Simulation, camera: Viewpoint | None, size: tuple[int, int], at: Sequence[float]
 ) -> tuple[str, str] | None:
-    """Its section and name. `at` is from 0 to 1 across and down the picture."""
+    """The section and name of what is seen `at` a point, from 0 to 1 across and down."""
     view, pixel = view_of(sim), np.multiply(at, size)
     if camera:
         projection = camera_projection(size, camera)
@@ -48,7 +48,7 @@ def _count_near(points: np.ndarray, projection: Projection, pixel: np.ndarray, d
 
 
 def _depth_of(body: PosedBody, time: float, projection: Projection, pixel: np.ndarray) -> float:
-    """Where the ray through the pixel first meets it, by the Möller-Trumbore test."""
+    """The depth at which the pixel's ray first meets the body, by the Möller-Trumbore test."""
     origin, direction = projection.ray(*pixel)
     matrix = body.matrix(time)
     if projection.is_canvas:

@@ -63,7 +63,7 @@ class _Renaming:
         self._in_formulas(readers, self._old, self._new)
 
     def attribute(self, emitter: object) -> None:
-        """A child that reads it needs it of every parent, so its other parents follow."""
+        """Renames an attribute, also in the other parents of each child that reads it."""
         self._check_variable(site.address[1] for site in self._sites if site.owner is Param)
         parents, children = self._family_of(emitter)
         own = self._sites_of(parents)

@@ -45,7 +45,7 @@ class RenderThread:
         self._controls: deque[Callable[[], None]] = deque(maxlen=_MAX_WAITING_CONTROLS)
         self._next_effect: Effect | None = None
         self._must_clear = self._files_changed = self._is_stopped = False
-        self._described: tuple[Effect, HandleValues, dict[str, str]] | None = None
+        self._handle_cache: tuple[Effect, HandleValues, dict[str, str]] | None = None
         self._unchecked_since: float | None = None
         self._working_since: float | None = None
         self._frame_due = self._edit_due = 0.0
@@ -73,7 +73,7 @@ class RenderThread:
 
     @property
     def effect(self) -> Effect:
-        """The one that plays, which is the last that worked."""
+        """The effect that plays, which is the last that worked."""
         return self._player.effect
 
     def show(self, effect: Effect, files_changed: bool = False) -> None:
@@ -199,12 +199,12 @@ class RenderThread:
                 streams[viewport].encode(pixels, header)
 
     def _header(self) -> dict[str, object]:
-        """`edits` counts the effects shown, so that a tab knows when its edit is in."""
+        """The part of a frame's header that all tabs share. `edits` counts the effects shown."""
         effect, sim = self.effect, self._player.playback.sim
-        if self._described is None or self._described[0] is not effect:
+        if self._handle_cache is None or self._handle_cache[0] is not effect:
             shapes = shapes_of(effect).items()
             versions = {path: version_of(shape, effect.dimensions) for path, shape in shapes}
-            self._described = effect, HandleValues(effect), versions
-        _, values, versions = self._described
+            self._handle_cache = effect, HandleValues(effect), versions
+        _, values, versions = self._handle_cache
         now = values.at(view_of(sim).clock.uniforms.t, sim.pointer)
         return {"edits": self._edits, "values": to_json(now), "shapes": versions}

@@ -16,7 +16,7 @@ _PLANE_METERS = 2
 
 
 def shapes_of(effect: Effect) -> dict[str, Shape]:
-    """By the path of its emitter or object."""
+    """Each shape, by the path of its emitter or object."""
     sections = {"emitters": effect.emitters, "objects": effect.objects}
     things = ((f"{kind}.{name}", x) for kind, each in sections.items() for name, x in each.items())
     return {path: thing.shape for path, thing in things if thing.shape}  # type: ignore[attr-defined]
@@ -44,7 +44,7 @@ def wireframe_of(shape: Shape, dimensions: int) -> np.ndarray:
 
 
 def _features(surface: Triangles) -> np.ndarray:
-    """Its creases and rims; and if it is rounded, its sections by the three middle planes."""
+    """A surface's creases and rims, and if it is rounded, its three middle cross-sections."""
     if not len(surface.faces):
         return np.empty((0, 2, 3))
     fans, corners = surface.fans.reshape(-1, 3).astype(np.int64), surface.corners

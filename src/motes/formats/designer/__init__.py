@@ -20,7 +20,7 @@ from motes.model.source import Source
 
 
 def read_designer(path: FilePath, y_up: bool | None = None) -> Effect:
-    """`y_up` overrides which way the file's y points. An embedded texture goes to the cache."""
+    """Reads an effect, and caches an embedded texture. `y_up` overrides the file's y axis."""
     return _read(Settings(Path(path)), y_up)[0]
 
 

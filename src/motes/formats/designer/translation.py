@@ -83,11 +83,11 @@ class Translation:
             raise self.settings.error("emitterType", f"must be 0 or 1, not {mode:g}.")
         births, stop = self._births()
         motion, reach = self._radial_motion() if mode else self._gravity_motion()
-        size = max(self._span(f"{end}ParticleSize").high for end in ("start", "finish"))
+        size = max(self._range(f"{end}ParticleSize").high for end in ("start", "finish"))
         side = next((side for side in _CANVAS_SIDES if side >= 2 * reach + size), _CANVAS_SIDES[-1])
         look = {"type": "sprite", "texture": texture_file} | self._look(texture)
         emitter = births | motion | {"position": (side / 2, side / 2), "look": look}
-        longest = self._span("particleLifespan").high
+        longest = self._range("particleLifespan").high
         duration = max(5.0, longest) if stop is None else stop + longest
         # On black, there would be nothing to darken.
         backdrop = {"background": "white"} if look["blend"] == "multiply" else {}
@@ -98,7 +98,7 @@ class Translation:
             film=Film(blending="srgb").replace(**backdrop),
         )
 
-    def _span(self, name: str, variance: str = "", sign: int = 1) -> UniformRange:
+    def _range(self, name: str, variance: str = "", sign: int = 1) -> UniformRange:
         return UniformRange.around(
             sign * self.settings[name], self.settings[variance or f"{name}Variance"]
         )
@@ -108,7 +108,7 @@ class Translation:
 
         No setting holds the rate: players keep a pool of `maxParticles` about full.
         """
-        maximum, life = int(self.settings["maxParticles"]), self._span("particleLifespan")
+        maximum, life = int(self.settings["maxParticles"]), self._range("particleLifespan")
         if maximum < 1:
             raise self.settings.error("maxParticles", f"must be at least 1, but is {maximum}.")
         if life.high <= 0:
@@ -129,11 +129,11 @@ class Translation:
 
     def _gravity_motion(self) -> tuple[_Fields, float]:
         """The fields, and about how far from the emitter particles get."""
-        settings, speed = self.settings, self._span("speed")
+        settings, speed = self.settings, self._range("speed")
         jitter = [abs(_rounded(settings[f"sourcePositionVariance{axis}"])) for axis in "xy"]
         gravity = [_rounded(settings["gravityx"]), _rounded(self._y * settings["gravityy"])]
-        inward = self._span("radialAcceleration", "radialAccelVariance", -1)
-        around = self._span("tangentialAcceleration", "tangentialAccelVariance", self._y)
+        inward = self._range("radialAcceleration", "radialAccelVariance", -1)
+        around = self._range("tangentialAcceleration", "tangentialAccelVariance", self._y)
         forces: list[_Fields] = (
             [{"type": "gravity", "acceleration": gravity}] if any(gravity) else []
         )
@@ -152,16 +152,16 @@ class Translation:
                 centered, offset = {"jitter": offset, "center": "position - jitter"}, "jitter"
             fields["attributes"] = self._heading() | centered
         fields["offset"] = offset
-        life = self._span("particleLifespan").high
+        life = self._range("particleLifespan").high
         pull = math.hypot(*gravity) + max(-inward.low, 0) + around.reach
         return fields, max(jitter) + speed.reach * life + pull * life**2 / 2
 
     def _heading(self) -> _Fields:
         """The attribute that keeps the launch angle, for particles that face that way."""
-        return {"heading": self._span("angle", sign=self._y).value} if self._faces_launch else {}
+        return {"heading": self._range("angle", sign=self._y).value} if self._faces_launch else {}
 
     def _launch(self) -> _Fields:
-        angle, spread = self._span("angle", sign=self._y), abs(self.settings["angleVariance"])
+        angle, spread = self._range("angle", sign=self._y), abs(self.settings["angleVariance"])
         if self._faces_launch:
             return {"attributes": self._heading(), "direction": _TOWARD.format("heading")}
         if spread > 180 and spread % 180:  # Some directions are then covered once more than others.
@@ -172,12 +172,12 @@ class Translation:
 
     def _radial_motion(self) -> tuple[_Fields, float]:
         """A rule puts each particle on its spiral. Its velocity carries it between steps."""
-        first, last = self._orbit_span("maxRadius"), self._orbit_span("minRadius")
+        first, last = self._orbit_range("maxRadius"), self._orbit_range("minRadius")
         keeps_radius = self.settings.is_cocos and self.settings["minRadius"] == -1
         now, at_birth = _OUTWARD.format("phase + turning * age"), _OUTWARD.format("phase")
         attributes = {
-            "phase": self._span("angle", sign=self._y).value,
-            "turning": self._orbit_span("rotatePerSecond", self._y).value,
+            "phase": self._range("angle", sign=self._y).value,
+            "turning": self._orbit_range("rotatePerSecond", self._y).value,
             "first_radius": first.value,
             "last_radius": "first_radius" if keeps_radius else last.value,
             "center": f"{at_birth}position - out * first_radius",
@@ -196,7 +196,7 @@ class Translation:
         }
         return fields, max(first.reach, last.reach)
 
-    def _orbit_span(self, name: str, sign: int = 1) -> UniformRange:
+    def _orbit_range(self, name: str, sign: int = 1) -> UniformRange:
         is_truncated = self.settings.is_cocos and self.settings.text("configName")
         mean = math.trunc(self.settings[name]) if is_truncated else self.settings[name]
         return UniformRange.around(sign * mean, self.settings[f"{name}Variance"])
@@ -214,13 +214,13 @@ class Translation:
         }
 
     def _rotation(self) -> object:
-        first, last = self._span("rotationStart"), self._span("rotationEnd")
+        first, last = self._range("rotationStart"), self._range("rotationEnd")
         if self._faces_launch:
             return f"heading + ({last} - {first}) * progress"
         return _over_life(first.value, last.value)
 
     def _size(self, aspect: float) -> object:
-        ends = [self._span(f"{end}ParticleSize") for end in ("start", "finish")]
+        ends = [self._range(f"{end}ParticleSize") for end in ("start", "finish")]
         if self.settings.is_cocos and self.settings["finishParticleSize"] == -1:
             del ends[1]
         if aspect == 1:
@@ -232,7 +232,7 @@ class Translation:
     def _tint(self, *channels: str) -> object:
         """cocos2d clamps both ends at birth. Starling blends them as they are, then clamps."""
         ends = [
-            [self._span(f"{end}Color{part}", f"{end}ColorVariance{part}") for part in channels]
+            [self._range(f"{end}Color{part}", f"{end}ColorVariance{part}") for part in channels]
             for end in ("start", "finish")
         ]
         is_inside = all(span.low >= 0 and span.high <= 1 for end in ends for span in end)

@@ -34,7 +34,7 @@ def gas_groups(view: View) -> list[str]:
 
 
 def gas_block(view: View, group: str) -> GasBlock:
-    """At the view's moment, even if that is between two steps."""
+    """A group's gas at the view's moment, even if that is between two steps."""
     air, dimensions = air_of(view.runtime, group), view.effect.dimensions
     nothing = np.zeros((3, 0, 0, 0), np.float32)
     empty = GasBlock(nothing, nothing, np.zeros(3, np.int64), air.origin.copy(), air.spacing)
@@ -60,7 +60,7 @@ def gas_block(view: View, group: str) -> GasBlock:
 
 
 def block_in_space(block: GasBlock, view: View) -> GasBlock:
-    """In the space of `particles`. A canvas's gas is one cell deep."""
+    """The block in the exporters' space (see `particles`). A canvas's gas is one cell deep."""
     canvas, meter = view.effect.canvas, view.effect.meter
     if canvas is None:
         return block

@@ -32,20 +32,20 @@ _PLAIN_LOOK = bind(Sprite())
 
 
 def space_from_world(effect: Effect) -> np.ndarray:
-    """A (3, 4) matrix."""
+    """The (3, 4) matrix from the effect's world to the exporters' space."""
     if effect.canvas is None:
         return np.eye(3, 4)
     return np.array([(1, 0, 0, 0), (0, -1, 0, effect.canvas[1]), (0, 0, -1, 0)]) / effect.meter
 
 
 def looks_of(emitter: EmitterView) -> Sequence[Look]:
-    """Its looks. Particles that are not drawn still have a size and a colour to export."""
+    """An emitter's looks. Particles that are not drawn get a plain one, for size and colour."""
     looks = emitter.emitter.look or (_PLAIN_LOOK,)
     return [_PLAIN_LOOK if isinstance(look, Pyro) else look for look in looks]
 
 
 def warn_of_gas(view: View) -> None:
-    """For a format that has only the particles."""
+    """Warns of each `Pyro` look, for a format that holds only the particles."""
     for look in (x for each in view.emitters for x in each.emitter.look if isinstance(x, Pyro)):
         message = (
             f"{look.path}: this format has the particles, but not their gas. Export that to .vdb."

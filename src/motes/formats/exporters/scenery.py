@@ -39,7 +39,7 @@ def visible_objects(view: View) -> dict[str, Shape]:
 
 
 def triangles_of(shape: Shape, dimensions: int) -> Triangles:
-    """In the shape's own frame and units."""
+    """A shape's surface, or on a canvas its filled outline, in its own frame and units."""
     if dimensions == 3:
         return shape.surface()
     corners = np.insert(shape.outline().triangles[:, ::-1], 2, 0, axis=2)
@@ -60,10 +60,8 @@ def scenery_of(view: View, size: tuple[int, int]) -> Arrays:
         if posed := objects.get(view.bodies[name].description.path):
             if posed.number in object_table_of(view).mesh_poses:
                 surface = _surface_of(view, posed)
-                animated[f"vertices.{n}"], animated[f"normals.{n}"] = (
-                    surface.vertices,
-                    surface.normals,
-                )
+                animated[f"vertices.{n}"] = surface.vertices
+                animated[f"normals.{n}"] = surface.normals
                 animated[f"pattern.{n}"] = _corner_materials(view, posed, surface)
             poses[n] = space @ np.r_[posed.matrix, [(0, 0, 0, 1)]]
             materials[n] = _material(view, posed)
@@ -117,7 +115,7 @@ def _light(view: View, light: Light, space: np.ndarray) -> np.ndarray:
 
 
 def _material(view: View, posed: PosedObject) -> np.ndarray:
-    """A pattern or picture is exported as its mean."""
+    """An object's one material. A pattern or picture is exported as its mean."""
     if not posed.has_pattern:
         return np.array(posed.material)
     surface = _surface_of(view, posed)
@@ -146,7 +144,7 @@ def patterns_of(view: View) -> list[np.ndarray | None]:
 
 
 def _surface_of(view: View, posed: PosedObject) -> Triangles:
-    """As it is now."""
+    """An object's surface, in its present pose if it is animated."""
     surface = triangles_of(posed.shape, view.effect.dimensions)
     pose = object_table_of(view).mesh_poses.get(posed.number)
     return surface.moved_to(pose.skinner.posed[:, :3].copy()) if pose else surface
@@ -161,7 +159,7 @@ def _corner_materials(view: View, posed: PosedObject, surface: Triangles) -> np.
 def _materials_at(
     view: View, posed: PosedObject, surface: Triangles, faces: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """On those faces, where their corners have those weights."""
+    """The material at points on `faces`, which are given by barycentric `weights`."""
     points, normals = (
         (x[faces] * weights[..., None]).sum(axis=1) for x in (surface.corners, surface.normals)
     )

@@ -25,7 +25,7 @@ class VdbExporter(SequenceExporter):
 
 
 class _VdbWriter(ExportWriter):
-    """The first body of air has the plain names, and each other's end with its group."""
+    """Writes each frame's grids. Those of later gas groups have the group's name as a suffix."""
 
     def __init__(self, export: VdbExporter, view: View) -> None:
         self._export, self._groups = export, gas_groups(view)

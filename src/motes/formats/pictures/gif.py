@@ -73,10 +73,8 @@ def _changes(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, tuple[i
     differs[0, 0] |= not differs.any()
     rows, columns = np.flatnonzero(differs.any(axis=1)), np.flatnonzero(differs.any(axis=0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    return np.where(differs[box], after[box], np.uint8(_TRANSPARENT)), (
-        int(columns[0]),
-        int(rows[0]),
-    )
+    corner = int(columns[0]), int(rows[0])
+    return np.where(differs[box], after[box], np.uint8(_TRANSPARENT)), corner
 
 
 def _encoded(indices: np.ndarray, corner: tuple[int, int], delay: int, disposal: int) -> bytes:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from av.container import OutputContainer
 
 RATE = 48_000
-_STRETCH = RATE // 10
+_CHUNK_SAMPLES = RATE // 10
 _BIT_RATES = {"aac": 256_000, "libopus": 192_000, "libmp3lame": 128_000}
 
 
@@ -25,7 +25,7 @@ class Soundtrack(NamedTuple):
 
 
 class SoundWriter:
-    """Adds a stream of so many seconds to a container, a part at a time."""
+    """Encodes a soundtrack into a container's audio stream, a chunk at a time."""
 
     def __init__(
         self, container: "OutputContainer", codec: str, track: Soundtrack, seconds: Fraction | float
@@ -38,8 +38,8 @@ class SoundWriter:
         assert isinstance(stream, AudioStream)
         stream.bit_rate = _BIT_RATES.get(codec, 0)
         self._container, self._stream = container, stream
-        self._stretches: Iterator[np.ndarray] = played(
-            track.file, RATE, track.start, _STRETCH, track.period
+        self._chunks: Iterator[np.ndarray] = played(
+            track.file, RATE, track.start, _CHUNK_SAMPLES, track.period
         )
         self._written, self._length = 0, max(round(seconds * RATE), 1)
 
@@ -47,7 +47,7 @@ class SoundWriter:
         import av
 
         while self._written < min(seconds * RATE, self._length):
-            samples = next(self._stretches)[: self._length - self._written].clip(-1, 1)
+            samples = next(self._chunks)[: self._length - self._written].clip(-1, 1)
             frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", "stereo")
             frame.pts, frame.sample_rate, frame.time_base = self._written, RATE, Fraction(1, RATE)
             self._container.mux(self._stream.encode(frame))

@@ -49,7 +49,7 @@ class Writer(ABC):
     """Whether frames are premultiplied linear floats, rather than straight 8-bit sRGB."""
 
     sound_codec = ""
-    """If the format can hold sound."""
+    """The audio codec, or nothing if the format holds no sound."""
 
     def __init__(self, footage: Footage) -> None:
         self.footage = footage

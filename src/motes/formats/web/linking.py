@@ -25,7 +25,7 @@ _KEY_BYTES = 32
 
 
 class LinkedEffect:
-    """An effect's structs, and an `image` of them."""
+    """An effect linked for the web: the structs of its step and frame, and their memory `image`."""
 
     def __init__(self, effect: Effect) -> None:
         self.instance = instance = Instance(effect, effect.seed, 1, "native")
@@ -35,11 +35,9 @@ class LinkedEffect:
         frame.camera.load(proj)
         frame.shutter = effect.film.shutter / _FPS
         self.viewport = Viewport(frame, proj.projector)
-        kind, scenes = (
-            FrameKind(proj.is_perspective, may_be_half=True),
-            (bool(effect.film.plate), True),
-        )
-        frames = [GpuFrame(self.stage, Scene(view, "bytes", x), kind) for x in scenes]
+        kind = FrameKind(proj.is_perspective, may_be_half=True)
+        transparencies = bool(effect.film.plate), True
+        frames = [GpuFrame(self.stage, Scene(view, "bytes", x), kind) for x in transparencies]
         maps = [x for x in reachable(each.task for each in frames) if isinstance(x, FixedDepthMap)]
         unpacker = unpacker_of(frame, [*self.stage.meshes, *(each.faces for each in maps)])
         self.pictures = [Series(frame, unpacker, self.viewport.fit, x.task) for x in frames]

@@ -38,7 +38,7 @@ _FIELDS: dict[type[Struct], tuple[str, ...]] = {
     Pool: ("own", "kept", "is_borrowing", "count", "next_id"),
     Track: ("buffer", "length", "target", "has_target", "heading"),
 }
-"""Those that the player uses."""
+"""The fields of each struct that the player uses."""
 
 
 def manifest_of(linked: LinkedEffect) -> Json:
@@ -129,7 +129,7 @@ def _timing(linked: LinkedEffect) -> Json:
 
 
 def _first_params(linked: LinkedEffect) -> dict[str, Param]:
-    """One that changes by itself has the value that it starts with."""
+    """The params, with each animated one replaced by its value at the time 0."""
     instance = linked.instance
     return {
         name: param if is_constant(param.value) else param.replace(value=instance.param_at(name, 0))
@@ -138,7 +138,7 @@ def _first_params(linked: LinkedEffect) -> dict[str, Param]:
 
 
 def _slider_ranges(param: Param) -> list[Interval]:
-    """For each of its numbers. Without ends, a slider reaches as far again as the value."""
+    """A range for each of a param's numbers. Without ends, it is the value ± its magnitude."""
     value = param_value(param.value)
     if isinstance(value, Color):
         return [(0.0, 1.0)] * 4

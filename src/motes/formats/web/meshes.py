@@ -23,11 +23,11 @@ _MIN_FACES = 64
 
 @struct
 class PackedVectors(Struct):
-    """Some vectors, and where they belong. Whole numbers are planes of their bytes, low first."""
+    """Quantised, delta-coded vectors and their `target`. Integers are byte planes, low first."""
 
     target: Annotated[np.ndarray, np.float32, (-1, 3)]
     changes: Annotated[np.ndarray, np.uint8, (4, 3, -1)]
-    """For each axis, the steps from one distinct vector to the next: 0, -1, 1, -2 as 0, 1, 2, 3."""
+    """For each axis, the steps between distinct vectors, zigzag coded: 0, -1, 1 as 0, 1, 2."""
     backs: Annotated[np.ndarray, np.uint8, (4, -1)]
     """For each row: 0 if it is the next distinct vector, or how many rows before it was last."""
     origin: Annotated[np.ndarray, np.float64, (3,)]
@@ -36,7 +36,7 @@ class PackedVectors(Struct):
 
 @struct
 class MeshUnpacker(Task):
-    """Fills the tables of some sets of faces in, the first time that it runs."""
+    """The task that decodes the packed vectors into their tables, the first time that it runs."""
 
     parts: Sequence[PackedVectors]
     is_done: bool = False
@@ -49,7 +49,7 @@ class MeshUnpacker(Task):
 
 
 def unpacker_of(frame: FrameState, meshes: Iterable[FaceSet]) -> MeshUnpacker | None:
-    """The targets of its parts need not be in the file."""
+    """Packs the larger rigid meshes, whose tables can then be left out of the file."""
     parts, known = [], dict[bytes, tuple[np.ndarray, np.ndarray, np.ndarray, float]]()
     for faces in {id(each): each for each in meshes}.values():
         for name in filter(_LEVELS.__contains__, faces.tables):

@@ -29,7 +29,7 @@ class SlotPatch(NamedTuple):
 
 
 class Steering:
-    """An instance's `patches` and spawners. After this, it must not be given another plan."""
+    """The `patches` for `move` and the spawners for `emit`. The instance's plan must then stay."""
 
     def __init__(self, instance: Instance) -> None:
         compiler, runtime = instance.compiler, instance.runtime
@@ -72,7 +72,7 @@ class Steering:
         return [linker.spawner(birth, index, "count", [(self.given, names)]) for birth in births]
 
     def _movers(self, thing: Posed) -> frozenset[int]:
-        """Itself, and the object that it rides on."""
+        """The bodies whose steering moves this one: itself, and the object that it rides on."""
         compiler = self._instance.compiler
         return frozenset(compiler.body_index[x.path] for x in with_mount(compiler.effect, thing))
 

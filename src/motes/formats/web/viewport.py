@@ -20,7 +20,7 @@ _ASPECTS = (1 / 4, 9 / 16, 3 / 4, 1, 4 / 3, 16 / 9, 4)
 
 
 class Viewport:
-    """The player sets the `uniforms`, and then runs one of the two tasks."""
+    """A page's view of an effect. The player sets the `uniforms`, then runs `fit` or `locate`."""
 
     def __init__(self, frame: FrameState, projector: Projector) -> None:
         self.uniforms = VectorUniforms(
@@ -77,7 +77,7 @@ def _automatic_rig(frame: FrameState) -> CameraRig:
 
 
 def _under_pointer(projector: Projector) -> Vec:
-    """It is as deep as what the camera looks at."""
+    """The point of the world under the pointer, as deep as what the camera looks at."""
     pixel = uniform_vector("viewport.pointer", 2) * f.vec(projector.width, projector.height)
     x, y, depth = projector.from_pixel(pixel, f.length(projector.aim - projector.eye))
     right, down = (uniform_vector(f"proj.{axis}", 3) for axis in ("right", "down"))

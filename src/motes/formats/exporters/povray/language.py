@@ -46,7 +46,7 @@ def _pattern(column: np.ndarray, digits: int) -> str:
 
 
 def matrix(pose: np.ndarray) -> str:
-    """From a (3, 4) matrix into the exporters' space."""
+    """POV-Ray's `matrix` for a (3, 4) pose in the exporters' space."""
     return f"matrix {literal((pose.T * MIRROR).ravel())}"
 
 
@@ -69,7 +69,7 @@ def solid(shape: Shape, dimensions: int, pattern: np.ndarray | None = None) -> s
 
 
 def smooth_mesh(surface: Triangles, pattern: np.ndarray | None) -> str:
-    """Without the faces that are wholly clear. It is empty if that leaves none."""
+    """A `mesh2` with normals, without the wholly clear faces. Empty if that leaves none."""
     is_whole = (surface.areas > 0) & (pattern is None or pattern[..., -1].any(axis=1))
     if not is_whole.any():
         return ""

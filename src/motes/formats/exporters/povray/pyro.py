@@ -28,7 +28,7 @@ _MAX_UINT16 = 65535
 
 
 def captured_gas(view: View, emitter: EmitterView, look: Pyro) -> Arrays:
-    """Each channel is for a meter of the way, and by x, y and z in the exporters' space."""
+    """The gas's scattering, density and glow per meter, by x, y and z in the exporters' space."""
 
     def build() -> Kernel:
         with view.effect.locating(), blame(look.path):
@@ -59,7 +59,7 @@ def captured_gas(view: View, emitter: EmitterView, look: Pyro) -> Arrays:
 
 
 def _refined(block: GasBlock) -> GasBlock:
-    """With cells half as wide, unless it is large. POV-Ray's linear blend would show them."""
+    """The block at twice the resolution, unless large. POV-Ray's linear blend shows cells."""
     from scipy.ndimage import convolve1d
 
     axes = [axis for axis in (1, 2, 3) if block.amounts.shape[axis] > 1]
@@ -74,7 +74,7 @@ def _refined(block: GasBlock) -> GasBlock:
 
 
 def gas_medium(arrays: Arrays) -> tuple[PovMedium, Puffs] | None:
-    """Also its glowing cells, as puffs."""
+    """The medium of captured gas, and its glowing cells as puffs. None if nothing shows."""
     optics, cell = arrays["gas.optics"], float(arrays["gas.spacing"])
     corner = (arrays["gas.corner"] + np.array([0, 0, optics.shape[3] - 1]) * cell) * MIRROR
     corner = corner - _MARGIN * cell
