@@ -1,6 +1,7 @@
 // What the user can do to the document.
 
 import { at, differences, replaced, spelledAs } from "./data.mjs";
+import { baseName } from "./files.mjs";
 import { request } from "./link.mjs";
 import { confirm, prompt } from "./overlays.mjs";
 import { change, store, toast } from "./store.mjs";
@@ -123,7 +124,7 @@ export function download() {
   const { text, name } = store.document;
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
-  link.download = name.replace(/.*\//, "");
+  link.download = baseName(name);
   link.click();
 }
 

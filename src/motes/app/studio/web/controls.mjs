@@ -4,7 +4,7 @@ import { hexOf } from "./colors.mjs";
 import { asList, isTable } from "./data.mjs";
 import { h } from "./dom.mjs";
 import { fileInput } from "./files.mjs";
-import { icon, iconButton } from "./icons.mjs";
+import { addButton, iconButton } from "./icons.mjs";
 import {
   colorInput,
   flagInput,
@@ -39,10 +39,6 @@ const literal = (slot) => textInput(slot, { read: parsed, placeholder: "–" });
 /** @param {Slot} slot */
 const nameInput = (slot) => wordInput(slot, namesOf(kindOf(slot.schema)), "–");
 
-/** @type {(label: string, words: string, onclick: Action) => View} */
-const adder = (label, words, onclick) =>
-  h("button.quiet.more", { key: "add", "aria-label": label, onclick }, icon("plus"), words);
-
 /**
  * Any number of objects. None means all.
  * @param {Slot} slot
@@ -76,13 +72,14 @@ function timesInput(slot) {
       times.length > 1 && iconButton("close", `Remove ${item.label}`, () => item.set(null)),
     );
   const later = Math.max(0, ...times.filter(Number.isFinite)) + Math.min(0.5, duration() / 4);
-  const add = adder(`Add to ${slot.label}`, "Add a time", () => slot.set([...times, later]));
+  const add = addButton(`Add to ${slot.label}`, "Add a time", () => slot.set([...times, later]));
   return h("div.stack", {}, itemSlots(slot).map(line), add);
 }
 
 /** @param {Slot} slot */
 function boundsInput(slot) {
-  if (slot.value == null) return adder(`Set ${slot.label}`, "Set", () => slot.set(roomyBounds()));
+  if (slot.value == null)
+    return addButton(`Set ${slot.label}`, "Set", () => slot.set(roomyBounds()));
   const corner = (/** @type {number} */ n) => vectorInput(part(slot, n, { schema: {} }));
   return asList(slot.value).length === 2 ? h("div.stack", {}, corner(0), corner(1)) : literal(slot);
 }

@@ -3,7 +3,7 @@
 import { channelsOf, hexOf } from "./colors.mjs";
 import { asList, field, isTable, rounded, stepFor, withField } from "./data.mjs";
 import { clamp, drag, h, onKeys, shareOf } from "./dom.mjs";
-import { easesOf, evenStops, sampled } from "./easing.mjs";
+import { easesOf, evenStops, isEaseList, sampled } from "./easing.mjs";
 import { iconButton } from "./icons.mjs";
 import { paramValue, resolved } from "./schema.mjs";
 import { change, store } from "./store.mjs";
@@ -27,7 +27,6 @@ class Keys {
     this.id = JSON.stringify(slot.address);
     this.values = asList(field(slot.value, "curve"));
     this.ease = field(slot.value, "ease") ?? "linear";
-    this.easeEach = Array.isArray(this.ease) && !Number.isFinite(this.ease[0]);
     /** @type {number[]} */
     const stops = asList(field(slot.value, "at"));
     const areUsable = stops.length === this.values.length && stops.every(Number.isFinite);
@@ -46,7 +45,7 @@ class Keys {
   write(values, stops, gesture) {
     const isEven = evenStops(stops.length).every((even, n) => Math.abs(even - stops[n]) < 1e-9);
     let table = withField(this.slot.value, "curve", values);
-    if (this.easeEach && values.length !== this.values.length) {
+    if (isEaseList(this.ease) && values.length !== this.values.length) {
       // A span keeps the ease of the old span in which it begins.
       const spanAt = (/** @type {number} */ stop) =>
         clamp(

@@ -36,14 +36,19 @@ export const evenStops = (count) =>
   Array.from({ length: count }, (_, n) => n / Math.max(count - 1, 1));
 
 /**
+ * Whether `ease` lists one for each span. A list of numbers is a single cubic Bézier.
+ * @param {Data} ease
+ */
+export const isEaseList = (ease) => Array.isArray(ease) && !Number.isFinite(ease[0]);
+
+/**
  * A curve's `ease`, as one for each of so many spans.
  * @param {Data} ease
  * @param {number} spans
  * @returns {Data[]}
  */
 export function easesOf(ease, spans) {
-  const isList = Array.isArray(ease) && !Number.isFinite(ease[0]);
-  return Array.from({ length: spans }, (_, n) => (isList ? ease[n] : ease) ?? "linear");
+  return Array.from({ length: spans }, (_, n) => (isEaseList(ease) ? ease[n] : ease) ?? "linear");
 }
 
 /**

@@ -6,7 +6,7 @@ import { editorOf } from "./controls.mjs";
 import { asList, asTable, freeName, isTable, isWithin, keyIn, replaced, titled } from "./data.mjs";
 import { h } from "./dom.mjs";
 import { formItems } from "./forms.mjs";
-import { icon, iconButton } from "./icons.mjs";
+import { addButton, icon, iconButton } from "./icons.mjs";
 import { spelled, textInput, wordInput } from "./inputs.mjs";
 import { keyButton } from "./key_button.mjs";
 import { isKeyable } from "./keyframes.mjs";
@@ -231,7 +231,7 @@ function namedRows(slot) {
   /** @param {Data} changed @param {Gesture} [gesture] */
   const write = (changed, gesture) =>
     slot.set(Object.keys(changed).length ? changed : null, gesture);
-  /** @param {[string, Data]} stringdata @param {number} index */
+  /** @param {[string, Data]} pair @param {number} index */
   const entry = ([name, value], index) => {
     const setName = (/** @type {string} */ to) => {
       if (slot.name === "attributes") return rename([...slot.address, name], to?.trim());
@@ -256,12 +256,7 @@ function namedRows(slot) {
     slot.name === "set" && !("velocity" in table)
       ? { velocity: "velocity" }
       : { [freeName("value", Object.keys(table))]: 1 };
-  const control = h(
-    "button.quiet.more",
-    { "aria-label": `Add to ${slot.label}`, onclick: () => write({ ...table, ...fresh }) },
-    icon("plus"),
-    "Add",
-  );
+  const control = addButton(`Add to ${slot.label}`, "Add", () => write({ ...table, ...fresh }));
   const entries = Object.entries(table).map(entry);
   return row(
     slot,

@@ -1,3 +1,5 @@
+// The icons, as SVG paths 16 units a side, and the buttons that show one.
+
 import { h } from "./dom.mjs";
 
 /** @type {(x: number, y: number, r: number) => string} */
@@ -64,3 +66,7 @@ export function iconButton(name, label, onclick, { shortcut, ...props } = {}) {
     icon(name),
   );
 }
+
+/** @type {(label: string, words: string, onclick: Action) => View} */
+export const addButton = (label, words, onclick) =>
+  h("button.quiet.more", { key: "add", "aria-label": label, onclick }, icon("plus"), words);

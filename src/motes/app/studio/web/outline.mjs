@@ -32,7 +32,7 @@ function entry(symbol, name, address, note) {
 }
 
 /** @param {"muted" | "soloed"} list @param {string} label @param {string} name */
-function hider(list, label, name) {
+function visibilityToggle(list, label, name) {
   const { muted, soloed } = store.document;
   const names = store.document[list];
   const isOn = names.includes(name);
@@ -59,7 +59,10 @@ function thing(kind, name) {
     h(
       "div.tools",
       {},
-      isEmitter && [hider("muted", "Mute", name), hider("soloed", "Solo", name)],
+      isEmitter && [
+        visibilityToggle("muted", "Mute", name),
+        visibilityToggle("soloed", "Solo", name),
+      ],
       iconButton("more", `More for ${name}`, (event) => openMenu(event, thingMenu(address))),
     ),
   );
@@ -133,8 +136,8 @@ function param(name) {
 
 /** @param {string} noun @param {(event: On<MouseEvent>) => unknown} offer @param {View[]} rows */
 function section(noun, offer, rows) {
-  const adder = iconButton("plus", `Add ${noun}`, offer, { disabled: !store.document.isToml });
-  return h("section", {}, h("header", {}, h("h2", {}, `${titled(noun)}s`), adder), rows);
+  const plus = iconButton("plus", `Add ${noun}`, offer, { disabled: !store.document.isToml });
+  return h("section", {}, h("header", {}, h("h2", {}, `${titled(noun)}s`), plus), rows);
 }
 
 export function outline() {

@@ -1,4 +1,4 @@
-// Guards against slips of the hand, for every control on the page at once.
+// Guards every control against lost typing, and against the second click of a double click.
 
 /** @type {Element | null} */
 let firstClicked = null;

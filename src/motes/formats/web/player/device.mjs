@@ -4,7 +4,7 @@
 /** @import { Framebuffer, Task } from "./manifest.mjs" */
 /** @typedef {{ texture: WebGLTexture, rows: number, version: number }} ArrayTexture */
 /** @typedef {{ program: WebGLProgram, words?: WebGLUniformLocation | null }} Program */
-/** @typedef {{ arrays: Map<string, ArrayTexture>, programs: Program[] }} Tenant */
+/** @typedef {{ arrays: Map<string, ArrayTexture>, programs: Program[] }} Resources One effect's. */
 /**
  * @typedef {object} Target
  * @property {WebGLFramebuffer} framebuffer
@@ -15,13 +15,14 @@
 const ROW = 4096;
 const MAX_QUADS = 65536;
 
+/** The targets, textures and programs of one WebGL2 context, which effects may share. */
 export class Device {
   /** By their names and formats. All effects share them. @type {Map<string, Target>} */
   #targets = new Map();
   /** The last to be drawn into under each name. @type {Map<string, Target>} */
   #named = new Map();
-  /** @type {Map<Machine, Tenant>} */
-  #tenants = new Map();
+  /** @type {Map<Machine, Resources>} */
+  #resources = new Map();
   /** @type {number[] | null} */
   #box = null;
 
@@ -48,7 +49,7 @@ export class Device {
     const { gl, parallel } = this;
     const isDone = (/** @type {Program} */ { program }) =>
       !parallel || gl.getProgramParameter(program, parallel.COMPLETION_STATUS_KHR) !== false;
-    return this.#tenant(machine).programs.every(isDone);
+    return this.#resourcesOf(machine).programs.every(isDone);
   }
 
   /** Starts to compile an effect's shaders. @param {Machine} machine @param {Task} task */
@@ -83,23 +84,23 @@ export class Device {
 
   /** Frees what an effect has here. @param {Machine} machine */
   release(machine) {
-    const { arrays, programs } = this.#tenant(machine);
+    const { arrays, programs } = this.#resourcesOf(machine);
     for (const { texture } of arrays.values()) this.gl.deleteTexture(texture);
     for (const each of programs) this.gl.deleteProgram(each?.program ?? null);
-    this.#tenants.delete(machine);
+    this.#resources.delete(machine);
   }
 
   /** @param {Machine} machine */
-  #tenant(machine) {
-    const tenant = this.#tenants.get(machine) ?? { arrays: new Map(), programs: [] };
-    this.#tenants.set(machine, tenant);
-    return tenant;
+  #resourcesOf(machine) {
+    const found = this.#resources.get(machine) ?? { arrays: new Map(), programs: [] };
+    this.#resources.set(machine, found);
+    return found;
   }
 
   /** @param {Machine} machine @param {number} shader */
   #program(machine, shader) {
     const { gl } = this;
-    const { programs } = this.#tenant(machine);
+    const { programs } = this.#resourcesOf(machine);
     if (programs[shader]) return programs[shader];
     const { vertexShaders, fragmentShaders } = machine.manifest.picture;
     const program = gl.createProgram();
@@ -121,7 +122,7 @@ export class Device {
     const { gl } = this;
     const [shader, textures, blending, depthTest, drawsQuads, words, length] =
       machine.manifest.picture.calls[call];
-    const { arrays } = this.#tenant(machine);
+    const { arrays } = this.#resourcesOf(machine);
     gl.uniform4uiv(
       this.#use(this.#program(machine, shader), textures),
       machine.words,
@@ -215,7 +216,7 @@ export class Device {
   /** @param {Machine} machine @param {string} name @param {number[]} fields */
   #write(machine, name, [rows, firstRow, address, pitch, columns, length, version]) {
     const { gl } = this;
-    const { arrays } = this.#tenant(machine);
+    const { arrays } = this.#resourcesOf(machine);
     let array = arrays.get(name);
     if (version && version === array?.version) return;
     if (!array || rows > array.rows) {

@@ -16,9 +16,10 @@ canvas { position: absolute; inset: 0; width: 100%; height: 100% }`;
 
 /** @type {Map<string, Entry & { unpacked?: Promise<Bundle> }>} */
 const entries = new Map();
-/** Those that are in a document. @type {Set<MotesEffect>} */
+/** The elements that are in a document. @type {Set<MotesEffect>} */
 const connected = new Set();
 
+/** The custom element, which loads an effect and passes its attributes and input to a player. */
 class MotesEffect extends HTMLElement {
   static observedAttributes = ["name", "seed", "paused", "transparent", "fit"];
 
@@ -28,13 +29,13 @@ class MotesEffect extends HTMLElement {
   #ending = new AbortController();
   #root = this.attachShadow({ mode: "open" });
   #sheet = new CSSStyleSheet();
-  #calm = matchMedia("(prefers-reduced-motion: reduce)");
-  /** Whether `play` has been called, which counts for more than a general wish for calm. */
+  #reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+  /** Whether `play` has been called, which counts for more than a preference for reduced motion. */
   #isAskedToPlay = false;
   #isInSight = true;
   #isWaiting = false;
   #showParams = () => {};
-  /** Also one that is not ready yet. @type {Player | null} */
+  /** The player, even before it is ready. @type {Player | null} */
   #held = null;
   /** @type {((loading: Promise<void>) => void) | null} */
   #begin = null;
@@ -68,7 +69,7 @@ class MotesEffect extends HTMLElement {
   }
 
   get paused() {
-    return this.hasAttribute("paused") || (this.#calm.matches && !this.#isAskedToPlay);
+    return this.hasAttribute("paused") || (this.#reducedMotion.matches && !this.#isAskedToPlay);
   }
 
   get time() {
@@ -276,7 +277,7 @@ class MotesEffect extends HTMLElement {
     }
     // Passive listeners leave scrolling to the browser.
     const options = { signal, passive: true, capture: true };
-    this.#calm.addEventListener("change", () => this.#update(), options);
+    this.#reducedMotion.addEventListener("change", () => this.#update(), options);
     document.addEventListener("visibilitychange", () => this.#update(), options);
     addEventListener("resize", () => player.redraw(), options); // The pixel ratio may have changed.
     for (const type of ["pointermove", "pointerdown", "pointerup", "pointercancel"]) {

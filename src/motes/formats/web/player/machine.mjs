@@ -20,6 +20,7 @@ export async function unpack(entry) {
   };
 }
 
+/** One instance of an effect's WebAssembly module, with its linear memory and heap. */
 export class Machine {
   /** The gaps in the heap, as their starts and ends, in order. @type {number[][]} */
   #gaps = [];
@@ -74,7 +75,7 @@ export class Machine {
     return this.int(buffer + this.manifest.offsets.Buffer.memory);
   }
 
-  /** What it holds is kept, and the rest is zero. @param {number} buffer @param {number} size */
+  /** Enlarges a buffer, and fills the new part with zeros. @param {number} buffer @param {number} size */
   grow(buffer, size) {
     const slot = buffer + this.manifest.offsets.Buffer.memory;
     const [from, length] = [this.int(slot), this.int(slot + 8)];

@@ -9,6 +9,7 @@ const LONGEST_FRAME = 0.1;
 /** All effects on a page take no more steps in a frame than fit in this. */
 const STEPPING_MS = 12;
 
+/** Dynamic resolution, and the time budget for stepping. */
 export class Pace {
   /** The share of the full width and height that is drawn. */
   scale = 1;

@@ -7,7 +7,7 @@ import { Surface } from "./surface.mjs";
 
 const SLICE_MS = 12;
 
-/** Those that are in sight and want frames. @type {Set<Player>} */
+/** The players that are in sight and want frames. @type {Set<Player>} */
 const awake = new Set();
 let wantsFrame = false;
 
@@ -24,6 +24,7 @@ function onFrame(now) {
   if (wantsFrame) requestAnimationFrame(onFrame);
 }
 
+/** Real-time playback of one simulation on one surface. */
 export class Player {
   /** The mouse or finger: its place as shares of the sides, and what it did since the last frame. */
   hand = {
@@ -108,7 +109,7 @@ export class Player {
     }
   }
 
-  /** Returns whether it wants another. @param {number} now @param {number} effects */
+  /** Steps and draws one frame. Returns whether it wants another. @param {number} now @param {number} effects */
   takeTurn(now, effects) {
     if (!this.#isInSight || !(this.#isPlaying || this.#isStale)) return false;
     if (this.surface.isBusy) return true;

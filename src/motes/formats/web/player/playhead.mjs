@@ -6,6 +6,7 @@ const SNAP = 1e-6;
 const LONGEST_RUN = 600;
 const MAX_EVENTS = 100000;
 
+/** A simulation's time, as a step and a fraction of the next, and the moves between times. */
 export class Playhead {
   step = 0;
   fraction = 0;

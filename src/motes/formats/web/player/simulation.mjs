@@ -8,6 +8,7 @@ import { Track } from "./tracks.mjs";
 
 /** @import { Bundle } from "./manifest.mjs" */
 
+/** A running effect: its time, params and input. It does not draw. */
 export class Simulation {
   /** The bodies that have been moved. @type {Set<number>} */
   #steered = new Set();

@@ -2,6 +2,7 @@
 
 /** @import { Machine } from "./machine.mjs" */
 
+/** A view of one track's struct in the machine's memory. */
 export class Track {
   /** @param {Machine} machine @param {number} address */
   constructor(machine, address) {

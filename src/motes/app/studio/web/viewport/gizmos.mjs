@@ -1,13 +1,22 @@
 // What the viewport draws over the picture: markers of things, and the selected one's handles.
 
 import { asList, pathOf } from "../data.mjs";
+import { clamp } from "../dom.mjs";
 import { isNumbers, present } from "../keyframes.mjs";
 import { fetched } from "../link.mjs";
 import { dimensions, namesOf } from "../schema.mjs";
 import { isSelected, sectionKey, selected } from "../selection.mjs";
 import { effectField, expanded, fieldsIn, fieldsOfThing, itemSlots } from "../slots.mjs";
 import { change, store } from "../store.mjs";
-import { aimer, boxer, movers, scalers, sizer, spreader, turners } from "./handles.mjs";
+import {
+  boundsGizmo,
+  directionHandle,
+  moveHandles,
+  rotateHandles,
+  scaleHandles,
+  sizeHandle,
+  spreadGizmo,
+} from "./handles.mjs";
 import { AXES, cross, dot, length, Pose, times, unit, WORLD } from "./space.mjs";
 
 /** @typedef {import("./space.mjs").Projection} Projection */
@@ -34,7 +43,7 @@ function poseOf(address) {
   const motion = store.frame?.values[`${pathOf(address)}.motion`];
   const heading = unit(vectorOf(align.value === "velocity" ? motion : present(align)));
   const hinge = length(cross(up(), heading)) > 1e-6 ? unit(cross(up(), heading)) : AXES[2];
-  const lean = length(heading) ? Math.acos(Math.max(-1, Math.min(1, dot(up(), heading)))) : 0;
+  const lean = length(heading) ? Math.acos(clamp(dot(up(), heading), -1, 1)) : 0;
   const isRiding = namesOf("object").includes(object?.value);
   return new Pose(
     vectorOf(present(position)),
@@ -74,7 +83,7 @@ function wireframeOf(path) {
  * @param {Pose} pose
  * @param {Vector[][]} segments
  */
-function sizers(view, shape, pose, segments) {
+function shapeHandles(view, shape, pose, segments) {
   const { type } = expanded(shape);
   const { radius, height, size } = fieldsIn(shape);
   const half = AXES.map((_, n) => Math.max(0, ...segments.flat().map((point) => point[n])));
@@ -82,7 +91,7 @@ function sizers(view, shape, pose, segments) {
    * @type {(slot: Slot, label: string, reach: Vector, now: number, toValue?: (x: number) => Data) => Handle[]}
    */
   const knob = (slot, label, reach, now, toValue = (x) => x) =>
-    now > 0 ? sizer(view, { label, slot }, pose, reach, now, toValue) : [];
+    now > 0 ? sizeHandle(view, { label, slot }, pose, reach, now, toValue) : [];
   if (type === "box" || type === "rect") {
     const axes = dimensions() === 2 ? [0, 1] : type === "box" ? [0, 1, 2] : [0, 2];
     const sides = axes.map((n, k) => asList(size.value)[k] ?? asList(size.value)[0] ?? 2 * half[n]);
@@ -114,7 +123,7 @@ function addParts(gizmos, view, list) {
       : view.unproject(view.center, focusOf(view));
     if (position) {
       handles.push(
-        ...movers(view, { label: type, slot: position }, place, WORLD, store.part === part),
+        ...moveHandles(view, { label: type, slot: position }, place, WORLD, store.part === part),
       );
     }
     const aim = direction ?? (dimensions() === 3 ? axis : null);
@@ -122,14 +131,20 @@ function addParts(gizmos, view, list) {
       // The sun's direction is the formula "-up" until it is given.
       const slot = aim.isUnset ? { ...aim, value: times(up(), direction ? -1 : 1) } : aim;
       handles.push(
-        ...aimer(view, { label: `Aim ${type}`, slot }, place, vectorOf(present(slot)), WORLD),
+        ...directionHandle(
+          view,
+          { label: `Aim ${type}`, slot },
+          place,
+          vectorOf(present(slot)),
+          WORLD,
+        ),
       );
     }
     if (
       asList(bounds?.value).length === 2 &&
       bounds.value.every((/** @type {Data} */ x) => x.length === dimensions() && isNumbers(x))
     ) {
-      const box = boxer(view, { label: `${type} bounds`, slot: bounds }, bounds.value);
+      const box = boundsGizmo(view, { label: `${type} bounds`, slot: bounds }, bounds.value);
       gizmos.outlines.push({ look: "bounds", path: box.outline });
       handles.push(...box.handles);
     }
@@ -167,7 +182,7 @@ function addSelected(gizmos, view, address) {
   if (direction && length(direction) && fields.speed.value !== 0 && store.tool !== "size") {
     const axis = unit(pose.aimed(direction));
     const spread = Number(present(fields.spread)) || 0;
-    const cone = spreader(
+    const cone = spreadGizmo(
       view,
       { label: `Spread ${label}`, slot: fields.spread },
       origin,
@@ -176,21 +191,29 @@ function addSelected(gizmos, view, address) {
     );
     gizmos.outlines.push({ look: "aim", path: cone.outline });
     gizmos.handles.push(
-      ...aimer(view, { label: `Aim ${label}`, slot: fields.direction }, origin, direction, pose),
+      ...directionHandle(
+        view,
+        { label: `Aim ${label}`, slot: fields.direction },
+        origin,
+        direction,
+        pose,
+      ),
       ...cone.handles,
     );
   }
   if (store.tool === "turn")
-    gizmos.handles.push(...turners(view, { label, slot: fields.rotation }, pose));
+    gizmos.handles.push(...rotateHandles(view, { label, slot: fields.rotation }, pose));
   else if (store.tool === "size") {
     gizmos.handles.push(
-      ...scalers(view, { label, slot: fields.scale }, pose),
-      ...sizers(view, fields.shape, pose, segments),
+      ...scaleHandles(view, { label, slot: fields.scale }, pose),
+      ...shapeHandles(view, fields.shape, pose, segments),
     );
   } else {
     const field = { label, slot: fields.position };
     const hasArrows = !gizmos.handles.some(({ look }) => look.startsWith("arrow"));
-    gizmos.handles.push(...movers(view, field, pose.position, pose.parent ?? WORLD, hasArrows));
+    gizmos.handles.push(
+      ...moveHandles(view, field, pose.position, pose.parent ?? WORLD, hasArrows),
+    );
   }
 }
 

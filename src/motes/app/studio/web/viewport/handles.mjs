@@ -42,7 +42,7 @@ function tidy(number, pixel, snaps = false) {
  * @param {(number: number) => Data} toValue
  * @returns {Handle[]}
  */
-function slider(view, point, axis, number, fields, toValue) {
+function axisHandle(view, point, axis, number, fields, toValue) {
   const pixel = view.pixelAt(point) / length(axis);
   const at = view.project(point);
   const way = minus(view.project(plus(point, times(axis, pixel))), at);
@@ -65,7 +65,7 @@ function slider(view, point, axis, number, fields, toValue) {
  * @param {boolean} hasArrows
  * @returns {Handle[]}
  */
-export function movers(view, { label, slot }, position, frame, hasArrows) {
+export function moveHandles(view, { label, slot }, position, frame, hasArrows) {
   const origin = frame.point(position);
   if (!view.isSeen(origin)) return [];
   const axes = AXES.map((axis) => frame.stretched(axis));
@@ -98,7 +98,7 @@ export function movers(view, { label, slot }, position, frame, hasArrows) {
       look: `arrow ${name}`,
       line: view.path([origin, tip]),
     };
-    return slider(view, tip, axes[n], position[n], fields, (x) => stated(position.with(n, x)));
+    return axisHandle(view, tip, axes[n], position[n], fields, (x) => stated(position.with(n, x)));
   });
   const [grip, up] = [plus(origin, times(plus(arms[0], arms[2]), 0.5)), unit(axes[1])];
   const isLevelSeen = !view.isFlat && Math.abs(dot(view.sightTo(grip), up)) > 0.12;
@@ -119,7 +119,7 @@ export function movers(view, { label, slot }, position, frame, hasArrows) {
  * @param {Pose} pose
  * @returns {Handle[]}
  */
-export function turners(view, { label, slot }, pose) {
+export function rotateHandles(view, { label, slot }, pose) {
   const { origin, angles, parent } = pose;
   if (!view.isSeen(origin)) return [];
   const radius = RING * view.pixelAt(origin);
@@ -169,7 +169,7 @@ export function turners(view, { label, slot }, pose) {
  * @param {Pose} pose
  * @returns {Handle[]}
  */
-export function scalers(view, { label, slot }, pose) {
+export function scaleHandles(view, { label, slot }, pose) {
   const { origin, scale } = pose;
   if (!view.isSeen(origin)) return [];
   const toValue = (/** @type {Vector} */ parts) => {
@@ -185,7 +185,7 @@ export function scalers(view, { label, slot }, pose) {
       look: `square ${name}`,
       line: view.path([origin, tip]),
     };
-    return slider(view, tip, times(arm, 1 / size), size, fields, (x) =>
+    return axisHandle(view, tip, times(arm, 1 / size), size, fields, (x) =>
       toValue(scale.with(n, x || scale[n])),
     );
   });
@@ -217,11 +217,11 @@ export function scalers(view, { label, slot }, pose) {
  * @param {number} number
  * @param {(number: number) => Data} toValue
  */
-export function sizer(view, field, pose, reach, number, toValue) {
+export function sizeHandle(view, field, pose, reach, number, toValue) {
   const point = pose.point(times(reach, number));
   const smallest = tidy(view.pixelAt(point), view.pixelAt(point));
   const fields = { ...field, look: "dot edge" };
-  return slider(view, point, pose.stretched(reach), number, fields, (x) =>
+  return axisHandle(view, point, pose.stretched(reach), number, fields, (x) =>
     toValue(Math.max(x, smallest)),
   );
 }
@@ -235,7 +235,7 @@ export function sizer(view, field, pose, reach, number, toValue) {
  * @param {Pose} frame
  * @returns {Handle[]}
  */
-export function aimer(view, field, origin, direction, frame) {
+export function directionHandle(view, field, origin, direction, frame) {
   const arm = times(unit(frame.aimed(direction)), POINTER * view.pixelAt(origin));
   const tip = plus(origin, arm);
   if (!view.isSeen(origin) || !view.isSeen(tip)) return [];
@@ -261,7 +261,7 @@ export function aimer(view, field, origin, direction, frame) {
  * @param {number} spread
  * @returns {{ outline: string, handles: Handle[] }}
  */
-export function spreader(view, field, origin, axis, spread) {
+export function spreadGizmo(view, field, origin, axis, spread) {
   const slant = CONE * view.pixelAt(origin);
   const hinge = space.perpendicular(axis, space.perpendicular(axis, view.sightTo(origin)));
   const rimAt = (/** @type {number} */ degrees) =>
@@ -293,7 +293,7 @@ export function spreader(view, field, origin, axis, spread) {
  * @param {Vector[]} corners The lowest and the highest.
  * @returns {{ outline: string, handles: Handle[] }}
  */
-export function boxer(view, { label, slot }, corners) {
+export function boundsGizmo(view, { label, slot }, corners) {
   const [low, high] = corners.map((corner) => [...corner, 0].slice(0, 3));
   const corner = (/** @type {number} */ bits) => low.map((x, n) => (bits & (1 << n) ? high[n] : x));
   const edges = [0, 3, 5, 6].flatMap((bits) =>
@@ -310,7 +310,7 @@ export function boxer(view, { label, slot }, corners) {
         slot,
         look: "square bounds",
       };
-      return slider(view, middle.with(n, own[n]), axis, own[n], fields, (x) =>
+      return axisHandle(view, middle.with(n, own[n]), axis, own[n], fields, (x) =>
         corners.with(end, own.with(n, kept(x))),
       );
     }),

@@ -54,7 +54,7 @@ export function circle(center, axis, radius) {
   );
 }
 
-/** Scales, turns and moves, and then does as its `parent` does. It is `compiler/poses.py`'s. */
+/** A transform, as in `compiler/poses.py`: scale, rotation, translation, and then its `parent`. */
 export class Pose {
   /**
    * @param {Vector} position
