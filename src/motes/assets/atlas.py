@@ -4,6 +4,7 @@ import json
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -121,9 +122,10 @@ def _frames_in(path: Path) -> list[_AtlasFrame]:
         raise
     except (ValueError, RecursionError):
         raise EffectError("is nested too deeply, or has an endless number.", file=path) from None
-    entries = list(_entries(atlas, path))
+    entries = list(islice(_entries(atlas, path), MAX_FRAMES + 1))
     if not 0 < len(entries) <= MAX_FRAMES:
-        raise EffectError(f"has {len(entries):,} frames. An atlas has from 1 to {MAX_FRAMES:,}.")
+        count = "too many" if entries else "0"
+        raise EffectError(f"has {count} frames. An atlas has from 1 to {MAX_FRAMES:,}.")
     return [_frame_of(*entry) for entry in entries]
 
 

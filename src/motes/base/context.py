@@ -9,9 +9,9 @@ T = TypeVar("T")
 
 
 @contextmanager
-def set_within(variable: ContextVar[T], value: T) -> Iterator[T]:
+def set_within(variable: ContextVar[T], value: T) -> Iterator[None]:
     token = variable.set(value)
     try:
-        yield value
+        yield
     finally:
         variable.reset(token)

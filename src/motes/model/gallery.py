@@ -1,5 +1,6 @@
 """The effects that ship with motes."""
 
+import tomllib
 from pathlib import Path
 
 from motes.base.errors import EffectError, suggest
@@ -19,3 +20,8 @@ def path_of(name: str) -> Path:
         advice = suggest(name, names()) or ' "motes list" shows what is.'
         raise EffectError(f"{shown(name)} is not in the gallery.{advice}")
     return FOLDER / f"{plain}.toml"
+
+
+def description_of(name: str) -> str:
+    """A scene's description, without the cost of loading it."""
+    return " ".join(tomllib.loads(path_of(name).read_text("utf-8"))["description"].split())

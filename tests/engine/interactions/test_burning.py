@@ -263,3 +263,12 @@ def test_burning_stays_finite_whatever_is_done_to_it(field):
     sim = scene.run(0.2, blast(scene, bounds=[[-200, -200], [200, 200]], **{field: 1e30}))
     assert np.isfinite(solver_of(sim).state()["values"]).all()
     assert np.isfinite(m.Renderer((32, 32)).draw_linear(sim)).all()
+
+
+@pytest.mark.parametrize("wind", [(0.6, 0, 0.4), (0.6, -0.3, 0.4)])
+def test_a_wind_over_the_ground_does_not_draw_the_grid_away_from_the_smoke(wind):
+    gas = m.Gas(smoke=0.6, wind=wind, spacing=0.1, buoyancy=1)
+    source = m.Emitter(rate=50, position=(0, 0.2, 0), lifetime=0.3, forces=gas)
+    sim = m.Simulation(m.Effect(source, {"ground": m.Object(m.Plane())}))
+    sim.advance(0.2)
+    assert np.abs(places_of(sim)).max() < 5

@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option, Typer
 
 from motes.app.cli.running import run_job
 from motes.base.errors import EffectError, EffectWarning
-from motes.base.files import atomic_path, other_names, read_bytes, read_text
+from motes.base.files import atomic_path, other_names, read_bytes
 from motes.base.limits import EFFECT_FILE_BYTES
 from motes.base.version import VERSION
 
@@ -61,15 +61,11 @@ def _motes(
 @app.command("list")
 def list_gallery() -> None:
     """List the effects in the gallery."""
-    import tomllib
-
     from motes.model import gallery
 
     width = max(map(len, gallery.names()))
     for name in gallery.names():
-        text = read_text(gallery.path_of(name), EFFECT_FILE_BYTES)
-        description = tomllib.loads(text).get("description", "")
-        print(f"{name:{width}}  {' '.join(description.split())}".rstrip())
+        print(f"{name:{width}}  {gallery.description_of(name)}")
 
 
 @app.command()

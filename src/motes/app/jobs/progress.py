@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from motes.base.context import set_within
+
 if TYPE_CHECKING:
     from motes.base.numbered import Numbered
 
@@ -58,11 +60,8 @@ _current: ContextVar[JobProgress | None] = ContextVar("progress", default=None)
 @contextmanager
 def reporting_to(progress: JobProgress) -> Iterator[JobProgress]:
     """Makes the jobs that this thread starts inside report to `progress`."""
-    token = _current.set(progress)
-    try:
+    with set_within(_current, progress):
         yield progress
-    finally:
-        _current.reset(token)
 
 
 def current_progress() -> JobProgress:

@@ -3,24 +3,18 @@
 from motes.app.studio.folder import Folder
 from motes.app.studio.json_data import to_json
 from motes.app.studio.uploads import KINDS, MAX_BYTES
-from motes.base.files import read_text
-from motes.base.limits import EFFECT_FILE_BYTES
 from motes.model import gallery, presets
 from motes.model.schema import schema
-from motes.model.toml_reading import parse_toml
 
 
 def catalog(folder: Folder) -> dict[str, object]:
     return {
         "schema": to_json(schema()),
         "presets": presets.names(),
-        "gallery": [{"name": name, "description": _description(name)} for name in gallery.names()],
+        "gallery": [
+            {"name": name, "description": gallery.description_of(name)} for name in gallery.names()
+        ],
         "kinds": KINDS,
         "maxUploadBytes": MAX_BYTES,
         "folder": str(folder.root),
     }
-
-
-def _description(name: str) -> str:
-    text = read_text(gallery.path_of(name), EFFECT_FILE_BYTES)
-    return str(parse_toml(text).get("description", ""))

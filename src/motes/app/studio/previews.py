@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from motes.app.studio.sound_files import MAX_SECONDS
 from motes.app.studio.uploads import kind_of
 from motes.assets.cache import stamp
 from motes.assets.images import read_image
@@ -23,7 +24,6 @@ SIZE = (192, 108)
 _BACKGROUND, _ACCENT = "#272b34", "#ffa552"
 _PEAK_RATE = 4000
 _PREVIEW_SECONDS = 30
-_MAX_SECONDS = 600
 
 _one_at_a_time = threading.Lock()
 
@@ -91,7 +91,7 @@ def _waveform(path: Path) -> Image.Image:
 
 def peaks_of(path: Path, seconds: float, count: int) -> list[float]:
     """The loudest sample, from 0 to 1, in each of `count` parts of the first seconds."""
-    samples = _loudness(path, min(seconds, _MAX_SECONDS))
+    samples = _loudness(path, min(seconds, MAX_SECONDS))
     heard = min(count, round(count * len(samples) / (seconds * _PEAK_RATE)))
     return [*_peaks(samples, heard), *[0.0] * (count - heard)]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from motes.assets.cache import stamp
 from motes.formats.pictures.soundtrack import as_mp3
 
-_MAX_SECONDS = 600
+MAX_SECONDS = 600
 
 
 class SoundFiles:
@@ -24,7 +24,7 @@ class SoundFiles:
             )
             path = Path(self._folder.name, f"{hash((stamp(file), seconds)):x}.mp3")
             if not path.exists():
-                path.write_bytes(as_mp3(file, min(seconds, _MAX_SECONDS)))
+                path.write_bytes(as_mp3(file, min(seconds, MAX_SECONDS)))
             return path
 
     def close(self) -> None:

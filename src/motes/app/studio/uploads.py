@@ -4,7 +4,7 @@ import asyncio
 import re
 import tempfile
 from collections.abc import AsyncIterator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from motes.app.studio.folder import EFFECT_SUFFIXES, copy_to_free_name
 from motes.assets import images, meshes
@@ -12,6 +12,9 @@ from motes.base.errors import EffectError
 
 MAX_BYTES = 256 << 20
 _MAX_NAME_BYTES = 200
+_WINDOWS_DEVICE = re.compile(
+    r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *\.", re.IGNORECASE
+)
 
 KINDS = {
     "image": images.SUFFIXES,
@@ -43,7 +46,7 @@ def checked_name(name: str) -> str:
         )
     if len(plain.encode()) > _MAX_NAME_BYTES:
         raise EffectError(f'the name "{plain[:40]}..." is too long. Rename the file.')
-    return f"_{plain}" if PureWindowsPath(plain).is_reserved() else plain
+    return f"_{plain}" if _WINDOWS_DEVICE.match(plain) else plain
 
 
 class UploadReceiver:

@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from motes.assets.svg.document import Style, SvgDocument
+from motes.assets.svg.document import SvgDocument
+from motes.assets.svg.styles import Style
 from motes.assets.svg.values import ViewSize, box_matrix, color_of, matrix_of, moved, share
 from motes.base.errors import EffectError
 from motes.geometry.arrays import circle_points

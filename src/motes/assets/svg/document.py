@@ -2,18 +2,13 @@
 
 import re
 import zlib
-from collections.abc import Iterable
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-import cssselect2
-import tinycss2
-
+from motes.assets.svg.styles import cascade
 from motes.base.errors import EffectError
 from motes.base.files import read_bytes
-
-Style = dict[str, str]
 
 MAX_FILE_BYTES = 32 << 20
 MAX_ELEMENTS = 50_000
@@ -29,11 +24,12 @@ class SvgDocument:
         self.left_out: dict[str, None] = {}
         """What is not drawn, as an ordered set."""
         self.lines: dict[Element, int] = {}
+        self._depth = 1
         self.root = self._parsed(_contents(path))
         if self.root.tag != "svg":
             raise EffectError("is not SVG: its first element is not <svg>")
         self._ids = {x.attrib["id"]: x for x in reversed([*self.root.iter()]) if "id" in x.attrib}
-        self.styles = self._cascade()
+        self.styles = cascade(self.root, self._depth, self.leave_out)
 
     def leave_out(self, what: str) -> None:
         self.left_out[what if len(self.left_out) < _MAX_NAMED else "more"] = None
@@ -55,6 +51,7 @@ class SvgDocument:
             given = {name.removeprefix(_XLINK + "}"): x for name, x in attributes.items()}
             self.lines[builder.start(_bare(tag), given)] = parser.CurrentLineNumber
             depth[0] += 1
+            self._depth = max(self._depth, depth[0])
             refuse_too_many(len(self.lines), depth[0])
 
         def end(tag: str) -> None:
@@ -81,32 +78,6 @@ class SvgDocument:
             raise EffectError(problem, line=parser.CurrentLineNumber) from None
         return builder.close()
 
-    def _cascade(self) -> dict[Element, Style]:
-        matcher, styles = cssselect2.Matcher(), {}
-        for sheet in self.root.iter("style"):
-            for rule in tinycss2.parse_stylesheet(sheet.text or "", True, True):
-                if rule.type == "qualified-rule":
-                    self._add_rule(matcher, rule.prelude, _declarations(rule.content))
-                elif rule.type == "at-rule" and rule.lower_at_keyword != "font-face":
-                    self.leave_out(f"the style rule @{rule.lower_at_keyword[:40]}")
-        for wrapper in cssselect2.ElementWrapper.from_xml_root(self.root).iter_subtree():
-            element = wrapper.etree_element
-            declared = [each for *_, payload in matcher.match(wrapper) for each in payload]
-            declared += _declarations(element.get("style", ""))
-            style = styles[element] = {name: x.strip() for name, x in element.attrib.items()}
-            for _, name, value in sorted(declared, key=lambda each: each[0]):
-                # Figma writes a wide-gamut colour after the same one in sRGB.
-                if not (value.startswith("color(") and name in style):
-                    style[name] = value
-        return styles
-
-    def _add_rule(self, matcher: cssselect2.Matcher, selectors: list[object], rule: object) -> None:
-        try:
-            for selector in cssselect2.compile_selector_list(selectors):
-                matcher.add_selector(selector, rule)
-        except (cssselect2.SelectorError, RecursionError):
-            self.leave_out(f'the style of "{tinycss2.serialize(selectors).strip()[:40]}"')
-
 
 def refuse_too_many(elements: int, depth: int) -> None:
     if elements > MAX_ELEMENTS or depth > MAX_DEPTH:
@@ -131,12 +102,3 @@ def _contents(path: Path) -> bytes:
 
 def _bare(tag: str) -> str:
     return "{" + tag if "}" in (tag := tag.removeprefix(_SVG + "}")) else tag
-
-
-def _declarations(source: str | Iterable[object]) -> list[tuple[bool, str, str]]:
-    """Whether each is important, its name and its value."""
-    return [
-        (each.important, each.lower_name, tinycss2.serialize(each.value).strip())
-        for each in tinycss2.parse_blocks_contents(source, True, True)
-        if each.type == "declaration"
-    ]

@@ -10,7 +10,8 @@ from shapely.geometry.base import BaseGeometry
 
 from motes.assets.svg import brushes, paths, values
 from motes.assets.svg.artwork import PaintedArea
-from motes.assets.svg.document import Style, SvgDocument, refuse_too_many
+from motes.assets.svg.document import SvgDocument, refuse_too_many
+from motes.assets.svg.styles import Style
 from motes.assets.svg.values import ViewSize, box_matrix, moved_area, share
 from motes.base.errors import EffectError
 from motes.geometry.arrays import bounds_of
@@ -157,8 +158,7 @@ class SvgPainter:
             return []
         subpaths = paths.subpaths_of(tag, own, size, self._tolerance / scale)
         self._points += sum(len(each.points) for each in subpaths)
-        if self._points > paths.MAX_POINTS:
-            raise EffectError(f"has more than the limit of {paths.MAX_POINTS:,} points")
+        paths.refuse_many_points(self._points)
         if not subpaths:
             return []
         rings = [values.moved(each.points, matrix) for each in subpaths]

@@ -9,8 +9,9 @@ import shapely
 import svgelements as svg
 from shapely.geometry.base import BaseGeometry
 
-from motes.assets.svg.document import Style
-from motes.assets.svg.values import ViewSize, numbers
+from motes.assets.svg.styles import Style
+from motes.assets.svg.values import ViewSize, count_numbers, numbers
+from motes.base.errors import EffectError
 from motes.geometry.outlines import refuse_scribble
 
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
@@ -29,6 +30,10 @@ class Subpath(NamedTuple):
 
 def subpaths_of(tag: str, own: Style, size: ViewSize, tolerance: float) -> list[Subpath]:
     """A shape's polylines, which stray from its curves by about `tolerance` at most."""
+    # Counted before they are parsed, which would take far longer.
+    refuse_many_points(
+        count_numbers(own.get("d", "") + own.get("points", ""), 2 * MAX_POINTS + 2) // 2
+    )
     if tag in ("polyline", "polygon"):
         given = numbers(own.get("points", ""))
         points = np.reshape(given[: len(given) // 2 * 2], (-1, 2))
@@ -36,16 +41,22 @@ def subpaths_of(tag: str, own: Style, size: ViewSize, tolerance: float) -> list[
         return (
             [Subpath(np.r_[points, points[: int(is_closed)]], is_closed)] if len(points) > 1 else []
         )
-    found, pieces = [], list[np.ndarray]()
+    found, pieces, count = [], list[np.ndarray](), 0
     for segment in [*_segments(tag, own, size), svg.Move()]:
         is_move = isinstance(segment, svg.Move)
         if not is_move:
             pieces = pieces or [np.array([tuple(segment.start)], float)]
             pieces.append(_points_along(segment, tolerance))
+            refuse_many_points(count := count + len(pieces[-1]))
         if pieces and (is_move or isinstance(segment, svg.Close)):
             found.append(Subpath(np.concatenate(pieces), not is_move))
             pieces = []
     return found
+
+
+def refuse_many_points(count: int) -> None:
+    if count > MAX_POINTS:
+        raise EffectError(f"has more than the limit of {MAX_POINTS:,} points")
 
 
 def stroked(subpaths: list[Subpath], style: Style, size: ViewSize) -> BaseGeometry:

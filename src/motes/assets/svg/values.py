@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,10 @@ class ViewSize(NamedTuple):
 
 def numbers(text: str) -> list[float]:
     return [float(number) for number in re.findall(_NUMBER, text)]
+
+
+def count_numbers(text: str, maximum: int) -> int:
+    return sum(1 for _ in islice(re.finditer(_NUMBER, text), maximum))
 
 
 def share(text: str) -> float:

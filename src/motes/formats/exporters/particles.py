@@ -24,6 +24,7 @@ from motes.formula.vectors import Color, Vec
 from motes.model.description import bind
 from motes.model.effect import Effect
 from motes.model.looks import Look, Model, Pyro, Sprite
+from motes.raster.appearance import opacity_of
 
 Columns = dict[str, Node | Vec]
 """The graph of each value that is exported of a particle."""
@@ -73,7 +74,7 @@ def appearance(p: Scope, look: Look) -> Columns:
     return {
         "size": f.max(size[0] if isinstance(size, Vec) else size, 0.0),
         "color": f.max(Vec(color), 0.0),
-        "opacity": f.clamp(p(look.opacity) * color.alpha),
+        "opacity": opacity_of(p, look),
         "intensity": f.max(p(look.intensity), 0.0),
     }
 

@@ -106,9 +106,9 @@ def _timing(linked: LinkedEffect) -> Json:
         warm_up = warm_up_of_loop(instance, lives) if clock.cycle else 0.0
         return [max(timing.prewarm, warm_up), memory if memory < math.inf else None]
 
-    plans = [x for each in instance.runtime.plan.emitters for x in each.rules]
-    births = [x.birth for each in plans if isinstance(each, RulesPlan) for x in each.events]
-    births += [each.birth for each in instance.runtime.plan.emitters]
+    plan = instance.runtime.plan
+    births = [x.birth for n in range(len(plan.emitters)) for x in plan.events_feeding(n)]
+    births += [each.birth for each in plan.emitters]
     read = inputs_of([birth.lifetime for birth in births])
     return {
         "rate": clock.rate,

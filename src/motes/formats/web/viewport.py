@@ -78,7 +78,7 @@ def _automatic_rig(frame: FrameState) -> CameraRig:
 
 def _under_pointer(projector: Projector) -> Vec:
     """The point of the world under the pointer, as deep as what the camera looks at."""
-    pixel = uniform_vector("viewport.pointer", 2) * f.vec(projector.width, projector.height)
+    pixel = uniform_vector("viewport.pointer", 2) * projector.size
     x, y, depth = projector.from_pixel(pixel, f.length(projector.aim - projector.eye))
     right, down = (uniform_vector(f"proj.{axis}", 3) for axis in ("right", "down"))
     return projector.eye + right * x + down * y + projector.forward * depth

@@ -41,6 +41,8 @@ _WARM = 0.05
 """Nor is less heat than this."""
 _SWIFT = 0.2
 """A flow counts without gas in it, if it has this share of the greatest speed in the gas."""
+_WAKE = 12
+"""Such a flow is followed for so many cells beyond the box round the gas."""
 _MAX_MARGIN = 6
 """In blocks."""
 _ROOMY = 2.5
@@ -67,7 +69,7 @@ def follow_gas(air: Air, particles: AirParticles, weather: Weather) -> Resumable
     """Fits the window and its live strips to the gas. Returns whether the strips changed."""
     dimensions, box = len(weather.wind), np.empty((3, 3), np.int64)
     if air.follows_gas:
-        yield from sweep(_survey, air.grid(dimensions), (), 6.0)
+        yield from sweep(_survey, air.grid(dimensions), (weather.wind,), 6.0)
         margin = _find_box(air, air.grid(dimensions), particles, weather, box)
     elif air.levels[0].live:
         return False
@@ -84,7 +86,7 @@ def follow_gas(air: Air, particles: AirParticles, weather: Weather) -> Resumable
     if was_moved:
         _add_slack(air, box, dimensions)
         yield from _move(air, box, dimensions)
-        yield from sweep(_survey, air.grid(dimensions), (), 6.0)
+        yield from sweep(_survey, air.grid(dimensions), (weather.wind,), 6.0)
     size = air.levels[0].size
     across, up, deep = size[0] // BLOCK, size[1] // BLOCK, (size[2] + BLOCK - 1) // BLOCK
     marks = yield from allocate(air.blocks, np.uint8, across * up * deep)
@@ -94,12 +96,15 @@ def follow_gas(air: Air, particles: AirParticles, weather: Weather) -> Resumable
 
 
 @inlined
-def _survey(grid: Grid, strip: CellStrip) -> None:
+def _survey(grid: Grid, strip: CellStrip, wind: tuple[np.float32, ...]) -> None:
     """Notes the most gas and the greatest speed in each half of a strip, in its first cells."""
     at = strip.at
     gas = np.maximum(grid.load(SMOKE, at), grid.load(FUEL, at))
     gas = np.maximum(gas, grid.load(HEAT, at) * (TRACE / _WARM))
-    speed = max(*[abs(grid.load(VELOCITY + axis, at)) for axis in range(len(grid.size))])
+    flow = [grid.load(VELOCITY + axis, at) for axis in range(len(grid.size))]
+    # The flow is stored less the wind, so the inside of the ground would seem to rush upwind.
+    in_world = max(*[abs(part + wind[axis]) for axis, part in enumerate(flow)])
+    speed = np.minimum(max(*[abs(part) for part in flow]), in_world)
     store_vector(grid.planes[SCRATCH], at, _most_in_halves(gas))
     store_vector(grid.planes[SCRATCH], at + 2, _most_in_halves(speed))
 
@@ -124,21 +129,15 @@ def _find_box(air: Air, grid: Grid, particles: AirParticles, weather: Weather, b
     """
     dimensions, notes, fastest = len(grid.size), grid.planes[SCRATCH], 0.0
     air.has_gas = False
-    for row in grid.strips:
-        for half in (0, 1):
-            if notes[row[3] + half] > TRACE:
-                air.has_gas, fastest = True, max(fastest, float(notes[row[3] + 2 + half]))
-    air.fastest = fastest
     for axis in range(3):
         box[0, axis], box[1, axis] = air.limits[1, axis], air.limits[0, axis]
         box[2, axis] = air.corner[axis] + air.levels[0].size[axis] // 2
     for row in grid.strips:
         for half in (0, 1):
-            if _is_busy(air, grid, row[3], half):
-                for axis in tuple(range(dimensions)):
-                    low = (row[axis] & -BLOCK) + air.corner[axis] + BLOCK * half * (axis == 0)
-                    box[0, axis] = min(box[0, axis], low)
-                    box[1, axis] = max(box[1, axis], low + BLOCK - 1)
+            if notes[row[3] + half] > TRACE:
+                air.has_gas, fastest = True, max(fastest, float(notes[row[3] + 2 + half]))
+                _include_block(air, box, row, half, dimensions)
+    air.fastest = fastest
     for n in range(len(particles.places)):
         if is_giving(air, particles, n, dimensions):
             lows, highs = reach_of(air, particles, n, weather.dt)
@@ -147,12 +146,33 @@ def _find_box(air: Air, grid: Grid, particles: AirParticles, weather: Weather, b
                 box[0, axis] = min(box[0, axis], math.floor(lows[axis]))
                 box[1, axis] = max(box[1, axis], math.ceil(highs[axis]))
                 box[2, axis] = math.floor(particles.places[n, axis])
+    _include_swift_air(air, grid, box)
     travel = (fastest + max(*[abs(x) for x in weather.wind])) * weather.dt
     margin = min(int(travel / BLOCK + 1.5), _MAX_MARGIN)
     for axis in range(dimensions * air.has_gas):
         box[0, axis] = max(box[0, axis] - BLOCK * margin, air.limits[0, axis])
         box[1, axis] = min(box[1, axis] + BLOCK * margin, air.limits[1, axis])
     return margin
+
+
+def _include_swift_air(air: Air, grid: Grid, box: ndarray) -> None:
+    """Widens the gas's box, but not without end: a wind that blows at a plane stirs all the air."""
+    dimensions = len(grid.size)
+    around = [(box[0, axis] - _WAKE, box[1, axis] + _WAKE) for axis in range(dimensions)]
+    for row in grid.strips:
+        for half in (0, 1):
+            if _is_busy(air, grid, row[3], half):
+                _include_block(air, box, row, half, dimensions)
+    for axis, (low, high) in enumerate(around):
+        box[0, axis], box[1, axis] = max(box[0, axis], low), min(box[1, axis], high)
+
+
+@inlined
+def _include_block(air: Air, box: ndarray, row: ndarray, half: int, dimensions: Const) -> None:
+    for axis in tuple(range(dimensions)):
+        low = (row[axis] & -BLOCK) + air.corner[axis] + BLOCK * half * (axis == 0)
+        box[0, axis] = min(box[0, axis], low)
+        box[1, axis] = max(box[1, axis], low + BLOCK - 1)
 
 
 def _round_box(air: Air, box: ndarray, dimensions: int) -> bool:
