@@ -2,17 +2,20 @@
 
 format1.motes is format1.toml after `played`. format1.json holds its particles as they were then,
 and half a second later. The preset's emitter is left out, since presets may be retuned.
+format1_additions holds the same three files for the fields that the second release added.
 """
 
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from pytest import approx
 
 import motes as m
 
 FIXTURES = Path(__file__).with_name("fixtures")
+ADDITIONS = FIXTURES / "format1_additions"
 RECORDED = json.loads((FIXTURES / "format1.json").read_text("utf-8"))
 
 
@@ -36,8 +39,8 @@ def restored():
     return m.Simulation.restore(FIXTURES / "format1.motes")
 
 
-def assert_as_recorded(sim, moment):
-    for emitter, arrays in RECORDED[moment].items():
+def assert_as_recorded(sim, moment, recorded=RECORDED):
+    for emitter, arrays in recorded[moment].items():
         for name, values in arrays.items():
             found = sim[emitter][name].ravel().tolist()
             assert found == approx(values, abs=2e-3), f"{emitter}.{name} {moment}"
@@ -59,3 +62,46 @@ def test_the_checkpoint_holds_the_effect_and_draws_its_trails():
     pictures = [m.Renderer((96, 54)).draw(each).astype(int) for each in (sim, twin)]
     assert pictures[0][..., :3].max() > 200
     assert pictures[0] == approx(pictures[1], abs=8)
+
+
+def test_names_that_came_to_have_a_meaning_keep_the_users_own(tmp_path):
+    file = FIXTURES / "format1_names.toml"
+    fresh = m.Simulation(m.load(file))
+    fresh.emit("events", 1, scale=5)
+    fresh.params["gas"] = 0.25
+    for sim in (fresh, m.Simulation.restore(file.with_suffix(".motes"))):
+        sim.advance(0.5)
+        assert sorted(sim["events"].position.tolist()) == approx(
+            np.array([[2, 0.125, 3.5], [2.5, 0.25, 3.5]])
+        )
+    with np.load(m.export(file, tmp_path / "a.npz", time=1, set={"audio": 3, "gas": 1})) as arrays:
+        assert arrays["events.position"][0] == approx([6, 1, 7])
+
+
+def played_with_additions():
+    sim = m.Simulation(m.load(ADDITIONS / "effect.toml"))
+    sim.advance(0.3)
+    sim.move("coins", scale=(1, 2, 1))
+    sim.move("stars", scale=(1, 1, -1))
+    sim.emit("stars", 2, position=(0, 2, 0))
+    sim.advance(0.25)
+    return sim
+
+
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_the_added_fields_open_whole(is_restored):
+    recorded = json.loads((ADDITIONS / "recorded.json").read_text("utf-8"))
+    saved = m.Simulation.restore(ADDITIONS / "saved.motes")
+    sim = saved if is_restored else played_with_additions()
+    assert sim.effect == saved.effect
+    assert sim.params["drift"] == approx(np.sin(0.55), abs=0.02)
+    assert [event.time for event in sim.events()] == approx(np.arange(7) / 12, abs=1e-5)
+    assert_as_recorded(sim, "saved", recorded)
+    sim.advance(0.5)
+    assert_as_recorded(sim, "later", recorded)
+
+
+def test_the_checkpoint_holds_its_gas():
+    sim = m.Simulation.restore(ADDITIONS / "saved.motes")
+    light = m.Renderer((96, 54), transparent=True).draw_linear(sim, only=["fire"])
+    assert light[..., 0].max() > 0.5

@@ -4,6 +4,7 @@ After adding to the interface, run `python tests/test_surface.py` and read the d
 """
 
 import inspect
+import re
 from pathlib import Path
 from types import ModuleType
 
@@ -11,6 +12,14 @@ from typer.main import get_command
 
 import motes as m
 from motes.app.cli.commands import app
+from motes.engine.events import ParticleEvent
+from motes.formats import web
+from motes.formats.exporters import EXPORTERS
+from motes.formats.pictures import WRITERS
+from motes.formula.graph import constant
+from motes.formula.parser import FUNCTIONS
+from motes.formula.scope import BUILT_INS, GAS_VARIABLES
+from motes.formula.sound import sound_variables
 from motes.model import gallery, presets
 from motes.model.description import Description, fields_of
 
@@ -68,12 +77,36 @@ def lines_of_command(name, command):
         yield from lines_of_command(f"{name} {word}", subcommand)
 
 
+def lines_of_formulas():
+    sound = sound_variables(constant(0), constant(0), 99)
+    yield from (
+        f"variable {name}" for name in (*sorted(BUILT_INS), "along", *GAS_VARIABLES, *sound)
+    )
+    yield from (f"function {name}" for name in sorted(FUNCTIONS))
+
+
+def lines_of_element():
+    """The members of <motes-effect>, and the attributes that the player asks it for."""
+    player = Path(web.__file__).with_name("player")
+    element = (player / "element.mjs").read_text("utf-8").partition("class MotesEffect")[2]
+    members = re.findall(r"^  (?:get )?([a-z]\w*)(?:\(| = )", element, re.MULTILINE)
+    yield from (f"<motes-effect>.{x}" for x in sorted({*members}) if not x.endswith("Callback"))
+    source = "".join(file.read_text("utf-8") for file in player.glob("*.mjs"))
+    asked = re.findall(r'(?:(?:get|has)Attribute\("|:not\(\[)(\w+)', source)
+    yield from (f"<motes-effect {name}>" for name in sorted({*asked}))
+
+
 def surface():
     snapshot = m.Simulation(m.Effect(m.Emitter()))["particles"]
     return [
         *lines_of_module(m),
         *(f"particles.{name}" for name in public(dir(snapshot))),
+        *(f"event.{name}" for name in ParticleEvent._fields),
+        *lines_of_formulas(),
         *lines_of_command("motes", get_command(app)),
+        *(f"render {suffix}" for suffix in WRITERS),
+        *(f"export {suffix}" for suffix in (*EXPORTERS, *web.SUFFIXES)),
+        *lines_of_element(),
         *(f"gallery {name}" for name in gallery.names()),
         *(f"preset {name}" for name in presets.names()),
     ]

@@ -289,3 +289,14 @@ def test_a_missing_file_is_named_with_the_line_that_names_it(tmp_path):
     text = FOUNTAIN.replace('type = "gravity"', 'type = "field", file = "wind.npy"')
     with pytest.raises(m.EffectError, match=r"a.toml:22: .*forces\[0\].file: .*wind.npy: no such"):
         m.Simulation(parse_effect(text, tmp_path / "a.toml")).advance(0.1)
+
+
+def test_a_long_entry_keeps_its_place_among_short_ones(tmp_path):
+    long = m.Curve(np.linspace(0, 1, 40).tolist(), over="t")
+    names = {"long": long, "short": "2 * long", "last": long}
+    emitter = m.Emitter(burst=1, attributes=names, rules=m.Rule(set=names))
+    effect = m.Effect(emitter, params={"a": m.Param(long), "b": 1})
+    effect.save(tmp_path / "a.toml")
+    loaded = m.load(tmp_path / "a.toml")
+    assert list(loaded.emitters["particles"].attributes) == ["long", "short", "last"]
+    assert list(loaded.params) == ["a", "b"] and loaded == effect

@@ -7,11 +7,14 @@ tables by width.
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
 from motes.base.errors import EffectError
 
 WIDTH = 100
+_ORDERED = ("attributes", "emitters", "objects", "params", "set")
+"""The tables of users' names, whose order counts."""
 
 
 def toml_text(data: Mapping[str, object], headed: Collection[tuple[str, ...]] = ()) -> str:
@@ -25,13 +28,20 @@ def _sections(
     header: str,
     headed: Collection[tuple[str, ...]],
 ) -> Iterator[str]:
-    pairs, below = [], {}
-    for name, value in table.items():
-        opening = f"{_key(name)} = "
-        if (*address, name) in headed or _is_too_wide_for_braces(value, len(opening)):
-            below[name] = value
-        else:
-            pairs.append(opening + _wrapped(value, len(opening)))
+    below = {
+        name: value
+        for name, value in table.items()
+        if (*address, name) in headed or _is_too_wide_for_braces(value, len(_key(name)) + 3)
+    }
+    if address and address[-1] in _ORDERED:
+        # What gets a header comes after all that does not, so only the last entries may get one.
+        last = {*takewhile(below.__contains__, reversed([*table]))}
+        below = {name: value for name, value in below.items() if name in last}
+    pairs = [
+        f"{_key(name)} = {_wrapped(value, len(_key(name)) + 3)}"
+        for name, value in table.items()
+        if name not in below
+    ]
     if pairs or not below or header.startswith("[["):
         yield "\n".join(filter(None, [header, *pairs]))
     for name, value in below.items():

@@ -155,8 +155,6 @@ class Linker:
             for table, names in (*named, *enumerate(names for _, names in tables))
             for column, name in enumerate(names)
         }
-        if missing := (program.inputs("lookup").keys() & arguments.unbound()) - homes.keys():
-            raise LookupError(f"a graph looks up {missing}, which nothing gives it")
         bindings = [
             (slot, homes[name][0], LAST_ROW if role == "last" else homes[name][1])
             for (role, name), slot in program.slots.items()
