@@ -29,7 +29,7 @@ validation:
 not_in_nav: gallery/*
 
 nav:
-  - Start: [Home: index.md, tutorial.md, title-tutorial.md, gallery.md, cookbook.md]
+  - Start: [Home: index.md, tutorial.md, title-tutorial.md, gallery.md, cookbook.md, support.md]
   - Describing an effect:
       [simulation.md, objects.md, interactions.md, pyro.md, looks.md, light.md, formulas.md, reference.md]
   - Playing it: [studio.md, web.md, games.md, gpu.md]

@@ -3,6 +3,7 @@ import signal
 
 from hypothesis import HealthCheck, settings
 from support.browser import browser  # noqa: F401
+from support.cluster import cluster  # noqa: F401
 from support.display import display  # noqa: F401
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")

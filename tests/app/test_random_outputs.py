@@ -30,16 +30,6 @@ def test_the_gpu_draws_what_the_cpu_does(seed):
     assert difference(cpu, gpu, 20).max() < 12, "some part is quite different"
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    """Its workers are threads, which share the code that this process has compiled."""
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
-    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, processes=False, **options) as running:
-        yield running.scheduler_address
-
-
 @each_seed
 def test_a_cluster_renders_the_same_files(seed, cluster, tmp_path):
     def frames(folder, **where):

@@ -12,6 +12,7 @@ from support.opengl import difference, needs_opengl, on_both
 from support.running import after, lone, same_state
 
 import motes as m
+from motes.engine.checks import warnings_for
 from motes.geometry.topology import winding_numbers
 
 FILES = {"Fox.glb": "Run", "CesiumMan.glb": 0}
@@ -196,3 +197,10 @@ def test_mistakes_are_named(mesh_of):
     ]:
         with pytest.raises(m.EffectError, match=words):
             attempt()
+
+
+@pytest.mark.parametrize(("duration", "jumps"), [(2, False), (4, False), (3, True)])
+def test_a_loop_of_whole_animations_has_no_seam(mesh_of, duration, jumps):
+    mesh = mesh_of(Gltf().animate("translation", [0, 1, 2], [(0, 0, 0), (1, 0, 0), (0, 0, 0)]))
+    effect = m.Effect(m.Emitter(rate=9, shape=mesh), loop=True, duration=duration)
+    assert ["shape.time: it jumps" in x for x in warnings_for(effect)] == [True] * jumps

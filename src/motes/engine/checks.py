@@ -29,6 +29,7 @@ from motes.model.effect import Effect
 from motes.model.interactions import Interaction
 from motes.model.looks import Links, Pyro
 from motes.model.rules import Script
+from motes.model.shapes import Mesh
 
 _SAMPLES = 32
 _MOMENTS = 48
@@ -136,9 +137,14 @@ def _jumps(instance: Instance) -> Iterator[str]:
         samples |= layout.attributes
         groups.append((fields, _made_up_scope(instance, samples)))
         groups.append((of_life, _made_up_scope(instance, samples | {"progress": 0.0})))
+    meshes = (x for _, x in walk(effect) if isinstance(x, Mesh) and x.animation is not None)
+    periods = {f"{x.path}.time": motion.duration for x in meshes if (motion := x.motion())}
     for values, p in groups:
         for field in bound_fields(values):
-            if {"t", "progress"} & _time_names(field) and _is_seam_visible(instance, p, field):
+            if not {"t", "progress"} & _time_names(field):
+                continue
+            is_angle = field.kind is Kind.ANGLES or field.path.endswith(".rotation")
+            if _is_seam_visible(instance, p, field, 360 if is_angle else periods.get(field.path)):
                 yield (
                     f"{field.path}: it jumps where the loop wraps from t = {effect.duration:g} "
                     'to 0. Make it repeat, as "sin(2 * pi * t / duration)" does.'
@@ -165,7 +171,8 @@ def _made_up_scope(instance: Instance, samples: dict[str, Any]) -> Scope:
     return p.given(**{name: made_up(name, like) for name, like in (shapes | samples).items()})
 
 
-def _is_seam_visible(instance: Instance, p: Scope, field: BoundField) -> bool:
+def _is_seam_visible(instance: Instance, p: Scope, field: BoundField, period: float | None) -> bool:
+    """Values that are a whole `period` apart look the same."""
     parts = {name: part.as_float() for name, part in named_parts("", p(field)).items()}
     times = np.linspace(0, instance.compiler.effect.duration, _MOMENTS, dtype=np.float32).repeat(
         _SAMPLES
@@ -173,6 +180,6 @@ def _is_seam_visible(instance: Instance, p: Scope, field: BoundField) -> bool:
     results = evaluate(parts, {"t": times}, len(times), instance.runtime.linker.uniforms)
     values = np.nan_to_num(np.stack(list(results.values()))).reshape(-1, _MOMENTS, _SAMPLES)
     jump = np.abs(values[:, -1] - values[:, 0])
-    if field.kind is Kind.ANGLES or field.path.endswith(".rotation"):
-        jump = np.abs((jump + 180) % 360 - 180)
+    if period:
+        jump = np.abs((jump + period / 2) % period - period / 2)
     return bool((jump > _SEAM_SHARE * np.ptp(values, axis=1) + 1e-6).any())
