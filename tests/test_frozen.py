@@ -9,6 +9,7 @@ import pytest
 pytest.importorskip("PyInstaller")
 
 GAME = """
+import sys
 import zlib
 
 import pygame
@@ -32,6 +33,10 @@ for frame in range(20):
     motes.pygame.draw(sim, screen)
 for name in emitters:
     print(name, len(sim[name].position), zlib.crc32(sim[name].position.tobytes()))
+try:
+    m.Simulation(m.load("title"))
+except m.EffectError as error:
+    assert sys.frozen and 'add "import av"' in str(error)
 print("gallery", list(m.load("campfire").emitters))
 print("drawn", zlib.crc32(pygame.image.tobytes(screen, "RGB")), any(screen.get_at((32, 35))[:3]))
 """

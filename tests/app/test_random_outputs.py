@@ -15,16 +15,16 @@ pytestmark = pytest.mark.filterwarnings("ignore::motes.EffectWarning")
 TIME = 0.61
 
 
-def moment(seed):
+def moment(seed, time=TIME):
     sim = m.Simulation(random_effect(seed))
-    sim.advance(TIME)
+    sim.advance(time)
     return sim
 
 
 @needs_opengl
 @each_seed
 def test_the_gpu_draws_what_the_cpu_does(seed):
-    cpu, gpu = on_both(moment(seed), (400, 300), transparent=seed % 5 == 2)
+    cpu, gpu = on_both(moment(seed, TIME if seed % 7 else 0), (400, 300), transparent=seed % 5 == 2)
     cpu, gpu = (picture * picture[..., 3:] / 255 for picture in (cpu, gpu))
     assert difference(cpu, gpu, 4).mean() < 4
     assert difference(cpu, gpu, 20).max() < 12, "some part is quite different"

@@ -131,6 +131,7 @@ _SCRIBBLE = " ".join(map(str, np.random.default_rng(0).integers(0, 9999, 40_000)
         pytest.param(svg(f'<polygon points="{_SCRIBBLE}"/>'), "lines cross", id="scribble"),
         (svg('\n\n<path d="M0 0L5"/>'), ":3: file: <path> cannot be drawn"),
         (svg('<rect width="9" height="9" fill="rde"/>'), '"rde" is not a colour'),
+        (DRAWINGS["inkscape"].replace("matrix(2,", "matrix(1e19,"), "cannot be drawn.*too large"),
         (svg("<text>Hi</text>"), "draws nothing.*convert it to outlines"),
         (HALVES[:-9], "cut off"),
         ("<html/>", "not SVG"),

@@ -255,3 +255,13 @@ def test_the_gpu_draws_the_same_fireball_among_sparks_and_objects():
     cpu, gpu = on_both(fireball(objects=objects, emitters=sparks))
     assert difference(cpu, gpu).mean() < 0.5
     assert difference(cpu, gpu, 8).max() < 8
+
+
+@needs_opengl
+def test_the_gpu_draws_the_other_looks_before_there_is_any_gas():
+    late = m.Emitter(burst=9, start=5, forces=m.Gas(fuel=1), look=m.Pyro())
+    effect = m.Effect(
+        {"late": late, "dot": m.Emitter(burst=1, look=m.Sprite(size=2))}, camera=m.Camera()
+    )
+    cpu, gpu = on_both(m.Simulation(effect))
+    assert cpu[..., 0].max() > 200 and np.abs(cpu - gpu).mean() < 0.1

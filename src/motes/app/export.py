@@ -71,7 +71,7 @@ def export(
     inputs_of(original, effect).refuse(files_at_risk(files, sequence, count))
     for file in files:
         check_replaceable(file)
-    _warn_of_losses(effect)
+    _warn_of_losses(effect, is_povray=path.suffix.lower() == ".pov")
     export_run = _ExportRun(
         job, exporter, Simulation(effect, threads=thread_count(threads)), progress
     )
@@ -86,7 +86,7 @@ def export(
     return sequence.path_of(0) if job.timeline.is_still else exporter.path
 
 
-def _warn_of_losses(effect: Effect) -> None:
+def _warn_of_losses(effect: Effect, is_povray: bool) -> None:
     """Names what only motes' own renderers draw."""
     losses = [
         (f"film.{x}", "this field")
@@ -101,6 +101,7 @@ def _warn_of_losses(effect: Effect) -> None:
             losses.append((path, "the lines between them"))
         elif isinstance(part, Look):
             given = [x for x in _UNEXPORTED_FIELDS if getattr(part, x, None) is not None]
+            given = [x for x in given if not (is_povray and x == "normal")]
             losses += [(f"{path}.{x}", "this field") for x in given + ["blend"] * multiplies(part)]
     for path, loss in losses:
         message = f"{path}: the export holds the particles, but not {loss}."

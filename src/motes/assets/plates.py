@@ -10,6 +10,7 @@ import numpy as np
 
 from motes.assets.images import SUFFIXES, read_opaque_image
 from motes.base.errors import EffectError, EffectWarning
+from motes.base.extras import require_av
 from motes.base.limits import FRAME_SIDE
 from motes.base.numbered import frames_named
 
@@ -79,6 +80,7 @@ class _VideoPlate:
     """A video, of which only the frame that shows and the next are held."""
 
     def __init__(self, path: Path) -> None:
+        require_av()
         from av.video.reformatter import VideoReformatter
 
         from motes.assets.media import moving_pictures, open_media

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from motes.base.errors import blame
+from motes.base.extras import require_av
 from motes.base.side_tables import side_table
 from motes.formula import sound
 from motes.formula.graph import Node, column, maximum, minimum, select, uniform
@@ -52,9 +53,10 @@ def soundtrack_of(effect: Effect) -> Path | None:
 
     if not is_video(effect.film.plate):
         return None
-    from motes.assets.sound import has_sound
-
     with blame("film.plate"):
+        require_av()
+        from motes.assets.sound import has_sound
+
         return effect.film.plate if has_sound(effect.film.plate) else None
 
 
@@ -69,9 +71,10 @@ def sound_tables(effect: Effect) -> dict[str, np.ndarray]:
         )
     if not isinstance(file := kept[sound_tables], Path):
         return {}
-    from motes.assets.sound_analysis import sound_table
-
     with blame(path):
+        require_av()
+        from motes.assets.sound_analysis import sound_table
+
         return {sound.TABLE: sound_table(file)}
 
 

@@ -272,3 +272,14 @@ def test_a_wind_over_the_ground_does_not_draw_the_grid_away_from_the_smoke(wind)
     sim = m.Simulation(m.Effect(source, {"ground": m.Object(m.Plane())}))
     sim.advance(0.2)
     assert np.abs(places_of(sim)).max() < 5
+
+
+def test_an_object_that_flips_as_it_turns_back_does_not_blast_the_air():
+    paddle = m.Object(m.Box((0.6, 0.6, 0.6)), ("0.3 * sin(8 * t)", 0, 0), align="velocity")
+    gas = m.Gas(smoke=1, spacing=0.2, bounds=[[-2] * 3, [2] * 3])
+    sim = m.Simulation(
+        m.Effect(m.Emitter(rate=50, position=(0, 0.6, 0), forces=gas), {"a": paddle})
+    )
+    for _ in range(40):
+        sim.advance(1 / 60)
+        assert np.abs(plane_of(sim, 0)).max() * 0.2 < 100

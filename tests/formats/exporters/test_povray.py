@@ -258,3 +258,12 @@ def test_an_animated_mesh_is_traced_posed_wiped_and_in_its_colours(tmp_path):
     for k in (0, 2):
         assert centre(theirs[..., k]) == approx(centre(ours[..., k]), abs=2)
     assert ((theirs.max(axis=2) > 60) != (ours.max(axis=2) > 60)).mean() < 0.01
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("normal", ["up", (1, 0.3, 1)])
+def test_a_sprite_lies_in_the_plane_of_its_normal(tmp_path, normal):
+    look = m.Sprite(mask="square", size=(3, 1.5), normal=normal, rotation=20)
+    effect = m.Effect(m.Emitter(burst=1, look=look), camera=m.Camera((1, 3, 5)))
+    ours, theirs = (x[..., 0] > 128 for x in (drawn(effect), traced(tmp_path, effect)))
+    assert (ours & theirs).sum() > 0.9 * (ours | theirs).sum()

@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from shapely.errors import GEOSException
 
 from motes.assets.cache import cached_by_file
 from motes.assets.reading import naming
@@ -22,7 +23,13 @@ __all__ = ["Artwork", "read_svg"]
 def read_svg(path: Path) -> Artwork:
     with naming(path), np.errstate(all="ignore"):
         document = SvgDocument(path)
-        artwork = flattened(SvgPainter(document).patches())
+        patches = SvgPainter(document).patches()
+        try:
+            artwork = flattened(patches)
+        except EffectError:
+            raise
+        except (ValueError, GEOSException) as error:
+            raise EffectError(f"cannot be drawn: {error}.") from None
         left_out = "; ".join(document.left_out)
         if not len(artwork.corners):
             cause = f"Left out: {left_out}." if left_out else "Nothing on its page is painted."

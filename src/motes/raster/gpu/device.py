@@ -132,9 +132,9 @@ class Device:
         first = ctypes.byref(ctypes.c_uint32.from_buffer(words.data))
         api.Uniform4uiv(self.programs.use(render_pass), len(words) // 4, first)
         for unit, name in enumerate(render_pass.textures):
-            framebuffer, _, part = name.rpartition(":")
-            texture = arrays[name] if name in arrays else self._named[framebuffer].textures[part]
-            self._bind(texture.name, unit)
+            texture = arrays.get(name) or self._attachment(name)
+            # A look that has had nothing to draw has not made its array, and does not read it.
+            self._bind(texture.name if texture else 0, unit)
         if render_pass.blending == "replace":
             api.Disable(gl.BLEND)
         else:
@@ -219,6 +219,10 @@ class Device:
         framebuffer = self._named[name] = self._framebuffers[name, formats]
         framebuffer.bind(*size)
         return framebuffer
+
+    def _attachment(self, name: str) -> GpuTexture | None:
+        framebuffer, _, part = name.rpartition(":")
+        return self._named[framebuffer].textures[part] if framebuffer in self._named else None
 
     def _bind(self, texture: int, unit: int = 0) -> None:
         assert self.game is not None

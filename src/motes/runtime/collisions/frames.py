@@ -58,8 +58,11 @@ def surface_velocity(pose: Record, place: Point, seconds: float) -> Point:
     begin, end = pose.frame_at_begin, pose.frame_at_end
     drift = minus(transformed(begin, place), transformed(end, place))
     # The transpose of the frame at mid-slice points the right way, but scales the wrong way.
-    twice = add(_turned_back(begin, drift), _turned_back(end, drift))
-    return times(twice, 2.0 * dot(drift, drift) / (seconds * dot(twice, twice) + 1e-300))
+    once = _turned_back(begin, drift)
+    twice = add(once, _turned_back(end, drift))
+    # If the collider flips within the slice, the two halves cancel, and must not be divided by.
+    squared = max(dot(twice, twice), dot(once, once))
+    return times(twice, 2.0 * dot(drift, drift) / (seconds * squared + 1e-300))
 
 
 def skin_of(pose: Record, a: Point, b: Point, minimum: float) -> float:

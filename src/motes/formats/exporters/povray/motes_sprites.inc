@@ -1,4 +1,4 @@
-// Motes_Sprites(Take, System): flat marks that face the camera, much as motes draws them.
+// Motes_Sprites(Take, System): flat marks that face the camera or a normal, much as motes draws them.
 // With a camera of your own, declare Motes_Eye as its location.
 // Of more particles than Motes_Most_Sprites, that many are drawn, and stand for the rest.
 
@@ -46,12 +46,17 @@ global_settings { max_trace_level 120 adc_bailout 0.01 }
       #if (Motes_Random < Share & Motes_Size * Motes_Opacity > 0)
         #local Sight = (Far ? Motes_Camera_Look_At : Motes_Position) - Eye;
         #local N = vnormalize(Sight + 1e-9 * z);
+        #local Sky = Motes_Camera_Sky + 1e-6;
+        #if (vlength(Motes_Normal) > 0)
+          #local N = Motes_Normal * (vdot(Motes_Normal, Sight) < 0 ? -1 : 1);
+          #local Sky = (abs(N.y) > 0.9999 ? z : y);
+        #end
         #local Motion = Motes_Velocity - N * vdot(Motes_Velocity, N);
         #local Speed = vlength(Motion);
         // A heading is given where it shows, and outlasts the motion.
         #local Way = (vlength(Motes_Heading) > 0 ? Motes_Heading - N * vdot(Motes_Heading, N) : Motion);
         #local Follows = (vlength(Way) > 1e-6 & (Motes_Aligned | Motes_Stretch > 0));
-        #local V = vnormalize((Follows ? Way : vcross(N, vcross(Motes_Camera_Sky + 1e-6, N))));
+        #local V = vnormalize((Follows ? Way : vcross(N, vcross(Sky, N))));
         #if (Motes_Rotation & !Motes_Stretch) #local V = vaxis_rotate(V, N, -Motes_Rotation); #end
         // A mark smaller than a pixel is drawn wider and fainter, so that rays do not miss it.
         #local True = Zoom / 2 * <Motes_Size, Motes_Size * Motes_Aspect + Speed * Motes_Stretch>;

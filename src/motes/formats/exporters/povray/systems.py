@@ -43,7 +43,8 @@ _DENSE = 10_000
 """With this many particles a second, or in a burst, glowing sprites read as one medium."""
 _FINE_MEDIUM, _COARSE_MEDIUM = (1_500_000, 300_000), (60_000, 10_000)
 """The most cells, and the most particles that are blurred into them."""
-_MIRRORED = ("position", "velocity", "heading", "across", "up", "ahead")
+_MODEL_AXES = ("across", "up", "ahead")
+_MIRRORED = ("position", "velocity", "heading", "normal", *_MODEL_AXES)
 
 
 class PovSystem:
@@ -92,6 +93,7 @@ class PovSystem:
             "gloss": 0.4,
             "cover": 1.0,
             "heading": f.vec(0.0, 0.0, 0.0),
+            "normal": f.vec(0.0, 0.0, 0.0),
         }
         own["light"] = f.max(p(look.light), 0.0)
         if isinstance(look, Sprite):
@@ -100,6 +102,8 @@ class PovSystem:
             if (heading := heading_of(p)) is not p.velocity:
                 way = in_space(p.given(velocity=heading), self._effect)["velocity"]
                 own["heading"] = f.normalize(way)
+            if look.normal is not None and p.dimensions == 3:
+                own["normal"] = f.normalize(p(look.normal))
             if isinstance(size, Vec):
                 own["aspect"] = f.max(size.y, 0.0) / f.max(size.x, 1e-9)
         elif isinstance(look, Trail):
@@ -113,7 +117,7 @@ class PovSystem:
             axes = model_axes(p, look)[: p.dimensions]
             axes = [*(f.vec(*(*axis, 0.0)[:3]) for axis in axes), f.vec(0.0, 0.0, 1.0)][:3]
             scale = Vec(np.diag(space_from_world(self._effect)).tolist()) * size
-            own |= {name: axis * scale for name, axis in zip(_MIRRORED[3:], axes, strict=True)}
+            own |= {name: axis * scale for name, axis in zip(_MODEL_AXES, axes, strict=True)}
         return {name: x if isinstance(x, Vec) else as_node(x) for name, x in own.items()}
 
     def model(self) -> str:
@@ -215,7 +219,7 @@ def _ready_look(view: View, emitter: EmitterView, look: Look) -> str:
         return "water"
     if isinstance(look, Volume):
         return "smoke" if look.lit else "fire"
-    if not isinstance(look, Sprite):
+    if not isinstance(look, Sprite) or look.normal is not None:
         return "sprites"
     if look.blend != "add":
         return "smoke" if look.lit or look.mask == "puff" else "sprites"
