@@ -275,7 +275,9 @@ def test_a_wind_over_the_ground_does_not_draw_the_grid_away_from_the_smoke(wind)
 
 
 def test_an_object_that_flips_as_it_turns_back_does_not_blast_the_air():
-    paddle = m.Object(m.Box((0.6, 0.6, 0.6)), ("0.3 * sin(8 * t)", 0, 0), align="velocity")
+    paddle = m.Object(
+        m.Box((0.6, 0.6, 0.6)), ("0.3 * sin(8 * t)", 0, 0), (20, 45, 0), align="velocity"
+    )
     gas = m.Gas(smoke=1, spacing=0.2, bounds=[[-2] * 3, [2] * 3])
     sim = m.Simulation(
         m.Effect(m.Emitter(rate=50, position=(0, 0.6, 0), forces=gas), {"a": paddle})
