@@ -190,3 +190,9 @@ def test_a_posed_model_has_the_bounds_that_blender_gives_it(tmp_path, read, name
     document.json["buffers"][0]["uri"] = "a.bin"
     bounds = np.array(expected["bounds_at"][time])
     assert read(document.json).bounds == approx(bounds, abs=1e-3 * np.ptp(bounds))
+
+
+def test_a_rotation_of_two_numbers_is_refused(gltf, read):
+    gltf.node["rotation"] = [0, 1]
+    with pytest.raises(EffectError, match="rotation has too few"):
+        read(gltf)

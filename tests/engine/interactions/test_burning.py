@@ -275,13 +275,11 @@ def test_a_wind_over_the_ground_does_not_draw_the_grid_away_from_the_smoke(wind)
 
 
 def test_an_object_that_flips_as_it_turns_back_does_not_blast_the_air():
-    paddle = m.Object(
-        m.Box((0.6, 0.6, 0.6)), ("0.3 * sin(8 * t)", 0, 0), (20, 45, 0), align="velocity"
-    )
+    place = "-0.61 + 0.474 * sin(8 * t + 2.04)", 0.052, -0.386
+    paddle = m.Object(m.Box(0.6), place, (20, 45, 0), align="velocity")
     gas = m.Gas(smoke=1, spacing=0.2, bounds=[[-2] * 3, [2] * 3])
-    sim = m.Simulation(
-        m.Effect(m.Emitter(rate=50, position=(0, 0.6, 0), forces=gas), {"a": paddle})
-    )
-    for _ in range(40):
-        sim.advance(1 / 60)
-        assert np.abs(plane_of(sim, 0)).max() * 0.2 < 100
+    smoke = m.Emitter(rate=50, position=(0, 0.6, 0), forces=gas)
+    sim = m.Simulation(m.Effect(smoke, {"paddle": paddle}, steps_per_second=30))
+    for _ in range(60):
+        sim.advance(1 / 30)
+        assert np.abs(plane_of(sim, 0)).max() * gas.spacing < 10

@@ -9,6 +9,8 @@ def trs_matrices(
 ) -> np.ndarray:
     """Scales, then turns by a quaternion (x, y, z, w), then moves. Each may be a row or rows."""
     shift, quaternion, factors = (np.atleast_2d(part) for part in (translation, rotation, scale))
+    if (shift.shape[1], quaternion.shape[1]) != (3, 4):
+        raise ValueError("a node's translation or rotation has too few or too many numbers")
     axes, vector, w = np.eye(3), quaternion[:, None, :3], quaternion[:, None, 3:]
     turned = axes + 2 * np.cross(vector, np.cross(vector, axes) + w * axes)
     matrices = np.tile(np.eye(4), (max(len(shift), len(quaternion), len(factors)), 1, 1))
