@@ -3,6 +3,9 @@
 Space is cut into cells as wide as the radius, and a cell's bucket is a linear function of its
 coordinates, modulo the size of the table. So there are no bounds, a far point costs what any other
 does, and the three cells of a row stay next to each other in memory.
+
+A compact cloud gets a table as large as the box round it, filled layer by layer. A range of its
+sorted points is then a slab of space, which shares few neighbours with another thread's slab.
 """
 
 from typing import NamedTuple
@@ -25,6 +28,10 @@ MAX_LISTED = 504
 _GOLDEN = 0.6180339887498949
 """Its multiples spread evenly, so that points in a crowd take different samples."""
 _MIN_BUCKETS = 256
+_MAX_CELLS_PER_BUCKET = 4
+"""A cloud is compact if its box is at most so many times the table that hashing would take."""
+_BOX_SAMPLES, _BOX_MARGIN = 64, 1.1
+"""The box is that of a sample, so that a stray point does not stretch it."""
 _CANDIDATES_PER_NEIGHBOUR = 8
 """The cells round a point hold 6.4 times the volume of its sphere."""
 _MAX_RADIUS, _MAX_CELL = 1e19, 1e15
@@ -32,7 +39,7 @@ _CELL_MARGIN = 1.00001
 """A float32 distance may round down to the radius."""
 _MAX_RUNS = 18
 """Nine rows of cells, each of which may wrap round the end of the table."""
-_NS_PER_ROW = 30
+_NS_PER_ROW = 12
 
 
 class Neighbours(NamedTuple):
@@ -76,22 +83,47 @@ class NeighbourSearch(Struct):
     @unoptimized
     def among(self, points: ndarray, scratch: Scratch, threads: int) -> Resumable[Neighbours]:
         """Finds the neighbours of `points`, which are quads. The result lies in `scratch`."""
-        count, size, width = len(points), _MIN_BUCKETS, min(self.maximum, MAX_LISTED) + LANES
-        while size <= count:
-            size *= 2
+        count, width = len(points), min(self.maximum, MAX_LISTED) + LANES
+        cells_per_length = 1 / (self.radius * _CELL_MARGIN)
+        size, along_y, along_z = _table_for(points, cells_per_length, self.dimensions)
         ordered = yield from scratch.rows(count)
         table = yield from scratch.array(np.uint32, count * width)
         whole = yield from scratch.array(np.int32, 4 * count + size + 2)
         floats = yield from scratch.array(np.float32, 4 * count + 3 * LANES)
         lists, axes = whole[: 4 * count].reshape(4, count), floats[count:].reshape(3, count + LANES)
         near = Neighbours(lists[0], ordered, table.reshape(count, width), lists[1], floats[:count])
-        # Multiples of these strides keep furthest apart in the table.
-        along_y, along_z = [int(size * share) | 1 for share in R2_STEPS]
         grid = HashGrid(along_y, along_z, whole[4 * count :], lists[2], axes)
-        _sort_into_buckets(points, 1 / (self.radius * _CELL_MARGIN), lists[3], grid, near)
+        _sort_into_buckets(points, cells_per_length, lists[3], grid, near)
         ns_each = float(_NS_PER_ROW * (9 if self.dimensions == 3 else 3))
         yield from parallel(_list_neighbours, (self, grid, near), 0, count, threads, ns_each)
         return near
+
+
+def _table_for(points: ndarray, cells_per_length: float, dimensions: int) -> tuple[int, int, int]:
+    """The number of buckets, which is a power of two, and the strides along y and z."""
+    size = _MIN_BUCKETS
+    while size <= len(points):
+        size *= 2
+    x, y, z = [_cells_across(points, axis, cells_per_length) for axis in (0, 1, 2)]
+    cells = x * y * (z if dimensions == 3 else 1.0)
+    if cells <= _MAX_CELLS_PER_BUCKET * size:
+        while size < cells:
+            size *= 2
+        return size, int(x), int(x * y)
+    # Multiples of these strides keep furthest apart in the table.
+    along_y, along_z = [int(size * share) | 1 for share in R2_STEPS]
+    return size, along_y, along_z
+
+
+def _cells_across(points: ndarray, axis: int, cells_per_length: float) -> float:
+    """A side of the box round nearly all points. It is at least the 3 cells that a search reads."""
+    low, high = _MAX_CELL, -_MAX_CELL
+    for n in range(min(len(points), _BOX_SAMPLES)):
+        turn = n * _GOLDEN
+        point = points[int((turn - np.floor(turn)) * len(points))]
+        cell = float(_cell(point[axis], cells_per_length))
+        low, high = min(low, cell), max(high, cell)
+    return float(np.floor(max(high - low, 0.0) * _BOX_MARGIN)) + 3
 
 
 def _cell(coordinate: float, cells_per_length: float) -> int:

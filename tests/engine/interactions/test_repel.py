@@ -7,7 +7,7 @@ import motes as m
 FLOOR = m.Object(m.Plane())
 
 
-def poured(scene, friction):
+def poured(scene, friction, seed):
     """The slope of a heap, from the moments of a cone or a triangle, once it has settled."""
     spout = scene.falling(
         m.Repel(friction=friction),
@@ -18,7 +18,8 @@ def poured(scene, friction):
         stop=3,
         collide=[m.Slide()],
     )
-    sim = scene.run(4.5, spout, floor=FLOOR)
+    sim = m.Simulation(scene.effect(spout, floor=FLOOR).replace(seed=seed), threads=1)
+    sim.advance(4.5)
     places = scene.places(sim)
     sim.advance(1)
     assert np.median(abs(scene.places(sim) - places)) < 0.01 * SPACING
@@ -29,7 +30,11 @@ def poured(scene, friction):
 
 @in_2d_and_3d
 def test_poured_grains_stand_in_a_heap_that_is_steeper_with_more_friction(dimensions):
-    low, usual, high = (poured(Scene(dimensions), friction) for friction in (0.3, 0.6, 0.9))
+    # The slope of a 2D heap, which has few grains, differs by 8 % from seed to seed.
+    scene, seeds = Scene(dimensions), range(8 if dimensions == 2 else 1)
+    low, usual, high = (
+        np.mean([poured(scene, friction, seed) for seed in seeds]) for friction in (0.3, 0.6, 0.9)
+    )
     assert 1.3 * low < usual < high / 1.15
     assert 0.4 < usual < 0.9
 
@@ -79,3 +84,19 @@ def test_fine_grains_lie_as_closely_beside_a_coarse_one_as_alone(dimensions):
     places = scene.places(sim, "fine")
     assert gaps(places) == pytest.approx(SPACING, rel=0.03)
     assert places[:, 1].mean() == pytest.approx(0.2, rel=0.03)
+
+
+@in_2d_and_3d
+@pytest.mark.parametrize("apart", [3, 40], ids=["compact", "hashed"])
+def test_threads_share_two_piles_that_stand_as_high_as_they_do_on_one(dimensions, apart):
+    """Piles that lie far apart are hashed into each other's slabs, so many contacts are far."""
+    scene, width = Scene(dimensions), 2.5 if dimensions == 2 else 1
+    piles = {f"pile{x}": scene.block(m.Repel(), width, 1, 0.5, x=x) for x in (0, apart)}
+    sims = [m.Simulation(scene.effect(piles, floor=FLOOR), threads=n) for n in (1, 3)]
+    for sim in sims:
+        sim.advance(0.25)
+    for name in piles:
+        alone, shared = (scene.places(sim, name) for sim in sims)
+        assert np.array_equal(alone, shared)
+        assert gaps(shared).min() > 0.97 * SPACING
+        assert shared[:, 1].mean() == pytest.approx(0.5, rel=0.03)

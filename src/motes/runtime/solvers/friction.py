@@ -23,7 +23,7 @@ _MAX_GAP = 0.35
 """Grains further apart than this are not expected to meet in one sub-step."""
 REACH, WALL_REACH = 1 + _MAX_GAP, 0.6
 MAX_NEIGHBOURS = {2: 16, 3: 32}
-_ITERATIONS = 5
+ITERATIONS = 5
 _COINCIDENT = 1e-3
 _TOUCHING = 0.05
 """This and the next two are in diameters of the smaller grain."""
@@ -49,9 +49,28 @@ class ContactCache(NamedTuple):
     """Each is followed by the average, over some time, of its part along the normal."""
 
 
+def cache_bytes(starts: int, contacts: int) -> int:
+    return 8 * starts + 20 * contacts
+
+
+def cache_in(memory: ndarray, starts: int, contacts: int) -> ContactCache:
+    """The cache that lies in these bytes: its impulses, starts and partners, end to end."""
+    starts_at = 16 * contacts
+    partners_at = starts_at + 8 * starts
+    return ContactCache(
+        memory[starts_at:partners_at].view(np.int64),
+        memory[partners_at : partners_at + 4 * contacts].view(np.int32),
+        memory[:starts_at].view(np.float32).reshape(contacts, 4),
+    )
+
+
 class Grains(NamedTuple):
     """The grains, in the order of their `Neighbours`."""
 
+    near: Neighbours
+    walls: Walls
+    directions: ndarray
+    """Evenly spread quads, for parting those that coincide."""
     ranks: ndarray
     material: ndarray
     """Each radius, friction and mass."""
@@ -73,26 +92,38 @@ GRAIN_CONTACT = np.dtype(
 )
 
 
+class Contacts(NamedTuple):
+    """This sub-step's contacts. The arrays run side by side."""
+
+    terms: ndarray
+    """`GRAIN_CONTACT` records."""
+    partners: ndarray
+    impulses: ndarray
+
+
 def list_contacts(
-    near: Neighbours,
-    walls: Walls,
     grains: Grains,
-    directions: ndarray,
     last: ContactCache,
-    cache: ContactCache,
-    contacts: ndarray,
+    found: Contacts,
+    ends: ndarray,
+    span: tuple[int, int],
+    first: tuple[int, int],
 ) -> int:
-    """Lists each pair once, under its older grain, and returns how many there are."""
-    ranks, material, motion = grains
-    starts, partners, impulses = cache
-    starts[0] = starts[1] = count = 0
-    wall_end = len(ranks)
-    for i in range(len(ranks)):
+    """Lists the pairs whose older grain is in the `span`, and notes where each grain's list `ends`.
+
+    `first` gives the first free contact, and the first free pair of rows for a wall. It returns
+    the next free contact.
+    """
+    near, walls, directions, ranks, material, motion = grains
+    contacts, partners, impulses = found
+    count, wall_end = first
+    for i in range(span[0], span[1]):
         radius, friction, mass = material[i, 0], material[i, 1], material[i, 2]
         for wall in range(walls.counts[i]):
             normal, gap = walls.normals[wall, i].copy(), walls.distances[wall, i] - radius
             if gap <= _TOUCHING * (2 * radius):  # The colliders see to the first touch.
                 motion[2 * wall_end] = walls.velocities[wall, i].copy()
+                motion[2 * wall_end + 1] = splat(0, 4)
                 _describe(contacts[count], i, wall_end, normal, (gap, friction, 1.0, 2 * radius))
                 partners[count] = _wall_name(normal)
                 impulses[count] = _cached(last, ranks[i], partners[count])
@@ -114,7 +145,7 @@ def list_contacts(
             _describe(contacts[count], i, j, normal, (gap, grip, share, size))
             partners[count], impulses[count] = j + 1, _cached(last, ranks[i], ranks[j])
             count += 1
-        starts[i + 2] = count
+        ends[i] = count
     return count
 
 
@@ -150,21 +181,27 @@ def _exchange(motion: ndarray, a: int, b: int, change: ndarray, share: float) ->
     motion[b] -= change * (1 - share)
 
 
-def solve_contacts(contacts: ndarray, impulses: ndarray, motion: ndarray) -> None:
-    """Finds impulses within Coulomb's cone, starting from those given, and applies them."""
-    for n in range(len(contacts)):
-        contact, last = contacts[n], impulses[n].copy()
-        surplus = dot(last, contact.normal) - last[3]
-        contact.average = last[3] + _AVERAGING * surplus
-        impulses[n] = impulse = last * vector(1, 1, 1, 0) - contact.normal * (_EASING * surplus)
-        _exchange(motion, contact.a, contact.b, impulse, contact.share)
-    for _ in range(_ITERATIONS):
-        for n in range(len(contacts)):
+def sweep(found: Contacts, motion: ndarray, is_first: bool, start: int, stop: int) -> None:
+    """Goes once through these contacts. The first sweep applies the last sub-step's impulses, and
+    each of the `ITERATIONS` after it corrects them, within Coulomb's cone."""
+    contacts, _, impulses = found
+    if is_first:
+        for n in range(start, stop):
+            contact, last = contacts[n], impulses[n].copy()
+            surplus = dot(last, contact.normal) - last[3]
+            contact.average = last[3] + _AVERAGING * surplus
+            impulses[n] = impulse = last * vector(1, 1, 1, 0) - contact.normal * (_EASING * surplus)
+            _exchange(motion, contact.a, contact.b, impulse, contact.share)
+    else:
+        for n in range(start, stop):
             _relax(contacts[n], impulses[n], motion)
-    for n in range(len(contacts)):
-        impulses[n, 3] = contacts[n].average
-    for row in range(1, len(motion), 2):
-        motion[row] *= _LONGEST_SHIFT / max(np.sqrt(dot(motion[row], motion[row])), _LONGEST_SHIFT)
+
+
+def take_apart(motion: ndarray, velocity: ndarray, shift: ndarray, start: int, stop: int) -> None:
+    """Gives these grains' velocities and shifts, after the last sweep."""
+    for i in range(start, stop):
+        velocity[i], wanted = motion[2 * i].copy(), motion[2 * i + 1].copy()
+        shift[i] = wanted * (_LONGEST_SHIFT / max(np.sqrt(dot(wanted, wanted)), _LONGEST_SHIFT))
 
 
 def _relax(contact: np.record, impulse: ndarray, motion: ndarray) -> None:

@@ -1,6 +1,6 @@
 """The solver of `Repel`: its columns and fields, in the units of `friction`.
 
-That module has the method, which is sequential impulses.
+That module has the method, which is sequential impulses, and `slabs` shares it between threads.
 """
 
 import math
@@ -12,19 +12,14 @@ from numpy import ndarray
 
 from motes.backend.blocks import struct
 from motes.backend.functions.entries import Const, code_of, unoptimized
-from motes.backend.functions.requests import Buffer, Resumable, reserve
+from motes.backend.functions.requests import Buffer, Resumable
 from motes.geometry.quads import directions
 from motes.runtime.linker import Linker
 from motes.runtime.solvers import friction
-from motes.runtime.solvers.friction import (
-    GRAIN_CONTACT,
-    ContactCache,
-    Grains,
-    list_contacts,
-    solve_contacts,
-)
+from motes.runtime.solvers.friction import ContactCache, Grains, cache_bytes, cache_in
 from motes.runtime.solvers.group import TRAITS, Members
 from motes.runtime.solvers.numerics import near_top
+from motes.runtime.solvers.slabs import slab_count, solve_in_slabs
 from motes.runtime.solvers.sub_steps import (
     Reach,
     SubStep,
@@ -44,7 +39,7 @@ class GrainSolver(SubSteppedSolver):
 
     directions: Annotated[ndarray, np.float32, (-1, 4)]
     cached: Buffer
-    """The last sub-step's `ContactCache`: its impulses, starts and partners, end to end."""
+    """The last sub-step's `ContactCache`."""
     cached_starts: int = 0
     cached_contacts: int = 0
     seconds: float = 1.0
@@ -57,20 +52,7 @@ class GrainSolver(SubSteppedSolver):
 
     @property
     def cache(self) -> ContactCache:
-        memory, contacts = self.cached.memory, self.cached_contacts
-        starts_at = 16 * contacts
-        partners_at = starts_at + 8 * self.cached_starts
-        return ContactCache(
-            memory[starts_at:partners_at].view(np.int64),
-            memory[partners_at : partners_at + 4 * contacts].view(np.int32),
-            memory[:starts_at].view(np.float32).reshape(contacts, 4),
-        )
-
-    def keep(self, cache: ContactCache) -> None:
-        """Copies a sub-step's contacts, for the next. There must be room."""
-        self.cached_starts, self.cached_contacts = len(cache.starts), len(cache.partners)
-        for kept, given in zip(self.cache, cache, strict=True):
-            kept[:] = given
+        return cache_in(self.cached.memory, self.cached_starts, self.cached_contacts)
 
     def state(self) -> dict[str, ndarray]:
         return super().state() | self.cache._asdict() | {"seconds": np.array([self.seconds])}
@@ -89,12 +71,10 @@ class GrainSolver(SubSteppedSolver):
         self.seconds = float(state["seconds"][0])
         if not 0 < self.seconds < math.inf:
             raise ValueError("the grains' sub-step is out of range")
-        self.cached.grow(_bytes_of(cache))
-        self.keep(cache)
-
-
-def _bytes_of(cache: ContactCache) -> int:
-    return 8 * len(cache.starts) + 20 * len(cache.partners)
+        self.cached_starts, self.cached_contacts = len(starts), len(partners)
+        self.cached.grow(cache_bytes(len(starts), len(partners)))
+        for kept, given in zip(self.cache, cache, strict=True):
+            kept[:] = given
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,40 +101,25 @@ def _rate_for_load(grains: GrainSolver, members: Members) -> Resumable[float]:
 def _solve(
     solver: GrainSolver, given: SubStep, dimensions: Const
 ) -> Resumable[tuple[ndarray, ndarray]]:
-    (members, near, velocity, ranks, seconds, _), walls = given, solver.walls.found
-    scratch, count, wall_count = solver.group.scratch, members.size, _total(walls.counts)
-    room = _total(near.counts) + wall_count
+    (members, near, velocity, ranks, seconds, threads), walls = given, solver.walls.found
+    scratch, count = solver.group.scratch, members.size
     material = yield from members.read_quads(TRAITS)
-    motion = yield from scratch.rows(2 * (count + wall_count))
-    contacts = yield from scratch.array(GRAIN_CONTACT, room)
-    starts = yield from scratch.array(np.int64, count + 2)
-    partners = yield from scratch.array(np.int32, room)
-    impulses = yield from scratch.rows(room)
-    _lay_out(velocity, motion, material, solver.spacing)
+    motion = yield from scratch.rows(2 * (count + _total(walls.counts)))
+    _radii_in_spacings(material, solver.spacing)
     if seconds != solver.seconds:
         _scale(solver.cache.impulses, (seconds / solver.seconds) * (seconds / solver.seconds))
-    grains, cache = Grains(ranks, material, motion), ContactCache(starts, partners, impulses)
-    used = list_contacts(near, walls, grains, solver.directions, solver.cache, cache, contacts)
-    solve_contacts(contacts[:used], impulses, motion)
-    kept, solver.seconds = ContactCache(starts, partners[:used], impulses[:used]), seconds
-    yield from reserve(solver.cached, _bytes_of(kept))
-    solver.keep(kept)
-    results = yield from scratch.rows(2 * count)
-    _take_apart(motion, results[:count], results[count:])
-    return results[:count], results[count:]
+    grains = Grains(near, walls, solver.directions, ranks, material, motion)
+    cached = solver.cached, solver.cached_starts, solver.cached_contacts
+    slabs = slab_count(count, dimensions)
+    results = yield from solve_in_slabs(grains, velocity, cached, scratch, threads, slabs)
+    solver.cached_starts, solver.cached_contacts = count + 2, results.contacts
+    solver.seconds = seconds
+    return results.velocity, results.shift
 
 
-def _lay_out(velocity: ndarray, motion: ndarray, material: ndarray, spacing: float) -> None:
-    """Fills `motion` in, and gives radii in spacings."""
-    motion[:] = 0
-    for i in range(len(velocity)):
-        motion[2 * i] = velocity[i].copy()
+def _radii_in_spacings(material: ndarray, spacing: float) -> None:
+    for i in range(len(material)):
         material[i, 0] /= np.float32(spacing)
-
-
-def _take_apart(motion: ndarray, velocity: ndarray, shift: ndarray) -> None:
-    for i in range(len(velocity)):
-        velocity[i], shift[i] = motion[2 * i].copy(), motion[2 * i + 1].copy()
 
 
 def _total(counts: ndarray) -> int:

@@ -21,7 +21,7 @@ _SAME_WALL = 0.85
 """The cosine between two normals above which they belong to one curved wall."""
 _LOOK_AHEAD = 8.0
 """In reaches: how far a point in the open looks for walls, on behalf of those that follow it."""
-_NS_PER_QUERY = 50.0
+_NS_PER_QUERY = 25.0
 
 
 class Walls(NamedTuple):
