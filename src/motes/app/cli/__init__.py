@@ -11,12 +11,15 @@ from motes.app.cli.running import INTERRUPTED
 from motes.base.errors import EffectError, EffectWarning
 
 FAILURE, MISTAKE = 1, 2
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command. With MOTES_DEBUG set, a failure shows its traceback."""
     if arguments is None:
-        atexit.register(gc.freeze)  # Collecting all that was traced would delay the exit.
+        # Imports and graphs are many objects that last, so collecting only delays start and exit.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", EffectWarning)

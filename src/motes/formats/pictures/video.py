@@ -126,10 +126,10 @@ class Mp4Writer(_VideoWriter):
     segment_suffix = ".mp4"
     codec, sound_codec = "libx264", "aac"
     options: ClassVar = {
-        "preset": "medium",
-        "crf": "19",
+        # As faithful as "medium" at 19, in two fifths of the time, for a file a quarter larger.
+        "preset": "veryfast",
+        "crf": "17",
         "aq-mode": "3",  # Spends bits on dark gradients, such as a glow, which otherwise band.
-        "rc-lookahead": "20",
         "x264-params": "cpu-independent=1",  # The same frames give the same file.
     }
     muxing: ClassVar = {"movflags": "+faststart"}
