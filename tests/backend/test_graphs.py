@@ -159,6 +159,22 @@ def test_a_kernel_reads_nothing_past_the_end_of_readable_memory(processor):
             assert (rows == 2).all()
 
 
+@pytest.mark.parametrize("offsets", [(0, 1), (0, 1, 2), (1, 3), (0, 1, 2, 3, 4)])
+@pytest.mark.parametrize("length", [1, 2, 3, 4, 5, 40])
+def test_adjacent_lookups_stop_at_the_last_entry(offsets, length, processor):
+    first = column("first", UINT)
+    kernel = Kernel(Program({f"at{n}": lookup("table", first + n) for n in offsets}), Uniforms())
+    table, _ = guarded(np.arange(length, dtype=np.float32), -1)
+    # Each index fills whole vectors, and then they are mixed.
+    firsts = np.array([*range(length + 2), 2**31, 2**32 - 1], np.uint32)
+    firsts = np.concatenate([firsts.repeat(16), np.tile(firsts[: max(length - 4, 1)], 3), firsts])
+    found = {f"at{n}": np.zeros(len(firsts), np.float32) for n in offsets}
+    kernel.bind(found | {"first": firsts, "table": table})
+    kernel.run(0, len(firsts))
+    for n in offsets:
+        assert np.array_equal(found[f"at{n}"], np.minimum(firsts + np.uint32(n), length - 1))
+
+
 def test_rows_beyond_the_arrays_and_wrong_arrays_are_refused():
     kernel = Kernel(program_of("x + 1", ["x"]), Uniforms())
     with pytest.raises(IndexError, match="not bound"):

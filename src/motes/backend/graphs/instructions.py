@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 
+from motes.backend.graphs.adjacent_lookups import Run, find_runs, read_run
 from motes.backend.ir import F32, F64, I1, I32, I64, Builder, Type, Value
 from motes.formula.operations import BOOL, DOUBLE, FLOAT, FLOAT_LAYOUTS, MAX_UINT, UINT
 from motes.formula.program import Instruction
@@ -45,11 +46,15 @@ class GraphWriter:
         self.leaf, self.table = leaf, table
         self._values: dict[int, Value] = {}
         self._vectors: dict[int, Value] = {}
+        # WebAssembly has no gather to save, and its code must stay small.
+        self._runs = find_runs(instructions) if builder.module.target.lanes > 4 else {}
+        self._entries: dict[Run, list[Value]] = {}
 
     def copy(self) -> "GraphWriter":
         """A writer for a branch or inner loop, whose values the code after it may not use."""
         inner = copy(self)
         inner._values, inner._vectors = dict(self._values), dict(self._vectors)
+        inner._entries = dict(self._entries)
         return inner
 
     def hoist(self) -> None:
@@ -97,6 +102,12 @@ class GraphWriter:
                 return _from_double(b, self.leaf(instruction), instruction.dtype)
             case "literal" | "column" | "lane":
                 return self.leaf(instruction)
+            case "lookup" if instruction in self._runs:
+                run, offset = self._runs[instruction]
+                if run not in self._entries:
+                    first = self._values[run.first]
+                    self._entries[run] = read_run(b, kind, self.table(value), first, run.width)
+                return self._entries[run][offset]
             case "lookup":
                 table, last = self.table(value)
                 if not instruction.varying:
