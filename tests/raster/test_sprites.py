@@ -41,6 +41,14 @@ def test_a_large_sprite_shaded_coarsely_stays_close_to_its_formula(diameter):
     assert np.abs(picture - soft_spot((61.3, 33.7), diameter / 2)).max() < 100 / diameter**2 + 1e-4
 
 
+def test_a_faint_sprite_is_shaded_coarsely_sooner_and_errs_less_than_a_bright_one():
+    def error(diameter, opacity):
+        picture = light(one(m.Sprite(size=diameter, opacity=opacity), (61.3, 33.7)))
+        return np.abs(picture - opacity * soft_spot((61.3, 33.7), diameter / 2)).max()
+
+    assert error(36, 1) < 1e-4 < error(36, 0.25) < error(49, 1)
+
+
 def test_small_sprites_keep_their_place_between_large_ones():
     layers = [("red", 300), ("lime", 20), ("blue", 300), ("red", 10), ("lime", 200)]
     sprites = [one(m.Sprite(size=size, color=color, opacity=0.6)) for color, size in layers]

@@ -19,6 +19,8 @@ from motes.raster.looks.waves import randoms_of, relief
 from motes.raster.splats import PIXEL, Paint, RenderState, Splat, rotated, strength_of
 
 _COARSE_RADIUS = 40
+_FAINTEST = 1 / 4
+"""Fainter sprites gain no more: they come in heaps, and small ones are as quick in full."""
 _EDGE_PER_BLUR = 1.6
 _PROBES = [(math.modf(0.5 + n * 0.6180339887)[0] * 2 - 1, (n + 0.5) / 4 - 1) for n in range(8)]
 """Evenly spread places at which a formula's mean is taken."""
@@ -140,7 +142,18 @@ class _SpriteGraph:
             minimum = _COARSE_RADIUS
         elif minimum is None or self._reads_uv:
             return None
-        return f.min(*self._placed.radii) > minimum
+        if self._texture or look.coarse:
+            return f.min(*self._placed.radii) > minimum
+        # Interpolating errs by the curvature, summed over both axes. The eye sees about the square
+        # root of a light, so a sprite with a quarter of it may be twice as curved.
+        curvature = f.dot(1 / self._placed.radii, 1 / self._placed.radii) * 0.5
+        return curvature * f.sqrt(f.clamp(self._contrast(), _FAINTEST)) < 1 / minimum**2
+
+    def _contrast(self) -> Node:
+        """The most by which it changes a channel."""
+        light, alpha = self._tint
+        light = light * self._puff_light.at(f.vec(0.0, 0.0)) if self._look.lit else light
+        return f.max(*light, alpha * (self._look.blend != "add"))
 
     def _shade(self, place: Vec) -> Paint:
         # Drawn as if it had fewer pixels, it gets wider edges and a coarser mip map.

@@ -22,7 +22,7 @@ CULLED = 0x0001_0001
 """The tile rectangle of a splat that is not drawn. A rectangle's four bytes are its first and last
 tile across, then its first and last tile down."""
 MAX_ENTRIES = 100_000_000
-SPARE_ENTRIES = 13
+SPARE_ENTRIES = 40
 """Painters read this far ahead, to fetch records early."""
 _NS_PER_SPLAT = 10
 _LANES = 8

@@ -276,7 +276,10 @@ class _SplatPainter:
     def _finely(self) -> None:
         t, tile = self._tracer, self._tile
         if tile.channels > ALPHA or self._pipeline_key.fade:  # Else all only adds, in any order.
-            _flush_coarse(t, tile, self._batch.upsampler)
+            left, top, right, bottom = (tile.coarse_bounds[n] for n in range(4))
+            overlaps = (self._left < right) & (left < self._right)
+            with t.if_then(overlaps & (self._top < bottom) & (top < self._bottom)):
+                _flush_coarse(t, tile, self._batch.upsampler)
         with t.range(self._top, self._bottom) as row:
             top = ((self._y + row) * BLOCK).cast(F32)
             y = t.f32(LANE_Y) + top
