@@ -91,5 +91,5 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_pictures_stay_under_15_mb():
-    assert sum(path.stat().st_size for path in ROOT.glob("docs/pictures/**/*.*")) < 15e6
+def test_pictures_stay_under_5_mb():
+    assert sum(path.stat().st_size for path in ROOT.glob("docs/pictures/**/*.*")) < 5e6

@@ -12,7 +12,7 @@ import motes as m
 from motes.model import gallery
 
 DOCS = Path(__file__).parents[1]
-SIZE = (960, 540)
+SIZE = (640, 360)
 SECTIONS = {
     "Fire and smoke": {
         "fireball": 1.2,
@@ -58,8 +58,9 @@ SECTIONS = {
 """Each scene, and the time at which it is shown."""
 MOMENTS = {name: time for scenes in SECTIONS.values() for name, time in scenes.items()}
 
-REEL = ("campfire", "fountain", "blow-up", "magic", "fireworks", "portal")
-CELL, COLUMNS, FPS, SECONDS = (304, 171), 3, 20, 4
+REEL = {"fireball": 0.4, "title": 1.9, "dam-break": 0.3, "campfire": 0, "ash": 0.6, "portal": 0}
+"""The scenes of the moving picture, and the times at which they start."""
+CELL, COLUMNS, FPS, SECONDS = (288, 162), 3, 15, 4
 
 INTRODUCTION = """\
 # Gallery
@@ -74,27 +75,28 @@ motes new mine --from fireworks      # start your own from it
 """
 
 
-def picture(renderer: m.Renderer, sim: m.Simulation, time: float) -> Image.Image:
+def picture(size: tuple[int, int], sim: m.Simulation, time: float) -> Image.Image:
+    """A moment of a simulation. It is drawn twice as large, which smooths fine sparks."""
     sim.seek(time)
-    return Image.fromarray(renderer.draw(sim)[..., :3])
+    return Image.fromarray(m.Renderer((2 * size[0], 2 * size[1])).draw(sim)[..., :3]).reduce(2)
 
 
 def draw_still(name: str) -> None:
-    still = picture(m.Renderer(SIZE), m.Simulation(m.load(name)), MOMENTS[name])
-    still.save(DOCS / "pictures" / "gallery" / f"{name}.jpg", quality=88, subsampling=0)
+    still = picture(SIZE, m.Simulation(m.load(name)), MOMENTS[name])
+    still.save(DOCS / "pictures" / "gallery" / f"{name}.jpg", quality=80, optimize=True)
 
 
 def draw_reel() -> None:
     width, height = CELL
     size = (width * COLUMNS, height * len(REEL) // COLUMNS)
     frames = [Image.new("RGB", size) for _ in range(FPS * SECONDS)]
-    for n, name in enumerate(REEL):
-        renderer, sim = m.Renderer((2 * width, 2 * height)), m.Simulation(m.load(name))
+    for n, (name, start) in enumerate(REEL.items()):
+        sim = m.Simulation(m.load(name))
         for k, frame in enumerate(frames):
             corner = (n % COLUMNS * width, n // COLUMNS * height)
-            frame.paste(picture(renderer, sim, k / FPS).reduce(2), corner)
+            frame.paste(picture(CELL, sim, start + k / FPS), corner)
     path = DOCS / "pictures" / "motes.webp"
-    frames[0].save(path, save_all=True, append_images=frames[1:], duration=1000 // FPS, quality=72)
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=1000 // FPS, quality=68)
 
 
 def entry(name: str) -> tuple[str, str]:

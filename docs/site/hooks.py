@@ -10,7 +10,6 @@ from mkdocs.structure.pages import Page
 from recipes import PAGES, RECIPE
 
 import motes as m
-from motes.formats.web.bundle import is_playable
 from motes.formats.web.documents import script_of
 from motes.model import gallery
 from motes.model.effect_file import parse_effect
@@ -30,10 +29,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         add(f"examples/{example.name}", example.read_bytes())
     for name in gallery.names():
         effect = m.load(name)
-        if is_playable(effect):
-            add(f"effects/{name}.js", script_of(effect, name))
-        else:
-            add(f"effects/{name}.mp4", video_of(name))
+        add(f"effects/{name}.js", script_of(effect, name))
         add(f"gallery/{name}.md", scene_page(name, effect))
     for page in PAGES:
         for recipe in RECIPE.finditer(read(f"docs/{page}")):
@@ -53,12 +49,7 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
 
 
 def scene_page(name: str, effect: m.Effect) -> str:
-    picture = f"pictures/gallery/{name}.jpg"
-    if is_playable(effect):
-        shown = live(name, picture, effect.description, root="../")
-    else:
-        video = f'<video src="../effects/{name}.mp4" autoplay controls loop muted></video>'
-        shown = f"<figure>{video}<figcaption>A video: gas needs Python.</figcaption></figure>"
+    shown = live(name, f"pictures/gallery/{name}.jpg", effect.description, root="../")
     source = f"```toml\n{read(f'src/motes/gallery/{name}.toml')}```"
     start = f"Start from it with `motes new mine --from {name}`."
     back = "[All scenes](../gallery.md)"
@@ -83,11 +74,6 @@ def beside(figure: str, source: str) -> str:
 def name_of(picture: str) -> str:
     """A recipe's name, which no scene has."""
     return "-".join(Path(picture).with_suffix("").parts[-2:])
-
-
-def video_of(name: str) -> bytes:
-    (ROOT / "build").mkdir(exist_ok=True)
-    return m.render(m.load(name), ROOT / "build" / f"{name}.mp4", size=(960, 540)).read_bytes()
 
 
 def read(path: str) -> str:
