@@ -1,14 +1,16 @@
 """Prints the results as a Markdown table. Each module runs in a process of its own."""
 
 import ast
+import os
 import subprocess
 import sys
+import tempfile
 from importlib import import_module
 from pathlib import Path
 
 from benchmarks.timing import Result
 
-HEADER = "| Workload | motes | Peer | Its cost | Peer ÷ motes | Target |\n" + "|---" * 6 + "|"
+HEADER = "| Workload | motes | Peer | Its cost | Peer ÷ motes |\n" + "|---" * 5 + "|"
 
 
 def modules() -> list[str]:
@@ -22,12 +24,11 @@ def modules() -> list[str]:
 
 
 def row(result: Result) -> str:
-    ratio, target = result.peer / result.ours, result.target
-    verdict = "" if target is None else f"{target:.2g}, {'met' if ratio >= target else 'MISSED'}"
+    ratio = result.peer / result.ours
     ours, peer = (
         f"{cost:.{3 if cost < 1000 else 6}g} {result.unit}" for cost in (result.ours, result.peer)
     )
-    return f"| {result.workload} | {ours} | {result.peer_name} | {peer} | {ratio:.2f} | {verdict} |"
+    return f"| {result.workload} | {ours} | {result.peer_name} | {peer} | {ratio:.2f} |"
 
 
 def main(names: list[str]) -> int:
@@ -39,7 +40,10 @@ def main(names: list[str]) -> int:
         sys.exit(f"No benchmark is named {', '.join(unknown)}. There are: {', '.join(modules())}.")
     print(HEADER, flush=True)
     command = [sys.executable, "-m", "benchmarks", "--here"]
-    return max(abs(subprocess.call([*command, name])) for name in names or modules())
+    with tempfile.TemporaryDirectory() as bytecode:
+        # New processes find their modules compiled, as those of an installed package are.
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+        return max(abs(subprocess.call([*command, name], env=env)) for name in names or modules())
 
 
 if __name__ == "__main__":

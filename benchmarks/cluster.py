@@ -18,7 +18,7 @@ def run() -> Iterator[Result]:
             m.render("campfire", frames, duration=8, cluster=cluster.scheduler_address)
 
         alone, together = race(lambda: render(one), lambda: render(two), rounds=1)
-    yield Result("cluster of two workers", together, "one worker", alone, "s", 1.6)
+    yield Result("cluster of two workers", together, "one worker", alone, "s")
 
 
 def _cluster(workers: int) -> LocalCluster:

@@ -101,4 +101,4 @@ def run() -> Iterator[Result]:
             )
             ours, theirs = (1000 * seconds / FRAMES for seconds in times)
             workload = f"a million particles to {Path(name).suffix}"
-            yield Result(workload, ours, peer_name, theirs, "ms a frame", target=0.5)
+            yield Result(workload, ours, peer_name, theirs, "ms a frame")

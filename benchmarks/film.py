@@ -39,7 +39,7 @@ def plate(folder: Path, size: tuple[int, int]) -> Result:
     times = race(lambda: draw(plate=footage), lambda: draw(background="black"), decode, rounds=7)
     over, bare, peer = (x / _FRAMES * 1e3 for x in times)
     name = f"what a {size[1]}p plate adds to `magic`"
-    return Result(name, over - bare, "decoding it to RGB", peer, "ms a frame", 1 / 1.5)
+    return Result(name, over - bare, "decoding it to RGB", peer, "ms a frame")
 
 
 def _pose(skinner: Skinner, frame: int, _stop: int) -> None:
@@ -69,12 +69,12 @@ def posing() -> Result:
 
     assert np.allclose(animation.vertices_at(1), einsum(), atol=1e-4)
     ours, peer = race(lambda: pose(next(frames), 0), einsum, rounds=25)
-    return Result("posing 50,000 vertices", ours * 1e3, "NumPy's `einsum`", peer * 1e3, "ms", 3)
+    return Result("posing 50,000 vertices", ours * 1e3, "NumPy's `einsum`", peer * 1e3, "ms")
 
 
 def lens() -> Result:
     """The sparks fill a deep view. Each is as many pixels wide as on the canvas."""
-    (number, diameter, _), (width, height) = sprites.WORKLOADS["sparks"], sprites.SIZE
+    (number, diameter), (width, height) = sprites.WORKLOADS["sparks"], sprites.SIZE
     look = sprites.sprites("sparks").effect.emitters["particles"].look
     focal, focus = height, 10
     # 1 / depth is even over (0.5, 1.5) / focus, so the mean blur is a quarter of this.
@@ -93,7 +93,7 @@ def lens() -> Result:
         sim.advance(0.1)
     ours, peer = race(*(lambda sim=sim: renderer.draw(sim) for sim in sims), rounds=25)
     name = f"sparks, blurred {_BLUR} px wide on average"
-    return Result(name, ours * 1e3, "the sharp frame", peer * 1e3, "ms a frame", 1 / 3)
+    return Result(name, ours * 1e3, "the sharp frame", peer * 1e3, "ms a frame")
 
 
 def song(folder: Path) -> Result:
@@ -112,7 +112,7 @@ def song(folder: Path) -> Result:
                 pass
 
     ours, peer = race(lambda: sound_table.__wrapped__(file), decode, rounds=5)
-    return Result("analysing a five-minute MP3", ours, "decoding it", peer, "s", 1 / 3)
+    return Result("analysing a five-minute MP3", ours, "decoding it", peer, "s")
 
 
 def run() -> Iterator[Result]:

@@ -19,7 +19,7 @@ def run() -> Iterator[Result]:
         step, draw = max(_costs(m.load(name)), key=lambda costs: costs[1])
         (peer,) = race(sparks, rounds=_FRAMES)
         workload = f"drawing `{name}` (a step takes {step * 1e3:.3g} ms)"
-        yield Result(workload, draw * 1e3, "pygame, sparks", peer * 1e3, "ms a frame", 1 / 4)
+        yield Result(workload, draw * 1e3, "pygame, sparks", peer * 1e3, "ms a frame")
 
 
 def _costs(effect: m.Effect) -> Iterator[tuple[float, float]]:

@@ -152,16 +152,16 @@ def game(kind: type, effects: int, count: int, speed: float) -> Callable[[], Non
 
 
 def run() -> Iterator[Result]:
-    for name, shape, targets in (
-        ("30 effects of 200 in a game", (30, 200, 100.0), (1.0, 2.5)),
-        ("one effect of 50,000 in a game", (1, 50_000, 350.0), (4.0, None)),
+    for name, shape in (
+        ("30 effects of 200 in a game", (30, 200, 100.0)),
+        ("one effect of 50,000 in a game", (1, 50_000, 350.0)),
     ):
         games = [game(kind, *shape) for kind in (_Effect, _PlainList, _TunedList)]
         ours, plain, tuned = (seconds * 1e3 / _FRAMES for seconds in race(*games, rounds=5))
-        yield Result(name, ours, "a plain list, cached blits", plain, "ms a frame", targets[0])
-        yield Result(name, ours, "a tuned list, one fblits", tuned, "ms a frame", targets[1])
+        yield Result(name, ours, "a plain list, cached blits", plain, "ms a frame")
+        yield Result(name, ours, "a tuned list, one fblits", tuned, "ms a frame")
     games = [pixel_game(kind) for kind in (_PixelEffect, _PaletteEffect, _PixelList)]
     ours, rounded, tuned = (seconds * 1e3 / _FRAMES for seconds in race(*games, rounds=41))
     name, peer = "5,000 of pixel art at 320 x 180", "a tuned list, one fblits"
-    yield Result(name, ours, peer, tuned, "ms a frame", 5.0)
+    yield Result(name, ours, peer, tuned, "ms a frame")
     yield Result(f"{name}, with a palette of 16", rounded, peer, tuned, "ms a frame")

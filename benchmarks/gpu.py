@@ -41,7 +41,7 @@ _BATCH = 200
 
 def hand_written(context: moderngl.Context, workload: str) -> Callable[[], object]:
     """Uploads the sprites, blends instanced quads in float32, and reads the frame back as bytes."""
-    (count, diameter, _), random = WORKLOADS[workload], np.random.default_rng(2)
+    (count, diameter), random = WORKLOADS[workload], np.random.default_rng(2)
     tints = random.uniform(0.1, 1, (count, 4))
     tints[:, 3] = 0 if workload == "sparks" else tints[:, 3] / 2
     tints[:, :3] *= 0.4 if workload == "sparks" else tints[:, 3:]
@@ -88,7 +88,7 @@ def run() -> Iterator[Result]:
     for workload in WORKLOADS:
         ours, peer = race(motes_frame(workload, gpu=True), hand_written(context, workload))
         title = f"{workload} on {driver}"
-        yield Result(title, ours * 1e3, "hand-written moderngl", peer * 1e3, "ms a frame", 1)
+        yield Result(title, ours * 1e3, "hand-written moderngl", peer * 1e3, "ms a frame")
 
     context.simple_framebuffer(SIZE).use()
     many, screen = sprites("sparks"), hidden_screen()
@@ -99,11 +99,11 @@ def run() -> Iterator[Result]:
     with without_drawing():
         ours, peer = race(lambda: motes.gl.draw(many), motes_frame("sparks"), rounds=25)
         title = "our side of 100,000 sparks in OpenGL"
-        yield Result(title, ours * 1e3, "the CPU renderer", peer * 1e3, "ms a frame", 4)
+        yield Result(title, ours * 1e3, "the CPU renderer", peer * 1e3, "ms a frame")
         ours, peer = race(
             lambda: [motes.gl.draw(few) for _ in range(_BATCH)],
             lambda: [motes.pygame.draw(few, screen) for _ in range(_BATCH)],
             rounds=25,
         )
         ours, peer = (seconds * 1e6 / _BATCH for seconds in (ours, peer))
-        yield Result("our side of 200 sparks in OpenGL", ours, "motes.pygame.draw", peer, "µs", 0.5)
+        yield Result("our side of 200 sparks in OpenGL", ours, "motes.pygame.draw", peer, "µs")

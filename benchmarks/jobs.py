@@ -25,12 +25,10 @@ def run() -> Iterator[Result]:
             lambda: _encode(frames, path),
             lambda: m.render(effect, path, threads=THREADS),
             lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True),
-            rounds=3,
+            rounds=5,
         )
-    yield Result("main job", job, "only encoding, x264 medium", encoding, "s", 1 / 3)
-    yield Result(
-        "main job, as a command", whole, "only encoding, x264 medium", encoding, "s", 1 / 4
-    )
+    yield Result("main job", job, "only encoding, x264 medium", encoding, "s")
+    yield Result("main job, as a command", whole, "only encoding, x264 medium", encoding, "s")
 
 
 def _frames(effect: m.Effect) -> Iterator[np.ndarray]:

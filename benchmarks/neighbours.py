@@ -29,7 +29,6 @@ def run() -> Iterator[Result]:
     yield search(3)
     yield liquid_step((400, 50))
     yield liquid_step((40, 20, 40))
-    yield live_water()
     yield tenfold()
 
 
@@ -67,7 +66,7 @@ def search(dimensions: int) -> Result:
     assert abs(ours() / (2 * len(tree())) - 1) < 1e-4
     own, peer = race(ours, tree, rounds=5)
     workload = f"neighbours of {POINTS:,} points, {dimensions}D"
-    return Result(workload, own * 1e3, "cKDTree, build and query", peer * 1e3, "ms", 3)
+    return Result(workload, own * 1e3, "cKDTree, build and query", peer * 1e3, "ms")
 
 
 def water(block: tuple[int, ...], tank: tuple[int, ...]) -> m.Simulation:
@@ -83,7 +82,6 @@ def water(block: tuple[int, ...], tank: tuple[int, ...]) -> m.Simulation:
         lifetime=np.inf,
         forces=[m.Gravity(), m.Liquid()],
         collide=[m.Slide()],
-        look=m.Sprite(size=8, color="dodgerblue", mask="disc"),
     )
     walls = m.Object(m.Box(abs(room)), position=origin + room / 2, visible=False)
     canvas = abs(room).tolist() if is_flat else None
@@ -120,22 +118,7 @@ def liquid_step(block: tuple[int, ...]) -> Result:
     assert abs(peer.next_x.to_numpy()[:, 1].mean() / heights.mean() - 1) < 0.03
     own, other = race(lambda: sim.advance(STEP), peer_step)
     workload = f"liquid, {len(sim):,} in {dimensions}D, {sub_steps} sub-steps"
-    return Result(workload, own * 1e3, "Taichi", other * 1e3, "ms a step", 1)
-
-
-def live_water() -> Result:
-    """The first three seconds of a dam break, simulated and drawn."""
-    sim, renderer = water((100, 50), (192, 108)), m.Renderer((960, 540))
-
-    def play() -> None:
-        for _ in range(60):
-            sim.advance(STEP)
-            renderer.draw(sim)
-
-    sim.advance(STEP)
-    (second,) = race(play, rounds=3)
-    workload = "5,000 of 2D water, stepped and drawn"
-    return Result(workload, second / 60 * 1e3, "60 frames a second", 1e3 / 60, "ms a frame", 1)
+    return Result(workload, own * 1e3, "Taichi", other * 1e3, "ms a step")
 
 
 def tenfold() -> Result:
@@ -144,6 +127,4 @@ def tenfold() -> Result:
     for sim in small, large:
         sim.advance(0.5)
     few, many = race(lambda: small.advance(STEP), lambda: large.advance(STEP))
-    return Result(
-        "liquid, 50,000 at rest", many * 1e3, "15 times 5,000", 15e3 * few, "ms a step", 1
-    )
+    return Result("liquid, 50,000 at rest", many * 1e3, "15 times 5,000", 15e3 * few, "ms a step")

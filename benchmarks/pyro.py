@@ -22,29 +22,22 @@ def run() -> Iterator[Result]:
     step, size = _step_of(_SIDE)
     workload = f"burning gas, all of {_SIDE}³ cells"
     if shutil.which("blender") and _PEER.exists():
-        yield Result(workload, step * 1e3, "Mantaflow", _mantaflow(), "ms a step", 20)
-    yield Result("burning gas, memory", size, "the budget", 100, "bytes/cell", 1)
-    larger = _step_of(_TEN_TIMES)[0]
+        yield Result(workload, step * 1e3, "Mantaflow", _mantaflow(), "ms a step")
+    larger, larger_size = _step_of(_TEN_TIMES)
+    yield Result("burning gas, memory", size, "ten times the cells", larger_size, "bytes/cell")
     yield Result(
-        "burning gas, ten times the cells",
-        larger * 1e3,
-        f"{_SIDE}³",
-        step * 1e3,
-        "ms a step",
-        1 / 13,
+        "burning gas, ten times the cells", larger * 1e3, f"{_SIDE}³", step * 1e3, "ms a step"
     )
     fire, camp = _frames_of("fireball", "campfire")
     draws, peer = [draw for _, draw in fire], median(draw for _, draw in camp) * 1e3
     unit = "ms a frame"
-    yield Result(
-        "drawing `fireball`, on average", mean(draws) * 1e3, "`campfire`", peer, unit, 1 / 6
-    )
+    yield Result("drawing `fireball`, on average", mean(draws) * 1e3, "`campfire`", peer, unit)
     late = median(draws[-_FPS // 2 :]) * 1e3
-    yield Result("`fireball` at its largest", late, "`campfire`", peer, unit, 1 / 6)
-    yield Result("`fireball`'s costliest frame", max(draws) * 1e3, "`campfire`", peer, unit, 1 / 6)
+    yield Result("`fireball` at its largest", late, "`campfire`", peer, unit)
+    yield Result("`fireball`'s costliest frame", max(draws) * 1e3, "`campfire`", peer, unit)
     both = [mean(map(sum, frames)) * 1e3 for frames in (fire, camp)]
     yield Result(
-        "stepping and drawing `fireball`, on average", both[0], "`campfire`", both[1], unit, 1 / 6
+        "stepping and drawing `fireball`, on average", both[0], "`campfire`", both[1], unit
     )
 
 

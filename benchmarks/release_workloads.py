@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
-from statistics import median
+from statistics import mean, median
 
 import motes as m
 
@@ -32,6 +32,41 @@ def objects_moved() -> float:
             sim.move(f"ball{n}", (x + 0.3 * math.sin(sim.time + n), 0, z))
 
     return _step(_rain_on_balls([(x, 0, z) for x, z in _GRID]), move)
+
+
+def water() -> float:
+    """A frame of the first three seconds of a dam break, on average."""
+    drops = m.Emitter(
+        shape=m.Box((500, 250)),
+        position=(250, 415),
+        region="fill",
+        lifetime=math.inf,
+        forces=[m.Gravity(), m.Liquid()],
+        collide=[m.Slide()],
+        look=m.Sprite(size=8, color="dodgerblue", mask="disc"),
+    )
+    tank = m.Object(m.Box((960, 540)), position=(480, 270), visible=False)
+    sim = m.Simulation(m.Effect(drops, objects={"tank": tank}, canvas=(960, 540)), threads=2)
+    renderer, times = m.Renderer((960, 540)), []
+    for _ in range(182):
+        start = time.perf_counter()
+        sim.advance(1 / 60)
+        renderer.draw(sim)
+        times.append(time.perf_counter() - start)
+    return mean(times[2:])
+
+
+def drawing(scene: str) -> float:
+    """A 720p frame, half way through a scene."""
+    effect = m.load(scene)
+    sim, renderer, times = m.Simulation(effect, threads=2), m.Renderer((1280, 720)), []
+    sim.seek(effect.duration / 2)
+    for _ in range(30):
+        sim.advance(1 / 60)
+        start = time.perf_counter()
+        renderer.draw(sim)
+        times.append(time.perf_counter() - start)
+    return median(times[3:])
 
 
 def dam_break() -> float:
@@ -80,4 +115,4 @@ def _first_frame(effect: m.Effect) -> float:
 
 
 if __name__ == "__main__":
-    print(globals()[sys.argv[1]]())
+    print(globals()[sys.argv[1]](*sys.argv[2:]))

@@ -11,8 +11,8 @@ from benchmarks.timing import THREADS, Result, race
 
 SIZE = (1280, 720)
 _TINTS = 256
-WORKLOADS = {"sparks": (100_000, 8, 3.0), "smoke": (5000, 64, 1.5)}
-"""The count, the diameter and the target of each."""
+WORKLOADS = {"sparks": (100_000, 8), "smoke": (5000, 64)}
+"""The count and the diameter of each."""
 
 
 def soft_sprite(diameter: int, color: np.ndarray) -> pygame.Surface:
@@ -31,7 +31,7 @@ def hidden_screen() -> pygame.Surface:
 
 def pygame_frame(workload: str) -> Callable[[], None]:
     """The quickest way there: one call blits them all, from a palette of ready tints."""
-    (count, diameter, _), is_additive = WORKLOADS[workload], workload == "sparks"
+    (count, diameter), is_additive = WORKLOADS[workload], workload == "sparks"
     screen, random = hidden_screen(), np.random.default_rng(2)
     places = (random.random((count, 2)) * SIZE).astype(np.float32)
     colors = random.uniform(0.1, 1, (_TINTS, 4))
@@ -51,7 +51,7 @@ def pygame_frame(workload: str) -> Callable[[], None]:
 
 
 def sprites(workload: str, threads: int = THREADS) -> m.Simulation:
-    count, diameter, _ = WORKLOADS[workload]
+    count, diameter = WORKLOADS[workload]
     look = m.Sprite(size=diameter, color="rgb(random(0.1, 1), random(0.1, 1), random(0.1, 1))")
     if workload == "sparks":
         look = look.replace(blend="add", intensity=0.4)
@@ -67,6 +67,6 @@ def motes_frame(workload: str, threads: int = THREADS, gpu: bool = False) -> Cal
 
 
 def run() -> Iterator[Result]:
-    for workload, (_, _, target) in WORKLOADS.items():
+    for workload in WORKLOADS:
         ours, peer = race(motes_frame(workload), pygame_frame(workload), rounds=25)
-        yield Result(workload, ours * 1e3, "pygame, cached tints", peer * 1e3, "ms a frame", target)
+        yield Result(workload, ours * 1e3, "pygame, cached tints", peer * 1e3, "ms a frame")

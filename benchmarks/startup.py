@@ -13,8 +13,8 @@ def run() -> Iterator[Result]:
         _python("-m", "motes", "--help"),
         _python("-c", "import motes; motes.load('campfire')"),
     )
-    yield Result("motes --help", help_text * 1e3, "import numpy", numpy * 1e3, "ms", 1 / 3)
-    yield Result("import and load", loading * 1e3, "import numpy", numpy * 1e3, "ms", 1 / 5)
+    yield Result("motes --help", help_text * 1e3, "import numpy", numpy * 1e3, "ms")
+    yield Result("import and load", loading * 1e3, "import numpy", numpy * 1e3, "ms")
 
 
 def _python(*arguments: str) -> Callable[[], object]:

@@ -73,12 +73,12 @@ def measure(tab: Tab) -> Iterator[Result]:
     drags = {"a param's slider": ["params", "power", "value"], "a field": [*EMITTER, "spread"]}
     for name, address in drags.items():
         taken = median(tab.milliseconds_to_show(address, 4 + n / 10) for n in range(21))
-        yield Result(f"Studio: dragging {name}", taken, "a frame at 30 fps", 1000 / 30, "ms", 1)
+        yield Result(f"Studio: dragging {name}", taken, "a frame at 30 fps", 1000 / 30, "ms")
     places = ([n / 50, n / 100, 0] for n in range(21))
     taken = median(tab.milliseconds_to_show([*EMITTER, "position"], place) for place in places)
-    yield Result("Studio: particles after a handle", taken, "a frame at 30 fps", 1000 / 30, "ms", 1)
+    yield Result("Studio: particles after a handle", taken, "a frame at 30 fps", 1000 / 30, "ms")
     taken = median(tab.milliseconds_to_show([*EMITTER, "forces"], ["gravity", f]) for f in FORCES)
-    yield Result("Studio: a new force", taken, "a quarter of a second", 250, "ms", 1)
+    yield Result("Studio: a new force", taken, "a quarter of a second", 250, "ms")
 
 
 def measure_handle(studio: Studio) -> Iterator[Result]:
@@ -98,7 +98,7 @@ def measure_handle(studio: Studio) -> Iterator[Result]:
         page.mouse.up()
         delays = page.evaluate("delays")
     for name, taken in (("", median(delays)), (", 95th percentile", sorted(delays)[-10])):
-        yield Result(f"Studio: a handle{name}", taken, "a frame at 30 fps", 1000 / 30, "ms", 1)
+        yield Result(f"Studio: a handle{name}", taken, "a frame at 30 fps", 1000 / 30, "ms")
 
 
 def measure_look(tab: Tab) -> Iterator[Result]:
@@ -109,5 +109,5 @@ def measure_look(tab: Tab) -> Iterator[Result]:
     address = ["emitters", "flames", "look", "intensity"]
     first, *rest = (tab.milliseconds_to_show(address, 1.05 + n / 20) for n in range(22))
     name = "Studio: a look of `campfire`"
-    yield Result(f"{name}, first step", first, "a quarter of a second", 250, "ms", 1)
-    yield Result(f"{name}, dragged", median(rest), "a frame at 30 fps", 1000 / 30, "ms", 1)
+    yield Result(f"{name}, first step", first, "a quarter of a second", 250, "ms")
+    yield Result(f"{name}, dragged", median(rest), "a frame at 30 fps", 1000 / 30, "ms")

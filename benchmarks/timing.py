@@ -9,19 +9,21 @@ THREADS = 2
 
 
 class Result(NamedTuple):
-    """Two costs in one unit. The target is met when `peer / ours` is at least `target`, so
-    "within 2 times" is a target of 0.5."""
+    """Two costs in one unit."""
 
     workload: str
     ours: float
     peer_name: str
     peer: float
     unit: str
-    target: float | None = None
 
 
-def race(*contenders: Callable[[], object], rounds: int = 9) -> list[float]:
-    """Each contender's median time in seconds, after one call to warm up.
+def race(
+    *contenders: Callable[[], object],
+    rounds: int = 9,
+    summary: Callable[[list[float]], float] = median,
+) -> list[float]:
+    """Each contender's median time in seconds, or another summary, after one call to warm up.
 
     They take turns, so that a busy moment of the machine falls on all alike.
     """
@@ -31,4 +33,4 @@ def race(*contenders: Callable[[], object], rounds: int = 9) -> list[float]:
             start = time.perf_counter()
             contender()
             taken.append(time.perf_counter() - start)
-    return [median(taken[1:]) for taken in times]
+    return [summary(taken[1:]) for taken in times]

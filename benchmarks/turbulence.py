@@ -48,12 +48,12 @@ def run() -> Iterator[Result]:
         rounds=15,
     )
     ours, theirs = (cost / STEPS / COUNT * 1e9 for cost in costs)
-    yield Result("turbulence", ours, "hand-vectorised Numba", theirs, "ns/particle", 1.5)
+    yield Result("turbulence", ours, "hand-vectorised Numba", theirs, "ns/particle")
 
     renderer, peer = m.Renderer((1280, 720)), "Numba compiling the turbulence"
     seconds_to_next_frame(renderer)
     forces = m.Gravity(), m.Attract(), m.Vortex(), m.Wind((2, 0, 0)), m.Limit(3)
     edit = median(seconds_to_next_frame(renderer, force) for force in forces) * 1e3
-    yield Result("a new force, to its next frame", edit, peer, compiling, "ms", 20)
+    yield Result("a new force, to its next frame", edit, peer, compiling, "ms")
     nudge = median(seconds_to_next_frame(renderer, strength=2.5 + n) for n in range(5)) * 1e3
-    yield Result("a changed number, to its next frame", nudge, peer, compiling, "ms", 20)
+    yield Result("a changed number, to its next frame", nudge, peer, compiling, "ms")

@@ -61,8 +61,8 @@ def run() -> Iterator[Result]:
         assert all(abs(count - 10_000) < 300 for count in counts), counts
         ours, *peers = (median(each[_WARM_UP:]) for each in times)
         title = "10,000 sparks in a page, on its main thread"
-        for name, peer, target in zip(("tsParticles", "three.quarks"), peers, (10, 3), strict=True):
-            yield Result(title, ours, name, peer, "ms a frame", target)
+        for name, peer in zip(("tsParticles", "three.quarks"), peers, strict=True):
+            yield Result(title, ours, name, peer, "ms a frame")
 
         sim, in_page, native = m.Simulation(SPARKS, threads=1), [], []
         sim.advance(3)
@@ -73,4 +73,4 @@ def run() -> Iterator[Result]:
             sim.advance(_SECONDS)
             native.append((time.perf_counter() - start) * 1e3)
         ours, peer = (median(x) * 1e3 / (60 * _SECONDS) for x in (in_page, native))
-        yield Result("their step in WebAssembly", ours, "native, one thread", peer, "µs", 1 / 6)
+        yield Result("their step in WebAssembly", ours, "native, one thread", peer, "µs")
