@@ -187,3 +187,10 @@ def test_a_holdout_takes_the_light_that_particles_give(tmp_path, gpu):
         return m.Renderer(SIZE, gpu=gpu).draw_linear(sim)[48, 72:80, 0]
 
     assert floor().min() > 0.003 and floor(holdout=True) == approx(floor(), rel=0.03)
+
+
+def test_a_video_whose_colours_cannot_be_converted_is_refused(tmp_path):
+    options = {"x264-params": "colormatrix=YCgCo"}
+    path = write_video(tmp_path / "odd.mp4", [NOISE] * 2, [0, 1 / 30], **options)
+    with pytest.raises(m.EffectError, match=r"odd\.mp4.*colours that motes cannot convert"):
+        shown(path, [0])

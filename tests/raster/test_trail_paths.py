@@ -126,3 +126,22 @@ def test_a_long_one_goes_on_from_a_checkpoint_of_the_first_release():
         assert row[round(head) - 119 : round(head)] == approx(1)
         assert row.sum() == approx(124, abs=1)
         sim.advance(0.2)
+
+
+def test_trails_are_cut_alike_however_many_dead_rows_linger():
+    def picture(burst):
+        curling = m.Emitter(
+            burst=burst,
+            position=(48, 36),
+            lifetime="where(index < 100, 9, 0.1)",
+            speed=100,
+            spread=180,
+            forces=m.Turbulence(9000, size=10),
+            look=m.Trail(seconds=0.2, size=2),
+        )
+        sim = m.Simulation(m.Effect(curling, canvas=(96, 72)))
+        sim.advance(0.3)
+        assert len(sim) == 100
+        return m.Renderer((96, 72)).draw(sim)
+
+    assert np.array_equal(picture(100), picture(6000))

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -131,15 +132,17 @@ class _VideoPlate:
         raise EffectError("cannot be sought in, so it may be damaged", file=self._path)
 
     def _converted(self, frame: "VideoFrame", size: Size) -> np.ndarray:
+        from motes.assets.media import damage_is_refused
+
         scale = max(size[0] / self.size[0], size[1] / self.size[1])
         sides = [max(round(own * scale), x) for own, x in zip(self.size, size, strict=True)]
         width, height = sides[::-1] if self._turns % 2 else sides
         matrix = frame.colorspace
         if matrix == _UNSPECIFIED:  # As players do, it goes by the size.
             matrix = _BT709 if max(frame.width, frame.height) >= 1280 else _BT601
-        converted = self._converter.reformat(
-            frame, width, height, "rgba", matrix, interpolation="BICUBIC", dst_color_range="JPEG"
-        )
+        scaled = partial(self._converter.reformat, interpolation="BICUBIC", dst_color_range="JPEG")
+        with damage_is_refused(self._path, "has colours that motes cannot convert"):
+            converted = scaled(frame, width, height, "rgba", matrix)
         pixels = np.rot90(converted.to_ndarray().view(np.uint32)[..., 0], self._turns)
         left, top = (sides[0] - size[0]) // 2, (sides[1] - size[1]) // 2
         words = np.ascontiguousarray(pixels[top : top + size[1], left : left + size[0]])

@@ -9,6 +9,7 @@ from motes.raster.splats import SplatPieces
 from motes.raster.tasks import FrameState
 from motes.runtime.linker import NamedTable
 from motes.runtime.pool import POSITION
+from motes.runtime.spawning import mark_rows
 from motes.runtime.tables import Table, make_room, new_table
 
 _MAX_PIECES_PER_SPAN = 3
@@ -20,7 +21,7 @@ _MAX_SPLATS = 1_000_000
 
 @struct
 class TrailPieces(SplatPieces):
-    """The tables of some moments of every row's way. The first moment is now."""
+    """The tables of some moments of every row's path. The first moment is now."""
 
     seconds: float
     sizes: Table
@@ -58,8 +59,11 @@ class TrailPieces(SplatPieces):
         ):
             oldest -= 1
         known = newest - oldest
-        spans = min(known, max(_MAX_SPLATS // max(count, 1), 1))
-        pieces = min(max(_FINE_SPLATS // max(spans * count, 1), 1), _MAX_PIECES_PER_SPAN)
+        # How many dead rows linger depends on how the moment was reached, so the living decide.
+        living = yield from mark_rows(world, emitter.frame, world.mark_living)
+        spans = min(known, max(_MAX_SPLATS // max(living, count // 2, 1), 1))
+        pieces = min(_FINE_SPLATS // max(spans * living, 1), _MAX_SPLATS // max(spans * count, 1))
+        pieces = min(max(pieces, 1), _MAX_PIECES_PER_SPAN)
         yield from make_room(self.sizes, 3)
         yield from make_room(self.ages, spans + 1)
         yield from make_room(self.places, (spans + 1) * size * count)
