@@ -204,3 +204,9 @@ def test_a_loop_of_whole_animations_has_no_seam(mesh_of, duration, jumps):
     mesh = mesh_of(Gltf().animate("translation", [0, 1, 2], [(0, 0, 0), (1, 0, 0), (0, 0, 0)]))
     effect = m.Effect(m.Emitter(rate=9, shape=mesh), loop=True, duration=duration)
     assert ["shape.time: it jumps" in x for x in warnings_for(effect)] == [True] * jumps
+
+
+def test_a_mesh_without_an_animation_does_not_keep_a_loop_from_closing():
+    still = m.Mesh(vertices=[[0, 0, 0], [1, 0, 0], [0, 1, 0]], faces=[[0, 1, 2]])
+    effect = m.Effect(m.Emitter(rate=9, shape=still), {"sail": m.Object(still)}, loop=True)
+    assert warnings_for(effect) == []

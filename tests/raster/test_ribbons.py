@@ -170,3 +170,18 @@ def test_a_trail_has_a_texture_from_its_head(stripes, gpu):
     assert band(repeat=40)[19:99:10] == "rgbwrgbw"
     with pytest.raises(m.EffectError, match='scroll: needs a "texture"'):
         m.Trail(scroll=1)
+
+
+@both_renderers
+def test_the_newest_ribbon_is_on_top_in_every_cycle_of_a_loop(gpu):
+    bands = m.Emitter(
+        burst=m.Burst(2, at=[0.1, 0.2, 0.3]),
+        position=["20 + 80 * index", 48],
+        attributes={"tint": "where(t < 0.25, red, lime)"},
+        lifetime=0.6,
+        look=m.Ribbon(size=10, softness=0, color="tint"),
+    )
+    sim = m.Simulation(m.Effect(bands, canvas=SIZE, duration=1, loop=True))
+    for cycle in range(6):
+        sim.seek(cycle + 0.5)
+        assert tuple(m.Renderer(SIZE, gpu=gpu).draw(sim)[48, 60, :3]) == (0, 255, 0)

@@ -137,11 +137,12 @@ def _jumps(instance: Instance) -> Iterator[str]:
         samples |= layout.attributes
         groups.append((fields, _made_up_scope(instance, samples)))
         groups.append((of_life, _made_up_scope(instance, samples | {"progress": 0.0})))
-    meshes = (x for _, x in walk(effect) if isinstance(x, Mesh) and x.animation is not None)
-    periods = {f"{x.path}.time": motion.duration for x in meshes if (motion := x.motion())}
+    meshes = {f"{x.path}.time": x for _, x in walk(effect) if isinstance(x, Mesh)}
+    unused = {path for path, mesh in meshes.items() if mesh.animation is None}
+    periods = {path: motion.duration for path, x in meshes.items() if (motion := x.motion())}
     for values, p in groups:
         for field in bound_fields(values):
-            if not {"t", "progress"} & _time_names(field):
+            if field.path in unused or not {"t", "progress"} & _time_names(field):
                 continue
             is_angle = field.kind is Kind.ANGLES or field.path.endswith(".rotation")
             if _is_seam_visible(instance, p, field, 360 if is_angle else periods.get(field.path)):

@@ -65,6 +65,8 @@ class RibbonPieces(SplatPieces):
                 room[count].key, room[count].row = pool.rows.bits[self.strip_column, row], row
                 count += 1
         # The sort is stable, so each ribbon's particles stay in the order of their births.
+        room[:living] = sort_descending(room)
+        _name_by_age(room[:living])
         count, ribbons = self._measure(sort_descending(room), rows, lengths)
         detail = min(max(_FINE_SPLATS // ribbons, 1), _PIECES_PER_RIBBON)
         yield from make_room(self.table, count + ribbons * detail)
@@ -106,3 +108,15 @@ class RibbonPieces(SplatPieces):
                 floats[_BEFORE, at], floats[_UNTIL, at] = lengths[n], lengths[n + 1]
                 floats[_WHOLE, at] = lengths[last]
             self.count += pieces
+
+
+def _name_by_age(items: np.ndarray) -> None:
+    """Keys each ribbon by its first row, so that older ones are drawn first.
+
+    The numbers that tell ribbons apart differ from one cycle of a loop to the next.
+    """
+    strip, first = -1.0, 0.0
+    for n in range(len(items)):
+        if items[n].key != strip:
+            strip, first = items[n].key, float(items[n].row)
+        items[n].key = 2.0**32 - first
