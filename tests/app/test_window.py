@@ -111,6 +111,7 @@ def test_without_pygame_it_says_what_to_install(monkeypatch):
         m.play("cascade")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there, SDL lets nobody read its file")
 def test_the_window_plays_the_sound(tmp_path):
     """SDL's "disk" driver writes what would be heard to a file."""
     write_sound(tmp_path / "a.wav", tone(440, 20))

@@ -159,8 +159,6 @@ class Uploads:
     def __init__(self, folder: Path) -> None:
         self.folder = Folder(folder)
         self.samples = self._samples(folder)
-        for file in folder.iterdir():
-            file.unlink()
 
     @staticmethod
     def _samples(folder: Path) -> list[tuple[str, bytes]]:
@@ -190,13 +188,12 @@ class Uploads:
             yield contents
 
         receive, root = UploadReceiver().receive, self.folder.root
+        for earlier in root.iterdir():  # Its error is gone by now, and with that Windows' lock.
+            earlier.unlink()
         file = asyncio.run(receive(name.decode(errors="replace"), len(contents), chunks(), root))
-        try:
-            assert [*root.iterdir()] == [file] and file.read_bytes() == contents
-            self.folder.checked_companions(file)
-            self._use(file)
-        finally:
-            file.unlink()
+        assert [*root.iterdir()] == [file] and file.read_bytes() == contents
+        self.folder.checked_companions(file)
+        self._use(file)
 
     @staticmethod
     def _use(file: Path) -> None:

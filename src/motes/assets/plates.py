@@ -2,6 +2,7 @@
 
 import math
 import warnings
+import weakref
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -87,6 +88,8 @@ class _VideoPlate:
         from motes.assets.media import moving_pictures, open_media
 
         self._path, self._container, self._converter = path, open_media(path), VideoReformatter()
+        # Left to the garbage collector, the file would stay locked on Windows.
+        weakref.finalize(self, self._container.close)
         if (stream := moving_pictures(self._container)) is None or not stream.codec_context:
             raise EffectError("has no pictures that motes can decode", file=path)
         if max(stream.width, stream.height) > FRAME_SIDE:

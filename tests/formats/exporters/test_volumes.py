@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -40,9 +41,8 @@ os._exit(0)
 
 def has_openvdb():
     command = [SYSTEM_PYTHON, "-I", "-c", "import pyopenvdb"]
-    return (
-        shutil.which(SYSTEM_PYTHON) and not subprocess.run(command, capture_output=True).returncode
-    )
+    is_there = sys.platform == "linux" and shutil.which(SYSTEM_PYTHON)
+    return is_there and not subprocess.run(command, capture_output=True).returncode
 
 
 needs_openvdb = pytest.mark.skipif(not has_openvdb(), reason="needs Debian's python3-openvdb")

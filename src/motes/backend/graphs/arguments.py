@@ -9,6 +9,9 @@ from motes.backend.blocks import ArgumentBlock, array_at
 from motes.backend.uniforms import Uniforms
 from motes.formula.program import Program
 
+_SAME_BITS = {"uint32": np.int32, "bool": np.uint8}
+"""Arrays of these types may stand in for those."""
+
 
 class GraphArguments(ArgumentBlock):
     """A program's literals, and the addresses of its uniforms and arrays, as in `Program.slots`."""
@@ -59,7 +62,7 @@ class GraphArguments(ArgumentBlock):
 
     def _bind_one(self, name: str, array: np.ndarray) -> None:
         dtype = self._dtypes[name]
-        is_same_bits = (dtype, array.dtype.char) in (("uint32", "i"), ("bool", "B"))
+        is_same_bits = dtype in _SAME_BITS and array.dtype == _SAME_BITS[dtype]
         is_flat = array.ndim == 1 and array.flags.c_contiguous
         if not (is_flat and (array.dtype == dtype or is_same_bits)):
             raise TypeError(f"{name} must be a flat, contiguous array of {dtype}")

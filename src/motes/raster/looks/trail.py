@@ -46,7 +46,7 @@ _PARTICLE, _PLACE = _divided(_ROW, _SPANS * _PIECES)
 _SPAN, _PIECE = _divided(_SPANS * _PIECES - 1 - _PLACE, _PIECES)  # The head is painted last.
 
 
-class _Joint(NamedTuple):
+class _TrailJoint(NamedTuple):
     """One end of a piece of a trail, on the screen."""
 
     pixel: Vec
@@ -104,7 +104,7 @@ class TrailShader(StripShader[Trail]):
             fade=(size * -0.5, 0.0),
         )
 
-    def _joint(self, p: Scope, state: RenderState, spline: "_Spline", share: Node) -> _Joint:
+    def _joint(self, p: Scope, state: RenderState, spline: "_Spline", share: Node) -> _TrailJoint:
         look, projector = self.look, state.projector
         point, tangent, age = spline.at(share)
         along = f.clamp(age / f.clamp(p.age, 1e-6, f.min(spline.oldest, look.seconds)))
@@ -119,7 +119,7 @@ class TrailShader(StripShader[Trail]):
             ends = span * along, span * (1 - along) * (1 - 0.5 * lost)
             gain *= sum(f.min(end + radius - blur, radius) for end in ends) / (2 * radius)
         length = along if look.repeat is None else spline.length_until(share)
-        return _Joint(
+        return _TrailJoint(
             projector.to_pixel(in_view),
             f.normalize(projector.pixel_velocity(in_view, projector.direction_to_view(tangent))),
             in_view.z,
@@ -130,7 +130,9 @@ class TrailShader(StripShader[Trail]):
         )
 
 
-def _beyond(pixel: Vec, joint: _Joint, along: Vec, is_end: Node, side: float) -> tuple[Node, Node]:
+def _beyond(
+    pixel: Vec, joint: _TrailJoint, along: Vec, is_end: Node, side: float
+) -> tuple[Node, Node]:
     """How far the pixel is past a joint, and the same with no bound where there is a cap."""
     is_sharp = ~(f.dot(joint.tangent, along) > _SHARPEST_JOINT)
     past = f.dot(pixel - joint.pixel, f.where(is_sharp, along, joint.tangent))

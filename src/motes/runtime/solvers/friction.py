@@ -92,7 +92,7 @@ GRAIN_CONTACT = np.dtype(
 )
 
 
-class Contacts(NamedTuple):
+class ContactList(NamedTuple):
     """This sub-step's contacts. The arrays run side by side."""
 
     terms: ndarray
@@ -104,7 +104,7 @@ class Contacts(NamedTuple):
 def list_contacts(
     grains: Grains,
     last: ContactCache,
-    found: Contacts,
+    found: ContactList,
     ends: ndarray,
     span: tuple[int, int],
     first: tuple[int, int],
@@ -181,7 +181,7 @@ def _exchange(motion: ndarray, a: int, b: int, change: ndarray, share: float) ->
     motion[b] -= change * (1 - share)
 
 
-def sweep(found: Contacts, motion: ndarray, is_first: bool, start: int, stop: int) -> None:
+def sweep(found: ContactList, motion: ndarray, is_first: bool, start: int, stop: int) -> None:
     """Goes once through these contacts. The first sweep applies the last sub-step's impulses, and
     each of the `ITERATIONS` after it corrects them, within Coulomb's cone."""
     contacts, _, impulses = found

@@ -23,7 +23,7 @@ from motes.runtime.solvers.friction import (
     GRAIN_CONTACT,
     ITERATIONS,
     ContactCache,
-    Contacts,
+    ContactList,
     Grains,
     cache_bytes,
     cache_in,
@@ -70,7 +70,7 @@ class _Work(NamedTuple):
 
     slabs: ndarray
     grains: Grains
-    found: Contacts
+    found: ContactList
     ends: ndarray
     far: ndarray
     """From a slab's `first` on: its far contacts, and then its `end`."""
@@ -101,7 +101,7 @@ def solve_in_slabs(
     work = _Work(
         slabs,
         grains,
-        Contacts(terms, numbers[:room], quads[:room]),
+        ContactList(terms, numbers[:room], quads[:room]),
         numbers[2 * room :],
         numbers[room : 2 * room],
         cache_in(buffer.memory, starts, contacts),
