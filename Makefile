@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-checked test-windows lint lint-js bench pictures site clean
 
@@ -11,8 +13,8 @@ test: lint
 
 # Kernel functions check no index, unless they are compiled like this.
 test-checked: .venv/has-test
-	MOTES_CHECK_INDICES=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal \
-		tests/engine tests/geometry
+	MOTES_CHECK_INDICES=1 MOTES_TEST_EFFECTS=4 $(BIN)/pytest -q -n auto --maxprocesses 4 \
+		--dist worksteal tests/engine tests/geometry
 
 test-windows: | $(BIN)/python
 	bash tests/wine.sh $(ONLY)

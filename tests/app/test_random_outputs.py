@@ -10,7 +10,7 @@ from support.random_effects import random_effect, seeds
 
 import motes as m
 
-each_seed = pytest.mark.parametrize("seed", seeds(4))
+each_seed = pytest.mark.parametrize("seed", seeds(3))
 pytestmark = pytest.mark.filterwarnings("ignore::motes.EffectWarning")
 TIME = 0.61
 

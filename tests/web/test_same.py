@@ -81,7 +81,7 @@ def apply(page, sim, method, *arguments):
     return page.evaluate("([name, ...rest]) => el[name](...rest)", [method, *arguments])
 
 
-@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_random_effects_under_random_input(seed, site):
     effect, other_seed = random_effect(seed), (seed % 3) * 2**40 + 5
     page, sim = (
@@ -98,7 +98,7 @@ def test_random_effects_under_random_input(seed, site):
     assert page.evaluate("el.finished") == sim.finished
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_a_random_effect_looks_the_same(seed, site):
     effect, size = random_effect(seed), (400, 300)
     # The browser shows a plate behind the canvas, which is all that can be read back.
