@@ -3,13 +3,16 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-checked test-windows lint lint-js bench pictures site clean
+.PHONY: demo test test-slow test-checked test-windows lint lint-js bench pictures site clean
 
 demo: .venv/has-motes
 	$(BIN)/motes render campfire -o campfire.mp4
 
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+test-slow: .venv/has-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow
 
 # Kernel functions check no index, unless they are compiled like this.
 test-checked: .venv/has-test

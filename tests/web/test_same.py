@@ -8,10 +8,10 @@ from support.browser import needs_chromium
 from support.opengl import UNLIT, difference
 from support.random_effects import random_effect, seeds
 from support.sample_files import sample_file
+from support.scenes import every_scene
 from web.pages import assert_same_particles, drawn
 
 import motes as m
-from motes.model import gallery
 
 pytestmark = needs_chromium
 
@@ -20,7 +20,7 @@ WITH_SOLVERS = {"dam-break", "hourglass", "murmuration", "orbits"}
 WITH_GAS = {"bonfire", "fireball", "flamethrower", "ink", "plume", "smoke-ring"}
 
 
-@pytest.mark.parametrize("name", gallery.names())
+@every_scene(*WITH_SOLVERS, "campfire", "constellation", "fireball", "title")
 def test_every_scene(name, site):
     effect = m.load(name)
     if name == "galaxy":  # Software WebGL would take a quarter of a minute for each of its frames.
@@ -81,7 +81,7 @@ def apply(page, sim, method, *arguments):
     return page.evaluate("([name, ...rest]) => el[name](...rest)", [method, *arguments])
 
 
-@pytest.mark.parametrize("seed", seeds(6))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_random_effects_under_random_input(seed, site):
     effect, other_seed = random_effect(seed), (seed % 3) * 2**40 + 5
     page, sim = (

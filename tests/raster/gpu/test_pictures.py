@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 from support import ROOT
 from support.opengl import UNLIT, difference, needs_opengl, on_both
+from support.scenes import every_scene
 
 import motes as m
-from motes.model import gallery
 from motes.raster.gpu import enums
 from motes.raster.gpu.contexts import in_own_context
 
@@ -45,7 +45,11 @@ def assert_alike(sim, mean, size=(320, 180), **options):
     assert np.abs(cpu - gpu)[..., 3].mean() < mean
 
 
-@pytest.mark.parametrize("name", gallery.names())
+USUAL_SCENES = """ash bokeh campfire cascade confetti explosion fireworks galaxy hose ink lightning
+    magic plume portal slash snow thruster tornado"""
+
+
+@every_scene(*USUAL_SCENES.split())
 def test_every_scene(name):
     effect = m.load(name)
     has_solver = name in ("dam-break", "hourglass", "plume", "murmuration", "orbits")
