@@ -89,7 +89,8 @@ class _VideoPlate:
 
         self._path, self._container, self._converter = path, open_media(path), VideoReformatter()
         # Left to the garbage collector, the file would stay locked on Windows.
-        weakref.finalize(self, self._container.close)
+        closing = weakref.finalize(self, self._container.close)
+        closing.atexit = False  # A render's thread may still be reading it then.
         if (stream := moving_pictures(self._container)) is None or not stream.codec_context:
             raise EffectError("has no pictures that motes can decode", file=path)
         if max(stream.width, stream.height) > FRAME_SIDE:
